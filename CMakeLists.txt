@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(Wavegate VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# Assertions stay on in every build type: none is on a hot path.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+option(WAVEGATE_TESTS "Build the tests" ON)
+option(WAVEGATE_WERROR "Treat the compiler's warnings as errors" ON)
+set(WAVEGATE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(runtime)
+add_subdirectory(lang)
+add_subdirectory(compiler)
+add_subdirectory(tools/wavegate)
+if(WAVEGATE_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,28 @@
+# Gives a target of our own the include root and the warnings.
+function(wavegate_configure target)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+    $<$<BOOL:${WAVEGATE_WERROR}>:-Werror>)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-ffunction-sections;-fdata-sections>")
+  target_link_options(${target} PRIVATE -Wl,--gc-sections)
+endfunction()
+
+# wavegate_library(<name> SOURCES ... [PUBLIC ...] [PRIVATE ...]) defines wavegate_<name>.
+function(wavegate_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(wavegate_${name} STATIC ${ARG_SOURCES})
+  wavegate_configure(wavegate_${name})
+  target_link_libraries(wavegate_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()
+
+# wavegate_unit_test(<name> SOURCES ... LINK ...) defines the GoogleTest program <name>_test.
+function(wavegate_unit_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
+  add_executable(${name}_test ${ARG_SOURCES})
+  wavegate_configure(${name}_test)
+  # Tests compile twice as fast unoptimised, and their time goes into the libraries.
+  target_compile_options(${name}_test PRIVATE -O0)
+  target_link_libraries(${name}_test PRIVATE ${ARG_LINK} GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+endfunction()

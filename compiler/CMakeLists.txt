@@ -1,0 +1,6 @@
+add_subdirectory(frontend)
+add_subdirectory(interpreter)
+add_subdirectory(grid)
+add_subdirectory(lowering)
+add_subdirectory(circuit)
+add_subdirectory(emit)

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "runtime/schedule/batch.h"
+#include "runtime/support/block.h"
+
+#include <span>
+
+namespace wavegate::crypto {
+class Delta;
+}
+
+namespace wavegate::engine {
+
+/// What one party garbles or evaluates with.
+struct Keys {
+  Block salt;                 ///< The public starting tweak S.
+  const crypto::Delta *delta; ///< The garbler's offset, which outlives the engine; null for Bob.
+};
+
+/// A back end: it holds one party's labels, and garbles or evaluates batches. The garbler's label
+/// memory holds labels for 0, and the evaluator's the labels of the actual values.
+///
+/// An engine allocates everything when it is made and wipes its labels when it is destroyed. One
+/// thread drives it; others may only read or fill buffers that no started batch is using.
+/// Failures are Errors of Fault::Machine.
+class Engine {
+public:
+  virtual ~Engine() = default;
+
+  /// "cpu" or "cuda".
+  [[nodiscard]] virtual const char *device() const = 0;
+
+  /// The ring of table buffers, all of one size: at least kMaxBundleRows, or the whole run's rows.
+  [[nodiscard]] virtual size_t bufferCount() const = 0;
+  [[nodiscard]] virtual std::span<Block> buffer(size_t index) = 0;
+  /// How many further batches should be started before a started one is waited for. It is less
+  /// than bufferCount(), and zero if start() does all the work.
+  [[nodiscard]] virtual size_t lookahead() const = 0;
+
+  /// These two need every started batch to be finished.
+  virtual void writeLabels(std::span<const uint32_t> addresses, std::span<const Block> labels) = 0;
+  virtual void readLabels(std::span<const uint32_t> addresses, std::span<Block> labels) = 0;
+
+  /// Starts garbling `batch` into a buffer, or evaluating it from one. Batches run in the order
+  /// of starting. `batch` is not used after the call returns.
+  virtual void start(const schedule::Batch &batch, size_t bufferIndex) = 0;
+  /// Waits, without spinning, until the buffer holds the garbler's tables or the evaluator is
+  /// done with the batch.
+  virtual void finish(size_t bufferIndex) = 0;
+};
+
+} // namespace wavegate::engine

@@ -1,0 +1,1 @@
+wavegate_library(plan SOURCES affine.cpp type.cpp PUBLIC wavegate_support)

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavegate::plan {
+
+/// Arithmetic on sizes and positions. Each fails with an Error where 64 bits do not suffice.
+[[nodiscard]] int64_t checkedAdd(int64_t a, int64_t b);
+[[nodiscard]] int64_t checkedMultiply(int64_t a, int64_t b);
+
+/// The integers from `low` to `high`, both included.
+struct Interval {
+  int64_t low = 0;
+  int64_t high = -1;
+
+  [[nodiscard]] bool empty() const { return low > high; }
+  [[nodiscard]] bool contains(int64_t value) const { return low <= value && value <= high; }
+  [[nodiscard]] int64_t count() const;
+  friend bool operator==(const Interval &, const Interval &) = default;
+};
+
+/// A constant plus whole multiples of variables. The variables are a plan's sizes, in order, and
+/// then, inside a stage, its indices. Operations fail with an Error on overflow.
+class Affine {
+public:
+  Affine(int64_t constant = 0) : constant_(constant) {}
+  [[nodiscard]] static Affine variable(size_t number);
+
+  [[nodiscard]] int64_t constant() const { return constant_; }
+  [[nodiscard]] int64_t coefficient(size_t variable) const {
+    return variable < coefficients_.size() ? coefficients_[variable] : 0;
+  }
+  /// One more than the number of the last variable that appears.
+  [[nodiscard]] size_t variableCount() const { return coefficients_.size(); }
+  [[nodiscard]] bool isConstant() const { return coefficients_.empty(); }
+  /// The variable's number, if this is one variable and nothing else.
+  [[nodiscard]] std::optional<size_t> soleVariable() const;
+
+  [[nodiscard]] int64_t evaluate(std::span<const int64_t> variables) const;
+  /// The least and greatest values, when each variable lies in its interval.
+  [[nodiscard]] Interval range(std::span<const Interval> variables) const;
+  [[nodiscard]] Affine substitute(std::span<const Affine> variables) const;
+
+  /// Text such as "2*i - j + 1", which parse() reads back.
+  [[nodiscard]] std::string format(std::span<const std::string> names) const;
+  [[nodiscard]] static std::optional<Affine> parse(std::string_view text,
+                                                   std::span<const std::string> names);
+
+  friend Affine operator+(Affine a, const Affine &b);
+  friend Affine operator*(Affine a, int64_t factor);
+  friend Affine operator-(const Affine &a, const Affine &b) { return a + b * -1; }
+  friend auto operator<=>(const Affine &, const Affine &) = default;
+
+private:
+  void trim();
+
+  int64_t constant_;
+  std::vector<int64_t> coefficients_; // Never ends with a zero.
+};
+
+} // namespace wavegate::plan

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "runtime/plan/affine.h"
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace wavegate::plan {
+
+/// Alice garbles and Bob evaluates.
+enum class Party { Alice, Bob };
+
+[[nodiscard]] inline Party otherParty(Party party) {
+  return party == Party::Alice ? Party::Bob : Party::Alice;
+}
+/// "alice" or "bob", as in flags and files.
+[[nodiscard]] inline const char *keyOf(Party party) {
+  return party == Party::Alice ? "alice" : "bob";
+}
+/// "Alice" or "Bob", as in messages.
+[[nodiscard]] inline const char *nameOf(Party party) {
+  return party == Party::Alice ? "Alice" : "Bob";
+}
+
+/// The widest scalar, in bits.
+constexpr uint32_t kMaxScalarBits = 1 << 16;
+
+/// The type of an input or an output.
+struct Type {
+  enum class Kind { Boolean, Int, UInt, Char, Enum, Alphabet, Array, Struct };
+
+  Kind kind = Kind::Boolean;
+  uint32_t bits = 1;              ///< Of a scalar.
+  std::vector<std::string> names; ///< An enum's members or a struct's fields.
+  std::string letters;     ///< An alphabet's, in upper case; a letter's code is its position.
+  Affine length;           ///< An array's, over the sizes. Below zero counts as zero.
+  std::vector<Type> parts; ///< An array's element type, or the types of a struct's fields.
+
+  [[nodiscard]] bool isScalar() const { return kind != Kind::Array && kind != Kind::Struct; }
+  [[nodiscard]] bool isSigned() const { return kind == Kind::Boolean || kind == Kind::Int; }
+  [[nodiscard]] int64_t lengthAt(std::span<const int64_t> sizes) const;
+  [[nodiscard]] int64_t bitCount(std::span<const int64_t> sizes) const;
+  friend bool operator==(const Type &, const Type &) = default;
+};
+
+/// One field of a program's Input or Output.
+struct Field {
+  std::string name;
+  Party party = Party::Alice;
+  Type type;
+  friend bool operator==(const Field &, const Field &) = default;
+};
+
+/// The fields that belong to `party`, in order.
+[[nodiscard]] std::vector<Field> fieldsOf(std::span<const Field> fields, Party party);
+
+/// Values of public constants, by name.
+using SizeValues = std::map<std::string, int64_t>;
+
+} // namespace wavegate::plan

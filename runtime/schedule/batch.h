@@ -1,0 +1,136 @@
+// The work that every back end runs, as plain data that can be copied to a GPU.
+//
+// A batch is a list of steps, run in order. A step is a list of jobs that touch different labels
+// and may run at once. A job runs some groups of one circuit's code on many lanes, a lane being
+// one slot of a grid. It is cut into bundles of up to 32 lanes, each for one worker: a CPU thread,
+// or a few warps. A worker runs the groups in order; the ops of one group are independent, and
+// none writes a register that another of them reads.
+//
+// Gate numbers and the order of table rows follow from the plan and the sizes alone. They do not
+// depend on where batches are cut, so parties with different back ends agree.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#ifdef __CUDACC__
+#define WAVEGATE_HOST_DEVICE __host__ __device__
+#else
+#define WAVEGATE_HOST_DEVICE
+#endif
+
+namespace wavegate::schedule {
+
+constexpr uint32_t kMaxBundleLanes = 32;
+constexpr uint32_t kMaxGroupOps = 256;
+/// No bundle has more table rows than this, so a batch of this many rows can always advance.
+constexpr uint64_t kMaxBundleRows = 1 << 16;
+
+/// Zero labels stand for public values: the evaluator holds the all-zero block, and the garbler's
+/// label for 0 is that block plus value·Δ. NOT adds Δ to the garbler's label and is otherwise free.
+enum class OpKind : uint32_t {
+  /// reg = label memory at bit `right` of operand `left`; the all-zero block at kNoAddress.
+  Load,
+  /// reg = bit `right` (below 64) of the public value of operand `left`.
+  Public,
+  /// reg = register `left` XOR register `right`.
+  Xor,
+  /// reg = register `left` AND register `right`, each inverted first if its flag is set.
+  And,
+  /// Label memory at bit `right` of operand `left` = reg, inverted if kInvertLeft is set;
+  /// nothing at kNoAddress.
+  Store,
+};
+
+constexpr uint32_t kInvertLeft = 1;
+constexpr uint32_t kInvertRight = 2;
+
+struct alignas(16) Op {
+  uint32_t reg;
+  uint32_t left;
+  uint32_t right;
+  uint32_t flags;
+};
+
+struct alignas(16) Group {
+  OpKind kind;
+  uint32_t firstOp;
+  uint32_t opCount;
+  uint32_t firstAnd; ///< AND gates of the same circuit before this group.
+};
+
+/// The code of all of a plan's circuits, and the memory that it needs, in labels.
+struct Code {
+  std::vector<Op> ops;
+  std::vector<Group> groups;
+  uint64_t memoryLabels = 0; ///< Label memory, all zero at the start.
+  uint32_t workerLabels = 0; ///< One worker's registers: enough for any bundle.
+  uint32_t sharedLabels = 0; ///< The registers of jobs that have `sharesRegisters`.
+};
+
+/// The operand of a lane that reads or writes outside a store.
+constexpr int64_t kNoAddress = -1;
+
+/// For each lane of a job, an address in label memory or a public value.
+struct Operand {
+  int64_t first;
+  int64_t step;
+  uint32_t bitStride; ///< From the address of one bit of a value to that of the next.
+  uint32_t isListed;  ///< If set, the lanes' values stand in Batch::listed, from `first` on.
+
+  [[nodiscard]] WAVEGATE_HOST_DEVICE int64_t at(uint32_t lane, const int64_t *listed) const {
+    return isListed ? listed[first + lane] : first + step * lane;
+  }
+};
+
+struct Job {
+  uint64_t firstGate; ///< The number of lane 0's first AND gate in the whole circuit.
+  int64_t gateStep;   ///< From a gate's number in one lane to that in the next.
+  uint64_t firstRow;  ///< In the batch's table buffer.
+  uint32_t firstGroup;
+  uint32_t groupCount;
+  uint32_t firstAnd; ///< That of the first group.
+  uint32_t andCount; ///< For one lane, in these groups.
+  uint32_t firstOperand;
+  uint32_t lanes;
+  uint32_t bundleLanes; ///< Of every bundle but the last, which has the rest.
+  uint32_t firstBundle; ///< Bundles of earlier jobs in the same step.
+  /// A very large circuit runs as many jobs of one lane, over one set of registers that lasts
+  /// from step to step and from batch to batch. Other jobs use their worker's own registers.
+  uint32_t sharesRegisters;
+
+  [[nodiscard]] WAVEGATE_HOST_DEVICE uint32_t bundleCount() const {
+    return (lanes + bundleLanes - 1) / bundleLanes;
+  }
+
+  /// The gate number g of op `op` of an AND group; its tweaks are 2g and 2g + 1.
+  [[nodiscard]] WAVEGATE_HOST_DEVICE uint64_t gate(const Group &group, uint32_t op,
+                                                   uint32_t lane) const {
+    return firstGate + static_cast<uint64_t>(gateStep) * lane + group.firstAnd + op;
+  }
+
+  /// Where an AND group's rows start, for the bundle of `count` lanes from `firstLane` on. First
+  /// come all its TG rows, at op·count + (lane − firstLane), and then its TE rows in that order.
+  [[nodiscard]] WAVEGATE_HOST_DEVICE uint64_t row(const Group &group, uint32_t firstLane,
+                                                  uint32_t count) const {
+    return firstRow +
+           2 * (uint64_t{andCount} * firstLane + uint64_t{group.firstAnd - firstAnd} * count);
+  }
+};
+
+struct Step {
+  uint32_t firstJob;
+  uint32_t jobCount;
+  uint32_t bundleCount;
+};
+
+struct Batch {
+  std::vector<Step> steps;
+  std::vector<Job> jobs;
+  std::vector<Operand> operands;
+  std::vector<int64_t> listed;
+  uint64_t rows = 0;  ///< Table rows of 16 bytes; may be zero.
+  uint64_t slots = 0; ///< Slots that end in this batch.
+};
+
+} // namespace wavegate::schedule

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "runtime/plan/type.h"
+#include "runtime/schedule/batch.h"
+
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace wavegate::plan {
+struct Plan;
+}
+
+namespace wavegate::schedule {
+
+/// The cost of one stage, or of a whole run.
+struct Totals {
+  uint64_t slots = 0;
+  uint64_t slices = 0;
+  uint64_t andGates = 0;
+  uint64_t tableBytes = 0;
+  uint64_t widestSlice = 0;     ///< In slots.
+  uint64_t sliceTableBytes = 0; ///< Of the costliest slice.
+};
+
+/// Upper bounds on the lengths of a batch's lists. Steps are no more than jobs.
+struct BatchCapacity {
+  size_t jobs;
+  size_t operands;
+  size_t listed;
+};
+
+/// The batches of one run, in order.
+class BatchStream {
+public:
+  virtual ~BatchStream() = default;
+  /// Refills `batch`, or returns false if the run is over.
+  virtual bool next(Batch &batch) = 0;
+};
+
+/// A plan at given sizes: its label memory, its code and the order of its work. Both parties
+/// derive the same one.
+class Schedule {
+public:
+  /// `plan` must have passed plan::verify() and outlive this; `sizes` follows Plan::sizes.
+  /// Walks every slice once, and fails if one would read a label too early or too late.
+  Schedule(const plan::Plan &plan, std::vector<int64_t> sizes);
+  Schedule(const Schedule &) = delete;
+  Schedule &operator=(const Schedule &) = delete;
+  ~Schedule();
+
+  [[nodiscard]] const Code &code() const;
+  [[nodiscard]] BatchCapacity capacity() const;
+  [[nodiscard]] const Totals &totals() const;
+  [[nodiscard]] std::span<const Totals> stageTotals() const;
+  /// The labels that a store takes in label memory.
+  [[nodiscard]] uint64_t storeLabels(size_t store) const;
+
+  /// The address of each of a party's bits, in the order of SecretBits.
+  [[nodiscard]] std::vector<uint32_t> inputAddresses(plan::Party party) const;
+  [[nodiscard]] std::vector<uint32_t> outputAddresses(plan::Party party) const;
+
+  /// Batches of at most `maxRows` table rows, which is at least kMaxBundleRows or the rows of the
+  /// whole run. The stream must not outlive this.
+  [[nodiscard]] std::unique_ptr<BatchStream> batches(uint64_t maxRows) const;
+
+  struct Layout;
+
+private:
+  std::unique_ptr<Layout> layout_;
+};
+
+} // namespace wavegate::schedule

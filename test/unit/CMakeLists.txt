@@ -1,0 +1,8 @@
+add_subdirectory(plan)
+add_subdirectory(values)
+add_subdirectory(crypto)
+add_subdirectory(transport)
+add_subdirectory(engine)
+add_subdirectory(protocol)
+add_subdirectory(frontend)
+add_subdirectory(compiler)
