@@ -1,0 +1,1 @@
+wavegate_library(cuda SOURCES absent.cpp PUBLIC wavegate_support)

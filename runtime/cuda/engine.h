@@ -1,0 +1,43 @@
+// The back end that garbles and evaluates on an NVIDIA GPU. Nothing touches CUDA until one of
+// these functions is called, so a process may fork before that, but not after.
+#pragma once
+
+#include "runtime/engine/engine.h"
+
+#include <memory>
+#include <string>
+
+namespace wavegate::schedule {
+class Schedule;
+}
+
+namespace wavegate::cuda {
+
+struct Probe {
+  bool usable;
+  std::string text; ///< The GPU's name if it is usable, and otherwise the reason why none is.
+};
+
+/// Looks at the first visible GPU (CUDA_VISIBLE_DEVICES picks it), without making a context.
+[[nodiscard]] Probe probe() noexcept;
+
+/// Makes the context and loads the kernels, which takes some tenths of a second, so that
+/// makeEngine() need not. Any thread may call it. A failure is left for makeEngine() to report.
+void warmUp() noexcept;
+
+struct Options {
+  /// Of one table buffer. It is raised to kMaxBundleRows, then cut to the rows of the whole run.
+  uint64_t bufferRows = (uint64_t{64} << 20) / sizeof(Block);
+  size_t bufferCount = 4;
+  /// 4, 2, or 0 for as many as the GPU has room for. Results do not depend on it.
+  unsigned aesTables = 0;
+};
+
+/// An engine for batches of `schedule`, which need not outlive it. It may be made on one thread
+/// and driven from another. Fails with Fault::Machine if no GPU is usable or memory is short, and
+/// with Fault::Usage for options out of range.
+[[nodiscard]] std::unique_ptr<engine::Engine> makeEngine(const schedule::Schedule &schedule,
+                                                         const engine::Keys &keys,
+                                                         const Options &options = {});
+
+} // namespace wavegate::cuda
