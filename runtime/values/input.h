@@ -1,0 +1,59 @@
+#pragma once
+
+#include "runtime/plan/type.h"
+#include "runtime/support/secret.h"
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+/// Turns a party's input file into bits. docs/inputs.md gives the forms.
+///
+/// Everything here fails with an Error that names the document and a line or a JSON path. A message
+/// may quote one letter or key: it is for the input's owner, and must not go to the other party.
+namespace wavegate::values {
+
+struct InputOptions {
+  /// Picks one record of a FASTA or FASTQ file, by name or by number from 1. An error for any
+  /// other kind of file.
+  std::optional<std::string> record;
+};
+
+struct Source;
+
+/// One party's input, read once. What it means depends on the fields that it is read for.
+/// Copies share the contents, which never change.
+class Document {
+public:
+  /// No input, which suits only a party with no fields.
+  Document() = default;
+  /// Reads a file, or standard input for "-". Fails if it is unreadable, too large or damaged gzip.
+  [[nodiscard]] static Document load(const std::filesystem::path &path, InputOptions options = {});
+  /// Takes what a file would hold; `name` stands for it in messages.
+  [[nodiscard]] static Document fromBytes(std::string bytes, std::string name,
+                                          InputOptions options = {});
+
+  /// For this library's own use. Null for no input.
+  [[nodiscard]] const Source *source() const { return source_.get(); }
+
+private:
+  std::shared_ptr<const Source> source_;
+};
+
+/// The sizes that the document fixes: an array whose length is one size alone gives that size.
+/// `fields` are one party's (see plan::fieldsOf) and may be an outline, whose widths and other
+/// lengths are not looked at; kinds, names and alphabets must be right. A size used only inside
+/// an empty array is left out. Fails if the shape is wrong or two uses of a size disagree.
+[[nodiscard]] plan::SizeValues inferSizes(const Document &document,
+                                          std::span<const plan::Field> fields,
+                                          std::span<const std::string> sizeNames);
+
+/// The bits of one party's `fields`. `sizes` has a value for each of `sizeNames`, in order.
+/// Fails if a shape, a length or a value does not suit its type.
+[[nodiscard]] SecretBits encode(const Document &document, std::span<const plan::Field> fields,
+                                std::span<const std::string> sizeNames,
+                                std::span<const int64_t> sizes);
+
+} // namespace wavegate::values
