@@ -1,0 +1,58 @@
+#pragma once
+
+// From source text to a checked tree. Include ast.h to read that tree.
+
+#include "compiler/frontend/diagnostics.h"
+#include "runtime/plan/type.h"
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace wavegate::frontend {
+
+struct Program;
+struct Module;
+
+/// The largest source file, in bytes.
+constexpr size_t kMaxSourceBytes = size_t{4} << 20;
+
+struct ParseOptions {
+  /// Where an import is sought, in order, if it is not next to the importing file.
+  std::vector<std::filesystem::path> libraryFolders;
+};
+
+struct CheckOptions {
+  plan::SizeValues defines; ///< -D: fixes a size, or overrides a constant.
+  plan::SizeValues maxima;  ///< --max: a size that is not fixed stays symbolic.
+};
+
+/// A program and its imports, parsed but not checked.
+struct ParsedProgram {
+  std::shared_ptr<const Module> root;
+  /// The sizes, `const N;`, in order of declaration.
+  std::vector<std::string> sizeNames;
+  /// The tokens of the program and its imports. Comments and white space make no difference to it.
+  std::string canonicalText;
+};
+
+/// Parses the bytes of the file `path`, and reads and parses what it imports. Throws SourceError
+/// if any of them is malformed or missing.
+[[nodiscard]] ParsedProgram parse(const std::filesystem::path &path, std::string bytes,
+                                  const ParseOptions &options, Diagnostics &diagnostics);
+
+/// The shape of the inputs, for reading them before the sizes are known. A length that is just
+/// the size sizeNames[k], under any name, is Affine::variable(k), and every other length is 0.
+/// Kinds, members and letters are right, but every Int and UInt has kMaxScalarBits. Throws
+/// SourceError if the program is too wrong to tell.
+[[nodiscard]] std::vector<plan::Field> outlineInputs(const ParsedProgram &parsed,
+                                                     Diagnostics &diagnostics);
+
+/// Checks a program, with the Diagnostics that parsed it; it may be checked again with other
+/// options. Throws SourceError if it is wrong, and a Fault::Usage Error if an option names no
+/// constant or does not suit it. Warnings stay in `diagnostics`.
+[[nodiscard]] Program check(const ParsedProgram &parsed, const CheckOptions &options,
+                            Diagnostics &diagnostics);
+
+} // namespace wavegate::frontend
