@@ -1,0 +1,52 @@
+// What the parties settle before any input is used: greet(), then compile or load the plan at the
+// sizes that it returns, then agree(). A party that fails in between calls Link::giveUp().
+#pragma once
+
+#include "runtime/plan/type.h"
+#include "runtime/transport/link.h"
+
+#include <array>
+#include <string>
+
+namespace wavegate::protocol {
+
+/// Changes with any message, and with the order or numbering of gates that a plan gives.
+constexpr uint32_t kProtocolVersion = 1;
+
+/// What one side knows before it has a plan. All of it is public.
+struct Greeting {
+  plan::Party party = plan::Party::Alice;
+  std::string version;      ///< Of Wavegate, such as "0.1.0".
+  std::string sourceDigest; ///< In hexadecimal. Compared only if both sides have one.
+  plan::SizeValues sizes;   ///< From this side's input and -D options.
+};
+
+using SessionId = std::array<uint8_t, 32>;
+
+/// Two parties whose greetings fit together.
+struct Meeting {
+  plan::Party party = plan::Party::Alice; ///< This side.
+  std::string version;
+  std::string peerVersion;
+  /// Of both sides. A name that was not in this side's greeting is the peer's word alone: the
+  /// caller decides whether the peer may set it.
+  plan::SizeValues sizes;
+  SessionId id{}; ///< From fresh randomness of both sides.
+};
+
+/// Two parties who hold the same plan at the same sizes.
+struct Session {
+  plan::Party party = plan::Party::Alice; ///< This side.
+  SessionId id{};                         ///< Covers the meeting, the plan and the sizes.
+};
+
+/// Both sides fail with Fault::Peer, and say what differs, unless they have different roles and
+/// the same protocol, source and value for each size that both name.
+[[nodiscard]] Meeting greet(transport::Link &link, const Greeting &greeting);
+
+/// Both sides fail with Fault::Peer, and say what differs, unless they give the same digest, in
+/// hexadecimal, and the same sizes.
+[[nodiscard]] Session agree(transport::Link &link, const Meeting &meeting,
+                            const std::string &planDigest, const plan::SizeValues &sizes);
+
+} // namespace wavegate::protocol

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace wavegate::transport {
+
+struct Endpoint {
+  std::string host; ///< A name, or an IPv4 or IPv6 address without brackets.
+  uint16_t port = 0;
+
+  /// Reads HOST:PORT or [IPv6]:PORT. Anything else is a Fault::Usage.
+  [[nodiscard]] static Endpoint parse(std::string_view text);
+  [[nodiscard]] std::string format() const;
+};
+
+class Descriptor;
+
+/// A port that is bound and listening, for Link::accept(). Copies share it. It starts no thread,
+/// so it may be made before fork(); the process that does not accept should then destroy its copy.
+class Listener {
+public:
+  /// Port 0 takes any free one. Fails with Fault::Peer if the address cannot be had.
+  explicit Listener(const Endpoint &endpoint);
+
+  /// With the port that was bound.
+  [[nodiscard]] const Endpoint &endpoint() const { return endpoint_; }
+  [[nodiscard]] const Descriptor &socket() const { return *socket_; }
+
+private:
+  Endpoint endpoint_;
+  std::shared_ptr<const Descriptor> socket_;
+};
+
+} // namespace wavegate::transport
