@@ -1,0 +1,177 @@
+#include "runtime/cpu/worker.h"
+
+#include "runtime/crypto/delta.h"
+
+#include <algorithm>
+
+namespace wavegate::cpu {
+
+using schedule::kNoAddress;
+using schedule::Op;
+using schedule::Operand;
+using schedule::OpKind;
+
+namespace {
+
+constexpr Block kZero = {};
+
+/// Rows of fewer lanes are moved label by label, which is quicker than a call.
+constexpr uint32_t kMinKernelLanes = 4;
+
+} // namespace
+
+Worker::Worker(const Workshop &workshop)
+    : workshop_(workshop), ownRegisters_(workshop.code.workerLabels, Pages::Content::Labels),
+      gathered_(2 * kGathered, Pages::Content::Labels) {}
+
+void Worker::run(const schedule::Batch &batch, const schedule::Job &job, uint32_t bundle,
+                 Block *tables) {
+  job_ = &job;
+  operands_ = batch.operands.data() + job.firstOperand;
+  listed_ = batch.listed.data();
+  registers_ = job.sharesRegisters ? workshop_.sharedRegisters : ownRegisters_.data();
+  firstLane_ = bundle * job.bundleLanes;
+  lanes_ = std::min(job.bundleLanes, job.lanes - firstLane_);
+  for (uint32_t lane = 0; lane < lanes_; ++lane)
+    laneGates_[lane] = static_cast<uint64_t>(job.gateStep) * lane;
+  for (const auto &group : std::span(workshop_.code.groups).subspan(job.firstGroup, job.groupCount))
+    runGroup(group, tables);
+}
+
+void Worker::runGroup(const schedule::Group &group, Block *tables) {
+  const Ops ops = Ops(workshop_.code.ops).subspan(group.firstOp, group.opCount);
+  switch (group.kind) {
+  case OpKind::Load:
+    for (const Op &op : ops)
+      load(op);
+    break;
+  case OpKind::Public:
+    for (const Op &op : ops)
+      setPublic(op);
+    break;
+  case OpKind::Xor:
+    workshop_.kernels.xorRows(registers_, lanes_, ops.data(), ops.size());
+    break;
+  case OpKind::And: {
+    const uint64_t firstGate = job_->gate(group, 0, firstLane_);
+    Block *rows = tables + job_->row(group, firstLane_, lanes_);
+    if (ops.size() == 1 || lanes_ % workshop_.kernels.gatesInFlight == 0)
+      andRows(ops, firstGate, rows);
+    else
+      andGathered(ops, firstGate, rows);
+    break;
+  }
+  case OpKind::Store:
+    for (const Op &op : ops)
+      store(op);
+    break;
+  }
+}
+
+const Block &Worker::flip(uint32_t inverts) const {
+  const crypto::Delta *delta = workshop_.keys.delta;
+  return inverts != 0 && delta != nullptr ? delta->exposeToGarble() : kZero;
+}
+
+/// The lowest of the lanes' labels, if they stand side by side in either order; else null.
+Block *Worker::adjacentLabels(const Operand &operand, uint32_t bit) const {
+  if (lanes_ < kMinKernelLanes || operand.isListed || (operand.step != 1 && operand.step != -1))
+    return nullptr;
+  const int64_t lowest = at(operand, operand.step == 1 ? 0 : lanes_ - 1);
+  return lowest < 0 ? nullptr : workshop_.memory + lowest + uint64_t{bit} * operand.bitStride;
+}
+
+void Worker::load(const Op &op) {
+  const Operand operand = operands_[op.left];
+  Block *labels = row(op.reg);
+  if (const Block *from = adjacentLabels(operand, op.right)) {
+    const Kernels &kernels = workshop_.kernels;
+    (operand.step == 1 ? kernels.copy : kernels.copyReversed)(labels, from, lanes_, kZero);
+    return;
+  }
+  const uint64_t offset = uint64_t{op.right} * operand.bitStride;
+  for (uint32_t lane = 0; lane < lanes_; ++lane) {
+    const int64_t address = at(operand, lane);
+    labels[lane] = address == kNoAddress ? kZero : workshop_.memory[address + offset];
+  }
+}
+
+void Worker::store(const Op &op) {
+  const Operand operand = operands_[op.left];
+  const Block *labels = row(op.reg);
+  const Block &mask = flip(op.flags & schedule::kInvertLeft);
+  if (Block *to = adjacentLabels(operand, op.right)) {
+    const Kernels &kernels = workshop_.kernels;
+    (operand.step == 1 ? kernels.copy : kernels.copyReversed)(to, labels, lanes_, mask);
+    return;
+  }
+  const uint64_t offset = uint64_t{op.right} * operand.bitStride;
+  for (uint32_t lane = 0; lane < lanes_; ++lane)
+    if (const int64_t address = at(operand, lane); address != kNoAddress)
+      workshop_.memory[address + offset] = labels[lane] ^ mask;
+}
+
+void Worker::setPublic(const Op &op) {
+  const Operand operand = operands_[op.left];
+  Block *labels = row(op.reg);
+  const Block &one = flip(1);
+  for (uint32_t lane = 0; lane < lanes_; ++lane)
+    labels[lane] = one.times(at(operand, lane) >> op.right & 1);
+}
+
+void Worker::andRows(Ops ops, uint64_t firstGate, Block *tables) {
+  for (size_t i = 0; i < ops.size(); ++i)
+    runGates({.left = row(ops[i].left),
+              .right = row(ops[i].right),
+              .out = row(ops[i].reg),
+              .tg = tables + i * lanes_,
+              .te = tables + (ops.size() + i) * lanes_,
+              .numbers = laneGates_,
+              .numberOffset = firstGate + i,
+              .count = lanes_,
+              .flags = ops[i].flags});
+}
+
+/// Lines up the gates of all ops and lanes, so that rows too short to fill vectors share them.
+void Worker::andGathered(Ops ops, uint64_t firstGate, Block *tables) {
+  Block *left = gathered_.data();
+  Block *right = left + kGathered;
+  Block *targets[kGathered];
+  uint64_t numbers[kGathered];
+  const size_t total = ops.size() * lanes_;
+  size_t op = 0;
+  uint32_t lane = 0;
+  for (size_t done = 0; done < total; done += kGathered) {
+    const size_t count = std::min(kGathered, total - done);
+    for (size_t i = 0; i < count; ++i) {
+      left[i] = row(ops[op].left)[lane] ^ flip(ops[op].flags & schedule::kInvertLeft);
+      right[i] = row(ops[op].right)[lane] ^ flip(ops[op].flags & schedule::kInvertRight);
+      targets[i] = row(ops[op].reg) + lane;
+      numbers[i] = laneGates_[lane] + op;
+      if (++lane == lanes_) {
+        lane = 0;
+        ++op;
+      }
+    }
+    runGates({.left = left,
+              .right = right,
+              .out = left,
+              .tg = tables + done,
+              .te = tables + total + done,
+              .numbers = numbers,
+              .numberOffset = firstGate,
+              .count = count});
+    for (size_t i = 0; i < count; ++i)
+      *targets[i] = left[i];
+  }
+}
+
+void Worker::runGates(const AndGates &gates) const {
+  const engine::Keys &keys = workshop_.keys;
+  if (keys.delta != nullptr)
+    workshop_.kernels.garble(keys.salt, keys.delta->exposeToGarble(), gates);
+  else
+    workshop_.kernels.evaluate(keys.salt, gates);
+}
+
+} // namespace wavegate::cpu
