@@ -1,0 +1,76 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+namespace wavegate::values {
+
+// Unlike <cctype>, these do not depend on the locale.
+inline bool isLineEnd(char c) { return c == '\n' || c == '\r'; }
+inline bool isSpace(char c) { return c == ' ' || c == '\t' || isLineEnd(c); }
+inline bool isDigit(char c) { return c >= '0' && c <= '9'; }
+inline char toUpper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
+inline bool isLetter(char c) { return toUpper(c) >= 'A' && toUpper(c) <= 'Z'; }
+
+inline bool consistsOf(std::string_view text, bool (*belongs)(char)) {
+  return !text.empty() && std::ranges::all_of(text, belongs);
+}
+
+inline std::string_view trim(std::string_view text) {
+  while (!text.empty() && isSpace(text.front()))
+    text.remove_prefix(1);
+  while (!text.empty() && isSpace(text.back()))
+    text.remove_suffix(1);
+  return text;
+}
+
+/// A cursor over lines that end in LF, CRLF or CR. It does not own the text.
+class Lines {
+public:
+  explicit Lines(std::string_view text, size_t firstNumber = 1)
+      : rest_(text), number_(firstNumber) {
+    findEnd();
+  }
+
+  [[nodiscard]] bool done() const { return rest_.empty(); }
+  /// The current line, less the spaces around it. Empty when done.
+  [[nodiscard]] std::string_view line() const { return trim(rest_.substr(0, length_)); }
+  [[nodiscard]] size_t number() const { return number_; }
+  /// The text from the start of the current line.
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+
+  void advance() {
+    rest_.remove_prefix(length_);
+    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : !rest_.empty());
+    ++number_;
+    findEnd();
+  }
+
+private:
+  void findEnd() {
+    length_ = std::ranges::find_if(rest_, [](char c) { return isLineEnd(c); }) - rest_.begin();
+  }
+
+  std::string_view rest_;
+  size_t length_ = 0;
+  size_t number_;
+};
+
+/// A line, and a column in bytes, both from 1.
+struct Position {
+  size_t line = 1;
+  size_t column = 1;
+};
+
+inline Position positionOf(std::string_view text, size_t offset) {
+  Position position;
+  for (size_t at = 0; at < std::min(offset, text.size()); ++at) {
+    if (isLineEnd(text[at]) && text.substr(at, 2) != "\r\n")
+      position = {position.line + 1, 1};
+    else
+      ++position.column;
+  }
+  return position;
+}
+
+} // namespace wavegate::values
