@@ -1,0 +1,1 @@
+wavegate_library(clear SOURCES simulate.cpp PUBLIC wavegate_schedule)

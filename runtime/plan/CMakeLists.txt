@@ -1,1 +1,2 @@
-wavegate_library(plan SOURCES affine.cpp type.cpp PUBLIC wavegate_support)
+wavegate_library(plan SOURCES affine.cpp circuit.cpp formula.cpp plan.cpp type.cpp verify.cpp
+  PUBLIC wavegate_support)

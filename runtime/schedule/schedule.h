@@ -19,8 +19,10 @@ struct Totals {
   uint64_t slices = 0;
   uint64_t andGates = 0;
   uint64_t tableBytes = 0;
-  uint64_t widestSlice = 0;     ///< In slots.
-  uint64_t sliceTableBytes = 0; ///< Of the costliest slice.
+  uint64_t widestSlice = 0;          ///< In slots.
+  uint64_t sliceTableBytes = 0;      ///< Of the costliest slice.
+  std::vector<uint64_t> classSlots;  ///< For each class of a stage; empty for a run.
+  std::vector<uint32_t> bundleLanes; ///< Likewise: the lanes of its widest bundle.
 };
 
 /// Upper bounds on the lengths of a batch's lists. Steps are no more than jobs.

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "compiler/frontend/frontend.h"
+#include "runtime/plan/plan.h"
+
+namespace wavegate::compiler {
+
+/// Compiles a checked program to a verified plan, which depends on the program alone. Throws
+/// frontend::SourceError if the program cannot be compiled; warnings stay in `diagnostics`.
+[[nodiscard]] plan::Plan compile(const frontend::Program &program,
+                                 frontend::Diagnostics &diagnostics);
+
+/// The optimised LLVM IR from which compile() builds its circuits. Fails as compile() does.
+[[nodiscard]] std::string emitLlvm(const frontend::Program &program,
+                                   frontend::Diagnostics &diagnostics);
+
+} // namespace wavegate::compiler

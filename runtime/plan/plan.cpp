@@ -1,0 +1,73 @@
+#include "runtime/plan/plan.h"
+
+namespace wavegate::plan {
+namespace {
+
+void appendStores(const Type &type, Store store, std::vector<Store> &stores) {
+  if (type.isScalar()) {
+    store.bits = type.bits;
+    stores.push_back(std::move(store));
+  } else if (type.kind == Type::Kind::Array) {
+    store.shape.push_back({0, type.length - 1});
+    appendStores(type.parts[0], std::move(store), stores);
+  } else {
+    for (size_t i = 0; i < type.parts.size(); ++i) {
+      Store member = store;
+      member.name += "." + type.names[i];
+      appendStores(type.parts[i], std::move(member), stores);
+    }
+  }
+}
+
+} // namespace
+
+std::vector<int64_t> Plan::maxSizes() const {
+  std::vector<int64_t> values;
+  values.reserve(sizes.size());
+  for (const Size &size : sizes)
+    values.push_back(size.max);
+  return values;
+}
+
+std::vector<std::string> Plan::variableNames(const Stage *stage) const {
+  std::vector<std::string> names;
+  names.reserve(sizes.size());
+  for (const Size &size : sizes)
+    names.push_back(size.name);
+  if (stage != nullptr)
+    names.insert(names.end(), stage->indices.begin(), stage->indices.end());
+  return names;
+}
+
+size_t storeCount(const Type &type) {
+  size_t count = type.isScalar() ? 1 : 0;
+  for (const Type &part : type.parts)
+    count += storeCount(part);
+  return count;
+}
+
+size_t storeCount(std::span<const Field> fields) {
+  size_t count = 0;
+  for (const Field &field : fields)
+    count += storeCount(field.type);
+  return count;
+}
+
+std::vector<Store> interfaceStores(std::span<const Field> inputs, std::span<const Field> outputs) {
+  std::vector<Store> stores;
+  for (const Field &field : inputs)
+    appendStores(field.type, {.name = "input." + field.name, .knownBy = field.party}, stores);
+  for (const Field &field : outputs)
+    appendStores(field.type, {.name = "output." + field.name}, stores);
+  return stores;
+}
+
+std::vector<Formula> ownPosition(size_t sizeCount, size_t dimensions) {
+  std::vector<Formula> position;
+  position.reserve(dimensions);
+  for (size_t i = 0; i < dimensions; ++i)
+    position.emplace_back(Affine::variable(sizeCount + i));
+  return position;
+}
+
+} // namespace wavegate::plan

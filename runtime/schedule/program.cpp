@@ -1,0 +1,193 @@
+#include "runtime/schedule/program.h"
+
+#include "runtime/support/error.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace wavegate::schedule {
+namespace {
+
+using plan::GateKind;
+using plan::Literal;
+
+/// The registers of one bundle take no more labels than this: 1 MiB, to stay in cache.
+constexpr uint32_t kMaxBundleLabels = 1 << 16;
+/// In a large circuit, a level of this many ops is worth a step of its own, on many workers.
+constexpr size_t kWideLevel = size_t{4} * kMaxGroupOps;
+constexpr uint32_t kUnused = 0;
+constexpr uint32_t kForever = UINT32_MAX;
+
+/// A gate's level: the ANDs on the longest path to it, then the XORs since the last of them.
+/// An AND has no such XORs, so it sorts before the XORs that read it.
+using Level = std::pair<uint32_t, uint32_t>;
+
+class Assembler {
+public:
+  Assembler(const plan::SlotClass &slots, const plan::Circuit &circuit, Code &code)
+      : slots_(slots), circuit_(circuit), code_(code), registerOf_(circuit.nodeCount()),
+        lastUse_(circuit.nodeCount(), kUnused) {}
+
+  Program run() {
+    const size_t firstGroup = code_.groups.size();
+    const std::vector<std::span<const uint32_t>> levels = levelize();
+    findLastUses(levels);
+    emitInputs();
+    for (uint32_t i = 0; i < levels.size(); ++i)
+      emitGates(levels[i], i + 1);
+    emitOutputs();
+    if (code_.ops.size() > UINT32_MAX)
+      fail(Fault::Input, "the plan's circuits have too many gates");
+
+    const uint64_t rows = uint64_t{2} * program_.andCount;
+    program_.isLarge = rows > kMaxBundleRows || program_.registers > kMaxBundleLabels;
+    if (program_.isLarge) {
+      code_.sharedLabels = std::max(code_.sharedLabels, program_.registers);
+      return std::move(program_);
+    }
+    program_.bundleLanes = std::bit_floor(
+        std::min<uint64_t>({kMaxBundleLanes, kMaxBundleRows / std::max<uint64_t>(rows, 1),
+                            kMaxBundleLabels / std::max(program_.registers, 1U)}));
+    program_.segments = {{.firstGroup = static_cast<uint32_t>(firstGroup),
+                          .groupCount = static_cast<uint32_t>(code_.groups.size() - firstGroup),
+                          .andCount = program_.andCount}};
+    code_.workerLabels = std::max(code_.workerLabels, program_.registers * program_.bundleLanes);
+    return std::move(program_);
+  }
+
+private:
+  [[nodiscard]] const plan::Gate &gateAt(uint32_t node) const {
+    return circuit_.gates[node - circuit_.firstGateNode()];
+  }
+
+  std::vector<std::span<const uint32_t>> levelize() {
+    std::vector<Level> levelOf(circuit_.firstGateNode());
+    for (const plan::Gate &gate : circuit_.gates) {
+      const auto [ands, xors] = std::max(levelOf[gate.left.node()], levelOf[gate.right.node()]);
+      levelOf.push_back(gate.kind == GateKind::And ? Level(ands + 1, 0) : Level(ands, xors + 1));
+    }
+    order_.resize(circuit_.gates.size());
+    std::iota(order_.begin(), order_.end(), circuit_.firstGateNode());
+    std::stable_sort(order_.begin(), order_.end(),
+                     [&](uint32_t a, uint32_t b) { return levelOf[a] < levelOf[b]; });
+    std::vector<std::span<const uint32_t>> levels;
+    for (size_t begin = 0, end = 1; begin < order_.size(); ++end) {
+      if (end == order_.size() || levelOf[order_[end]] != levelOf[order_[begin]]) {
+        levels.emplace_back(&order_[begin], end - begin);
+        begin = end;
+      }
+    }
+    return levels;
+  }
+
+  void findLastUses(const std::vector<std::span<const uint32_t>> &levels) {
+    for (uint32_t i = 0; i < levels.size(); ++i)
+      for (const uint32_t node : levels[i])
+        lastUse_[gateAt(node).left.node()] = lastUse_[gateAt(node).right.node()] = i + 1;
+    for (const Literal output : circuit_.outputs)
+      lastUse_[output.node()] = kForever;
+  }
+
+  uint32_t allocate(uint32_t node) {
+    if (free_.empty())
+      free_.push_back(program_.registers++);
+    registerOf_[node] = free_.back();
+    free_.pop_back();
+    return registerOf_[node];
+  }
+
+  void emitInputs() {
+    uint32_t node = 1;
+    uint32_t operand = 0;
+    const auto emit = [&](const auto &sources) {
+      for (const auto &source : sources) {
+        for (const uint32_t bit : source.bits)
+          code_.ops.push_back({allocate(node++), operand, bit, 0});
+        ++operand;
+      }
+    };
+    size_t firstOp = code_.ops.size();
+    emit(slots_.reads);
+    closeLevel(OpKind::Load, firstOp);
+    firstOp = code_.ops.size();
+    emit(slots_.publics);
+    if (lastUse_[0] != kUnused)
+      code_.ops.push_back(
+          {allocate(0), static_cast<uint32_t>(operand + slots_.writes.size()), 0, 0});
+    closeLevel(OpKind::Public, firstOp);
+  }
+
+  void emitGates(std::span<const uint32_t> nodes, uint32_t level) {
+    const size_t firstOp = code_.ops.size();
+    for (const uint32_t node : nodes) {
+      const plan::Gate &gate = gateAt(node);
+      code_.ops.push_back(
+          {allocate(node), registerOf_[gate.left.node()], registerOf_[gate.right.node()],
+           (gate.left.inverted() ? kInvertLeft : 0) | (gate.right.inverted() ? kInvertRight : 0)});
+    }
+    closeLevel(gateAt(nodes[0]).kind == GateKind::And ? OpKind::And : OpKind::Xor, firstOp);
+    // Only now, since the ops of a level may run in any order.
+    for (const uint32_t node : nodes) {
+      for (const Literal operand : {gateAt(node).left, gateAt(node).right}) {
+        if (lastUse_[operand.node()] == level) {
+          lastUse_[operand.node()] = kUnused;
+          free_.push_back(registerOf_[operand.node()]);
+        }
+      }
+    }
+  }
+
+  void emitOutputs() {
+    const size_t firstOp = code_.ops.size();
+    auto operand = static_cast<uint32_t>(slots_.reads.size() + slots_.publics.size());
+    auto output = circuit_.outputs.begin();
+    for (const plan::Access &write : slots_.writes) {
+      for (const uint32_t bit : write.bits) {
+        code_.ops.push_back(
+            {registerOf_[output->node()], operand, bit, output->inverted() ? kInvertLeft : 0});
+        ++output;
+      }
+      ++operand;
+    }
+    closeLevel(OpKind::Store, firstOp);
+  }
+
+  /// Cuts the ops from `firstOp` on into groups, and notes the segments that a large circuit
+  /// would need: one for each group of a wide level, and one for each stretch of narrow levels.
+  void closeLevel(OpKind kind, size_t firstOp) {
+    const bool wide = code_.ops.size() - firstOp >= kWideLevel;
+    std::vector<Segment> &segments = program_.segments;
+    for (size_t op = firstOp; op < code_.ops.size(); op += kMaxGroupOps) {
+      const uint32_t count = std::min<size_t>(code_.ops.size() - op, kMaxGroupOps);
+      const uint32_t ands = kind == OpKind::And ? count : 0;
+      if (wide || !segmentIsOpen_ || segments.back().andCount + ands > kMaxBundleRows / 2)
+        segments.push_back({.firstGroup = static_cast<uint32_t>(code_.groups.size()),
+                            .firstAnd = program_.andCount,
+                            .startsStep = !wide || op == firstOp});
+      segmentIsOpen_ = !wide;
+      ++segments.back().groupCount;
+      segments.back().andCount += ands;
+      code_.groups.push_back({kind, static_cast<uint32_t>(op), count, program_.andCount});
+      program_.andCount += ands;
+    }
+  }
+
+  const plan::SlotClass &slots_;
+  const plan::Circuit &circuit_;
+  Code &code_;
+  Program program_;
+  std::vector<uint32_t> order_;
+  std::vector<uint32_t> registerOf_;
+  std::vector<uint32_t> lastUse_; // The last level that reads each node, counted from 1.
+  std::vector<uint32_t> free_;
+  bool segmentIsOpen_ = false;
+};
+
+} // namespace
+
+Program assemble(const plan::SlotClass &slots, const plan::Circuit &circuit, Code &code) {
+  return Assembler(slots, circuit, code).run();
+}
+
+} // namespace wavegate::schedule

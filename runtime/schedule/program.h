@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runtime/plan/plan.h"
+#include "runtime/schedule/batch.h"
+
+namespace wavegate::schedule {
+
+/// Consecutive groups that one job runs.
+struct Segment {
+  uint32_t firstGroup = 0;
+  uint32_t groupCount = 0;
+  uint32_t firstAnd = 0;
+  uint32_t andCount = 0;
+  bool startsStep = false; ///< It needs the results of the segment before it.
+};
+
+/// Where a class's code lies in Code, and how it is cut up. Its operands are the class's reads,
+/// its public inputs, its writes, and last a public zero.
+struct Program {
+  std::vector<Segment> segments; ///< One, unless `isLarge`.
+  uint32_t andCount = 0;
+  uint32_t registers = 0;
+  uint32_t bundleLanes = 1;
+  bool isLarge = false;
+};
+
+/// Orders a class's gates by level, gives them registers, and appends the result to `code`. It
+/// depends on the class alone; both parties rely on that to agree on the order of garbled tables.
+[[nodiscard]] Program assemble(const plan::SlotClass &slots, const plan::Circuit &circuit,
+                               Code &code);
+
+} // namespace wavegate::schedule
