@@ -1,0 +1,34 @@
+# Enables the CUDA language, and picks the architectures unless the user has.
+
+# Machine code for each common architecture that nvcc knows, and PTX of the newest for later GPUs.
+function(wavegate_cuda_architectures result)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code
+    OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "[0-9]+" known "${known}")
+  set(architectures "")
+  foreach(architecture 75 80 86 89 90 100 120)
+    if(architecture IN_LIST known)
+      list(APPEND architectures ${architecture}-real)
+      set(newest ${architecture})
+    endif()
+  endforeach()
+  set(${result} ${architectures} ${newest}-virtual PARENT_SCOPE)
+endfunction()
+
+# CMake 3.25.1 cannot ask nvcc for C++20, so the headers that kernels include keep to C++17.
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_CUDA_STANDARD_REQUIRED ON)
+set(CMAKE_CUDA_EXTENSIONS OFF)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+
+if(CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
+  enable_language(CUDA)
+else()
+  # CMake compiles its own checks for every architecture named, so name just one until then.
+  set(CMAKE_CUDA_ARCHITECTURES 75)
+  enable_language(CUDA)
+  wavegate_cuda_architectures(CMAKE_CUDA_ARCHITECTURES)
+endif()
+message(STATUS "CUDA architectures: ${CMAKE_CUDA_ARCHITECTURES}")
+
+find_package(CUDAToolkit REQUIRED)

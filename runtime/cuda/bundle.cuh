@@ -1,0 +1,202 @@
+// How a worker runs one bundle.
+//
+// The work of a group is a list of items: item op·lanes + lane is one op on one lane. Threads take
+// items in turn, so many lanes and many ops fill a worker equally well. An AND item takes two
+// threads, 16 apart in one warp, one for each half gate. Register r of a lane is at r·lanes + lane.
+#pragma once
+
+#include "runtime/cuda/half_gates.cuh"
+#include "runtime/cuda/tuning.h"
+
+namespace wavegate::cuda {
+
+constexpr uint32_t kWholeWarp = 0xffffffff;
+
+/// Waits for the threads of the caller's worker. Barrier 0 is the whole block's.
+__device__ __forceinline__ void syncWorker() {
+  static_assert(kMaxBlockWorkers < 16, "a block has 16 barriers");
+  __barrier_sync_count(1 + threadIdx.y, blockDim.x);
+}
+
+/// One 16-byte load, through the read-only cache.
+template <typename T>
+__device__ __forceinline__ T readCode(const List<T> &list, uint32_t index) {
+  static_assert(sizeof(T) == sizeof(uint4));
+  static_assert(alignof(T) == alignof(uint4));
+  const uint4 bits = __ldg(reinterpret_cast<const uint4 *>(list.data + index));
+  T value;
+  memcpy(&value, &bits, sizeof(T));
+  return value;
+}
+
+/// Asks for the elements from `first` on to be cached, one 32-byte sector for each thread.
+template <typename T>
+__device__ __forceinline__ void prefetch(const List<T> &list, uint32_t first) {
+  const uint32_t index = first + threadIdx.x * (32 / sizeof(T));
+  if (index < list.size)
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(list.data + index)));
+}
+
+template <bool Garbles, unsigned Tables>
+class Bundle {
+  using Group = schedule::Group;
+  using Op = schedule::Op;
+  using OpKind = schedule::OpKind;
+
+public:
+  /// Bundle `index` of `job`. `delta` is zero for the evaluator.
+  __device__ __forceinline__ Bundle(const BatchArguments &batch, const Aes<Tables> &aes,
+                                    Label delta, const schedule::Job &job, uint32_t index,
+                                    Label *workerRegisters)
+      : batch_(batch), aes_(aes), delta_(delta), job_(job), firstLane_(index * job.bundleLanes),
+        lanes_(min(job.bundleLanes, job.lanes - firstLane_)),
+        reciprocal_(((1U << kReciprocalBits) + lanes_ - 1) / lanes_),
+        registers_(job.sharesRegisters ? batch.sharedRegisters : workerRegisters) {}
+
+  /// For all threads of the worker. They meet at its barrier after each group, the last included.
+  __device__ __forceinline__ void run() const {
+    if (job_.groupCount == 0)
+      return;
+    const uint32_t last = job_.firstGroup + job_.groupCount - 1;
+    Group group = readCode(batch_.groups, job_.firstGroup);
+    Group next = readCode(batch_.groups, min(job_.firstGroup + 1, last));
+    // The barrier between steps has emptied the cache.
+    prefetch(batch_.groups, job_.firstGroup);
+    prefetch(batch_.operands, job_.firstOperand);
+    prefetch(batch_.ops, group.firstOp);
+
+    // Code is read ahead, so that after a barrier a thread waits for labels alone.
+    Op op = readOp(group, firstItem(group));
+    for (uint32_t index = job_.firstGroup; index <= last; ++index) {
+      const Op nextOp = readOp(next, firstItem(next));
+      const Group afterNext = readCode(batch_.groups, min(index + 2, last));
+      runGroup(group, op);
+      syncWorker();
+      group = next;
+      next = afterNext;
+      op = nextOp;
+    }
+  }
+
+private:
+  static constexpr uint32_t kHalfWarp = kWarpThreads / 2;
+
+  // Multiplying by the reciprocal divides exactly, and within 32 bits, up to a pass beyond the
+  // last item.
+  static constexpr uint32_t kReciprocalBits = 20;
+  static_assert((schedule::kMaxGroupOps * schedule::kMaxBundleLanes + kMaxBlockThreads) *
+                    schedule::kMaxBundleLanes <
+                (1U << kReciprocalBits));
+  static_assert(schedule::kMaxGroupOps + kMaxBlockThreads < (1U << (31 - kReciprocalBits)));
+
+  __device__ __forceinline__ uint32_t opOf(uint32_t item) const {
+    return (item * reciprocal_) >> kReciprocalBits;
+  }
+  __device__ __forceinline__ uint32_t laneOf(uint32_t item) const {
+    return item - opOf(item) * lanes_;
+  }
+  __device__ __forceinline__ Label &reg(uint32_t number, uint32_t lane) const {
+    return registers_[number * lanes_ + lane];
+  }
+
+  __device__ __forceinline__ static uint32_t firstAndItem() {
+    return threadIdx.x / kWarpThreads * kHalfWarp + threadIdx.x % kHalfWarp;
+  }
+  __device__ __forceinline__ static uint32_t firstItem(const Group &group) {
+    return group.kind == OpKind::And ? firstAndItem() : threadIdx.x;
+  }
+
+  __device__ __forceinline__ Op readOp(const Group &group, uint32_t item) const {
+    return opOf(item) < group.opCount ? readCode(batch_.ops, group.firstOp + opOf(item)) : Op{};
+  }
+
+  __device__ __forceinline__ Label invertIf(uint32_t flag, Label label) const {
+    return label ^ times(flag != 0, delta_);
+  }
+
+  /// `op` is that of the thread's first item.
+  __device__ __forceinline__ void runGroup(const Group &group, Op op) const {
+    const uint32_t items = group.opCount * lanes_;
+    if (group.kind == OpKind::And) {
+      // A warp stays whole for the exchange of shares, even if only its first item exists.
+      for (uint32_t item = firstAndItem(); item - item % kHalfWarp < items;) {
+        runAnd(group, op, item, item < items);
+        item += blockDim.x / 2;
+        op = readOp(group, item);
+      }
+      return;
+    }
+    for (uint32_t item = threadIdx.x; item < items;) {
+      const Op nextOp = readOp(group, item + blockDim.x);
+      const uint32_t lane = laneOf(item);
+      if (group.kind == OpKind::Xor)
+        reg(op.reg, lane) = Label{reg(op.left, lane)} ^ Label { reg(op.right, lane) };
+      else
+        runOperandOp(group.kind, op, lane);
+      item += blockDim.x;
+      op = nextOp;
+    }
+  }
+
+  /// Label memory passes between multiprocessors, so it is kept out of their own caches.
+  __device__ __forceinline__ void runOperandOp(OpKind kind, const Op &op, uint32_t lane) const {
+    const schedule::Operand operand = batch_.operands.data[job_.firstOperand + op.left];
+    const int64_t value = operand.at(firstLane_ + lane, batch_.listed.data);
+    const int64_t address = value + int64_t{op.right} * operand.bitStride;
+    if (kind == OpKind::Public)
+      reg(op.reg, lane) = times(static_cast<uint32_t>(value >> op.right), delta_);
+    else if (kind == OpKind::Load)
+      reg(op.reg, lane) = value == schedule::kNoAddress ? Label{} : __ldcg(batch_.memory + address);
+    else if (value != schedule::kNoAddress)
+      __stcg(batch_.memory + address,
+             invertIf(op.flags & schedule::kInvertLeft, reg(op.reg, lane)));
+  }
+
+  /// For a whole warp. A thread whose item does not exist touches no label and no row.
+  __device__ __forceinline__ void runAnd(const Group &group, const Op &op, uint32_t item,
+                                         bool exists) const {
+    const uint32_t lane = laneOf(item);
+    HalfGate gate = {job_.gate(group, opOf(item), firstLane_ + lane), threadIdx.x / kHalfWarp % 2};
+    const uint64_t rowIndex =
+        job_.row(group, firstLane_, lanes_) + (gate.half * group.opCount * lanes_ + item);
+    Label row = {};
+    if (exists) {
+      if constexpr (!Garbles)
+        row = __ldcs(batch_.rows + rowIndex);
+      gate.left = invertIf(op.flags & schedule::kInvertLeft, reg(op.left, lane));
+      gate.right = invertIf(op.flags & schedule::kInvertRight, reg(op.right, lane));
+    }
+    // The output may replace an input, which the other half must have read by then.
+    __syncwarp();
+
+    Label share;
+    if constexpr (Garbles) {
+      share = garbleHalf(aes_, batch_.salt, delta_, gate, row);
+      if (exists)
+        __stcs(batch_.rows + rowIndex, row);
+    } else {
+      share = evaluateHalf(aes_, batch_.salt, gate, row);
+    }
+    const Label output = share ^ fromOtherHalf(share);
+    if (exists && gate.half == 0)
+      reg(op.reg, lane) = output;
+  }
+
+  __device__ __forceinline__ static Label fromOtherHalf(Label label) {
+    return {__shfl_xor_sync(kWholeWarp, label.x, kHalfWarp),
+            __shfl_xor_sync(kWholeWarp, label.y, kHalfWarp),
+            __shfl_xor_sync(kWholeWarp, label.z, kHalfWarp),
+            __shfl_xor_sync(kWholeWarp, label.w, kHalfWarp)};
+  }
+
+  const BatchArguments &batch_;
+  Aes<Tables> aes_;
+  Label delta_;
+  schedule::Job job_;
+  uint32_t firstLane_;
+  uint32_t lanes_;
+  uint32_t reciprocal_; ///< Of lanes_, rounded up.
+  Label *registers_;    ///< In shared or global memory.
+};
+
+} // namespace wavegate::cuda

@@ -1,0 +1,194 @@
+// A batch passes through three streams: its lists and the evaluator's tables go up, one kernel
+// runs it, and the garbler's tables come down. So one batch's copies overlap another's kernel.
+#include "runtime/cuda/engine.h"
+
+#include "runtime/crypto/delta.h"
+#include "runtime/cuda/label_transfer.h"
+#include "runtime/cuda/launch_shape.h"
+#include "runtime/cuda/list_upload.h"
+#include "runtime/cuda/tuning.h"
+#include "runtime/schedule/schedule.h"
+#include "runtime/support/error.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace wavegate::cuda {
+namespace {
+
+size_t codeBytes(const schedule::Code &code) {
+  return ListUpload::bytesFor<schedule::Op>(code.ops.size()) +
+         ListUpload::bytesFor<schedule::Group>(code.groups.size());
+}
+
+size_t batchBytes(const schedule::BatchCapacity &capacity) {
+  return ListUpload::bytesFor<schedule::Step>(capacity.jobs) +
+         ListUpload::bytesFor<schedule::Job>(capacity.jobs) +
+         ListUpload::bytesFor<schedule::Operand>(capacity.operands) +
+         ListUpload::bytesFor<int64_t>(capacity.listed);
+}
+
+uint32_t widestStep(const schedule::Batch &batch) {
+  uint32_t bundles = 0;
+  for (const schedule::Step &step : batch.steps)
+    bundles = std::max(bundles, step.bundleCount);
+  return bundles;
+}
+
+Memory secretLabels(uint64_t count) {
+  return Memory::onDevice(count * sizeof(Label), Contents::Secret);
+}
+
+/// What one started batch uses.
+struct RingEntry {
+  RingEntry(uint64_t rows, const schedule::BatchCapacity &capacity)
+      : hostRows(Memory::pinned(rows * sizeof(Block), Contents::Public)),
+        deviceRows(Memory::onDevice(rows * sizeof(Block), Contents::Public)),
+        lists(batchBytes(capacity)) {}
+
+  Memory hostRows;
+  Memory deviceRows;
+  ListUpload lists;
+  Event finished;
+};
+
+class CudaEngine final : public engine::Engine {
+public:
+  /// `options` has its final values.
+  CudaEngine(const Gpu &gpu, const schedule::Schedule &schedule, const engine::Keys &keys,
+             const Options &options)
+      : garbles_(keys.delta != nullptr), kernel_(batchKernel(garbles_, options.aesTables)),
+        shaper_(gpu, options.aesTables, schedule.code().workerLabels),
+        code_(codeBytes(schedule.code())), delta_(secretLabels(garbles_ ? 1 : 0)),
+        memory_(secretLabels(schedule.code().memoryLabels)),
+        sharedRegisters_(secretLabels(schedule.code().sharedLabels)),
+        workerRegisters_(Memory::onDevice(shaper_.globalRegisterBytes(), Contents::Secret)) {
+    for (size_t index = 0; index < options.bufferCount; ++index)
+      ring_.emplace_back(options.bufferRows, schedule.capacity());
+
+    fixedArguments_.ops = code_.add(schedule.code().ops);
+    fixedArguments_.groups = code_.add(schedule.code().groups);
+    fixedArguments_.salt = std::bit_cast<Label>(keys.salt);
+    fixedArguments_.delta = delta_.as<Label>();
+    fixedArguments_.memory = memory_.as<Label>();
+    fixedArguments_.sharedRegisters = sharedRegisters_.as<Label>();
+    fixedArguments_.workerLabels = schedule.code().workerLabels;
+
+    code_.send(compute_);
+    compute_.clear(memory_);
+    compute_.wait();
+    if (garbles_)
+      transfer_.write(delta_, std::array{0U}, {&keys.delta->exposeToGarble(), 1});
+  }
+
+  // Wiping goes to the calling thread's GPU.
+  ~CudaEngine() override { cudaSetDevice(kDevice); }
+
+  [[nodiscard]] const char *device() const override { return "cuda"; }
+  [[nodiscard]] size_t bufferCount() const override { return ring_.size(); }
+  [[nodiscard]] size_t lookahead() const override { return std::min(kLookahead, ring_.size() - 1); }
+
+  [[nodiscard]] std::span<Block> buffer(size_t index) override {
+    const Memory &rows = ring_.at(index).hostRows;
+    return {rows.as<Block>(), rows.bytes() / sizeof(Block)};
+  }
+
+  void writeLabels(std::span<const uint32_t> addresses, std::span<const Block> labels) override {
+    selectGpu();
+    transfer_.write(memory_, addresses, labels);
+  }
+
+  void readLabels(std::span<const uint32_t> addresses, std::span<Block> labels) override {
+    selectGpu();
+    transfer_.read(memory_, addresses, labels);
+  }
+
+  void start(const schedule::Batch &batch, size_t bufferIndex) override {
+    assert(batch.rows <= buffer(bufferIndex).size());
+    // An earlier batch may still be reading the entry's lists, if nobody has waited for it.
+    finish(bufferIndex);
+    RingEntry &entry = ring_[bufferIndex];
+    void *hostRows = entry.hostRows.as<void>();
+    void *deviceRows = entry.deviceRows.as<void>();
+    const size_t rowBytes = batch.rows * sizeof(Block);
+
+    const BatchArguments arguments = stage(batch, entry);
+    entry.lists.send(upload_);
+    if (!garbles_)
+      upload_.copy(deviceRows, hostRows, rowBytes, cudaMemcpyHostToDevice);
+    compute_.follow(upload_);
+    launch(arguments, widestStep(batch));
+    if (garbles_) {
+      download_.follow(compute_);
+      download_.copy(hostRows, deviceRows, rowBytes, cudaMemcpyDeviceToHost);
+    }
+    (garbles_ ? download_ : compute_).mark(entry.finished);
+  }
+
+  void finish(size_t bufferIndex) override {
+    selectGpu();
+    ring_.at(bufferIndex).finished.wait();
+  }
+
+private:
+  [[nodiscard]] BatchArguments stage(const schedule::Batch &batch, RingEntry &entry) const {
+    BatchArguments arguments = fixedArguments_;
+    arguments.steps = entry.lists.add(batch.steps);
+    arguments.jobs = entry.lists.add(batch.jobs);
+    arguments.operands = entry.lists.add(batch.operands);
+    arguments.listed = entry.lists.add(batch.listed);
+    arguments.rows = entry.deviceRows.as<Label>();
+    return arguments;
+  }
+
+  void launch(BatchArguments arguments, uint32_t bundles) const {
+    if (bundles == 0)
+      return;
+    const LaunchShape shape = shaper_.shape(bundles);
+    arguments.workerRegisters = shape.registersAreGlobal ? workerRegisters_.as<Label>() : nullptr;
+    compute_.launchCooperative(kernel_, shape.blocks, {shape.workerThreads, shape.blockWorkers},
+                               shape.sharedBytes, &arguments);
+  }
+
+  bool garbles_;
+  const void *kernel_;
+  LaunchShaper shaper_;
+  BatchArguments fixedArguments_{};
+
+  ListUpload code_;
+  Memory delta_;
+  Memory memory_;
+  Memory sharedRegisters_;
+  Memory workerRegisters_;
+  std::vector<RingEntry> ring_;
+
+  // These are destroyed first, which waits for their work.
+  LabelTransfer transfer_;
+  Stream upload_;
+  Stream compute_;
+  Stream download_;
+};
+
+} // namespace
+
+std::unique_ptr<engine::Engine> makeEngine(const schedule::Schedule &schedule,
+                                           const engine::Keys &keys, const Options &options) {
+  if (options.bufferCount == 0)
+    fail(Fault::Usage, "the GPU needs at least one table buffer");
+  if (options.aesTables != 0 && options.aesTables != 2 && options.aesTables != 4)
+    fail(Fault::Usage, "the GPU works with 2 or 4 AES tables, not {}", options.aesTables);
+  const Gpu gpu = openGpu();
+  if (options.aesTables > gpu.mostAesTables())
+    fail(Fault::Machine, "the GPU has too little shared memory for {} AES tables",
+         options.aesTables);
+
+  Options chosen = options;
+  chosen.bufferRows = std::min(std::max(options.bufferRows, schedule::kMaxBundleRows),
+                               schedule.totals().tableBytes / sizeof(Block));
+  if (chosen.aesTables == 0)
+    chosen.aesTables = gpu.mostAesTables();
+  return std::make_unique<CudaEngine>(gpu, schedule, keys, chosen);
+}
+
+} // namespace wavegate::cuda

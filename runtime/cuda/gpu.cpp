@@ -1,0 +1,85 @@
+#include "runtime/cuda/gpu.h"
+
+#include "runtime/cuda/engine.h"
+#include "runtime/cuda/kernels.h"
+#include "runtime/cuda/resources.h"
+#include "runtime/support/error.h"
+
+namespace wavegate::cuda {
+namespace {
+
+constexpr int kOldestArchitecture = 75;
+
+std::string versionText(int version) {
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+void requireDevice() {
+  int driverVersion = 0;
+  if (cudaDriverGetVersion(&driverVersion) == cudaSuccess && driverVersion == 0)
+    fail(Fault::Machine, "no NVIDIA driver is installed");
+  int devices = 0;
+  const cudaError_t status = cudaGetDeviceCount(&devices);
+  if (status == cudaErrorInsufficientDriver)
+    fail(Fault::Machine, "the NVIDIA driver is too old: it has CUDA {}, and this build needs {}",
+         versionText(driverVersion), versionText(CUDART_VERSION));
+  if (status == cudaErrorNoDevice || (status == cudaSuccess && devices == 0))
+    fail(Fault::Machine, "no NVIDIA GPU is visible");
+  check(status, "start CUDA");
+}
+
+cudaDeviceProp usableDevice() {
+  requireDevice();
+  cudaDeviceProp device{};
+  check(cudaGetDeviceProperties(&device, kDevice), "read the GPU's properties");
+  const int architecture = device.major * 10 + device.minor;
+  if (architecture < kOldestArchitecture)
+    fail(Fault::Machine, "the {} is too old: it is sm_{}, and Wavegate needs sm_{} or later",
+         device.name, architecture, kOldestArchitecture);
+  if (!device.cooperativeLaunch || !device.unifiedAddressing)
+    fail(Fault::Machine, "the {} lacks cooperative launches or unified addressing", device.name);
+  return device;
+}
+
+} // namespace
+
+unsigned Gpu::mostAesTables() const { return blockSharedBytes >= 4 * kAesTableBytes ? 4 : 2; }
+
+void selectGpu() { check(cudaSetDevice(kDevice), "open the GPU"); }
+
+Gpu openGpu() {
+  cudaDeviceProp device{};
+  try {
+    device = usableDevice();
+  } catch (const Error &error) {
+    fail(Fault::Machine, "cannot use a GPU: {}", error.what());
+  }
+  const Gpu gpu = {static_cast<uint32_t>(device.multiProcessorCount),
+                   static_cast<uint32_t>(device.sharedMemPerBlockOptin)};
+  selectGpu();
+  // Naming a kernel also makes the context and loads the code.
+  for (unsigned tables = 2; tables <= gpu.mostAesTables(); tables *= 2)
+    for (const bool garbles : {false, true})
+      check(cudaFuncSetAttribute(batchKernel(garbles, tables),
+                                 cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 static_cast<int>(gpu.blockSharedBytes)),
+            "load the GPU kernels");
+  return gpu;
+}
+
+Probe probe() noexcept {
+  try {
+    return {true, usableDevice().name};
+  } catch (const std::exception &error) {
+    return {false, error.what()};
+  }
+}
+
+void warmUp() noexcept {
+  try {
+    openGpu();
+  } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): makeEngine() meets it again.
+  }
+}
+
+} // namespace wavegate::cuda

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "runtime/cuda/resources.h"
+#include "runtime/support/block.h"
+
+#include <span>
+
+namespace wavegate::cuda {
+
+/// Moves labels between the host and scattered addresses of an array on the GPU, a chunk at a
+/// time. The kernels reach the chunk in pinned memory, so no other copy of a label is made.
+/// Calls return when they are done. There must be one label for each address, and every address
+/// must lie in the array.
+class LabelTransfer {
+public:
+  LabelTransfer();
+
+  void write(const Memory &array, std::span<const uint32_t> addresses,
+             std::span<const Block> labels);
+  void read(const Memory &array, std::span<const uint32_t> addresses, std::span<Block> labels);
+
+private:
+  void runChunk(const void *kernel, const Memory &array, std::span<const uint32_t> addresses);
+
+  Memory addresses_;
+  Memory labels_;
+  Stream stream_;
+};
+
+} // namespace wavegate::cuda

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "runtime/cuda/gpu.h"
+
+#include <cstdint>
+
+namespace wavegate::cuda {
+
+struct LaunchShape {
+  uint32_t blocks;
+  uint32_t blockWorkers;
+  uint32_t workerThreads;
+  uint32_t sharedBytes;
+  bool registersAreGlobal;
+};
+
+/// Decides how many workers run a batch, and where their registers live.
+class LaunchShaper {
+public:
+  /// The GPU must have room for `aesTables`.
+  LaunchShaper(const Gpu &gpu, unsigned aesTables, uint32_t workerLabels);
+
+  /// For a batch whose widest step has this many bundles, at least one. It has no more blocks than
+  /// the GPU has multiprocessors, so that they all run at once.
+  [[nodiscard]] LaunchShape shape(uint32_t bundles) const;
+
+  /// The global memory that the registers of any shape need.
+  [[nodiscard]] uint64_t globalRegisterBytes() const;
+
+private:
+  uint32_t multiprocessors_;
+  uint32_t tableBytes_;
+  uint64_t workerBytes_;
+  uint32_t sharedWorkers_; ///< Of one block, whose registers fit beside the AES tables.
+  uint32_t globalWorkers_; ///< Of the grid, whose registers may be in global memory.
+};
+
+} // namespace wavegate::cuda

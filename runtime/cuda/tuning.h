@@ -1,0 +1,36 @@
+// Numbers that change the back end's speed, and never its results.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace wavegate::cuda {
+
+/// The AES tables leave room for one block on a multiprocessor. At this size a thread has 96
+/// registers, which hold two AES states and the prefetched code; at 768 it has 80, and spills.
+constexpr uint32_t kMaxBlockThreads = 640;
+
+/// Shared memory serves one warp's table look-up a cycle, so a few warps in AES keep it busy.
+/// Further warps gain little on wide groups, and every one of them decodes the narrow groups too.
+constexpr uint32_t kMaxWorkerWarps = 8;
+
+/// Workers fill each other's waits at barriers. This many have two warps each, which even a group
+/// of one AND keeps busy if it has 32 lanes.
+constexpr uint32_t kMaxBlockWorkers = 10;
+
+/// If shared memory holds the registers of this many workers, a block runs no more than it holds.
+constexpr uint32_t kEnoughBlockWorkers = 4;
+
+/// Circuits with very many registers get fewer workers, instead of more global memory than this.
+constexpr uint64_t kMaxRegisterBytes = uint64_t{512} << 20;
+
+/// One batch is copied while the next is computed. The link is slower than both, so it gets all
+/// the other buffers.
+constexpr size_t kLookahead = 1;
+
+/// Labels that one launch moves to or from the host: enough to hide the cost of the launch, and
+/// quick to pin.
+constexpr uint32_t kTransferLabels = 1 << 16;
+constexpr uint32_t kTransferBlockThreads = 256;
+
+} // namespace wavegate::cuda
