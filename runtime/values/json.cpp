@@ -67,6 +67,21 @@ std::string_view reasonOf(const nlohmann::json::exception &error) {
   return dash == std::string_view::npos ? "syntax error" : message.substr(dash + 3);
 }
 
+/// Names the common slips, for which the parser's reason says little. It stopped at `offset`.
+const char *hintAt(std::string_view text, size_t offset) {
+  const std::string_view rest = text.substr(offset);
+  if (rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#'))
+    return "JSON has no comments";
+  if (rest.starts_with("```"))
+    return "remove the Markdown fence";
+  if (rest.starts_with('\''))
+    return "strings take double quotes";
+  if ((rest.starts_with(']') || rest.starts_with('}')) &&
+      trim(text.substr(0, offset)).ends_with(','))
+    return "remove the comma after the last item";
+  return nullptr;
+}
+
 class TreeBuilder final : public nlohmann::json::json_sax_t {
 public:
   TreeBuilder(std::string_view text, const std::string &name)
@@ -103,9 +118,11 @@ public:
 
   bool parse_error(size_t bytesRead, const std::string & /*token*/,
                    const nlohmann::json::exception &error) override {
-    const Position position = positionOf(text_, std::max<size_t>(bytesRead, 1) - 1);
+    const size_t offset = std::clamp<size_t>(bytesRead, 1, text_.size() + 1) - 1;
+    const Position position = positionOf(text_, offset);
+    const char *hint = hintAt(text_, offset);
     tree_.problem = fmt::format("{}:{}:{}: not valid JSON: {}", name_, position.line,
-                                position.column, reasonOf(error));
+                                position.column, hint != nullptr ? hint : reasonOf(error));
     return false;
   }
 

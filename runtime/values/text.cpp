@@ -61,6 +61,23 @@ void refuseNearFasta(const Source &source, const Lines &first) {
            source.name, lines.number(), first.number(), kPlainTextRemedy);
 }
 
+bool opensLikeJson(std::string_view text) {
+  return text.starts_with('"') || text.starts_with('[') || text.starts_with('{');
+}
+
+/// Whether the text would be JSON without its leading comments or its Markdown fence.
+bool isDressedJson(const Source &source) {
+  constexpr std::string_view kFence = "```";
+  Lines lines(source.text);
+  for (skipComments(lines); lines.line().starts_with("//") || lines.line().starts_with(kFence);
+       skipComments(lines))
+    lines.advance();
+  std::string_view rest = trim(lines.rest());
+  if (rest.ends_with(kFence))
+    rest.remove_suffix(kFence.size());
+  return opensLikeJson(rest) && JsonTree::parse(rest, source.name).problem.empty();
+}
+
 Codes readPlainText(const Source &source, const plan::Type &letterType) {
   std::string_view text = source.text;
   if (text.ends_with('\n'))
@@ -68,6 +85,9 @@ Codes readPlainText(const Source &source, const plan::Type &letterType) {
   if (text.ends_with('\r'))
     text.remove_suffix(1);
   const LetterCodes letters(letterType);
+  // Spaces within may part several sequences, but those at the end cannot.
+  while (!text.empty() && isSpace(text.back()) && !letters.find(text.back()))
+    text.remove_suffix(1);
   Codes codes;
   codes.reserve(text.size());
   const size_t count = letters.append(text, codes);
@@ -83,11 +103,10 @@ Codes readPlainText(const Source &source, const plan::Type &letterType) {
 } // namespace
 
 bool isJsonText(const Source &source) {
-  const std::string_view text = trim(source.text);
-  if (!text.starts_with('"') && !text.starts_with('[') && !text.starts_with('{'))
+  if (!opensLikeJson(trim(source.text)) && !isDressedJson(source))
     return false;
   if (!source.json.problem.empty())
-    fail(Fault::Input, "{} (the file starts like JSON; {})", source.json.problem, kPlainTextRemedy);
+    fail(Fault::Input, "{} (the file looks like JSON; {})", source.json.problem, kPlainTextRemedy);
   return true;
 }
 

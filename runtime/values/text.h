@@ -5,8 +5,8 @@
 
 namespace wavegate::values {
 
-/// Whether a source that stands for text is to be read as JSON: it opens a string, a list or an
-/// object. Fails if it does so and is not valid, since it could as well be plain text.
+/// Whether a source that stands for text is to be read as JSON: a string, a list or an object.
+/// Fails if it looks like one and is not valid, since it could as well be plain text.
 [[nodiscard]] bool isJsonText(const Source &source);
 
 /// The codes of a FASTA, FASTQ or plain text file. Fails for a letter that `letterType` lacks, and
