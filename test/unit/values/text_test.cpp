@@ -1,0 +1,254 @@
+#include "runtime/support/files.h"
+#include "runtime/values/input_limits.h"
+#include "test/unit/test_data.h"
+#include "test/unit/values/helpers.h"
+
+#include <gmock/gmock.h>
+#include <unistd.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <random>
+
+namespace wavegate::values::test {
+namespace {
+
+using namespace std::string_literals;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+Type text() { return array(character(), kN); }
+Type dna() { return array(alphabet("ACGT"), kN); }
+Type protein() { return array(alphabet("ARNDCQEGHILKMFPSTWYVBZX*"), kN); }
+
+/// Pairs of a file and the start of its error message, less "error: ".
+using Refusals = std::vector<std::pair<std::string, std::string>>;
+
+void expectRefusals(const Type &type, const Refusals &refusals) {
+  for (const auto &[file, message] : refusals)
+    EXPECT_THAT(outcome(file, type), StartsWith("error: " + message)) << file;
+}
+
+std::string gzip(const std::string &bytes) {
+  z_stream stream{};
+  EXPECT_EQ(deflateInit2(&stream, 6, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY), Z_OK);
+  std::string packed(deflateBound(&stream, bytes.size()), '\0');
+  stream.next_in = reinterpret_cast<const Bytef *>(bytes.data());
+  stream.avail_in = bytes.size();
+  stream.next_out = reinterpret_cast<Bytef *>(packed.data());
+  stream.avail_out = packed.size();
+  EXPECT_EQ(deflate(&stream, Z_FINISH), Z_STREAM_END);
+  packed.resize(stream.total_out);
+  deflateEnd(&stream);
+  return packed;
+}
+
+std::string utf16(const std::string &ascii, bool bigEndian) {
+  std::string bytes = bigEndian ? "\xfe\xff" : "\xff\xfe";
+  for (const char c : ascii)
+    bytes += bigEndian ? std::string{'\0', c} : std::string{c, '\0'};
+  return bytes;
+}
+
+TEST(Text, ReadsAlikeInEveryForm) {
+  const std::vector<std::string> files = {
+      "GATTACA",
+      "GATTACA\r\n",
+      " \"GATTACA\"\n",
+      R"(["G","A","T","T","A","C","A"])",
+      ">s\nGATTACA\n",
+      ">s one\ngatTAca",
+      ">s\r\nGAT\r\nTACA\r\n",
+      ">s\rG\rATTAC\rA\r",
+      "\n\n>s\n\nGAT \t\n\n TA CA\n\n",
+      "; first\n# second\n>s\nGAT\n;within\nTACA\n",
+      "\xef\xbb\xbf>s\nGATTACA\n",
+      ">M\xfcller \xe9\nGATTACA\n",
+      ">s\nGAT\xc2\xa0TA\xa0"s + "CA\n",
+      ">s\nGATTACA*\n\n",
+      utf16(">s\r\nGATTACA\r\n", false),
+      utf16("\"GATTACA\"", true),
+      "@r\nGATTACA\n+\nIIIIIII\n",
+      "@r\r\ngatt\r\naca\r\n+r\r\n@>;#\r\n+II",
+      gzip(">s\nGATTACA\n"),
+      gzip("@r\nGAT") + gzip("TACA\n+\n#######\n") + gzip(""),
+  };
+  for (const std::string &file : files)
+    for (const Type &type : {text(), dna()})
+      EXPECT_EQ(outcome(file, type), R"("GATTACA")") << file;
+}
+
+TEST(Text, MayBeEmpty) {
+  for (const char *file : {"", "\n", R"("")", "[]", ">none", ">none\n\n", "@r\n\n+\n\n"})
+    EXPECT_EQ(outcome(file, dna()), R"("")") << file;
+}
+
+TEST(PlainText, KeepsEveryByteButOneFinalLineEnd) {
+  EXPECT_EQ(outcome(" Mixed case\r\nhere \n\n", text()), R"(" Mixed case\r\nhere \n")");
+  EXPECT_EQ(outcome("caf\xe9\0\n"s, text()), R"(["c","a","f",233,0])");
+  for (const std::string file :
+       {"12345", "true", "@handle", "; a remark", "#tag", "// [x]", "a > b", "BZh"})
+    EXPECT_EQ(outcome(file + '\n', text()), '"' + file + '"');
+  EXPECT_EQ(outcome("Hi\n> you said\nnot so", text()), R"("Hi\n> you said\nnot so")");
+  EXPECT_EQ(outcome("acgt \n\n", dna()), R"("ACGT")");
+}
+
+TEST(PlainText, IsNotAGuessForAFileThatMayBeSomethingElse) {
+  expectRefusals(
+      text(),
+      {{"\"ACGT", "in:1:6: not valid JSON: invalid string: missing closing quote (the file looks "
+                  "like JSON; if it is plain text, write it as a JSON string)"},
+       {R"({"seq":"ACGT"})", "in: expected a string or a list of letters, but found an object"},
+       {"// mine\n\"ACGT\"\n", "in:1:1: not valid JSON: JSON has no comments (the file looks"},
+       {"```json\n\"ACGT\"\n```\n", "in:1:1: not valid JSON: remove the Markdown fence"},
+       {"My genes\n>s\nACGT\n", "in:2: this looks like a FASTA header, but line 1 comes before"},
+       {";old style\nACGT\n", "in:2: this looks like FASTA without a header"},
+       {">s " + std::string(40, 'A'), "in:1: the record is empty, but its header ends in"},
+       {"LOCUS  x\nORIGIN\n 1 acgt\n//\n", "in is in GenBank format"},
+       {"ID   x\nSQ   Sequence\n acgt\n//\n", "in is in EMBL or UniProt format"},
+       {"@HD\tVN:1.6\n", "in is in SAM format"},
+       {gzip("BAM\1"), "in is in BAM format"},
+       {"PK\3\4rest", "in is compressed with zip"},
+       {"BZh91AY&SYrest", "in is compressed with bzip2"},
+       {"\3757zXZ", "in is compressed with xz"},
+       {"(\xb5/\xfd", "in is compressed with zstd"},
+       {gzip(gzip(">s\nA\n")), "in is compressed with gzip more than once"},
+       {utf16(">s\nA\n", false).substr(2), "in looks like UTF-16 without a byte-order mark"},
+       {utf16(">s\nA\n", true).substr(2), "in looks like UTF-16 without a byte-order mark"},
+       {utf16(">s\nA", false) + '\n', "in looks like UTF-16 with a byte too many"},
+       {"\xff\xfe\0\0>\0\0\0"s, "in looks like UTF-32"}});
+}
+
+TEST(Alphabets, RefuseOtherLettersWithThePlaceAndARemedy) {
+  expectRefusals(dna(), {{">s\nACGT\r\n\nACnT\n",
+                          "in:4: 'n' is not in the alphabet ACGT; correct the input, or give the "
+                          "program an alphabet that has it"},
+                         {"@r\nACGU\n+\nIIII\n", "in:2: 'U' is not in the alphabet"},
+                         {">s\nAC*\nGT\n", "in:2: '*' is not in the alphabet"},
+                         {"ACRT\n", "in:1:3: 'R' is not in the alphabet"},
+                         {R"("ACN")", "in: $[2]: 'N' is not in the alphabet"},
+                         {R"(["A","N"])", "in: $[1]: 'N' is not in the alphabet"},
+                         {"AC\xc2\xa0GT", "in:1:3: the character U+00A0 is not in the alphabet"},
+                         {"ACGT\nACGT\n", "in:1:5: a space or line end counts in plain text"}});
+  expectRefusals(protein(), {{">p\nMKU\n", "in:2: 'U' is not in the alphabet"}});
+}
+
+TEST(Fasta, RefusesNonLettersUnlessTheAlphabetHasThem) {
+  for (const Type &type : {text(), dna()})
+    expectRefusals(
+        type, {{">s\n1 ACGT\n", "in:2: '1' is not a letter of a sequence; remove position numbers"},
+               {">s\nAC-GT\n", "in:2: '-' is not a letter of a sequence; remove alignment gaps"},
+               {">s\nAC>t\nGT\n", "in:2: '>' is not a letter of a sequence; a header or a comment"},
+               {">s\nAC\xe2\x80\x8bGT\n", "in:2: the character U+200B is not a letter"},
+               {">s\nAC\0GT\n"s, "in:2: the byte 0x00 is not a letter"}});
+  EXPECT_EQ(outcome(">s\nac-1\n", array(alphabet("AC-1"), kN)), R"("AC-1")");
+}
+
+TEST(Fasta, DropsOnlyAClosingStop) {
+  for (const Type &type : {text(), protein()}) {
+    EXPECT_EQ(outcome(">p\nMK*\nW*\n; end\n", type), R"("MK*W")");
+    EXPECT_EQ(outcome(">p\nMK**\n", type), R"("MK*")");
+    EXPECT_EQ(outcome(R"("MK*")", type), R"("MK*")");
+  }
+}
+
+TEST(Records, AreNeverJoined) {
+  const std::string message = "a second record starts here, but the program takes one sequence; "
+                              "pick one with --record NAME or --record NUMBER (1 to ";
+  expectRefusals(dna(), {{">a\nAC\n>b\n>c\nT\n", "in:3: " + message + "3)"},
+                         {"@a\nAC\n+\n@I\n@b\nGT\n+\nII\n", "in:5: " + message + "2)"}});
+}
+
+TEST(Records, ArePickedByNameOrNumber) {
+  const auto pick = [](const char *record) {
+    return outcome(">1 first\nA\n>10\nC\n>2\nG\n>twin\nT\n>twin\nNN\n", dna(), {record});
+  };
+  for (const char *first : {"1", "1 first", "number=1"})
+    EXPECT_EQ(pick(first), R"("A")");
+  EXPECT_EQ(pick("10"), R"("C")");
+  EXPECT_EQ(pick("number=2"), R"("C")");
+  EXPECT_EQ(pick("name=2"), R"("G")");
+  EXPECT_EQ(pick("4"), R"("T")");
+  EXPECT_THAT(pick("5"), StartsWith("error: in:10: 'N'"));
+  EXPECT_EQ(pick("2"), R"(error: in: --record "2" could mean the record at line 3 or the one at )"
+                       "line 5; write --record number=2 or --record number=3");
+  EXPECT_THAT(pick("twin"), HasSubstr("at line 7 or the one at line 9"));
+  for (const char *absent : {"0", "6", "twi", "", "99999999999999999999999"})
+    EXPECT_THAT(pick(absent), HasSubstr("or a number from 1 to 5"));
+  EXPECT_EQ(outcome("@a\nAC\n+\n@b\n@b\nGT\n+\nII\n", dna(), {"b"}), R"("GT")");
+  for (const char *file : {"ACGT", R"("ACGT")"})
+    EXPECT_THAT(outcome(file, dna(), {"1"}), HasSubstr("--record applies only to"));
+}
+
+TEST(Fastq, RefusesDamage) {
+  expectRefusals(text(), {{"@r\nACGT\n", "in:1: this FASTQ record has no '+' line"},
+                          {"@r\nACGT\n+\nIII", "in:1: this FASTQ record needs one quality"},
+                          {"@r\nACGT\n+\nIIIII\n", "in:1: this FASTQ record needs one quality"},
+                          {"@r\nAC\n+\nII\nGT\n", "in:5: expected a record's header"}});
+}
+
+TEST(Gzip, RefusesDamage) {
+  const std::string packed = gzip(">s\nGATTACA\n");
+  for (size_t size = 2; size < packed.size(); ++size)
+    EXPECT_EQ(outcome(packed.substr(0, size), text()),
+              "error: in: damaged gzip file: it is cut short");
+  std::string wrongChecksum = packed;
+  wrongChecksum[packed.size() - 5] ^= 1;
+  expectRefusals(text(),
+                 {{wrongChecksum, "in: damaged gzip"}, {packed + "AC", "in: damaged gzip"}});
+}
+
+TEST(Gzip, InflatesOnlyUpToTheLimit) {
+  const std::string mebibyte = gzip(std::string(1 << 20, 'A'));
+  std::string packed;
+  for (size_t i = 0; i <= kMaxFileBytes >> 20; ++i)
+    packed += mebibyte;
+  EXPECT_EQ(outcome(packed, text()), "error: in inflates to more than the limit of 256 MiB");
+}
+
+TEST(Fasta, ReadsMillionsOfLettersAtAnyWrapping) {
+  std::mt19937 random(3);
+  std::string letters(2'000'000, 'A');
+  for (char &letter : letters)
+    letter = "ACGT"[random() % 4];
+  std::string file = ">long";
+  for (size_t at = 0, width = 0; at < letters.size(); at += width) {
+    width = random() % 200;
+    file += std::array{"\n", "\r\n", "\r"}[random() % 3] + letters.substr(at, width);
+  }
+  EXPECT_TRUE(outcome(file, dna()) == '"' + letters + '"');
+}
+
+TEST(Files, AreLoadedOnceAndNamedInMessages) {
+  const std::string path = fmt::format("{}my input {}.fa", testing::TempDir(), getpid());
+  writeFile(path, ">s\nACGN\n");
+  const Document input = Document::load(path);
+  std::filesystem::remove(path);
+  EXPECT_EQ(echo(input, only(text())), R"("ACGN")");
+  EXPECT_THAT([&] { return echo(input, only(dna())); },
+              testing::ThrowsMessage<Error>(StartsWith(path + ":2: 'N'")));
+  EXPECT_THAT([&] { return Document::load(path); }, testing::ThrowsMessage<Error>(HasSubstr(path)));
+}
+
+TEST(Files, RealSequencesHaveTheirKnownLengths) {
+  const auto folder = wavegate::test::testData("data/sequences");
+  if (!folder)
+    GTEST_SKIP() << "WAVEGATE_TEST_DATA is not set";
+  const auto length = [&](const char *name, const Type &type, const InputOptions &options = {}) {
+    return echo(Document::load(*folder / name, options), only(type)).size() - 2;
+  };
+  EXPECT_EQ(length("MT-human.fa", dna()), 16569);
+  EXPECT_EQ(length("MT-orang.fa", dna()), 16499);
+  EXPECT_EQ(length("centaurea.nu", text()), 1002);
+  EXPECT_EQ(length("alpha.faa", protein()), 142);
+  EXPECT_EQ(length("beta.faa", protein()), 147);
+  EXPECT_EQ(length("loveliesbleeding.pro", protein()), 304);
+  EXPECT_EQ(length("protein_lib.fa", protein(), {"1"}), 54);
+  EXPECT_THAT([&] { return length("centaurea.nu", dna()); },
+              testing::ThrowsMessage<Error>(HasSubstr("'N' is not in the alphabet")));
+  EXPECT_THAT([&] { return length("protein_lib.fa", protein()); },
+              testing::ThrowsMessage<Error>(HasSubstr("(1 to 12)")));
+}
+
+} // namespace
+} // namespace wavegate::values::test
