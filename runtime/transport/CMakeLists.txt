@@ -1,0 +1,5 @@
+wavegate_library(transport
+  SOURCES acceptor.cpp alarm.cpp connection.cpp connector.cpp control.cpp data_connection.cpp
+    endpoint.cpp keys.cpp link.cpp socket.cpp stream.cpp
+  PUBLIC wavegate_support Threads::Threads
+  PRIVATE OpenSSL::SSL)

@@ -52,6 +52,8 @@ struct Traffic {
 using MessageType = uint8_t;
 constexpr MessageType kFirstMessageType = 8;
 constexpr size_t kMaxMessageBytes = 1 << 20;
+/// The most data connections that one Stream may have.
+constexpr unsigned kMaxStreamConnections = 32;
 
 /// An authenticated TLS 1.3 link to the other party: one control connection for messages, and the
 /// means to open data connections (see Stream). A thread of its own keeps it alive, so it does not

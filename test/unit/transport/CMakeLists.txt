@@ -1,0 +1,2 @@
+wavegate_unit_test(transport SOURCES keys_test.cpp link_test.cpp
+  LINK wavegate_transport OpenSSL::SSL)

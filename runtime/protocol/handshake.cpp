@@ -1,0 +1,202 @@
+#include "runtime/protocol/handshake.h"
+
+#include "runtime/crypto/random.h"
+#include "runtime/protocol/messages.h"
+#include "runtime/transport/wire.h"
+
+#include <algorithm>
+
+namespace wavegate::protocol {
+namespace {
+
+using transport::Link;
+using transport::Reader;
+using transport::Writer;
+
+constexpr size_t kMaxWordBytes = 256;
+constexpr size_t kMaxSizes = 1024;
+constexpr size_t kDigitsShown = 12;
+constexpr size_t kDifferencesShown = 4;
+
+/// Whether `text` is safe to print: short, and visible ASCII only.
+bool isWord(std::string_view text) {
+  return !text.empty() && text.size() <= kMaxWordBytes &&
+         std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+bool isDigest(std::string_view text) {
+  return isWord(text) && text.find_first_not_of("0123456789abcdefABCDEF") == std::string::npos;
+}
+
+void putSizes(Writer &message, const plan::SizeValues &sizes) {
+  if (sizes.size() > kMaxSizes)
+    fail(Fault::Usage, "a run takes at most {} sizes and constants", kMaxSizes);
+  message.put<uint32_t>(sizes.size());
+  for (const auto &[name, value] : sizes) {
+    if (!isWord(name))
+      fail(Fault::Usage, "the name '{}' is not 1 to {} ASCII characters", name, kMaxWordBytes);
+    message.putText(name);
+    message.put(value);
+  }
+}
+
+plan::SizeValues getSizes(Reader &message) {
+  const auto count = message.get<uint32_t>();
+  message.require(count <= kMaxSizes);
+  plan::SizeValues sizes;
+  for (uint32_t i = 0; i < count; ++i) {
+    const std::string name = message.getText();
+    message.require(isWord(name) && sizes.emplace(name, message.get<int64_t>()).second);
+  }
+  return sizes;
+}
+
+/// Something that each side has, in an order that both agree on.
+template <typename T>
+struct Both {
+  Both(plan::Party party, const T &own, const T &peer)
+      : alice(party == plan::Party::Alice ? own : peer),
+        bob(party == plan::Party::Alice ? peer : own) {}
+  const T &alice;
+  const T &bob;
+};
+
+/// Sends a message and receives the peer's of the same type.
+SecretVector<std::byte> swapMessages(Link &link, MessageType type, const Writer &own) {
+  link.send(type, own.bytes());
+  return link.receive(type, transport::kMaxMessageBytes);
+}
+
+[[noreturn]] void refuse(Link &link, const std::string &difference) {
+  link.giveUp(transport::Reason::Disagreement);
+  throw Error(Fault::Peer, difference);
+}
+
+std::string describeSize(const plan::SizeValues &sizes, const std::string &name) {
+  const auto found = sizes.find(name);
+  return found == sizes.end() ? "no " + name : fmt::format("{}={}", name, found->second);
+}
+
+enum class Missing { IsAllowed, Differs };
+
+/// Returns the sizes of both sides together.
+plan::SizeValues uniteSizes(Link &link, const Both<plan::SizeValues> &sizes, Missing missing) {
+  plan::SizeValues all = sizes.alice;
+  all.insert(sizes.bob.begin(), sizes.bob.end());
+  std::string text;
+  size_t count = 0;
+  for (const auto &[name, value] : all) {
+    const bool inBoth = sizes.alice.contains(name) && sizes.bob.contains(name);
+    const bool differs = inBoth ? sizes.bob.at(name) != value : missing == Missing::Differs;
+    if (differs && ++count <= kDifferencesShown)
+      text += fmt::format("{}Alice has {} and Bob has {}", text.empty() ? "" : "; ",
+                          describeSize(sizes.alice, name), describeSize(sizes.bob, name));
+  }
+  if (count > kDifferencesShown)
+    text += fmt::format("; and {} more", count - kDifferencesShown);
+  if (count > 0)
+    refuse(link, "the sizes differ: " + text);
+  return all;
+}
+
+std::string describeDigests(const Both<std::string> &digests) {
+  return fmt::format("Alice's has the digest {} and Bob's {}",
+                     digests.alice.substr(0, kDigitsShown), digests.bob.substr(0, kDigitsShown));
+}
+
+Writer writeGreeting(const Greeting &greeting) {
+  SessionId random;
+  crypto::fillRandom(as_writable_bytes(std::span(random)));
+  Writer message;
+  message.put(kProtocolVersion);
+  message.putText(greeting.version);
+  message.put<uint8_t>(greeting.party == plan::Party::Bob);
+  message.put(random);
+  message.putText(greeting.sourceDigest);
+  putSizes(message, greeting.sizes);
+  return message;
+}
+
+Greeting readGreeting(Link &link, Reader message, const std::string &ownVersion) {
+  Greeting greeting;
+  // Every version of the protocol starts with these two fields.
+  const auto protocol = message.get<uint32_t>();
+  greeting.version = message.getText();
+  message.require(isWord(greeting.version));
+  if (protocol != kProtocolVersion)
+    refuse(link, fmt::format("the protocols differ: this side has Wavegate {} (protocol {}) and "
+                             "the peer has Wavegate {} (protocol {})",
+                             ownVersion, kProtocolVersion, greeting.version, protocol));
+  const auto role = message.get<uint8_t>();
+  greeting.party = role == 0 ? plan::Party::Alice : plan::Party::Bob;
+  std::ignore = message.get<SessionId>(); // It counts through the hash of the whole message.
+  greeting.sourceDigest = message.getText();
+  message.require(role <= 1 && (greeting.sourceDigest.empty() || isDigest(greeting.sourceDigest)));
+  greeting.sizes = getSizes(message);
+  message.expectEnd();
+  return greeting;
+}
+
+void comparePlans(Link &link, const Meeting &meeting, const Both<std::string> &digests) {
+  if (digests.alice == digests.bob)
+    return;
+  const Both versions(meeting.party, meeting.version, meeting.peerVersion);
+  const std::string remedy =
+      versions.alice == versions.bob
+          ? "both need the same program and the same options"
+          : fmt::format("Alice has Wavegate {} and Bob has {}, which may compile a program "
+                        "differently: let one side run 'wavegate compile' and share the plan",
+                        versions.alice, versions.bob);
+  refuse(link, fmt::format("the plans differ: {}; {}", describeDigests(digests), remedy));
+}
+
+} // namespace
+
+Meeting greet(Link &link, const Greeting &greeting) try {
+  const Writer sent = writeGreeting(greeting);
+  const SecretVector<std::byte> received = swapMessages(link, kGreeting, sent);
+  const Greeting peer = readGreeting(link, {received, "greeting"}, greeting.version);
+
+  const plan::Party party = greeting.party;
+  if (peer.party == party)
+    refuse(link, fmt::format("both sides are {}; one must be {}", plan::nameOf(party),
+                             plan::nameOf(plan::otherParty(party))));
+  if (!greeting.sourceDigest.empty() && !peer.sourceDigest.empty() &&
+      greeting.sourceDigest != peer.sourceDigest)
+    refuse(link, "the programs differ: " +
+                     describeDigests({party, greeting.sourceDigest, peer.sourceDigest}));
+
+  const std::span<const std::byte> own = sent.bytes();
+  const std::span<const std::byte> other = received;
+  const Both messages(party, own, other);
+  return {party, greeting.version, peer.version,
+          uniteSizes(link, {party, greeting.sizes, peer.sizes}, Missing::IsAllowed),
+          deriveId("wavegate meeting", {messages.alice, messages.bob})};
+} catch (...) {
+  link.giveUp(transport::reasonFor(std::current_exception()));
+  throw;
+}
+
+Session agree(Link &link, const Meeting &meeting, const std::string &planDigest,
+              const plan::SizeValues &sizes) try {
+  Writer sent;
+  sent.putText(planDigest);
+  putSizes(sent, sizes);
+  Reader received(swapMessages(link, kPlan, sent), "digest of its plan");
+  const std::string peerDigest = received.getText();
+  received.require(isDigest(peerDigest));
+  const plan::SizeValues peerSizes = getSizes(received);
+  received.expectEnd();
+
+  // Sizes shape a plan, so a different value explains more than a different digest does.
+  uniteSizes(link, {meeting.party, sizes, peerSizes}, Missing::IsAllowed);
+  comparePlans(link, meeting, {meeting.party, planDigest, peerDigest});
+  uniteSizes(link, {meeting.party, sizes, peerSizes}, Missing::Differs);
+  return {meeting.party,
+          deriveId("wavegate session", {as_bytes(std::span(meeting.id)), sent.bytes()})};
+} catch (...) {
+  link.giveUp(transport::reasonFor(std::current_exception()));
+  throw;
+}
+
+} // namespace wavegate::protocol

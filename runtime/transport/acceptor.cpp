@@ -1,0 +1,127 @@
+#include "runtime/support/error.h"
+#include "runtime/transport/arrival.h"
+
+#include <algorithm>
+
+namespace wavegate::transport {
+namespace {
+
+/// With more unfinished handshakes than this, the oldest makes room.
+constexpr size_t kMaxCallers = 128;
+
+bool belongsTo(const Hello &hello, const Hello &wanted) {
+  return hello.stream == wanted.stream && hello.index < kMaxStreamConnections &&
+         sodium_memcmp(hello.ticket.data(), wanted.ticket.data(), hello.ticket.size()) == 0;
+}
+
+} // namespace
+
+Arrival Acceptor::openControl(const Hello &hello, Duration timeout) {
+  std::optional<Arrival> arrival = await(hello, Clock::now() + timeout);
+  if (!arrival)
+    fail(Fault::Peer, "the peer did not connect to {} within {}{}", listener_.endpoint().format(),
+         formatSeconds(timeout), lastDropped());
+  arrival->connection->write(as_bytes(std::span(&hello, 1)));
+  // No other caller can be of this link, which did not exist when it called.
+  callers_.clear();
+  arrivals_.clear();
+  lastDrop_.clear();
+  lastDropWasOverKey_ = false;
+  return std::move(*arrival);
+}
+
+Arrival Acceptor::openData(const Hello &hello, Duration timeout) {
+  const auto deadline = Clock::now() + timeout;
+  const std::lock_guard lock(mutex_);
+  std::optional<Arrival> arrival = await(hello, deadline);
+  if (!arrival)
+    fail(Fault::Peer, "the peer did not open a data connection to {} within {}{}",
+         listener_.endpoint().format(), formatSeconds(timeout), lastDropped());
+  return std::move(*arrival);
+}
+
+std::optional<Arrival> Acceptor::await(const Hello &wanted, Clock::time_point deadline) {
+  while (true) {
+    for (auto arrival = arrivals_.begin(); arrival != arrivals_.end(); ++arrival) {
+      if (belongsTo(arrival->hello, wanted) && arrival->hello.index == wanted.index) {
+        Arrival found = std::move(*arrival);
+        arrivals_.erase(arrival);
+        return found;
+      }
+    }
+    if (Clock::now() >= deadline)
+      return std::nullopt;
+
+    std::vector<pollfd> events{alarm_.event(), {listener_.socket().get(), POLLIN, 0}};
+    for (const Caller &caller : callers_)
+      events.push_back(caller.arrival.connection->event());
+    pollUntil(events, callers_.empty() ? deadline : std::min(deadline, callers_.front().deadline));
+    alarm_.check();
+
+    size_t event = 2;
+    for (auto caller = callers_.begin(); caller != callers_.end(); ++event)
+      caller = advance(*caller, events[event].revents != 0, wanted) ? std::next(caller)
+                                                                    : callers_.erase(caller);
+    if (events[1].revents != 0)
+      admitCaller();
+  }
+}
+
+void Acceptor::admitCaller() {
+  Address from;
+  Descriptor socket = acceptFrom(listener_.socket(), from);
+  if (!socket)
+    return;
+  if (callers_.size() == kMaxCallers) {
+    report(callers_.front(), {Broken::Kind::Lost, "it was the oldest of too many"});
+    callers_.pop_front();
+  }
+  Arrival arrival{
+      std::make_unique<Connection>(context_, std::move(socket), Connection::Side::Listener)};
+  Endpoint source = from.endpoint();
+  callers_.push_back({std::move(arrival), std::move(source), Clock::now() + options_.timeout});
+}
+
+bool Acceptor::advance(Caller &caller, bool ready, const Hello &wanted) {
+  try {
+    Arrival &arrival = caller.arrival;
+    if (ready && arrival.connection->handshake() && arrival.readHello()) {
+      if (!belongsTo(arrival.hello, wanted))
+        throw Broken(Broken::Kind::Garbled, "it has the peer's key but belongs to another run");
+      arrivals_.push_back(std::move(arrival));
+      return false;
+    }
+    arrival.connection->flush();
+    if (Clock::now() >= caller.deadline)
+      throw Broken(Broken::Kind::Lost,
+                   "it did not finish the handshake in " + formatSeconds(options_.timeout));
+    return true;
+  } catch (const Broken &broken) {
+    report(caller, broken);
+    return false;
+  }
+}
+
+void Acceptor::report(const Caller &caller, const Broken &cause) {
+  const std::string line =
+      fmt::format("dropped a connection from {}: {}", caller.from.format(), cause.what());
+  // A wrong key is probably why the peer is missing; a later port scan must not hide it.
+  const bool overKey = cause.kind() == Broken::Kind::Key;
+  if (overKey || !lastDropWasOverKey_) {
+    lastDrop_ = line;
+    lastDropWasOverKey_ = overKey;
+  }
+  if (options_.notice)
+    options_.notice(line);
+}
+
+std::string Acceptor::lastDropped() const {
+  if (!lastDrop_.empty())
+    return "; " + lastDrop_;
+  if (!callers_.empty())
+    return fmt::format("; a connection from {} did not finish the handshake",
+                       callers_.front().from.format());
+  return "";
+}
+
+} // namespace wavegate::transport

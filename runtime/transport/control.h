@@ -1,0 +1,67 @@
+#pragma once
+
+#include "runtime/transport/connection.h"
+
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+namespace wavegate::transport {
+
+struct Timing {
+  Duration timeout;   ///< Of silence from the peer.
+  Duration heartbeat; ///< The longest that this side stays silent.
+};
+
+/// Such as "it was interrupted".
+[[nodiscard]] const char *describe(Reason reason);
+
+/// The control connection. A message is a type byte, a 32-bit length and the bytes. Its thread
+/// reads whatever comes, sends heartbeats and watches for silence, whatever the party is doing.
+class Control {
+public:
+  struct Message {
+    MessageType type = 0;
+    SecretVector<std::byte> bytes;
+  };
+
+  Control(std::unique_ptr<Connection> connection, Timing timing, Alarm &alarm);
+  ~Control();
+
+  void send(MessageType type, std::span<const std::byte> bytes);
+  [[nodiscard]] Message receive();
+  /// Sends the reason of the raised alarm now, in case the process ends next.
+  void announceAlarm() noexcept;
+
+private:
+  void serve() noexcept;
+  /// Does what can be done without waiting, and returns when there will be more to do.
+  Clock::time_point exchange();
+  void readMessages(size_t inboxLimit);
+  bool readMessage();
+  void deliver(Message message);
+  void write(MessageType type, std::span<const std::byte> bytes);
+  void writeAlarm();
+  void flush();
+
+  const std::unique_ptr<Connection> connection_;
+  const Timing timing_;
+  Alarm &alarm_;
+  Bell wake_;
+
+  std::mutex mutex_; // Guards the connection and everything below.
+  std::condition_variable_any changed_;
+  std::array<std::byte, 5> header_{};
+  Message incoming_;
+  size_t filled_ = 0; // Of the header and the incoming message together.
+  std::deque<Message> inbox_;
+  size_t inboxBytes_ = 0;
+  Clock::time_point listeningSince_ = Clock::now();
+  bool inboxWasFull_ = false;
+  bool mayWrite_ = true; // False once either side has given up, or the connection has failed.
+  bool closing_ = false;
+  bool ended_ = false;
+  std::thread thread_;
+};
+
+} // namespace wavegate::transport

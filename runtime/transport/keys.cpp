@@ -1,0 +1,155 @@
+#include "runtime/transport/keys.h"
+
+#include "runtime/support/error.h"
+#include "runtime/support/files.h"
+#include "runtime/support/secret.h"
+#include "runtime/transport/descriptor.h"
+
+#include <fcntl.h>
+#include <openssl/evp.h>
+
+#include <cerrno>
+#include <cstring>
+
+namespace wavegate::transport {
+namespace {
+
+using SecretText = std::basic_string<char, std::char_traits<char>, WipingAllocator<char>>;
+
+constexpr size_t kKeyBytes = 32;
+constexpr std::string_view kMagic = "wavegate-key";
+constexpr std::string_view kFormat = "1";
+constexpr std::string_view kSpace = " \t\r\n";
+
+SecretText toHex(const uint8_t *bytes) {
+  SecretText text(2 * kKeyBytes, '0');
+  sodium_bin2hex(text.data(), text.size() + 1, bytes, kKeyBytes);
+  return text;
+}
+
+bool fromHex(std::string_view text, uint8_t *bytes) {
+  size_t count = 0;
+  return sodium_hex2bin(bytes, kKeyBytes, text.data(), text.size(), nullptr, &count, nullptr) ==
+             0 &&
+         count == kKeyBytes;
+}
+
+std::string_view takeWord(std::string_view &text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  const std::string_view word = text.substr(0, text.find_first_of(kSpace));
+  text.remove_prefix(word.size());
+  return word;
+}
+
+SecretText readKeyFile(const std::filesystem::path &path) {
+  try {
+    std::string bytes = decodeText(readFile(path, 1 << 20));
+    SecretText text(bytes);
+    sodium_memzero(bytes.data(), bytes.size());
+    return text;
+  } catch (const Error &error) {
+    fail(Fault::Input, "no key: {}", error.what());
+  }
+}
+
+/// Gives a file its name unless that is taken. Each way is missing on some file systems.
+bool publish(const char *from, const char *to) {
+  return renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0 ||
+         (errno != EEXIST && link(from, to) == 0);
+}
+
+/// Returns zero or an errno value.
+int createPrivateFile(const std::filesystem::path &path, std::string_view text) {
+  std::string partial = path.string() + ".XXXXXX";
+  const Descriptor file(mkostemp(partial.data(), O_CLOEXEC)); // Mode 0600.
+  if (!file)
+    return errno;
+  errno = ENOSPC; // What a short write means.
+  const bool done = write(file.get(), text.data(), text.size()) == std::ssize(text) &&
+                    fsync(file.get()) == 0 && publish(partial.c_str(), path.c_str());
+  const int cause = done ? 0 : errno;
+  unlink(partial.c_str());
+  return cause;
+}
+
+} // namespace
+
+std::string Fingerprint::format() const { return std::string(toHex(bytes.data())); }
+
+Fingerprint Fingerprint::parse(std::string_view text) {
+  std::string digits;
+  for (const unsigned char letter : text)
+    if (!std::isspace(letter) && letter != ':' && letter != '-')
+      digits += static_cast<char>(std::tolower(letter));
+  if (digits.starts_with("sha256"))
+    digits.erase(0, 6);
+  Fingerprint result;
+  // The text is not repeated: it could be a secret, pasted by mistake.
+  if (!fromHex(digits, result.bytes.data()))
+    fail(Fault::Usage,
+         "a fingerprint is the 64 hexadecimal digits that 'wavegate keygen' prints, but this one "
+         "has {}",
+         digits.find_first_not_of("0123456789abcdef") == std::string::npos
+             ? std::to_string(digits.size())
+             : "other characters");
+  return result;
+}
+
+Fingerprint Fingerprint::of(const EVP_PKEY *key) {
+  std::array<uint8_t, kKeyBytes> raw{};
+  size_t length = raw.size();
+  Fingerprint result;
+  if (EVP_PKEY_get_raw_public_key(key, raw.data(), &length) != 1 ||
+      EVP_Digest(raw.data(), length, result.bytes.data(), nullptr, EVP_sha256(), nullptr) != 1)
+    fail(Fault::Machine, "OpenSSL cannot hash a public key");
+  return result;
+}
+
+Identity::Identity(EVP_PKEY *key) : key_(key, EVP_PKEY_free) {
+  if (key == nullptr)
+    fail(Fault::Machine, "OpenSSL cannot make an Ed25519 key");
+}
+
+Identity Identity::generate() { return Identity(EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519")); }
+
+Identity Identity::load(const std::filesystem::path &path) {
+  const SecretText text = readKeyFile(path);
+  std::string_view rest = text;
+  if (takeWord(rest) != kMagic)
+    fail(Fault::Input, "{} is not a Wavegate key; 'wavegate keygen' makes one", path.string());
+  if (const std::string_view format = takeWord(rest); !format.empty() && format != kFormat)
+    fail(Fault::Input, "the key {} is in a format that this version of Wavegate does not read",
+         path.string());
+
+  Fingerprint stated;
+  SecretVector<uint8_t> secret(kKeyBytes);
+  if (takeWord(rest) == "fingerprint" && fromHex(takeWord(rest), stated.bytes.data()) &&
+      takeWord(rest) == "secret" && fromHex(takeWord(rest), secret.data()) &&
+      takeWord(rest).empty()) {
+    Identity identity(
+        EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, nullptr, secret.data(), secret.size()));
+    if (identity.fingerprint() == stated)
+      return identity;
+  }
+  fail(Fault::Input, "the key {} is damaged", path.string());
+}
+
+void Identity::save(const std::filesystem::path &path) const {
+  SecretVector<uint8_t> secret(kKeyBytes);
+  size_t length = secret.size();
+  if (EVP_PKEY_get_raw_private_key(key_.get(), secret.data(), &length) != 1)
+    fail(Fault::Machine, "OpenSSL cannot export a private key");
+  SecretText text(
+      fmt::format("{} {}\nfingerprint {}\nsecret ", kMagic, kFormat, fingerprint().format()));
+  text += toHex(secret.data()) + '\n';
+
+  std::error_code ignored;
+  const int cause = exists(symlink_status(path, ignored)) ? EEXIST : createPrivateFile(path, text);
+  if (cause == EEXIST)
+    fail(Fault::Usage, "{} exists, and a key is never written over a file", path.string());
+  if (cause != 0)
+    fail(cause == ENOENT || cause == ENOTDIR || cause == EACCES ? Fault::Usage : Fault::Machine,
+         "cannot write the key {}: {}", path.string(), std::strerror(cause));
+}
+
+} // namespace wavegate::transport

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "runtime/transport/arrival.h"
+#include "runtime/transport/control.h"
+
+#include <atomic>
+
+namespace wavegate::transport {
+
+/// What a Link and its Streams share.
+struct Link::State {
+  explicit State(LinkOptions given);
+
+  /// Opens the control connection, through whichever of the two ways is set.
+  void meet();
+  [[nodiscard]] std::unique_ptr<Connection> openData(uint32_t stream, uint32_t index);
+  /// Fails the link with an Error of Fault::Peer, and throws that.
+  [[noreturn]] void reject(const std::string &message);
+
+  const LinkOptions options;
+  const TlsContext context;
+  Alarm alarm;
+  const std::stop_callback<std::function<void()>> onCancel;
+  std::optional<Connector> connector;
+  std::optional<Acceptor> acceptor;
+  Timing timing{};
+  Ticket ticket{};
+  uint32_t streamCount = 0;
+  std::atomic<uint64_t> sent = 0;
+  std::atomic<uint64_t> received = 0;
+  std::optional<Control> control;
+};
+
+} // namespace wavegate::transport
