@@ -105,7 +105,7 @@ struct Expr {
   bool parenthesised = false;
 
   const Type *type = nullptr; ///< The value always lies within it.
-  llvm::APInt value;          ///< Signed, in the fewest bits that hold it.
+  llvm::APInt value{1, 0};    ///< Signed, in the fewest bits that hold it.
   plan::Affine size;          ///< Over Program::sizes.
   uint32_t number = 0;
   uint32_t grid = 0;

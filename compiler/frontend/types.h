@@ -14,6 +14,9 @@ namespace wavegate::frontend {
 constexpr int64_t kMaxTypeBits = int64_t{1} << 32;
 /// The largest array or struct that may be used as a number, and the widest constant, in bits.
 constexpr int64_t kMaxNumberBits = int64_t{1} << 20;
+/// Limits on Type::depth and Type::nodes.
+constexpr unsigned kMaxTypeDepth = 32;
+constexpr int64_t kMaxTypeNodes = 10000;
 
 /// A type of the language. A value is a row of scalar *cells*: element 0 or the first field comes
 /// first, and every array takes room for its capacity.
@@ -31,6 +34,7 @@ struct Type {
   int64_t bits = 0;      ///< With every array at its capacity. Zero for Exact.
   int64_t cells = 1;     ///< Likewise.
   unsigned depth = 0;    ///< Of nested arrays and structs.
+  int64_t nodes = 1;     ///< How many types it takes to write this one out in full.
   bool symbolic = false; ///< Some length in it depends on a symbolic size.
   /// Whether the value, as a number, widens with its top bit: for an array or struct, whether its
   /// last cell does.

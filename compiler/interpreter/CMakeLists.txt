@@ -1,0 +1,5 @@
+wavegate_import(gmpxx gmpxx.h gmpxx wavegate::gmp)
+wavegate_library(interpreter
+  SOURCES interpreter.cpp numbers.cpp
+  PUBLIC wavegate_support
+  PRIVATE wavegate_frontend wavegate::gmpxx)

@@ -1,0 +1,197 @@
+// Calls: of built-ins, of functions, and of generic functions, which are checked once for each
+// set of values that calls give their parameters.
+
+#include "compiler/frontend/checker.h"
+
+namespace wavegate::frontend {
+namespace {
+
+constexpr size_t kMaxInstances = 10000;
+
+std::optional<Op> builtIn(std::string_view name) {
+  if (name == "abs")
+    return Op::Abs;
+  if (name == "min" || name == "max")
+    return name == "min" ? Op::Min : Op::Max;
+  return std::nullopt;
+}
+
+std::string arguments(size_t count) {
+  return fmt::format("{} argument{}", count, count == 1 ? "" : "s");
+}
+
+/// The generic parameter that is the whole of this type's width or length.
+std::optional<size_t> soleGeneric(const TypeSyntax &syntax, const Function &function) {
+  if (!syntax.size || syntax.size->kind != Expr::Kind::Name)
+    return std::nullopt;
+  const auto generic = std::ranges::find(function.generics, syntax.size->name, &Name::text);
+  if (generic == function.generics.end())
+    return std::nullopt;
+  return generic - function.generics.begin();
+}
+
+void markInferable(const TypeSyntax &syntax, const Function &function, std::vector<bool> &marks) {
+  if (const std::optional<size_t> generic = soleGeneric(syntax, function))
+    marks[*generic] = true;
+  for (const TypeSyntax &part : syntax.parts)
+    markInferable(part, function, marks);
+}
+
+/// The values that arguments give to generic parameters.
+class Inference {
+public:
+  Inference(const Function &function, Context &context)
+      : function_(function), context_(context), values_(function.generics.size()) {}
+
+  void match(const TypeSyntax &syntax, const Type &type, SourceRange argument) {
+    const bool wantsArray = syntax.kind == TypeSyntax::Kind::Array;
+    if (wantsArray && type.kind == Type::Kind::Array) {
+      match(syntax.parts[0], type.element(), argument);
+      bind(syntax, type.length, argument);
+    } else if (syntax.kind == TypeSyntax::Kind::Struct && type.kind == Type::Kind::Struct) {
+      for (size_t i = 0; i < std::min(syntax.parts.size(), type.parts.size()); ++i)
+        match(syntax.parts[i], *type.parts[i], argument);
+    } else if (!wantsArray && type.kind != Type::Kind::Exact && !type.symbolic) {
+      bind(syntax, type.bits, argument);
+    }
+  }
+
+  [[nodiscard]] std::vector<plan::Affine> values(const Expr &call) const {
+    std::vector<plan::Affine> result;
+    for (size_t i = 0; i < values_.size(); ++i) {
+      if (!values_[i])
+        context_.reporter.reject(call.range, messages::kCannotInfer, function_.generics[i].text,
+                                 call.name);
+      result.push_back(*values_[i]);
+    }
+    return result;
+  }
+
+private:
+  void bind(const TypeSyntax &syntax, const plan::Affine &value, SourceRange argument) {
+    const std::optional<size_t> generic = soleGeneric(syntax, function_);
+    if (!generic)
+      return;
+    std::optional<plan::Affine> &known = values_[*generic];
+    if (known && *known != value)
+      context_.reporter.reject(argument, messages::kGenericConflict,
+                               function_.generics[*generic].text, value.format(context_.sizeNames),
+                               known->format(context_.sizeNames));
+    known = value;
+  }
+
+  const Function &function_;
+  Context &context_;
+  std::vector<std::optional<plan::Affine>> values_;
+};
+
+} // namespace
+
+void requireInferable(const Function &syntax, Reporter &reporter) {
+  std::vector<bool> marks(syntax.generics.size());
+  for (const Binding &parameter : syntax.parameters)
+    markInferable(*parameter.type, syntax, marks);
+  for (size_t i = 0; i < marks.size(); ++i)
+    if (!marks[i])
+      reporter.reject(syntax.generics[i].range, messages::kGenericUnused, syntax.generics[i].text);
+}
+
+void Checker::checkCall(Expr &expr, const Type *context) {
+  const auto *definition = scope_.file().functions.find(expr.name, scope_.time());
+  if (definition == nullptr) {
+    if (const std::optional<Op> op = builtIn(expr.name))
+      return checkBuiltIn(expr, *op, context);
+    // The arguments go first, so that sum(d[*].x) is refused as a reduction.
+    checkPeers(expr.operands, nullptr);
+    rejectCallee(expr);
+  }
+  Callable &callable = *definition->meaning;
+  if (callable.syntax == nullptr)
+    throw Rejected{};
+  if (const size_t count = callable.syntax->parameters.size(); count != expr.operands.size()) {
+    reporter_
+        .error(expr.range, messages::kArgumentCount, expr.name, arguments(count),
+               expr.operands.size())
+        .note(definition->name.range, "it is defined here");
+    throw Rejected{};
+  }
+
+  expr.callee = instance(callable, expr);
+  if (grid_ && expr.callee->reachesGrid)
+    reporter_.reject(expr.range, messages::kGridThroughCall, expr.name);
+  function_.reachesGrid |= expr.callee->reachesGrid;
+  for (size_t i = 0; i < expr.operands.size(); ++i) {
+    const Type &parameter = *expr.callee->variables[Function::kFirstParameter + i].type;
+    if (expr.operands[i].type == nullptr)
+      check(expr.operands[i], &parameter);
+    convert(expr.operands[i], parameter);
+  }
+  expr.type = expr.callee->variables[Function::kResult].type;
+}
+
+void Checker::checkBuiltIn(Expr &expr, Op op, const Type *context) {
+  const size_t count = expr.operands.size();
+  if (op == Op::Abs ? count != 1 : count < 2) {
+    checkPeers(expr.operands, nullptr);
+    reporter_.reject(expr.range, messages::kArgumentCount, expr.name,
+                     op == Op::Abs ? arguments(1) : "2 or more arguments", count);
+  }
+  expr.kind = Expr::Kind::Operation;
+  expr.op = op;
+  checkOperation(expr, context);
+}
+
+void Checker::rejectCallee(const Expr &call) {
+  if (call.name == function_.head.name.text)
+    reporter_.reject(call.range, messages::kRecursion, call.name);
+  for (const Declaration &later : scope_.file().module->declarations) {
+    if (later.kind == Declaration::Kind::Function && later.binding.name.text == call.name) {
+      reporter_.error(call.range, messages::kCalledEarly, call.name)
+          .note(later.binding.name.range, "it is defined here");
+      throw Rejected{};
+    }
+  }
+  std::vector<std::string> names = scope_.file().functions.all(scope_.time());
+  names.insert(names.end(), {"abs", "max", "min"});
+  reporter_.rejectUnknown({call.name, call.range}, "function", names);
+}
+
+const Function *Checker::instance(Callable &callable, Expr &call) {
+  const std::vector<plan::Affine> values = inferGenerics(*callable.syntax, call);
+  const auto [entry, added] = callable.instances.try_emplace(values);
+  const Function *&checked = entry->second;
+  if (added) {
+    if (++context_.instances > kMaxInstances)
+      reporter_.reject(call.range, messages::kTooManyInstances, kMaxInstances);
+    std::string name;
+    for (const plan::Affine &value : values)
+      name += (name.empty() ? call.name + '<' : ", ") + value.format(context_.sizeNames);
+    name += '>';
+    // On the heap, as these frames pile up when one instance needs another.
+    const auto checker = std::make_unique<Checker>(context_, *callable.file, callable.time);
+    reporter_.enterInstance({name, call.range});
+    attempt([&] { checked = checker->function(*callable.syntax, values, name); });
+    reporter_.leaveInstance();
+  }
+  if (checked == nullptr)
+    throw Rejected{};
+  return checked;
+}
+
+/// Checks the arguments that generic parameters are read from. The others wait for their
+/// parameter's type, which gives a character literal its meaning.
+std::vector<plan::Affine> Checker::inferGenerics(const Function &syntax, Expr &call) {
+  Inference inference(syntax, context_);
+  for (size_t i = 0; i < call.operands.size(); ++i) {
+    const TypeSyntax &parameter = *syntax.parameters[i].type;
+    std::vector<bool> marks(syntax.generics.size());
+    markInferable(parameter, syntax, marks);
+    if (std::ranges::count(marks, true) > 0) {
+      check(call.operands[i]);
+      inference.match(parameter, *call.operands[i].type, call.operands[i].range);
+    }
+  }
+  return inference.values(call);
+}
+
+} // namespace wavegate::frontend

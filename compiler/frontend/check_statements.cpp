@@ -1,0 +1,236 @@
+// Functions, statements and grids. An error abandons one statement, and checking goes on.
+
+#include "compiler/frontend/checker.h"
+#include "compiler/frontend/constants.h"
+
+namespace wavegate::frontend {
+namespace {
+
+constexpr size_t kMaxDimensions = 3;
+constexpr int64_t kImplicitCounterBits = 64;
+
+/// The longest way down a tree, and where it leaves the function.
+struct Depth {
+  unsigned levels = 0;
+  SourceRange range;
+
+  void include(const Depth &other) {
+    if (other.levels > levels)
+      *this = other;
+  }
+};
+
+Depth depthOf(const Expr &expr) {
+  Depth deepest{expr.callee != nullptr ? expr.callee->depth : 0, expr.range};
+  for (const Expr &operand : expr.operands)
+    deepest.include(depthOf(operand));
+  return {deepest.levels + 1, deepest.range};
+}
+
+Depth depthOf(const Stmt &stmt, const Function &function) {
+  Depth deepest{0, stmt.range};
+  for (const Expr &expr : stmt.exprs)
+    deepest.include(depthOf(expr));
+  for (const Stmt &inner : stmt.body)
+    deepest.include(depthOf(inner, function));
+  if (stmt.kind == Stmt::Kind::Grid) {
+    for (const Slot &slot : function.grids[stmt.number].slots) {
+      deepest.include(depthOf(slot.body, function));
+      if (slot.when)
+        deepest.include(depthOf(*slot.when));
+    }
+  }
+  return {deepest.levels + 1, deepest.range};
+}
+
+Expr &rootOf(Expr &place) {
+  Expr *root = &place;
+  while (root->kind == Expr::Kind::Element || root->kind == Expr::Kind::Field)
+    root = &root->operands[0];
+  return *root;
+}
+
+const char *describeUnassignable(Expr::Kind kind) {
+  if (kind == Expr::Kind::GridRead)
+    return "a grid; a slot assigns its own wires, by name";
+  return kind == Expr::Kind::GridIndex ? "an index of the grid" : "a constant";
+}
+
+} // namespace
+
+const Function *Checker::function(const Function &syntax, std::span<const plan::Affine> generics,
+                                  std::string name) {
+  function_ = syntax;
+  function_.name = std::move(name);
+  for (size_t i = 0; i < generics.size(); ++i)
+    scope_.define(syntax.generics[i], {affineExpr(generics[i], types_), true});
+  std::vector<const Type *> signature{tryResolve(*syntax.head.type)};
+  for (const Binding &parameter : syntax.parameters)
+    signature.push_back(tryResolve(*parameter.type));
+  declare(syntax.head.name, signature.front(), true);
+  for (size_t i = 0; i < syntax.parameters.size(); ++i)
+    declare(syntax.parameters[i].name, signature[Function::kFirstParameter + i], true);
+  checkStatements(function_.body.body);
+
+  const Depth depth = depthOf(function_.body, function_);
+  if (depth.levels > kMaxDepth)
+    reporter_.reject(depth.range, messages::kTooDeep, kMaxDepth);
+  function_.depth = depth.levels;
+  if (std::ranges::count(signature, nullptr) > 0)
+    throw Rejected{};
+  return &context_.program.functions.emplace_back(std::move(function_));
+}
+
+const Type *Checker::tryResolve(const TypeSyntax &syntax) {
+  const Type *type = nullptr;
+  attempt([&] { type = resolve(syntax); });
+  return type;
+}
+
+uint32_t Checker::declare(const Name &name, const Type *type, bool hidable) {
+  const uint32_t number = function_.variables.size();
+  function_.variables.push_back({name, type, grid_});
+  scope_.define(name, {.expr = {.kind = Expr::Kind::Variable, .type = type, .number = number},
+                       .hidable = hidable});
+  return number;
+}
+
+void Checker::checkStatements(std::span<Stmt> statements) {
+  for (Stmt &stmt : statements)
+    attempt([&] { checkStatement(stmt); });
+}
+
+void Checker::checkStatement(Stmt &stmt) {
+  const Nesting nesting(context_.depth, 1, stmt.range, reporter_);
+  switch (stmt.kind) {
+  case Stmt::Kind::Block:
+    return checkBlock(stmt);
+  case Stmt::Kind::Declare:
+    return checkDeclare(stmt);
+  case Stmt::Kind::Const:
+    return checkConst(stmt);
+  case Stmt::Kind::Assign:
+    return checkAssign(stmt);
+  case Stmt::Kind::If:
+    attempt([&] { checkCondition(stmt.exprs[0]); });
+    return checkStatements(stmt.body);
+  case Stmt::Kind::For:
+    return checkFor(stmt);
+  case Stmt::Kind::Grid:
+    return checkGrid(stmt);
+  }
+}
+
+void Checker::checkBlock(Stmt &block) {
+  scope_.enterBlock();
+  checkStatements(block.body);
+  scope_.leaveBlock();
+}
+
+void Checker::checkDeclare(Stmt &stmt) {
+  const Type *type = tryResolve(*stmt.declared[0].type);
+  if (type != nullptr && !stmt.exprs.empty())
+    attempt([&] { checkStored(stmt.exprs[0], *type); });
+  stmt.number = declare(stmt.declared[0].name, type, true);
+}
+
+void Checker::checkConst(Stmt &stmt) {
+  const Binding &binding = stmt.declared[0];
+  Value value;
+  if (stmt.exprs.empty())
+    reporter_.error(binding.name.range, messages::kNeedsValue, binding.name.text);
+  else
+    attempt([&] { value = constant(binding, std::move(stmt.exprs[0])); });
+  scope_.define(binding.name, std::move(value));
+  stmt = {.kind = Stmt::Kind::Block, .range = stmt.range};
+}
+
+void Checker::checkAssign(Stmt &stmt) {
+  if (attempt([&] { checkPlace(stmt.exprs[0]); }))
+    checkStored(stmt.exprs[1], *stmt.exprs[0].type);
+  else
+    check(stmt.exprs[1]);
+}
+
+void Checker::checkPlace(Expr &place) {
+  const Expr &root = rootOf(place);
+  if (const Value *value = scope_.findUnhidden(root.name)) {
+    if (value->expr.kind != Expr::Kind::Variable)
+      reporter_.reject(root.range, messages::kNotAssignable, root.name,
+                       describeUnassignable(value->expr.kind));
+    if (grid_ && function_.variables[value->expr.number].grid != grid_)
+      reporter_.reject(root.range, messages::kSlotAssignsOutside, root.name);
+  }
+  checkSelected(place);
+}
+
+void Checker::checkFor(Stmt &stmt) {
+  attempt([&] { checkNumber(stmt.exprs[1]); });
+  attempt([&] { checkNumber(stmt.exprs[2]); });
+  scope_.enterBlock();
+  attempt([&] { checkCounter(stmt.exprs[0]); });
+  checkStatements(stmt.body);
+  scope_.leaveBlock();
+}
+
+void Checker::checkCounter(Expr &counter) {
+  if (counter.kind == Expr::Kind::Name && scope_.findUnhidden(counter.name) == nullptr) {
+    if (!grid_)
+      reporter_.error(counter.range, messages::kUndeclaredCounter, counter.name);
+    declare({counter.name, counter.range}, types_.integer(kImplicitCounterBits, true), false);
+  }
+  checkPlace(counter);
+  if (!counter.type->isScalar())
+    reporter_.reject(counter.range, messages::kBadCounter, context_.format(*counter.type));
+}
+
+void Checker::checkGrid(const Stmt &stmt) {
+  Grid &grid = function_.grids[stmt.number];
+  if (grid_)
+    reporter_.error(grid.name.range, messages::kGridInSlot);
+  if (grid.dimensions.size() > kMaxDimensions)
+    reporter_.error(grid.dimensions[kMaxDimensions].index.range, messages::kTooManyDimensions);
+  function_.reachesGrid = true;
+  scope_.define(grid.name, {{.kind = Expr::Kind::GridRead, .grid = stmt.number}});
+
+  const std::optional<uint32_t> outer = std::exchange(grid_, stmt.number);
+  scope_.enterBlock();
+  for (uint32_t i = 0; i < grid.dimensions.size(); ++i)
+    checkDimension(grid.dimensions[i], i);
+  std::vector<uint32_t> wires;
+  wires.reserve(grid.declared.size());
+  for (const Binding &wire : grid.declared)
+    wires.push_back(declare(wire.name, tryResolve(*wire.type), false));
+  grid.wires = std::move(wires);
+  checkSlots(grid);
+  scope_.leaveBlock();
+  grid_ = outer;
+}
+
+void Checker::checkDimension(Dimension &dimension, uint32_t number) {
+  for (size_t i = 0; i < 2; ++i)
+    attempt([&] {
+      checkNumber(dimension.bounds[i]);
+      (i == 0 ? dimension.low : dimension.high) =
+          Folder(context_, "a grid's bound").extent(dimension.bounds[i]);
+    });
+  scope_.define(
+      dimension.index,
+      {{.kind = Expr::Kind::GridIndex, .type = types_.exact(), .number = number, .grid = *grid_}});
+}
+
+void Checker::checkSlots(Grid &grid) {
+  bool covered = false;
+  for (Slot &slot : grid.slots) {
+    if (covered)
+      reporter_.warn(slot.range, messages::kUnreachableSlot);
+    covered |= !slot.when;
+    inWhen_ = true;
+    if (slot.when)
+      attempt([&] { checkCondition(*slot.when); });
+    inWhen_ = false;
+    checkBlock(slot.body);
+  }
+}
+
+} // namespace wavegate::frontend

@@ -1,0 +1,106 @@
+#pragma once
+
+#include "compiler/frontend/context.h"
+#include "compiler/frontend/scope.h"
+
+namespace wavegate::frontend {
+
+/// Checks one declaration of a file, or one instance of a generic function. Each method annotates
+/// its argument in place, and throws Rejected at an error that leaves it unusable.
+class Checker {
+public:
+  /// It sees the names that `file` had before `time`.
+  Checker(Context &context, FileScope &file, size_t time)
+      : context_(context), reporter_(context.reporter), types_(context.program.types),
+        scope_(file, time, context.reporter) {}
+
+  // check_types.cpp
+  const Type *resolve(const TypeSyntax &syntax);
+  /// The value of `const binding = initializer;`.
+  Value constant(const Binding &binding, Expr initializer);
+
+  // check_statements.cpp
+  /// Adds a checked copy of `syntax` to the program, with these values for its generic
+  /// parameters. Errors in the body are reported, but only a bad signature is Rejected.
+  const Function *function(const Function &syntax, std::span<const plan::Affine> generics,
+                           std::string name);
+
+private:
+  // check_types.cpp
+  const Type *namedType(const Name &name);
+  const Type *predefinedType(const Name &name);
+  const Type *integerType(const TypeSyntax &syntax);
+  const Type *enumType(const TypeSyntax &syntax);
+  const Type *alphabetType(const TypeSyntax &syntax);
+  const Type *arrayType(const TypeSyntax &syntax);
+  const Type *structType(const TypeSyntax &syntax);
+  const Type *withinLimits(const Type *type, SourceRange range);
+  std::vector<std::string> distinct(const std::vector<Name> &names);
+  plan::Affine lengthOf(Expr expr);
+  plan::Affine outlineLength(const Expr &expr);
+  Expr scalarConstant(Expr &initializer, const Type *type);
+  Expr table(const Name &name, const Type &type, Expr &initializer);
+  void appendCells(Expr &initializer, const Type &type, std::vector<llvm::APInt> &cells);
+  void appendText(const Expr &text, const Type &type, std::vector<llvm::APInt> &cells);
+
+  // check_expressions.cpp
+  /// If `context` is an alphabet, character literals are its letters.
+  void check(Expr &expr, const Type *context = nullptr);
+  void checkPeers(std::span<Expr> peers, const Type *context);
+  void checkNumber(Expr &expr);
+  void checkCondition(Expr &expr);
+  void checkStored(Expr &expr, const Type &target);
+  void checkName(Expr &expr, const Value *value);
+  void checkLetter(Expr &expr, const Type *context);
+  void checkSelected(Expr &whole);
+  void checkElement(Expr &expr);
+  void checkField(Expr &expr);
+  bool checkGridRead(Expr &expr);
+  void checkOperation(Expr &expr, const Type *context);
+  void checkChoice(Expr &expr, const Type *context);
+  const Type *resultType(const Expr &operation);
+  /// Makes a checked array or struct a number.
+  void pack(Expr &expr);
+  /// Gives a checked expression the layout of `target`.
+  void convert(Expr &expr, const Type &target);
+  void requireNumber(const Type &type, SourceRange range);
+  [[noreturn]] void rejectGridUse(const Grid &grid, SourceRange range);
+
+  // check_calls.cpp
+  void checkCall(Expr &expr, const Type *context);
+  void checkBuiltIn(Expr &expr, Op op, const Type *context);
+  [[noreturn]] void rejectCallee(const Expr &call);
+  const Function *instance(Callable &callable, Expr &call);
+  std::vector<plan::Affine> inferGenerics(const Function &syntax, Expr &call);
+
+  // check_statements.cpp
+  void checkStatements(std::span<Stmt> statements);
+  void checkStatement(Stmt &stmt);
+  void checkBlock(Stmt &block);
+  void checkDeclare(Stmt &stmt);
+  void checkConst(Stmt &stmt);
+  void checkAssign(Stmt &stmt);
+  void checkPlace(Expr &place);
+  void checkFor(Stmt &stmt);
+  void checkCounter(Expr &counter);
+  void checkGrid(const Stmt &stmt);
+  void checkDimension(Dimension &dimension, uint32_t number);
+  void checkSlots(Grid &grid);
+  /// Null if the type is rejected.
+  const Type *tryResolve(const TypeSyntax &syntax);
+  uint32_t declare(const Name &name, const Type *type, bool hidable);
+
+  Context &context_;
+  Reporter &reporter_;
+  TypeArena &types_;
+  Scope scope_;
+  Function function_;            ///< The one being checked, if any.
+  std::optional<uint32_t> grid_; ///< The one being checked, if any.
+  bool inWhen_ = false;
+  bool sawSize_ = false; ///< A name that derives from a size has been read.
+};
+
+/// Rejects a generic function with a parameter that no call could infer.
+void requireInferable(const Function &syntax, Reporter &reporter);
+
+} // namespace wavegate::frontend

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "compiler/frontend/reporter.h"
+
+#include <map>
+
+namespace wavegate::frontend {
+
+/// The greatest magnitude of a size, a length or a grid's bound.
+constexpr int64_t kMaxExtent = int64_t{1} << 40;
+
+/// What all parts of the checker have in common during one run.
+struct Context {
+  explicit Context(Diagnostics &diagnostics) : reporter(diagnostics) {}
+
+  [[nodiscard]] std::string format(const Type &type) const { return type.format(sizeNames); }
+
+  Program program;
+  Reporter reporter;
+  std::vector<std::string> sizeNames;               ///< Of Program::sizes.
+  std::vector<plan::Interval> sizeRanges;           ///< Likewise.
+  std::map<const Type *, std::vector<Name>> fields; ///< Where each struct was first written.
+  bool outline = false; ///< For outlineInputs(): no constant is evaluated.
+  unsigned depth = 0;   ///< Of the checker's own recursion.
+  size_t instances = 0; ///< Of generic functions.
+};
+
+} // namespace wavegate::frontend

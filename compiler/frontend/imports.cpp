@@ -1,0 +1,125 @@
+// Parses a program together with the files that it imports.
+
+#include "compiler/frontend/frontend.h"
+#include "compiler/frontend/module.h"
+#include "runtime/support/files.h"
+
+#include <map>
+#include <set>
+
+namespace wavegate::frontend {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr unsigned kMaxImportDepth = 64;
+
+/// UTF-8 in which every line ends with a line feed.
+std::string normalised(std::string bytes) {
+  std::string text = decodeText(std::move(bytes));
+  for (size_t i = 0; i < text.size(); ++i)
+    if (text[i] == '\r' && text[i + 1] != '\n')
+      text[i] = '\n';
+  return text;
+}
+
+fs::path identityOf(const fs::path &path) {
+  std::error_code error;
+  const fs::path identity = fs::canonical(path, error);
+  return error ? path : identity;
+}
+
+class Loader {
+public:
+  Loader(const ParseOptions &options, Diagnostics &diagnostics)
+      : options_(options), diagnostics_(diagnostics), reporter_(diagnostics) {}
+
+  std::shared_ptr<const Module> load(const fs::path &path, std::string bytes, unsigned depth) {
+    if (bytes.size() > kMaxSourceBytes)
+      reporter_.reject({}, messages::kLargeSource, path.string(), kMaxSourceBytes >> 20);
+    const std::string text = normalised(std::move(bytes));
+    const auto module = std::make_shared<Module>(
+        parseModule(diagnostics_.addSource(path.string(), text), text,
+                    depth == 0 ? FileKind::Program : FileKind::Library, reporter_));
+    canonicalText_ += std::exchange(module->tokens, {}) + '\n';
+    std::shared_ptr<const Module> &known = modules_[identityOf(path)];
+    for (Declaration &declaration : module->declarations)
+      if (declaration.kind == Declaration::Kind::Import)
+        attempt([&] { declaration.module = import(declaration.binding.name, path, depth + 1); });
+    return known = module;
+  }
+
+  std::string takeCanonicalText() { return std::move(canonicalText_); }
+
+private:
+  std::shared_ptr<const Module> import(const Name &name, const fs::path &importer, unsigned depth) {
+    const fs::path path = find(name, importer);
+    if (const auto known = modules_.find(identityOf(path)); known != modules_.end()) {
+      if (!known->second)
+        reporter_.reject(name.range, messages::kImportCycle, name.text);
+      return known->second;
+    }
+    if (depth > kMaxImportDepth)
+      reporter_.reject(name.range, messages::kImportsTooDeep, kMaxImportDepth);
+    std::string bytes;
+    try {
+      bytes = readFile(path, kMaxSourceBytes);
+    } catch (const Error &error) {
+      reporter_.reject(name.range, messages::kImportUnreadable, error.what());
+    }
+    return load(path, std::move(bytes), depth);
+  }
+
+  fs::path find(const Name &name, const fs::path &importer) {
+    std::vector<fs::path> folders = options_.libraryFolders;
+    folders.insert(folders.begin(), importer.has_parent_path() ? importer.parent_path() : ".");
+    std::string tried;
+    for (const fs::path &folder : folders) {
+      std::error_code ignored;
+      if (fs::is_regular_file(folder / name.text, ignored))
+        return folder / name.text;
+      tried += fmt::format("{}'{}'", tried.empty() ? "" : ", ", folder.string());
+    }
+    reporter_.reject(name.range, messages::kImportMissing, name.text, tried);
+  }
+
+  const ParseOptions &options_;
+  Diagnostics &diagnostics_;
+  Reporter reporter_;
+  std::map<fs::path, std::shared_ptr<const Module>> modules_; ///< Null while its imports load.
+  std::string canonicalText_;
+};
+
+void collectConstants(const Module &module, std::set<const Module *> &seen,
+                      std::vector<const Declaration *> &constants) {
+  for (const Declaration &declaration : module.declarations) {
+    if (declaration.kind == Declaration::Kind::Const)
+      constants.push_back(&declaration);
+    else if (declaration.module && seen.insert(declaration.module.get()).second)
+      collectConstants(*declaration.module, seen, constants);
+  }
+}
+
+} // namespace
+
+std::vector<const Declaration *> constantsOf(const Module &root) {
+  std::set<const Module *> seen;
+  std::vector<const Declaration *> constants;
+  collectConstants(root, seen, constants);
+  return constants;
+}
+
+ParsedProgram parse(const fs::path &path, std::string bytes, const ParseOptions &options,
+                    Diagnostics &diagnostics) {
+  Loader loader(options, diagnostics);
+  ParsedProgram parsed;
+  attempt([&] { parsed.root = loader.load(path, std::move(bytes), 0); });
+  diagnostics.throwIfErrors();
+  for (const Declaration *constant : constantsOf(*parsed.root))
+    if (constant->isSize())
+      parsed.sizeNames.push_back(constant->binding.name.text);
+  parsed.canonicalText = loader.takeCanonicalText();
+  return parsed;
+}
+
+} // namespace wavegate::frontend

@@ -1,0 +1,134 @@
+#pragma once
+
+// Every diagnostic of the front end. test/lit/diagnostics pins each one.
+
+namespace wavegate::frontend {
+
+/// Format strings that take the same arguments.
+struct Message {
+  const char *text;
+  const char *help = nullptr;
+};
+
+namespace messages {
+
+// Syntax.
+constexpr Message kExpected{"expected {0}, found {1}"};
+constexpr Message kExpectedAfter{"expected {0} after '{1}'"};
+constexpr Message kStray{"this character has no meaning here"};
+constexpr Message kNotAscii{"only comments and strings may have characters outside ASCII",
+                            "retype it: it may be a curly quote, a dash or a no-break space"};
+constexpr Message kOpenComment{"this comment never ends", "close it with '*/'"};
+constexpr Message kOpenQuote{"this quote is not closed on its line"};
+constexpr Message kFraction{"numbers are whole, and '{0}' is not",
+                            "scale the values, such as to hundredths"};
+constexpr Message kLongNumber{"a number has at most {0} digits"};
+constexpr Message kBadLetter{"a character literal holds one ASCII character"};
+constexpr Message kBadEscape{"unknown escape", R"(the escapes are \n, \r, \t, \0, \\, \' and \")"};
+constexpr Message kTooDeep{"this is nested too deeply: the limit is {0} levels",
+                           "split it into several statements, or use a loop or a table"};
+
+// Files.
+constexpr Message kLargeSource{"{0} is larger than the limit of {1} MiB"};
+constexpr Message kImportMissing{"cannot find \"{0}\"", "it was sought in {1}"};
+constexpr Message kImportUnreadable{"{0}"};
+constexpr Message kImportCycle{"\"{0}\" imports itself, directly or through other files",
+                               "move what the files share into one that imports neither"};
+constexpr Message kImportsTooDeep{"imports are nested more than {0} deep"};
+constexpr Message kCircuitImport{"'import circuit' is not supported yet"};
+
+// Names.
+constexpr Message kUnknown{"unknown {0} '{1}'"};
+constexpr Message kRedefined{"'{0}' is already defined"};
+constexpr Message kRedefinesImport{"'{0}' is defined in two files",
+                                   "an imported name cannot be redefined; rename one of them"};
+constexpr Message kHiddenVariable{"the constant '{0}' hides this variable wherever it is read",
+                                  "rename the variable"};
+
+// Constants and sizes.
+constexpr Message kSizeUnset{"the size '{0}' has no value",
+                             "fix it with -D {0}=VALUE, or allow any value up to a bound with "
+                             "--max {0}=BOUND"};
+constexpr Message kNeedsValue{"the constant '{0}' needs a value",
+                              "only a size has none: 'const {0};', outside any function"};
+constexpr Message kNotConstant{"{0} must be constant, and '{1}' is not"};
+constexpr Message kNeedsFixedSize{"{0} needs the value of '{1}', which has only a maximum",
+                                  "fix it with -D {1}=VALUE"};
+constexpr Message kConstantTooLarge{"this constant has more than {0} bits"};
+constexpr Message kOutOfRange{"{0} is too large: the limit is {1}"};
+constexpr Message kConstantWraps{"{0} does not fit in '{1}', and becomes {2}", "widen the type"};
+constexpr Message kUntypedTable{"a table needs a type", "write it as 'const Int<8>[3] {0} = ...'"};
+constexpr Message kTableCount{"'{0}' takes {1} values, and this has {2}"};
+constexpr Message kTableShape{"this is not a value of type '{0}'"};
+constexpr Message kStrayText{"a string can only be the value of a constant table",
+                             "a single letter takes single quotes: 'A'"};
+
+// Types.
+constexpr Message kBadWidth{"a width is from 1 to {1} bits, and this is {0}"};
+constexpr Message kNegativeLength{"a length cannot be negative, and this is {0}"};
+constexpr Message kTypeTooLarge{"this type is too large: the limit is {0} {1}"};
+constexpr Message kBadAlphabet{"an alphabet has one or more visible ASCII characters"};
+constexpr Message kRepeatedLetter{"this alphabet has '{0}' twice", "case makes no difference"};
+
+// Expressions.
+constexpr Message kNotInAlphabet{"{0} is not in the alphabet \"{1}\""};
+constexpr Message kNotArray{"only an array has elements, and this is '{0}'"};
+constexpr Message kNoBitAccess{"only an array has elements, and this is '{0}'",
+                               "for bit k of x, write '(x >> k) & 1'"};
+constexpr Message kNoField{"'{0}' has no field '{1}'"};
+constexpr Message kNumberTooLarge{"'{0}' is too large to use as one number: the limit is {1} bits",
+                                  "work on its elements in a loop"};
+
+// Functions.
+constexpr Message kRecursion{"'{0}' calls itself", "there is no recursion; use a loop or a grid"};
+constexpr Message kCalledEarly{"'{0}' is called before it is defined", "move it above its caller"};
+constexpr Message kArgumentCount{"'{0}' takes {1}, and this call has {2}"};
+constexpr Message kCannotInfer{"cannot tell '{0}' of '{1}' from these arguments",
+                               "a literal or a sum has no width; store it in a variable first"};
+constexpr Message kGenericConflict{"this argument makes '{0}' {1}, but an earlier one made it {2}"};
+constexpr Message kGenericUnused{"no call could tell the value of '{0}'",
+                                 "use it alone as a width or a length in a parameter's type"};
+constexpr Message kTooManyInstances{"generic functions are used in more than {0} ways"};
+constexpr Message kNoEntry{"the program has no function named 'output'",
+                           "add 'function Output output(Input input) {{ ... }}'"};
+constexpr Message kBadEntry{"'output' must take one struct and return a struct",
+                            "declare it as 'function Output output(Input input)'"};
+
+// Statements and grids.
+constexpr Message kNotAssignable{"cannot assign to '{0}', which is {1}"};
+constexpr Message kUndeclaredCounter{"the counter '{0}' is not declared",
+                                     "add 'var Int<32> {0};' before the loop"};
+constexpr Message kBadCounter{"a counter must be a number, and this is '{0}'"};
+constexpr Message kSlotAssignsOutside{"a slot cannot assign to '{0}', which is outside its grid",
+                                      "declare a 'var' in the slot, or a 'wire' for a result"};
+constexpr Message kGridInSlot{"a slot cannot hold a grid"};
+constexpr Message kGridThroughCall{"a slot cannot call '{0}', which computes a grid"};
+constexpr Message kTooManyDimensions{"a grid has at most three dimensions"};
+constexpr Message kWireInCondition{"a slot's condition must be public, and '{0}' is a wire",
+                                   "test it with 'if' inside the slot"};
+constexpr Message kUnreachableSlot{"this slot never runs, as an earlier one has no 'when'",
+                                   "put the slot with no 'when' last"};
+constexpr Message kGridUse{"a grid is read one wire at one position", "write '{0}'"};
+constexpr Message kNoWire{"the grid '{0}' has no wire '{1}'"};
+constexpr Message kReduction{"reductions over '*' or a range are not supported yet",
+                             "carry the running result in a wire, or use a loop"};
+
+// Traps: the program is valid, but may not mean what it seems to.
+constexpr Message kMixedBitwise{"'{0}' and '{1}' share one level, so this means '({2}) {1} {3}'",
+                                "add parentheses to show which goes first"};
+constexpr Message kLooseComplement{"'~' is looser than '{0}', so this means '~({1})'",
+                                   "write that, or '(~{2})' to complement one operand"};
+constexpr Message kTrueIsMinusOne{"'true' is -1 when used as a number",
+                                  "write '({0} ? 1 : 0)' to count it as 1"};
+constexpr Message kUnsignedComplement{"'~' makes this unsigned value negative: ~x is -x - 1",
+                                      "to flip only its {0} bits, store the result in a "
+                                      "'UInt<{0}>' first"};
+constexpr Message kMixedLetters{"'{0}' and '{1}' give the same letter different codes",
+                                "use one type for both"};
+constexpr Message kUnnamedParty{"'{0}' is named for neither party, so it is Bob's",
+                                "start its name with 'alice' or 'bob'"};
+constexpr Message kInputMisnamed{"this parameter is not named 'input', so every input is Bob's",
+                                 "rename it to 'input'"};
+
+} // namespace messages
+} // namespace wavegate::frontend

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "compiler/frontend/reporter.h"
+
+#include <memory>
+
+namespace wavegate::frontend {
+
+struct Module;
+
+struct Declaration {
+  enum class Kind { Const, Type, Function, Import, Circuit };
+
+  Kind kind = Kind::Const;
+  Binding binding;           ///< For an Import, the name is the path.
+  std::optional<Expr> value; ///< A constant's.
+  std::shared_ptr<const Function> function;
+  std::shared_ptr<const Module> module; ///< One object for each file, however often imported.
+
+  [[nodiscard]] bool isSize() const { return kind == Kind::Const && !binding.type && !value; }
+};
+
+/// One source file, parsed.
+struct Module {
+  Name name; ///< Of the program; a library has none.
+  std::vector<Declaration> declarations;
+  std::string tokens; ///< Each followed by a space.
+};
+
+enum class FileKind { Program, Library };
+
+/// Parses `text`, which is source number `source` of the reporter's Diagnostics, and leaves its
+/// imports unresolved. Throws Rejected at the first syntax error.
+[[nodiscard]] Module parseModule(uint32_t source, std::string_view text, FileKind kind,
+                                 Reporter &reporter);
+
+/// The constants of `root` and of all that it imports, in the order that they are declared.
+[[nodiscard]] std::vector<const Declaration *> constantsOf(const Module &root);
+
+} // namespace wavegate::frontend

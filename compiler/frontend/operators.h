@@ -1,0 +1,68 @@
+#pragma once
+
+#include "compiler/frontend/ast.h"
+
+#include <array>
+#include <string_view>
+
+namespace wavegate::frontend {
+
+struct InfixOperator {
+  std::string_view spelling;
+  Op op;
+  int level; ///< Higher binds tighter. All group from left to right.
+};
+
+constexpr int kBitwiseLevel = 3;
+constexpr int kComparisonLevel = 4;
+
+constexpr auto kInfixOperators = std::to_array<InfixOperator>({
+    {"||", Op::LogicalOr, 1},
+    {"&&", Op::LogicalAnd, 2},
+    {"&", Op::BitAnd, kBitwiseLevel},
+    {"|", Op::BitOr, kBitwiseLevel},
+    {"^", Op::BitXor, kBitwiseLevel},
+    {"<", Op::Less, kComparisonLevel},
+    {"<=", Op::LessEqual, kComparisonLevel},
+    {">", Op::Greater, kComparisonLevel},
+    {">=", Op::GreaterEqual, kComparisonLevel},
+    {"==", Op::Equal, kComparisonLevel},
+    {"!=", Op::NotEqual, kComparisonLevel},
+    {"<<", Op::ShiftLeft, 5},
+    {">>", Op::ShiftRight, 5},
+    {"+", Op::Add, 6},
+    {"-", Op::Subtract, 6},
+    {"*", Op::Multiply, 7},
+    {"/", Op::Divide, 7},
+    {"%", Op::Remainder, 7},
+});
+
+/// Level 0, with no spelling, for a prefix operator or a built-in function.
+constexpr InfixOperator infixOf(Op op) {
+  for (const InfixOperator &infix : kInfixOperators)
+    if (infix.op == op)
+      return infix;
+  return {"", op, 0};
+}
+
+constexpr bool isBitwise(Op op) { return infixOf(op).level == kBitwiseLevel; }
+constexpr bool isComparison(Op op) { return infixOf(op).level == kComparisonLevel; }
+constexpr bool isEquality(Op op) { return op == Op::Equal || op == Op::NotEqual; }
+constexpr bool isLogical(Op op) {
+  return op == Op::Not || op == Op::LogicalAnd || op == Op::LogicalOr;
+}
+
+/// A node over `operands`, which are moved in: a braced list would copy whole trees.
+template <typename... Operands>
+Expr makeExpr(Expr::Kind kind, SourceRange range, Operands... operands) {
+  Expr expr{.kind = kind, .range = range};
+  expr.operands.reserve(sizeof...(operands));
+  (expr.operands.push_back(std::move(operands)), ...);
+  return expr;
+}
+
+inline bool isZeroConstant(const Expr &expr) {
+  return expr.kind == Expr::Kind::Constant && expr.value.isZero();
+}
+
+} // namespace wavegate::frontend

@@ -1,0 +1,220 @@
+// Runs the generated parser, and puts its failures in the user's terms.
+
+#include "compiler/frontend/tree_builder.h"
+
+#include <SfdlLexer.h>
+
+namespace wavegate::frontend {
+namespace {
+
+using Generated = lang::SfdlParser;
+using antlr4::Token;
+
+/// Bounds the recursion of the generated parser.
+class DepthGuard : public antlr4::tree::ParseTreeListener {
+public:
+  DepthGuard(TokenText text, Reporter &reporter) : text_(text), reporter_(reporter) {}
+
+  void enterEveryRule(antlr4::ParserRuleContext *rule) override {
+    if (++depth_ > kMaxDepth)
+      reporter_.reject(text_.rangeOf(rule->start), messages::kTooDeep, kMaxDepth);
+  }
+  void exitEveryRule(antlr4::ParserRuleContext * /*rule*/) override { --depth_; }
+  void visitTerminal(antlr4::tree::TerminalNode * /*node*/) override {}
+  void visitErrorNode(antlr4::tree::ErrorNode * /*node*/) override {}
+
+private:
+  TokenText text_;
+  Reporter &reporter_;
+  unsigned depth_ = 0;
+};
+
+/// What is known where the parser stops.
+struct Failure {
+  size_t rule = 0;
+  std::string expected;      ///< The one token that would do, in quotes, if there is just one.
+  std::string_view previous; ///< The last token that was accepted.
+  std::string_view found;
+  std::string_view following;
+  bool reserved = false; ///< `found` is a reserved word.
+};
+
+std::string expectation(const Failure &failure) {
+  const bool closing = failure.expected == "'}'";
+  if (failure.rule == Generated::RuleLibrary || failure.rule == Generated::RuleDeclaration ||
+      (failure.rule == Generated::RuleProgram && closing))
+    return "'const', 'type', 'function' or 'import'";
+  if (failure.rule == Generated::RuleBlock && closing)
+    return "a statement or '}'";
+  if (failure.rule == Generated::RuleBaseType && closing)
+    return "',' or '}'";
+  if (!failure.expected.empty())
+    return failure.expected;
+  switch (failure.rule) {
+  case Generated::RuleName:
+  case Generated::RuleConstant:
+    return "a name";
+  case Generated::RuleBaseType:
+    return "a type";
+  case Generated::RuleStatement:
+    return "a statement";
+  case Generated::RuleImportCircuit:
+    return "a file name in double quotes";
+  default:
+    return "an expression";
+  }
+}
+
+/// Advice for habits from other languages, or nothing.
+std::string_view remedy(const Failure &failure) {
+  const bool wantsAssignment =
+      failure.rule == Generated::RuleStatement && failure.expected == "'='";
+  if (wantsAssignment && failure.previous == "while")
+    return "every loop has public bounds: 'for (i = 0 to N - 1)'";
+  if (wantsAssignment && failure.previous == "return")
+    return "a function gives its result by assigning to its own name";
+  if (wantsAssignment && failure.found == "(")
+    return "a call is not a statement; assign its result to a variable";
+  if (wantsAssignment && (failure.following == "=" || failure.following == failure.found))
+    return "write the assignment in full, as in 'x = x + 1;'";
+  if (failure.rule == Generated::RuleBlock &&
+      (failure.found == "Int" || failure.found == "Boolean"))
+    return "a variable's declaration starts with 'var'";
+  if (failure.expected == "'to'" && failure.found == ";")
+    return "write the loop as 'for (i = 0 to N - 1)'";
+  if (failure.rule == Generated::RuleVariables && failure.found == "[")
+    return "a length belongs to the type, as in 'var Int<8>[4] x;'";
+  if (failure.rule == Generated::RuleBaseType && failure.expected == "'>'" &&
+      (failure.found == "<<" || failure.found == ">>" || failure.found == "?"))
+    return "inside 'Int<...>', shifts and looser operators need parentheses";
+  if (failure.rule == Generated::RuleLibrary && failure.found == "program")
+    return "an imported file is a list of declarations, with no 'program' around them";
+  if (failure.rule == Generated::RuleName && failure.reserved)
+    return "that word is reserved";
+  return "";
+}
+
+/// Reports the first syntax error and throws Rejected: what follows one is mostly its echo.
+class FirstError : public antlr4::BailErrorStrategy {
+public:
+  FirstError(TokenText text, Reporter &reporter) : text_(text), reporter_(reporter) {}
+
+  void reportError(antlr4::Parser *parser, const antlr4::RecognitionException &error) override {
+    stop(*parser, *error.getOffendingToken());
+  }
+  Token *recoverInline(antlr4::Parser *parser) override {
+    stop(*parser, *parser->getCurrentToken());
+  }
+
+private:
+  [[noreturn]] void stop(antlr4::Parser &parser, const Token &token) {
+    rejectIfMalformed(token);
+    antlr4::TokenStream &tokens = *parser.getTokenStream();
+    tokens.seek(token.getTokenIndex());
+    const Token *previous = tokens.LT(-1);
+    const Failure failure = describe(parser, token, previous, *tokens.LT(2));
+    const std::string_view advice = remedy(failure);
+    // What a line lacks at its end is shown there, not at the start of the next.
+    const bool atLineEnd =
+        previous != nullptr && failure.expected == "';'" && previous->getLine() < token.getLine();
+    if (atLineEnd) {
+      const SourceRange last = text_.rangeOf(previous);
+      reporter_.reject({last.source, last.end, last.end}, messages::kExpectedAfter,
+                       failure.expected, reporter_.quote(last));
+    }
+    const bool atEnd = token.getType() == Token::EOF;
+    SourceRange range = text_.rangeOf(&token);
+    const std::string found =
+        atEnd ? "the end of the file" : fmt::format("'{}'", reporter_.quote(range));
+    if (atEnd && previous != nullptr)
+      range.begin = range.end = text_.rangeOf(previous).end;
+    Diagnostics &reported =
+        reporter_.error(range, messages::kExpected, expectation(failure), found);
+    if (!advice.empty())
+      reported.help(advice);
+    throw Rejected{};
+  }
+
+  void rejectIfMalformed(const Token &token) {
+    const SourceRange range = text_.rangeOf(&token);
+    switch (token.getType()) {
+    case Generated::FRACTION:
+      reporter_.reject(range, messages::kFraction, reporter_.quote(range));
+    case Generated::OPEN_COMMENT:
+      reporter_.reject({range.source, range.begin, range.begin + 2}, messages::kOpenComment);
+    case Generated::OPEN_QUOTE:
+      reporter_.reject(range, messages::kOpenQuote);
+    case Generated::STRAY:
+      reporter_.reject(range, static_cast<uint8_t>(text_.text[range.begin]) >= 0x80
+                                  ? messages::kNotAscii
+                                  : messages::kStray);
+    default:
+      break;
+    }
+  }
+
+  Failure describe(antlr4::Parser &parser, const Token &token, const Token *previous,
+                   const Token &following) const {
+    const antlr4::dfa::Vocabulary &words = parser.getVocabulary();
+    const antlr4::misc::IntervalSet expected = parser.getExpectedTokens();
+    const std::string_view found = text_.of(&token);
+    return {.rule = parser.getContext()->getRuleIndex(),
+            .expected = expected.size() == 1
+                            ? std::string(words.getLiteralName(expected.getMinElement()))
+                            : "",
+            .previous = previous != nullptr ? text_.of(previous) : "",
+            .found = found,
+            .following = text_.of(&following),
+            .reserved = !found.empty() && std::isalpha(static_cast<uint8_t>(found[0])) != 0};
+  }
+
+  TokenText text_;
+  Reporter &reporter_;
+};
+
+/// The lexer wants valid UTF-8 and counts characters, so it gets a stand-in for each other byte.
+std::string asciiOnly(std::string_view text) {
+  std::string ascii(text);
+  for (char &character : ascii)
+    if (static_cast<uint8_t>(character) >= 0x80)
+      character = '\x7f';
+  return ascii;
+}
+
+std::string tokensThrough(const Token &last, antlr4::TokenStream &tokens, TokenText text) {
+  std::string joined;
+  for (size_t i = 0; i <= last.getTokenIndex(); ++i) {
+    joined += text.of(tokens.get(i));
+    joined += ' ';
+  }
+  return joined;
+}
+
+} // namespace
+
+Module parseModule(uint32_t source, std::string_view text, FileKind kind, Reporter &reporter) {
+  const TokenText tokenText{source, text};
+  antlr4::ANTLRInputStream characters(asciiOnly(text));
+  lang::SfdlLexer lexer(&characters);
+  antlr4::CommonTokenStream tokens(&lexer);
+  DepthGuard guard(tokenText, reporter);
+  Generated parser(&tokens);
+  parser.addParseListener(&guard);
+  parser.removeErrorListeners();
+  parser.setErrorHandler(std::make_shared<FirstError>(tokenText, reporter));
+  parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(
+      antlr4::atn::PredictionMode::SLL);
+
+  Module module;
+  if (kind == FileKind::Program) {
+    Generated::ProgramContext *program = parser.program();
+    module = buildModule(program->name(), program->declaration(), tokenText, reporter);
+  } else {
+    module = buildModule(nullptr, parser.library()->declaration(), tokenText, reporter);
+  }
+  if (const Token *last = tokens.LT(-1))
+    module.tokens = tokensThrough(*last, tokens, tokenText);
+  return module;
+}
+
+} // namespace wavegate::frontend

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "compiler/frontend/ast.h"
+#include "compiler/frontend/messages.h"
+
+namespace wavegate::frontend {
+
+/// Abandons the statement or declaration at hand, once its error is reported. A name whose
+/// declaration was abandoned throws this with no report, so that one mistake gives one error.
+struct Rejected {};
+
+/// Reports the entries of messages.h.
+class Reporter {
+public:
+  explicit Reporter(Diagnostics &diagnostics) : diagnostics_(diagnostics) {}
+
+  template <typename... Args>
+  void warn(SourceRange range, const Message &message, const Args &...args) {
+    report(&Diagnostics::warning, range, message, fmt::make_format_args(args...));
+  }
+  template <typename... Args>
+  Diagnostics &error(SourceRange range, const Message &message, const Args &...args) {
+    return report(&Diagnostics::error, range, message, fmt::make_format_args(args...));
+  }
+  template <typename... Args>
+  [[noreturn]] void reject(SourceRange range, const Message &message, const Args &...args) {
+    error(range, message, args...);
+    throw Rejected{};
+  }
+  /// Rejects `name`, and suggests the one of `known` that it may be a slip for.
+  [[noreturn]] void rejectUnknown(const Name &name, std::string_view what,
+                                  std::span<const std::string> known);
+  void redefined(const Name &name, SourceRange earlier,
+                 const Message &message = messages::kRedefined);
+  /// Adds that suggestion to the last error.
+  void suggest(std::string_view name, std::span<const std::string> known);
+
+  /// The source of `range`, on one line and cut short, to quote in a message.
+  [[nodiscard]] std::string quote(SourceRange range) const;
+
+  /// Until the matching leaveInstance(), each report ends with a note at `call`.
+  void enterInstance(Name call) { calls_.push_back(std::move(call)); }
+  void leaveInstance() { calls_.pop_back(); }
+
+private:
+  using Severity = Diagnostics &(Diagnostics::*)(SourceRange, std::string_view);
+  Diagnostics &report(Severity severity, SourceRange range, const Message &message,
+                      fmt::format_args args);
+
+  Diagnostics &diagnostics_;
+  std::vector<Name> calls_;
+};
+
+/// Runs `step`, and tells whether it ended without being Rejected.
+template <typename Step>
+bool attempt(const Step &step) {
+  try {
+    step();
+    return true;
+  } catch (const Rejected &) {
+    return false;
+  }
+}
+
+/// Counts levels of nesting for as long as it lives, and rejects more than kMaxDepth.
+class Nesting {
+public:
+  Nesting(unsigned &depth, size_t levels, SourceRange range, Reporter &reporter)
+      : depth_(depth), before_(depth) {
+    if (depth + levels > kMaxDepth)
+      reporter.reject(range, messages::kTooDeep, kMaxDepth);
+    depth += levels;
+  }
+  Nesting(const Nesting &) = delete;
+  Nesting &operator=(const Nesting &) = delete;
+  ~Nesting() { depth_ = before_; }
+
+private:
+  unsigned &depth_;
+  unsigned before_;
+};
+
+} // namespace wavegate::frontend

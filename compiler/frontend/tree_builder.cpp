@@ -1,0 +1,391 @@
+#include "compiler/frontend/tree_builder.h"
+
+#include "compiler/frontend/exact.h"
+#include "compiler/frontend/operators.h"
+
+namespace wavegate::frontend {
+namespace {
+
+using Parser = lang::SfdlParser;
+using Rule = antlr4::ParserRuleContext;
+
+/// Enough for the widest scalar. Reading a number takes quadratic time.
+constexpr size_t kMaxDigits = 20000;
+
+class TreeBuilder {
+public:
+  TreeBuilder(TokenText text, Reporter &reporter) : text_(text), reporter_(reporter) {}
+
+  Name name(Parser::NameContext *rule) { return {std::string(firstWord(rule)), rangeOf(rule)}; }
+
+  Declaration declaration(Parser::DeclarationContext *rule) {
+    if (auto *constant = rule->constant()) {
+      Declaration result{Declaration::Kind::Const, constantBinding(constant)};
+      if (constant->initializer() != nullptr)
+        result.value = initializer(constant->initializer());
+      return result;
+    }
+    if (auto *definition = rule->typeDefinition())
+      return {Declaration::Kind::Type, {name(definition->name()), type(definition->type())}};
+    if (auto *import = rule->importFile()) {
+      const antlr4::Token *path = import->STRING()->getSymbol();
+      return {Declaration::Kind::Import, {{unquoted(path), text_.rangeOf(path)}}};
+    }
+    if (auto *circuit = rule->importCircuit())
+      return {Declaration::Kind::Circuit, {name(circuit->name())}};
+    auto built = std::make_shared<const Function>(function(rule->function()));
+    return {Declaration::Kind::Function, {built->head.name}, std::nullopt, std::move(built)};
+  }
+
+private:
+  /// The operands and operators of a flat chain, and how far they have been grouped.
+  struct Chain {
+    std::vector<Parser::OperandContext *> operands;
+    std::vector<InfixOperator> operators; ///< Each follows the operand of the same number.
+    size_t next = 0;                      ///< The operand being read, or last read.
+  };
+
+  SourceRange rangeOf(const Rule *rule) const {
+    return text_.rangeOf(rule->start).through(text_.rangeOf(rule->stop));
+  }
+  std::string_view firstWord(const Rule *rule) const { return text_.of(rule->start); }
+  Nesting nest(const Rule *rule, size_t levels) {
+    return {depth_, levels, text_.rangeOf(rule->start), reporter_};
+  }
+
+  std::string unquoted(const antlr4::Token *token) {
+    constexpr std::string_view kEscapes = "nrt0\\'\"";
+    constexpr std::string_view kMeanings{"\n\r\t\0\\'\"", kEscapes.size()};
+    const SourceRange range = text_.rangeOf(token);
+    std::string result;
+    for (uint32_t at = range.begin + 1; at + 1 < range.end; ++at) {
+      char character = text_.text[at];
+      if (character == '\\') {
+        const size_t escape = kEscapes.find(text_.text[++at]);
+        if (escape == std::string_view::npos)
+          reporter_.reject({range.source, at - 1, at + 1}, messages::kBadEscape);
+        character = kMeanings[escape];
+      }
+      result += character;
+    }
+    return result;
+  }
+
+  Binding binding(Parser::BindingContext *rule) { return {name(rule->name()), type(rule->type())}; }
+
+  Binding constantBinding(Parser::ConstantContext *rule) {
+    if (rule->type() == nullptr)
+      return {name(rule->name())};
+    return {name(rule->name()), type(rule->type())};
+  }
+
+  Expr initializer(Parser::InitializerContext *rule) {
+    if (rule->expression() != nullptr)
+      return expression(rule->expression());
+    Expr list = makeExpr(Expr::Kind::List, rangeOf(rule));
+    const std::vector<Parser::InitializerContext *> items = rule->initializer();
+    list.operands.reserve(items.size());
+    for (auto *item : items)
+      list.operands.push_back(initializer(item));
+    return list;
+  }
+
+  TypeSyntax type(Parser::TypeContext *rule) {
+    const std::vector<Parser::LengthContext *> lengths = rule->length();
+    const Nesting nesting = nest(rule, lengths.size());
+    TypeSyntax result = baseType(rule->baseType());
+    for (auto *length : lengths) {
+      TypeSyntax array{.kind = TypeSyntax::Kind::Array,
+                       .range = result.range.through(rangeOf(length)),
+                       .size = expression(length->expression())};
+      array.parts.push_back(std::move(result));
+      result = std::move(array);
+    }
+    return result;
+  }
+
+  TypeSyntax baseType(Parser::BaseTypeContext *rule) {
+    const std::string_view word = firstWord(rule);
+    TypeSyntax result{.range = rangeOf(rule)};
+    if (auto *width = rule->width()) {
+      result.kind = word == "Int" ? TypeSyntax::Kind::Int : TypeSyntax::Kind::UInt;
+      result.size = chain(width, width->operand(), width->arithmetic());
+    } else if (rule->STRING() != nullptr) {
+      result.kind = TypeSyntax::Kind::Alphabet;
+      result.text = unquoted(rule->STRING()->getSymbol());
+    } else if (word == "Boolean") {
+      result.kind = TypeSyntax::Kind::Boolean;
+    } else if (word == "enum") {
+      result.kind = TypeSyntax::Kind::Enum;
+      for (auto *member : rule->name())
+        result.names.push_back(name(member));
+    } else if (word == "struct") {
+      result.kind = TypeSyntax::Kind::Struct;
+      for (auto *field : rule->binding()) {
+        result.names.push_back(name(field->name()));
+        result.parts.push_back(type(field->type()));
+      }
+    } else {
+      result.text = word;
+    }
+    return result;
+  }
+
+  Function function(Parser::FunctionContext *rule) {
+    Function result;
+    for (auto *each : rule->binding())
+      result.parameters.push_back(binding(each));
+    result.head = std::move(result.parameters.front());
+    result.parameters.erase(result.parameters.begin());
+    if (rule->generics() != nullptr)
+      for (auto *generic : rule->generics()->name())
+        result.generics.push_back(name(generic));
+    result.body = block(rule->block());
+    result.grids = std::exchange(grids_, {});
+    return result;
+  }
+
+  Stmt block(Parser::BlockContext *rule) {
+    Stmt result{.kind = Stmt::Kind::Block, .range = rangeOf(rule)};
+    for (auto *each : rule->statement())
+      appendStatement(each, result.body);
+    return result;
+  }
+
+  /// The body of an `if` or `for`. What it declares gets a block to end with.
+  Stmt branch(Parser::StatementContext *rule) {
+    Stmt result{.kind = Stmt::Kind::Block, .range = rangeOf(rule)};
+    appendStatement(rule, result.body);
+    if (rule->variables() != nullptr || rule->constant() != nullptr || rule->grid() != nullptr)
+      return result;
+    return std::move(result.body.front());
+  }
+
+  void appendStatement(Parser::StatementContext *rule, std::vector<Stmt> &list) {
+    const Nesting nesting = nest(rule, 1);
+    if (auto *inner = rule->block())
+      list.push_back(block(inner));
+    else if (auto *variables = rule->variables())
+      appendVariables(variables, list);
+    else if (auto *constant = rule->constant())
+      list.push_back(localConstant(constant));
+    else if (auto *gridRule = rule->grid())
+      list.push_back({.kind = Stmt::Kind::Grid, .range = rangeOf(rule), .number = grid(gridRule)});
+    else
+      list.push_back(simpleStatement(rule));
+  }
+
+  void appendVariables(Parser::VariablesContext *rule, std::vector<Stmt> &list) {
+    const TypeSyntax declared = type(rule->type());
+    for (auto *variable : rule->variable()) {
+      Stmt &added =
+          list.emplace_back(Stmt{.kind = Stmt::Kind::Declare, .range = rangeOf(variable)});
+      added.declared.push_back({name(variable->name()), declared});
+      if (variable->expression() != nullptr)
+        added.exprs.push_back(expression(variable->expression()));
+    }
+  }
+
+  Stmt localConstant(Parser::ConstantContext *rule) {
+    Stmt result{.kind = Stmt::Kind::Const, .range = rangeOf(rule)};
+    result.declared.push_back(constantBinding(rule));
+    if (rule->initializer() != nullptr)
+      result.exprs.push_back(initializer(rule->initializer()));
+    return result;
+  }
+
+  /// An `if`, a `for` or an assignment: each keeps its parts in the order written.
+  Stmt simpleStatement(Parser::StatementContext *rule) {
+    const std::string_view word = firstWord(rule);
+    Stmt result{.kind = word == "if"    ? Stmt::Kind::If
+                        : word == "for" ? Stmt::Kind::For
+                                        : Stmt::Kind::Assign,
+                .range = rangeOf(rule)};
+    const std::vector<Parser::ExpressionContext *> expressions = rule->expression();
+    result.exprs.reserve(expressions.size() + 1);
+    if (auto *place = rule->place())
+      result.exprs.push_back(
+          selected(place, place->selector(), [&] { return named(place->name()); }));
+    for (auto *each : expressions)
+      result.exprs.push_back(expression(each));
+    for (auto *each : rule->statement())
+      result.body.push_back(branch(each));
+    return result;
+  }
+
+  uint32_t grid(Parser::GridContext *rule) {
+    Grid result{.name = name(rule->name())};
+    for (auto *each : rule->dimension())
+      result.dimensions.push_back(
+          {name(each->name()), {expression(each->expression(0)), expression(each->expression(1))}});
+    for (auto *wires : rule->wires()) {
+      const TypeSyntax declared = type(wires->type());
+      for (auto *wire : wires->name())
+        result.declared.push_back({name(wire), declared});
+    }
+    for (auto *each : rule->slot())
+      result.slots.push_back(slot(each));
+    grids_.push_back(std::move(result));
+    return grids_.size() - 1;
+  }
+
+  Slot slot(Parser::SlotContext *rule) {
+    Slot result{.range = text_.rangeOf(rule->start)};
+    if (rule->expression() != nullptr) {
+      result.when = expression(rule->expression());
+      auto *closing = static_cast<antlr4::tree::TerminalNode *>(rule->children.rbegin()[1]);
+      result.range = result.range.through(text_.rangeOf(closing->getSymbol()));
+    }
+    result.body = block(rule->block());
+    return result;
+  }
+
+  Expr expression(Parser::ExpressionContext *rule) {
+    const Nesting nesting = nest(rule, 1);
+    Parser::ChainContext *first = rule->chain();
+    Expr result = chain(first, first->operand(), first->infix());
+    if (rule->children.size() == 1)
+      return result;
+    Expr ifTrue = expression(rule->expression(0));
+    Expr ifFalse = expression(rule->expression(1));
+    return makeExpr(Expr::Kind::Choice, rangeOf(rule), std::move(result), std::move(ifTrue),
+                    std::move(ifFalse));
+  }
+
+  template <typename InfixRule>
+  Expr chain(const Rule *rule, std::vector<Parser::OperandContext *> operands,
+             const std::vector<InfixRule *> &operators) {
+    // No grouping can be deeper than the number of operators.
+    const Nesting nesting = nest(rule, operators.size());
+    Chain flat{std::move(operands)};
+    for (const Rule *each : operators) {
+      std::string spelling(firstWord(each));
+      if (each->stop != each->start)
+        spelling += text_.of(each->stop);
+      flat.operators.push_back(
+          *std::ranges::find(kInfixOperators, spelling, &InfixOperator::spelling));
+    }
+    return group(flat, 0, 0);
+  }
+
+  /// Reads on from a prefix of the next operand while operators are tighter than `level`.
+  Expr group(Chain &flat, int level, size_t firstPrefix) {
+    Expr left = prefixed(flat, firstPrefix);
+    while (flat.next < flat.operators.size() && flat.operators[flat.next].level > level) {
+      const InfixOperator infix = flat.operators[flat.next++];
+      Expr right = group(flat, infix.level, 0);
+      const SourceRange range = left.range.through(right.range);
+      left = makeExpr(Expr::Kind::Operation, range, std::move(left), std::move(right));
+      left.op = infix.op;
+    }
+    return left;
+  }
+
+  Expr prefixed(Chain &flat, size_t number) {
+    Parser::OperandContext *rule = flat.operands[flat.next];
+    const auto *prefix = dynamic_cast<Parser::PrefixContext *>(rule->children[number]);
+    if (prefix == nullptr)
+      return selected(rule, rule->selector(), [&] { return primary(rule->primary()); });
+    const Nesting nesting = nest(prefix, 1);
+    const std::string_view word = firstWord(prefix);
+    Expr operand =
+        word == "~" ? group(flat, kBitwiseLevel, number + 1) : prefixed(flat, number + 1);
+    const SourceRange range = rangeOf(prefix).through(operand.range);
+    Expr result = makeExpr(Expr::Kind::Operation, range, std::move(operand));
+    result.op = word == "~" ? Op::Complement : word == "-" ? Op::Negate : Op::Not;
+    return result;
+  }
+
+  template <typename Base>
+  Expr selected(const Rule *rule, const std::vector<Parser::SelectorContext *> &selectors,
+                const Base &base) {
+    const Nesting nesting = nest(rule, selectors.size());
+    Expr result = base();
+    for (auto *selector : selectors) {
+      const SourceRange range = result.range.through(rangeOf(selector));
+      if (auto *field = selector->name()) {
+        result = makeExpr(Expr::Kind::Field, range, std::move(result));
+        result.name = firstWord(field);
+      } else {
+        result = makeExpr(Expr::Kind::Element, range, std::move(result),
+                          subscript(selector->subscript()));
+      }
+    }
+    return result;
+  }
+
+  Expr subscript(Parser::SubscriptContext *rule) {
+    const std::vector<Parser::ExpressionContext *> bounds = rule->expression();
+    if (bounds.size() == 1)
+      return expression(bounds.front());
+    return withOperands(makeExpr(Expr::Kind::Span, rangeOf(rule)), bounds);
+  }
+
+  Expr withOperands(Expr expr, const std::vector<Parser::ExpressionContext *> &operands) {
+    expr.operands.reserve(operands.size());
+    for (auto *operand : operands)
+      expr.operands.push_back(expression(operand));
+    return expr;
+  }
+
+  Expr named(Parser::NameContext *rule) {
+    return {.kind = Expr::Kind::Name, .range = rangeOf(rule), .name = std::string(firstWord(rule))};
+  }
+
+  Expr primary(Parser::PrimaryContext *rule) {
+    Expr result;
+    if (auto *inner = rule->expression()) {
+      result = expression(inner);
+      result.parenthesised = true;
+    } else if (auto *arguments = rule->arguments()) {
+      result = withOperands(named(rule->name()), arguments->expression());
+      result.kind = Expr::Kind::Call;
+    } else {
+      result = rule->name() != nullptr ? named(rule->name()) : literal(rule);
+    }
+    result.range = rangeOf(rule);
+    return result;
+  }
+
+  Expr literal(Parser::PrimaryContext *rule) {
+    const std::string_view word = firstWord(rule);
+    switch (rule->start->getType()) {
+    case Parser::NUMBER:
+      if (word.size() > kMaxDigits)
+        reporter_.reject(rangeOf(rule), messages::kLongNumber, kMaxDigits);
+      return {.kind = Expr::Kind::Constant, .value = parseExact(word)};
+    case Parser::STRING:
+      return {.kind = Expr::Kind::Text, .name = unquoted(rule->start)};
+    case Parser::LETTER: {
+      const std::string letter = unquoted(rule->start);
+      if (letter.size() != 1 || static_cast<uint8_t>(letter[0]) >= 0x80)
+        reporter_.reject(rangeOf(rule), messages::kBadLetter);
+      return {.kind = Expr::Kind::Letter, .number = static_cast<uint8_t>(letter[0])};
+    }
+    default: // The checker knows `true` and `false` as constants, which are reserved words.
+      return {.kind = Expr::Kind::Name, .name = std::string(word)};
+    }
+  }
+
+  TokenText text_;
+  Reporter &reporter_;
+  unsigned depth_ = 0;
+  std::vector<Grid> grids_; ///< Of the function being built.
+};
+
+} // namespace
+
+Module buildModule(Parser::NameContext *name,
+                   std::span<Parser::DeclarationContext *const> declarations, TokenText text,
+                   Reporter &reporter) {
+  TreeBuilder builder(text, reporter);
+  Module module;
+  if (name != nullptr)
+    module.name = builder.name(name);
+  module.declarations.reserve(declarations.size());
+  for (auto *declaration : declarations)
+    module.declarations.push_back(builder.declaration(declaration));
+  return module;
+}
+
+} // namespace wavegate::frontend

@@ -1,0 +1,358 @@
+#include "compiler/interpreter/interpreter.h"
+
+#include "compiler/interpreter/numbers.h"
+
+#include <map>
+
+namespace wavegate::interpreter {
+namespace {
+
+using frontend::Expr;
+using frontend::Function;
+using frontend::Grid;
+using frontend::Op;
+using frontend::Stmt;
+using frontend::Type;
+
+/// The interpreter keeps every position of a grid.
+constexpr int64_t kMaxPositions = int64_t{1} << 26;
+
+int64_t lengthOf(const Type &array, std::span<const int64_t> sizes) {
+  return std::max<int64_t>(array.length.evaluate(sizes), 0);
+}
+
+/// What all calls of one run have in common.
+struct Run {
+  std::span<const int64_t> sizes;
+  std::map<const frontend::Table *, Cells> tables;
+};
+
+/// One grid, whole or partly computed. Positions are numbered with the last index fastest.
+struct GridValues {
+  enum class State : uint8_t { Untouched, Started, Done };
+
+  std::vector<plan::Interval> bounds;
+  std::vector<State> states;
+  std::vector<Cells> wires;     ///< For each wire, its cells at every position.
+  std::vector<int64_t> indices; ///< Of the position whose slot is running.
+  std::vector<int64_t> missing; ///< Positions that it has read before they were Done.
+
+  void moveTo(int64_t position) {
+    for (size_t i = bounds.size(); i-- > 0; position /= bounds[i].count())
+      indices[i] = bounds[i].low + position % bounds[i].count();
+  }
+};
+
+template <typename Indices>
+std::string describe(const Grid &grid, const Indices &indices) {
+  std::string text = grid.name.text;
+  for (const auto &index : indices)
+    text += fmt::format("[{}]", Number(index).get_str());
+  return text;
+}
+
+/// One call of a function.
+class Call {
+public:
+  Call(const Function &function, Run &run)
+      : function_(function), run_(run), grids_(function.grids.size()) {}
+
+  Cells resultFor(std::vector<Cells> arguments) {
+    for (const frontend::Variable &variable : function_.variables)
+      variables_.emplace_back(variable.type->cells);
+    std::ranges::move(arguments, variables_.begin() + Function::kFirstParameter);
+    execute(function_.body);
+    return std::move(variables_[Function::kResult]);
+  }
+
+private:
+  void execute(const Stmt &stmt) {
+    switch (stmt.kind) {
+    case Stmt::Kind::Block:
+    case Stmt::Kind::Const:
+      for (const Stmt &inner : stmt.body)
+        execute(inner);
+      break;
+    case Stmt::Kind::Declare:
+      variables_[stmt.number] =
+          stmt.exprs.empty() ? Cells(variables_[stmt.number].size()) : cells(stmt.exprs[0]);
+      break;
+    case Stmt::Kind::Assign:
+      store(stmt.exprs[0], cells(stmt.exprs[1]));
+      break;
+    case Stmt::Kind::If:
+      if (const size_t branch = number(stmt.exprs[0]) != 0 ? 0 : 1; branch < stmt.body.size())
+        execute(stmt.body[branch]);
+      break;
+    case Stmt::Kind::For:
+      loop(stmt);
+      break;
+    case Stmt::Kind::Grid:
+      compute(function_.grids[stmt.number], grids_[stmt.number]);
+      break;
+    }
+  }
+
+  void loop(const Stmt &stmt) {
+    const Expr &counter = stmt.exprs[0];
+    const Number last = number(stmt.exprs[2]);
+    for (Number pass = number(stmt.exprs[1]); pass <= last; ++pass) {
+      store(counter, {wrap(pass, *counter.type)});
+      execute(stmt.body[0]);
+    }
+  }
+
+  void store(const Expr &place, Cells value) {
+    Cells unused;
+    if (Number *first = locate(place, unused))
+      std::ranges::move(value, first);
+  }
+
+  /// The first cell of a value, or null for one that is out of range. A value that lives nowhere
+  /// else is put in `temporary`.
+  Number *locate(const Expr &expr, Cells &temporary) {
+    switch (expr.kind) {
+    case Expr::Kind::Variable:
+      return variables_[expr.number].data();
+    case Expr::Kind::Table:
+      return run_.tables.at(expr.table).data();
+    case Expr::Kind::GridRead:
+      return read(expr);
+    case Expr::Kind::Field: {
+      Number *whole = locate(expr.operands[0], temporary);
+      return whole == nullptr ? nullptr : whole + expr.operands[0].type->cellOffset(expr.number);
+    }
+    case Expr::Kind::Element: {
+      Number *whole = locate(expr.operands[0], temporary);
+      const Number index = number(expr.operands[1]);
+      if (whole == nullptr || index < 0 || index >= lengthOf(*expr.operands[0].type, run_.sizes))
+        return nullptr;
+      return whole + index.get_si() * expr.type->cells;
+    }
+    default:
+      temporary = cells(expr);
+      return temporary.data();
+    }
+  }
+
+  Number number(const Expr &expr) { return std::move(cells(expr).front()); }
+
+  Cells cells(const Expr &expr) {
+    switch (expr.kind) {
+    case Expr::Kind::Constant:
+      return {numberOf(expr.value)};
+    case Expr::Kind::Size:
+      return {expr.size.evaluate(run_.sizes)};
+    case Expr::Kind::GridIndex:
+      return {grids_[expr.grid].indices[expr.number]};
+    case Expr::Kind::Operation:
+      return {operate(expr.op, expr.operands)};
+    case Expr::Kind::Choice:
+      return cells(expr.operands[number(expr.operands[0]) != 0 ? 1 : 2]);
+    case Expr::Kind::Call:
+      return call(expr);
+    case Expr::Kind::Pack:
+      return {pack(cells(expr.operands[0]), *expr.operands[0].type)};
+    case Expr::Kind::Convert:
+      return unpack(number(expr.operands[0]), *expr.type);
+    case Expr::Kind::Variable:
+    case Expr::Kind::Table:
+    case Expr::Kind::GridRead:
+    case Expr::Kind::Field:
+    case Expr::Kind::Element: {
+      Cells temporary;
+      const Number *first = locate(expr, temporary);
+      return first == nullptr ? Cells(expr.type->cells) : Cells(first, first + expr.type->cells);
+    }
+    default:
+      throw std::logic_error("the program has not been checked");
+    }
+  }
+
+  Number operate(Op op, std::span<const Expr> operands) {
+    if (op == Op::LogicalAnd)
+      return truth(number(operands[0]) != 0 && number(operands[1]) != 0);
+    if (op == Op::LogicalOr)
+      return truth(number(operands[0]) != 0 || number(operands[1]) != 0);
+    if (!operands[0].type->isScalar())
+      return truth((cells(operands[0]) == cells(operands[1])) == (op == Op::Equal));
+    Number result = number(operands[0]);
+    if (operands.size() == 1)
+      return applyUnary(op, result);
+    for (const Expr &operand : operands.subspan(1))
+      result = applyBinary(op, result, number(operand));
+    return result;
+  }
+
+  Cells call(const Expr &expr) {
+    std::vector<Cells> arguments;
+    arguments.reserve(expr.operands.size());
+    for (const Expr &operand : expr.operands)
+      arguments.push_back(cells(operand));
+    return Call(*expr.callee, run_).resultFor(std::move(arguments));
+  }
+
+  /// A wire at a position. One that is not Done yet reads as zero, and is noted as missing.
+  Number *read(const Expr &expr) {
+    GridValues &values = grids_[expr.grid];
+    Cells indices;
+    for (const Expr &operand : expr.operands)
+      indices.push_back(number(operand));
+    int64_t position = 0;
+    for (size_t i = 0; i < indices.size(); ++i) {
+      const plan::Interval bounds = values.bounds[i];
+      if (indices[i] < bounds.low || indices[i] > bounds.high)
+        fail(Fault::Input, "{} is outside the grid", describe(function_.grids[expr.grid], indices));
+      position = position * bounds.count() + (indices[i].get_si() - bounds.low);
+    }
+    if (values.states[position] == GridValues::State::Done)
+      return values.wires[expr.number].data() + position * expr.type->cells;
+    values.missing.push_back(position);
+    return nullptr;
+  }
+
+  void compute(const Grid &grid, GridValues &values) {
+    values = {.indices = std::vector<int64_t>(grid.dimensions.size())};
+    Number positions = 1;
+    for (const frontend::Dimension &dimension : grid.dimensions) {
+      values.bounds.push_back(
+          {dimension.low.evaluate(run_.sizes), dimension.high.evaluate(run_.sizes)});
+      positions *= values.bounds.back().count();
+    }
+    if (positions > kMaxPositions)
+      fail(Fault::Machine, "the grid '{}' has over {} positions, too many for the interpreter",
+           grid.name.text, kMaxPositions);
+    values.states.resize(positions.get_si());
+    for (const uint32_t wire : grid.wires)
+      values.wires.emplace_back(values.states.size() * variables_[wire].size());
+    for (size_t position = 0; position < values.states.size(); ++position)
+      demand(grid, values, position);
+  }
+
+  /// Searches depth first, with no recursion: a slot that reads missing positions is run again
+  /// after them. The Started positions are exactly those that wait for the one on top.
+  void demand(const Grid &grid, GridValues &values, int64_t wanted) {
+    for (std::vector<int64_t> stack{wanted}; !stack.empty();) {
+      const int64_t position = stack.back();
+      if (values.states[position] == GridValues::State::Done) {
+        stack.pop_back();
+        continue;
+      }
+      values.states[position] = GridValues::State::Started;
+      values.moveTo(position);
+      runSlot(grid, values);
+      if (values.missing.empty())
+        finish(grid, values, position);
+      for (const int64_t needed : std::exchange(values.missing, {})) {
+        if (values.states[needed] == GridValues::State::Started)
+          fail(Fault::Input, "{} depends on itself", describe(grid, values.indices));
+        stack.push_back(needed);
+      }
+    }
+  }
+
+  void runSlot(const Grid &grid, const GridValues &values) {
+    for (const uint32_t wire : grid.wires)
+      variables_[wire] = Cells(variables_[wire].size());
+    for (const frontend::Slot &slot : grid.slots)
+      if (!slot.when || number(*slot.when) != 0)
+        return execute(slot.body);
+    fail(Fault::Input, "{} has no slot", describe(grid, values.indices));
+  }
+
+  void finish(const Grid &grid, GridValues &values, int64_t position) {
+    for (size_t i = 0; i < grid.wires.size(); ++i) {
+      const Cells &wire = variables_[grid.wires[i]];
+      std::ranges::copy(wire, values.wires[i].begin() + position * wire.size());
+    }
+    values.states[position] = GridValues::State::Done;
+  }
+
+  const Function &function_;
+  Run &run_;
+  std::vector<Cells> variables_;
+  std::vector<GridValues> grids_;
+};
+
+/// Calls `visit(cell, type)` for each scalar within the arrays' lengths, in order.
+template <typename Visit>
+void forEachScalar(const Type &type, int64_t first, std::span<const int64_t> sizes,
+                   const Visit &visit) {
+  if (type.isScalar())
+    return visit(first, type);
+  const bool isArray = type.kind == Type::Kind::Array;
+  const int64_t count = isArray ? lengthOf(type, sizes) : std::ssize(type.parts);
+  for (int64_t i = 0; i < count && type.cells > 0; ++i) {
+    const Type &part = *type.parts[isArray ? 0 : i];
+    forEachScalar(part, first, sizes, visit);
+    first += part.cells;
+  }
+}
+
+void readParty(const frontend::Program &program, std::span<const int64_t> sizes, plan::Party party,
+               const SecretBits &bits, Cells &input) {
+  size_t needed = 0;
+  for (const plan::Field &field : plan::fieldsOf(program.inputs, party))
+    needed += field.type.bitCount(sizes);
+  if (bits.size() != needed)
+    fail(Fault::Input, "{}'s input has {} bits, and the program takes {}", plan::nameOf(party),
+         bits.size(), needed);
+  auto next = bits.begin();
+  for (size_t i = 0; i < program.inputs.size(); ++i) {
+    const Type &whole = *program.entry->variables[Function::kFirstParameter].type;
+    if (program.inputs[i].party != party)
+      continue;
+    forEachScalar(*whole.parts[i], whole.cellOffset(i), sizes, [&](int64_t cell, const Type &type) {
+      for (int64_t bit = 0; bit < type.bits; ++bit)
+        if (*next++ != 0)
+          mpz_setbit(input[cell].get_mpz_t(), bit);
+      input[cell] = wrap(input[cell], type);
+    });
+  }
+}
+
+Outputs writeOutputs(const frontend::Program &program, std::span<const int64_t> sizes,
+                     const Cells &result) {
+  const Type &whole = *program.entry->variables[Function::kResult].type;
+  Outputs outputs;
+  for (size_t i = 0; i < program.outputs.size(); ++i) {
+    SecretBits &bits = program.outputs[i].party == plan::Party::Alice ? outputs.alice : outputs.bob;
+    forEachScalar(*whole.parts[i], whole.cellOffset(i), sizes, [&](int64_t cell, const Type &type) {
+      for (int64_t bit = 0; bit < type.bits; ++bit)
+        bits.push_back(mpz_tstbit(result[cell].get_mpz_t(), bit));
+    });
+  }
+  return outputs;
+}
+
+void requireSizes(const frontend::Program &program, std::span<const int64_t> sizes) {
+  if (sizes.size() != program.sizes.size())
+    fail(Fault::Input, "the program has {} sizes, and {} were given", program.sizes.size(),
+         sizes.size());
+  for (size_t i = 0; i < sizes.size(); ++i)
+    if (sizes[i] < 0 || sizes[i] > program.sizes[i].maximum)
+      fail(Fault::Input, "{} is {}, and must be from 0 to {}", program.sizes[i].name, sizes[i],
+           program.sizes[i].maximum);
+}
+
+} // namespace
+
+Outputs interpret(const frontend::Program &program, std::span<const int64_t> sizes,
+                  const SecretBits &alice, const SecretBits &bob) {
+  requireSizes(program, sizes);
+  Run run{sizes};
+  for (const frontend::Table &table : program.tables)
+    std::ranges::transform(table.cells, std::back_inserter(run.tables[&table]), numberOf);
+
+  const Function &entry = *program.entry;
+  const bool hasInput = !entry.parameters.empty();
+  Cells input(hasInput ? entry.variables[Function::kFirstParameter].type->cells : 0);
+  readParty(program, sizes, plan::Party::Alice, alice, input);
+  readParty(program, sizes, plan::Party::Bob, bob, input);
+  std::vector<Cells> arguments;
+  if (hasInput)
+    arguments.push_back(std::move(input));
+  return writeOutputs(program, sizes, Call(entry, run).resultFor(std::move(arguments)));
+}
+
+} // namespace wavegate::interpreter

@@ -1,0 +1,112 @@
+// SFDL: the language of Fairplay (Malkhi, Nisan, Pinkas, Sella 2004), with Wavegate's additions.
+// docs/language.md gives the meaning.
+//
+// Every choice is settled within two tokens and without regard to the calling rule, so the parser
+// runs in SLL mode alone, in linear time.
+grammar Sfdl;
+
+import Slots;
+
+// There is no EOF: whatever follows the closing brace is ignored.
+program : 'program' name '{' declaration* '}' ;
+
+library : declaration* EOF ;
+
+declaration : constant | typeDefinition | function | importFile | importCircuit ;
+
+constant : 'const' (name | type name) ('=' initializer)? ';' ;
+
+initializer : expression | '[' (initializer (',' initializer)* ','?)? ']' ;
+
+typeDefinition : 'type' name '=' type ';' ;
+
+importFile : 'import' STRING ';' ;
+
+importCircuit : 'import' 'circuit' STRING 'as' name ';' ;
+
+function : 'function' binding generics? '(' (binding (',' binding)*)? ')' block ;
+
+generics : '<' name (',' name)* '>' ;
+
+binding : type name ;
+
+// Each length wraps the type to its left: T[2][3] is three arrays of two.
+type : baseType length* ;
+
+length : '[' expression ']' ;
+
+baseType
+  : 'Boolean'
+  | ('Int' | 'UInt') '<' width '>'
+  | 'struct' '{' (binding (',' binding)*)? '}'
+  | 'enum' '{' name (',' name)* ','? '}'
+  | 'alphabet' STRING
+  | name
+  ;
+
+width : operand (arithmetic operand)* ;
+
+statement
+  : block
+  | variables
+  | constant
+  | 'if' '(' expression ')' statement ('else' statement)?
+  | 'for' '(' place '=' expression 'to' expression ')' statement
+  | grid
+  | place '=' expression ';'
+  ;
+
+block : '{' statement* '}' ;
+
+variables : 'var' type variable (',' variable)* ';' ;
+
+variable : name ('=' expression)? ;
+
+place : name selector* ;
+
+selector : '.' name | '[' subscript ']' ;
+
+expression : chain ('?' expression ':' expression)? ;
+
+// A chain is flat here, which is much faster than a left-recursive rule. The tree builder groups
+// it from left to right, at these levels, tightest first:
+//
+//   prefix - !     * / %     + -     << >>     < <= > >= == !=     & | ^ prefix ~     &&     ||
+chain : operand (infix operand)* ;
+
+// As in Fairplay, the two characters of a comparison may stand apart.
+infix
+  : arithmetic
+  | '<<' | '>>'
+  | '<' '='? | '>' '='? | '=' '=' | '!' '='
+  | '&' | '|' | '^' | '&&' | '||'
+  ;
+
+arithmetic : '*' | '/' | '%' | '+' | '-' ;
+
+operand : prefix* primary selector* ;
+
+prefix : '-' | '!' | '~' ;
+
+primary : NUMBER | LETTER | STRING | 'true' | 'false' | '(' expression ')' | name arguments? ;
+
+arguments : '(' (expression (',' expression)*)? ')' ;
+
+// Only Fairplay's words are reserved.
+name : NAME | 'UInt' | 'alphabet' | 'import' | 'circuit' | 'as' | 'grid' | 'wire' | 'slot' | 'when' ;
+
+NAME : [a-zA-Z_] [a-zA-Z_0-9]* ;
+NUMBER : [0-9]+ | '0' [xX] [0-9a-fA-F]+ ;
+LETTER : '\'' (~['\\\r\n] | '\\' ~[\r\n])* '\'' ;
+STRING : '"' (~["\\\r\n] | '\\' ~[\r\n])* '"' ;
+
+SPACE : [ \t\r\n\f\u000B]+ -> skip ;
+LINE_COMMENT : '//' ~[\r\n]* -> skip ;
+COMMENT : '/*' COMMENT_TEXT '*'+ '/' -> skip ;
+fragment COMMENT_TEXT : (~'*' | '*'+ ~[*/])* ;
+
+// No rule accepts these. They let the parser report every lexical error, and only if it gets there.
+FRACTION : [0-9]+ '.' [0-9]+ ;
+OPEN_COMMENT : '/*' COMMENT_TEXT '*'* ;
+OPEN_QUOTE : '\'' (~['\\\r\n] | '\\' ~[\r\n])* | '"' (~["\\\r\n] | '\\' ~[\r\n])* ;
+STRAY : . ;
