@@ -35,9 +35,11 @@ struct Type {
   Kind kind = Kind::Boolean;
   uint32_t bits = 1;              ///< Of a scalar.
   std::vector<std::string> names; ///< An enum's members or a struct's fields.
-  std::string letters;     ///< An alphabet's, in upper case; a letter's code is its position.
-  Affine length;           ///< An array's, over the sizes. Below zero counts as zero.
-  std::vector<Type> parts; ///< An array's element type, or the types of a struct's fields.
+  std::string letters;        ///< An alphabet's, in upper case; a letter's code is its position.
+  Affine length;              ///< An array's, over the sizes. Below zero counts as zero.
+  std::vector<Type> parts;    ///< An array's element type, or the types of a struct's fields.
+  bool isHexadecimal = false; ///< An integer that is printed as a "0x" string.
+  bool isTuple = false;       ///< A struct that is read and printed as a list, without its names.
 
   [[nodiscard]] bool isScalar() const { return kind != Kind::Array && kind != Kind::Struct; }
   [[nodiscard]] bool isSigned() const { return kind == Kind::Boolean || kind == Kind::Int; }

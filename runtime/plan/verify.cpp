@@ -20,6 +20,12 @@ bool allDistinct(std::vector<T> items) {
 
 bool isModest(int64_t term) { return -kMaxScheduleTerm <= term && term <= kMaxScheduleTerm; }
 
+/// Affine::parse() could not read any other name back.
+bool isVariableName(const std::string &name) {
+  return !name.empty() && name.find(' ') == std::string::npos &&
+         name.find_first_of("-0123456789") != 0;
+}
+
 class Verifier {
 public:
   explicit Verifier(const Plan &plan) : plan_(plan), writers_(plan.stores.size()) {}
@@ -60,9 +66,14 @@ private:
     }
   }
 
+  void checkNames(const std::vector<std::string> &names) const {
+    require(allDistinct(names), "a variable's name is repeated");
+    require(std::ranges::all_of(names, isVariableName), "a variable's name is malformed");
+  }
+
   void checkInterface() {
     place_ = "sizes";
-    require(allDistinct(plan_.variableNames()), "a name is repeated");
+    checkNames(plan_.variableNames());
     for (const Size &size : plan_.sizes)
       require(size.max >= 0, "a maximum is negative");
     for (const auto *fields : {&plan_.inputs, &plan_.outputs}) {
@@ -158,7 +169,7 @@ private:
     require(dimensions <= kMaxStageDimensions, "it has too many indices");
     require(stage.domain.size() == dimensions && stage.schedule.size() == dimensions,
             "its domain and schedule need one entry for each index");
-    require(allDistinct(plan_.variableNames(&stage)), "a variable's name is repeated");
+    checkNames(plan_.variableNames(&stage));
     require(dimensions > 0 || stage.classes.size() == 1, "with no indices it has one class");
     checkBounds(stage.domain);
     int64_t divisor = 0;

@@ -161,6 +161,20 @@ const Code &Schedule::code() const { return layout_->code; }
 BatchCapacity Schedule::capacity() const { return layout_->capacity; }
 const Totals &Schedule::totals() const { return layout_->totals; }
 std::span<const Totals> Schedule::stageTotals() const { return layout_->stageTotals; }
+std::span<const int64_t> Schedule::sizes() const { return layout_->sizes; }
+
+void Schedule::forEachSlice(size_t stage,
+                            const std::function<void(std::span<const uint64_t>)> &visit) const {
+  const StageLayout &own = layout_->stages[stage];
+  RowWalker rows(own);
+  std::vector<uint64_t> slots;
+  for (bool more = rows.next(); more; visit(slots)) {
+    slots.assign(own.classes.size(), 0);
+    for (const int64_t slice = rows.slice(); more && rows.slice() == slice; more = rows.next())
+      for (const Run &run : rows.runs())
+        slots[run.slots - own.classes.data()] += run.lanes;
+  }
+}
 
 uint64_t Schedule::storeLabels(size_t store) const {
   return uint64_t{layout_->stores[store].planeLabels} * layout_->plan.stores[store].bits;

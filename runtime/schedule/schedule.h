@@ -3,6 +3,7 @@
 #include "runtime/plan/type.h"
 #include "runtime/schedule/batch.h"
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -55,6 +56,10 @@ public:
   [[nodiscard]] BatchCapacity capacity() const;
   [[nodiscard]] const Totals &totals() const;
   [[nodiscard]] std::span<const Totals> stageTotals() const;
+  [[nodiscard]] std::span<const int64_t> sizes() const;
+  /// Walks a stage again, and tells `visit` how many slots each class has in each slice.
+  void forEachSlice(size_t stage,
+                    const std::function<void(std::span<const uint64_t>)> &visit) const;
   /// The labels that a store takes in label memory.
   [[nodiscard]] uint64_t storeLabels(size_t store) const;
 

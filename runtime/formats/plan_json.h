@@ -1,0 +1,35 @@
+// The text of plan.json, for this library's own use.
+#pragma once
+
+#include "runtime/formats/figures.h"
+#include "runtime/formats/netlist.h"
+
+#include <functional>
+
+namespace wavegate::formats {
+
+constexpr size_t kMaxPlanJsonBytes = 256 << 20;
+
+/// Where a circuit lies in a plan's folder.
+struct CircuitFiles {
+  std::string circuit;
+  std::string format;
+};
+
+/// SHA-256 of the circuit's inputs, gates and outputs, in hexadecimal.
+[[nodiscard]] std::string circuitDigest(const plan::Circuit &circuit);
+
+[[nodiscard]] std::string formatPlanJson(const plan::Plan &plan,
+                                         std::span<const CircuitFiles> files,
+                                         const Figures &figures, std::string_view version);
+
+using CircuitLoader = std::function<plan::Circuit(const CircuitFiles &)>;
+
+/// The plan is not yet verified. `load` is given only plain file names, each once.
+[[nodiscard]] plan::Plan parsePlanJson(const NamedText &file, const CircuitLoader &load,
+                                       std::string *version);
+
+/// The files that a plan of any version lists. Fails if `file` is not a plan's.
+[[nodiscard]] std::vector<CircuitFiles> listedFiles(const NamedText &file);
+
+} // namespace wavegate::formats
