@@ -1,0 +1,18 @@
+if(NOT TARGET wavegate_compiler)
+  return()
+endif()
+
+add_subdirectory(driver)
+
+add_executable(wavegate
+  arguments.cpp child.cpp compile.cpp console.cpp failure.cpp inspect.cpp keygen.cpp main.cpp
+  party.cpp progress.cpp results.cpp run_as.cpp run_local.cpp simulate.cpp version.cpp)
+wavegate_configure(wavegate)
+target_link_libraries(wavegate PRIVATE
+  wavegate_driver wavegate_clear wavegate_cpu wavegate_cuda wavegate_formats CLI11::CLI11)
+# It would spend seconds in the optimiser and microseconds at run time.
+set_property(SOURCE main.cpp PROPERTY COMPILE_OPTIONS -O0)
+
+# The command looks for the standard library in ../share/wavegate.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/stdlib ${PROJECT_BINARY_DIR}/share/wavegate SYMBOLIC)

@@ -1,0 +1,71 @@
+#include "tools/wavegate/arguments.h"
+
+#include <charconv>
+
+namespace wavegate::command {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<int64_t> parseInteger(std::string_view text) {
+  const bool hexadecimal = text.starts_with("0x") && !text.starts_with("0x-");
+  const char *last = text.data() + text.size();
+  int64_t value = 0;
+  const auto [end, error] =
+      std::from_chars(text.data() + (hexadecimal ? 2 : 0), last, value, hexadecimal ? 16 : 10);
+  return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
+}
+
+plan::SizeValues parseAssignments(const char *flag, const std::vector<std::string> &assignments) {
+  plan::SizeValues values;
+  for (const std::string &text : assignments) {
+    const size_t equals = text.find('=');
+    if (equals == 0 || equals == std::string::npos)
+      fail(Fault::Usage, "{} takes NAME=VALUE, not '{}'", flag, text);
+    const std::optional<int64_t> value = parseInteger(text.substr(equals + 1));
+    if (!value)
+      fail(Fault::Usage, "{} {}: the value must be an integer that fits 64 bits", flag, text);
+    const auto &[name, first] = *values.emplace(text.substr(0, equals), *value).first;
+    if (first != *value)
+      fail(Fault::Usage, "{} gives {} twice, as {} and as {}", flag, name, first, *value);
+  }
+  return values;
+}
+
+/// The build tree has the layout of an installed one.
+std::vector<fs::path> libraryFolders() {
+  std::error_code unknown;
+  const fs::path executable = fs::read_symlink("/proc/self/exe", unknown);
+  if (unknown)
+    return {};
+  return {executable.parent_path().parent_path() / "share" / "wavegate"};
+}
+
+} // namespace
+
+driver::SourceOptions sourceOptions(const SourceArguments &arguments) {
+  return {parseAssignments("-D", arguments.defines), parseAssignments("--max", arguments.maxima),
+          libraryFolders()};
+}
+
+std::unique_ptr<driver::Source> loadSource(const SourceArguments &arguments) {
+  return driver::Source::load(arguments.path, sourceOptions(arguments));
+}
+
+void requireInput(driver::Source &source, plan::Party party, const InputArguments &input) {
+  if (!input.path && source.takesInput(party))
+    fail(Fault::Usage, "{} has an input; give {} FILE", plan::nameOf(party), input.flag);
+}
+
+void requireInputs(driver::Source &source, const ByParty<InputArguments> &inputs) {
+  if (inputs.alice.path == "-" && inputs.bob.path == "-")
+    fail(Fault::Usage, "only one party's input can come from standard input");
+  for (const plan::Party party : kParties)
+    requireInput(source, party, inputs[party]);
+}
+
+values::Document loadInput(const InputArguments &input) {
+  return input.path ? values::Document::load(*input.path, {input.record}) : values::Document();
+}
+
+} // namespace wavegate::command

@@ -1,0 +1,18 @@
+// From the text of options to the things that they name.
+#pragma once
+
+#include "tools/wavegate/commands.h"
+#include "tools/wavegate/driver/source.h"
+
+namespace wavegate::command {
+
+[[nodiscard]] driver::SourceOptions sourceOptions(const SourceArguments &arguments);
+[[nodiscard]] std::unique_ptr<driver::Source> loadSource(const SourceArguments &arguments);
+
+/// Fails with Fault::Usage if the party has an input and no file is named.
+void requireInput(driver::Source &source, plan::Party party, const InputArguments &input);
+/// The same for both, who also cannot both read standard input.
+void requireInputs(driver::Source &source, const ByParty<InputArguments> &inputs);
+[[nodiscard]] values::Document loadInput(const InputArguments &input);
+
+} // namespace wavegate::command

@@ -1,0 +1,158 @@
+#include "tools/wavegate/child.h"
+
+#include "runtime/support/error.h"
+#include "tools/wavegate/console.h"
+#include "tools/wavegate/driver/stopwatch.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cassert>
+#include <cerrno>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+namespace wavegate::command {
+namespace {
+
+/// The processes that have not been waited for; zero is a free place.
+std::array<std::atomic<pid_t>, 2> living;
+
+void replaceLiving(pid_t old, pid_t id) {
+  auto *place = std::find(living.begin(), living.end(), old);
+  assert(place != living.end());
+  *place = id;
+}
+
+/// Keeps a stop signal waiting while `living` is out of date.
+class SignalsHeld {
+public:
+  SignalsHeld() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int number : kStopSignals)
+      sigaddset(&signals, number);
+    pthread_sigmask(SIG_BLOCK, &signals, &before_);
+  }
+  SignalsHeld(const SignalsHeld &) = delete;
+  SignalsHeld &operator=(const SignalsHeld &) = delete;
+  ~SignalsHeld() { release(); }
+  void release() const { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+private:
+  sigset_t before_{};
+};
+
+/// The message comes after its length, so that half of one is never taken for a whole.
+constexpr size_t kLengthDigits = 20;
+
+[[noreturn]] void serve(const std::function<std::string()> &work, pid_t parent, int pipe,
+                        const SignalsHeld &held) noexcept {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent)
+    _exit(1);
+  // Ctrl-C reaches the whole process group, and only the parent should speak of it.
+  for (const int number : kStopSignals)
+    if (std::signal(number, SIG_IGN) != SIG_IGN)
+      std::signal(number, SIG_DFL);
+  held.release();
+  const std::string message = work();
+  writeAll(pipe, fmt::format("{:0{}}{}", message.size(), kLengthDigits, message));
+  close(pipe);
+  _exit(0);
+}
+
+} // namespace
+
+Child::Child(const std::function<std::string()> &work) {
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0)
+    fail(Fault::Machine, "cannot make a pipe: {}", std::strerror(errno));
+  const SignalsHeld held;
+  const pid_t parent = getpid();
+  id_ = fork();
+  if (id_ == 0)
+    serve(work, parent, ends[1], held);
+  const int cause = errno;
+  close(ends[1]);
+  pipe_ = ends[0];
+  if (id_ < 0) {
+    close(pipe_);
+    fail(Fault::Machine, "cannot start a process: {}", std::strerror(cause));
+  }
+  replaceLiving(0, id_);
+}
+
+Child::~Child() {
+  close(pipe_);
+  if (id_ == 0)
+    return;
+  if (!message())
+    kill(id_, SIGKILL);
+  reap();
+}
+
+Child *Child::waitForAny(std::span<Child *const> children, std::optional<double> seconds) {
+  std::vector<pollfd> pipes;
+  for (const Child *child : children)
+    pipes.push_back({.fd = child->pipe_, .events = POLLIN});
+  const driver::Stopwatch watch;
+  while (true) {
+    const int wait = seconds ? std::max<int>(0, 1000 * (*seconds - watch.seconds())) : -1;
+    const int ready = poll(pipes.data(), pipes.size(), wait);
+    if (ready == 0)
+      return nullptr;
+    if (ready < 0 && errno != EINTR)
+      fail(Fault::Machine, "cannot wait for a process: {}", std::strerror(errno));
+    for (size_t i = 0; ready > 0 && i < pipes.size(); ++i)
+      if (pipes[i].revents != 0 && !children[i]->readMore())
+        return children[i];
+  }
+}
+
+std::optional<std::string> Child::message() const {
+  if (received_.size() < kLengthDigits ||
+      std::stoull(received_.substr(0, kLengthDigits)) != received_.size() - kLengthDigits)
+    return std::nullopt;
+  return received_.substr(kLengthDigits);
+}
+
+std::string Child::causeOfDeath() {
+  const int status = reap();
+  if (WIFSIGNALED(status))
+    return fmt::format("was ended by signal {} ({})", WTERMSIG(status),
+                       strsignal(WTERMSIG(status)));
+  return fmt::format("ended early, with status {}", WEXITSTATUS(status));
+}
+
+void Child::endAll() noexcept {
+  for (const pid_t id : living)
+    if (id != 0)
+      kill(id, SIGKILL);
+  for (const pid_t id : living)
+    if (id != 0)
+      waitpid(id, nullptr, 0);
+}
+
+bool Child::readMore() {
+  std::array<char, 1 << 16> bytes;
+  const ssize_t count = read(pipe_, bytes.data(), bytes.size());
+  if (count > 0)
+    received_.append(bytes.data(), count);
+  return count > 0 || (count < 0 && errno == EINTR);
+}
+
+int Child::reap() {
+  const SignalsHeld held;
+  int status = 0;
+  waitpid(id_, &status, 0);
+  replaceLiving(std::exchange(id_, 0), 0);
+  return status;
+}
+
+} // namespace wavegate::command

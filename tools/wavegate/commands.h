@@ -1,0 +1,80 @@
+// The subcommands, with their options as plain data. Each fails with an Error.
+#pragma once
+
+#include "runtime/plan/type.h"
+
+#include <array>
+#include <optional>
+
+namespace wavegate::command {
+
+template <typename T>
+struct ByParty {
+  T alice{};
+  T bob{};
+
+  T &operator[](plan::Party party) { return party == plan::Party::Alice ? alice : bob; }
+  const T &operator[](plan::Party party) const { return party == plan::Party::Alice ? alice : bob; }
+};
+
+inline constexpr std::array<plan::Party, 2> kParties{plan::Party::Alice, plan::Party::Bob};
+
+struct SourceArguments {
+  std::string path;
+  std::vector<std::string> defines; ///< NAME=VALUE.
+  std::vector<std::string> maxima;  ///< Likewise.
+};
+
+struct InputArguments {
+  std::string flag; ///< That names the file, for messages.
+  std::optional<std::string> path;
+  std::optional<std::string> record;
+};
+
+struct CompileArguments {
+  SourceArguments source;
+  std::string emit = "plan";
+  std::optional<std::string> output;
+};
+
+struct InspectArguments {
+  SourceArguments source;
+  bool json = false;
+};
+
+struct SimulateArguments {
+  SourceArguments source;
+  ByParty<InputArguments> inputs;
+  bool json = false;
+};
+
+struct RunArguments {
+  SourceArguments source;
+  bool json = false;
+  std::string device = "auto";
+  unsigned threads = 0;
+  unsigned streams = 0;
+  double timeout = 60;
+
+  bool local = false;
+  ByParty<InputArguments> inputs;
+
+  std::string role;
+  InputArguments input;
+  std::string key;
+  std::string peer;
+  std::optional<std::string> listen;
+  std::optional<std::string> connect;
+};
+
+void compile(const CompileArguments &arguments);
+void inspect(const InspectArguments &arguments);
+void simulate(const SimulateArguments &arguments);
+/// Runs one party against a peer elsewhere.
+void runAs(const RunArguments &arguments);
+/// Runs both parties, each in a process of its own. Call it before any thread starts.
+void runLocal(const RunArguments &arguments);
+void keygen(const std::string &path);
+void printVersion();
+
+} // namespace wavegate::command

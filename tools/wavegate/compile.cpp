@@ -1,0 +1,66 @@
+#include "runtime/formats/plan_files.h"
+#include "runtime/support/files.h"
+#include "tools/wavegate/arguments.h"
+#include "tools/wavegate/console.h"
+#include "tools/wavegate/driver/participant.h"
+
+namespace wavegate::command {
+namespace {
+
+bool goesToStandardOutput(const CompileArguments &arguments) {
+  return arguments.output.value_or("-") == "-";
+}
+
+void writeText(const CompileArguments &arguments, std::string_view text) {
+  if (goesToStandardOutput(arguments))
+    printResult(text);
+  else
+    writeFile(*arguments.output, text);
+}
+
+/// For the forms in which a size stays symbolic, and so -D would be lost.
+std::unique_ptr<driver::Source> loadSymbolic(const SourceArguments &arguments) {
+  const driver::SourceOptions options = sourceOptions(arguments);
+  for (const auto &[name, max] : options.maxima)
+    if (options.defines.contains(name))
+      fail(Fault::Usage, "-D fixes {} and --max leaves it open; give one of them", name);
+  return driver::Source::load(arguments.path, options);
+}
+
+/// In the working folder, named after the source.
+std::filesystem::path defaultPlanFolder(const std::filesystem::path &source) {
+  if (source == "-" || formats::isPlan(source))
+    fail(Fault::Usage, "say where the plan goes, with -o FOLDER");
+  return source.filename().replace_extension(".plan");
+}
+
+void emitPlan(const CompileArguments &arguments) {
+  if (arguments.output == "-")
+    fail(Fault::Usage, "a plan is a folder, and cannot go to standard output");
+  const std::filesystem::path folder = arguments.output ? std::filesystem::path(*arguments.output)
+                                                        : defaultPlanFolder(arguments.source.path);
+  const auto source = loadSymbolic(arguments.source);
+  const auto plan = source->compile(source->givenSizes());
+  printDiagnostic(source->warnings());
+  formats::savePlan(*plan, folder, driver::version());
+}
+
+void emitLlvm(const CompileArguments &arguments) {
+  const auto source = loadSymbolic(arguments.source);
+  const std::string text = source->emitLlvm(source->givenSizes());
+  printDiagnostic(source->warnings());
+  writeText(arguments, text);
+}
+
+} // namespace
+
+void compile(const CompileArguments &arguments) {
+  if (arguments.emit == "plan")
+    emitPlan(arguments);
+  else if (arguments.emit == "llvm")
+    emitLlvm(arguments);
+  else
+    fail(Fault::Usage, "--emit takes plan or llvm, not '{}'", arguments.emit);
+}
+
+} // namespace wavegate::command

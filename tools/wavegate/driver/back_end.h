@@ -1,0 +1,44 @@
+#pragma once
+
+#include "runtime/engine/engine.h"
+#include "tools/wavegate/driver/job.h"
+
+#include <future>
+
+namespace wavegate::driver {
+
+enum class Device { Auto, Cuda, Cpu };
+
+struct BackEndOptions {
+  Device device = Device::Auto;
+  /// Of the CPU back end; 0 leaves about half of this party's cores to TLS.
+  unsigned threads = 0;
+  /// The other party runs on this machine too.
+  bool sharesMachine = false;
+};
+
+/// Chooses where a party garbles or evaluates, and starts CUDA in the background as soon as that
+/// choice is known. A process that has made one must not fork.
+class BackEnd {
+public:
+  explicit BackEnd(const BackEndOptions &options);
+
+  /// Fails with Fault::Machine, and the reason, if CUDA was asked for and no GPU is usable.
+  void requireUsable() const;
+  /// Settles Device::Auto: CUDA if it should finish `job` sooner.
+  void chooseFor(const Job &job);
+  /// After chooseFor(). `job` must outlive the engine.
+  [[nodiscard]] std::unique_ptr<engine::Engine> makeEngine(const Job &job,
+                                                           const engine::Keys &keys) const;
+
+private:
+  void startCuda();
+
+  Device device_;
+  unsigned threads_;
+  /// Why no GPU is usable, or empty if one is. Valid once CUDA has been started.
+  std::shared_future<std::string> obstacle_;
+  std::future<void> warmUp_;
+};
+
+} // namespace wavegate::driver

@@ -1,0 +1,179 @@
+#include "tools/wavegate/driver/description.h"
+
+#include "runtime/formats/figures.h"
+#include "runtime/formats/plan_files.h"
+#include "runtime/support/block.h"
+#include "tools/wavegate/driver/units.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace wavegate::driver {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using plan::Party;
+using plan::Type;
+
+/// As a program would write it.
+std::string formatType(const Type &type, std::span<const std::string> sizeNames) {
+  switch (type.kind) {
+  case Type::Kind::Boolean:
+    return "Boolean";
+  case Type::Kind::Int:
+    return fmt::format("Int<{}>", type.bits);
+  case Type::Kind::UInt:
+    return fmt::format("UInt<{}>", type.bits);
+  case Type::Kind::Char:
+    return "Char";
+  case Type::Kind::Enum:
+    return fmt::format("enum {{{}}}", fmt::join(type.names, ", "));
+  case Type::Kind::Alphabet:
+    return fmt::format("alphabet \"{}\"", type.letters);
+  case Type::Kind::Array:
+    return fmt::format("{}[{}]", formatType(type.parts.front(), sizeNames),
+                       type.length.format(sizeNames));
+  case Type::Kind::Struct:
+    break;
+  }
+  std::vector<std::string> fields(type.parts.size());
+  for (size_t i = 0; i < fields.size(); ++i)
+    fields[i] = formatType(type.parts[i], sizeNames) + " " + type.names[i];
+  return fmt::format("struct {{{}}}", fmt::join(fields, ", "));
+}
+
+/// Label memory, and the registers of one worker.
+uint64_t labelBytes(const formats::Figures &figures) {
+  return (figures.memoryLabels + figures.sharedLabels + figures.workerLabels) * sizeof(Block);
+}
+
+std::string counted(uint64_t count, const char *noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+class TextWriter {
+public:
+  explicit TextWriter(const Job &job)
+      : job_(job), plan_(job.plan()), figures_(formats::figures(plan_, job.schedule())) {}
+
+  std::string write() && {
+    line("Program: {}", plan_.program);
+    line("Digest: {}", formats::digest(plan_));
+    writeInterface();
+    for (size_t i = 0; i < plan_.stages.size(); ++i)
+      writeStage(plan_.stages[i], figures_.stages[i]);
+    writeStores();
+    line("\nAND gates: {}", figures_.totals.andGates);
+    writeBytes("Table bytes", figures_.totals.tableBytes);
+    writeBytes("Label memory bytes", labelBytes(figures_));
+    return std::move(text_);
+  }
+
+private:
+  template <typename... Args>
+  void line(fmt::format_string<Args...> format, Args &&...args) {
+    text_ += fmt::format(format, std::forward<Args>(args)...) + '\n';
+  }
+
+  void writeBytes(const char *title, uint64_t bytes) {
+    line("{}: {}{}", title, bytes, bytes < 1000 ? "" : " (" + formatQuantity(bytes, "B") + ")");
+  }
+
+  void writeInterface() {
+    const plan::SizeValues values = job_.publicValues();
+    line("Public: the program{}", values.empty() ? "" : ", " + formatValues(values));
+    for (const plan::Size &size : plan_.sizes)
+      line("  the plan takes {} from 0 to {}", size.name, size.max);
+    for (const Party party : {Party::Alice, Party::Bob}) {
+      writeFields(party, "gives", plan_.inputs);
+      writeFields(party, "learns", plan_.outputs);
+    }
+  }
+
+  void writeFields(Party party, const char *verb, const std::vector<plan::Field> &all) {
+    const std::vector<plan::Field> fields = plan::fieldsOf(all, party);
+    if (fields.empty())
+      line("{} {}: nothing", plan::nameOf(party), verb);
+    for (const plan::Field &field : fields)
+      line("{} {}: {} {} ({})", plan::nameOf(party), verb,
+           formatType(field.type, plan_.variableNames()), field.name,
+           counted(field.type.bitCount(job_.sizes()), "bit"));
+  }
+
+  void writeStage(const plan::Stage &stage, const formats::StageFigures &figures) {
+    const std::vector<std::string> names = plan_.variableNames(&stage);
+    std::string domain;
+    plan::Affine slice;
+    for (size_t i = 0; i < stage.indices.size(); ++i) {
+      domain += fmt::format("[{} = {} to {}]", stage.indices[i], stage.domain[i].low.format(names),
+                            stage.domain[i].high.format(names));
+      slice = slice + plan::Affine::variable(plan_.sizes.size() + i) * stage.schedule[i];
+    }
+    const schedule::Totals &totals = figures.totals;
+    line("\nStage {}{}: {}, {}, {}", stage.name, domain, formats::keyOf(figures.kind),
+         counted(totals.slots, "slot"), counted(totals.andGates, "AND gate"));
+    if (!slice.isConstant())
+      line("  schedule: {}, in {} of at most {}", slice.format(names),
+           counted(totals.slices, "slice"), counted(totals.widestSlice, "slot"));
+    for (const formats::Dependence &dependence : figures.dependences)
+      line("  depends on: {}", dependence.read);
+    for (const formats::ClassFigures &slots : figures.classes)
+      line("  class {}: {} of {} AND and {} XOR, AND depth {}", slots.name,
+           counted(slots.slots, "slot"), slots.andGates, slots.xorGates, slots.andDepth);
+    writeLoad("slot", figures.peaks.slot);
+    if (totals.slots > 1) {
+      writeLoad("task", figures.peaks.task);
+      writeLoad("slice", figures.peaks.slice);
+    }
+  }
+
+  void writeLoad(const char *unit, const formats::Load &load) {
+    std::string labels;
+    for (const formats::LabelCategory category : formats::kLabelCategories)
+      labels += fmt::format("{} {}, ", formats::keyOf(category), load.labelsOf(category));
+    line("  peak of a {}: {}{}", unit, labels, counted(load.tableBytes, "table byte"));
+  }
+
+  void writeStores() {
+    const size_t first = plan::storeCount(plan_.inputs) + plan::storeCount(plan_.outputs);
+    if (first < figures_.stores.size())
+      line("\nStored wires");
+    for (const formats::StoreFigures &store : std::span(figures_.stores).subspan(first))
+      line("  {}: {}, {}", store.name, counted(store.bits, "bit"), counted(store.labels, "label"));
+  }
+
+  const Job &job_;
+  const plan::Plan &plan_;
+  formats::Figures figures_;
+  std::string text_;
+};
+
+Json fieldsJson(const Job &job, const std::vector<plan::Field> &all, Party party) {
+  Json list = Json::array();
+  for (const plan::Field &field : plan::fieldsOf(all, party))
+    list.push_back({{"name", field.name},
+                    {"type", formatType(field.type, job.plan().variableNames())},
+                    {"bits", field.type.bitCount(job.sizes())}});
+  return list;
+}
+
+} // namespace
+
+std::string describeAsText(const Job &job) { return TextWriter(job).write(); }
+
+std::string describeAsJson(const Job &job) {
+  const plan::Plan &plan = job.plan();
+  const formats::Figures figures = formats::figures(plan, job.schedule());
+  Json json{{"program", plan.program}, {"digest", formats::digest(plan)}};
+  json["stats"] = {
+      {"and_gates", figures.totals.andGates},      {"table_bytes", figures.totals.tableBytes},
+      {"label_memory_bytes", labelBytes(figures)}, {"slots", figures.totals.slots},
+      {"slices", figures.totals.slices},           {"sizes", job.publicValues()}};
+  for (const Party party : {Party::Alice, Party::Bob})
+    json["parties"][plan::keyOf(party)] = {{"gives", fieldsJson(job, plan.inputs, party)},
+                                           {"learns", fieldsJson(job, plan.outputs, party)}};
+  json["figures"] = Json::parse(formats::formatJson(figures));
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+} // namespace wavegate::driver

@@ -1,0 +1,13 @@
+// What `inspect` says of a job: who learns what, how the work is laid out, and what it costs.
+#pragma once
+
+#include "tools/wavegate/driver/job.h"
+
+namespace wavegate::driver {
+
+/// Whole lines.
+[[nodiscard]] std::string describeAsText(const Job &job);
+/// One object, and a line feed.
+[[nodiscard]] std::string describeAsJson(const Job &job);
+
+} // namespace wavegate::driver

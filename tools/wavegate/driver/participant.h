@@ -1,0 +1,46 @@
+#pragma once
+
+#include "runtime/protocol/run.h"
+#include "tools/wavegate/driver/back_end.h"
+
+namespace wavegate::driver {
+
+/// Of Wavegate, such as "0.1.0".
+[[nodiscard]] const char *version();
+
+/// One party's side of a run. Call greet(), agree() and run(), in that order, on one link.
+/// Whichever of them fails tells the peer that this side gave up, and nothing more.
+class Participant {
+public:
+  /// `source` and `backEnd` must outlive this. Fails if the input has the wrong shape or size.
+  Participant(plan::Party party, Source &source, values::Document input, BackEnd &backEnd);
+
+  /// Exchanges the roles, the digests of the sources, and the sizes.
+  void greet(transport::Link &link);
+  /// Compiles, encodes the input, and checks that the peer has the same plan.
+  void agree(transport::Link &link);
+  [[nodiscard]] protocol::RunResult run(transport::Link &link, const protocol::RunOptions &options);
+
+  /// After agree().
+  [[nodiscard]] const Job &job() const { return *job_; }
+
+private:
+  [[nodiscard]] bool isSize(const std::string &name) const;
+  void adoptPeerSizes(transport::Link &link);
+  void prepare(transport::Link &link);
+
+  plan::Party party_;
+  Source &source_;
+  values::Document input_;
+  BackEnd &backEnd_;
+  Sizes sizes_;
+  protocol::Meeting meeting_;
+  std::optional<Job> job_;
+  SecretBits bits_;
+  protocol::Session session_;
+};
+
+/// As transport::reasonFor(), but it knows the compiler's errors.
+[[nodiscard]] transport::Reason reasonFor(const std::exception_ptr &failure);
+
+} // namespace wavegate::driver

@@ -1,0 +1,131 @@
+#include "tools/wavegate/driver/source.h"
+
+#include "compiler/compile.h"
+#include "compiler/frontend/ast.h"
+#include "runtime/formats/plan_files.h"
+#include "runtime/support/files.h"
+#include "tools/wavegate/driver/large_stack.h"
+
+#include <sodium/crypto_hash_sha256.h>
+
+#include <algorithm>
+
+namespace wavegate::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+const Origin kDefine{"-D", Fault::Usage};
+
+std::string sha256(std::string_view text) {
+  std::array<uint8_t, crypto_hash_sha256_BYTES> hash;
+  crypto_hash_sha256(hash.data(), reinterpret_cast<const uint8_t *>(text.data()), text.size());
+  std::array<char, 2 * crypto_hash_sha256_BYTES + 1> digits;
+  return sodium_bin2hex(digits.data(), digits.size(), hash.data(), hash.size());
+}
+
+class ProgramSource : public Source {
+public:
+  ProgramSource(const fs::path &path, std::string bytes, const SourceOptions &options) {
+    onLargeStack([&] {
+      parsed_ = frontend::parse(path, std::move(bytes), {options.libraryFolders}, diagnostics_);
+    });
+    given_.add(options.defines, kDefine);
+    sizeNames_ = parsed_.sizeNames;
+    maxima_ = options.maxima;
+    digest_ = sha256(parsed_.canonicalText);
+  }
+
+  std::shared_ptr<const plan::Plan> compile(const Sizes &sizes) override {
+    auto result = std::make_shared<plan::Plan>();
+    onLargeStack([&] { *result = compiler::compile(check(sizes), diagnostics_); });
+    return result;
+  }
+
+  std::string emitLlvm(const Sizes &sizes) override {
+    std::string text;
+    onLargeStack([&] { text = compiler::emitLlvm(check(sizes), diagnostics_); });
+    return text;
+  }
+
+  [[nodiscard]] std::string warnings() const override { return diagnostics_.text(); }
+
+private:
+  const std::vector<plan::Field> &inputs() override {
+    if (!outline_)
+      onLargeStack([&] { outline_ = frontend::outlineInputs(parsed_, diagnostics_); });
+    return *outline_;
+  }
+
+  frontend::Program check(const Sizes &sizes) {
+    frontend::CheckOptions options{sizes.values(), maxima_};
+    std::erase_if(options.defines, [&](const auto &size) { return maxima_.contains(size.first); });
+    return frontend::check(parsed_, options, diagnostics_);
+  }
+
+  frontend::Diagnostics diagnostics_;
+  frontend::ParsedProgram parsed_;
+  std::optional<std::vector<plan::Field>> outline_;
+};
+
+/// A plan, or a circuit that was read as one.
+class PlanSource : public Source {
+public:
+  PlanSource(plan::Plan plan, const SourceOptions &options, values::OutputOptions outputStyle = {})
+      : plan_(std::make_shared<plan::Plan>(std::move(plan))) {
+    if (!options.maxima.empty())
+      fail(Fault::Usage, "--max applies to a program; a plan or a circuit is already compiled");
+    for (const plan::Size &size : plan_->sizes) {
+      sizeNames_.push_back(size.name);
+      maxima_[size.name] = size.max;
+    }
+    for (const auto &[name, value] : options.defines)
+      if (!maxima_.contains(name) && !plan_->constants.contains(name))
+        fail(Fault::Usage, "-D {}={}: {} is already compiled, and has no size {}", name, value,
+             plan_->program, name);
+    maximaOrigin_ = "the plan";
+    given_.add(plan_->constants, {"the plan", Fault::Input});
+    given_.add(options.defines, kDefine);
+    outputStyle_ = outputStyle;
+  }
+
+  std::shared_ptr<const plan::Plan> compile(const Sizes & /*sizes*/) override { return plan_; }
+
+  std::string emitLlvm(const Sizes & /*sizes*/) override {
+    fail(Fault::Usage, "only a program has LLVM IR; a plan or a circuit is already compiled");
+  }
+
+private:
+  const std::vector<plan::Field> &inputs() override { return plan_->inputs; }
+
+  std::shared_ptr<const plan::Plan> plan_;
+};
+
+std::unique_ptr<Source> recognise(const fs::path &path, const SourceOptions &options) {
+  if (formats::isPlan(path))
+    return std::make_unique<PlanSource>(formats::loadPlan(path), options);
+  return std::make_unique<ProgramSource>(path, readFile(path, frontend::kMaxSourceBytes), options);
+}
+
+} // namespace
+
+std::unique_ptr<Source> Source::load(const fs::path &path, const SourceOptions &options) {
+  std::unique_ptr<Source> source = recognise(path, options);
+  source->checkLimits(source->givenSizes());
+  return source;
+}
+
+bool Source::takesInput(plan::Party party) { return !plan::fieldsOf(inputs(), party).empty(); }
+
+void Source::addInputSizes(plan::Party party, const values::Document &input, Sizes &sizes) {
+  sizes.add(values::inferSizes(input, plan::fieldsOf(inputs(), party), sizeNames_),
+            {fmt::format("{}'s input", plan::nameOf(party)), Fault::Input});
+  checkLimits(sizes);
+}
+
+void Source::checkLimits(const Sizes &sizes) const {
+  for (const auto &[name, max] : maxima_)
+    sizes.requireAtMost(name, max, maximaOrigin_);
+}
+
+} // namespace wavegate::driver

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "runtime/plan/plan.h"
+#include "runtime/values/input.h"
+#include "runtime/values/output.h"
+#include "tools/wavegate/driver/sizes.h"
+
+#include <filesystem>
+#include <memory>
+
+namespace wavegate::driver {
+
+struct SourceOptions {
+  plan::SizeValues defines; ///< -D.
+  plan::SizeValues maxima;  ///< --max: these sizes stay symbolic even where their value is known.
+  std::vector<std::filesystem::path> libraryFolders;
+};
+
+/// What the user named as SOURCE: a program, a plan or a circuit. One thread at a time may use it.
+class Source {
+public:
+  /// Tells the kind by the content. Fails if the file is unreadable or malformed, or if the options
+  /// cannot apply to it.
+  [[nodiscard]] static std::unique_ptr<Source> load(const std::filesystem::path &path,
+                                                    const SourceOptions &options);
+  virtual ~Source() = default;
+
+  /// What is known before any input is read.
+  [[nodiscard]] const Sizes &givenSizes() const { return given_; }
+  /// The sizes that an input or the peer may set.
+  [[nodiscard]] const std::vector<std::string> &sizeNames() const { return sizeNames_; }
+  /// Of a program's tokens; empty for a plan or a circuit.
+  [[nodiscard]] const std::string &digest() const { return digest_; }
+  [[nodiscard]] values::OutputOptions outputStyle() const { return outputStyle_; }
+
+  [[nodiscard]] bool takesInput(plan::Party party);
+  /// Adds the sizes that a party's input fixes. Fails if they conflict or pass a maximum.
+  void addInputSizes(plan::Party party, const values::Document &input, Sizes &sizes);
+  /// Fails if a value passes its maximum.
+  void checkLimits(const Sizes &sizes) const;
+
+  /// The verified plan for these sizes. Fails if the program is wrong, or lacks a size.
+  [[nodiscard]] virtual std::shared_ptr<const plan::Plan> compile(const Sizes &sizes) = 0;
+  /// Fails as compile() does, and with Fault::Usage for anything but a program.
+  [[nodiscard]] virtual std::string emitLlvm(const Sizes &sizes) = 0;
+  /// The compiler's warnings so far, as whole lines.
+  [[nodiscard]] virtual std::string warnings() const { return {}; }
+
+protected:
+  /// The input fields, or an outline of them, over sizeNames().
+  [[nodiscard]] virtual const std::vector<plan::Field> &inputs() = 0;
+
+  Sizes given_;
+  std::vector<std::string> sizeNames_;
+  plan::SizeValues maxima_;
+  const char *maximaOrigin_ = "--max";
+  std::string digest_;
+  values::OutputOptions outputStyle_;
+};
+
+} // namespace wavegate::driver

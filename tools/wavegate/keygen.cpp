@@ -1,0 +1,13 @@
+#include "runtime/transport/keys.h"
+#include "tools/wavegate/commands.h"
+#include "tools/wavegate/console.h"
+
+namespace wavegate::command {
+
+void keygen(const std::string &path) {
+  const auto identity = transport::Identity::generate();
+  identity.save(path);
+  printResult(identity.fingerprint().format() + "\n");
+}
+
+} // namespace wavegate::command

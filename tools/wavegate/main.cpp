@@ -1,0 +1,175 @@
+// The grammar of the command line. docs/command-line.md is its manual.
+
+#include "runtime/support/error.h"
+#include "tools/wavegate/commands.h"
+#include "tools/wavegate/console.h"
+#include "tools/wavegate/failure.h"
+
+#include <CLI/CLI.hpp>
+
+namespace wavegate::command {
+namespace {
+
+void addSource(CLI::App &app, SourceArguments &source) {
+  app.add_option("SOURCE", source.path, "An SFDL program, a plan, or an SHDL or Bristol circuit")
+      ->type_name("")
+      ->required();
+  app.add_option("-D", source.defines, "Set a size, or override a constant")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  app.add_option("--max", source.maxima, "Compile for every size from 0 to VALUE")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
+CLI::Option *addText(CLI::App &app, const std::string &flag, const char *type,
+                     std::optional<std::string> &text, const std::string &description) {
+  return app
+      .add_option_function<std::string>(
+          flag, [&text](const std::string &given) { text = given; }, description)
+      ->type_name(type);
+}
+
+CLI::Option *addInput(CLI::App &app, InputArguments &input, const std::string &flag,
+                      const std::string &recordFlag, const std::string &owner) {
+  input.flag = flag;
+  CLI::Option *file = addText(app, flag, "FILE", input.path,
+                              owner + " input: JSON, FASTA or text; - for standard input");
+  addText(app, recordFlag, "NAME", input.record, "Its FASTA record, by name or by number from 1")
+      ->needs(file);
+  return file;
+}
+
+std::array<CLI::Option *, 2> addBothInputs(CLI::App &app, ByParty<InputArguments> &inputs) {
+  return {addInput(app, inputs.alice, "--alice", "--alice-record", "Alice's"),
+          addInput(app, inputs.bob, "--bob", "--bob-record", "Bob's")};
+}
+
+void addJson(CLI::App &app, bool &json) { app.add_flag("--json", json, "Print one JSON object"); }
+
+void addCompile(CLI::App &parent, CompileArguments &arguments) {
+  CLI::App &app = *parent.add_subcommand("compile", "Compile to a plan, LLVM IR or one circuit");
+  addSource(app, arguments.source);
+  addText(app, "-o,--output", "OUT", arguments.output,
+          "Where to write; by default NAME.plan for a plan, and standard output for text");
+  app.add_option("--emit", arguments.emit, "plan (the default), llvm, shdl or bristol")
+      ->type_name("FORM");
+  app.callback([&] { compile(arguments); });
+}
+
+void addInspect(CLI::App &parent, InspectArguments &arguments) {
+  CLI::App &app = *parent.add_subcommand("inspect", "Show who learns what, and what a run costs");
+  addSource(app, arguments.source);
+  addJson(app, arguments.json);
+  app.callback([&] { inspect(arguments); });
+}
+
+void addSimulate(CLI::App &parent, SimulateArguments &arguments) {
+  CLI::App &app = *parent.add_subcommand("simulate", "Run in the clear, with both inputs");
+  addSource(app, arguments.source);
+  addBothInputs(app, arguments.inputs);
+  addJson(app, arguments.json);
+  app.callback([&] { simulate(arguments); });
+}
+
+void addTuning(CLI::App &app, RunArguments &arguments) {
+  app.add_option("--device", arguments.device,
+                 "auto (the default), cuda or cpu; with --local, also ALICE,BOB")
+      ->type_name("DEVICE");
+  app.add_option("--threads", arguments.threads, "Threads of the CPU back end, for each party")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1024).description(""));
+  app.add_option("--streams", arguments.streams, "TLS connections that carry the tables")
+      ->type_name("N")
+      ->check(CLI::Range(1, 32).description(""));
+  app.add_option("--timeout", arguments.timeout,
+                 "How long the peer may be absent or silent; 60 by default")
+      ->type_name("SECONDS");
+}
+
+void addRun(CLI::App &parent, RunArguments &arguments) {
+  CLI::App &app = *parent.add_subcommand("run", "Run privately, as one party or as both");
+  addSource(app, arguments.source);
+  addJson(app, arguments.json);
+  addTuning(app, arguments);
+
+  app.option_defaults()->group("Both parties on this machine");
+  CLI::Option *local = app.add_flag("--local", arguments.local, "Two processes, over loopback");
+  for (CLI::Option *input : addBothInputs(app, arguments.inputs))
+    input->needs(local);
+
+  app.option_defaults()->group("One party");
+  CLI::Option *role = app.add_option("--as", arguments.role, "alice or bob")->type_name("ROLE");
+  addInput(app, arguments.input, "--input", "--record", "This party's")->needs(role);
+  CLI::Option *key = app.add_option("--key", arguments.key, "This party's key, from keygen");
+  CLI::Option *peer = app.add_option("--peer", arguments.peer, "What the peer's keygen printed");
+  key->type_name("FILE")->needs(role);
+  peer->type_name("FINGERPRINT")->needs(role);
+  addText(app, "--listen", "HOST:PORT", arguments.listen, "Wait for the peer here")->needs(role);
+  addText(app, "--connect", "HOST:PORT", arguments.connect, "Reach the peer there")->needs(role);
+
+  app.callback([&arguments, role, key, peer] {
+    if (arguments.local == !role->empty())
+      fail(Fault::Usage, "run needs exactly one of --local and --as alice|bob");
+    if (arguments.local)
+      return runLocal(arguments);
+    if (key->empty())
+      fail(Fault::Usage, "--as needs --key FILE; 'wavegate keygen -o FILE' makes a key");
+    if (peer->empty())
+      fail(Fault::Usage,
+           "--as needs --peer FINGERPRINT, which the peer's 'wavegate keygen' prints");
+    runAs(arguments);
+  });
+}
+
+void addKeygen(CLI::App &parent, std::string &path) {
+  CLI::App &app = *parent.add_subcommand("keygen", "Make a key, and print its fingerprint");
+  app.add_option("-o,--output", path, "The new key's file")->type_name("FILE")->required();
+  app.callback([&] { keygen(path); });
+}
+
+void parseAndRun(int argc, char **argv) {
+  CLI::App app("Private two-party computation with garbled circuits", "wavegate");
+  bool wantsVersion = false;
+  CompileArguments compileArguments;
+  InspectArguments inspectArguments;
+  SimulateArguments simulateArguments;
+  RunArguments runArguments;
+  std::string keyPath;
+  app.add_flag("--version", wantsVersion, "Print the version, and the back ends that are usable");
+  app.require_subcommand(0, 1);
+  addCompile(app, compileArguments);
+  addInspect(app, inspectArguments);
+  addSimulate(app, simulateArguments);
+  addRun(app, runArguments);
+  addKeygen(app, keyPath);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp &) {
+    return printResult(app.help());
+  } catch (const CLI::ParseError &error) {
+    const auto chosen = app.get_subcommands();
+    fail(Fault::Usage, "{}; see 'wavegate {}--help'", error.what(),
+         chosen.empty() ? "" : chosen.front()->get_name() + " ");
+  }
+  if (wantsVersion)
+    printVersion();
+  else if (app.get_subcommands().empty())
+    fail(Fault::Usage, "give one of compile, inspect, simulate, run and keygen; see "
+                       "'wavegate --help'");
+}
+
+} // namespace
+} // namespace wavegate::command
+
+int main(int argc, char **argv) {
+  using namespace wavegate::command;
+  try {
+    handleSignals();
+    parseAndRun(argc, argv);
+    return 0;
+  } catch (...) {
+    return report(currentFailure());
+  }
+}

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "tools/wavegate/driver/stopwatch.h"
+
+#include <cstdint>
+
+namespace wavegate::command {
+
+/// Shows progress on standard error: a bar on a terminal, and otherwise a line every few seconds.
+/// It shows nothing in its first second, and if it shows anything it ends at 100%.
+class ProgressBar {
+public:
+  enum class Tables { AreSent, AreOnlyCounted };
+  explicit ProgressBar(Tables tables) : tables_(tables) {}
+
+  /// In table bytes. The last call has done == total.
+  void update(uint64_t done, uint64_t total);
+
+private:
+  Tables tables_;
+  driver::Stopwatch watch_;
+  double nextShowing_ = 1;
+  bool finished_ = false;
+};
+
+} // namespace wavegate::command

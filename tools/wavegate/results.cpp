@@ -1,0 +1,56 @@
+#include "tools/wavegate/results.h"
+
+#include "tools/wavegate/console.h"
+
+#include <fmt/format.h>
+
+// JSON is spliced as text, since a JSON library would round outputs that are wider than 64 bits.
+
+namespace wavegate::command {
+namespace {
+
+using Results = ByParty<std::optional<PartyResult>>;
+
+std::string formatJson(const Results &results, double seconds) {
+  const PartyResult &first = results.alice ? *results.alice : *results.bob;
+  std::string device = first.device;
+  if (results.bob && results.bob->device != device)
+    device += "," + results.bob->device;
+
+  std::vector<std::string> outputs;
+  std::string stats;
+  for (const plan::Party party : kParties) {
+    if (!results[party])
+      continue;
+    if (results[party]->output != "null")
+      outputs.push_back(fmt::format(R"("{}": {})", plan::keyOf(party), results[party]->output));
+    if (!results[party]->stats.empty())
+      stats += fmt::format(R"(, "{}": {})", plan::keyOf(party), results[party]->stats);
+  }
+  return fmt::format(
+      R"({{"outputs": {{{}}}, "stats": {{"device": "{}", {}, "seconds": {:.4f}{}}}}})",
+      fmt::join(outputs, ", "), device, first.cost, seconds, stats);
+}
+
+std::string formatPlain(const Results &results) {
+  if (results.alice && results.bob)
+    return fmt::format("alice: {}\nbob: {}", results.alice->output, results.bob->output);
+  return results.alice ? results.alice->output : results.bob->output;
+}
+
+} // namespace
+
+std::string formatCost(const driver::Job &job) {
+  const schedule::Totals &totals = job.schedule().totals();
+  std::vector<std::string> members;
+  for (const auto &[name, value] : job.publicValues())
+    members.push_back(fmt::format(R"("{}": {})", name, value));
+  return fmt::format(R"("and_gates": {}, "table_bytes": {}, "sizes": {{{}}})", totals.andGates,
+                     totals.tableBytes, fmt::join(members, ", "));
+}
+
+void printResults(const Results &results, bool json, double seconds) {
+  printResult((json ? formatJson(results, seconds) : formatPlain(results)) + "\n");
+}
+
+} // namespace wavegate::command
