@@ -10,3 +10,12 @@ add_test(NAME lit COMMAND Python3::Interpreter ${WAVEGATE_LIT} --succinct --verb
   --show-unsupported -Dbuild=${PROJECT_BINARY_DIR} -Dllvm_tools=${LLVM_TOOLS_BINARY_DIR}
   ${CMAKE_CURRENT_SOURCE_DIR}/lit)
 set_tests_properties(lit PROPERTIES TIMEOUT 600)
+
+# These need pytest, which tools/check installs into build/venv. One test a file lets them overlap.
+file(GLOB e2e_files CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(file IN LISTS e2e_files)
+  cmake_path(GET file STEM name)
+  add_test(NAME e2e.${name} COMMAND Python3::Interpreter -m pytest -p no:cacheprovider ${file})
+  set_tests_properties(e2e.${name} PROPERTIES
+    TIMEOUT 600 ENVIRONMENT WAVEGATE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/wavegate)
+endforeach()

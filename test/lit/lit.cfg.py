@@ -1,6 +1,6 @@
 """Configures lit. Run the suite with `ctest -R lit`, or some of it with
 
-    /usr/lib/llvm-19/build/utils/lit/lit.py -v -Dbuild=build test/lit/command
+/usr/lib/llvm-19/build/utils/lit/lit.py -v -Dbuild=build test/lit/command
 """
 
 import os
