@@ -8,8 +8,6 @@ namespace {
 using namespace schedule;
 using plan::Party;
 
-constexpr uint64_t kBatchRows = 1 << 24;
-
 /// A register holds one bit for each lane of a bundle, and label memory a byte for each label.
 class Machine {
 public:
@@ -104,11 +102,11 @@ private:
 } // namespace
 
 Outputs simulate(const Schedule &schedule, const SecretBits &alice, const SecretBits &bob,
-                 const std::function<void(uint64_t)> &progress) {
+                 const std::function<void(uint64_t)> &progress, uint64_t batchRows) {
   Machine machine(schedule.code());
   machine.write(schedule.inputAddresses(Party::Alice), alice);
   machine.write(schedule.inputAddresses(Party::Bob), bob);
-  const std::unique_ptr<BatchStream> batches = schedule.batches(kBatchRows);
+  const std::unique_ptr<BatchStream> batches = schedule.batches(batchRows);
   uint64_t rows = 0;
   for (Batch batch; batches->next(batch);) {
     machine.run(batch);

@@ -16,6 +16,7 @@ struct Outputs {
 /// the schedule expects. `progress`, if given, is told the table bytes that a run would have sent.
 [[nodiscard]] Outputs simulate(const schedule::Schedule &schedule, const SecretBits &alice,
                                const SecretBits &bob,
-                               const std::function<void(uint64_t)> &progress = {});
+                               const std::function<void(uint64_t)> &progress = {},
+                               uint64_t batchRows = 1 << 24);
 
 } // namespace wavegate::clear

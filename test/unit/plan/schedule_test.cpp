@@ -1,0 +1,303 @@
+#include "runtime/clear/simulate.h"
+#include "test/unit/plan/failure.h"
+#include "test/unit/plan/grid_plans.h"
+
+namespace wavegate::test {
+namespace {
+
+using namespace schedule;
+using plan::Affine;
+using plan::Party;
+using plan::Plan;
+using Op = plan::Formula::Op;
+
+constexpr uint64_t kLargeBatch = 1 << 24;
+const Affine kI = Affine::variable(0);
+const Affine kJ = Affine::variable(1);
+
+struct Stream {
+  std::vector<uint64_t> gates; ///< In the order of their TG rows.
+  size_t batches = 0;
+  size_t largeJobs = 0;
+  size_t widestStep = 0; ///< In jobs.
+};
+
+void appendGates(const Code &code, const Job &job, std::vector<uint64_t> &gates) {
+  for (uint32_t first = 0; first < job.lanes; first += job.bundleLanes)
+    for (const Group &group : std::span(code.groups).subspan(job.firstGroup, job.groupCount))
+      for (uint32_t op = 0; group.kind == OpKind::And && op < group.opCount; ++op)
+        for (uint32_t lane = first; lane < std::min(job.lanes, first + job.bundleLanes); ++lane)
+          gates.push_back(job.gate(group, op, lane));
+}
+
+/// Checks that each batch keeps the promises that back ends allocate by.
+Stream walkBatches(const Schedule &schedule, uint64_t maxRows) {
+  Stream stream;
+  uint64_t slots = 0;
+  const auto batches = schedule.batches(maxRows);
+  for (Batch batch; batches->next(batch); ++stream.batches) {
+    EXPECT_LE(batch.rows, maxRows);
+    EXPECT_LE(batch.jobs.size(), schedule.capacity().jobs);
+    EXPECT_LE(batch.operands.size(), schedule.capacity().operands);
+    EXPECT_LE(batch.listed.size(), schedule.capacity().listed);
+    const size_t before = stream.gates.size();
+    for (const Job &job : batch.jobs) {
+      EXPECT_EQ(job.firstRow, 2 * (stream.gates.size() - before));
+      EXPECT_LE(uint64_t{2} * job.andCount * job.bundleLanes, kMaxBundleRows);
+      appendGates(schedule.code(), job, stream.gates);
+      stream.largeJobs += job.sharesRegisters;
+    }
+    for (const Step &step : batch.steps)
+      stream.widestStep = std::max<size_t>(stream.widestStep, step.jobCount);
+    EXPECT_EQ(batch.rows, 2 * (stream.gates.size() - before));
+    slots += batch.slots;
+  }
+  EXPECT_EQ(slots, schedule.totals().slots);
+  return stream;
+}
+
+/// Runs a plan in large and in small batches, and returns the stream of the small ones.
+Stream expectMatchesModel(const Plan &plan, const Point &sizes = {}) {
+  plan::verify(plan);
+  const Schedule schedule(plan, sizes);
+  const SecretBits alice = randomBits(schedule.inputAddresses(Party::Alice).size(), 1);
+  const SecretBits bob = randomBits(schedule.inputAddresses(Party::Bob).size(), 2);
+  PlanModel model(plan, sizes, alice, bob);
+  for (const uint64_t maxRows : {kLargeBatch, kMaxBundleRows}) {
+    const clear::Outputs outputs = clear::simulate(schedule, alice, bob, {}, maxRows);
+    EXPECT_TRUE(outputs.alice == model.output(Party::Alice)) << maxRows;
+    EXPECT_TRUE(outputs.bob == model.output(Party::Bob)) << maxRows;
+  }
+  EXPECT_EQ(schedule.totals().slots, model.slotCount);
+  EXPECT_EQ(schedule.totals().andGates, model.andCount);
+  EXPECT_EQ(schedule.totals().tableBytes, 32 * model.andCount);
+
+  Stream stream = walkBatches(schedule, kMaxBundleRows);
+  EXPECT_TRUE(stream.gates == walkBatches(schedule, kLargeBatch).gates);
+  std::sort(stream.gates.begin(), stream.gates.end());
+  EXPECT_EQ(std::unique(stream.gates.begin(), stream.gates.end()) - stream.gates.begin(),
+            model.andCount);
+  return stream;
+}
+
+void expectRejected(const Plan &plan, const std::string &words, const Point &sizes = {}) {
+  plan::verify(plan);
+  expectFailure([&] { const Schedule schedule(plan, sizes); }, words);
+}
+
+plan::Formula combine(Op op, const Affine &a, const Affine &b) {
+  plan::Formula formula;
+  formula.nodes = {{.term = a}, {.term = b}, {op, {0, 1}}};
+  return formula;
+}
+
+GridShape wavefront(int64_t rows, int64_t columns, uint32_t window = 3) {
+  return {{{0, rows - 1}, {0, columns - 1}}, {1, 1}, {{-1, 0}, {0, -1}, {-1, -1}}, window};
+}
+
+TEST(Schedule, RunsTheWavefrontAtAwkwardSizes) {
+  const Plan plan = wavefrontPlan();
+  for (const Point &sizes : std::vector<Point>{{0, 0},
+                                               {0, 1},
+                                               {1, 0},
+                                               {1, 1},
+                                               {31, 33},
+                                               {33, 31},
+                                               {32, 32},
+                                               {0, 40},
+                                               {2, 300},
+                                               {300, 1}}) {
+    SCOPED_TRACE(testing::PrintToString(sizes));
+    expectMatchesModel(plan, sizes);
+    const SecretBits alice = randomBits(sizes[0] * kWavefrontBits, 3);
+    const SecretBits bob = randomBits(sizes[1] * kWavefrontBits, 4);
+    EXPECT_EQ(clear::simulate(Schedule(plan, sizes), alice, bob).alice,
+              wavefrontModel(plan, alice, bob));
+  }
+}
+
+TEST(Schedule, KeepsOnlyAFrontier) {
+  const Plan plan = wavefrontPlan();
+  for (const Point &sizes : std::vector<Point>{{5000, 9}, {9, 5000}})
+    EXPECT_EQ(Schedule(plan, sizes).storeLabels(4), 3 * 10 * kWavefrontBits);
+  const Schedule largest(plan, plan.maxSizes());
+  EXPECT_EQ(largest.storeLabels(4), 3 * 5001 * kWavefrontBits);
+  EXPECT_EQ(largest.stageTotals()[0].slots, 5001 * 5001 + 1);
+  EXPECT_EQ(largest.stageTotals()[0].slices, 10002);
+  EXPECT_EQ(largest.totals().widestSlice, 5001);
+}
+
+TEST(Schedule, RunsAnyDirectionWithAndWithoutAWindow) {
+  const std::vector<GridShape> shapes = {
+      {{{0, 40}}, {1}, {{-1}, {-3}}, 4},
+      {{{-4, 40}}, {-1}, {{2}}, 3},
+      {{{0, 70}}, {0}, {}, 2},
+      {{{0, 6}, {0, 34}}, {1, 0}, {{-1, 2}, {-2, -1}}, 3},
+      {{{0, 34}, {0, 6}}, {0, -1}, {{5, 1}}, 2},
+      {{{-3, 12}, {-2, 35}}, {1, -1}, {{-1, 0}, {0, 1}, {-1, 1}}, 3},
+      {{{0, 19}, {1, 14}}, {2, 3}, {{-1, 0}, {0, -1}, {1, -1}}, 4},
+      {{{0, 9}, {0, 24}}, {-5, 3}, {{1, 1}, {0, -1}}, 4},
+      {{{0, 4}, {0, 39}}, {0, 0}, {}, 2},
+      {{{0, 4}, {0, 6}, {0, 8}}, {1, 1, 1}, {{-1, 0, 0}, {0, -1, 0}, {0, 0, -1}, {-1, -1, -1}}, 4},
+      {{{-1, 7}, {0, 3}, {0, 5}}, {6, -10, 15}, {{-1, 0, 0}, {0, 1, 0}, {-1, -2, -1}}, 11},
+      {{{0, 5}, {0, 2}, {0, 7}}, {0, 1, 0}, {{1, -1, -1}}, 2},
+      {{{0, 2}, {0, 3}, {0, 2}, {0, 4}}, {2, 2, 0, 1}, {{-1, 0, 1, 1}, {0, 0, 0, -1}}, 2},
+      {{{0, 2}, {0, 1}, {0, 2}, {0, 3}}, {0, 0, 0, 0}, {}, 2},
+      {{{0, -1}, {0, 5}}, {1, 1}, {{-1, 0}}, 2}};
+  for (GridShape shape : shapes) {
+    SCOPED_TRACE(testing::PrintToString(shape.schedule));
+    expectMatchesModel(gridPlan(shape));
+    shape.window = 0;
+    expectMatchesModel(gridPlan(shape));
+  }
+}
+
+TEST(Schedule, RunsRandomRecurrences) {
+  std::mt19937 random(5);
+  const auto between = [&](int low, int high) {
+    return low + static_cast<int64_t>(random() % (high - low + 1));
+  };
+  for (int round = 0; round < 60; ++round) {
+    GridShape shape{.window = 2, .layers = 1};
+    int64_t divisor = 0;
+    for (int64_t left = between(1, 3); left > 0; --left) {
+      shape.domain.push_back({between(-2, 1), between(0, 6)});
+      divisor = std::gcd(divisor, shape.schedule.emplace_back(between(-4, 4)));
+    }
+    for (int64_t &term : shape.schedule)
+      term /= std::max<int64_t>(divisor, 1);
+    for (int attempt = 0; attempt < 6; ++attempt) {
+      Point offset;
+      int64_t age = 0;
+      for (const int64_t term : shape.schedule)
+        age -= term * offset.emplace_back(between(-2, 2));
+      if (age > 0)
+        shape.offsets.push_back(offset);
+      shape.window = std::max<int64_t>(shape.window, age + 1);
+    }
+    SCOPED_TRACE(round);
+    expectMatchesModel(gridPlan(shape));
+  }
+}
+
+TEST(Schedule, RunsClassesWithRegionsAndLags) {
+  Plan plan = gridPlan(wavefront(20, 45, 5));
+  std::vector<plan::SlotClass> &classes = plan.stages[0].classes;
+  plan.circuits.push_back(mixingCircuit(plan.circuits[0].inputCount, 5, 2, 9));
+  classes.push_back(classes[0]);
+  classes[0].region = {{kI * 3 - kJ * 2, 14 - kI}, {kI * 3 - kJ * 2, kI - 15}};
+  classes[2].region = {{kJ * 2 - kI * 3 - 1}};
+  classes[2].circuit = 2;
+  classes[0].lag = classes[2].lag = -2;
+  classes[1].lag = 2;
+  expectMatchesModel(plan);
+}
+
+TEST(Schedule, RunsReadsThatAreNotUniform) {
+  Plan plan = gridPlan({{{0, 8}, {0, 50}}, {1, 0}, {{-1, 0}, {-1, 0}, {-1, 0}}, 2});
+  plan.tables = {{7, 0, 60, -3, 1, 22}};
+  plan::SlotClass &inner = plan.stages[0].classes[0];
+  inner.reads[2].position[1].nodes = {
+      {.term = kI - 1}, {Op::Lookup}, {.term = kJ}, {Op::Subtract, {2, 1}}};
+  inner.reads[3].position[1] = 50 - kJ;
+  inner.reads[4].position[1] = Affine(3);
+  inner.reads[1].position[0] = combine(Op::Remainder, kJ * 7, 13);
+  inner.publics[0] = {combine(Op::Multiply, kI, 0 - kJ), {0, 2, 2, 63}};
+  expectMatchesModel(plan);
+
+  // Along a diagonal, this read moves through the slices of the window.
+  plan = gridPlan(wavefront(9, 40, 9));
+  plan.stages[0].classes[0].reads[2].position = {Affine(0), kJ - 1};
+  plan.stores[kGridCells].window = 10;
+  expectMatchesModel(plan);
+}
+
+TEST(Schedule, RunsOneSlot) {
+  expectMatchesModel(singleSlotPlan(copyCircuit(6)));
+  plan::Circuit circuit = randomCircuit(20, 20, 30, 10, 1);
+  circuit.outputs[3] = plan::Literal::constant(true);
+  circuit.outputs[4] = plan::Literal::constant(false);
+  circuit.outputs[5] = ~circuit.outputs[6];
+  EXPECT_EQ(expectMatchesModel(singleSlotPlan(circuit)).largeJobs, 0);
+}
+
+TEST(Schedule, CutsALargeCircuitIntoSegments) {
+  const Stream narrow = expectMatchesModel(singleSlotPlan(randomCircuit(40, 40, 40, 1700, 2)));
+  EXPECT_EQ(narrow.largeJobs, 3);
+  EXPECT_EQ(narrow.widestStep, 1);
+  const Stream wide = expectMatchesModel(singleSlotPlan(randomCircuit(3000, 3000, 9000, 4, 3)));
+  EXPECT_GT(wide.batches, 1);
+  EXPECT_GT(wide.widestStep, 8);
+}
+
+TEST(Schedule, RunsGridsOfBigSlots) {
+  GridShape shape = wavefront(2, 2);
+  shape.width = 1500;
+  shape.layers = 22;
+  EXPECT_GT(expectMatchesModel(gridPlan(shape)).largeJobs, 4);
+  const Plan plan = gridPlan({{{0, 20}}, {0}, {}, 0, 50, 60});
+  EXPECT_GT(expectMatchesModel(plan).batches, 1);
+  EXPECT_EQ(Schedule(plan, {}).stageTotals()[0].bundleLanes[0], 8);
+}
+
+TEST(Schedule, CutsBatchesAtTheirCapacities) {
+  const auto batchesOf = [](const Plan &plan) {
+    EXPECT_LT(2 * Schedule(plan, {}).totals().andGates, kMaxBundleRows);
+    return expectMatchesModel(plan).batches;
+  };
+  EXPECT_GT(batchesOf(gridPlan({{{0, 2100}}, {1}, {{-1}}, 2, 1, 1})), 1) << "jobs";
+  EXPECT_GT(batchesOf(gridPlan({{{0, 340}}, {1}, std::vector<Point>(100, {-1}), 2, 1, 1})), 1)
+      << "operands";
+  Plan listed = gridPlan({{{0, 700}}, {0}, {}, 0, 1, 1});
+  std::vector<plan::PublicInput> &publics = listed.stages[0].classes[0].publics;
+  publics.insert(publics.begin(), 400, {combine(Op::Multiply, kI, kI), {}});
+  publics.back().value = combine(Op::Divide, kI, 3);
+  EXPECT_GT(batchesOf(listed), 1) << "listed values";
+}
+
+TEST(Schedule, RejectsSizesOutOfRange) {
+  expectRejected(wavefrontPlan(), "M is 5001, but the plan was compiled for 0 to 5000", {1, 5001});
+  expectRejected(wavefrontPlan(), "N is -1", {-1, 0});
+  expectRejected(gridPlan({{{0, 1 << 28}}, {1}}), "grid is too large");
+  expectRejected(gridPlan(wavefront(1 << 16, 1 << 16)), "keeps too much at once");
+  expectRejected(gridPlan({{{0, int64_t{1} << 62}}, {0}}), "does not fit in 64 bits");
+}
+
+TEST(Schedule, RejectsRaces) {
+  GridShape shape = wavefront(9, 9);
+  shape.offsets.push_back({1, -1});
+  expectRejected(gridPlan(shape),
+                 "the slot at [0][1] reads a position that is not yet written in cell");
+  expectRejected(gridPlan(wavefront(9, 9, 2)),
+                 "[1][1] reads a position that is no longer kept in cell");
+
+  // Only one slot, in the middle of a run, reads its own slice.
+  Plan plan = gridPlan({{{0, 3}, {0, 9}}, {1, 0}, {{-1, 0}}});
+  plan.stages[0].classes[0].reads[2].position[0].nodes = {
+      {.term = kJ}, {.term = 5}, {Op::Equal, {0, 1}}, {.term = kI - 1}, {Op::Subtract, {3, 2}}};
+  expectRejected(plan, "[0][5] reads a position that is not yet written");
+
+  plan = gridPlan(wavefront(9, 9));
+  std::vector<plan::SlotClass> &classes = plan.stages[0].classes;
+  classes[0].region = {{4 - kI}, {kI - 4}};
+  expectRejected(plan, "class inner: its pieces overlap at [4][0]");
+  classes.push_back(classes[0]);
+  classes[0].region.pop_back();
+  classes[2].region = {{kI - 4}};
+  expectRejected(plan, "[4][0] is not the only one to write its position in cell");
+}
+
+TEST(Simulate, ReportsProgressUpToTheTotal) {
+  const Plan plan = wavefrontPlan(8, 8);
+  const Schedule schedule(plan, {30, 30});
+  std::vector<uint64_t> seen;
+  std::ignore = clear::simulate(
+      schedule, randomBits(240, 1), randomBits(240, 2),
+      [&](uint64_t bytes) { seen.push_back(bytes); }, kMaxBundleRows);
+  ASSERT_GT(seen.size(), 1);
+  EXPECT_EQ(seen.back(), 31 * 31 * 64 * 32);
+  EXPECT_THROW(std::ignore = clear::simulate(schedule, {}, {}), std::invalid_argument);
+}
+
+} // namespace
+} // namespace wavegate::test
