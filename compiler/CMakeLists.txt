@@ -4,3 +4,7 @@ add_subdirectory(grid)
 add_subdirectory(lowering)
 add_subdirectory(circuit)
 add_subdirectory(emit)
+
+wavegate_library(compiler SOURCES compile.cpp
+  PUBLIC wavegate_frontend wavegate_plan
+  PRIVATE wavegate_emit wavegate_lowering)

@@ -1,0 +1,211 @@
+#include "compiler/circuit/arithmetic.h"
+
+#include <algorithm>
+
+namespace wavegate::circuit {
+namespace {
+
+using Bits = Word::Bits;
+
+struct Division {
+  Word quotient;
+  Word remainder;
+};
+
+/// Restoring division of numbers that are not negative. After k steps the remainder has k bits,
+/// so it is compared with the divisor's low k bits, and the divisor's others need only be zero.
+Division divideMagnitudes(Xag &xag, const Word &dividend, const Word &divisor) {
+  const size_t steps = dividend.size() - 1;
+  const size_t divisorBits = divisor.size() - 1;
+  Bits fitsIn(std::max(steps, divisorBits) + 2, kTrue);
+  for (size_t k = divisorBits; k-- > 0;)
+    fitsIn[k] = xag.makeAnd(fitsIn[k + 1], ~divisor[k]);
+
+  Bits quotient(steps);
+  Bits rest;
+  for (size_t step = steps; step-- > 0;) {
+    rest.insert(rest.begin(), dividend[step]);
+    Bits changes;
+    Literal borrow = kFalse;
+    for (size_t k = 0; k < rest.size(); ++k) {
+      changes.push_back(xag.makeXor(divisor[k], borrow));
+      borrow = xag.makeMajority(~rest[k], divisor[k], borrow);
+    }
+    quotient[step] = xag.makeAnd(~borrow, fitsIn[rest.size()]);
+    rest.resize(std::min(rest.size(), divisorBits));
+    for (size_t k = 0; k < rest.size(); ++k)
+      rest[k] = xag.makeXor(rest[k], xag.makeAnd(quotient[step], changes[k]));
+  }
+  return {{quotient, false}, {rest, false}};
+}
+
+Division divideSigned(Xag &xag, const Word &dividend, const Word &divisor) {
+  const auto magnitude = [&](const Word &value) {
+    return Word(negateIf(xag, value.sign(), value, value.size()), false);
+  };
+  const Word top = magnitude(dividend);
+  return divideMagnitudes(xag, top, magnitude(divisor));
+}
+
+/// Calls `add(shift, negative)` for the digits of `factor` in the signed form with the fewest.
+template <typename Visitor>
+void forEachDigit(llvm::APInt factor, Visitor add) {
+  while (!factor.isZero()) {
+    const unsigned shift = factor.countr_zero();
+    const bool negative = shift + 1 < factor.getBitWidth() && factor[shift + 1];
+    add(shift, negative);
+    if (negative)
+      factor += llvm::APInt::getOneBitSet(factor.getBitWidth(), shift);
+    else
+      factor.clearBit(shift);
+  }
+}
+
+} // namespace
+
+Word::Word(Bits bits, bool isSigned) : bits_(std::move(bits)) {
+  if (!isSigned || bits_.empty())
+    bits_.push_back(kFalse);
+  while (bits_.size() > 1 && bits_.back() == bits_[bits_.size() - 2])
+    bits_.pop_back();
+}
+
+Word::Word(const llvm::APInt &value) {
+  for (unsigned bit = 0, count = value.getSignificantBits(); bit < count; ++bit)
+    bits_.push_back(Literal::constant(value[bit]));
+}
+
+Bits Word::slice(size_t first, size_t count) const {
+  Bits bits(count);
+  for (size_t k = 0; k < count; ++k)
+    bits[k] = (*this)[first + k];
+  return bits;
+}
+
+void Sum::add(const Word &term, const llvm::APInt &factor) {
+  forEachDigit(factor, [&](unsigned shift, bool negative) { addShifted(term, shift, negative); });
+}
+
+void Sum::addProduct(const Word &a, const Word &b, const llvm::APInt &factor) {
+  forEachDigit(factor, [&](unsigned shift, bool negative) {
+    for (size_t i = 0; i < a.size(); ++i)
+      for (size_t j = 0; j < b.size() && shift + i + j < columns_.size(); ++j)
+        addBit(xag_.makeAnd(a[i], b[j]), shift + i + j,
+               negative != ((i + 1 == a.size()) != (j + 1 == b.size())));
+  });
+}
+
+void Sum::addShifted(const Word &term, unsigned shift, bool negative) {
+  // The sign bit has a negative weight.
+  for (size_t i = 0; i < term.size() && shift + i < columns_.size(); ++i)
+    addBit(term[i], shift + i, negative != (i + 1 == term.size()));
+}
+
+void Sum::addBit(Literal bit, size_t column, bool negative) {
+  if (bit == kFalse)
+    return;
+  // -x is ~x - 1.
+  if (negative)
+    constant_ -= llvm::APInt::getOneBitSet(columns_.size(), column);
+  else if (bit == kTrue)
+    constant_ += llvm::APInt::getOneBitSet(columns_.size(), column);
+  if (bit != kTrue)
+    columns_[column].push_back(bit.invertedIf(negative));
+}
+
+Bits Sum::finish() {
+  Bits result;
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    // A queue, so that the adders form a shallow tree.
+    std::vector<Literal> bits = std::move(columns_[column]);
+    size_t next = 0;
+    const auto addThree = [&](Literal a, Literal b, Literal c) {
+      if (column + 1 < columns_.size())
+        addBit(xag_.makeMajority(a, b, c), column + 1, false);
+      return xag_.makeXor(xag_.makeXor(a, c), b);
+    };
+    for (; bits.size() - next >= 3; next += 3)
+      bits.push_back(addThree(bits[next], bits[next + 1], bits[next + 2]));
+    bits.resize(next + 2, kFalse);
+    result.push_back(addThree(bits[next], bits[next + 1], Literal::constant(constant_[column])));
+  }
+  return result;
+}
+
+Literal isEqual(Xag &xag, const Word &a, const Word &b) {
+  std::vector<Literal> same;
+  for (size_t k = 0; k < std::max(a.size(), b.size()); ++k)
+    same.push_back(~xag.makeXor(a[k], b[k]));
+  // Pairs keep their places whatever is constant, so comparisons with many constants share gates.
+  for (size_t gap = 1; gap < same.size(); gap *= 2)
+    for (size_t k = 0; k + gap < same.size(); k += 2 * gap)
+      same[k] = xag.makeAnd(same[k], same[k + gap]);
+  return same[0];
+}
+
+Literal isLess(Xag &xag, const Word &a, const Word &b) {
+  const size_t top = std::max(a.size(), b.size()) - 1;
+  Literal less = kFalse;
+  // The highest bit that differs decides. A choice between a and b reuses a ^ b.
+  for (size_t k = 0; k <= top; ++k) {
+    const Literal differs = xag.makeXor(a[k], b[k]);
+    const Literal wins = k < top ? b[k] : a[k];
+    less = a[k].isConstant() || b[k].isConstant() || less.isConstant()
+               ? xag.makeMajority(a[k].invertedIf(k < top), b[k].invertedIf(k == top), less)
+               : xag.makeChoice(differs, wins, less);
+  }
+  return less;
+}
+
+Bits choose(Xag &xag, Literal condition, const Word &ifTrue, const Word &ifFalse, unsigned width) {
+  Bits bits(width);
+  for (unsigned k = 0; k < width; ++k)
+    bits[k] = xag.makeChoice(condition, ifTrue[k], ifFalse[k]);
+  return bits;
+}
+
+Bits negateIf(Xag &xag, Literal condition, const Word &value, unsigned width) {
+  // Negating inverts each bit above the lowest 1.
+  Bits bits(width);
+  Literal pending = condition;
+  for (unsigned k = 0; k < width; ++k) {
+    const Literal flipped = xag.makeXor(value[k], condition);
+    bits[k] = xag.makeXor(flipped, pending);
+    pending = xag.makeAnd(pending, flipped);
+  }
+  return bits;
+}
+
+Bits shiftLeft(Xag &xag, const Word &value, const Word &amount, unsigned width) {
+  Word result = value;
+  for (size_t k = 0; k + 1 < amount.size(); ++k) {
+    const size_t distance = k < 32 ? std::min<size_t>(size_t{1} << k, width) : width;
+    Bits moved(distance, kFalse);
+    moved.append(result.slice(0, width - distance));
+    result = {choose(xag, amount[k], {moved, true}, result, width), true};
+  }
+  return result.slice(0, width);
+}
+
+Bits shiftRight(Xag &xag, const Word &value, const Word &amount, unsigned width) {
+  // Long moves first: each leaves fewer bits that can still reach the result.
+  Word result = value;
+  for (size_t k = amount.size() - 1; k-- > 0;) {
+    const size_t distance = size_t{1} << std::min<size_t>(k, 32);
+    result = {choose(xag, amount[k], {result.slice(distance, result.size()), true}, result,
+                     result.size()),
+              true};
+  }
+  return result.slice(0, width);
+}
+
+Bits divide(Xag &xag, const Word &dividend, const Word &divisor, unsigned width) {
+  const Word quotient = divideSigned(xag, dividend, divisor).quotient;
+  return negateIf(xag, xag.makeXor(dividend.sign(), divisor.sign()), quotient, width);
+}
+
+Bits remainder(Xag &xag, const Word &dividend, const Word &divisor, unsigned width) {
+  return negateIf(xag, dividend.sign(), divideSigned(xag, dividend, divisor).remainder, width);
+}
+
+} // namespace wavegate::circuit

@@ -1,0 +1,244 @@
+#include "compiler/circuit/blast.h"
+
+#include "compiler/circuit/arithmetic.h"
+#include "compiler/circuit/demand.h"
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Intrinsics.h>
+#include <llvm/Support/KnownBits.h>
+
+#include <map>
+
+namespace wavegate::circuit {
+namespace {
+
+using grid::Role;
+using llvm::Instruction;
+using Bits = Word::Bits;
+
+class Blaster {
+public:
+  Blaster(const grid::Unit &unit, const llvm::Function &function, const grid::Ranges &ranges,
+          std::span<const plan::Interval> indexBox)
+      : unit_(unit), function_(function), ranges_(ranges), publics_(unit, function, indexBox),
+        demand_(unit, function, ranges, publics_), xag_(netlist_.xag) {}
+
+  Netlist run(std::span<const llvm::WeakTrackingVH> callResults) {
+    for (const llvm::Argument &index : function_.args())
+      define(index);
+    uint32_t phase = 0;
+    for (const Instruction &instruction : function_.front()) {
+      if (const Role *role = unit_.roleOf(&instruction, Role::Kind::Write))
+        write(llvm::cast<llvm::CallInst>(instruction), role->number, phase);
+      else if (unit_.roleOf(&instruction, Role::Kind::Grid) != nullptr)
+        ++phase;
+      else
+        define(instruction);
+    }
+    for (const llvm::Value *result : callResults)
+      if (const auto word = words_.find(result); result != nullptr && word != words_.end())
+        llvm::append_range(netlist_.callResults, word->second.slice(0, word->second.size()));
+    return std::move(netlist_);
+  }
+
+private:
+  [[nodiscard]] Word wordOf(const llvm::Value *value) const {
+    if (const auto *constant = llvm::dyn_cast<llvm::ConstantInt>(value))
+      return Word(constant->getValue());
+    return words_.at(value);
+  }
+
+  void define(const llvm::Value &value) {
+    if (!demand_.isNeeded(&value))
+      return;
+    const llvm::ConstantRange range = ranges_.of(&value);
+    const unsigned width = demand_.bitsOf(&value);
+    if (width == 0) {
+      words_[&value] = range.isSingleElement() ? Word(*range.getSingleElement()) : Word();
+      return;
+    }
+    Bits bits = publics_.isPublic(&value)
+                    ? inputBits({std::nullopt, {publics_.formula(&value)}}, width)
+                    : compute(llvm::cast<Instruction>(value), width);
+    const llvm::KnownBits known = range.toKnownBits();
+    for (unsigned k = 0; k < width; ++k)
+      if (known.Zero[k] || known.One[k])
+        bits[k] = Literal::constant(known.One[k]);
+    words_[&value] = Word(std::move(bits), !range.isAllNonNegative());
+  }
+
+  uint32_t numberOf(Site site) {
+    const auto [entry, isNew] = siteNumbers_.try_emplace(site, netlist_.sites.size());
+    if (isNew)
+      netlist_.sites.push_back(std::move(site));
+    return entry->second;
+  }
+
+  Site siteOf(size_t store, llvm::iterator_range<const llvm::Use *> position) {
+    Site site{store, {}};
+    for (const llvm::Value *index : position)
+      site.position.push_back(publics_.formula(index));
+    return site;
+  }
+
+  Bits inputBits(Site site, unsigned width) {
+    const uint32_t number = numberOf(std::move(site));
+    Bits &bits = inputs_[number];
+    while (bits.size() < width) {
+      const Literal input = xag_.addInput();
+      netlist_.inputs[input.node()] = {number, static_cast<uint32_t>(bits.size())};
+      bits.push_back(input);
+    }
+    return {bits.begin(), bits.begin() + width};
+  }
+
+  void write(const llvm::CallInst &call, size_t store, uint32_t phase) {
+    Site site = siteOf(store, llvm::drop_begin(call.args()));
+    if (!function_.arg_empty())
+      site.position = plan::ownPosition(unit_.sizes.size(), function_.arg_size());
+    const uint32_t number = numberOf(std::move(site));
+    const Word value = wordOf(call.getArgOperand(0));
+    for (uint32_t bit = 0; bit < unit_.stores[store].layout.bits; ++bit)
+      netlist_.outputs.push_back({{number, bit}, value[bit], phase});
+  }
+
+  Bits compute(const Instruction &instruction, unsigned width) {
+    const auto operand = [&](unsigned k) { return wordOf(instruction.getOperand(k)); };
+    switch (instruction.getOpcode()) {
+    case Instruction::Add:
+    case Instruction::Sub:
+    case Instruction::Mul:
+      return gatherSum(instruction, width);
+    case Instruction::SDiv:
+      return divide(xag_, operand(0), operand(1), width);
+    case Instruction::SRem:
+      return remainder(xag_, operand(0), operand(1), width);
+    case Instruction::Shl:
+    case Instruction::AShr:
+      return shift(instruction, width);
+    case Instruction::And:
+      return bitwise(&Xag::makeAnd, operand(0), operand(1), width);
+    case Instruction::Or:
+      return bitwise(&Xag::makeOr, operand(0), operand(1), width);
+    case Instruction::Xor:
+      return bitwise(&Xag::makeXor, operand(0), operand(1), width);
+    case Instruction::ZExt: {
+      const unsigned source = instruction.getOperand(0)->getType()->getIntegerBitWidth();
+      return Word(sliceOf(instruction.getOperand(0), 0, std::min(source, width)), false)
+          .slice(0, width);
+    }
+    case Instruction::SExt:
+    case Instruction::Trunc:
+      return sliceOf(instruction.getOperand(0), 0, width);
+    case Instruction::ICmp:
+      // The lowering makes only eq and slt.
+      return {llvm::cast<llvm::ICmpInst>(instruction).isEquality()
+                  ? isEqual(xag_, operand(0), operand(1))
+                  : isLess(xag_, operand(0), operand(1))};
+    case Instruction::Select:
+      return choose(xag_, operand(0)[0], operand(1), operand(2), width);
+    default:
+      return computeCall(llvm::cast<llvm::CallInst>(instruction), width);
+    }
+  }
+
+  /// Without a copy of the whole word, from which a program may take thousands of slices.
+  [[nodiscard]] Bits sliceOf(const llvm::Value *value, size_t first, size_t count) const {
+    return llvm::isa<llvm::Constant>(value) ? wordOf(value).slice(first, count)
+                                            : words_.at(value).slice(first, count);
+  }
+
+  Bits computeCall(const llvm::CallInst &call, unsigned width) {
+    if (const Role *read = unit_.roleOf(&call, Role::Kind::Read))
+      return inputBits(siteOf(read->number, call.args()), width);
+    const Word a = wordOf(call.getArgOperand(0));
+    if (call.getIntrinsicID() == llvm::Intrinsic::abs)
+      return negateIf(xag_, a.sign(), a, width);
+    const Word b = wordOf(call.getArgOperand(1));
+    const Literal less = isLess(xag_, a, b);
+    return choose(xag_, less.invertedIf(call.getIntrinsicID() == llvm::Intrinsic::smax), a, b,
+                  width);
+  }
+
+  Bits bitwise(Literal (Xag::*gate)(Literal, Literal), const Word &a, const Word &b,
+               unsigned width) {
+    Bits bits(width);
+    for (unsigned k = 0; k < width; ++k)
+      bits[k] = (xag_.*gate)(a[k], b[k]);
+    return bits;
+  }
+
+  Bits shift(const Instruction &instruction, unsigned width) {
+    const llvm::Value *value = instruction.getOperand(0);
+    const llvm::Value *amount = instruction.getOperand(1);
+    if (instruction.getOpcode() == Instruction::Shl)
+      return shiftLeft(xag_, wordOf(value), wordOf(amount), width);
+    if (const auto *constant = llvm::dyn_cast<llvm::ConstantInt>(amount))
+      return sliceOf(value, constant->getZExtValue(), width);
+    return shiftRight(xag_, wordOf(value), wordOf(amount), width);
+  }
+
+  Bits gatherSum(const Instruction &root, unsigned width) {
+    Sum sum(xag_, width);
+    std::vector<std::pair<const llvm::Value *, llvm::APInt>> pending = {
+        {&root, llvm::APInt(width, 1)}};
+    while (!pending.empty()) {
+      const auto [value, factor] = std::move(pending.back());
+      pending.pop_back();
+      if (value != &root && !demand_.isGathered(value)) {
+        sum.add(wordOf(value), factor);
+        continue;
+      }
+      const auto &term = *llvm::cast<Instruction>(value);
+      const llvm::Value *left = term.getOperand(0);
+      const llvm::Value *right = term.isCast() ? nullptr : term.getOperand(1);
+      if (term.getOpcode() == Instruction::Mul) {
+        addProduct(sum, left, right, factor);
+      } else if (term.getOpcode() == Instruction::Shl) {
+        pending.emplace_back(
+            left, factor.shl(llvm::cast<llvm::ConstantInt>(right)->getLimitedValue(width)));
+      } else {
+        if (right != nullptr)
+          pending.emplace_back(right, term.getOpcode() == Instruction::Sub ? -factor : factor);
+        pending.emplace_back(left, factor);
+      }
+    }
+    return sum.finish();
+  }
+
+  void addProduct(Sum &sum, const llvm::Value *a, const llvm::Value *b, const llvm::APInt &factor) {
+    if (llvm::isa<llvm::ConstantInt>(a))
+      std::swap(a, b);
+    if (const auto *constant = llvm::dyn_cast<llvm::ConstantInt>(b))
+      sum.add(wordOf(a), factor * constant->getValue().sextOrTrunc(factor.getBitWidth()));
+    else
+      sum.addProduct(wordOf(a), wordOf(b), factor);
+  }
+
+  const grid::Unit &unit_;
+  const llvm::Function &function_;
+  const grid::Ranges &ranges_;
+  grid::PublicValues publics_;
+  Demand demand_;
+  Netlist netlist_;
+  Xag &xag_;
+  llvm::DenseMap<const llvm::Value *, Word> words_;
+  std::map<Site, uint32_t> siteNumbers_;
+  llvm::DenseMap<uint32_t, Bits> inputs_;
+};
+
+} // namespace
+
+Netlist blastEntry(const grid::Unit &unit, const grid::Ranges &ranges) {
+  return Blaster(unit, *unit.entry, ranges, {}).run({});
+}
+
+Netlist blastSlots(const grid::Unit &unit, const grid::SlotClass &slots) {
+  const std::vector<plan::Interval> box = unit.indexBox(slots.region, slots.body->arg_size());
+  grid::Ranges ranges(unit);
+  ranges.setIndices(*slots.body, box);
+  ranges.updateAll(*slots.body);
+  return Blaster(unit, *slots.body, ranges, box).run(slots.callResults);
+}
+
+} // namespace wavegate::circuit

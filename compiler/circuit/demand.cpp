@@ -1,0 +1,116 @@
+#include "compiler/circuit/demand.h"
+
+#include <llvm/IR/Constants.h>
+
+#include <climits>
+
+namespace wavegate::circuit {
+namespace {
+
+using llvm::Instruction;
+
+constexpr unsigned kAllBits = UINT_MAX;
+
+unsigned widthOf(const llvm::Value *value) { return value->getType()->getIntegerBitWidth(); }
+
+const llvm::ConstantInt *constantOperand(const Instruction &instruction, unsigned number) {
+  return llvm::dyn_cast<llvm::ConstantInt>(instruction.getOperand(number));
+}
+
+/// Whether the instruction is a sum of multiples or products of its operands, modulo 2^bits.
+bool isLinear(const Instruction &instruction, unsigned bits, const grid::Ranges &ranges) {
+  switch (instruction.getOpcode()) {
+  case Instruction::ZExt:
+    return widthOf(instruction.getOperand(0)) >= bits || ranges.isExact(instruction);
+  case Instruction::Shl:
+    if (constantOperand(instruction, 1) == nullptr)
+      return false;
+    [[fallthrough]];
+  case Instruction::Add:
+  case Instruction::Sub:
+  case Instruction::Mul:
+  case Instruction::SExt:
+  case Instruction::Trunc:
+    return widthOf(&instruction) >= bits || ranges.isExact(instruction);
+  default:
+    return false;
+  }
+}
+
+} // namespace
+
+Demand::Demand(const grid::Unit &unit, const llvm::Function &function, const grid::Ranges &ranges,
+               grid::PublicValues &publics)
+    : ranges_(ranges), publics_(publics) {
+  for (const Instruction &instruction : llvm::reverse(function.front())) {
+    if (const grid::Role *role = unit.roleOf(&instruction)) {
+      if (role->kind == grid::Role::Kind::Write)
+        need(instruction.getOperand(0), unit.stores[role->number].layout.bits);
+    } else if (isGathered(&instruction)) {
+      visitTerms(instruction, gathered_[&instruction]);
+    } else if (isNeeded(&instruction) && !publics.isPublic(&instruction) &&
+               bitsOf(&instruction) > 0) {
+      visit(instruction, bitsOf(&instruction));
+    }
+  }
+}
+
+unsigned Demand::bitsOf(const llvm::Value *value) const {
+  const llvm::ConstantRange range = ranges_.of(value);
+  return range.isSingleElement() ? 0 : std::min(bits_.lookup(value), grid::magnitudeBits(range));
+}
+
+void Demand::need(const llvm::Value *value, unsigned bits) {
+  if (!llvm::isa<llvm::Constant>(value)) {
+    unsigned &needed = bits_[value];
+    needed = std::max(needed, std::min(bits, widthOf(value)));
+  }
+}
+
+void Demand::needTerm(const llvm::Value *value, unsigned bits) {
+  const auto *instruction = llvm::dyn_cast<Instruction>(value);
+  if (instruction != nullptr && value->hasOneUse() && !publics_.isPublic(value) &&
+      !ranges_.of(value).isSingleElement() && isLinear(*instruction, bits, ranges_))
+    gathered_[value] = bits;
+  else
+    need(value, bits);
+}
+
+void Demand::visitTerms(const Instruction &instruction, unsigned bits) {
+  // The operands of a product are multiplied bit by bit, so each must be added up first.
+  const bool isProduct = instruction.getOpcode() == Instruction::Mul;
+  for (const llvm::Value *operand : instruction.operand_values()) {
+    if (isProduct)
+      need(operand, bits);
+    else
+      needTerm(operand, bits);
+  }
+}
+
+void Demand::visit(const Instruction &instruction, unsigned bits) {
+  switch (instruction.getOpcode()) {
+  case Instruction::Add:
+  case Instruction::Sub:
+  case Instruction::Mul:
+    visitTerms(instruction, bits);
+    break;
+  case Instruction::Shl:
+    need(instruction.getOperand(0), bits);
+    need(instruction.getOperand(1), kAllBits);
+    break;
+  case Instruction::AShr: {
+    const llvm::ConstantInt *amount = constantOperand(instruction, 1);
+    need(instruction.getOperand(0), amount != nullptr ? bits + amount->getZExtValue() : kAllBits);
+    need(instruction.getOperand(1), kAllBits);
+    break;
+  }
+  default: {
+    const bool isBitwise = instruction.isCast() || instruction.isBitwiseLogicOp() ||
+                           llvm::isa<llvm::SelectInst>(instruction);
+    for (const llvm::Value *operand : instruction.operand_values())
+      need(operand, isBitwise ? bits : kAllBits);
+  }
+  }
+}
+
+} // namespace wavegate::circuit

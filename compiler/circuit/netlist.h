@@ -1,0 +1,37 @@
+#pragma once
+
+#include "compiler/circuit/xag.h"
+#include "runtime/plan/formula.h"
+
+namespace wavegate::circuit {
+
+/// A stored value, or with no store the public value position[0].
+struct Site {
+  std::optional<size_t> store;
+  std::vector<plan::Formula> position;
+  friend auto operator<=>(const Site &, const Site &) = default;
+};
+
+/// One bit of a site.
+struct Port {
+  uint32_t site;
+  uint32_t bit;
+  friend auto operator<=>(const Port &, const Port &) = default;
+};
+
+struct Output {
+  Port port;
+  Literal value;
+  uint32_t phase; ///< How many grids run before it is written.
+};
+
+/// A function's gates and what they are connected to. Many gates may be dead.
+struct Netlist {
+  Xag xag;
+  std::vector<Site> sites;
+  llvm::DenseMap<uint32_t, Port> inputs; ///< By node.
+  std::vector<Output> outputs;
+  std::vector<Literal> callResults;
+};
+
+} // namespace wavegate::circuit

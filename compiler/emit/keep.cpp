@@ -1,0 +1,135 @@
+#include "compiler/emit/keep.h"
+
+#include "compiler/emit/extract.h"
+#include "runtime/support/error.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+namespace wavegate::emit {
+namespace {
+
+using Box = std::vector<plan::Bounds>;
+
+/// Each box is a class that every slice must consider, so more than this are merged.
+constexpr size_t kMaxBoxes = 8;
+
+/// The part of a store that a read can touch: one value of each index that the reader's position
+/// does not affect, unless its bit in `widened` is set, and all values of the others.
+Box boxOf(const plan::Access &read, const plan::Plan &plan, unsigned widened) {
+  Box box = plan.stores[read.store].shape;
+  for (size_t i = 0; i < box.size(); ++i) {
+    const plan::Affine *index = read.position[i].affine();
+    if ((widened >> i & 1) == 0 && index != nullptr && index->variableCount() <= plan.sizes.size())
+      box[i] = {*index, *index};
+  }
+  return box;
+}
+
+/// The dimensions to keep whole so that few boxes cover the reads, with the fewest labels.
+unsigned chooseWidening(std::span<plan::Access *const> reads, const plan::Plan &plan) {
+  const std::vector<int64_t> sizes = plan.maxSizes();
+  std::pair<double, unsigned> best(INFINITY, 0);
+  for (unsigned widened = 0; widened < 1U << reads[0]->position.size(); ++widened) {
+    std::set<Box> boxes;
+    for (const plan::Access *read : reads)
+      boxes.insert(boxOf(*read, plan, widened));
+    double positions = 0;
+    for (const Box &box : boxes) {
+      double volume = 1;
+      for (const plan::Bounds &bounds : box)
+        volume *= std::max<int64_t>(bounds.at(sizes).count(), 1);
+      positions += volume;
+    }
+    if (boxes.size() <= kMaxBoxes)
+      best = std::min(best, {positions, widened});
+  }
+  return best.second;
+}
+
+plan::SlotClass makeCopier(plan::Plan &plan, size_t store, const Box &box,
+                           std::span<plan::Access *const> reads, size_t ordinal) {
+  std::set<uint32_t> wanted;
+  for (plan::Access *read : reads) {
+    wanted.insert(read->bits.begin(), read->bits.end());
+    read->store = plan.stores.size();
+  }
+  const std::vector<uint32_t> bits(wanted.begin(), wanted.end());
+  plan::Circuit copy{.inputCount = static_cast<uint32_t>(bits.size())};
+  for (uint32_t i = 0; i < copy.inputCount; ++i)
+    copy.outputs.push_back(plan::Circuit::input(i));
+
+  const std::vector<plan::Formula> own = plan::ownPosition(plan.sizes.size(), box.size());
+  plan::Store &source = plan.stores[store];
+  plan::Piece piece;
+  for (size_t i = 0; i < box.size(); ++i)
+    if (box[i] != source.shape[i])
+      piece.insert(piece.end(), {*own[i].affine() - box[i].low, box[i].high - *own[i].affine()});
+  source.window = std::max(source.window, 2U);
+  plan::Store kept{fmt::format("{}.kept{}", source.name, ordinal), source.bits, box};
+  plan.stores.push_back(std::move(kept));
+  return {.name = fmt::format("keep{}", ordinal),
+          .region = {piece},
+          .lag = 1,
+          .circuit = addCircuit(plan, std::move(copy)),
+          .reads = {{store, own, bits}},
+          .writes = {{plan.stores.size() - 1, own, bits}}};
+}
+
+template <typename Visitor>
+void forEachAccess(plan::Plan &plan, Visitor visit) {
+  for (plan::Stage &stage : plan.stages)
+    for (plan::SlotClass &slots : stage.classes)
+      for (auto *accesses : {&slots.reads, &slots.writes})
+        for (plan::Access &access : *accesses)
+          visit(stage, access);
+}
+
+} // namespace
+
+void keepResults(plan::Plan &plan) {
+  // A stage that writes a store is the first to mention it.
+  std::map<size_t, plan::Stage *> writers;
+  std::map<size_t, std::vector<plan::Access *>> laterReads;
+  forEachAccess(plan, [&](plan::Stage &stage, plan::Access &access) {
+    if (plan.stores[access.store].window != 0 &&
+        writers.emplace(access.store, &stage).first->second != &stage)
+      laterReads[access.store].push_back(&access);
+  });
+  std::map<plan::Stage *, std::vector<plan::SlotClass>> copiers;
+  for (const auto &[store, reads] : laterReads) {
+    const unsigned widened = chooseWidening(reads, plan);
+    std::map<Box, std::vector<plan::Access *>> boxes;
+    for (plan::Access *read : reads)
+      boxes[boxOf(*read, plan, widened)].push_back(read);
+    if (boxes.contains(plan.stores[store].shape)) {
+      plan.stores[store].window = 0;
+      continue;
+    }
+    std::vector<plan::SlotClass> &added = copiers[writers[store]];
+    for (const auto &[box, readers] : boxes)
+      added.push_back(makeCopier(plan, store, box, readers, added.size() + 1));
+  }
+  for (auto &[stage, added] : copiers)
+    stage->classes.insert(stage->classes.end(), added.begin(), added.end());
+}
+
+void removeUnusedStores(plan::Plan &plan) {
+  std::vector<bool> used(plan::storeCount(plan.inputs) + plan::storeCount(plan.outputs), true);
+  used.resize(plan.stores.size());
+  forEachAccess(plan, [&](plan::Stage &, plan::Access &access) { used[access.store] = true; });
+  std::vector<size_t> renumbered;
+  std::vector<plan::Store> stores;
+  for (size_t i = 0; i < used.size(); ++i) {
+    renumbered.push_back(stores.size());
+    if (used[i])
+      stores.push_back(std::move(plan.stores[i]));
+  }
+  plan.stores = std::move(stores);
+  forEachAccess(
+      plan, [&](plan::Stage &, plan::Access &access) { access.store = renumbered[access.store]; });
+}
+
+} // namespace wavegate::emit

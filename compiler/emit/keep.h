@@ -1,0 +1,14 @@
+#pragma once
+
+#include "runtime/plan/plan.h"
+
+namespace wavegate::emit {
+
+/// A stage keeps only its latest slices. This finds what later stages read of it, and adds classes
+/// that copy those positions, rows or planes to lasting stores as the wavefront passes.
+void keepResults(plan::Plan &plan);
+
+/// Removes the stores that nothing reads or writes, other than the inputs and outputs.
+void removeUnusedStores(plan::Plan &plan);
+
+} // namespace wavegate::emit

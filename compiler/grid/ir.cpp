@@ -1,0 +1,125 @@
+#include "compiler/grid/ir.h"
+
+#include "compiler/grid/ranges.h"
+
+#include <algorithm>
+
+namespace wavegate::grid {
+
+using plan::Affine;
+
+const Role *Unit::roleOf(const llvm::Value *value) const {
+  const auto *call = llvm::dyn_cast<llvm::CallInst>(value);
+  const auto found = call == nullptr ? roles.end() : roles.find(call->getCalledOperand());
+  return found == roles.end() ? nullptr : &found->second;
+}
+
+const Role *Unit::roleOf(const llvm::Value *value, Role::Kind kind) const {
+  const Role *role = roleOf(value);
+  return role != nullptr && role->kind == kind ? role : nullptr;
+}
+
+llvm::Function *Unit::declare(const std::string &name, Role role, llvm::Type *result,
+                              llvm::ArrayRef<llvm::Type *> parameters) {
+  llvm::Function *function =
+      llvm::Function::Create(llvm::FunctionType::get(result, parameters, false),
+                             llvm::Function::ExternalLinkage, name, module);
+  if (!result->isVoidTy()) {
+    // No store changes once it can be read, so equal reads may be merged and unused ones dropped.
+    function->setDoesNotAccessMemory();
+    function->setDoesNotThrow();
+    function->setWillReturn();
+  }
+  roles.try_emplace(function, role);
+  return function;
+}
+
+void Unit::addSize(const plan::Size &size) {
+  sizeFunctions.push_back(declare("size." + size.name, {Role::Kind::Size, sizes.size()},
+                                  llvm::IntegerType::get(context, signedBits({0, size.max})), {}));
+  sizes.push_back(size);
+}
+
+size_t Unit::addStore(Store::Kind kind, plan::Store layout, bool isSigned) {
+  llvm::ConstantRange declared = llvm::ConstantRange::getFull(layout.bits);
+  if (!isSigned)
+    declared = declared.zeroExtend(layout.bits + 1);
+  const size_t number = stores.size();
+  Store &store = stores.emplace_back(Store{kind, std::move(layout), declared, declared});
+  llvm::Type *value = llvm::IntegerType::get(context, declared.getBitWidth());
+  std::vector<llvm::Type *> parameters(store.layout.shape.size(), llvm::Type::getInt64Ty(context));
+  if (kind != Store::Kind::Output) {
+    store.read = declare(store.layout.name, {Role::Kind::Read, number}, value, parameters);
+    store.layout.name = store.read->getName(); // Made unique.
+  }
+  if (kind != Store::Kind::Input) {
+    if (kind == Store::Kind::Wire)
+      parameters.clear();
+    parameters.insert(parameters.begin(), value);
+    store.write = declare("set." + store.layout.name, {Role::Kind::Write, number},
+                          llvm::Type::getVoidTy(context), parameters);
+  }
+  return number;
+}
+
+size_t Unit::addTable(plan::Table entries, const std::string &name) {
+  const auto known = std::ranges::find(tables, entries, &Table::entries);
+  if (known != tables.end())
+    return known - tables.begin();
+  plan::Interval values{0, 0};
+  for (const int64_t number : entries)
+    values = {std::min(values.low, number), std::max(values.high, number)};
+  const unsigned width = signedBits(values);
+  tables.push_back(
+      {std::move(entries), toRange(values, width),
+       declare(name, {Role::Kind::Lookup, tables.size()}, llvm::IntegerType::get(context, width),
+               llvm::Type::getInt64Ty(context))});
+  return tables.size() - 1;
+}
+
+Region Unit::everywhere(std::span<const plan::Bounds> domain) const {
+  Region region(sizes.size() + kRegionIndices);
+  for (size_t i = 0; i < sizes.size(); ++i)
+    region = region.within(Affine::variable(i), {0, sizes[i].max});
+  for (size_t i = 0; i < kRegionIndices; ++i)
+    region = region.within(index(i), i < domain.size() ? domain[i] : plan::Bounds{});
+  return region;
+}
+
+std::vector<plan::Interval> Unit::indexBox(const Region &region, size_t dimensions) const {
+  std::vector<plan::Interval> box(dimensions);
+  for (size_t i = 0; i < dimensions; ++i)
+    box[i] = region.range(index(i));
+  return box;
+}
+
+Affine Unit::slice(const Grid &grid) const {
+  Affine sum;
+  for (size_t i = 0; i < grid.schedule.size(); ++i)
+    sum = sum + index(i) * grid.schedule[i];
+  return sum;
+}
+
+Affine Unit::distance(const Grid &grid, std::span<const Affine> position) const {
+  Affine sum = slice(grid);
+  for (size_t i = 0; i < position.size(); ++i)
+    sum = sum - position[i] * grid.schedule[i];
+  return sum;
+}
+
+std::string Unit::describe(const Grid &grid, std::span<const int64_t> point,
+                           std::span<const Affine> position) const {
+  std::string text = grid.name;
+  for (size_t i = 0; i < grid.domain.size(); ++i)
+    text += fmt::format("[{}]", (position.empty() ? index(i) : position[i]).evaluate(point));
+  return text;
+}
+
+std::string Unit::describeSizes(std::span<const int64_t> point) const {
+  std::string text;
+  for (size_t i = 0; i < sizes.size(); ++i)
+    text += fmt::format("{} {} = {}", i == 0 ? " when" : ",", sizes[i].name, point[i]);
+  return text;
+}
+
+} // namespace wavegate::grid

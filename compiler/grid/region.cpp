@@ -1,0 +1,154 @@
+#include "compiler/grid/region.h"
+
+#include "runtime/support/error.h"
+
+#include <isl/aff.h>
+#include <isl/constraint.h>
+#include <isl/ilp.h>
+#include <isl/options.h>
+#include <isl/set.h>
+#include <isl/space.h>
+#include <isl/val.h>
+
+#include <algorithm>
+
+namespace wavegate::grid {
+namespace {
+
+using plan::Affine;
+
+template <typename T, auto Free>
+using Owned = std::unique_ptr<T, std::integral_constant<decltype(Free), Free>>;
+
+isl_ctx *context() {
+  thread_local const Owned<isl_ctx, isl_ctx_free> owned(isl_ctx_alloc());
+  return owned.get();
+}
+
+template <typename T>
+T *checked(T *result) {
+  if (result == nullptr)
+    throw std::logic_error("an operation on an integer set failed");
+  return result;
+}
+
+int64_t takeInteger(isl_val *taken) {
+  const Owned<isl_val, isl_val_free> value(checked(taken));
+  if (isl_val_is_int(value.get()) != isl_bool_true)
+    throw std::logic_error("an integer set is empty or unbounded");
+  if (isl_val_cmp_si(value.get(), INT64_MAX) > 0 || isl_val_cmp_si(value.get(), -INT64_MAX) < 0)
+    fail(Fault::Input, "a position in a grid is too large: it does not fit in 64 bits");
+  return isl_val_get_num_si(value.get());
+}
+
+isl_aff *toIsl(const Affine &expression, size_t variables) {
+  isl_aff *result = isl_aff_zero_on_domain_space(isl_space_set_alloc(context(), 0, variables));
+  result = isl_aff_set_constant_val(result, isl_val_int_from_si(context(), expression.constant()));
+  for (size_t i = 0; i < expression.variableCount(); ++i)
+    result = isl_aff_set_coefficient_val(result, isl_dim_in, i,
+                                         isl_val_int_from_si(context(), expression.coefficient(i)));
+  return checked(result);
+}
+
+plan::Piece toPiece(isl_basic_set *convex, size_t used) {
+  if (isl_basic_set_dim(convex, isl_dim_div) != 0)
+    throw std::logic_error("a region has a stride");
+  const Owned<isl_constraint_list, isl_constraint_list_free> constraints(
+      checked(isl_basic_set_get_constraint_list(convex)));
+  plan::Piece piece;
+  for (int i = 0; i < isl_constraint_list_size(constraints.get()); ++i) {
+    const Owned<isl_constraint, isl_constraint_free> constraint(
+        isl_constraint_list_get_at(constraints.get(), i));
+    Affine sum = takeInteger(isl_constraint_get_constant_val(constraint.get()));
+    for (size_t k = 0; k < used; ++k)
+      sum = sum + Affine::variable(k) * takeInteger(isl_constraint_get_coefficient_val(
+                                            constraint.get(), isl_dim_set, k));
+    piece.push_back(sum);
+    if (isl_constraint_is_equality(constraint.get()) == isl_bool_true)
+      piece.push_back(sum * -1);
+  }
+  std::ranges::sort(piece);
+  return piece;
+}
+
+} // namespace
+
+Region::Region(size_t variables)
+    : Region(isl_set_universe(isl_space_set_alloc(context(), 0, variables)), variables) {}
+
+Region::Region(isl_set *set, size_t variables)
+    : set_(checked(set), isl_set_free), variables_(variables) {}
+
+isl_set *Region::copy() const { return isl_set_copy(set_.get()); }
+
+Region Region::where(const Affine &expression) const {
+  return {isl_set_add_constraint(copy(), isl_inequality_from_aff(toIsl(expression, variables_))),
+          variables_};
+}
+
+Region Region::within(const Affine &expression, const plan::Bounds &bounds) const {
+  return where(expression - bounds.low).where(bounds.high - expression);
+}
+
+Region Region::freeFrom(size_t first) const {
+  return {isl_set_eliminate(copy(), isl_dim_set, first, variables_ - first), variables_};
+}
+
+Region Region::operator&(const Region &other) const {
+  return {isl_set_intersect(copy(), other.copy()), variables_};
+}
+
+Region Region::operator|(const Region &other) const {
+  return {isl_set_union(copy(), other.copy()), variables_};
+}
+
+Region Region::operator-(const Region &other) const {
+  return {isl_set_subtract(copy(), other.copy()), variables_};
+}
+
+bool Region::empty() const { return isl_set_is_empty(set_.get()) == isl_bool_true; }
+
+int64_t Region::minimum(const Affine &expression) const {
+  const Owned<isl_aff, isl_aff_free> objective(toIsl(expression, variables_));
+  // Piece by piece, since a union may hold empty pieces, which have no minimum.
+  const Owned<isl_basic_set_list, isl_basic_set_list_free> list(
+      checked(isl_set_get_basic_set_list(set_.get())));
+  std::optional<int64_t> least;
+  for (int i = 0; i < isl_basic_set_list_size(list.get()); ++i) {
+    const Region piece(isl_set_from_basic_set(isl_basic_set_list_get_at(list.get(), i)),
+                       variables_);
+    if (!piece.empty())
+      least = std::min(least.value_or(INT64_MAX),
+                       takeInteger(isl_set_min_val(piece.set_.get(), objective.get())));
+  }
+  return least.value();
+}
+
+plan::Interval Region::range(const Affine &expression) const {
+  return {minimum(expression), -minimum(expression * -1)};
+}
+
+std::vector<int64_t> Region::firstPoint() const {
+  std::vector<int64_t> point;
+  Region rest = *this;
+  for (size_t i = 0; i < variables_; ++i) {
+    point.push_back(rest.minimum(Affine::variable(i)));
+    rest = rest.where(point.back() - Affine::variable(i));
+  }
+  return point;
+}
+
+std::vector<plan::Piece> Region::pieces(const Region &context, size_t used) const {
+  const Region simple(isl_set_make_disjoint(isl_set_gist(copy(), context.copy())), variables_);
+  const Owned<isl_basic_set_list, isl_basic_set_list_free> list(
+      checked(isl_set_get_basic_set_list(simple.set_.get())));
+  std::vector<plan::Piece> result;
+  for (int i = 0; i < isl_basic_set_list_size(list.get()); ++i) {
+    const Owned<isl_basic_set, isl_basic_set_free> convex(isl_basic_set_list_get_at(list.get(), i));
+    result.push_back(toPiece(convex.get(), used));
+  }
+  std::ranges::sort(result);
+  return result;
+}
+
+} // namespace wavegate::grid

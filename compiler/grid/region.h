@@ -1,0 +1,47 @@
+#pragma once
+
+#include "runtime/plan/plan.h"
+
+#include <memory>
+
+struct isl_set;
+
+namespace wavegate::grid {
+
+/// A set of integer points, held by isl. Operands of one operation have the same variables, and a
+/// region stays on the thread that made it.
+class Region {
+public:
+  /// All points.
+  explicit Region(size_t variables);
+
+  /// The part where `expression` is 0 or more.
+  [[nodiscard]] Region where(const plan::Affine &expression) const;
+  /// The part where `expression` lies between the bounds.
+  [[nodiscard]] Region within(const plan::Affine &expression, const plan::Bounds &bounds) const;
+  /// The same points, with any values for the variables from `first` on.
+  [[nodiscard]] Region freeFrom(size_t first) const;
+  Region operator&(const Region &other) const;
+  Region operator|(const Region &other) const;
+  Region operator-(const Region &other) const;
+
+  [[nodiscard]] bool empty() const;
+  /// These need a region that is not empty, and bounded where it matters.
+  [[nodiscard]] int64_t minimum(const plan::Affine &expression) const;
+  [[nodiscard]] plan::Interval range(const plan::Affine &expression) const;
+  /// The first point in dictionary order.
+  [[nodiscard]] std::vector<int64_t> firstPoint() const;
+
+  /// Disjoint convex pieces that make up the region when cut to `context`, in which the variables
+  /// from `used` on are zero.
+  [[nodiscard]] std::vector<plan::Piece> pieces(const Region &context, size_t used) const;
+
+private:
+  Region(isl_set *set, size_t variables);
+  [[nodiscard]] isl_set *copy() const;
+
+  std::shared_ptr<isl_set> set_;
+  size_t variables_;
+};
+
+} // namespace wavegate::grid

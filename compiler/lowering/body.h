@@ -1,0 +1,33 @@
+#pragma once
+
+#include "compiler/grid/public_values.h"
+#include "compiler/lowering/integers.h"
+
+namespace wavegate::lowering {
+
+/// An LLVM function under construction: the entry function, or that of one class of slots.
+struct Body {
+  /// A class has `indices` arguments, and the entry function none.
+  Body(grid::Unit &owner, const std::string &name, const grid::Region &positions,
+       std::span<const std::string> indices);
+
+  /// An expression of the sizes.
+  Value *size(const plan::Affine &affine);
+  Value *read(size_t store, llvm::ArrayRef<Value *> position);
+  void write(size_t store, Value *value, llvm::ArrayRef<int64_t> position);
+  /// Repeats here the computation of a public value of another function.
+  Value *copyPublic(Value *value);
+
+  grid::Unit &unit;
+  std::vector<plan::Interval> indexBox;
+  llvm::Function *function;
+  Integers integers;
+  grid::PublicValues publics;
+  /// Where the code being lowered can run, as far as affine conditions tell.
+  grid::Region region;
+  /// The public conditions around that code, beyond those that define the class.
+  Value *guard;
+  std::vector<llvm::WeakTrackingVH> callResults;
+};
+
+} // namespace wavegate::lowering

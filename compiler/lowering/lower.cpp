@@ -1,0 +1,47 @@
+#include "compiler/lowering/lower.h"
+
+#include "compiler/lowering/lowerer.h"
+
+namespace wavegate::lowering {
+namespace {
+
+void appendSigns(const plan::Type &type, std::vector<bool> &signs) {
+  if (type.isScalar())
+    signs.push_back(type.isSigned());
+  for (const plan::Type &part : type.parts)
+    appendSigns(part, signs);
+}
+
+void declareInterface(const frontend::Program &program, grid::Unit &unit) {
+  for (const frontend::Size &size : program.sizes)
+    unit.addSize({size.name, size.maximum});
+  std::vector<bool> signs;
+  for (const auto *fields : {&program.inputs, &program.outputs})
+    for (const plan::Field &field : *fields)
+      appendSigns(field.type, signs);
+  for (plan::Store &store : plan::interfaceStores(program.inputs, program.outputs)) {
+    const auto kind = store.knownBy ? grid::Store::Kind::Input : grid::Store::Kind::Output;
+    unit.addStore(kind, std::move(store), signs[unit.stores.size()]);
+  }
+}
+
+} // namespace
+
+std::unique_ptr<grid::Unit> lower(const frontend::Program &program,
+                                  frontend::Diagnostics &diagnostics) {
+  auto unit = std::make_unique<grid::Unit>();
+  unit->module.setModuleIdentifier(program.name.text);
+  unit->module.setSourceFileName(program.name.text);
+  declareInterface(program, *unit);
+  const frontend::Function &entry = *program.entry;
+  const Type *input = entry.parameters.empty()
+                          ? nullptr
+                          : entry.variables[frontend::Function::kFirstParameter].type;
+  Context context{program, diagnostics, *unit, input};
+  Body body(*unit, "output", unit->everywhere(), {});
+  unit->entry = body.function;
+  Lowerer(context, body, nullptr).lowerEntry();
+  return unit;
+}
+
+} // namespace wavegate::lowering

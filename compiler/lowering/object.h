@@ -1,0 +1,75 @@
+// Variables while a program is being unrolled. An array is held as a view of where it came from
+// plus the cells assigned since, so a genome of a million letters costs nothing until it is read.
+#pragma once
+
+#include "compiler/lowering/integers.h"
+
+#include <memory>
+
+namespace wavegate::lowering {
+
+using frontend::Type;
+
+/// Thrown where a program unrolls to more than the compiler allows.
+struct TooLong {};
+constexpr int64_t kMaxUnrolled = int64_t{1} << 24;
+
+struct Object;
+
+/// What the unassigned cells of an object hold: a part of something else, or zero.
+struct Backing {
+  enum class Kind { Zero, Input, Table, Outer };
+
+  Kind kind = Kind::Zero;
+  const frontend::Table *table = nullptr;
+  /// A variable of the code around a grid. It cannot change while the grid's slots are lowered.
+  const Object *outer = nullptr;
+  int64_t firstCell = 0;
+  unsigned arraysAbove = 0; ///< How many arrays of that something enclose the part.
+};
+
+struct Object {
+  const Type *type;
+  Backing backing;
+  llvm::DenseMap<int64_t, Value *> cells;
+  const llvm::Function *home; ///< The function that its cells belong to.
+  size_t branchDepth;         ///< How many undecided branches were open when it was made.
+};
+
+/// An array index that is not a constant.
+struct Subscript {
+  Value *index;
+  const Type *array;
+  unsigned arraysAbove; ///< Within the object.
+};
+
+/// A part of an object.
+struct Place {
+  std::shared_ptr<Object> object;
+  const Type *type;
+  int64_t firstCell = 0; ///< With every subscript at zero.
+  unsigned arraysAbove = 0;
+  llvm::SmallVector<Subscript, 2> subscripts;
+  llvm::SmallVector<Subscript, 1> symbolic; ///< All indices into arrays of run-time length.
+  bool outOfRange = false;
+};
+
+/// All the cells of a type that differ only in their array indices. Each has a store of its own.
+struct Leaf {
+  /// The leaf of one cell.
+  Leaf(const Type &root, int64_t cell);
+
+  /// The cell at these indices.
+  [[nodiscard]] int64_t cellAt(llvm::ArrayRef<int64_t> indices) const;
+  /// The indices of the leaf's own cell `cell`, the last running fastest.
+  [[nodiscard]] llvm::SmallVector<int64_t, 4> indicesOf(int64_t cell) const;
+  [[nodiscard]] int64_t cellCount() const;
+
+  const Type *scalar;
+  size_t number = 0; ///< Among the root's leaves, in the order of plan::interfaceStores().
+  int64_t firstCell = 0;
+  llvm::SmallVector<const Type *, 4> arrays; ///< Outermost first.
+  llvm::SmallVector<int64_t, 4> position;    ///< Of the cell that it was made from.
+};
+
+} // namespace wavegate::lowering

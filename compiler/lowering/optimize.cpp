@@ -1,0 +1,37 @@
+// LLVM's costs are a CPU's, so most of its passes are left out. InstCombine trades free XORs for
+// ANDs and hides sums; BDCE turns sign extensions into zero extensions, which widens ranges. The
+// code has one block, so constants fold as it is built and SCCP and correlated values find nothing.
+// The passes that remain only replace a value by an existing one, so no new kind of instruction
+// can reach the later stages.
+#include "compiler/lowering/lower.h"
+
+#include "compiler/grid/ir.h"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/PassInstrumentation.h>
+#include <llvm/Transforms/Scalar/DCE.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+
+namespace wavegate::lowering {
+
+void optimize(grid::Unit &unit) {
+  llvm::FunctionAnalysisManager analyses;
+  analyses.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
+  analyses.registerPass([] { return llvm::AssumptionAnalysis(); });
+  analyses.registerPass([] { return llvm::DominatorTreeAnalysis(); });
+  analyses.registerPass([] { return llvm::TargetIRAnalysis(); });
+  analyses.registerPass([] { return llvm::TargetLibraryAnalysis(); });
+  for (llvm::Function &function : unit.module) {
+    if (function.isDeclaration())
+      continue;
+    llvm::DCEPass().run(function, analyses);
+    // This one also runs instruction simplification.
+    llvm::EarlyCSEPass().run(function, analyses);
+    llvm::DCEPass().run(function, analyses);
+  }
+}
+
+} // namespace wavegate::lowering

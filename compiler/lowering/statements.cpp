@@ -1,0 +1,213 @@
+#include "compiler/lowering/lowerer.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace wavegate::lowering {
+namespace {
+
+using frontend::Function;
+using frontend::Op;
+
+/// What keeps a value from being public, for a message; empty if it is only too wide.
+std::string secretBehind(const grid::Unit &unit, const Value *value) {
+  llvm::SetVector<const Value *> seen;
+  seen.insert(value);
+  for (size_t i = 0; i < seen.size(); ++i) {
+    if (const grid::Role *read = unit.roleOf(seen[i], grid::Role::Kind::Read)) {
+      const grid::Store &store = unit.stores[read->number];
+      if (store.layout.knownBy)
+        return fmt::format("{}'s input", plan::nameOf(*store.layout.knownBy));
+      return store.kind == grid::Store::Kind::Wire ? "a grid's wire" : "a secret variable";
+    }
+    if (const auto *instruction = llvm::dyn_cast<llvm::Instruction>(seen[i]))
+      seen.insert(instruction->value_op_begin(), instruction->value_op_end());
+  }
+  return "";
+}
+
+} // namespace
+
+Lowerer::Lowerer(Context &context, Body &body, SlotState *slot)
+    : context_(context), body_(body), integers_(body.integers), slot_(slot),
+      memory_(body, context.input, slot == nullptr ? nullptr : &slot->captures) {}
+
+void Lowerer::lowerEntry() {
+  const Function &entry = *context_.program.entry;
+  Frame frame = makeFrame(entry);
+  frame_ = &frame;
+  if (context_.input != nullptr)
+    frame.variables[Function::kFirstParameter].object->backing.kind = Backing::Kind::Input;
+  run(entry.body);
+
+  const Place &result = frame.variables[Function::kResult];
+  if (result.type->cells > kMaxUnrolled)
+    reject(entry.head.name.range, fmt::format("the output has more than {} values", kMaxUnrolled),
+           "give the parties less");
+  const size_t firstOutput = plan::storeCount(context_.program.inputs);
+  for (int64_t cell = 0; cell < result.type->cells; ++cell) {
+    const Leaf leaf(*result.type, cell);
+    body_.write(firstOutput + leaf.number, memory_.load(result, cell), leaf.position);
+  }
+  integers_.builder().CreateRetVoid();
+  frame_ = nullptr;
+}
+
+void Lowerer::reject(frontend::SourceRange where, std::string_view message,
+                     std::string_view remedy) {
+  context_.diagnostics.error(where, message).help(remedy).throwIfErrors();
+  throw std::logic_error("an error was not counted");
+}
+
+void Lowerer::requirePublic(Value *value, const Expr &expr, std::string_view what,
+                            std::string_view remedy) {
+  if (body_.publics.isPublic(value))
+    return;
+  const std::string secret = secretBehind(context_.unit, value);
+  if (secret.empty())
+    reject(expr.range, fmt::format("{} may not fit in 64 bits", what), "use smaller numbers");
+  reject(expr.range, fmt::format("{} depends on {}", what, secret), remedy);
+}
+
+void Lowerer::run(const Stmt &stmt) {
+  try {
+    if (++context_.steps > kMaxUnrolled)
+      throw TooLong();
+    runUnchecked(stmt);
+  } catch (const TooLong &) {
+    reject(stmt.range, fmt::format("the program unrolls to more than {} steps", kMaxUnrolled),
+           "write repeated work as a grid, which is never unrolled");
+  } catch (const TooWide &) {
+    reject(stmt.range, "a value in this statement needs millions of bits",
+           "store a part of the expression in a variable, which keeps only its low bits");
+  }
+}
+
+void Lowerer::runUnchecked(const Stmt &stmt) {
+  switch (stmt.kind) {
+  case Stmt::Kind::Block:
+  case Stmt::Kind::Const:
+    for (const Stmt &inner : stmt.body)
+      run(inner);
+    break;
+  case Stmt::Kind::Declare: {
+    const Place variable = memory_.create(frame_->function->variables[stmt.number].type);
+    if (!stmt.exprs.empty())
+      assign(variable, stmt.exprs[0]);
+    frame_->variables[stmt.number] = variable;
+    break;
+  }
+  case Stmt::Kind::Assign:
+    assign(place(stmt.exprs[0]), stmt.exprs[1]);
+    break;
+  case Stmt::Kind::If:
+    branch(
+        condition(stmt.exprs[0]), [&] { run(stmt.body[0]); },
+        [&] {
+          if (stmt.body.size() > 1)
+            run(stmt.body[1]);
+        });
+    break;
+  case Stmt::Kind::For:
+    runLoop(stmt);
+    break;
+  case Stmt::Kind::Grid:
+    runGrid(frame_->function->grids[stmt.number], stmt.number);
+    break;
+  }
+}
+
+void Lowerer::assign(const Place &target, const Expr &source) {
+  if (target.type->isScalar())
+    memory_.store(target, 0, scalar(source));
+  else
+    memory_.copy(target, place(source));
+}
+
+void Lowerer::runLoop(const Stmt &loop) {
+  const auto bound = [&](const Expr &expr, const char *extreme, const char *relation) {
+    Value *value = scalar(expr);
+    const frontend::Diagnostics &sources = context_.diagnostics;
+    if (!body_.publics.isPublic(value))
+      requirePublic(value, expr, "loop bound",
+                    fmt::format("loop {} and guard the body with 'if ({} {} {})'", extreme,
+                                sources.sourceText(loop.exprs[0].range), relation,
+                                sources.sourceText(expr.range)));
+    return value;
+  };
+  Value *low = bound(loop.exprs[1], "from a public minimum", ">=");
+  Value *high = bound(loop.exprs[2], "to a public maximum", "<=");
+  // Bounds that vary with the sizes or indices give every pass that can happen, each under a guard.
+  const plan::Interval passes{body_.publics.range(low).low, body_.publics.range(high).high};
+  if (passes.empty())
+    return;
+  const uint64_t last = static_cast<uint64_t>(passes.high) - passes.low;
+  if (last >= kMaxUnrolled)
+    throw TooLong();
+  for (uint64_t pass = 0; pass <= last; ++pass) {
+    Value *number = integers_.constant(passes.low + static_cast<int64_t>(pass));
+    Value *early = integers_.less(number, low);
+    Value *skipped = integers_.apply(Op::BitOr, early, integers_.less(high, number));
+    branch(
+        skipped, [] {},
+        [&] {
+          const Place counter = place(loop.exprs[0]);
+          memory_.store(counter, 0,
+                        integers_.wrap(number, counter.type->bits, counter.type->isSigned));
+          run(loop.body[0]);
+        });
+  }
+}
+
+Frame Lowerer::makeFrame(const Function &function) {
+  Frame frame{&function, {}, std::vector<size_t>(function.grids.size())};
+  for (const frontend::Variable &variable : function.variables)
+    frame.variables.push_back(memory_.create(variable.type));
+  return frame;
+}
+
+Place Lowerer::call(const Expr &expr) {
+  Frame callee = makeFrame(*expr.callee);
+  for (size_t i = 0; i < expr.operands.size(); ++i)
+    assign(callee.variables[Function::kFirstParameter + i], expr.operands[i]);
+  {
+    const llvm::SaveAndRestore inCallee(frame_, &callee);
+    run(expr.callee->body);
+  }
+  const Place &result = callee.variables[Function::kResult];
+  if (slot_ != nullptr)
+    for (const auto &[cell, value] : result.object->cells)
+      body_.callResults.emplace_back(value);
+  return result;
+}
+
+Value *Lowerer::branch(Value *condition, Code ifTrue, Code ifFalse) {
+  const bool isPublic = Integers::known(condition) == nullptr && body_.publics.isPublic(condition);
+  const std::optional<grid::Region> holds =
+      isPublic ? body_.publics.region(condition, body_.region) : std::nullopt;
+  const std::optional<grid::Region> fails =
+      holds ? std::optional(body_.region - *holds) : std::nullopt;
+  if (holds && (holds->empty() || fails->empty()))
+    condition = integers_.builder().getInt1(fails->empty());
+  if (const llvm::APInt *decided = Integers::known(condition)) {
+    (decided->isZero() ? ifFalse : ifTrue)();
+    return condition;
+  }
+  if (holds && slot_ != nullptr && slot_->maySplit)
+    throw Split{*holds};
+  if (!isPublic) {
+    memory_.branch(condition, ifTrue, ifFalse);
+    return condition;
+  }
+  const auto runWhere = [&](const std::optional<grid::Region> &part, Value *test, Code code) {
+    const llvm::SaveAndRestore region(body_.region, part.value_or(body_.region));
+    const llvm::SaveAndRestore guard(body_.guard, integers_.both(body_.guard, test));
+    code();
+  };
+  memory_.branch(
+      condition, [&] { runWhere(holds, condition, ifTrue); },
+      [&] { runWhere(fails, integers_.negation(condition), ifFalse); });
+  return condition;
+}
+
+} // namespace wavegate::lowering
