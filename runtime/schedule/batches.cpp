@@ -51,14 +51,24 @@ private:
     return lanes_.value(input.value, run, lane);
   }
 
-  bool isEven(const plan::Access &access, const Run &run) {
-    if (run.lanes == 1)
-      return true;
+  /// The lanes that have an address, if those addresses are evenly spaced.
+  std::optional<plan::Interval> evenLanes(const plan::Access &access, const Run &run) {
     const StoreLayout &store = layout_.stores[access.store];
     const auto slice = [&](int64_t lane) {
       return store.slice.evaluate(lanes_.position(access, run, lane));
     };
-    return lanes_.movesEvenly(access, run) && (store.window == 0 || slice(0) == slice(1));
+    const std::optional<plan::Interval> inside = lanes_.lanesInside(access, run);
+    if (inside && inside->low < inside->high && store.window != 0 &&
+        slice(inside->low) != slice(inside->high))
+      return std::nullopt;
+    return inside;
+  }
+
+  bool isEven(const plan::Access &access, const Run &run) {
+    if (run.lanes == 1)
+      return true;
+    const std::optional<plan::Interval> lanes = evenLanes(access, run);
+    return lanes && (lanes->empty() || lanes->count() == run.lanes);
   }
   bool isEven(const plan::PublicInput &input, const Run &run) {
     int64_t span = 0;
@@ -76,8 +86,19 @@ private:
       return;
     }
     batch.operands.push_back({static_cast<int64_t>(batch.listed.size()), 0, bitStride, 1});
+    if constexpr (std::is_same_v<Source, plan::Access>)
+      if (const std::optional<plan::Interval> inside = evenLanes(source, run))
+        return listEvenLanes(source, run, *inside, batch.listed);
     for (int64_t lane = 0; lane < run.lanes; ++lane)
       batch.listed.push_back(at(source, run, lane));
+  }
+
+  void listEvenLanes(const plan::Access &access, const Run &run, plan::Interval inside,
+                     std::vector<int64_t> &listed) {
+    const int64_t first = at(access, run, inside.low);
+    const int64_t step = inside.low < inside.high ? at(access, run, inside.low + 1) - first : 0;
+    for (int64_t lane = 0; lane < run.lanes; ++lane)
+      listed.push_back(inside.contains(lane) ? first + step * (lane - inside.low) : kNoAddress);
   }
 
   const Layout &layout_;

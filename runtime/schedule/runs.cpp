@@ -9,6 +9,10 @@ namespace {
 
 int64_t floorDivide(int64_t a, int64_t positive) { return a / positive - (a % positive < 0); }
 
+int64_t difference(int64_t a, int64_t b) {
+  return plan::checkedAdd(a, plan::checkedMultiply(b, -1));
+}
+
 /// Narrows `lanes` to where slope·lane + rest is 0 or more.
 void constrain(plan::Interval &lanes, int64_t slope, int64_t rest) {
   if (slope > 0)
@@ -94,13 +98,20 @@ std::span<const int64_t> LaneEvaluator::position(const plan::Access &access, con
   return position_;
 }
 
-bool LaneEvaluator::movesEvenly(const plan::Access &access, const Run &run) {
-  const StoreLayout &store = layout_.stores[access.store];
-  return std::ranges::all_of(
-             access.position,
-             [](const plan::Formula &index) { return index.affine() != nullptr; }) &&
-         store.contains(position(access, run, 0)) &&
-         store.contains(position(access, run, run.lanes - 1));
+std::optional<plan::Interval> LaneEvaluator::lanesInside(const plan::Access &access,
+                                                         const Run &run) {
+  plan::Interval lanes{0, run.lanes - 1};
+  for (size_t k = 0; k < access.position.size(); ++k) {
+    if (access.position[k].affine() == nullptr)
+      return std::nullopt;
+    const auto at = [&](int64_t lane) { return value(access.position[k], run, lane); };
+    const int64_t first = at(0);
+    const int64_t slope = run.lanes > 1 ? difference(at(1), first) : 0;
+    const plan::Interval shape = layout_.stores[access.store].shape[k];
+    constrain(lanes, slope, difference(first, shape.low));
+    constrain(lanes, difference(0, slope), difference(shape.high, first));
+  }
+  return lanes;
 }
 
 } // namespace wavegate::schedule

@@ -3,6 +3,7 @@
 #include "runtime/schedule/layout.h"
 
 #include <array>
+#include <optional>
 
 namespace wavegate::schedule {
 
@@ -44,8 +45,9 @@ public:
   /// Valid until the next call.
   [[nodiscard]] std::span<const int64_t> position(const plan::Access &access, const Run &run,
                                                   int64_t lane);
-  /// Whether the position is affine and inside its store at both ends, and so all along the run.
-  [[nodiscard]] bool movesEvenly(const plan::Access &access, const Run &run);
+  /// The lanes whose position lies inside its store, or nothing if the position is not affine.
+  [[nodiscard]] std::optional<plan::Interval> lanesInside(const plan::Access &access,
+                                                          const Run &run);
 
 private:
   const Layout &layout_;

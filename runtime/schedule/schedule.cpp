@@ -62,9 +62,11 @@ private:
       if (store.writer != stage_.source)
         continue;
       const int64_t window = layout_.plan.stores[read.store].window;
-      const int64_t stride =
-          lanes_.movesEvenly(read, run) ? std::max<int64_t>(run.lanes - 1, 1) : 1;
-      for (int64_t lane = 0; lane < run.lanes; lane += stride) {
+      // Along an affine read the slice changes evenly, so its two ends speak for all of it.
+      const std::optional<plan::Interval> inside = lanes_.lanesInside(read, run);
+      const auto [first, last] = inside.value_or(plan::Interval{0, run.lanes - 1});
+      const int64_t stride = inside && first < last ? last - first : 1;
+      for (int64_t lane = first; lane <= last; lane += stride) {
         const std::span<const int64_t> position = lanes_.position(read, run, lane);
         if (!store.contains(position))
           continue;
