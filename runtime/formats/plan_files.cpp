@@ -3,15 +3,14 @@
 #include "runtime/formats/notation.h"
 #include "runtime/formats/plan_json.h"
 #include "runtime/formats/shdl.h"
+#include "runtime/formats/text_files.h"
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
 #include "runtime/values/lines.h"
 
 #include <unistd.h>
 
-#include <cstdio>
 #include <map>
-#include <memory>
 #include <set>
 
 namespace wavegate::formats {
@@ -96,13 +95,6 @@ Netlist netlistOf(const plan::Plan &plan, const plan::Circuit &circuit, const Us
   return {circuit, std::move(inputs).take(), std::move(outputs).take()};
 }
 
-/// Opening a pipe would wait for ever.
-NamedText readPart(const fs::path &path, size_t limit) {
-  if (std::error_code ignored; fs::is_other(path, ignored))
-    fail(Fault::Input, "cannot read {}: it is not a regular file", path.string());
-  return {path.string(), decodeText(readFile(path == "-" ? "./-" : path, limit))};
-}
-
 void writePart(const fs::path &path, std::string_view text, size_t limit) {
   if (text.size() > limit)
     fail(Fault::Input, "the plan is too large to save: {} would pass the limit of {} MiB",
@@ -137,7 +129,7 @@ std::set<fs::path> replaceableFiles(const fs::path &folder) {
   if (fs::exists(folder / kPlanFile)) {
     own.insert(kPlanFile);
     try {
-      for (const CircuitFiles &files : listedFiles(readPart(folder / kPlanFile, kMaxPlanJsonBytes)))
+      for (const CircuitFiles &files : listedFiles(readText(folder / kPlanFile, kMaxPlanJsonBytes)))
         own.insert({files.circuit, files.format});
     } catch (const Error &) {
       refuseFolder(folder, "the plan.json there is damaged or not a plan's");
@@ -221,12 +213,7 @@ void savePlan(const plan::Plan &plan, const fs::path &folder, std::string_view v
 
 bool isPlan(const fs::path &path) {
   std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored))
-    return fs::is_directory(path, ignored);
-  std::string start(4096, '\0');
-  const std::unique_ptr<FILE, int (*)(FILE *)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  start.resize(file ? std::fread(start.data(), 1, start.size(), file.get()) : 0);
-  return values::trim(decodeText(std::move(start))).starts_with('{');
+  return fs::is_directory(path, ignored) || values::trim(readStart(path).text).starts_with('{');
 }
 
 plan::Plan loadPlan(const fs::path &path, std::string *version) {
@@ -236,10 +223,10 @@ plan::Plan loadPlan(const fs::path &path, std::string *version) {
   if (isFolder && fs::status(index, ignored).type() == fs::file_type::not_found)
     fail(Fault::Input, "{} is not a plan: the folder has no {}", path.string(), kPlanFile);
   const auto load = [folder = index.parent_path()](const CircuitFiles &files) {
-    const NamedText gates = readPart(folder / files.circuit, kMaxCircuitFileBytes);
-    return parseShdl(gates, readPart(folder / files.format, kMaxCircuitFileBytes)).circuit;
+    const NamedText gates = readText(folder / files.circuit, kMaxCircuitFileBytes);
+    return parseShdl(gates, readText(folder / files.format, kMaxCircuitFileBytes)).circuit;
   };
-  plan::Plan plan = parsePlanJson(readPart(index, kMaxPlanJsonBytes), load, version);
+  plan::Plan plan = parsePlanJson(readText(index, kMaxPlanJsonBytes), load, version);
   try {
     plan::verify(plan);
   } catch (const Error &error) {

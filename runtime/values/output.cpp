@@ -56,6 +56,8 @@ public:
       scalar(type, take(type.bits));
     else if (type.kind == Kind::Array)
       array(type);
+    else if (type.isTuple)
+      sequence('[', type.parts.size(), ']', [&](size_t i) { value(type.parts[i]); });
     else
       sequence('{', type.parts.size(), '}',
                [&](size_t i) { member(type.names[i], type.parts[i]); });
@@ -115,7 +117,7 @@ private:
       if (const std::optional<std::string> letter = spell(type, 1, bits))
         return string(*letter);
     const Integer integer = Integer::fromBits(bits, type.isSigned());
-    if (hexadecimal_ && (type.kind == Kind::Int || type.kind == Kind::UInt))
+    if ((hexadecimal_ || type.isHexadecimal) && (type.kind == Kind::Int || type.kind == Kind::UInt))
       string(integer.hexadecimal((bits.size() + 3) / 4));
     else
       json_ += integer.decimal();

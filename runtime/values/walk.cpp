@@ -35,6 +35,16 @@ void walkList(JsonValue list, const Type &type, const Place &place, Visitor &vis
     walkValue(element, type.parts.front(), place.element(i), visitor);
 }
 
+void walkTuple(JsonValue list, const Type &type, const Place &place, Visitor &visitor) {
+  if (list.kind() != JsonKind::List)
+    refuseKind(list, fmt::format("a list of {} values", type.parts.size()), place);
+  if (list.size() != type.parts.size())
+    place.refuse(fmt::format("expected {} values, but found {}", type.parts.size(), list.size()));
+  JsonValue element = list.first();
+  for (size_t i = 0; i < list.size(); ++i, element = element.next())
+    walkValue(element, type.parts[i], place.element(i), visitor);
+}
+
 void walkObject(JsonValue object, const Type &type, const Place &place, Visitor &visitor) {
   if (object.kind() != JsonKind::Object)
     refuseKind(object, fmt::format("an object with the keys {}", listNames(type.names)), place);
@@ -59,6 +69,8 @@ void walkObject(JsonValue object, const Type &type, const Place &place, Visitor 
 void walkValue(JsonValue value, const Type &type, const Place &place, Visitor &visitor) {
   if (type.isScalar())
     visitor.scalar(type, value, place);
+  else if (type.kind == Type::Kind::Struct && type.isTuple)
+    walkTuple(value, type, place, visitor);
   else if (type.kind == Type::Kind::Struct)
     walkObject(value, type, place, visitor);
   else if (isText(type) && value.kind() == JsonKind::String)

@@ -1,0 +1,37 @@
+// Circuits in the formats of other tools, to and from plans. docs/plan-format.md describes them.
+#pragma once
+
+#include "runtime/formats/netlist.h"
+#include "runtime/plan/plan.h"
+#include "runtime/schedule/schedule.h"
+
+#include <filesystem>
+
+namespace wavegate::formats {
+
+/// Whether a regular file starts as a circuit or a format file does, which no program can.
+[[nodiscard]] bool isCircuit(const std::filesystem::path &path);
+
+/// Reads SHDL, Bristol Fashion or old Bristol; the content tells which. The format file of the
+/// SHDL circuit x.circuit is x.fmt or x.circuit.fmt. Fails with the file and line at fault.
+[[nodiscard]] Netlist loadCircuit(const std::filesystem::path &path);
+
+/// Writes the circuit to `path`, and its format file beside it, with the extension .fmt.
+void saveShdl(const Netlist &netlist, const std::filesystem::path &path);
+void saveBristol(const Netlist &netlist, const std::filesystem::path &path);
+
+/// A verified plan of one slot, whose structs and arrays are rebuilt from the ports' paths. Where
+/// a party's names are not such paths, each port is a field. Fails if a party has two ports of
+/// one name, or a port is wider than a scalar can be.
+[[nodiscard]] plan::Plan planOf(Netlist netlist);
+
+/// About 60 bytes of SHDL each.
+constexpr uint64_t kDefaultFlattenLimit = 20'000'000;
+
+/// The whole run as one circuit, with constants folded and unused gates dropped. Its ports are the
+/// scalars of the inputs and outputs, in declared order. `schedule` must be one of `plan`. Fails,
+/// stating the limit, once there are more than `gateLimit` inputs, gates and outputs.
+[[nodiscard]] Netlist flatten(const plan::Plan &plan, const schedule::Schedule &schedule,
+                              uint64_t gateLimit = kDefaultFlattenLimit);
+
+} // namespace wavegate::formats

@@ -1,0 +1,217 @@
+// Makes a plan of a circuit. A circuit has no types, so they are rebuilt from its ports' names.
+#include "runtime/formats/circuit_files.h"
+#include "runtime/formats/notation.h"
+#include "runtime/support/error.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <utility>
+
+namespace wavegate::formats {
+namespace {
+
+using plan::Party;
+using plan::Type;
+using Kind = Type::Kind;
+using Path = std::vector<std::string>;
+
+/// "input.bob[2].key" gives "bob", "[2]" and "key".
+Path splitPath(std::string_view name, std::string_view prefix) {
+  name.remove_prefix(name.starts_with(prefix) ? prefix.size() : 0);
+  Path steps(1);
+  for (const char c : name) {
+    if (c == '.' || c == '[')
+      steps.emplace_back();
+    if (c != '.')
+      steps.back() += c;
+  }
+  return steps;
+}
+
+bool isMemberName(const std::string &step) { return !step.empty() && !step.starts_with('['); }
+
+/// A port, or the struct or array that holds the ports whose paths start alike.
+class Node {
+public:
+  /// False if the path already has a port.
+  bool add(std::span<const std::string> path, size_t port) {
+    if (path.empty())
+      return !std::exchange(port_, port);
+    const auto [entry, isNew] = numberOf_.try_emplace(path[0], parts_.size());
+    if (isNew) {
+      steps_.push_back(path[0]);
+      parts_.emplace_back();
+    }
+    return parts_[entry->second].add(path.subspan(1), port);
+  }
+
+  /// Puts elements in order. False unless this and all its parts are ports, structs or arrays.
+  bool settle() {
+    if (port_)
+      return parts_.empty();
+    if (!isStruct()) {
+      std::vector<Node> elements;
+      while (elements.size() < parts_.size()) {
+        const auto entry = numberOf_.find(fmt::format("[{}]", elements.size()));
+        if (entry == numberOf_.end())
+          return false;
+        elements.push_back(std::move(parts_[entry->second]));
+      }
+      parts_ = std::move(elements);
+    }
+    return std::ranges::all_of(parts_, &Node::settle);
+  }
+
+  [[nodiscard]] bool isStruct() const { return std::ranges::all_of(steps_, isMemberName); }
+
+  /// For the top level, whose steps are fields whatever they look like.
+  [[nodiscard]] Type asStruct(const std::vector<Type> &scalars) const {
+    Type result{.kind = Kind::Struct, .names = steps_};
+    for (const Node &part : parts_)
+      result.parts.push_back(part.type(scalars));
+    return result;
+  }
+
+  /// Sets the store and the position of each port's access.
+  void place(const Type &type, plan::Access where, std::vector<plan::Access> &accesses) const {
+    if (port_) {
+      where.bits.resize(type.bits);
+      std::iota(where.bits.begin(), where.bits.end(), 0);
+      accesses[*port_] = std::move(where);
+    } else if (type.kind == Kind::Array) {
+      where.position.emplace_back();
+      for (size_t i = 0; i < parts_.size(); ++i) {
+        where.position.back() = plan::Affine(i);
+        parts_[i].place(type.parts[0], where, accesses);
+      }
+    } else {
+      for (size_t i = 0; i < parts_.size(); where.store += plan::storeCount(type.parts[i++]))
+        parts_[i].place(type.parts[i], where, accesses);
+    }
+  }
+
+private:
+  [[nodiscard]] Type type(const std::vector<Type> &scalars) const {
+    if (port_)
+      return scalars[*port_];
+    Type result = asStruct(scalars);
+    if (isStruct())
+      return result;
+    if (std::ranges::count(result.parts, result.parts[0]) == std::ssize(parts_))
+      return {.kind = Kind::Array, .length = std::ssize(parts_), .parts = {result.parts[0]}};
+    result.isTuple = true;
+    for (size_t i = 0; i < parts_.size(); ++i)
+      result.names[i] = std::to_string(i);
+    return result;
+  }
+
+  std::optional<size_t> port_;
+  std::vector<Node> parts_;
+  Path steps_; // To each part, in the order of first mention.
+  std::map<std::string, size_t> numberOf_;
+};
+
+/// One party's inputs or outputs.
+class Side {
+public:
+  Side(const std::vector<Port> &ports, Party party) : party_(party) {
+    size_t next = 0;
+    for (const Port &port : ports) {
+      if (port.party.value_or(party) == party)
+        ports_.push_back({port, next});
+      next += port.width;
+    }
+  }
+
+  /// Appends the fields, and an access for each port. Their stores start at `firstStore`.
+  void connect(std::string_view prefix, bool isPositional, size_t firstStore,
+               std::vector<plan::Field> &fields,
+               std::multimap<size_t, plan::Access> &accessesByFirstBit) const {
+    std::vector<Type> scalars;
+    scalars.reserve(ports_.size());
+    for (const Owned &owned : ports_)
+      scalars.push_back(scalarType(owned.port, isPositional));
+    std::optional<Node> nested = byPaths(prefix);
+    const Node root = nested ? std::move(*nested) : byNames();
+    const Type whole = root.asStruct(scalars);
+    std::vector<plan::Access> accesses(ports_.size());
+    root.place(whole, {firstStore + plan::storeCount(fields)}, accesses);
+    for (size_t i = 0; i < whole.parts.size(); ++i)
+      fields.push_back({whole.names[i], party_, whole.parts[i]});
+    for (size_t i = 0; i < ports_.size(); ++i)
+      accessesByFirstBit.emplace(ports_[i].firstBit, std::move(accesses[i]));
+  }
+
+private:
+  struct Owned {
+    const Port &port;
+    size_t firstBit;
+  };
+
+  static Type scalarType(const Port &port, bool isPositional) {
+    if (port.width > plan::kMaxScalarBits)
+      fail(Fault::Input, "the circuit's port {} has {} bits, and the limit is {}", quote(port.name),
+           port.width, plan::kMaxScalarBits);
+    if (std::ranges::any_of(port.name, [](uint8_t c) { return c < ' ' || c > '~'; }))
+      fail(Fault::Input, "the name of the circuit's port {} is not printable ASCII",
+           quote(port.name));
+    if (isPositional)
+      return {.kind = Kind::UInt, .bits = port.width, .isHexadecimal = true};
+    return {.kind = port.width == 1 ? Kind::Boolean : Kind::Int, .bits = port.width};
+  }
+
+  [[nodiscard]] std::optional<Node> byPaths(std::string_view prefix) const {
+    Node root;
+    for (size_t i = 0; i < ports_.size(); ++i) {
+      const Path path = splitPath(ports_[i].port.name, prefix);
+      if (path.size() > kMaxTypeDepth || !root.add(path, i))
+        return std::nullopt;
+    }
+    return root.isStruct() && root.settle() ? std::optional(std::move(root)) : std::nullopt;
+  }
+
+  [[nodiscard]] Node byNames() const {
+    Node root;
+    for (size_t i = 0; i < ports_.size(); ++i)
+      if (!root.add(Path{ports_[i].port.name}, i))
+        fail(Fault::Input, "the circuit gives {} two ports named {}", plan::nameOf(party_),
+             quote(ports_[i].port.name));
+    return root;
+  }
+
+  Party party_;
+  std::vector<Owned> ports_;
+};
+
+} // namespace
+
+plan::Plan planOf(Netlist netlist) {
+  // The name is part of the digest, so it must not depend on what each party calls the file.
+  plan::Plan result{.program = "circuit"};
+  std::multimap<size_t, plan::Access> reads;
+  std::multimap<size_t, plan::Access> writes;
+  for (const Party party : {Party::Alice, Party::Bob})
+    Side(netlist.inputs, party).connect("input.", netlist.isPositional, 0, result.inputs, reads);
+  for (const Party party : {Party::Alice, Party::Bob})
+    Side(netlist.outputs, party)
+        .connect("output.", netlist.isPositional, plan::storeCount(result.inputs), result.outputs,
+                 writes);
+  result.stores = plan::interfaceStores(result.inputs, result.outputs);
+
+  plan::SlotClass slot{.name = "slot", .region = {{}}};
+  for (auto &[firstBit, read] : reads)
+    slot.reads.push_back(std::move(read));
+  plan::Circuit &circuit = result.circuits.emplace_back(std::move(netlist.circuit));
+  const std::vector<plan::Literal> outputs = std::exchange(circuit.outputs, {});
+  for (auto &[firstBit, write] : writes) {
+    std::ranges::copy(std::span(outputs).subspan(firstBit, write.bits.size()),
+                      std::back_inserter(circuit.outputs));
+    slot.writes.push_back(std::move(write));
+  }
+  result.stages.push_back({.name = "output", .classes = {std::move(slot)}});
+  plan::verify(result);
+  return result;
+}
+
+} // namespace wavegate::formats

@@ -1,0 +1,168 @@
+// Runs a plan's batches with literals in place of labels, which leaves the whole circuit behind.
+#include "runtime/formats/circuit_files.h"
+#include "runtime/support/error.h"
+
+#include <algorithm>
+
+namespace wavegate::formats {
+namespace {
+
+using namespace schedule;
+using plan::GateKind;
+using plan::Literal;
+using plan::Party;
+
+[[noreturn]] void refuseSize(uint64_t limit) {
+  fail(Fault::Input,
+       "the program is too large to flatten: it passes the limit of {} gates, inputs and outputs; "
+       "use smaller sizes, or a plan",
+       limit);
+}
+
+void appendPorts(const plan::Type &type, const std::string &path, Party party,
+                 std::span<const int64_t> sizes, std::vector<Port> &ports) {
+  const auto element = [&](int64_t index) { return fmt::format("{}[{}]", path, index); };
+  if (type.isScalar()) {
+    ports.push_back({path, party, type.bits});
+  } else if (type.kind == plan::Type::Kind::Struct) {
+    for (size_t i = 0; i < type.parts.size(); ++i)
+      appendPorts(type.parts[i], type.isTuple ? element(i) : path + "." + type.names[i], party,
+                  sizes, ports);
+  } else if (type.bitCount(sizes) > 0) {
+    for (int64_t i = 0; i < type.lengthAt(sizes); ++i)
+      appendPorts(type.parts[0], element(i), party, sizes, ports);
+  }
+}
+
+/// Appends the ports of `fields`, and returns the address of each of their bits.
+std::vector<uint32_t> addPorts(std::span<const plan::Field> fields, const std::string &prefix,
+                               std::span<const int64_t> sizes,
+                               const std::array<std::vector<uint32_t>, 2> &addressesOf,
+                               std::vector<Port> &ports) {
+  for (const plan::Field &field : fields)
+    appendPorts(field.type, prefix + field.name, field.party, sizes, ports);
+  std::vector<uint32_t> addresses;
+  std::array<size_t, 2> next{};
+  for (const Port &port : ports) {
+    const bool party = port.party == Party::Bob;
+    for (uint32_t bit = 0; bit < port.width; ++bit)
+      addresses.push_back(addressesOf[party][next[party]++]);
+  }
+  return addresses;
+}
+
+class Flattener {
+public:
+  Flattener(const Code &code, const std::vector<uint32_t> &inputs, uint64_t portBits,
+            uint64_t limit)
+      : code_(code), memory_(code.memoryLabels), own_(code.workerLabels),
+        shared_(code.sharedLabels), limit_(limit), maxGates_(limit - portBits) {
+    for (const uint32_t address : inputs)
+      memory_[address] = plan::Circuit::input(circuit_.inputCount++);
+  }
+
+  void run(const Batch &batch) {
+    for (const Job &job : batch.jobs)
+      for (uint32_t lane = 0; lane < job.lanes; ++lane)
+        for (const Group &group : std::span(code_.groups).subspan(job.firstGroup, job.groupCount))
+          runGroup(batch, job, group, lane);
+  }
+
+  plan::Circuit finish(const std::vector<uint32_t> &outputs) && {
+    for (const uint32_t address : outputs)
+      circuit_.outputs.push_back(memory_[address]);
+    return std::move(circuit_);
+  }
+
+private:
+  void runGroup(const Batch &batch, const Job &job, const Group &group, uint32_t lane) {
+    std::vector<Literal> &registers = job.sharesRegisters != 0 ? shared_ : own_;
+    for (const Op &op : std::span(code_.ops).subspan(group.firstOp, group.opCount)) {
+      const bool invertLeft = (op.flags & kInvertLeft) != 0;
+      Literal &target = registers[op.reg];
+      if (group.kind == OpKind::Xor || group.kind == OpKind::And) {
+        target = addGate(group.kind == OpKind::Xor ? GateKind::Xor : GateKind::And,
+                         registers[op.left].invertedIf(invertLeft),
+                         registers[op.right].invertedIf((op.flags & kInvertRight) != 0));
+        continue;
+      }
+      const Operand &operand = batch.operands[job.firstOperand + op.left];
+      const int64_t value = operand.at(lane, batch.listed.data());
+      const uint64_t address = value + uint64_t{op.right} * operand.bitStride;
+      if (group.kind == OpKind::Public)
+        target = Literal::constant((value >> op.right & 1) != 0);
+      else if (group.kind == OpKind::Load)
+        target = value == kNoAddress ? Literal() : memory_[address];
+      else if (value != kNoAddress)
+        memory_[address] = target.invertedIf(invertLeft);
+    }
+  }
+
+  Literal addGate(GateKind kind, Literal left, Literal right) {
+    if (left.node() == right.node() && kind == GateKind::Xor)
+      return Literal::constant(left != right);
+    if (left.node() == right.node())
+      return left == right ? left : Literal::constant(false);
+    const Literal result = circuit_.addGate(kind, left, right);
+    if (circuit_.gates.size() > maxGates_)
+      refuseSize(limit_);
+    return result;
+  }
+
+  const Code &code_;
+  std::vector<Literal> memory_;
+  std::vector<Literal> own_;
+  std::vector<Literal> shared_;
+  uint64_t limit_;
+  uint64_t maxGates_;
+  plan::Circuit circuit_;
+};
+
+plan::Circuit withoutUnusedGates(const plan::Circuit &circuit) {
+  const uint32_t firstGate = circuit.firstGateNode();
+  std::vector<bool> used(circuit.nodeCount());
+  for (const Literal output : circuit.outputs)
+    used[output.node()] = true;
+  for (size_t i = circuit.gates.size(); i-- > 0;)
+    if (used[firstGate + i])
+      used[circuit.gates[i].left.node()] = used[circuit.gates[i].right.node()] = true;
+
+  plan::Circuit result{.inputCount = circuit.inputCount};
+  std::vector<Literal> moved(circuit.gates.size());
+  const auto renumber = [&](Literal old) {
+    return old.node() < firstGate ? old : moved[old.node() - firstGate].invertedIf(old.inverted());
+  };
+  for (size_t i = 0; i < circuit.gates.size(); ++i)
+    if (const plan::Gate &gate = circuit.gates[i]; used[firstGate + i])
+      moved[i] = result.addGate(gate.kind, renumber(gate.left), renumber(gate.right));
+  std::ranges::transform(circuit.outputs, std::back_inserter(result.outputs), renumber);
+  return result;
+}
+
+} // namespace
+
+Netlist flatten(const plan::Plan &plan, const Schedule &schedule, uint64_t gateLimit) {
+  gateLimit = std::min<uint64_t>(gateLimit, plan::kMaxCircuitNodes - 2);
+  uint64_t portBits = 0;
+  for (size_t i = plan::storeCount(plan.inputs) + plan::storeCount(plan.outputs); i-- > 0;)
+    portBits += schedule.storeLabels(i);
+  if (portBits > gateLimit || schedule.code().memoryLabels > plan::kMaxCircuitNodes)
+    refuseSize(gateLimit);
+
+  Netlist netlist;
+  const std::vector<uint32_t> inputs = addPorts(
+      plan.inputs, "input.", schedule.sizes(),
+      {schedule.inputAddresses(Party::Alice), schedule.inputAddresses(Party::Bob)}, netlist.inputs);
+  const std::vector<uint32_t> outputs =
+      addPorts(plan.outputs, "output.", schedule.sizes(),
+               {schedule.outputAddresses(Party::Alice), schedule.outputAddresses(Party::Bob)},
+               netlist.outputs);
+  Flattener flattener(schedule.code(), inputs, portBits, gateLimit);
+  const std::unique_ptr<BatchStream> batches = schedule.batches(kMaxBundleRows);
+  for (Batch batch; batches->next(batch);)
+    flattener.run(batch);
+  netlist.circuit = withoutUnusedGates(std::move(flattener).finish(outputs));
+  return netlist;
+}
+
+} // namespace wavegate::formats
