@@ -2,6 +2,7 @@
 // set of values that calls give their parameters.
 
 #include "compiler/frontend/checker.h"
+#include "compiler/frontend/constants.h"
 
 namespace wavegate::frontend {
 namespace {
@@ -47,6 +48,10 @@ public:
     const bool wantsArray = syntax.kind == TypeSyntax::Kind::Array;
     if (wantsArray && type.kind == Type::Kind::Array) {
       match(syntax.parts[0], type.element(), argument);
+      // A negative length counts as zero, which no affine value can say.
+      if (soleGeneric(syntax, function_) && type.length.range(context_.sizeRanges).low < 0)
+        Folder(context_, "a generic length that may be negative")
+            .rejectSymbolic(type.length, argument);
       bind(syntax, type.length, argument);
     } else if (syntax.kind == TypeSyntax::Kind::Struct && type.kind == Type::Kind::Struct) {
       for (size_t i = 0; i < std::min(syntax.parts.size(), type.parts.size()); ++i)

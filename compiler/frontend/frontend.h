@@ -15,8 +15,8 @@ namespace wavegate::frontend {
 struct Program;
 struct Module;
 
-/// The largest source file, in bytes.
-constexpr size_t kMaxSourceBytes = size_t{4} << 20;
+/// The largest source file, in bytes. Parsing can take 500 bytes of memory for each.
+constexpr size_t kMaxSourceBytes = size_t{1} << 20;
 
 struct ParseOptions {
   /// Where an import is sought, in order, if it is not next to the importing file.

@@ -40,6 +40,9 @@ struct Failure {
 };
 
 std::string expectation(const Failure &failure) {
+  if ((failure.rule == Generated::RuleDeclaration && failure.previous == "import") ||
+      (failure.rule == Generated::RuleImportCircuit && failure.previous == "circuit"))
+    return "a file name in double quotes";
   const bool closing = failure.expected == "'}'";
   if (failure.rule == Generated::RuleLibrary || failure.rule == Generated::RuleDeclaration ||
       (failure.rule == Generated::RuleProgram && closing))
@@ -58,8 +61,6 @@ std::string expectation(const Failure &failure) {
     return "a type";
   case Generated::RuleStatement:
     return "a statement";
-  case Generated::RuleImportCircuit:
-    return "a file name in double quotes";
   default:
     return "an expression";
   }

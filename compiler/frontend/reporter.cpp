@@ -32,7 +32,7 @@ void Reporter::suggest(std::string_view name, std::span<const std::string> known
   if (name.size() > kLongestName)
     return;
   const std::string *best = nullptr;
-  unsigned least = (name.size() + 1) / 3 + 1;
+  unsigned least = (name.size() + 2) / 3 + 1;
   for (const std::string &candidate : known) {
     const unsigned distance =
         llvm::StringRef(name).edit_distance_insensitive(candidate, true, least);

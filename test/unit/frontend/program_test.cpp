@@ -288,7 +288,7 @@ std::vector<std::string> deepPrograms(size_t levels) {
 TEST(Limits, DeepNestingRunsOrIsRefused) {
   for (const std::string &source : deepPrograms(frontend::kMaxDepth - 40))
     EXPECT_NO_THROW(run(source, {"0", "0"})) << source.substr(0, 300);
-  for (const std::string &source : deepPrograms(20 * frontend::kMaxDepth))
+  for (const std::string &source : deepPrograms(10 * frontend::kMaxDepth))
     EXPECT_THAT(diagnose(source), HasSubstr("nested too deeply")) << source.substr(0, 300);
   EXPECT_THAT(diagnose(programOf("Int<8>", "b = a" + repeated("[0]", 20000) + ";")),
               HasSubstr("nested too deeply"));
@@ -300,8 +300,20 @@ TEST(Limits, GrowthIsCutShort) {
   EXPECT_THAT(diagnose(programOf(
                   "T", "", "type T = struct {};" + repeated("type T = struct {T x, T y};", 30))),
               HasSubstr("this type is too large"));
-  EXPECT_THAT(diagnose(programOf("Boolean", "", "const K = 3;" + repeated("const K = K * K;", 64))),
+  EXPECT_THAT(diagnose(programOf("Boolean", "", "const K = 3;" + repeated("const K = K << K;", 9))),
               HasSubstr("this constant has more than"));
+  EXPECT_THAT(diagnose(programOf("Boolean", "", "const K = " + repeated("9", 20001) + ";")),
+              HasSubstr("a number has at most 20000 digits"));
+  // Each function calls the one before it with 4 times as many widths.
+  std::string functions = "function Boolean f0<n>(Int<n> x) {}";
+  for (int level = 1; level <= 7; ++level)
+    functions += fmt::format(
+        "function Boolean f{0}<n>(Int<n> x) {{"
+        "var Int<4 * n> p; var Int<4 * n + 1> q; var Int<4 * n + 2> r; var Int<4 * n + 3> s;"
+        "f{0} = f{1}(p) & f{1}(q) & f{1}(r) & f{1}(s); }}",
+        level, level - 1);
+  EXPECT_THAT(diagnose(programOf("Boolean", "output.alice = f7(true);", functions)),
+              HasSubstr("used in more than 10000 ways"));
   EXPECT_THAT(diagnose(std::string(frontend::kMaxSourceBytes + 1, ' ')),
               HasSubstr("larger than the limit"));
 }
