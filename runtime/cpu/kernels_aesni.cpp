@@ -9,7 +9,8 @@ namespace {
 struct AesNi {
   using Vector = __m128i;
   static constexpr size_t kBlocks = 1;
-  static constexpr size_t kInFlight = 2;
+  static constexpr size_t kInFlight = 4;
+  static constexpr bool kUnrollsRounds = false;
 
   static Vector load(const Block *from, size_t /*count*/) {
     return _mm_load_si128(reinterpret_cast<const Vector *>(from));
@@ -21,6 +22,7 @@ struct AesNi {
     return _mm_set1_epi64x(*from);
   }
   static Vector broadcast(const Block &block) { return load(&block, 1); }
+  static Vector broadcast32(uint32_t word) { return _mm_set1_epi32(word); }
   static Vector reverse(Vector x) { return x; }
 
   static Vector add64(Vector a, Vector b) { return _mm_add_epi64(a, b); }

@@ -8,7 +8,8 @@ namespace {
 struct VaesAvx2 {
   using Vector = __m256i;
   static constexpr size_t kBlocks = 2;
-  static constexpr size_t kInFlight = 2;
+  static constexpr size_t kInFlight = 4;
+  static constexpr bool kUnrollsRounds = true;
 
   static Vector load(const Block *from, size_t count) {
     return count == kBlocks ? _mm256_loadu_si256(reinterpret_cast<const Vector *>(from))
@@ -27,6 +28,7 @@ struct VaesAvx2 {
   static Vector broadcast(const Block &block) {
     return _mm256_set_epi64x(block.high, block.low, block.high, block.low);
   }
+  static Vector broadcast32(uint32_t word) { return _mm256_set1_epi32(word); }
   static Vector reverse(Vector x) { return _mm256_permute4x64_epi64(x, 0x4e); }
 
   static Vector add64(Vector a, Vector b) { return _mm256_add_epi64(a, b); }

@@ -15,7 +15,8 @@ namespace {
 struct VaesAvx512 {
   using Vector = __m512i;
   static constexpr size_t kBlocks = 4;
-  static constexpr size_t kInFlight = 2;
+  static constexpr size_t kInFlight = 4;
+  static constexpr bool kUnrollsRounds = true;
 
   static __mmask8 firstWords(size_t count) { return (1U << count) - 1; }
 
@@ -36,6 +37,7 @@ struct VaesAvx512 {
   static Vector broadcast(const Block &block) {
     return _mm512_set4_epi64(block.high, block.low, block.high, block.low);
   }
+  static Vector broadcast32(uint32_t word) { return _mm512_set1_epi32(word); }
   static Vector reverse(Vector x) { return _mm512_shuffle_i64x2(x, x, 0x1b); }
 
   static Vector add64(Vector a, Vector b) { return _mm512_add_epi64(a, b); }

@@ -20,6 +20,7 @@ struct Portable {
 
   static constexpr size_t kBlocks = EightBlocks::kCount;
   static constexpr size_t kInFlight = 1;
+  static constexpr bool kUnrollsRounds = false;
 
   /// The vector whose block i is make(i).
   template <typename Make>
@@ -42,6 +43,9 @@ struct Portable {
     return each([&](size_t i) { return Halves{} + from[i < count ? i : 0]; });
   }
   static Vector broadcast(const Block &block) { return load(&block, 1); }
+  static Vector broadcast32(uint32_t word) {
+    return each([&](size_t /*i*/) { return Words{} + word; });
+  }
   static Vector reverse(const Vector &x) {
     return each([&](size_t i) { return x.blocks[kBlocks - 1 - i]; });
   }

@@ -19,6 +19,8 @@ Pages::Pages(uint64_t count, Content content) : content_(content) {
          (count - 1) / ((1 << 20) / sizeof(Block)) + 1,
          content == Content::Labels ? "wire labels" : "garbled tables");
   blocks_ = {static_cast<Block *>(memory), count};
+  // Only advice: large pages mean fewer faults, and fewer misses when a slot reads many rows.
+  madvise(memory, blocks_.size_bytes(), MADV_HUGEPAGE);
 }
 
 Pages::~Pages() {

@@ -5,11 +5,12 @@
 // even std::min or a member of Block, could be emitted with wide instructions, and the linker
 // could then hand that copy to the whole program.
 //
-// An Isa has a Vector of kBlocks blocks with ^ and &, the number kInFlight of vectors of gates to
-// interleave, and these functions. The first three touch only `count` ≤ kBlocks elements of memory.
+// An Isa has a Vector of kBlocks blocks, with ^ and &. Two settings come from measurement:
+// kInFlight, the vectors of gates that are interleaved to hide the latency of the key schedule, and
+// kUnrollsRounds. Of its functions, the first three touch only `count` ≤ kBlocks elements.
 //   load, store            blocks from and to memory
 //   loadNumbers            64-bit numbers, each into both halves of its block
-//   broadcast              one block into all
+//   broadcast, broadcast32 one block, or one 32-bit word, into all
 //   reverse                the blocks in opposite order
 // The rest work within each block:
 //   add64, shiftUp32       on each half
@@ -112,17 +113,16 @@ private:
     for (size_t v = 0; v < Vectors; ++v)
       start(first + v * Isa::kBlocks, count, keys[v], states[v]);
 
-    static constexpr uint32_t kRoundConstants[] = {1, 2, 4, 8, 16, 32, 64, 128, 27, 54};
-#pragma GCC unroll 10
-    for (size_t round = 0; round < 10; ++round) {
-      const uint64_t words = kRoundConstants[round] * uint64_t{0x100000001};
-#pragma GCC unroll 4
-      for (size_t v = 0; v < Vectors; ++v) {
-        keys[v].advance(Isa::broadcast({words, words}));
-        encryptRound(keys[v], round == 9, states[v]);
-      }
+    if constexpr (Isa::kUnrollsRounds) {
+#pragma GCC unroll 9
+      for (size_t round = 0; round < 9; ++round)
+        runRound<false>(round, keys, states);
+    } else {
+#pragma GCC unroll 1
+      for (size_t round = 0; round < 9; ++round)
+        runRound<false>(round, keys, states);
     }
-
+    runRound<true>(9, keys, states);
 #pragma GCC unroll 4
     for (size_t v = 0; v < Vectors; ++v)
       finish(first + v * Isa::kBlocks, count, states[v]);
@@ -141,16 +141,25 @@ private:
     }
   }
 
-  template <size_t Labels>
-  [[gnu::always_inline]] static void encryptRound(const KeyPair<Isa> &keys, bool isLast,
-                                                  States<Labels> &states) {
+  template <bool IsLast, size_t Labels, size_t Vectors>
+  [[gnu::always_inline]] static void runRound(size_t round, KeyPair<Isa> (&keys)[Vectors],
+                                              States<Labels> (&states)[Vectors]) {
+    static constexpr uint32_t kRoundConstants[] = {1, 2, 4, 8, 16, 32, 64, 128, 27, 54};
+    const Vector roundConstant = Isa::broadcast32(kRoundConstants[round]);
+#pragma GCC unroll 4
+    for (size_t v = 0; v < Vectors; ++v) {
+      keys[v].advance(roundConstant);
 #pragma GCC unroll 2
-    for (size_t i = 0; i < Labels; ++i) {
-      states.left[i] = isLast ? Isa::lastRound(states.left[i], keys.left())
-                              : Isa::round(states.left[i], keys.left());
-      states.right[i] = isLast ? Isa::lastRound(states.right[i], keys.right())
-                               : Isa::round(states.right[i], keys.right());
+      for (size_t i = 0; i < Labels; ++i) {
+        encrypt<IsLast>(states[v].left[i], keys[v].left());
+        encrypt<IsLast>(states[v].right[i], keys[v].right());
+      }
     }
+  }
+
+  template <bool IsLast>
+  [[gnu::always_inline]] static void encrypt(Vector &state, Vector key) {
+    state = IsLast ? Isa::lastRound(state, key) : Isa::round(state, key);
   }
 
   /// The garbler's end: σ is linear, so H(X) ⊕ H(X ⊕ Δ) is the two ciphertexts plus σ(Δ).

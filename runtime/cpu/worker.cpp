@@ -22,7 +22,8 @@ constexpr uint32_t kMinKernelLanes = 4;
 
 Worker::Worker(const Workshop &workshop)
     : workshop_(workshop), ownRegisters_(workshop.code.workerLabels, Pages::Content::Labels),
-      gathered_(2 * kGathered, Pages::Content::Labels) {}
+      gathered_(2 * kGathered, Pages::Content::Labels),
+      flips_{&kZero, workshop.keys.delta ? &workshop.keys.delta->exposeToGarble() : &kZero} {}
 
 void Worker::run(const schedule::Batch &batch, const schedule::Job &job, uint32_t bundle,
                  Block *tables) {
@@ -66,11 +67,6 @@ void Worker::runGroup(const schedule::Group &group, Block *tables) {
       store(op);
     break;
   }
-}
-
-const Block &Worker::flip(uint32_t inverts) const {
-  const crypto::Delta *delta = workshop_.keys.delta;
-  return inverts != 0 && delta != nullptr ? delta->exposeToGarble() : kZero;
 }
 
 /// The lowest of the lanes' labels, if they stand side by side in either order; else null.
@@ -139,16 +135,20 @@ void Worker::andGathered(Ops ops, uint64_t firstGate, Block *tables) {
   Block *targets[kGathered];
   uint64_t numbers[kGathered];
   const size_t total = ops.size() * lanes_;
+  // Local copies, as the compiler must assume that every store of a label changes the members.
+  Block *const registers = registers_;
+  const size_t lanes = lanes_;
   size_t op = 0;
-  uint32_t lane = 0;
+  size_t lane = 0;
   for (size_t done = 0; done < total; done += kGathered) {
     const size_t count = std::min(kGathered, total - done);
     for (size_t i = 0; i < count; ++i) {
-      left[i] = row(ops[op].left)[lane] ^ flip(ops[op].flags & schedule::kInvertLeft);
-      right[i] = row(ops[op].right)[lane] ^ flip(ops[op].flags & schedule::kInvertRight);
-      targets[i] = row(ops[op].reg) + lane;
+      const Op gate = ops[op];
+      left[i] = registers[gate.left * lanes + lane] ^ flip(gate.flags & schedule::kInvertLeft);
+      right[i] = registers[gate.right * lanes + lane] ^ flip(gate.flags & schedule::kInvertRight);
+      targets[i] = &registers[gate.reg * lanes + lane];
       numbers[i] = laneGates_[lane] + op;
-      if (++lane == lanes_) {
+      if (++lane == lanes) {
         lane = 0;
         ++op;
       }

@@ -39,7 +39,7 @@ private:
 
   [[nodiscard]] Block *row(uint32_t reg) const { return registers_ + size_t{reg} * lanes_; }
   /// What NOT adds to a label if `inverts` is set, and else zero.
-  [[nodiscard]] const Block &flip(uint32_t inverts) const;
+  [[nodiscard]] const Block &flip(uint32_t inverts) const { return *flips_[inverts != 0]; }
   [[nodiscard]] int64_t at(const schedule::Operand &operand, uint32_t lane) const {
     return operand.at(firstLane_ + lane, listed_);
   }
@@ -48,6 +48,7 @@ private:
   Workshop workshop_;
   Pages ownRegisters_;
   Pages gathered_;
+  const Block *flips_[2];
 
   // The current bundle.
   const schedule::Job *job_ = nullptr;

@@ -5,6 +5,8 @@
 #include "runtime/crypto/prg.h"
 #include "runtime/crypto/transpose.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -35,6 +37,12 @@ void appendColumns(std::span<const Block> chunk, size_t count, SecretVector<Bloc
 SecretVector<Block> roomForLabels(size_t count) {
   SecretVector<Block> labels;
   labels.reserve(count + kBlockBits);
+  // Faults on small pages would take as long as the transfers themselves.
+  constexpr size_t kLargePage = 2 << 20;
+  void *start = labels.data();
+  size_t size = count * sizeof(Block);
+  if (std::align(kLargePage, kLargePage, start, size) != nullptr)
+    madvise(start, size / kLargePage * kLargePage, MADV_HUGEPAGE);
   return labels;
 }
 
