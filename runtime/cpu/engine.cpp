@@ -2,6 +2,7 @@
 
 #include "runtime/cpu/thread_pool.h"
 #include "runtime/cpu/worker.h"
+#include "runtime/schedule/schedule.h"
 
 #include <algorithm>
 #include <cassert>
@@ -23,6 +24,8 @@ struct Ring {
   uint64_t rows;
 };
 
+/// With a thread that encrypts the tables, buffers of 1 or 2 MiB measure fastest, as they stay in
+/// cache. More threads need larger ones, so that a batch has several bundles for each.
 Ring chooseRing(uint64_t tableRows, unsigned threads) {
   constexpr uint64_t kRowsPerMiB = (1 << 20) / sizeof(Block);
   constexpr uint64_t kMaxBuffers = 4;
@@ -117,6 +120,11 @@ std::unique_ptr<engine::Engine> makeEngine(const schedule::Code &code, uint64_t 
   const unsigned threads =
       options.threads != 0 ? options.threads : ThreadPool::availableProcessors();
   return std::make_unique<CpuEngine>(code, keys, kernels, threads, chooseRing(tableRows, threads));
+}
+
+std::unique_ptr<engine::Engine> makeEngine(const schedule::Schedule &schedule,
+                                           const engine::Keys &keys, const Options &options) {
+  return makeEngine(schedule.code(), schedule.totals().tableBytes / sizeof(Block), keys, options);
 }
 
 } // namespace wavegate::cpu
