@@ -47,9 +47,9 @@ class Aes {
 public:
   static constexpr uint32_t kSharedLabels = Tables * kAesTableBytes / sizeof(Label);
 
-  /// Blocks must be whole warps wide.
-  __device__ explicit Aes(Label *sharedMemory)
-      : tables_(sharedMemory), bankOffset_(threadIdx.x % kWarpThreads * sizeof(uint32_t)) {}
+  /// `tables` is kSharedLabels of shared memory. Blocks must be whole warps wide.
+  __device__ explicit Aes(Label *tables)
+      : tables_(tables), bankOffset_(threadIdx.x % kWarpThreads * sizeof(uint32_t)) {}
 
   /// For all threads of the block, which must then pass a barrier before they encrypt.
   __device__ void fillTables() const {
