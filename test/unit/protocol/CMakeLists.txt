@@ -1,0 +1,2 @@
+wavegate_unit_test(protocol SOURCES protocol_test.cpp
+  LINK wavegate_protocol wavegate_cpu wavegate_crypto)

@@ -1,0 +1,489 @@
+#include "runtime/cpu/engine.h"
+#include "runtime/crypto/delta.h"
+#include "runtime/protocol/messages.h"
+#include "runtime/protocol/run.h"
+#include "runtime/transport/stream.h"
+#include "runtime/transport/wire.h"
+#include "test/unit/plan/sample_plans.h"
+#include "test/unit/transport/loopback.h"
+
+#include <gmock/gmock.h>
+
+#include <deque>
+
+namespace wavegate::protocol {
+namespace {
+
+using namespace test;
+using plan::Party;
+using testing::AllOf;
+using testing::Each;
+using testing::HasSubstr;
+using transport::Link;
+using transport::Stream;
+using Failures = std::array<std::string, 2>;
+
+Failures failuresOf(const std::function<void()> &alice, const std::function<void()> &bob) {
+  Failures failures;
+  together([&] { failures[0] = failureOf(alice); }, [&] { failures[1] = failureOf(bob); });
+  return failures;
+}
+
+struct Claim {
+  Greeting greeting;
+  std::string planDigest = "abc123";
+  std::optional<plan::SizeValues> finalSizes;
+};
+
+class Handshake : public testing::Test {
+protected:
+  Failures shake() {
+    Links links = Loopback().link();
+    const auto side = [&](Link &link, const Claim &claim, size_t index) {
+      meetings[index] = greet(link, claim.greeting);
+      sessions[index] = agree(link, meetings[index], claim.planDigest,
+                              claim.finalSizes.value_or(meetings[index].sizes));
+    };
+    return failuresOf([&] { side(links.listening, alice, 0); },
+                      [&] { side(links.connecting, bob, 1); });
+  }
+
+  /// What Alice says to a greeting that a test wrote byte by byte.
+  [[nodiscard]] std::string answerTo(std::span<const std::byte> greeting) const {
+    Links links = Loopback().link();
+    links.connecting.send(kGreeting, greeting);
+    return failureOf([&] { std::ignore = greet(links.listening, alice.greeting); });
+  }
+
+  Claim alice{{Party::Alice, "1.0", "5a", {{"N", 200}, {"Gap", -7}}}};
+  Claim bob{{Party::Bob, "1.0", "5a", {{"M", 31}, {"Gap", -7}}}};
+  std::array<Meeting, 2> meetings;
+  std::array<Session, 2> sessions;
+};
+
+TEST_F(Handshake, UnitesSizesAndMakesAFreshSession) {
+  bob.greeting.version = "1.1";
+  bob.greeting.sourceDigest = "";
+  EXPECT_THAT(shake(), Each("no failure"));
+  EXPECT_EQ(meetings[0].sizes, (plan::SizeValues{{"Gap", -7}, {"M", 31}, {"N", 200}}));
+  EXPECT_EQ(meetings[1].sizes, meetings[0].sizes);
+  EXPECT_EQ(meetings[0].peerVersion, "1.1");
+  EXPECT_EQ(sessions[0].id, sessions[1].id);
+  const SessionId first = sessions[0].id;
+  shake();
+  EXPECT_NE(sessions[0].id, first);
+}
+
+TEST_F(Handshake, RefusesOneRoleTwice) {
+  alice.greeting.party = Party::Bob;
+  EXPECT_THAT(shake(), Each("both sides are Bob; one must be Alice"));
+}
+
+TEST_F(Handshake, RefusesDifferentSizes) {
+  bob.greeting.sizes["N"] = 201;
+  EXPECT_THAT(shake(), Each("the sizes differ: Alice has N=200 and Bob has N=201"));
+}
+
+TEST_F(Handshake, RefusesDifferentPrograms) {
+  bob.greeting.sourceDigest = "77";
+  EXPECT_THAT(shake(), Each("the programs differ: Alice's has the digest 5a and Bob's 77"));
+}
+
+TEST_F(Handshake, RefusesDifferentPlans) {
+  bob.planDigest = "abc124";
+  EXPECT_THAT(shake(), Each(AllOf(HasSubstr("the plans differ"), HasSubstr("the same options"))));
+  bob.greeting.version = "1.1";
+  EXPECT_THAT(shake(), Each(AllOf(HasSubstr("Alice has Wavegate 1.0 and Bob has 1.1"),
+                                  HasSubstr("share the plan"))));
+}
+
+TEST_F(Handshake, RefusesDifferentFinalSizes) {
+  alice.finalSizes = {{"N", 1}};
+  bob.finalSizes = {{"N", 1}, {"M", 2}};
+  EXPECT_THAT(shake(), Each("the sizes differ: Alice has no M and Bob has M=2"));
+}
+
+TEST_F(Handshake, NamesBothVersionsOfAnotherProtocol) {
+  transport::Writer greeting;
+  greeting.put(kProtocolVersion + 1);
+  greeting.putText("9.9");
+  EXPECT_THAT(answerTo(greeting.bytes()),
+              AllOf(HasSubstr("Wavegate 1.0"), HasSubstr("Wavegate 9.9")));
+}
+
+TEST_F(Handshake, RefusesMalformedGreetingsWithoutPrintingThem) {
+  const auto write = [](const char *version, uint8_t role, const char *digest, uint32_t count,
+                        const char *name) {
+    transport::Writer greeting;
+    greeting.put(kProtocolVersion);
+    greeting.putText(version);
+    greeting.put(role);
+    greeting.put(SessionId{});
+    greeting.putText(digest);
+    greeting.put(count);
+    greeting.putText(name);
+    greeting.put(int64_t{1});
+    return greeting;
+  };
+  const std::string malformed = "the peer sent a malformed greeting";
+  const transport::Writer good = write("1.0", 1, "5a", 1, "K");
+  EXPECT_EQ(answerTo(good.bytes()), "no failure");
+  for (size_t length = 0; length < good.bytes().size(); length += 3)
+    EXPECT_EQ(answerTo(good.bytes().first(length)), malformed);
+  for (const transport::Writer &bad :
+       {write("\x1b[2J", 1, "5a", 1, "K"), write("1.0", 2, "5a", 1, "K"),
+        write("1.0", 1, "5z", 1, "K"), write("1.0", 1, "5a", 0, "K"),
+        write("1.0", 1, "5a", UINT32_MAX, "K"), write("1.0", 1, "5a", 1, "K\nL")})
+    EXPECT_EQ(answerTo(bad.bytes()), malformed);
+}
+
+TEST(Streams, FollowWishesAndThenTheJobAndTheCores) {
+  const auto streams = [](uint32_t wish, uint32_t otherWish, uint32_t cores, uint64_t bytes) {
+    const Start one{.wantedStreams = wish, .cores = cores, .tableBytes = bytes};
+    const Start other{.wantedStreams = otherWish, .cores = 64, .tableBytes = bytes};
+    EXPECT_EQ(agreeOnStreams(one, other), agreeOnStreams(other, one));
+    return agreeOnStreams(one, other);
+  };
+  EXPECT_EQ(streams(0, 0, 16, 74'000'000'000), 8);
+  EXPECT_EQ(streams(0, 0, 16, 1'000'000), 1);
+  EXPECT_EQ(streams(0, 0, 1, 74'000'000'000), 1);
+  EXPECT_EQ(streams(0, 12, 2, 1'000'000), 12);
+  EXPECT_EQ(streams(3, 12, 2, 1'000'000), 3);
+  EXPECT_EQ(streams(0, 1000, 2, 1'000'000), 32);
+}
+
+struct Quirks {
+  size_t buffers = 3;
+  size_t rows = schedule::kMaxBundleRows;
+  size_t lookahead = 1;
+  bool forgesLabels = false;
+  size_t failsAtBatch = SIZE_MAX;
+};
+
+/// An engine that works as a GPU does, some time after start(): only finish() touches a buffer.
+/// So a pipeline that uses a buffer too early or too late gets a wrong result.
+class DeferringEngine : public engine::Engine {
+public:
+  DeferringEngine(std::unique_ptr<Engine> inner, bool garbles, const Quirks &quirks)
+      : inner_(std::move(inner)), garbles_(garbles), quirks_(quirks),
+        buffers_(quirks.buffers,
+                 std::vector<Block>(std::min(quirks.rows, inner_->buffer(0).size()))) {}
+
+  [[nodiscard]] const char *device() const override { return "deferring"; }
+  [[nodiscard]] size_t bufferCount() const override { return buffers_.size(); }
+  std::span<Block> buffer(size_t index) override { return buffers_.at(index); }
+  [[nodiscard]] size_t lookahead() const override { return quirks_.lookahead; }
+
+  void writeLabels(std::span<const uint32_t> addresses, std::span<const Block> labels) override {
+    inner_->writeLabels(addresses, labels);
+  }
+  void readLabels(std::span<const uint32_t> addresses, std::span<Block> labels) override {
+    EXPECT_TRUE(started_.empty());
+    inner_->readLabels(addresses, labels);
+    if (quirks_.forgesLabels && !labels.empty())
+      labels.back().low ^= 1; // The bit that would flip an output sent as a bare colour.
+  }
+
+  void start(const schedule::Batch &batch, size_t index) override {
+    if (batchCount_++ == quirks_.failsAtBatch)
+      fail(Fault::Machine, "a private detail of the machine");
+    EXPECT_FALSE(drained_) << "a batch was waited for before the lookahead was full";
+    EXPECT_LT(started_.size(), buffers_.size());
+    started_.emplace_back(batch, index);
+  }
+  void finish(size_t index) override {
+    drained_ = started_.size() <= quirks_.lookahead;
+    ASSERT_EQ(started_.at(0).second, index);
+    const schedule::Batch &batch = started_[0].first;
+    if (!garbles_)
+      std::copy_n(buffers_[index].data(), batch.rows, inner_->buffer(0).data());
+    inner_->start(batch, 0);
+    inner_->finish(0);
+    if (garbles_)
+      std::copy_n(inner_->buffer(0).data(), batch.rows, buffers_[index].data());
+    started_.pop_front();
+  }
+
+private:
+  std::unique_ptr<Engine> inner_;
+  bool garbles_;
+  Quirks quirks_;
+  std::vector<std::vector<Block>> buffers_;
+  std::deque<std::pair<schedule::Batch, size_t>> started_;
+  size_t batchCount_ = 0;
+  bool drained_ = false;
+};
+
+/// Both parties of one plan, with seeded inputs.
+struct Job {
+  struct Player {
+    Party party;
+    SecretBits input;
+    EngineFactory makeEngine;
+    RunOptions options;
+    RunResult result;
+  };
+
+  explicit Job(plan::Plan given, std::vector<int64_t> sizes = {})
+      : plan(std::move(given)), schedule(plan, std::move(sizes)) {
+    for (Player *player : {&alice, &bob}) {
+      player->input =
+          randomBits(schedule.inputAddresses(player->party).size(), player == &alice ? 1 : 2);
+      player->makeEngine = [this](const engine::Keys &keys) {
+        return cpu::makeEngine(schedule, keys, {.threads = 1});
+      };
+    }
+  }
+
+  static void defer(Player &player, const Quirks &quirks) {
+    player.makeEngine = [quirks, inner = player.makeEngine](const engine::Keys &keys) {
+      return std::make_unique<DeferringEngine>(inner(keys), keys.delta != nullptr, quirks);
+    };
+  }
+
+  void play(Link &link, Player &player) const {
+    player.result =
+        runParty(link, {player.party}, schedule, player.input, player.makeEngine, player.options);
+  }
+  void playAlice() { play(links.listening, alice); }
+  void playBob() { play(links.connecting, bob); }
+  Failures run() {
+    return failuresOf([&] { playAlice(); }, [&] { playBob(); });
+  }
+
+  void expectWavefrontResult() {
+    ASSERT_THAT(run(), Each("no failure"));
+    SecretBits expected = wavefrontModel(plan, alice.input, bob.input);
+    EXPECT_EQ(alice.result.output, expected);
+    for (uint8_t &bit : expected)
+      bit ^= 1;
+    EXPECT_EQ(bob.result.output, expected);
+  }
+
+  void expectSingleSlotResult() {
+    ASSERT_THAT(run(), Each("no failure"));
+    SecretBits inputs = alice.input;
+    inputs.insert(inputs.end(), bob.input.begin(), bob.input.end());
+    const SecretBits outputs = evaluateCircuit(plan.circuits[0], inputs);
+    const auto middle = outputs.begin() + outputs.size() / 2;
+    EXPECT_EQ(alice.result.output, SecretBits(outputs.begin(), middle));
+    EXPECT_EQ(bob.result.output, SecretBits(middle, outputs.end()));
+  }
+
+  const plan::Plan plan;
+  const schedule::Schedule schedule;
+  Links links = Loopback().link();
+  Player alice{Party::Alice};
+  Player bob{Party::Bob};
+};
+
+/// Enough tables to go round a ring of small buffers several times.
+Job longJob() { return Job(wavefrontPlan(8, 10), {70, 90}); }
+
+TEST(WholeRun, GivesEachPartyItsOutputAtOddSizes) {
+  for (const uint32_t inputs : {2, 54, 122, 123, 40'000})
+    Job(singleSlotPlan(randomCircuit(inputs, 27, 40, 6, inputs))).expectSingleSlotResult();
+  for (const auto &[n, m] : {std::pair{0, 0}, {0, 5}, {5, 0}, {31, 33}})
+    Job(wavefrontPlan(), {n, m}).expectWavefrontResult();
+}
+
+TEST(WholeRun, WorksWithNoTables) {
+  plan::Circuit circuit{.inputCount = 2};
+  const plan::Literal sum =
+      circuit.addGate(plan::GateKind::Xor, plan::Circuit::input(0), plan::Circuit::input(1));
+  circuit.outputs = {sum, ~sum};
+  Job job(singleSlotPlan(circuit));
+  int reports = 0;
+  job.bob.options.progress = [&](uint64_t, uint64_t total) { reports += total == 0; };
+  job.expectSingleSlotResult();
+  EXPECT_EQ(job.alice.result.stats.streams, 0);
+  EXPECT_GT(reports, 0);
+}
+
+TEST(WholeRun, PartiesMayHaveAnyRings) {
+  Job job = longJob();
+  const Job::Player alice = job.alice;
+  const Job::Player bob = job.bob;
+  const Quirks single{.buffers = 1, .lookahead = 0};
+  const Quirks deep{.buffers = 4, .rows = 100'001, .lookahead = 3};
+  for (const auto &[alices, bobs] : {std::pair{single, deep}, {deep, single}, {{}, {}}}) {
+    job.alice = alice;
+    job.bob = bob;
+    Job::defer(job.alice, alices);
+    Job::defer(job.bob, bobs);
+    job.bob.options.streams = 3;
+    job.expectWavefrontResult();
+    EXPECT_EQ(job.alice.result.stats.streams, 3);
+    std::swap(job.links.listening, job.links.connecting);
+  }
+}
+
+TEST(WholeRun, ReportsProgressAndFigures) {
+  Job job = longJob();
+  const uint64_t tableBytes = 32 * 80 * 71 * 91;
+  std::array<std::vector<uint64_t>, 2> reports;
+  for (Job::Player *player : {&job.alice, &job.bob}) {
+    Job::defer(*player, {});
+    player->options.progress = [&, player](uint64_t done, uint64_t total) {
+      EXPECT_EQ(total, job.schedule.totals().tableBytes);
+      reports[player == &job.bob].push_back(done);
+    };
+  }
+  ASSERT_THAT(job.run(), Each("no failure"));
+  const RunStats &alice = job.alice.result.stats;
+  const RunStats &bob = job.bob.result.stats;
+  for (const std::vector<uint64_t> &done : reports) {
+    ASSERT_GT(done.size(), 10);
+    EXPECT_TRUE(std::is_sorted(done.begin(), done.end()));
+    EXPECT_EQ(done.back(), alice.tableBytes);
+  }
+  EXPECT_EQ(alice.tableBytes, tableBytes);
+  EXPECT_EQ(alice.andGates, tableBytes / 32);
+  EXPECT_EQ(alice.bytesSent, bob.bytesReceived);
+  EXPECT_EQ(bob.bytesSent, alice.bytesReceived);
+  EXPECT_THAT(alice.bytesSent, AllOf(testing::Gt(tableBytes), testing::Lt(tableBytes + 20'000)));
+  EXPECT_GT(bob.seconds.waitingForEngine, 0);
+  EXPECT_LE(bob.seconds.waitingForEngine + bob.seconds.waitingForLink, bob.seconds.tables);
+}
+
+TEST(WholeRun, EachHasFreshKeysAndTrafficThatIgnoresTheInputs) {
+  Job job(wavefrontPlan(), {9, 7});
+  std::vector<uint64_t> salts;
+  std::vector<uint64_t> offsets;
+  job.alice.makeEngine = [&, inner = job.alice.makeEngine](const engine::Keys &keys) {
+    salts.push_back(keys.salt.high);
+    offsets.push_back(keys.delta->exposeToGarble().high);
+    return inner(keys);
+  };
+  job.expectWavefrontResult();
+  const RunStats first = job.bob.result.stats;
+  job.alice.input.assign(job.alice.input.size(), 0);
+  job.bob.input.assign(job.bob.input.size(), 1);
+  job.expectWavefrontResult();
+  EXPECT_NE(salts.at(0), salts.at(1));
+  EXPECT_NE(offsets.at(0), offsets.at(1));
+  EXPECT_EQ(job.bob.result.stats.bytesSent, first.bytesSent);
+  EXPECT_EQ(job.bob.result.stats.bytesReceived, first.bytesReceived);
+}
+
+TEST(WholeRun, AliceCatchesAForgedOutputLabel) {
+  Job job(wavefrontPlan(), {3, 3});
+  Job::defer(job.bob, {.forgesLabels = true});
+  const Failures failures = job.run();
+  EXPECT_THAT(failures[0], HasSubstr("not genuine"));
+  EXPECT_THAT(failures[1], HasSubstr("the peer gave up"));
+}
+
+/// Keeps the labels that a party reads out of its engine.
+class RecordingEngine : public DeferringEngine {
+public:
+  RecordingEngine(std::unique_ptr<Engine> inner, const engine::Keys &keys,
+                  std::map<uint32_t, Block> &labels)
+      : DeferringEngine(std::move(inner), keys.delta != nullptr, {}), labels_(labels) {}
+  void readLabels(std::span<const uint32_t> addresses, std::span<Block> labels) override {
+    DeferringEngine::readLabels(addresses, labels);
+    for (size_t i = 0; i < labels.size(); ++i)
+      labels_[addresses[i]] = labels[i];
+  }
+
+private:
+  std::map<uint32_t, Block> &labels_;
+};
+
+TEST(WholeRun, NoPartyIsSentTheDecodingOfTheOthersOutput) {
+  Job job(singleSlotPlan(randomCircuit(20, 2 * 61, 130, 3, 5)));
+  std::array<std::map<uint32_t, Block>, 2> labels;
+  for (Job::Player *player : {&job.alice, &job.bob})
+    player->makeEngine = [&, inner = player->makeEngine](const engine::Keys &keys) {
+      return std::make_unique<RecordingEngine>(inner(keys), keys, labels[keys.delta == nullptr]);
+    };
+
+  // Each party has a link to this test, which passes on and keeps all that they send.
+  Links far = Loopback().link();
+  std::future<void> parties; // Outlives the links, whose closing ends the parties' waits.
+  Link toAlice = std::exchange(job.links.connecting, std::move(far.connecting));
+  Link toBob = std::move(far.listening);
+  const auto pass = [](Link &from, Link &to, MessageType type) {
+    auto message = from.receive(type, transport::kMaxMessageBytes);
+    to.send(type, message);
+    return message;
+  };
+  parties = std::async(std::launch::async, [&] { job.expectSingleSlotResult(); });
+  pass(toAlice, toBob, kStart);
+  pass(toBob, toAlice, kStart);
+  std::vector<std::byte> tables(job.schedule.totals().tableBytes);
+  Stream in(toAlice, Stream::Direction::Receive, 1, tables.size());
+  Stream out(toBob, Stream::Direction::Send, 1, tables.size());
+  pass(toBob, toAlice, kTransfer);
+  for (size_t points = 0; points < 256;)
+    points += pass(toAlice, toBob, kTransfer).size() / 32;
+  pass(toBob, toAlice, kTransfer);
+  EXPECT_EQ(pass(toAlice, toBob, kInputLabels).size(), 10 * sizeof(Block));
+  in.wait(in.post(tables));
+  out.post(tables);
+  const auto decoding = pass(toAlice, toBob, kDecoding);
+  const auto returned = pass(toBob, toAlice, kOutputLabels);
+  EXPECT_TRUE(pass(toAlice, toBob, kDone).empty());
+  parties.get();
+
+  SecretVector<std::byte> bobsDecoding(8);
+  SecretVector<std::byte> alicesLabels;
+  for (size_t i = 0; i < 61; ++i) {
+    const Block zero = labels[0].at(job.schedule.outputAddresses(Party::Bob)[i]);
+    bobsDecoding[i / 8] |= std::byte{zero.colour()} << i % 8;
+    const auto label =
+        as_bytes(std::span(&labels[1].at(job.schedule.outputAddresses(Party::Alice)[i]), 1));
+    alicesLabels.insert(alicesLabels.end(), label.begin(), label.end());
+  }
+  EXPECT_EQ(decoding, bobsDecoding);
+  EXPECT_EQ(returned, alicesLabels);
+  EXPECT_EQ(toAlice.traffic().received, job.alice.result.stats.bytesSent);
+  EXPECT_EQ(toBob.traffic().received, job.bob.result.stats.bytesSent);
+}
+
+TEST(FailedRun, ThePeerLearnsOnlyTheKindOfFault) {
+  for (const bool aliceFails : {true, false}) {
+    for (const bool atStart : {true, false}) {
+      Job job = longJob();
+      Job::Player &failing = aliceFails ? job.alice : job.bob;
+      Job::defer(failing, {.failsAtBatch = 5});
+      if (atStart)
+        failing.makeEngine = [](const engine::Keys &) -> std::unique_ptr<engine::Engine> {
+          fail(Fault::Machine, "a private detail of the machine");
+        };
+      const Failures failures = job.run();
+      EXPECT_EQ(failures[aliceFails ? 0 : 1], "a fault of another kind");
+      EXPECT_EQ(failures[aliceFails ? 1 : 0],
+                "the peer gave up: its machine failed (GPU, memory or disk)");
+    }
+  }
+}
+
+TEST(FailedRun, ProgressCanStopIt) {
+  Job job = longJob();
+  job.bob.options.progress = [&](uint64_t done, uint64_t) {
+    if (done > 0) {
+      job.links.connecting.giveUp(transport::Reason::Interrupted);
+      fail(Fault::Peer, "stopped");
+    }
+  };
+  EXPECT_EQ(job.run(), (Failures{"the peer gave up: it was interrupted", "stopped"}));
+}
+
+TEST(FailedRun, AnInputOfTheWrongLengthIsNeverUsed) {
+  Job job(wavefrontPlan(), {3, 3});
+  job.alice.input.pop_back();
+  EXPECT_EQ(job.run()[1], "the peer gave up: its input is not valid");
+  EXPECT_EQ(job.links.listening.traffic().sent, 0);
+}
+
+TEST(FailedRun, DifferentSchedulesAreRefusedAndDoNotHang) {
+  Job job(wavefrontPlan(), {3, 3});
+  Job other(wavefrontPlan(), {4, 3});
+  EXPECT_THAT(
+      failuresOf([&] { job.playAlice(); }, [&] { other.play(job.links.connecting, other.bob); }),
+      Each(HasSubstr("a different run")));
+}
+
+} // namespace
+} // namespace wavegate::protocol
