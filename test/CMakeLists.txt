@@ -17,5 +17,5 @@ foreach(file IN LISTS e2e_files)
   cmake_path(GET file STEM name)
   add_test(NAME e2e.${name} COMMAND Python3::Interpreter -m pytest -p no:cacheprovider ${file})
   set_tests_properties(e2e.${name} PROPERTIES
-    TIMEOUT 600 ENVIRONMENT WAVEGATE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/wavegate)
+    TIMEOUT 600 ENVIRONMENT WAVEGATE_BIN=$<TARGET_FILE:wavegate>)
 endforeach()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import data_cases, wavegate
+from harness import DATA, both, data_cases, wavegate
 
 
 def fairplay_folders(data):
@@ -13,7 +13,25 @@ def fairplay_folders(data):
 
 
 @pytest.mark.parametrize("folder", data_cases(fairplay_folders))
-def test_fairplay_programs(folder, either_way, inputs):
+@pytest.mark.parametrize("name", ["program.sfdl", "fairplay.circuit"])
+def test_fairplay_programs(folder, name, either_way, inputs):
     for case in json.loads((folder / "cases.json").read_text())["cases"]:
-        run = wavegate(*either_way, folder / "program.sfdl", *inputs(case["alice"], case["bob"]))
+        run = wavegate(*either_way, folder / name, *inputs(case["alice"], case["bob"]))
         assert run.outputs() == case["outputs"]
+
+
+def bristol_circuits(data):
+    for name, vectors in json.loads((data / "bristol/vectors.json").read_text()).items():
+        yield pytest.param({"name": name, **vectors}, id=name)
+
+
+@pytest.mark.parametrize("circuit", data_cases(bristol_circuits))
+def test_bristol_circuits(circuit, either_way, write):
+    for case in circuit["cases"]:
+        command = [*either_way, DATA / "bristol" / circuit["name"]]
+        for flag, value in zip(["--alice", "--bob"], case["inputs"], strict=False):
+            command += [flag, write(json.dumps(value))]
+        result = wavegate(*command).json()
+        numbers = {role: [int(x, 16) for x in xs] for role, xs in result["outputs"].items()}
+        assert numbers == both([int(x, 16) for x in case["outputs"]])
+        assert result["stats"]["and_gates"] <= circuit["and_gates"]

@@ -1,7 +1,3 @@
-if(NOT TARGET wavegate_compiler)
-  return()
-endif()
-
 add_subdirectory(driver)
 
 add_executable(wavegate

@@ -1,4 +1,7 @@
+#include "runtime/formats/bristol.h"
+#include "runtime/formats/circuit_files.h"
 #include "runtime/formats/plan_files.h"
+#include "runtime/formats/shdl.h"
 #include "runtime/support/files.h"
 #include "tools/wavegate/arguments.h"
 #include "tools/wavegate/console.h"
@@ -52,6 +55,21 @@ void emitLlvm(const CompileArguments &arguments) {
   writeText(arguments, text);
 }
 
+formats::Netlist flattened(const SourceArguments &arguments) {
+  const auto source = loadSource(arguments);
+  const driver::Job job(*source, source->givenSizes());
+  printDiagnostic(source->warnings());
+  return formats::flatten(job.plan(), job.schedule());
+}
+
+void emitShdl(const CompileArguments &arguments) {
+  const formats::Netlist netlist = flattened(arguments.source);
+  if (goesToStandardOutput(arguments))
+    printResult(formats::formatShdl(netlist).circuit);
+  else
+    formats::saveShdl(netlist, *arguments.output);
+}
+
 } // namespace
 
 void compile(const CompileArguments &arguments) {
@@ -59,8 +77,12 @@ void compile(const CompileArguments &arguments) {
     emitPlan(arguments);
   else if (arguments.emit == "llvm")
     emitLlvm(arguments);
+  else if (arguments.emit == "shdl")
+    emitShdl(arguments);
+  else if (arguments.emit == "bristol")
+    writeText(arguments, formats::formatBristol(flattened(arguments.source)));
   else
-    fail(Fault::Usage, "--emit takes plan or llvm, not '{}'", arguments.emit);
+    fail(Fault::Usage, "--emit takes plan, llvm, shdl or bristol, not '{}'", arguments.emit);
 }
 
 } // namespace wavegate::command

@@ -2,6 +2,7 @@
 
 #include "compiler/compile.h"
 #include "compiler/frontend/ast.h"
+#include "runtime/formats/circuit_files.h"
 #include "runtime/formats/plan_files.h"
 #include "runtime/support/files.h"
 #include "tools/wavegate/driver/large_stack.h"
@@ -104,6 +105,11 @@ private:
 std::unique_ptr<Source> recognise(const fs::path &path, const SourceOptions &options) {
   if (formats::isPlan(path))
     return std::make_unique<PlanSource>(formats::loadPlan(path), options);
+  if (formats::isCircuit(path)) {
+    formats::Netlist netlist = formats::loadCircuit(path);
+    const values::OutputOptions style{netlist.isPositional, netlist.isPositional};
+    return std::make_unique<PlanSource>(formats::planOf(std::move(netlist)), options, style);
+  }
   return std::make_unique<ProgramSource>(path, readFile(path, frontend::kMaxSourceBytes), options);
 }
 
