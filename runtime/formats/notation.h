@@ -13,7 +13,7 @@ namespace wavegate::formats {
 
 constexpr std::string_view kPlanFormatName = "wavegate-plan";
 /// Arrays and structs nest no deeper in a plan's files.
-constexpr size_t kMaxTypeDepth = 512;
+constexpr size_t kMaxTypeDepth = 128;
 
 /// In the order of plan::Type::Kind.
 constexpr std::array<std::string_view, 8> kTypeKindKeys = {

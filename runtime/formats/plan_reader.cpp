@@ -69,6 +69,14 @@ plan::Party readParty(const JsonNode &node) {
   node.refuse(R"(expected "alice" or "bob")");
 }
 
+/// Each expression takes memory for every variable, however short its text.
+JsonNode fewVariables(JsonNode list) {
+  constexpr size_t kMaxVariables = 256;
+  if (list.length() > kMaxVariables)
+    list.refuse(fmt::format("there are more than {} of them", kMaxVariables));
+  return list;
+}
+
 plan::Size readSize(const JsonNode &node) {
   node.allowOnly({"name", "max"});
   return {readName(node["name"]), node["max"].integer<int64_t>()};
@@ -82,7 +90,7 @@ public:
     root.allowOnly({"format", "version", "wavegate", "program", "sizes", "constants", "inputs",
                     "outputs", "tables", "stores", "circuits", "stages", "figures"});
     plan_.program = readName(root["program"]);
-    plan_.sizes = root["sizes"].each(readSize);
+    plan_.sizes = fewVariables(root["sizes"]).each(readSize);
     names_ = plan_.variableNames();
     for (const std::string &name : root["constants"].keys())
       plan_.constants[name] = root["constants"][name].integer<int64_t>();
@@ -256,7 +264,7 @@ private:
 
   plan::Stage stage(const JsonNode &node) {
     node.allowOnly({"name", "indices", "domain", "schedule", "classes"});
-    plan::Stage result{readName(node["name"]), node["indices"].each(readName)};
+    plan::Stage result{readName(node["name"]), fewVariables(node["indices"]).each(readName)};
     names_ = plan_.variableNames();
     result.domain = each(node["domain"], &PlanReader::bounds);
     result.schedule = readIntegers(node["schedule"]);
