@@ -31,18 +31,6 @@ inline plan::Circuit copyCircuit(uint32_t bits) {
   return circuit;
 }
 
-/// Every input bit changes an output bit, so that a wrong read cannot go unseen.
-inline plan::Circuit mixingCircuit(uint32_t inputs, uint32_t width, uint32_t layers,
-                                   uint32_t seed) {
-  plan::Circuit circuit = randomCircuit(inputs, std::max(inputs, width), width, layers, seed);
-  std::vector<plan::Literal> sums(kGridBits);
-  for (size_t i = 0; i < circuit.outputs.size(); ++i)
-    sums[i % kGridBits] =
-        circuit.addGate(plan::GateKind::Xor, sums[i % kGridBits], circuit.outputs[i]);
-  circuit.outputs = sums;
-  return circuit;
-}
-
 /// One stage with no sizes. Class 0 mixes its neighbours, Alice's element at its first index, Bob's
 /// at its last, and the sum of its indices. Class 1, a slice later, shows each cell to Bob.
 inline plan::Plan gridPlan(const GridShape &shape) {
@@ -79,7 +67,7 @@ inline plan::Plan gridPlan(const GridShape &shape) {
       read.position.emplace_back(plan::Affine::variable(i) + offset[i]);
   }
   result.circuits = {
-      mixingCircuit((inner.reads.size() + 1) * kGridBits, shape.width, shape.layers, 7),
+      mixingCircuit((inner.reads.size() + 1) * kGridBits, kGridBits, shape.width, shape.layers, 7),
       copyCircuit(kGridBits)};
   stage.classes = {inner,
                    {.name = "show",

@@ -249,8 +249,12 @@ TEST_F(PlanFiles, NameTheDamageInTheJson) {
   refusesEdit("1-grid-keep.circuit", "0-grid-inner.circuit", "circuits[1]: a file is listed twice");
 }
 
-TEST_F(PlanFiles, BoundNesting) {
+TEST_F(PlanFiles, BoundNestingAndVariables) {
   save();
+  std::string indices = R"("indices": [)";
+  for (int i = 0; i < 300; ++i)
+    indices += fmt::format("\"v{}\", ", i);
+  refusesEdit(R"("indices": [)", indices, "stages[0].indices: there are more than 256");
   const std::string byte = R"({"kind": "uint", "bits": 8})";
   std::string deep;
   for (size_t i = 0; i <= kMaxTypeDepth; ++i)
@@ -317,13 +321,13 @@ TEST(Figures, DescribeARecurrence) {
   const ClassFigures &inner = grid.classes[0];
   EXPECT_EQ(inner.slots, 5000);
   EXPECT_EQ(inner.andGates, 20);
-  EXPECT_EQ(inner.xorGates, 20);
+  EXPECT_EQ(inner.xorGates, 60);
   EXPECT_EQ(
       inner.categories,
       (std::vector<WireRun<LabelCategory>>{
-          {Own, 24}, {Global, 24}, {Internal, 2}, {CallResult, 2}, {Internal, 36}, {Own, 8}}));
+          {Own, 24}, {Global, 24}, {Internal, 2}, {CallResult, 2}, {Internal, 76}, {Own, 8}}));
   const auto times = [](uint64_t slots) {
-    return Load{{24 * slots, 32 * slots, 2 * slots, 38 * slots}, 640 * slots};
+    return Load{{24 * slots, 32 * slots, 2 * slots, 78 * slots}, 640 * slots};
   };
   EXPECT_EQ(all.peaks.slot, times(1));
   EXPECT_EQ(all.peaks.task, times(32));

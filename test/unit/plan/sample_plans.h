@@ -60,6 +60,17 @@ inline plan::Circuit randomCircuit(uint32_t inputs, uint32_t outputs, uint32_t w
   return circuit;
 }
 
+/// A random circuit with all its values XORed into the outputs, so that a wrong input shows.
+inline plan::Circuit mixingCircuit(uint32_t inputs, uint32_t outputs, uint32_t width,
+                                   uint32_t layers, uint32_t seed) {
+  plan::Circuit circuit = randomCircuit(inputs, std::max(inputs, width), width, layers, seed);
+  std::vector<plan::Literal> sums(outputs);
+  for (size_t i = 0; i < circuit.outputs.size(); ++i)
+    sums[i % outputs] = circuit.addGate(plan::GateKind::Xor, sums[i % outputs], circuit.outputs[i]);
+  circuit.outputs = sums;
+  return circuit;
+}
+
 inline SecretBits evaluateCircuit(const plan::Circuit &circuit, SecretBits values) {
   values.insert(values.begin(), 0);
   const auto valueOf = [&](plan::Literal literal) -> uint8_t {
@@ -126,7 +137,7 @@ inline plan::Plan wavefrontPlan(uint32_t width = 4, uint32_t layers = 5) {
   plan::Circuit both = copy;
   for (const plan::Literal output : copy.outputs)
     both.outputs.push_back(~output);
-  result.circuits = {randomCircuit(6 * kWavefrontBits, kWavefrontBits, width, layers, 1), copy,
+  result.circuits = {mixingCircuit(6 * kWavefrontBits, kWavefrontBits, width, layers, 1), copy,
                      both};
 
   const auto at = [](size_t store, const std::vector<Affine> &position) {

@@ -2,6 +2,8 @@
 #include "test/unit/plan/failure.h"
 #include "test/unit/plan/grid_plans.h"
 
+#include <set>
+
 namespace wavegate::test {
 namespace {
 
@@ -95,6 +97,21 @@ GridShape wavefront(int64_t rows, int64_t columns, uint32_t window = 3) {
   return {{{0, rows - 1}, {0, columns - 1}}, {1, 1}, {{-1, 0}, {0, -1}, {-1, -1}}, window};
 }
 
+// Otherwise comparing outputs would prove little.
+TEST(Samples, TheWavefrontDependsOnItsInputs) {
+  const Plan plan = wavefrontPlan();
+  const Schedule schedule(plan, {31, 33});
+  SecretBits alice = randomBits(31 * kWavefrontBits, 1);
+  const SecretBits bob = randomBits(33 * kWavefrontBits, 2);
+  std::set<SecretBits> outputs;
+  for (size_t bit = 0; bit < alice.size(); bit += 7) {
+    alice[bit] ^= 1;
+    outputs.insert(clear::simulate(schedule, alice, bob).alice);
+    alice[bit] ^= 1;
+  }
+  EXPECT_GE(outputs.size(), 28) << "of 36";
+}
+
 TEST(Schedule, RunsTheWavefrontAtAwkwardSizes) {
   const Plan plan = wavefrontPlan();
   for (const Point &sizes : std::vector<Point>{{0, 0},
@@ -183,7 +200,7 @@ TEST(Schedule, RunsRandomRecurrences) {
 TEST(Schedule, RunsClassesWithRegionsAndLags) {
   Plan plan = gridPlan(wavefront(20, 45, 5));
   std::vector<plan::SlotClass> &classes = plan.stages[0].classes;
-  plan.circuits.push_back(mixingCircuit(plan.circuits[0].inputCount, 5, 2, 9));
+  plan.circuits.push_back(mixingCircuit(plan.circuits[0].inputCount, kGridBits, 5, 2, 9));
   classes.push_back(classes[0]);
   classes[0].region = {{kI * 3 - kJ * 2, 14 - kI}, {kI * 3 - kJ * 2, kI - 15}};
   classes[2].region = {{kJ * 2 - kI * 3 - 1}};
