@@ -15,6 +15,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 option(WAVEGATE_TESTS "Build the tests" ON)
 option(WAVEGATE_WERROR "Treat the compiler's warnings as errors" ON)
+option(WAVEGATE_UNITY "Compile the files of each library together" ON)
 set(WAVEGATE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 
 include(cmake/Dependencies.cmake)

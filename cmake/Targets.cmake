@@ -6,6 +6,9 @@ function(wavegate_configure target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-ffunction-sections;-fdata-sections>")
   target_link_options(${target} PRIVATE -Wl,--gc-sections)
+  # Most of a file's build time, and of clang-tidy's, goes into library headers. So a target's
+  # files are compiled together, and names in their unnamed namespaces must not clash.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${WAVEGATE_UNITY} UNITY_BUILD_BATCH_SIZE 16)
 endfunction()
 
 # wavegate_library(<name> SOURCES ... [PUBLIC ...] [PRIVATE ...]) defines wavegate_<name>.

@@ -1,6 +1,7 @@
 #include "compiler/compile.h"
 
 #include "compiler/circuit/blast.h"
+#include "compiler/circuit/rewrite.h"
 #include "compiler/emit/extract.h"
 #include "compiler/emit/keep.h"
 #include "compiler/emit/liveness.h"
@@ -91,6 +92,11 @@ std::string emitLlvm(const frontend::Program &program, frontend::Diagnostics &di
   llvm::raw_string_ostream stream(text);
   lowerAndOptimize(program, diagnostics)->module.print(stream, nullptr);
   return text;
+}
+
+plan::Circuit shrink(const plan::Circuit &circuit) {
+  std::vector<uint32_t> marked;
+  return circuit::rewrite(circuit, marked);
 }
 
 } // namespace wavegate::compiler

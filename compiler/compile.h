@@ -14,4 +14,7 @@ namespace wavegate::compiler {
 [[nodiscard]] std::string emitLlvm(const frontend::Program &program,
                                    frontend::Diagnostics &diagnostics);
 
+/// The same function of the same inputs, with no more AND gates and often fewer.
+[[nodiscard]] plan::Circuit shrink(const plan::Circuit &circuit);
+
 } // namespace wavegate::compiler

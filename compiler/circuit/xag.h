@@ -26,6 +26,9 @@ public:
     Literal right;
 
     [[nodiscard]] bool isGate() const { return kind == Kind::Xor || kind == Kind::And; }
+    [[nodiscard]] plan::GateKind gateKind() const {
+      return kind == Kind::And ? plan::GateKind::And : plan::GateKind::Xor;
+    }
   };
 
   [[nodiscard]] const Node &operator[](uint32_t node) const { return nodes_[node]; }

@@ -1,5 +1,6 @@
 #include "compiler/emit/extract.h"
 
+#include "compiler/circuit/rewrite.h"
 #include "runtime/support/error.h"
 
 #include <algorithm>
@@ -97,9 +98,7 @@ private:
     };
     for (const uint32_t node : phase.gates) {
       const circuit::Xag::Node &gate = netlist_.xag[node];
-      const auto kind =
-          gate.kind == circuit::Xag::Kind::And ? plan::GateKind::And : plan::GateKind::Xor;
-      copyOf_[node] = result.addGate(kind, copy(gate.left), copy(gate.right));
+      copyOf_[node] = result.addGate(gate.gateKind(), copy(gate.left), copy(gate.right));
     }
 
     site.reset();
@@ -110,10 +109,7 @@ private:
     for (const Literal value : netlist_.callResults)
       if (std::ranges::binary_search(phase.gates, value.node()))
         slots.callResults.push_back(copy(value).node() - result.firstGateNode());
-    std::ranges::sort(slots.callResults);
-    slots.callResults.erase(std::ranges::unique(slots.callResults).begin(),
-                            slots.callResults.end());
-    slots.circuit = addCircuit(plan_, std::move(result));
+    slots.circuit = addCircuit(plan_, circuit::rewrite(result, slots.callResults));
     return slots;
   }
 

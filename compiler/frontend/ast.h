@@ -5,6 +5,7 @@
 
 #include "compiler/frontend/diagnostics.h"
 #include "compiler/frontend/types.h"
+#include "runtime/plan/circuit.h"
 
 #include <llvm/ADT/APInt.h>
 
@@ -194,6 +195,8 @@ struct Function {
   std::vector<Binding> parameters; ///< As written.
   Stmt body;
   std::vector<Grid> grids;
+  /// Of an imported circuit, whose body is empty: from the parameters' bits to the result's.
+  std::shared_ptr<const plan::Circuit> circuit;
 
   std::string name;                ///< Unique in the program: "add", or "add<8>".
   std::vector<Variable> variables; ///< The result, the parameters, the rest. All start at zero.

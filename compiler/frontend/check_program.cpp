@@ -92,8 +92,6 @@ private:
       return file.types.define(name, file.clock, type, reporter_);
     }
     case Declaration::Kind::Circuit:
-      reporter_.error(name.range, messages::kCircuitImport);
-      return defineFunction(name, {}, file);
     case Declaration::Kind::Function:
       return defineFunction(name, function(*declaration.function, file), file);
     case Declaration::Kind::Import:

@@ -43,9 +43,12 @@ public:
                     depth == 0 ? FileKind::Program : FileKind::Library, reporter_));
     canonicalText_ += std::exchange(module->tokens, {}) + '\n';
     std::shared_ptr<const Module> &known = modules_[identityOf(path)];
-    for (Declaration &declaration : module->declarations)
+    for (Declaration &declaration : module->declarations) {
       if (declaration.kind == Declaration::Kind::Import)
         attempt([&] { declaration.module = import(declaration.binding.name, path, depth + 1); });
+      else if (declaration.kind == Declaration::Kind::Circuit)
+        attempt([&] { loadCircuit(declaration, path); });
+    }
     return known = module;
   }
 
@@ -68,6 +71,17 @@ private:
       reporter_.reject(name.range, messages::kImportUnreadable, error.what());
     }
     return load(path, std::move(bytes), depth);
+  }
+
+  void loadCircuit(Declaration &declaration, const fs::path &importer) {
+    const fs::path path = find(declaration.binding.name, importer);
+    const Name name = declaration.function->head.name;
+    try {
+      declaration = {Declaration::Kind::Function, {name}, std::nullopt,
+                     std::make_shared<const Function>(importCircuit(path, name))};
+    } catch (const Error &error) {
+      reporter_.reject(declaration.binding.name.range, messages::kImportUnreadable, error.what());
+    }
   }
 
   fs::path find(const Name &name, const fs::path &importer) {

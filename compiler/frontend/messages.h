@@ -35,7 +35,6 @@ constexpr Message kImportUnreadable{"{0}"};
 constexpr Message kImportCycle{"\"{0}\" imports itself, directly or through other files",
                                "move what the files share into one that imports neither"};
 constexpr Message kImportsTooDeep{"imports are nested more than {0} deep"};
-constexpr Message kCircuitImport{"'import circuit' is not supported yet"};
 
 // Names.
 constexpr Message kUnknown{"unknown {0} '{1}'"};

@@ -2,6 +2,7 @@
 
 #include "compiler/frontend/reporter.h"
 
+#include <filesystem>
 #include <memory>
 
 namespace wavegate::frontend {
@@ -12,8 +13,9 @@ struct Declaration {
   enum class Kind { Const, Type, Function, Import, Circuit };
 
   Kind kind = Kind::Const;
-  Binding binding;           ///< For an Import, the name is the path.
+  Binding binding;           ///< For an Import or a Circuit, the name is the path.
   std::optional<Expr> value; ///< A constant's.
+  /// A Circuit's has only its name, until loading the file makes the declaration a Function.
   std::shared_ptr<const Function> function;
   std::shared_ptr<const Module> module; ///< One object for each file, however often imported.
 
@@ -33,6 +35,9 @@ enum class FileKind { Program, Library };
 /// imports unresolved. Throws Rejected at the first syntax error.
 [[nodiscard]] Module parseModule(uint32_t source, std::string_view text, FileKind kind,
                                  Reporter &reporter);
+
+/// An SHDL or Bristol circuit as an unchecked function. Fails with an Error if the file is bad.
+[[nodiscard]] Function importCircuit(const std::filesystem::path &path, const Name &name);
 
 /// The constants of `root` and of all that it imports, in the order that they are declared.
 [[nodiscard]] std::vector<const Declaration *> constantsOf(const Module &root);

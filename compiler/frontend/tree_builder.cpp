@@ -31,8 +31,11 @@ public:
       const antlr4::Token *path = import->STRING()->getSymbol();
       return {Declaration::Kind::Import, {{unquoted(path), text_.rangeOf(path)}}};
     }
-    if (auto *circuit = rule->importCircuit())
-      return {Declaration::Kind::Circuit, {name(circuit->name())}};
+    if (auto *circuit = rule->importCircuit()) {
+      const antlr4::Token *path = circuit->STRING()->getSymbol();
+      return {Declaration::Kind::Circuit, {{unquoted(path), text_.rangeOf(path)}}, std::nullopt,
+              std::make_shared<const Function>(Function{.head = {name(circuit->name())}})};
+    }
     auto built = std::make_shared<const Function>(function(rule->function()));
     return {Declaration::Kind::Function, {built->head.name}, std::nullopt, std::move(built)};
   }

@@ -61,11 +61,32 @@ public:
     for (const frontend::Variable &variable : function_.variables)
       variables_.emplace_back(variable.type->cells);
     std::ranges::move(arguments, variables_.begin() + Function::kFirstParameter);
+    if (function_.circuit)
+      return runCircuit(*function_.circuit);
     execute(function_.body);
     return std::move(variables_[Function::kResult]);
   }
 
 private:
+  Cells runCircuit(const plan::Circuit &circuit) {
+    std::vector<bool> nodes = {false};
+    for (size_t i = Function::kFirstParameter; i < variables_.size(); ++i) {
+      const frontend::Type &type = *function_.variables[i].type;
+      const Number argument = type.isScalar() ? variables_[i][0] : pack(variables_[i], type);
+      for (int64_t bit = 0; bit < type.bits; ++bit)
+        nodes.push_back(mpz_tstbit(argument.get_mpz_t(), bit) != 0);
+    }
+    const auto valueOf = [&](plan::Literal literal) { return nodes[literal.node()] != literal.inverted(); };
+    for (const plan::Gate &gate : circuit.gates)
+      nodes.push_back(gate.kind == plan::GateKind::And ? valueOf(gate.left) && valueOf(gate.right)
+                                                       : valueOf(gate.left) != valueOf(gate.right));
+    Number result;
+    for (size_t bit = 0; bit < circuit.outputs.size(); ++bit)
+      if (valueOf(circuit.outputs[bit]))
+        mpz_setbit(result.get_mpz_t(), bit);
+    return unpack(result, *function_.variables[Function::kResult].type);
+  }
+
   void execute(const Stmt &stmt) {
     switch (stmt.kind) {
     case Stmt::Kind::Block:

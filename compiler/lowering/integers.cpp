@@ -82,6 +82,14 @@ Value *Integers::join(Value *low, int64_t bits, Value *high) {
                binary(Instruction::Shl, high, constant(bits), widthOf(high) + bits));
 }
 
+Value *Integers::fromBits(llvm::ArrayRef<Value *> bits, bool isSigned) {
+  if (bits.size() == 1)
+    return wrap(bits[0], 1, isSigned);
+  const size_t half = bits.size() / 2;
+  Value *low = fromBits(bits.take_front(half), false);
+  return join(low, half, fromBits(bits.drop_front(half), isSigned));
+}
+
 Value *Integers::select(Value *condition, Value *ifTrue, Value *ifFalse) {
   if (const APInt *decided = known(condition))
     return decided->isZero() ? ifFalse : ifTrue;

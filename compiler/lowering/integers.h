@@ -51,6 +51,8 @@ public:
   Value *slice(Value *value, int64_t first, unsigned bits, bool isSigned);
   /// `high` above the `bits` bits of `low`, which is not negative.
   Value *join(Value *low, int64_t bits, Value *high);
+  /// The number with these i1s, lowest first.
+  Value *fromBits(llvm::ArrayRef<Value *> bits, bool isSigned);
   Value *select(Value *condition, Value *ifTrue, Value *ifFalse);
   /// select() of two values of one variable. Where one is the other plus something, only that
   /// something is chosen, so that `if (c) n = n + 1` in a loop stays one sum.

@@ -60,6 +60,7 @@ private:
   void runLoop(const Stmt &loop);
   [[nodiscard]] Frame makeFrame(const frontend::Function &function);
   Place call(const Expr &expr);
+  void runCircuit(const Frame &callee);
   /// Runs whichever of the two can be reached, and returns the condition, as a constant if that
   /// is only one of them.
   Value *branch(Value *condition, Code ifTrue, Code ifFalse);

@@ -170,7 +170,9 @@ Place Lowerer::call(const Expr &expr) {
   Frame callee = makeFrame(*expr.callee);
   for (size_t i = 0; i < expr.operands.size(); ++i)
     assign(callee.variables[Function::kFirstParameter + i], expr.operands[i]);
-  {
+  if (expr.callee->circuit) {
+    runCircuit(callee);
+  } else {
     const llvm::SaveAndRestore inCallee(frame_, &callee);
     run(expr.callee->body);
   }
@@ -179,6 +181,38 @@ Place Lowerer::call(const Expr &expr) {
     for (const auto &[cell, value] : result.object->cells)
       body_.callResults.emplace_back(value);
   return result;
+}
+
+void Lowerer::runCircuit(const Frame &callee) {
+  const plan::Circuit &circuit = *callee.function->circuit;
+  context_.steps += circuit.gates.size();
+  if (context_.steps > kMaxUnrolled)
+    throw TooLong();
+  std::vector<Value *> nodes = {integers_.constant(0)};
+  for (const Place &parameter : llvm::drop_begin(callee.variables, Function::kFirstParameter)) {
+    for (int64_t cell = 0; cell < parameter.type->cells; ++cell) {
+      Value *argument = memory_.load(parameter, cell);
+      for (int64_t bit = 0; bit < parameter.type->cellType(cell).bits; ++bit)
+        nodes.push_back(integers_.bit(argument, bit));
+    }
+  }
+  const auto valueOf = [&](plan::Literal literal) {
+    return literal.inverted() ? integers_.negation(nodes[literal.node()]) : nodes[literal.node()];
+  };
+  for (const plan::Gate &gate : circuit.gates) {
+    Value *left = valueOf(gate.left);
+    nodes.push_back(integers_.apply(gate.kind == plan::GateKind::And ? Op::BitAnd : Op::BitXor, left,
+                                    valueOf(gate.right)));
+  }
+  const Place &result = callee.variables[Function::kResult];
+  auto output = circuit.outputs.begin();
+  for (int64_t cell = 0; cell < result.type->cells; ++cell) {
+    const Type &type = result.type->cellType(cell);
+    std::vector<Value *> bits(type.bits);
+    for (Value *&bit : bits)
+      bit = valueOf(*output++);
+    memory_.store(result, cell, integers_.fromBits(bits, type.isSigned));
+  }
 }
 
 Value *Lowerer::branch(Value *condition, Code ifTrue, Code ifFalse) {

@@ -1,0 +1,3 @@
+wavegate_unit_test(compiler
+  SOURCES agreement_test.cpp random_program.cpp
+  LINK wavegate_clear wavegate_compiler wavegate_cpu wavegate_crypto wavegate_interpreter)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "runtime/plan/circuit.h"
+
+namespace wavegate::circuit {
+
+/// Cut rewriting for multiplicative complexity: wherever some gates serve only to compute one
+/// function of up to four wires, and that function can be had for fewer ANDs, they are replaced.
+/// The result has the same inputs and outputs, no dead or repeated gates, and no more ANDs.
+/// `marked` lists gates; it becomes the list, in rising order, of those that have their values.
+[[nodiscard]] plan::Circuit rewrite(const plan::Circuit &circuit, std::vector<uint32_t> &marked);
+
+} // namespace wavegate::circuit

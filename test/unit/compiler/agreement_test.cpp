@@ -1,0 +1,142 @@
+// The reference interpreter, the compiled plan in the clear, and the garbled plan must agree.
+// WAVEGATE_TEST_PROGRAMS and WAVEGATE_TEST_FIRST_SEED choose a longer or another stretch of seeds.
+#include "compiler/compile.h"
+#include "compiler/frontend/ast.h"
+#include "compiler/interpreter/interpreter.h"
+#include "runtime/clear/simulate.h"
+#include "runtime/cpu/engine.h"
+#include "runtime/crypto/delta.h"
+#include "runtime/crypto/random.h"
+#include "test/unit/compiler/random_program.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace wavegate::test {
+namespace {
+
+using plan::Party;
+
+uint32_t setting(const char *name, uint32_t usual) {
+  const char *text = std::getenv(name);
+  return text == nullptr ? usual : std::stoul(text);
+}
+
+/// Runs of equal bits as well as noise, since faults hide at zero, -1 and the extremes.
+SecretBits drawBits(size_t count, std::mt19937 &random) {
+  const uint32_t runLength = 2U << random() % 3 * 2;
+  SecretBits bits(count);
+  uint8_t bit = random() & 1;
+  for (uint8_t &next : bits)
+    next = bit ^= random() % runLength == 0;
+  return bits;
+}
+
+/// Both parties' engines side by side, with no link between them.
+clear::Outputs runGarbled(const schedule::Schedule &schedule, const SecretBits &alice,
+                          const SecretBits &bob) {
+  const crypto::Delta delta;
+  const Block salt = crypto::randomBlock();
+  const auto garbler = cpu::makeEngine(schedule, {salt, &delta}, {.threads = 1});
+  const auto evaluator = cpu::makeEngine(schedule, {salt, nullptr}, {.threads = 1});
+  for (const Party party : {Party::Alice, Party::Bob}) {
+    const SecretBits &bits = party == Party::Alice ? alice : bob;
+    std::vector<Block> labels(bits.size());
+    crypto::fillRandom(std::as_writable_bytes(std::span(labels)));
+    garbler->writeLabels(schedule.inputAddresses(party), labels);
+    for (size_t i = 0; i < bits.size(); ++i)
+      labels[i] = delta.encode(labels[i], bits[i]);
+    evaluator->writeLabels(schedule.inputAddresses(party), labels);
+  }
+  const auto batches = schedule.batches(garbler->buffer(0).size());
+  for (schedule::Batch batch; batches->next(batch);) {
+    garbler->start(batch, 0);
+    garbler->finish(0);
+    std::copy_n(garbler->buffer(0).begin(), batch.rows, evaluator->buffer(0).begin());
+    evaluator->start(batch, 0);
+    evaluator->finish(0);
+  }
+  const auto decode = [&](Party party) {
+    const std::vector<uint32_t> addresses = schedule.outputAddresses(party);
+    std::vector<Block> zeros(addresses.size());
+    std::vector<Block> actual(addresses.size());
+    garbler->readLabels(addresses, zeros);
+    evaluator->readLabels(addresses, actual);
+    SecretBits bits;
+    for (size_t i = 0; i < zeros.size(); ++i) {
+      bits.push_back(zeros[i].colour() ^ actual[i].colour());
+      const Block difference = delta.encode(zeros[i], bits.back()) ^ actual[i];
+      EXPECT_EQ(difference.low | difference.high, 0U) << "not a label of output bit " << i;
+    }
+    return bits;
+  };
+  return {decode(Party::Alice), decode(Party::Bob)};
+}
+
+class Compiled {
+public:
+  Compiled(const std::string &source, const frontend::CheckOptions &options)
+      : program_(frontend::check(frontend::parse("random.sfdl", source, {}, diagnostics_), options,
+                                 diagnostics_)),
+        plan_(compiler::compile(program_, diagnostics_)) {}
+
+  void expectAgreement(const std::vector<int64_t> &sizes, int trials, std::mt19937 &random) const {
+    const schedule::Schedule schedule(plan_, sizes);
+    for (int trial = 0; trial < trials && !testing::Test::HasFailure(); ++trial) {
+      const SecretBits alice = drawBits(schedule.inputAddresses(Party::Alice).size(), random);
+      const SecretBits bob = drawBits(schedule.inputAddresses(Party::Bob).size(), random);
+      const interpreter::Outputs expected = interpreter::interpret(program_, sizes, alice, bob);
+      const auto expectRight = [&](const clear::Outputs &actual, const char *how) {
+        EXPECT_TRUE(actual.alice == expected.alice) << "Alice's output, " << how;
+        EXPECT_TRUE(actual.bob == expected.bob) << "Bob's output, " << how;
+      };
+      expectRight(clear::simulate(schedule, alice, bob), "in the clear");
+      if (trial == 0)
+        expectRight(runGarbled(schedule, alice, bob), "garbled");
+    }
+  }
+
+private:
+  frontend::Diagnostics diagnostics_;
+  frontend::Program program_;
+  plan::Plan plan_;
+};
+
+template <typename Check>
+void forEachSeed(uint32_t count, std::string (*generate)(uint32_t), Check check) {
+  const uint32_t first = setting("WAVEGATE_TEST_FIRST_SEED", 0);
+  count = setting("WAVEGATE_TEST_PROGRAMS", count);
+  for (uint32_t seed = first; seed < first + count; ++seed) {
+    const std::string source = generate(seed);
+    std::mt19937 random(seed);
+    EXPECT_NO_THROW(check(source, random));
+    ASSERT_FALSE(testing::Test::HasFailure()) << "seed " << seed << ":\n" << source;
+  }
+}
+
+TEST(Agreement, RandomPrograms) {
+  forEachSeed(400, randomProgram, [](const std::string &source, std::mt19937 &random) {
+    Compiled(source, {}).expectAgreement({}, 12, random);
+  });
+}
+
+TEST(Agreement, RandomRecurrencesAtFixedSizes) {
+  forEachSeed(100, randomRecurrence, [](const std::string &source, std::mt19937 &random) {
+    const std::array<int64_t, 8> sizes = {0, 1, 2, 3, 5, 8, 13, 35};
+    const int64_t n = sizes[random() % sizes.size()];
+    const int64_t m = sizes[random() % sizes.size()];
+    Compiled(source, {.defines = {{"N", n}, {"M", m}}}).expectAgreement({}, 3, random);
+  });
+}
+
+TEST(Agreement, RandomRecurrencesUpToAMaximum) {
+  forEachSeed(60, randomRecurrence, [](const std::string &source, std::mt19937 &random) {
+    const Compiled compiled(source, {.maxima = {{"N", 9}, {"M", 6}}});
+    for (const std::vector<int64_t> &sizes : {std::vector<int64_t>{9, 6}, {0, 0}, {1, 5}, {7, 2}})
+      compiled.expectAgreement(sizes, 2, random);
+  });
+}
+
+} // namespace
+} // namespace wavegate::test

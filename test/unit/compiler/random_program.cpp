@@ -1,0 +1,271 @@
+#include "test/unit/compiler/random_program.h"
+
+#include <fmt/core.h>
+
+#include <random>
+#include <vector>
+
+namespace wavegate::test {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+/// Fills the markers of a pattern from left to right, so that a seed gives one program on any
+/// compiler: $E expression, $C small expression, $T scalar type, $S statement, $W place to write.
+class Generator {
+public:
+  explicit Generator(uint32_t seed) : random_(seed) {}
+
+  uint32_t below(size_t count) { return random_() % count; }
+  std::string pick(const Strings &choices) { return choices[below(choices.size())]; }
+
+  std::string fill(const std::string &pattern, int depth = 3) {
+    std::string text;
+    for (size_t i = 0; i < pattern.size(); ++i)
+      text += pattern[i] == '$' ? expand(pattern[++i], depth) : std::string(1, pattern[i]);
+    return text;
+  }
+
+  Strings readable;
+  Strings writable;
+  Strings statements;
+
+private:
+  std::string expand(char marker, int depth) {
+    switch (marker) {
+    case 'T':
+      return scalarType();
+    case 'W':
+      return fill(pick(writable), 1);
+    case 'S':
+      return statement(depth);
+    case 'K':
+      return constant();
+    case 'C':
+      return expression(std::min(depth, 1));
+    default:
+      return expression(depth);
+    }
+  }
+
+  std::string scalarType() {
+    static const std::vector<int> widths = {1, 2, 3, 3, 4, 5, 7, 8, 8, 9, 13, 16, 31, 33, 64, 65};
+    if (below(10) == 0)
+      return "Boolean";
+    const int width = widths[below(widths.size())];
+    return fmt::format("{}Int<{}>", below(2) == 0 ? "U" : "", width);
+  }
+
+  std::string constant() {
+    if (below(3) != 0)
+      return fmt::format("({})", static_cast<int>(below(12)) - 3);
+    return pick({"true", "127", "128", "255", "(-128)", "1000", "0xFFFFFFFF", "0x8000000000000000",
+                 "(-0x8000000000000000)", "16", "64"});
+  }
+
+  std::string expression(int depth) {
+    if (depth <= 0 || below(6) == 0)
+      return depth < -1 || below(4) == 0 ? constant() : fill(pick(readable), depth - 1);
+    static const Strings patterns = {
+        "($E + $E)",        "($E + $E)",   "($E - $E)",       "($E - $E)",
+        "($C * $C)",        "($E * $K)",   "($C / $C)",       "($C % $C)",
+        "($E / $K)",        "($E % $K)",   "($E >> $C)",      "($E >> $K)",
+        "($E << ($C & 7))", "($E << 3)",   "($E & $E)",       "($E | $E)",
+        "($E ^ $E)",        "($E < $E)",   "($E <= $E)",      "($E > $E)",
+        "($E >= $E)",       "($E == $E)",  "($E != $E)",      "($E && $E)",
+        "($E || $E)",       "(!$E)",       "(-$E)",           "(~$E)",
+        "abs($E)",          "min($E, $E)", "max($E, $E, $C)", "($E ? $E : $E)"};
+    return fill(pick(patterns), depth - 1);
+  }
+
+  std::string statement(int depth) {
+    static const Strings simple = {"$W = $E;", "$W = $E;", "$W = $C;", "$W = $C << $C;"};
+    static const Strings nested = {"if ($C) { $S }", "if ($E) { $S $S } else { $S }",
+                                   "if ($C < $C) { $S } else if ($C) { $S }"};
+    if (depth <= 0 || below(2) == 0)
+      return fill(pick(below(2) == 0 ? simple : statements), depth <= 0 ? 0 : 2);
+    return fill(pick(nested), depth - 1);
+  }
+
+  std::mt19937 random_;
+};
+
+std::string helperFunction(Generator &generator) {
+  generator.readable = {"p", "q", "f", "Costs[$E]"};
+  generator.writable = {"p", "f", "f"};
+  generator.statements = {"f = f + $C;", "if (q < p) p = q;"};
+  return generator.fill("const Int<8>[5] Costs = [3, -1, 4, 100, -128];\n"
+                        "function $T f($T p, $T q) { $S $S f = f + $C; }\n",
+                        2);
+}
+
+/// A grid's position, moved by an offset in each of its dimensions.
+struct Neighbour {
+  std::string read;
+  std::string inside;
+};
+
+struct Shape {
+  Strings indices;
+  Strings lows;
+  Strings highs;
+};
+
+Neighbour neighbour(Generator &generator, const Shape &shape, const std::vector<int> &direction) {
+  std::vector<int> offsets(direction.size());
+  for (int distance = 0; distance >= 0;) {
+    distance = 0;
+    for (size_t k = 0; k < offsets.size(); ++k) {
+      offsets[k] = static_cast<int>(generator.below(5)) - 2;
+      distance += offsets[k] * direction[k];
+    }
+  }
+  Neighbour result{"g", "true"};
+  for (size_t k = 0; k < offsets.size(); ++k) {
+    const std::string index = fmt::format("{} + ({})", shape.indices[k], offsets[k]);
+    result.read += "[" + index + "]";
+    result.inside +=
+        fmt::format(" && {0} >= {1} && {0} <= {2}", index, shape.lows[k], shape.highs[k]);
+  }
+  return result;
+}
+
+std::string firstGrid(Generator &generator, const Shape &shape) {
+  std::vector<int> direction;
+  std::string text = "grid g";
+  for (size_t k = 0; k < shape.indices.size(); ++k) {
+    direction.push_back(std::stoi(generator.pick({"1", "1", "-1", "2", "-3"})));
+    text += fmt::format("[{} = {} to {}]", shape.indices[k], shape.lows[k], shape.highs[k]);
+  }
+  const std::string i = shape.indices.front();
+  const std::string j = shape.indices.back();
+  generator.readable = {i,
+                        j,
+                        "N",
+                        "x",
+                        "u",
+                        "v",
+                        "w[$C]",
+                        "w[" + j + "]",
+                        "known[" + i + "]",
+                        "Costs[" + i + " - " + j + "]",
+                        "input.alice[" + i + " - 1].p",
+                        "input.alice[N - " + i + "].q[" + j + "]",
+                        "input.bob[" + j + "]",
+                        "input.bob[(" + i + " * " + j + ") % 3]",
+                        "f($E, $E)"};
+  generator.writable = {"u", "v"};
+  generator.statements = {"u = u + 1;", "if (" + i + " > " + j + ") v = $C;"};
+  const Strings plain = generator.readable;
+
+  text += generator.fill(" {\n wire $T u; wire $T v;\n");
+  if (generator.below(2) == 0) {
+    const std::string guard =
+        generator.pick({i + " == 0", i + " - " + j + " > 2", j + " >= M - 1",
+                        "(" + i + " + " + j + ") % 3 == 0", "2 * " + i + " == " + j});
+    text += generator.fill(" slot when (" + guard + ") { $S }\n", 1);
+  }
+  std::string inside = "true";
+  Strings neighbours;
+  for (uint32_t count = generator.below(4); count > 0; --count) {
+    const Neighbour next = neighbour(generator, shape, direction);
+    neighbours.push_back(next.read + generator.pick({".u", ".u", ".v"}));
+    inside += " && " + next.inside;
+  }
+  for (int weight = 0; weight < 4; ++weight)
+    generator.readable.insert(generator.readable.end(), neighbours.begin(), neighbours.end());
+  text += " slot when (" + inside + ") {\n";
+  if (!neighbours.empty())
+    text += generator.fill("u = " + generator.pick({"min", "max"}) + "(" + neighbours.front() +
+                           " + $K, " + neighbours.back() + " + ($C ? 0 : 1));\n");
+  text += generator.fill(generator.pick({"v = $E;", "$S $S", "v = v + $C;"}) + " }\n", 2);
+  generator.readable = plain;
+  return text + generator.fill(" slot { u = $C; $S }\n}\n", 1);
+}
+
+} // namespace
+
+std::string randomProgram(uint32_t seed) {
+  Generator generator(seed);
+  std::string text = generator.fill(
+      "program Random {\n"
+      "type Pair = struct {$T p, $T[3] q};\n"
+      "type Input = struct {$T alice_a, Pair[2] alice_r, $T bob_b, $T bob_c, UInt<2> bob_k};\n"
+      "type Output = struct {$T alice_x, Pair[2] alice_r, $T bob_y, $T[5] bob_w};\n");
+  text += helperFunction(generator);
+  generator.readable = {"input.alice_a",
+                        "input.bob_b",
+                        "input.bob_c",
+                        "input.bob_k",
+                        "x",
+                        "y",
+                        "n",
+                        "k",
+                        "w[$E]",
+                        "w[k]",
+                        "r[$E].p",
+                        "r[$E].q[$E]",
+                        "f($E, $E)",
+                        "Costs[$E]",
+                        "input.alice_r[$E].q[input.bob_k]",
+                        "(r[0] == r[1])",
+                        "small"};
+  generator.writable = {"x",       "y",           "n",     "w[$E]",  "w[k]",
+                        "r[$E].p", "r[$E].q[$E]", "small", "r[$E].q"};
+  generator.statements = {"n = n + 1;",
+                          "n = n - $C;",
+                          "x = $C + x;",
+                          "r[$C] = r[$C];",
+                          "r = $C ? r : input.alice_r;",
+                          "if (y < x) x = y;",
+                          "w = 0;",
+                          "for (k = 0 to 2) { if ($C) n = n + $C; }",
+                          "for (k = -1 to 1) { $W = $C; }"};
+  return text +
+         generator.fill(
+             "function Output output(Input input) {\n"
+             "var $T x = $K; var $T y; var $T n; var Int<4> k; var $T[5] w; var Int<3>[2] small;\n"
+             "var Pair[2] r = input.alice_r;\n"
+             "x = input.alice_a; y = input.bob_b;\n$S\n$S\n$S\n$S\n"
+             "output.alice_x = x + n; output.alice_r = r; output.bob_y = $E;\n"
+             "output.bob_w = w;\n}\n}\n");
+}
+
+std::string randomRecurrence(uint32_t seed) {
+  Generator generator(seed);
+  std::string text = generator.fill("program Random {\nconst N; const M;\n"
+                                    "type Pair = struct {$T p, $T[3] q};\n"
+                                    "type Input = struct {Pair[N] alice, $T[M] bob};\n"
+                                    "type Output = struct {Int<70>[4] alice, Int<70>[M] bob};\n");
+  text += helperFunction(generator);
+  generator.readable = {"input.alice[0].p", "input.bob[M - 1]", "input.bob[1]", "N"};
+  text += generator.fill("function Output output(Input input) {\n"
+                         "var $T x = $E; var $T[3] w; var Int<8>[4] known; var Int<8> k;\n"
+                         "for (k = 0 to 2) { w[k] = $C + k; known[k] = k * k - 2; }\n",
+                         2);
+
+  const std::vector<Shape> shapes = {{{"i", "j"}, {"0", "0"}, {"N", "M"}},
+                                     {{"i", "j"}, {"-2", "0"}, {"N + 1", "2 * M"}},
+                                     {{"j"}, {"0"}, {"N + M"}},
+                                     {{"i", "h", "j"}, {"0", "0", "0"}, {"N", "2", "M"}}};
+  const Shape &shape = shapes[generator.below(8) % 5 % shapes.size()];
+  text += firstGrid(generator, shape);
+  std::string corner = "g";
+  std::string edge = "g";
+  for (size_t k = 0; k < shape.indices.size(); ++k) {
+    corner += "[" + generator.pick({shape.highs[k], shape.highs[k], shape.lows[k]}) + "]";
+    edge += "[" + (k + 1 < shape.indices.size() ? shape.highs[k] : "k") + "]";
+  }
+  text += fmt::format("output.alice[0] = {0}.u; output.alice[1] = {0}.v + x;\n"
+                      "for (k = 0 to M - 1) output.bob[k] = {1}.u;\n",
+                      corner, edge);
+  if (generator.below(2) == 0)
+    text += fmt::format("x = x + {0}.u;\n"
+                        "grid sums[k = 0 to M] {{ wire Int<40> total;\n"
+                        " slot {{ total = (k > 0 ? sums[k - 1].total : x) + {1}.v; }} }}\n"
+                        "output.alice[2] = sums[M].total; output.alice[3] = x;\n",
+                        corner, edge);
+  return text + "}\n}\n";
+}
+
+} // namespace wavegate::test

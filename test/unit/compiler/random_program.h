@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace wavegate::test {
+
+/// A valid program of odd widths, signed and unsigned, with nested control, calls, secret indices
+/// and constants set against inputs.
+[[nodiscard]] std::string randomProgram(uint32_t seed);
+
+/// A valid program of one or two grids over the sizes N and M, with random shapes, directions,
+/// offsets, guards and wires, which read inputs, tables and the variables around them.
+[[nodiscard]] std::string randomRecurrence(uint32_t seed);
+
+} // namespace wavegate::test
