@@ -1,0 +1,253 @@
+"""The standard library, and the examples beside it, agree with plain models and known answers."""
+
+import hashlib
+import math
+import random
+from fractions import Fraction
+
+import pytest
+
+from harness import ROOT, both, program, wavegate
+
+EXAMPLES = ROOT / "examples"
+
+# Key, block and ciphertext, from appendices B and C.1 of FIPS 197.
+AES_VECTORS = [
+    (
+        0x2B7E151628AED2A6ABF7158809CF4F3C,
+        0x3243F6A8885A308D313198A2E0370734,
+        0x3925841D02DC09FBDC118597196A0B32,
+    ),
+    (
+        0x000102030405060708090A0B0C0D0E0F,
+        0x00112233445566778899AABBCCDDEEFF,
+        0x69C4E0D86A7B0430D8CDB78070B4C55A,
+    ),
+]
+
+
+@pytest.fixture
+def check(write, inputs):
+    """Checks calls on secret arguments, for all cases in one run, which must give no warning.
+
+    `fields` declares the arguments, and a case lists their values. `calls` maps the text of a call
+    to its result's type and its model, which takes a case.
+    """
+
+    def run(library, fields, cases, calls):
+        names = [field.split()[-1] for field in fields]
+        results = ", ".join(f"{kind} r{i}" for i, (kind, _) in enumerate(calls.values()))
+        source = program(
+            f"struct {{{', '.join(fields)}}}[{len(cases)}] alice, Boolean bob",
+            f"Results[{len(cases)}] bob",
+            f"""grid g[i = 0 to {len(cases) - 1}] {{
+                  wire Results all;
+                  slot {{ all = calls({", ".join(f"input.alice[i].{name}" for name in names)}); }}
+                }}
+                var Int<32> k;
+                for (k = 0 to {len(cases) - 1}) output.bob[k] = g[k].all;""",
+            f"""import "std/{library}.sfdl";
+                type Results = struct {{{results}}};
+                function Results calls({", ".join(fields)}) {{
+                  {" ".join(f"calls.r{i} = {call};" for i, call in enumerate(calls))}
+                }}""",
+        )
+        values = [dict(zip(names, case, strict=True)) for case in cases]
+        ended = wavegate("simulate", "--json", write(source), *inputs(values, False))
+        for case, got in zip(cases, ended.outputs()["bob"], strict=True):
+            expected = {call: model(*case) for call, (_, model) in calls.items()}
+            assert dict(zip(calls, got.values(), strict=True)) == expected, case
+        assert "warning" not in ended.err
+
+    return run
+
+
+def signed(value, width):
+    half = 1 << (width - 1)
+    return (value + half) % (2 * half) - half
+
+
+def words(width, count):
+    """The extremes of both signs, and random words of all magnitudes, without repeats."""
+    rng, top = random.Random(width), 1 << width
+    drawn = [rng.getrandbits(width) >> rng.choice([0, rng.randrange(width)]) for _ in range(count)]
+    return sorted({0, 1, top // 2 - 1, top // 2, top - 1, *drawn})
+
+
+@pytest.mark.parametrize("w", [1, 2, 7, 32, 67])
+def test_bits(w, check):
+    def digits(x):
+        return f"{x:0{w}b}"
+
+    def rotated(x, n):
+        return int(digits(x)[n % w :] + digits(x)[: n % w], 2)
+
+    def with_bit(x, n, value):
+        return x & ~(1 << n) | value << n if 0 <= n < w else x
+
+    word, count, size = f"UInt<{w}>", "UInt<32>", (w + 7) // 8
+    of_a_word = {
+        "reverseBits(x)": (word, lambda x: int(digits(x)[::-1], 2)),
+        "parity(x)": ("Boolean", lambda x: x.bit_count() % 2 == 1),
+        "popCount(x)": (count, int.bit_count),
+        "leadingZeros(x)": (count, lambda x: w - x.bit_length()),
+        "trailingZeros(x)": (count, lambda x: w - len(digits(x).rstrip("0"))),
+        "bitLength(x)": (count, int.bit_length),
+        "toBigEndian(x)": (f"UInt<8>[{size}]", lambda x: list(x.to_bytes(size, "big"))),
+        "fromBigEndian(toBigEndian(x))": (word, lambda x: x),
+        "rotateLeft(x, 3)": (word, lambda x: rotated(x, 3)),
+    }
+    check("bits", [f"{word} x"], [(x,) for x in words(w, 40)], of_a_word)
+
+    places = [-1, 0, 1, w // 2, w - 1, w, w + 3, 2**32 - 1, 2**32]
+    with_a_place = {
+        "bitAt(x, n)": ("Boolean", lambda x, n: 0 <= n < w and x >> n & 1 == 1),
+        "withBit(x, n, true)": (word, lambda x, n: with_bit(x, n, 1)),
+        "withBit(x, n, false)": (word, lambda x, n: with_bit(x, n, 0)),
+        "rotateLeft(x, n)": (word, lambda x, n: rotated(x, n % 2**32)),
+        "rotateRight(x, n)": (word, lambda x, n: rotated(x, -(n % 2**32))),
+    }
+    cases = [(x, n) for x in words(w, 5) for n in places]
+    check("bits", [f"{word} x", "Int<40> n"], cases, with_a_place)
+
+    cases = [(x, y) for x in words(w, 3) for y in words(w, 3)]
+    distance = {"hammingDistance(x, y)": (count, lambda x, y: (x ^ y).bit_count())}
+    check("bits", [f"{word} x", f"{word} y"], cases, distance)
+
+
+@pytest.mark.parametrize("suffix", ["", "Signed"])
+@pytest.mark.parametrize(("w", "k"), [(5, 1), (1, 2), (3, 6), (13, 7), (67, 8), (7, 17), (9, 37)])
+def test_sorting_and_selection(w, k, suffix, check):
+    item = f"Int<{w}>" if suffix else f"UInt<{w}>"
+    pool = [signed(x, w) if suffix else x for x in words(w, k)]
+    rng = random.Random(k)
+    cases = [(rng.choices(pool, k=k),) for _ in range(30)]
+    calls = {
+        f"sort{suffix}(v)": (f"{item}[{k}]", sorted),
+        f"median{suffix}(v)": (item, lambda v: sorted(v)[(k - 1) // 2]),
+        f"argMin{suffix}(v)": ("UInt<32>", lambda v: v.index(min(v))),
+        f"argMax{suffix}(v)": ("UInt<32>", lambda v: v.index(max(v))),
+    }
+    check("sort", [f"{item}[{k}] v"], cases, calls)
+
+
+@pytest.mark.parametrize("k", [3, 5, 9, 11])
+def test_a_network_that_sorts_all_zeros_and_ones_sorts_anything(k, check):
+    cases = [([n >> i & 1 for i in range(k)],) for n in range(1 << k)]
+    check("sort", [f"UInt<1>[{k}] v"], cases, {"sort(v)": (f"UInt<1>[{k}]", sorted)})
+
+
+@pytest.mark.parametrize(("w", "point"), [(4, 0), (4, 1), (5, 5), (13, 6), (32, 16), (67, 31)])
+def test_fixed_point(w, point, check):
+    one = 1 << point
+
+    def nearest(x):
+        return math.floor(Fraction(x, one) + Fraction(1, 2))
+
+    def ratio(a, b):
+        return math.trunc(Fraction(a * one, b)) if b else 0
+
+    number = f"Int<{w}>"
+    calls = {
+        f"fixedFromInt(a, {point})": (number, lambda a, _: signed(a * one, w)),
+        f"fixedFloor(a, {point})": (number, lambda a, _: a // one),
+        f"fixedRound(a, {point})": (number, lambda a, _: nearest(a)),
+        f"fixedMultiply(a, b, {point})": (number, lambda a, b: signed(nearest(a * b), w)),
+        f"fixedDivide(a, b, {point})": (number, lambda a, b: signed(ratio(a, b), w)),
+    }
+    pool = [signed(x, w) for x in [*words(w, 10), one // 2, -(one // 2)]]
+    check("fixed", [f"{number} a", f"{number} b"], [(a, b) for a in pool for b in pool], calls)
+
+
+@pytest.mark.parametrize(("w", "e"), [(1, 1), (3, 4), (13, 7), (32, 3), (67, 2)])
+def test_modular(w, e, check):
+    rng, word = random.Random(w), f"UInt<{w}>"
+    cases = [
+        (a, b, m, big, rng.getrandbits(e))
+        for m in words(w, 8)[1:]
+        for a in (0, m - 1, rng.randrange(m))
+        for b in (0, m - 1, rng.randrange(m))
+        for big in (0, 2**w - 1, rng.getrandbits(w))
+    ]
+    calls = {
+        "modAdd(a, b, m)": (word, lambda a, b, m, *_: (a + b) % m),
+        "modSubtract(a, b, m)": (word, lambda a, b, m, *_: (a - b) % m),
+        "modMultiply(a, b, m)": (word, lambda a, b, m, *_: a * b % m),
+        "modMultiply(a, big, m)": (word, lambda a, _, m, big, n: a * big % m),
+        "modPower(big, n, m)": (word, lambda a, b, m, big, n: pow(big, n, m)),
+    }
+    fields = [f"{word} {name}" for name in ("a", "b", "m", "big")]
+    check("modular", [*fields, f"UInt<{e}> n"], cases, calls)
+
+
+def test_aes_sbox_matches_its_definition(check):
+    powers = [1]  # Of the generator {03}.
+    for _ in range(254):
+        x = powers[-1]
+        powers.append(x ^ x << 1 ^ (0x11B if x & 0x80 else 0))
+
+    def sbox(x):
+        inverse = powers[-powers.index(x)] if x else 0
+        spread = inverse ^ inverse << 1 ^ inverse << 2 ^ inverse << 3 ^ inverse << 4
+        return (spread ^ spread >> 8 ^ 0x63) & 0xFF
+
+    check("aes", ["UInt<8> x"], [(x,) for x in range(256)], {"aesSbox(x)": ("UInt<8>", sbox)})
+
+
+def test_aes_key_schedule(check):
+    last = {  # Appendices A.1 and C.1.
+        AES_VECTORS[0][0]: 0xD014F9A8C9EE2589E13F0CC8B6630CA6,
+        AES_VECTORS[1][0]: 0x13111D7FE3944A17F307A78B4D2B30C5,
+    }
+    calls = {"aes128ExpandKey(key)[10]": ("UInt<128>", last.get)}
+    check("aes", ["UInt<128> key"], [(key,) for key in last], calls)
+
+
+def digest(message):
+    return int(hashlib.sha256(bytes(message)).hexdigest(), 16)
+
+
+@pytest.mark.parametrize("length", [0, 3, 55, 56, 64, 121])
+def test_sha256(length, check):
+    cases = [(list(random.Random(seed).randbytes(length)),) for seed in range(3)]
+    check("sha256", [f"Char[{length}] text"], cases, {"sha256(text)": ("UInt<256>", digest)})
+
+
+def test_sha256_takes_blocks_as_the_standard_writes_them(check):
+    abc = 0x61626380 << 480 | 24
+    calls = {"sha256Compress(Sha256Initial, block)": ("UInt<256>", lambda _: digest(b"abc"))}
+    check("sha256", ["UInt<512> block"], [(abc,)], calls)
+
+
+@pytest.mark.parametrize(("key", "block", "ciphertext"), AES_VECTORS, ids=["B", "C.1"])
+def test_aes_example(key, block, ciphertext, either_way, write):
+    files = ["--alice", write(f"0x{key:032x}\n"), "--bob", write(f"0x{block:032x}\n")]
+    assert wavegate(*either_way, EXAMPLES / "aes.sfdl", *files).outputs() == {"bob": ciphertext}
+
+
+@pytest.mark.parametrize(
+    ("alice", "bob"),
+    [([120, 340, 95], [310, 180]), ([5, 9], [9, 1, 9]), ([], [7]), ([2**31], [3, 2**32 - 1])],
+)
+def test_auction(alice, bob, either_way, inputs):
+    bids = alice + bob
+    sale = {"winner": bids.index(max(bids)), "price": sorted([0, *bids])[-2]}
+    run = wavegate(*either_way, EXAMPLES / "auction.sfdl", *inputs(alice, bob))
+    assert run.outputs() == both(sale)
+
+
+@pytest.mark.parametrize(("length", "key"), [(0, 0), (5, 0), (5, 7), (5, 8), (5, 2**32 - 1)])
+def test_keyed_lookup(length, key, either_way, inputs):
+    pairs = [(7, 700), (0, 0), (2**32 - 1, -(2**31)), (7, -1), (9, 900)][:length]
+    table = [{"key": k, "value": v} for k, v in pairs]
+    answer = {"found": key in dict(pairs), "value": dict(pairs).get(key, 0)}
+    run = wavegate(*either_way, EXAMPLES / "keyed_lookup.sfdl", *inputs(table, key))
+    assert run.outputs() == {"bob": answer}
+
+
+@pytest.mark.parametrize(("n", "m"), [(0, 3), (3, 0), (1, 1), (21, 33)])
+def test_set_intersection(n, m, either_way, inputs):
+    rng, pool = random.Random(n), words(32, 40)
+    alice, bob = rng.sample(pool, n), rng.sample(pool, m)
+    run = wavegate(*either_way, EXAMPLES / "set_intersection.sfdl", *inputs(alice, bob))
+    assert run.outputs() == {"bob": [item in alice for item in bob]}
