@@ -1,6 +1,7 @@
 """Programs and circuits that were made for other tools run unchanged."""
 
 import json
+import re
 
 import pytest
 
@@ -12,10 +13,21 @@ def fairplay_folders(data):
         yield pytest.param(cases.parent, id=cases.parent.name)
 
 
+def with_enums_as_numbers(cases, source):
+    """A circuit knows the members of an enum only by their positions."""
+    for members in re.findall(r"enum\s*\{(.*?)\}", source):
+        for position, member in enumerate(members.split(",")):
+            cases = cases.replace(f'"{member.strip()}"', str(position))
+    return cases
+
+
 @pytest.mark.parametrize("folder", data_cases(fairplay_folders))
 @pytest.mark.parametrize("name", ["program.sfdl", "fairplay.circuit"])
-def test_fairplay_programs(folder, name, either_way, inputs):
-    for case in json.loads((folder / "cases.json").read_text())["cases"]:
+def test_fairplay(folder, name, either_way, inputs):
+    cases = (folder / "cases.json").read_text()
+    if name.endswith(".circuit"):
+        cases = with_enums_as_numbers(cases, (folder / "program.sfdl").read_text())
+    for case in json.loads(cases)["cases"]:
         run = wavegate(*either_way, folder / name, *inputs(case["alice"], case["bob"]))
         assert run.outputs() == case["outputs"]
 

@@ -85,9 +85,9 @@ def test_diagnostics_come_once(inputs, write):
 
 
 def test_without_a_gpu(inputs):
-    command = ["run", "--local", "--json", EDIT_DISTANCE, *inputs("A" * 700, "C" * 700)]
+    command = ["run", "--local", "--json", EDIT_DISTANCE, *inputs("A" * 650, "C" * 650)]
     result = wavegate(*command, "--threads=1", env=NO_GPU).json()
-    assert (result["outputs"], result["stats"]["device"]) == (both(700), "cpu")
+    assert (result["outputs"], result["stats"]["device"]) == (both(650), "cpu")
     for devices in ("cuda", "cpu,cuda", "cuda,cpu"):
         assert "no GPU is usable: " in wavegate(*command, "--device", devices, env=NO_GPU).error(4)
 

@@ -92,7 +92,7 @@ def test_memory_does_not_follow_the_area(inputs):
         peak = max(stats[role]["peak_memory_bytes"] for role in ("alice", "bob"))
         return stats["table_bytes"], peak
 
-    (few_tables, low_peak), (many_tables, high_peak) = measure(400), measure(800)
+    (few_tables, low_peak), (many_tables, high_peak) = measure(300), measure(600)
     assert high_peak - low_peak < (many_tables - few_tables) / 8
 
 

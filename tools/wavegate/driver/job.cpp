@@ -1,5 +1,7 @@
 #include "tools/wavegate/driver/job.h"
 
+#include "runtime/values/output.h"
+
 namespace wavegate::driver {
 
 std::vector<int64_t> bindSizes(const plan::Plan &plan, const Sizes &sizes, UnsetSize unset) {
@@ -15,7 +17,7 @@ std::vector<int64_t> bindSizes(const plan::Plan &plan, const Sizes &sizes, Unset
 
 Job::Job(Source &source, const Sizes &sizes, UnsetSize unset)
     : plan_(source.compile(sizes)), sizes_(bindSizes(*plan_, sizes, unset)),
-      schedule_(*plan_, sizes_), outputStyle_(source.outputStyle()) {}
+      schedule_(*plan_, sizes_) {}
 
 plan::SizeValues Job::publicValues() const {
   plan::SizeValues values = plan_->constants;
@@ -30,7 +32,7 @@ SecretBits Job::encodeInput(plan::Party party, const values::Document &input) co
 }
 
 std::string Job::formatOutput(plan::Party party, const SecretBits &bits) const {
-  return values::formatJson(bits, plan::fieldsOf(plan_->outputs, party), sizes_, outputStyle_);
+  return values::formatJson(bits, plan::fieldsOf(plan_->outputs, party), sizes_);
 }
 
 } // namespace wavegate::driver

@@ -33,7 +33,6 @@ private:
   std::shared_ptr<const plan::Plan> plan_;
   std::vector<int64_t> sizes_;
   schedule::Schedule schedule_;
-  values::OutputOptions outputStyle_;
 };
 
 } // namespace wavegate::driver

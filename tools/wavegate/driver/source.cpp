@@ -72,7 +72,7 @@ private:
 /// A plan, or a circuit that was read as one.
 class PlanSource : public Source {
 public:
-  PlanSource(plan::Plan plan, const SourceOptions &options, values::OutputOptions outputStyle = {})
+  PlanSource(plan::Plan plan, const SourceOptions &options)
       : plan_(std::make_shared<plan::Plan>(std::move(plan))) {
     if (!options.maxima.empty())
       fail(Fault::Usage, "--max applies to a program; a plan or a circuit is already compiled");
@@ -87,7 +87,6 @@ public:
     maximaOrigin_ = "the plan";
     given_.add(plan_->constants, {"the plan", Fault::Input});
     given_.add(options.defines, kDefine);
-    outputStyle_ = outputStyle;
   }
 
   std::shared_ptr<const plan::Plan> compile(const Sizes & /*sizes*/) override { return plan_; }
@@ -105,11 +104,8 @@ private:
 std::unique_ptr<Source> recognise(const fs::path &path, const SourceOptions &options) {
   if (formats::isPlan(path))
     return std::make_unique<PlanSource>(formats::loadPlan(path), options);
-  if (formats::isCircuit(path)) {
-    formats::Netlist netlist = formats::loadCircuit(path);
-    const values::OutputOptions style{netlist.isPositional, netlist.isPositional};
-    return std::make_unique<PlanSource>(formats::planOf(std::move(netlist)), options, style);
-  }
+  if (formats::isCircuit(path))
+    return std::make_unique<PlanSource>(formats::planOf(formats::loadCircuit(path)), options);
   return std::make_unique<ProgramSource>(path, readFile(path, frontend::kMaxSourceBytes), options);
 }
 

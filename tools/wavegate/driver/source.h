@@ -2,7 +2,6 @@
 
 #include "runtime/plan/plan.h"
 #include "runtime/values/input.h"
-#include "runtime/values/output.h"
 #include "tools/wavegate/driver/sizes.h"
 
 #include <filesystem>
@@ -31,7 +30,6 @@ public:
   [[nodiscard]] const std::vector<std::string> &sizeNames() const { return sizeNames_; }
   /// Of a program's tokens; empty for a plan or a circuit.
   [[nodiscard]] const std::string &digest() const { return digest_; }
-  [[nodiscard]] values::OutputOptions outputStyle() const { return outputStyle_; }
 
   [[nodiscard]] bool takesInput(plan::Party party);
   /// Adds the sizes that a party's input fixes. Fails if they conflict or pass a maximum.
@@ -55,7 +53,6 @@ protected:
   plan::SizeValues maxima_;
   const char *maximaOrigin_ = "--max";
   std::string digest_;
-  values::OutputOptions outputStyle_;
 };
 
 } // namespace wavegate::driver
