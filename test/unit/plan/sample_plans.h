@@ -39,6 +39,7 @@ inline plan::Circuit randomCircuit(uint32_t inputs, uint32_t outputs, uint32_t w
   std::mt19937 random(seed);
   plan::Circuit circuit{.inputCount = inputs};
   std::vector<plan::Literal> live;
+  live.reserve(std::max(inputs, width));
   for (uint32_t i = 0; i < std::max(inputs, width); ++i)
     live.push_back(plan::Circuit::input(i % inputs));
   const auto pick = [&] {
