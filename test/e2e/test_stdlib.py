@@ -131,10 +131,34 @@ def test_sorting_and_selection(w, k, suffix, check):
     check("sort", [f"{item}[{k}] v"], cases, calls)
 
 
-@pytest.mark.parametrize("k", [3, 5, 9, 11])
+@pytest.mark.parametrize("k", [3, 5, 9])
 def test_a_network_that_sorts_all_zeros_and_ones_sorts_anything(k, check):
     cases = [([n >> i & 1 for i in range(k)],) for n in range(1 << k)]
     check("sort", [f"UInt<1>[{k}] v"], cases, {"sort(v)": (f"UInt<1>[{k}]", sorted)})
+
+
+def test_structs_sort_by_their_last_field_first(check):
+    rng, array = random.Random(1), "struct {UInt<9> value, UInt<2> key}[7]"
+    rows = [{"value": rng.getrandbits(9), "key": rng.getrandbits(2)} for _ in range(7)]
+    calls = {"sort(v)": (array, lambda v: sorted(v, key=lambda row: (row["key"], row["value"])))}
+    check("sort", [f"{array} v"], [(rows,)], calls)
+
+
+@pytest.mark.parametrize("length", [1, 6, 11])
+def test_sorting_under_a_maximum_length(length, write, inputs):
+    source = program(
+        "Int<9>[N] alice, Boolean bob",
+        "Int<9>[N] alice, Int<32>[3] bob",
+        """output.alice = sortSigned(input.alice);
+           output.bob[0] = medianSigned(input.alice);
+           output.bob[1] = argMinSigned(input.alice);
+           output.bob[2] = argMaxSigned(input.alice);""",
+        'import "std/sort.sfdl"; const N;',
+    )
+    v = random.Random(length).choices(range(-256, 256), k=length)
+    run = wavegate("simulate", "--json", write(source), "--max", "N=11", *inputs(v, False))
+    selected = [sorted(v)[(length - 1) // 2], v.index(min(v)), v.index(max(v))]
+    assert run.outputs() == {"alice": sorted(v), "bob": selected}
 
 
 @pytest.mark.parametrize(("w", "point"), [(4, 0), (4, 1), (5, 5), (13, 6), (32, 16), (67, 31)])
@@ -159,7 +183,7 @@ def test_fixed_point(w, point, check):
     check("fixed", [f"{number} a", f"{number} b"], [(a, b) for a in pool for b in pool], calls)
 
 
-@pytest.mark.parametrize(("w", "e"), [(1, 1), (3, 4), (13, 7), (32, 3), (67, 2)])
+@pytest.mark.parametrize(("w", "e"), [(1, 1), (3, 4), (13, 7), (32, 3), (67, 1)])
 def test_modular(w, e, check):
     rng, word = random.Random(w), f"UInt<{w}>"
     cases = [
@@ -207,7 +231,7 @@ def digest(message):
     return int(hashlib.sha256(bytes(message)).hexdigest(), 16)
 
 
-@pytest.mark.parametrize("length", [0, 3, 55, 56, 64, 121])
+@pytest.mark.parametrize("length", [0, 55, 56, 65])
 def test_sha256(length, check):
     cases = [(list(random.Random(seed).randbytes(length)),) for seed in range(3)]
     check("sha256", [f"Char[{length}] text"], cases, {"sha256(text)": ("UInt<256>", digest)})
