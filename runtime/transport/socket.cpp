@@ -6,7 +6,6 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
@@ -60,15 +59,16 @@ std::vector<Address> resolve(const Endpoint &endpoint) {
   const std::unique_ptr<addrinfo, void (*)(addrinfo *)> owner(list, freeaddrinfo);
 
   std::vector<Address> addresses;
-  for (const addrinfo *entry = list; entry != nullptr; entry = entry->ai_next) {
-    Address &address = addresses.emplace_back();
-    std::memcpy(address.raw(), entry->ai_addr, entry->ai_addrlen);
-    address.length = entry->ai_addrlen;
+  // IPv4 goes first, so that a listener on "localhost" is also found at 127.0.0.1.
+  for (const bool ipv4 : {true, false}) {
+    for (const addrinfo *entry = list; entry != nullptr; entry = entry->ai_next) {
+      if ((entry->ai_family == AF_INET) == ipv4) {
+        Address &address = addresses.emplace_back();
+        std::memcpy(address.raw(), entry->ai_addr, entry->ai_addrlen);
+        address.length = entry->ai_addrlen;
+      }
+    }
   }
-  // So that a listener on "localhost" is also found at 127.0.0.1.
-  std::stable_partition(addresses.begin(), addresses.end(), [](const Address &address) {
-    return address.storage.ss_family == AF_INET;
-  });
   return addresses;
 }
 
