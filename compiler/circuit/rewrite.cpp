@@ -59,12 +59,15 @@ public:
 
     plan::Circuit result{.inputCount = source_.inputCount};
     std::vector<Literal> copies(xag.size());
-    const auto copy = [&](Literal literal) { return copies[literal.node()].invertedIf(literal.inverted()); };
+    const auto copy = [&](Literal literal) {
+      return copies[literal.node()].invertedIf(literal.inverted());
+    };
     for (uint32_t node = 1; node < xag.size(); ++node) {
       if (!xag[node].isGate())
         copies[node] = {node, false};
       else if (live[node])
-        copies[node] = result.addGate(xag[node].gateKind(), copy(xag[node].left), copy(xag[node].right));
+        copies[node] =
+            result.addGate(xag[node].gateKind(), copy(xag[node].left), copy(xag[node].right));
     }
     for (const Literal output : source_.outputs)
       result.outputs.push_back(copy(built[output.node()]->invertedIf(output.inverted())));
@@ -103,6 +106,9 @@ private:
   void release(uint32_t node) { changeUsers(node, false); }
 
   void improve(uint32_t root) {
+    // Most gates are ruled out here: a lone AND can be saved only if it is really an XOR.
+    if (andsFreedWith(root, [&](uint32_t node) { return isGate(node); }) < 2)
+      return;
     Nodes cone;
     Nodes leaves = {root};
     Nodes bestLeaves;
@@ -111,7 +117,8 @@ private:
     while (cone.size() < kMaxConeGates && grow(cone, leaves)) {
       if (leaves.size() > kSmallInputs || cone.size() < 2)
         continue;
-      const int freed = andsFreedWith(root, cone);
+      const int freed =
+          andsFreedWith(root, [&](uint32_t node) { return llvm::is_contained(cone, node); });
       if (freed <= bestGain)
         continue;
       const TruthTable function = functionOf(root, leaves);
@@ -153,14 +160,15 @@ private:
     return true;
   }
 
-  /// The ANDs of the cone that only the root needs.
-  int andsFreedWith(uint32_t root, const Nodes &cone) {
+  /// The ANDs that only the root needs, among the nearest gates that are `inside`.
+  template <typename Predicate>
+  int andsFreedWith(uint32_t root, Predicate inside) {
     Nodes dying = {root};
     int ands = 0;
     for (size_t i = 0; i < dying.size(); ++i) {
       ands += nodes_[dying[i]].gate.kind == GateKind::And;
       for (const uint32_t operand : operandsOf(dying[i]))
-        if (--nodes_[operand].users == 0 && llvm::is_contained(cone, operand))
+        if (--nodes_[operand].users == 0 && inside(operand) && dying.size() < kMaxConeGates)
           dying.push_back(operand);
     }
     for (const uint32_t node : dying)
@@ -228,7 +236,8 @@ private:
       }
       const Literal a = left->invertedIf(gate.left.inverted());
       const Literal b = right->invertedIf(gate.right.inverted());
-      built[pending.pop_back_val()] = gate.kind == GateKind::And ? xag.makeAnd(a, b) : xag.makeXor(a, b);
+      built[pending.pop_back_val()] =
+          gate.kind == GateKind::And ? xag.makeAnd(a, b) : xag.makeXor(a, b);
     }
   }
 

@@ -21,11 +21,13 @@ std::string arguments(size_t count) {
   return fmt::format("{} argument{}", count, count == 1 ? "" : "s");
 }
 
-/// The generic parameter that is the whole of this type's width or length.
+/// The generic parameter that is this type itself, or the whole of its width or length.
 std::optional<size_t> soleGeneric(const TypeSyntax &syntax, const Function &function) {
-  if (!syntax.size || syntax.size->kind != Expr::Kind::Name)
+  const bool isNamed = syntax.kind == TypeSyntax::Kind::Named;
+  if (!isNamed && (!syntax.size || syntax.size->kind != Expr::Kind::Name))
     return std::nullopt;
-  const auto generic = std::ranges::find(function.generics, syntax.size->name, &Name::text);
+  const auto generic =
+      std::ranges::find(function.generics, isNamed ? syntax.text : syntax.size->name, &Name::text);
   if (generic == function.generics.end())
     return std::nullopt;
   return generic - function.generics.begin();
@@ -38,6 +40,12 @@ void markInferable(const TypeSyntax &syntax, const Function &function, std::vect
     markInferable(part, function, marks);
 }
 
+std::string spell(const Generic &generic, const Context &context) {
+  const auto *number = std::get_if<plan::Affine>(&generic);
+  return number != nullptr ? number->format(context.sizeNames)
+                           : context.format(*std::get<const Type *>(generic));
+}
+
 /// The values that arguments give to generic parameters.
 class Inference {
 public:
@@ -46,7 +54,10 @@ public:
 
   void match(const TypeSyntax &syntax, const Type &type, SourceRange argument) {
     const bool wantsArray = syntax.kind == TypeSyntax::Kind::Array;
-    if (wantsArray && type.kind == Type::Kind::Array) {
+    if (syntax.kind == TypeSyntax::Kind::Named) {
+      if (type.kind != Type::Kind::Exact)
+        bind(syntax, &type, argument);
+    } else if (wantsArray && type.kind == Type::Kind::Array) {
       match(syntax.parts[0], type.element(), argument);
       // A negative length counts as zero, which no affine value can say.
       if (soleGeneric(syntax, function_) && type.length.range(context_.sizeRanges).low < 0)
@@ -57,12 +68,12 @@ public:
       for (size_t i = 0; i < std::min(syntax.parts.size(), type.parts.size()); ++i)
         match(syntax.parts[i], *type.parts[i], argument);
     } else if (!wantsArray && type.kind != Type::Kind::Exact && !type.symbolic) {
-      bind(syntax, type.bits, argument);
+      bind(syntax, plan::Affine(type.bits), argument);
     }
   }
 
-  [[nodiscard]] std::vector<plan::Affine> values(const Expr &call) const {
-    std::vector<plan::Affine> result;
+  [[nodiscard]] std::vector<Generic> values(const Expr &call) const {
+    std::vector<Generic> result;
     for (size_t i = 0; i < values_.size(); ++i) {
       if (!values_[i])
         context_.reporter.reject(call.range, messages::kCannotInfer, function_.generics[i].text,
@@ -73,21 +84,21 @@ public:
   }
 
 private:
-  void bind(const TypeSyntax &syntax, const plan::Affine &value, SourceRange argument) {
+  void bind(const TypeSyntax &syntax, const Generic &value, SourceRange argument) {
     const std::optional<size_t> generic = soleGeneric(syntax, function_);
     if (!generic)
       return;
-    std::optional<plan::Affine> &known = values_[*generic];
+    std::optional<Generic> &known = values_[*generic];
     if (known && *known != value)
       context_.reporter.reject(argument, messages::kGenericConflict,
-                               function_.generics[*generic].text, value.format(context_.sizeNames),
-                               known->format(context_.sizeNames));
+                               function_.generics[*generic].text, spell(value, context_),
+                               spell(*known, context_));
     known = value;
   }
 
   const Function &function_;
   Context &context_;
-  std::vector<std::optional<plan::Affine>> values_;
+  std::vector<std::optional<Generic>> values_;
 };
 
 } // namespace
@@ -162,15 +173,15 @@ void Checker::rejectCallee(const Expr &call) {
 }
 
 const Function *Checker::instance(Callable &callable, Expr &call) {
-  const std::vector<plan::Affine> values = inferGenerics(*callable.syntax, call);
+  const std::vector<Generic> values = inferGenerics(*callable.syntax, call);
   const auto [entry, added] = callable.instances.try_emplace(values);
   const Function *&checked = entry->second;
   if (added) {
     if (++context_.instances > kMaxInstances)
       reporter_.reject(call.range, messages::kTooManyInstances, kMaxInstances);
     std::string name;
-    for (const plan::Affine &value : values)
-      name += (name.empty() ? call.name + '<' : ", ") + value.format(context_.sizeNames);
+    for (const Generic &value : values)
+      name += (name.empty() ? call.name + '<' : ", ") + spell(value, context_);
     name += '>';
     // On the heap, as these frames pile up when one instance needs another.
     const auto checker = std::make_unique<Checker>(context_, *callable.file, callable.time);
@@ -185,7 +196,7 @@ const Function *Checker::instance(Callable &callable, Expr &call) {
 
 /// Checks the arguments that generic parameters are read from. The others wait for their
 /// parameter's type, which gives a character literal its meaning.
-std::vector<plan::Affine> Checker::inferGenerics(const Function &syntax, Expr &call) {
+std::vector<Generic> Checker::inferGenerics(const Function &syntax, Expr &call) {
   Inference inference(syntax, context_);
   for (size_t i = 0; i < call.operands.size(); ++i) {
     const TypeSyntax &parameter = *syntax.parameters[i].type;

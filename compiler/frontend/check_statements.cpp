@@ -58,12 +58,16 @@ const char *describeUnassignable(Expr::Kind kind) {
 
 } // namespace
 
-const Function *Checker::function(const Function &syntax, std::span<const plan::Affine> generics,
+const Function *Checker::function(const Function &syntax, std::span<const Generic> generics,
                                   std::string name) {
   function_ = syntax;
   function_.name = std::move(name);
-  for (size_t i = 0; i < generics.size(); ++i)
-    scope_.define(syntax.generics[i], {affineExpr(generics[i], types_), true});
+  for (size_t i = 0; i < generics.size(); ++i) {
+    if (const auto *number = std::get_if<plan::Affine>(&generics[i]))
+      scope_.define(syntax.generics[i], {affineExpr(*number, types_), true});
+    else
+      typeParameters_[syntax.generics[i].text] = std::get<const Type *>(generics[i]);
+  }
   std::vector<const Type *> signature{tryResolve(*syntax.head.type)};
   for (const Binding &parameter : syntax.parameters)
     signature.push_back(tryResolve(*parameter.type));

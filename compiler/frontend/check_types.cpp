@@ -42,6 +42,8 @@ const Type *Checker::resolve(const TypeSyntax &syntax) {
 }
 
 const Type *Checker::namedType(const Name &name) {
+  if (const auto parameter = typeParameters_.find(name.text); parameter != typeParameters_.end())
+    return parameter->second;
   const Names<const Type *> &known = scope_.file().types;
   if (const auto *definition = known.find(name.text, scope_.time())) {
     if (definition->meaning == nullptr)

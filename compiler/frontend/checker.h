@@ -22,7 +22,7 @@ public:
   // check_statements.cpp
   /// Adds a checked copy of `syntax` to the program, with these values for its generic
   /// parameters. Errors in the body are reported, but only a bad signature is Rejected.
-  const Function *function(const Function &syntax, std::span<const plan::Affine> generics,
+  const Function *function(const Function &syntax, std::span<const Generic> generics,
                            std::string name);
 
 private:
@@ -71,7 +71,7 @@ private:
   void checkBuiltIn(Expr &expr, Op op, const Type *context);
   [[noreturn]] void rejectCallee(const Expr &call);
   const Function *instance(Callable &callable, Expr &call);
-  std::vector<plan::Affine> inferGenerics(const Function &syntax, Expr &call);
+  std::vector<Generic> inferGenerics(const Function &syntax, Expr &call);
 
   // check_statements.cpp
   void checkStatements(std::span<Stmt> statements);
@@ -94,6 +94,7 @@ private:
   Reporter &reporter_;
   TypeArena &types_;
   Scope scope_;
+  std::map<std::string, const Type *> typeParameters_;
   Function function_;            ///< The one being checked, if any.
   std::optional<uint32_t> grid_; ///< The one being checked, if any.
   bool inWhen_ = false;

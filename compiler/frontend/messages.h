@@ -82,11 +82,13 @@ constexpr Message kNumberTooLarge{"'{0}' is too large to use as one number: the 
 constexpr Message kRecursion{"'{0}' calls itself", "there is no recursion; use a loop or a grid"};
 constexpr Message kCalledEarly{"'{0}' is called before it is defined", "move it above its caller"};
 constexpr Message kArgumentCount{"'{0}' takes {1}, and this call has {2}"};
-constexpr Message kCannotInfer{"cannot tell '{0}' of '{1}' from these arguments",
-                               "a literal or a sum has no width; store it in a variable first"};
+constexpr Message kCannotInfer{
+    "cannot tell '{0}' of '{1}' from these arguments",
+    "a literal or a computed value has no type of its own; store it in a variable first"};
 constexpr Message kGenericConflict{"this argument makes '{0}' {1}, but an earlier one made it {2}"};
-constexpr Message kGenericUnused{"no call could tell the value of '{0}'",
-                                 "use it alone as a width or a length in a parameter's type"};
+constexpr Message kGenericUnused{
+    "no call could tell the value of '{0}'",
+    "use it alone as a type, a width or a length in a parameter's type"};
 constexpr Message kTooManyInstances{"generic functions are used in more than {0} ways"};
 constexpr Message kNoEntry{"the program has no function named 'output'",
                            "add 'function Output output(Input input) {{ ... }}'"};

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <variant>
 
 namespace wavegate::frontend {
 
@@ -22,12 +23,15 @@ struct Value {
   bool hidable = false; ///< A variable that Fairplay's rule lets a constant of the file hide.
 };
 
+/// What a call gives a generic parameter: a width or length, or a whole type.
+using Generic = std::variant<plan::Affine, const Type *>;
+
 struct Callable {
   const Function *syntax = nullptr; ///< Null if the declaration was rejected.
   FileScope *file = nullptr;
   size_t time = 0; ///< A generic function is checked later, but sees names as they were then.
   /// By the values of the generic parameters, if any. Null for one that was rejected.
-  std::map<std::vector<plan::Affine>, const Function *> instances;
+  std::map<std::vector<Generic>, const Function *> instances;
 };
 
 /// One name space of a file, with its history, since a file may define a name again.

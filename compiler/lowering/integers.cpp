@@ -15,6 +15,24 @@ Value *under(Value *value, unsigned opcode) {
   return cast != nullptr && cast->getOpcode() == opcode ? cast->getOperand(0) : value;
 }
 
+/// A short cut for the arithmetic on counters, of which an unrolled program does a great deal.
+std::optional<int64_t> foldSmall(Op op, int64_t a, int64_t b) {
+  switch (op) {
+  case Op::Add:
+    return a + b;
+  case Op::Subtract:
+    return a - b;
+  case Op::Multiply:
+    return a * b;
+  case Op::Divide:
+    return b == 0 ? 0 : a / b;
+  case Op::Remainder:
+    return b == 0 ? a : a % b;
+  default:
+    return std::nullopt;
+  }
+}
+
 } // namespace
 
 const APInt *Integers::known(const Value *value) {
@@ -34,6 +52,8 @@ Value *Integers::resize(Value *value, unsigned width) {
 
 Value *Integers::wrap(Value *value, unsigned bits, bool isSigned) {
   if (const APInt *number = known(value)) {
+    if (isSigned && number->getBitWidth() <= bits)
+      return value;
     const APInt low = number->sextOrTrunc(bits);
     return constant(isSigned ? low : low.zext(bits + 1));
   }
@@ -58,6 +78,8 @@ Value *Integers::truth(Value *value) {
 
 Value *Integers::less(Value *a, Value *b) {
   const unsigned width = std::max(widthOf(a), widthOf(b));
+  if (known(a) != nullptr && known(b) != nullptr)
+    return builder_.getInt1(known(a)->sext(width).slt(known(b)->sext(width)));
   a = resize(a, width);
   return builder_.CreateICmpSLT(a, resize(b, width));
 }
@@ -160,6 +182,9 @@ Value *Integers::apply(Op op, Value *operand) {
 
 Value *Integers::apply(Op op, Value *a, Value *b, unsigned used) {
   const uint64_t wider = std::max(widthOf(a), widthOf(b));
+  if (wider <= 32 && known(a) != nullptr && known(b) != nullptr)
+    if (const auto result = foldSmall(op, known(a)->getSExtValue(), known(b)->getSExtValue()))
+      return constant(*result);
   switch (op) {
   case Op::Add:
     return binary(Instruction::Add, a, b, wider + 1);

@@ -82,11 +82,19 @@ Value *Memory::backingCell(const Backing &backing, int64_t cell) {
   case Backing::Kind::Input:
     break;
   }
-  const Leaf leaf(*input_, cell);
+  Value *&read = inputCells_[cell];
+  if (read == nullptr) {
+    const Leaf leaf(*input_, cell);
+    read = body_.read(leaf.number, positionOf(leaf));
+  }
+  return read;
+}
+
+llvm::SmallVector<Value *, 4> Memory::positionOf(const Leaf &leaf) {
   llvm::SmallVector<Value *, 4> position;
   for (const int64_t index : leaf.position)
     position.push_back(integers_.constant(index));
-  return body_.read(leaf.number, position);
+  return position;
 }
 
 Value *Memory::load(const Place &place, int64_t cell) {
@@ -109,9 +117,7 @@ Value *Memory::load(const Place &place, int64_t cell) {
 Value *Memory::loadDirectly(const Object &object, int64_t cell, Subscripts subscripts,
                             unsigned arraysAbove) {
   const auto positionIn = [&](const Leaf &leaf) {
-    llvm::SmallVector<Value *, 4> position;
-    for (const int64_t index : leaf.position)
-      position.push_back(integers_.constant(index));
+    llvm::SmallVector<Value *, 4> position = positionOf(leaf);
     for (const Subscript &subscript : subscripts)
       position[arraysAbove + subscript.arraysAbove] = subscript.index;
     return position;

@@ -66,6 +66,7 @@ private:
 
   Value *cellOf(const Object &object, int64_t cell);
   Value *backingCell(const Backing &backing, int64_t cell);
+  llvm::SmallVector<Value *, 4> positionOf(const Leaf &leaf);
   void setCell(const std::shared_ptr<Object> &object, int64_t cell, Value *value);
   Journal record(llvm::function_ref<void()> code);
 
@@ -83,6 +84,7 @@ private:
   const Type *input_;
   Captures *captures_;
   std::vector<Journal> journals_;
+  llvm::DenseMap<int64_t, Value *> inputCells_;
   /// By the object or constant table, and the leaf.
   std::map<std::pair<const void *, size_t>, size_t> tables_;
 };

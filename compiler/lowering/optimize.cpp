@@ -17,6 +17,10 @@
 
 namespace wavegate::lowering {
 
+/// A longer function works mostly on single bits. There LLVM takes several times as long as all
+/// the rest of the compiler, to find what the hashing of gates finds anyway.
+constexpr unsigned kMaxSimplified = 1 << 20;
+
 void optimize(grid::Unit &unit) {
   llvm::FunctionAnalysisManager analyses;
   analyses.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
@@ -28,6 +32,8 @@ void optimize(grid::Unit &unit) {
     if (function.isDeclaration())
       continue;
     llvm::DCEPass().run(function, analyses);
+    if (function.getInstructionCount() > kMaxSimplified)
+      continue;
     // This one also runs instruction simplification.
     llvm::EarlyCSEPass().run(function, analyses);
     llvm::DCEPass().run(function, analyses);

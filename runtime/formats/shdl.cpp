@@ -6,6 +6,7 @@
 #include <fmt/compile.h>
 
 #include <unordered_map>
+#include <utility>
 
 namespace wavegate::formats {
 namespace {
@@ -21,11 +22,13 @@ public:
   Netlist run() && {
     while (ports_.nextLine())
       readPort();
+    reverseInputs();
     while (gates_.nextLine())
       readWire();
     if (!unmetInputs_.empty()) {
-      const auto first = std::ranges::min_element(
-          unmetInputs_, {}, [](const auto &entry) { return entry.second.number; });
+      const auto first = std::ranges::min_element(unmetInputs_, {}, [](const auto &entry) {
+        return std::pair(entry.second.line, entry.first);
+      });
       ports_.refuseAt(first->second.line,
                       fmt::format("wire {} is not an input of {}", first->first, gatesName_));
     }
@@ -74,6 +77,20 @@ private:
       ports_.refuse(fmt::format("wire {} is listed as an input twice", wire));
     if (count >= plan::kMaxCircuitNodes)
       ports_.refuse("there are too many inputs");
+  }
+
+  /// Fairplay lists inputs last first. A function imported from the circuit takes them in order.
+  void reverseInputs() {
+    std::vector<uint32_t> renumbered;
+    uint32_t start = netlist_.circuit.inputCount;
+    for (const Port &port : netlist_.inputs) {
+      start -= port.width;
+      for (uint32_t bit = 0; bit < port.width; ++bit)
+        renumbered.push_back(start + bit);
+    }
+    for (auto &[wire, listed] : unmetInputs_)
+      listed.number = renumbered[listed.number];
+    std::ranges::reverse(netlist_.inputs);
   }
 
   void readWire() {
@@ -136,11 +153,15 @@ public:
   explicit ShdlWriter(const Netlist &netlist) : netlist_(netlist) {}
 
   ShdlText run() && {
+    std::vector<std::string> lines;
     for (const Port &port : netlist_.inputs) {
       const std::string name = listPort(port, "input", *port.party);
+      lines.push_back(std::exchange(text_.format, {}));
       for (uint32_t bit = 0; bit < port.width; ++bit)
         fmt::format_to(out(), "{} input\t\t//output${}${}\n", wire_++, name, bit);
     }
+    for (; !lines.empty(); lines.pop_back())
+      text_.format += lines.back();
     for (const plan::Gate &gate : netlist_.circuit.gates)
       writeGate(gate);
     auto output = netlist_.circuit.outputs.begin();

@@ -47,3 +47,21 @@ def test_bristol_circuits(circuit, either_way, write):
         numbers = {role: [int(x, 16) for x in xs] for role, xs in result["outputs"].items()}
         assert numbers == both([int(x, 16) for x in case["outputs"]])
         assert result["stats"]["and_gates"] <= circuit["and_gates"]
+
+
+@pytest.mark.parametrize("folder", data_cases(fairplay_folders))
+def test_an_imported_circuit_equals_its_program(folder, write, inputs):
+    source = (folder / "program.sfdl").read_text()
+    head, entry, _ = source.rpartition("function Output output(Input input)")
+    program = f"""{head} import circuit "{folder / "fairplay.circuit"}" as original;
+        {entry} {{ output = original(input.alice, input.bob); }} }}"""
+    for case in json.loads((folder / "cases.json").read_text())["cases"]:
+        run = wavegate("simulate", write(program), *inputs(case["alice"], case["bob"]))
+        assert run.outputs() == case["outputs"]
+
+
+@pytest.mark.parametrize("folder", data_cases(fairplay_folders))
+def test_no_program_has_more_gates_than_fairplay_gave_it(folder):
+    fairplay = json.loads((folder / "cases.json").read_text())["fairplay_nonxor_gates"]
+    for name in ["program.sfdl", "fairplay.circuit"]:
+        assert wavegate("inspect", folder / name).json()["stats"]["and_gates"] <= fairplay

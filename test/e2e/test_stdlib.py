@@ -115,18 +115,18 @@ def test_bits(w, check):
     check("bits", [f"{word} x", f"{word} y"], cases, distance)
 
 
-@pytest.mark.parametrize("suffix", ["", "Signed"])
+@pytest.mark.parametrize("kind", ["UInt", "Int"])
 @pytest.mark.parametrize(("w", "k"), [(5, 1), (1, 2), (3, 6), (13, 7), (67, 8), (7, 17), (9, 37)])
-def test_sorting_and_selection(w, k, suffix, check):
-    item = f"Int<{w}>" if suffix else f"UInt<{w}>"
-    pool = [signed(x, w) if suffix else x for x in words(w, k)]
+def test_sorting_and_selection(w, k, kind, check):
+    item = f"{kind}<{w}>"
+    pool = [signed(x, w) if kind == "Int" else x for x in words(w, k)]
     rng = random.Random(k)
     cases = [(rng.choices(pool, k=k),) for _ in range(30)]
     calls = {
-        f"sort{suffix}(v)": (f"{item}[{k}]", sorted),
-        f"median{suffix}(v)": (item, lambda v: sorted(v)[(k - 1) // 2]),
-        f"argMin{suffix}(v)": ("UInt<32>", lambda v: v.index(min(v))),
-        f"argMax{suffix}(v)": ("UInt<32>", lambda v: v.index(max(v))),
+        "sort(v)": (f"{item}[{k}]", sorted),
+        "median(v)": (item, lambda v: sorted(v)[(k - 1) // 2]),
+        "argMin(v)": ("UInt<32>", lambda v: v.index(min(v))),
+        "argMax(v)": ("UInt<32>", lambda v: v.index(max(v))),
     }
     check("sort", [f"{item}[{k}] v"], cases, calls)
 
@@ -149,10 +149,10 @@ def test_sorting_under_a_maximum_length(length, write, inputs):
     source = program(
         "Int<9>[N] alice, Boolean bob",
         "Int<9>[N] alice, Int<32>[3] bob",
-        """output.alice = sortSigned(input.alice);
-           output.bob[0] = medianSigned(input.alice);
-           output.bob[1] = argMinSigned(input.alice);
-           output.bob[2] = argMaxSigned(input.alice);""",
+        """output.alice = sort(input.alice);
+           output.bob[0] = median(input.alice);
+           output.bob[1] = argMin(input.alice);
+           output.bob[2] = argMax(input.alice);""",
         'import "std/sort.sfdl"; const N;',
     )
     v = random.Random(length).choices(range(-256, 256), k=length)

@@ -12,3 +12,6 @@ set_property(SOURCE main.cpp PROPERTY COMPILE_OPTIONS -O0)
 # The command looks for the standard library in ../share/wavegate.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/stdlib ${PROJECT_BINARY_DIR}/share/wavegate SYMBOLIC)
+
+install(TARGETS wavegate RUNTIME DESTINATION bin)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/stdlib/ DESTINATION share/wavegate)

@@ -20,7 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace formats;
-using nlohmann::json;
 using plan::Circuit;
 using plan::GateKind;
 using plan::Literal;
@@ -329,8 +328,8 @@ TEST(Flatten, DropsUnusedGatesAndStopsAtItsLimit) {
 }
 
 /// "0x00a0" and "0xa0" are one number.
-json withoutLeadingZeros(json numbers) {
-  for (json &number : numbers) {
+nlohmann::json withoutLeadingZeros(nlohmann::json numbers) {
+  for (nlohmann::json &number : numbers) {
     const std::string text = number;
     number = "0x" + text.substr(std::min(text.find_first_not_of('0', 2), text.size() - 1));
   }
@@ -341,7 +340,7 @@ TEST_F(CircuitFiles, FromBristolGiveTheirKnownAnswers) {
   const std::optional<fs::path> folder = testData("data/bristol");
   if (!folder)
     GTEST_SKIP() << "WAVEGATE_TEST_DATA is not set";
-  const json vectors = json::parse(textOf(*folder / "vectors.json"));
+  const nlohmann::json vectors = nlohmann::json::parse(textOf(*folder / "vectors.json"));
   ASSERT_GE(vectors.size(), 14);
   for (const auto &[name, entry] : vectors.items()) {
     SCOPED_TRACE(name);
@@ -349,11 +348,11 @@ TEST_F(CircuitFiles, FromBristolGiveTheirKnownAnswers) {
     EXPECT_EQ(netlist.circuit.andCount(), entry["and_gates"].get<uint32_t>());
     EXPECT_TRUE(bristol(formatBristol(netlist)) == netlist);
     const Runner run(planOf(netlist));
-    for (const json &test : entry["cases"]) {
-      const json &inputs = test["inputs"];
+    for (const nlohmann::json &test : entry["cases"]) {
+      const nlohmann::json &inputs = test["inputs"];
       const auto [alice, bob] = run(inputs[0].dump(), inputs.size() > 1 ? inputs[1].dump() : "");
       EXPECT_EQ(alice, bob);
-      EXPECT_EQ(withoutLeadingZeros(json::parse(bob)).dump(),
+      EXPECT_EQ(withoutLeadingZeros(nlohmann::json::parse(bob)).dump(),
                 withoutLeadingZeros(test["outputs"]).dump());
     }
   }
@@ -364,27 +363,30 @@ TEST_F(CircuitFiles, FromBristolGiveTheirKnownAnswers) {
 }
 
 /// A circuit knows an enum's member only by its code, which it takes as signed.
-json withCodes(json value, const plan::Type &type) {
+nlohmann::json withCodes(nlohmann::json value, const plan::Type &type) {
   static const std::map<std::string, int> kCodes = {{"A", 0},   {"C", 1},        {"G", 2},
                                                     {"T", 3},   {"OffBoard", 0}, {"Miss", 1},
                                                     {"Hit", 2}, {"Sunk", 3}};
   if (value.is_string())
     return kCodes.at(value) << (32 - type.bits) >> (32 - type.bits);
   if (value.is_array())
-    for (json &element : value)
+    for (nlohmann::json &element : value)
       element = withCodes(element, type.parts[0]);
   return value;
 }
 
-void expectFairplayCase(const Runner &run, const json &test) {
-  const auto of = [](const json &values, const std::vector<plan::Field> &fields, Party party) {
+void expectFairplayCase(const Runner &run, const nlohmann::json &test) {
+  const auto of = [](const nlohmann::json &values, const std::vector<plan::Field> &fields,
+                     Party party) {
     const std::vector<plan::Field> own = plan::fieldsOf(fields, party);
-    return own.empty() ? json() : withCodes(values.at(plan::keyOf(party)), own[0].type);
+    return own.empty() ? nlohmann::json() : withCodes(values.at(plan::keyOf(party)), own[0].type);
   };
   const auto [alice, bob] = run(of(test, run.plan.inputs, Party::Alice).dump(),
                                 of(test, run.plan.inputs, Party::Bob).dump());
-  EXPECT_EQ(json::parse(alice).dump(), of(test["outputs"], run.plan.outputs, Party::Alice).dump());
-  EXPECT_EQ(json::parse(bob).dump(), of(test["outputs"], run.plan.outputs, Party::Bob).dump());
+  EXPECT_EQ(nlohmann::json::parse(alice).dump(),
+            of(test["outputs"], run.plan.outputs, Party::Alice).dump());
+  EXPECT_EQ(nlohmann::json::parse(bob).dump(),
+            of(test["outputs"], run.plan.outputs, Party::Bob).dump());
 }
 
 TEST_F(CircuitFiles, FromFairplayGiveTheirKnownAnswers) {
@@ -397,12 +399,12 @@ TEST_F(CircuitFiles, FromFairplayGiveTheirKnownAnswers) {
       continue;
     SCOPED_TRACE(entry.path());
     ++programs;
-    const json cases = json::parse(textOf(entry.path() / "cases.json"));
+    const nlohmann::json cases = nlohmann::json::parse(textOf(entry.path() / "cases.json"));
     const Runner original(planOf(loadCircuit(entry.path() / "fairplay.circuit")));
     EXPECT_LE(original.schedule.totals().andGates, cases["fairplay_nonxor_gates"].get<uint64_t>());
     saveShdl(flatten(original.plan, original.schedule), scratch / "again.circuit");
     const Runner again(planOf(loadCircuit(scratch / "again.circuit")));
-    for (const json &test : cases["cases"]) {
+    for (const nlohmann::json &test : cases["cases"]) {
       expectFairplayCase(original, test);
       expectFairplayCase(again, test);
     }

@@ -8,14 +8,16 @@ using namespace plan;
 using Op = Formula::Op;
 
 const std::vector<std::string> kNames = {"N", "i", "j"};
-const Affine kI = Affine::variable(1);
-const Affine kJ = Affine::variable(2);
+using Kind = Type::Kind;
+
+const Affine kRow = Affine::variable(1);
+const Affine kColumn = Affine::variable(2);
 
 TEST(Affine, FormatsAsPeopleWrite) {
   EXPECT_EQ(Affine().format(kNames), "0");
-  EXPECT_EQ((kI * 2 - kJ + 1).format(kNames), "2*i - j + 1");
-  EXPECT_EQ((kI * -1 - 7).format(kNames), "-i - 7");
-  EXPECT_EQ((kJ * -11 + Affine::variable(0)).format(kNames), "N - 11*j");
+  EXPECT_EQ((kRow * 2 - kColumn + 1).format(kNames), "2*i - j + 1");
+  EXPECT_EQ((kRow * -1 - 7).format(kNames), "-i - 7");
+  EXPECT_EQ((kColumn * -11 + Affine::variable(0)).format(kNames), "N - 11*j");
 }
 
 TEST(Affine, ParsesWhatItFormats) {
@@ -23,7 +25,7 @@ TEST(Affine, ParsesWhatItFormats) {
   for (const int64_t a : factors) {
     for (const int64_t b : factors) {
       for (const int64_t c : factors) {
-        const Affine affine = kI * a + kJ * b + c;
+        const Affine affine = kRow * a + kColumn * b + c;
         EXPECT_EQ(Affine::parse(affine.format(kNames), kNames), affine) << affine.format(kNames);
       }
     }
@@ -37,20 +39,20 @@ TEST(Affine, RefusesOtherText) {
 }
 
 TEST(Affine, EvaluatesBoundsAndSubstitutes) {
-  const Affine affine = kI * 2 - kJ * 3 + 1;
+  const Affine affine = kRow * 2 - kColumn * 3 + 1;
   EXPECT_EQ(affine.evaluate(Point{9, 5, 4}), -1);
   EXPECT_EQ(affine.range(std::vector<Interval>{{0, 0}, {1, 5}, {-2, 4}}), (Interval{-9, 17}));
-  EXPECT_EQ(affine.substitute(std::vector<Affine>{0, kJ + 1, kJ}), 3 - kJ);
-  EXPECT_TRUE((kJ - kJ).isConstant());
-  EXPECT_EQ(kJ.soleVariable(), 2);
-  EXPECT_EQ((kJ + 1).soleVariable(), std::nullopt);
-  EXPECT_EQ((kI + kJ).soleVariable(), std::nullopt);
+  EXPECT_EQ(affine.substitute(std::vector<Affine>{0, kColumn + 1, kColumn}), 3 - kColumn);
+  EXPECT_TRUE((kColumn - kColumn).isConstant());
+  EXPECT_EQ(kColumn.soleVariable(), 2);
+  EXPECT_EQ((kColumn + 1).soleVariable(), std::nullopt);
+  EXPECT_EQ((kRow + kColumn).soleVariable(), std::nullopt);
 }
 
 TEST(Affine, FailsOnOverflow) {
   expectFailure([] { std::ignore = Affine(INT64_MAX) + 1; }, "64 bits");
-  expectFailure([] { std::ignore = kI * INT64_MIN * -1; }, "64 bits");
-  expectFailure([] { std::ignore = (kI * 2).evaluate(Point{0, INT64_MAX}); }, "64 bits");
+  expectFailure([] { std::ignore = kRow * INT64_MIN * -1; }, "64 bits");
+  expectFailure([] { std::ignore = (kRow * 2).evaluate(Point{0, INT64_MAX}); }, "64 bits");
   expectFailure([] { std::ignore = Interval{INT64_MIN + 1, 5}.count(); }, "64 bits");
 }
 
@@ -93,7 +95,7 @@ TEST(Formula, IsDefinedForAllOperands) {
   for (const Case &test : cases) {
     Formula formula;
     formula.nodes = {
-        {.term = kI}, {.term = kJ}, {.term = 77}, {test.op, {0, 1, 2}, test.immediate}};
+        {.term = kRow}, {.term = kColumn}, {.term = 77}, {test.op, {0, 1, 2}, test.immediate}};
     EXPECT_EQ(formula.evaluate(Point{0, test.a, test.b}, tables), test.result)
         << nameOf(test.op) << " " << test.a << " " << test.b;
     EXPECT_EQ(formulaOpNamed(nameOf(test.op)), test.op);
@@ -137,7 +139,6 @@ protected:
 };
 
 TEST_F(Verifier, ChecksTheInterface) {
-  using Kind = Type::Kind;
   rejects("sizes: a variable's name is repeated", [&] { plan.sizes[1].name = "N"; });
   rejects("name is malformed", [&] { plan.sizes[1].name = "2M"; });
   rejects("a maximum is negative", [&] { plan.sizes[0].max = -1; });

@@ -104,8 +104,11 @@ private:
 std::unique_ptr<Source> recognise(const fs::path &path, const SourceOptions &options) {
   if (formats::isPlan(path))
     return std::make_unique<PlanSource>(formats::loadPlan(path), options);
-  if (formats::isCircuit(path))
-    return std::make_unique<PlanSource>(formats::planOf(formats::loadCircuit(path)), options);
+  if (formats::isCircuit(path)) {
+    formats::Netlist netlist = formats::loadCircuit(path);
+    netlist.circuit = compiler::shrink(netlist.circuit);
+    return std::make_unique<PlanSource>(formats::planOf(std::move(netlist)), options);
+  }
   return std::make_unique<ProgramSource>(path, readFile(path, frontend::kMaxSourceBytes), options);
 }
 
