@@ -60,8 +60,8 @@ struct Type {
 class TypeArena {
 public:
   TypeArena() = default;
-  TypeArena(TypeArena &&) = default;
-  TypeArena &operator=(TypeArena &&) = default;
+  TypeArena(TypeArena &&) noexcept = default;
+  TypeArena &operator=(TypeArena &&) noexcept = default;
 
   const Type *exact();
   const Type *boolean();
