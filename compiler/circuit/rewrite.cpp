@@ -98,7 +98,8 @@ private:
   void changeUsers(uint32_t first, bool more) {
     for (llvm::SmallVector<uint32_t> pending = {first}; !pending.empty();) {
       const uint32_t node = pending.pop_back_val();
-      if ((more ? nodes_[node].users++ : --nodes_[node].users) == 0 && isGate(node))
+      nodes_[node].users += more ? 1 : -1;
+      if (nodes_[node].users == (more ? 1 : 0) && isGate(node))
         llvm::append_range(pending, operandsOf(node));
     }
   }

@@ -80,7 +80,7 @@ private:
   }
 
   Recipe current_;
-  std::array<TruthTable, 1 << (kSmallInputs + kMaxAnds)> sums_{}; // By mask.
+  std::array<TruthTable, 1 << (kSmallInputs + kMaxAnds)> sums_{};  // By mask.
   std::vector<uint16_t> numbers_ = std::vector<uint16_t>(1 << 16); // By kind, counted from 1.
   std::vector<std::pair<Recipe, TruthTable>> entries_;
 };

@@ -60,7 +60,8 @@ Function importCircuit(const std::filesystem::path &path, const Name &name) {
     result.names.push_back(field.name);
     result.parts.push_back(field.type);
   }
-  Function function{.head = {name, spell(outputs.size() == 1 ? result.parts[0] : result, name.range)}};
+  Function function{
+      .head = {name, spell(outputs.size() == 1 ? result.parts[0] : result, name.range)}};
   // No program can write these names, so none of them clashes with the function's.
   for (const plan::Field &field : inputs)
     function.parameters.push_back({{fmt::format("#{}", function.parameters.size()), name.range},

@@ -77,7 +77,9 @@ private:
     const fs::path path = find(declaration.binding.name, importer);
     const Name name = declaration.function->head.name;
     try {
-      declaration = {Declaration::Kind::Function, {name}, std::nullopt,
+      declaration = {Declaration::Kind::Function,
+                     {name},
+                     std::nullopt,
                      std::make_shared<const Function>(importCircuit(path, name))};
     } catch (const Error &error) {
       reporter_.reject(declaration.binding.name.range, messages::kImportUnreadable, error.what());

@@ -33,7 +33,9 @@ public:
     }
     if (auto *circuit = rule->importCircuit()) {
       const antlr4::Token *path = circuit->STRING()->getSymbol();
-      return {Declaration::Kind::Circuit, {{unquoted(path), text_.rangeOf(path)}}, std::nullopt,
+      return {Declaration::Kind::Circuit,
+              {{unquoted(path), text_.rangeOf(path)}},
+              std::nullopt,
               std::make_shared<const Function>(Function{.head = {name(circuit->name())}})};
     }
     auto built = std::make_shared<const Function>(function(rule->function()));

@@ -76,7 +76,9 @@ private:
       for (int64_t bit = 0; bit < type.bits; ++bit)
         nodes.push_back(mpz_tstbit(argument.get_mpz_t(), bit) != 0);
     }
-    const auto valueOf = [&](plan::Literal literal) { return nodes[literal.node()] != literal.inverted(); };
+    const auto valueOf = [&](plan::Literal literal) {
+      return nodes[literal.node()] != literal.inverted();
+    };
     for (const plan::Gate &gate : circuit.gates)
       nodes.push_back(gate.kind == plan::GateKind::And ? valueOf(gate.left) && valueOf(gate.right)
                                                        : valueOf(gate.left) != valueOf(gate.right));

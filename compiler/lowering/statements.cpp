@@ -201,8 +201,8 @@ void Lowerer::runCircuit(const Frame &callee) {
   };
   for (const plan::Gate &gate : circuit.gates) {
     Value *left = valueOf(gate.left);
-    nodes.push_back(integers_.apply(gate.kind == plan::GateKind::And ? Op::BitAnd : Op::BitXor, left,
-                                    valueOf(gate.right)));
+    nodes.push_back(integers_.apply(gate.kind == plan::GateKind::And ? Op::BitAnd : Op::BitXor,
+                                    left, valueOf(gate.right)));
   }
   const Place &result = callee.variables[Function::kResult];
   auto output = circuit.outputs.begin();

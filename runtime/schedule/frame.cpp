@@ -45,6 +45,7 @@ std::vector<Axis>::iterator isolateTime(std::vector<Axis> &axes) {
 
 Frame makeFrame(std::span<const int64_t> schedule, std::span<const plan::Interval> domain) {
   std::vector<Axis> axes;
+  axes.reserve(domain.size());
   for (size_t i = 0; i < domain.size(); ++i)
     axes.push_back({Affine::variable(i), Affine::variable(i), schedule[i], domain[i].count()});
 
@@ -53,8 +54,8 @@ Frame makeFrame(std::span<const int64_t> schedule, std::span<const plan::Interva
     time = {found->coordinate * found->slices, found->direction * found->slices};
     axes.erase(found);
   }
-  std::stable_sort(axes.begin(), axes.end(),
-                   [](const Axis &a, const Axis &b) { return a.length < b.length; });
+  std::ranges::sort(axes, {},
+                    [](const Axis &axis) { return std::tie(axis.length, axis.direction); });
   axes.insert(axes.begin(), time);
   axes.resize(std::max<size_t>(axes.size(), 2));
 

@@ -69,8 +69,7 @@ private:
     }
     order_.resize(circuit_.gates.size());
     std::iota(order_.begin(), order_.end(), circuit_.firstGateNode());
-    std::stable_sort(order_.begin(), order_.end(),
-                     [&](uint32_t a, uint32_t b) { return levelOf[a] < levelOf[b]; });
+    std::ranges::sort(order_, {}, [&](uint32_t node) { return std::pair(levelOf[node], node); });
     std::vector<std::span<const uint32_t>> levels;
     for (size_t begin = 0, end = 1; begin < order_.size(); ++end) {
       if (end == order_.size() || levelOf[order_[end]] != levelOf[order_[begin]]) {

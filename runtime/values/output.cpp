@@ -48,8 +48,7 @@ std::optional<std::string> spell(const Type &letterType, size_t count, Bits bits
 
 class Writer {
 public:
-  Writer(Bits bits, std::span<const int64_t> sizes, bool hexadecimal)
-      : rest_(bits), sizes_(sizes), hexadecimal_(hexadecimal) {}
+  Writer(Bits bits, std::span<const int64_t> sizes) : rest_(bits), sizes_(sizes) {}
 
   void value(const Type &type) {
     if (type.isScalar())
@@ -117,7 +116,7 @@ private:
       if (const std::optional<std::string> letter = spell(type, 1, bits))
         return string(*letter);
     const Integer integer = Integer::fromBits(bits, type.isSigned());
-    if ((hexadecimal_ || type.isHexadecimal) && (type.kind == Kind::Int || type.kind == Kind::UInt))
+    if (type.isHexadecimal && (type.kind == Kind::Int || type.kind == Kind::UInt))
       string(integer.hexadecimal((bits.size() + 3) / 4));
     else
       json_ += integer.decimal();
@@ -140,20 +139,17 @@ private:
 
   Bits rest_;
   std::span<const int64_t> sizes_;
-  bool hexadecimal_;
   std::string json_;
 };
 
 } // namespace
 
 std::string formatJson(const SecretBits &bits, std::span<const plan::Field> fields,
-                       std::span<const int64_t> sizes, OutputOptions options) {
-  if (fields.empty() && !options.fieldsAsList)
+                       std::span<const int64_t> sizes) {
+  if (fields.empty())
     return "null";
-  Writer writer(bits, sizes, options.hexadecimal);
-  if (options.fieldsAsList)
-    writer.sequence('[', fields.size(), ']', [&](size_t i) { writer.value(fields[i].type); });
-  else if (fields.size() == 1)
+  Writer writer(bits, sizes);
+  if (fields.size() == 1)
     writer.value(fields.front().type);
   else
     writer.sequence('{', fields.size(), '}',

@@ -8,16 +8,10 @@
 
 namespace wavegate::values {
 
-/// Bristol circuits take both.
-struct OutputOptions {
-  bool hexadecimal = false;  ///< Integers become "0x" strings, padded to their width.
-  bool fieldsAsList = false; ///< The fields, however many, become a list without their names.
-};
-
 /// One party's outputs as compact JSON: null for no fields, the bare value of one, or an object.
 /// Integers are bare numbers at any width, so a JSON library that holds them in 64 bits would round
 /// them: splice this text in, do not parse it. `bits` must hold exactly the bits of `fields`.
 [[nodiscard]] std::string formatJson(const SecretBits &bits, std::span<const plan::Field> fields,
-                                     std::span<const int64_t> sizes, OutputOptions options = {});
+                                     std::span<const int64_t> sizes);
 
 } // namespace wavegate::values

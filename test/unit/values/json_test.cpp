@@ -24,11 +24,18 @@ void expectOutcomes(const std::vector<Case> &cases) {
     EXPECT_EQ(outcome(entry.input, entry.type), entry.expected) << entry.input.substr(0, 80);
 }
 
-std::string format(std::string_view digits, const Fields &fields, OutputOptions options = {}) {
+plan::Type inHexadecimal(plan::Type type) {
+  type.isHexadecimal = true;
+  for (plan::Type &part : type.parts)
+    part = inHexadecimal(part);
+  return type;
+}
+
+std::string format(std::string_view digits, const Fields &fields) {
   SecretBits bits;
   for (const char digit : digits)
     bits.push_back(digit - '0');
-  return formatJson(bits, fields, {}, options);
+  return formatJson(bits, fields, {});
 }
 
 Type point() { return structure({"x", "y"}, {signedInt(4), signedInt(4)}); }
@@ -118,7 +125,7 @@ void expectAgreementWithGmp(const SecretBits &bits, const Type &type) {
   std::string hex = digitsByGmp(bits, type.isSigned(), 16);
   hex.insert(hex.starts_with('-'), "0x");
   EXPECT_EQ(formatJson(bits, only(type), {}), decimal);
-  const std::string padded = formatJson(bits, only(type), {}, {.hexadecimal = true});
+  const std::string padded = formatJson(bits, only(inHexadecimal(type)), {});
   for (const std::string &text : {decimal, '"' + decimal + '"', '"' + hex + '"', padded})
     EXPECT_EQ(encode(document(text), only(type), {}, {}), bits) << text;
 }
@@ -241,10 +248,12 @@ TEST(Sizes, AWrongLengthSaysWhatIsNeeded) {
 TEST(Output, HasOneFormForEachNumberOfFields) {
   EXPECT_EQ(format("", {}), "null");
   EXPECT_EQ(format("0111", twoFields()), R"({"alice_x":6,"alice_y":true})");
-  const OutputOptions bristol{.hexadecimal = true, .fieldsAsList = true};
-  EXPECT_EQ(format("0111", twoFields(), bristol), R"(["0x6",true])");
-  EXPECT_EQ(format("010100000", only(unsignedInt(9)), bristol), R"(["0x00a"])");
-  EXPECT_EQ(format("10011111", only(signedInt(8)), {.hexadecimal = true}), R"("-0x07")");
+  const plan::Type tuple = inHexadecimal({.kind = plan::Type::Kind::Struct,
+                                          .names = {"a", "b"},
+                                          .parts = {unsignedInt(9), {}},
+                                          .isTuple = true});
+  EXPECT_EQ(format("0101000001", only(tuple)), R"(["0x00a",true])");
+  EXPECT_EQ(format("10011111", only(inHexadecimal(signedInt(8)))), R"("-0x07")");
 }
 
 TEST(Output, ShowsCodesWithoutANameAsNumbers) {
@@ -298,10 +307,12 @@ TEST(Output, ReadsBackAsTheSameBits) {
     int64_t count = 0;
     for (size_t i = random() % 4; i > 0; --i) {
       fields.push_back({.name = fmt::format("f{}", i), .type = randomType(random, 3)});
+      if (round % 3 == 0)
+        fields.back().type = inHexadecimal(fields.back().type);
       count += fields.back().type.bitCount(sizes);
     }
     const SecretBits bits = randomBits(count, random);
-    const std::string json = formatJson(bits, fields, sizes, {.hexadecimal = round % 3 == 0});
+    const std::string json = formatJson(bits, fields, sizes);
     ASSERT_EQ(encode(document(json), fields, kSizeNames, sizes), bits) << json;
   }
 }

@@ -60,8 +60,14 @@ void BackEnd::chooseFor(const Job &job) {
 std::unique_ptr<engine::Engine> BackEnd::makeEngine(const Job &job,
                                                     const engine::Keys &keys) const {
   requireUsable();
-  if (obstacle_.valid() && obstacle_.get().empty())
-    return cuda::makeEngine(job.schedule(), keys);
+  try {
+    if (obstacle_.valid() && obstacle_.get().empty())
+      return cuda::makeEngine(job.schedule(), keys);
+  } catch (const Error &) {
+    // A GPU that was found may still be full or taken, which matters only if it was asked for.
+    if (device_ == Device::Cuda)
+      throw;
+  }
   return cpu::makeEngine(job.schedule(), keys, {.threads = threads_});
 }
 
