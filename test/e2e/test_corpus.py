@@ -56,7 +56,7 @@ def test_an_imported_circuit_equals_its_program(folder, write, inputs):
     program = f"""{head} import circuit "{folder / "fairplay.circuit"}" as original;
         {entry} {{ output = original(input.alice, input.bob); }} }}"""
     for case in json.loads((folder / "cases.json").read_text())["cases"]:
-        run = wavegate("simulate", write(program), *inputs(case["alice"], case["bob"]))
+        run = wavegate("simulate", "--json", write(program), *inputs(case["alice"], case["bob"]))
         assert run.outputs() == case["outputs"]
 
 
@@ -64,4 +64,5 @@ def test_an_imported_circuit_equals_its_program(folder, write, inputs):
 def test_no_program_has_more_gates_than_fairplay_gave_it(folder):
     fairplay = json.loads((folder / "cases.json").read_text())["fairplay_nonxor_gates"]
     for name in ["program.sfdl", "fairplay.circuit"]:
-        assert wavegate("inspect", folder / name).json()["stats"]["and_gates"] <= fairplay
+        stats = wavegate("inspect", "--json", folder / name).json()["stats"]
+        assert stats["and_gates"] <= fairplay
