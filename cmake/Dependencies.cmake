@@ -19,6 +19,7 @@ find_package(nlohmann_json 3 REQUIRED)
 find_package(CLI11 REQUIRED)
 wavegate_import(sodium sodium.h sodium)
 wavegate_import(gmp gmp.h gmp)
+wavegate_import(gmpxx gmpxx.h gmpxx wavegate::gmp)
 wavegate_import(isl isl/set.h isl wavegate::gmp)
 
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)

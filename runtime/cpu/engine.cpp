@@ -52,6 +52,9 @@ public:
   }
 
   [[nodiscard]] const char *device() const override { return "cpu"; }
+  [[nodiscard]] uint64_t labelBytes() const override {
+    return memory_.blocks().size_bytes() + sharedRegisters_.blocks().size_bytes();
+  }
   [[nodiscard]] size_t bufferCount() const override { return ring_.count; }
   [[nodiscard]] size_t lookahead() const override { return 0; }
 

@@ -23,7 +23,10 @@ constexpr uint32_t kMinKernelLanes = 4;
 Worker::Worker(const Workshop &workshop)
     : workshop_(workshop), ownRegisters_(workshop.code.workerLabels, Pages::Content::Labels),
       gathered_(2 * kGathered, Pages::Content::Labels),
-      flips_{&kZero, workshop.keys.delta ? &workshop.keys.delta->exposeToGarble() : &kZero} {}
+      flips_{&kZero, workshop.keys.delta ? &workshop.keys.delta->exposeToGarble() : &kZero} {
+  if (workshop.keys.labelKey != nullptr)
+    labelCipher_.emplace(*workshop.keys.labelKey);
+}
 
 void Worker::run(const schedule::Batch &batch, const schedule::Job &job, uint32_t bundle,
                  Block *tables) {
@@ -63,8 +66,12 @@ void Worker::runGroup(const schedule::Group &group, Block *tables) {
     break;
   }
   case OpKind::Store:
-    for (const Op &op : ops)
-      store(op);
+    for (const Op &op : ops) {
+      if (job_->storeMode == schedule::StoreMode::Computed)
+        store(op, row(op.reg));
+      else
+        storeOnBorder(op, tables + job_->row(group, firstLane_, lanes_));
+    }
     break;
   }
 }
@@ -92,9 +99,8 @@ void Worker::load(const Op &op) {
   }
 }
 
-void Worker::store(const Op &op) {
+void Worker::store(const Op &op, const Block *labels) {
   const Operand operand = operands_[op.left];
-  const Block *labels = row(op.reg);
   const Block &mask = flip(op.flags & schedule::kInvertLeft);
   if (Block *to = adjacentLabels(operand, op.right)) {
     const Kernels &kernels = workshop_.kernels;
@@ -105,6 +111,26 @@ void Worker::store(const Op &op) {
   for (uint32_t lane = 0; lane < lanes_; ++lane)
     if (const int64_t address = at(operand, lane); address != kNoAddress)
       workshop_.memory[address + offset] = labels[lane] ^ mask;
+}
+
+void Worker::storeOnBorder(const Op &op, Block *corrections) {
+  const uint32_t output = op.flags >> schedule::kOutputShift;
+  const size_t firstRow = size_t{output} * lanes_;
+  const std::span labels = gathered_.blocks().first(lanes_);
+  const Op plain{op.reg, op.left, op.right, 0};
+  if (workshop_.keys.delta == nullptr) {
+    for (uint32_t lane = 0; lane < lanes_; ++lane)
+      labels[lane] = row(op.reg)[lane] ^ corrections[firstRow + lane];
+    return store(plain, labels.data());
+  }
+  for (uint32_t lane = 0; lane < lanes_; ++lane)
+    labels[lane] = {job_->slot(firstLane_ + lane), output};
+  labelCipher_.value().encrypt(labels);
+  if (job_->storeMode == schedule::StoreMode::Assigns)
+    return store(plain, labels.data());
+  for (uint32_t lane = 0; lane < lanes_; ++lane)
+    corrections[firstRow + lane] =
+        row(op.reg)[lane] ^ flip(op.flags & schedule::kInvertLeft) ^ labels[lane];
 }
 
 void Worker::setPublic(const Op &op) {

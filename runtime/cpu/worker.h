@@ -2,7 +2,10 @@
 
 #include "runtime/cpu/kernels.h"
 #include "runtime/cpu/pages.h"
+#include "runtime/crypto/label_cipher.h"
 #include "runtime/engine/engine.h"
+
+#include <optional>
 
 namespace wavegate::cpu {
 
@@ -31,7 +34,8 @@ private:
 
   void runGroup(const schedule::Group &group, Block *tables);
   void load(const schedule::Op &op);
-  void store(const schedule::Op &op);
+  void store(const schedule::Op &op, const Block *labels);
+  void storeOnBorder(const schedule::Op &op, Block *corrections);
   void setPublic(const schedule::Op &op);
   void andRows(Ops ops, uint64_t firstGate, Block *tables);
   void andGathered(Ops ops, uint64_t firstGate, Block *tables);
@@ -49,6 +53,7 @@ private:
   Pages ownRegisters_;
   Pages gathered_;
   const Block *flips_[2];
+  std::optional<crypto::LabelCipher> labelCipher_;
 
   // The current bundle.
   const schedule::Job *job_ = nullptr;

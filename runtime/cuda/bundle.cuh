@@ -132,24 +132,47 @@ private:
       if (group.kind == OpKind::Xor)
         reg(op.reg, lane) = Label{reg(op.left, lane)} ^ Label { reg(op.right, lane) };
       else
-        runOperandOp(group.kind, op, lane);
+        runOperandOp(group, op, lane);
       item += blockDim.x;
       op = nextOp;
     }
   }
 
   /// Label memory passes between multiprocessors, so it is kept out of their own caches.
-  __device__ __forceinline__ void runOperandOp(OpKind kind, const Op &op, uint32_t lane) const {
+  __device__ __forceinline__ void runOperandOp(const Group &group, const Op &op,
+                                               uint32_t lane) const {
     const schedule::Operand operand = batch_.operands.data[job_.firstOperand + op.left];
     const int64_t value = operand.at(firstLane_ + lane, batch_.listed.data);
     const int64_t address = value + int64_t{op.right} * operand.bitStride;
-    if (kind == OpKind::Public)
+    if (group.kind == OpKind::Public)
       reg(op.reg, lane) = times(static_cast<uint32_t>(value >> op.right), delta_);
-    else if (kind == OpKind::Load)
+    else if (group.kind == OpKind::Load)
       reg(op.reg, lane) = value == schedule::kNoAddress ? Label{} : __ldcg(batch_.memory + address);
-    else if (value != schedule::kNoAddress)
-      __stcg(batch_.memory + address,
-             invertIf(op.flags & schedule::kInvertLeft, reg(op.reg, lane)));
+    else if (Label label; prepareStore(group, op, lane, label) && value != schedule::kNoAddress)
+      __stcg(batch_.memory + address, label);
+  }
+
+  /// Sets the label to store and returns true, unless there is only a correction to send.
+  __device__ __forceinline__ bool prepareStore(const Group &group, const Op &op, uint32_t lane,
+                                               Label &label) const {
+    const bool assigns = job_.storeMode == schedule::StoreMode::Assigns;
+    label = assigns ? Label{} : invertIf(op.flags & schedule::kInvertLeft, reg(op.reg, lane));
+    if (job_.storeMode == schedule::StoreMode::Computed)
+      return true;
+    const uint32_t output = op.flags >> schedule::kOutputShift;
+    const uint64_t rowIndex = job_.row(group, firstLane_, lanes_) + (output * lanes_ + lane);
+    if constexpr (Garbles) {
+      const uint64_t slot = job_.slot(firstLane_ + lane);
+      Label name[1] = {{static_cast<uint32_t>(slot), static_cast<uint32_t>(slot >> 32), output, 0}};
+      aes_.encrypt(batch_.secrets[1], name);
+      label = label ^ name[0];
+      if (!assigns)
+        __stcs(batch_.rows + rowIndex, label);
+      return assigns;
+    } else {
+      label = label ^ __ldcs(batch_.rows + rowIndex);
+      return true;
+    }
   }
 
   /// For a whole warp. A thread whose item does not exist touches no label and no row.

@@ -60,7 +60,7 @@ public:
              const Options &options)
       : garbles_(keys.delta != nullptr), kernel_(batchKernel(garbles_, options.aesTables)),
         shaper_(gpu, options.aesTables, schedule.code().workerLabels),
-        code_(codeBytes(schedule.code())), delta_(secretLabels(garbles_ ? 1 : 0)),
+        code_(codeBytes(schedule.code())), secrets_(secretLabels(garbles_ ? 2 : 0)),
         memory_(secretLabels(schedule.code().memoryLabels)),
         sharedRegisters_(secretLabels(schedule.code().sharedLabels)),
         workerRegisters_(Memory::onDevice(shaper_.globalRegisterBytes(), Contents::Secret)) {
@@ -70,7 +70,7 @@ public:
     fixedArguments_.ops = code_.add(schedule.code().ops);
     fixedArguments_.groups = code_.add(schedule.code().groups);
     fixedArguments_.salt = std::bit_cast<Label>(keys.salt);
-    fixedArguments_.delta = delta_.as<Label>();
+    fixedArguments_.secrets = secrets_.as<Label>();
     fixedArguments_.memory = memory_.as<Label>();
     fixedArguments_.sharedRegisters = sharedRegisters_.as<Label>();
     fixedArguments_.workerLabels = schedule.code().workerLabels;
@@ -79,13 +79,20 @@ public:
     compute_.clear(memory_);
     compute_.wait();
     if (garbles_)
-      transfer_.write(delta_, std::array{0U}, {&keys.delta->exposeToGarble(), 1});
+      transfer_.write(secrets_, std::array{0U}, {&keys.delta->exposeToGarble(), 1});
+    if (garbles_ && keys.labelKey != nullptr)
+      transfer_.write(secrets_, std::array{1U}, {keys.labelKey, 1});
+    else if (garbles_ && schedule.totals().corrections != 0)
+      throw std::logic_error("the cross-slice schedule needs a label key");
   }
 
   // Wiping goes to the calling thread's GPU.
   ~CudaEngine() override { cudaSetDevice(kDevice); }
 
   [[nodiscard]] const char *device() const override { return "cuda"; }
+  [[nodiscard]] uint64_t labelBytes() const override {
+    return memory_.bytes() + sharedRegisters_.bytes();
+  }
   [[nodiscard]] size_t bufferCount() const override { return ring_.size(); }
   [[nodiscard]] size_t lookahead() const override { return std::min(kLookahead, ring_.size() - 1); }
 
@@ -157,7 +164,7 @@ private:
   BatchArguments fixedArguments_{};
 
   ListUpload code_;
-  Memory delta_;
+  Memory secrets_;
   Memory memory_;
   Memory sharedRegisters_;
   Memory workerRegisters_;

@@ -42,7 +42,7 @@ __device__ __forceinline__ void syncGrid() {
 template <bool Garbles, unsigned Tables>
 __global__ void __launch_bounds__(kMaxBlockThreads, 1) runBatch(const BatchArguments batch) {
   const Aes<Tables> aes(sharedMemory);
-  const Label delta = Garbles ? *batch.delta : Label{};
+  const Label delta = Garbles ? batch.secrets[0] : Label{};
   aes.fillTables();
   __syncthreads();
 

@@ -33,8 +33,9 @@ struct BatchArguments {
   Label *rows;
 
   Label salt;
-  /// Behind a pointer, since the driver's copies of an argument could not be wiped.
-  const Label *delta;
+  /// Δ and then the label key. They are behind a pointer, since the driver's copies of an argument
+  /// could not be wiped.
+  const Label *secrets;
   Label *memory;
   Label *sharedRegisters;
   /// `workerLabels` for each worker of the grid, or null if they follow the AES tables in each

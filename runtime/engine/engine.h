@@ -15,6 +15,8 @@ namespace wavegate::engine {
 struct Keys {
   Block salt;                 ///< The public starting tweak S.
   const crypto::Delta *delta; ///< The garbler's offset, which outlives the engine; null for Bob.
+  /// Likewise her secret key for assigned labels, which the cross-slice schedule needs.
+  const Block *labelKey = nullptr;
 };
 
 /// A back end: it holds one party's labels, and garbles or evaluates batches. The garbler's label
@@ -29,6 +31,9 @@ public:
 
   /// "cpu" or "cuda".
   [[nodiscard]] virtual const char *device() const = 0;
+
+  /// Label memory and the registers of large circuits, as allocated.
+  [[nodiscard]] virtual uint64_t labelBytes() const = 0;
 
   /// The ring of table buffers, all of one size: at least kMaxBundleRows, or the whole run's rows.
   [[nodiscard]] virtual size_t bufferCount() const = 0;

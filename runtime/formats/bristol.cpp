@@ -197,11 +197,12 @@ private:
 };
 
 /// The numbers of the circuit's inputs or outputs, gathered into the values of a Bristol file.
-std::vector<Numbers> gatherByParty(const std::vector<Port> &ports) {
-  std::vector<Numbers> values(2);
+std::vector<Numbers> gatherValues(const std::vector<Port> &ports, bool byParty) {
+  std::vector<Numbers> values(byParty ? 2 : 0);
   uint32_t next = 0;
   for (const Port &port : ports) {
-    Numbers &value = port.party ? values[port.party == Party::Bob] : values.emplace_back();
+    Numbers &value =
+        byParty && port.party ? values[port.party == Party::Bob] : values.emplace_back();
     for (uint32_t bit = 0; bit < port.width; ++bit)
       value.push_back(next++);
   }
@@ -223,7 +224,7 @@ public:
 
   std::string run() && {
     // An empty first input stays, or Bob's would be taken for Alice's.
-    std::vector<Numbers> inputs = gatherByParty(netlist_.inputs);
+    std::vector<Numbers> inputs = gatherValues(netlist_.inputs, !netlist_.isPositional);
     while (!inputs.empty() && inputs.back().empty())
       inputs.pop_back();
     for (const Numbers &value : inputs)
@@ -235,7 +236,7 @@ public:
       wireOf_[Literal(node++, false).code()] =
           addBinary(gate.kind == GateKind::And ? "AND" : "XOR", left, wire(gate.right));
     }
-    std::vector<Numbers> outputs = gatherByParty(netlist_.outputs);
+    std::vector<Numbers> outputs = gatherValues(netlist_.outputs, !netlist_.isPositional);
     std::erase(outputs, Numbers());
     addOutputs(outputs);
     return gates_.insert(0, fmt::format("{} {}\n{}\n{}\n\n", wireCount_ - circuit_.inputCount,

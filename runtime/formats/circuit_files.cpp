@@ -27,7 +27,7 @@ Content contentOf(const NamedText &file) {
 fs::path usualFormatFile(fs::path circuit) { return circuit.replace_extension(".fmt"); }
 
 fs::path findFormatFile(const fs::path &circuit) {
-  for (const fs::path &candidate : {usualFormatFile(circuit), fs::path(circuit) += ".fmt"})
+  for (const fs::path &candidate : formatFilesOf(circuit))
     if (std::error_code ignored; candidate != circuit && fs::exists(candidate, ignored))
       return candidate;
   fail(Fault::Input, "{} is an SHDL circuit, but its format file {} is missing", circuit.string(),
@@ -37,6 +37,10 @@ fs::path findFormatFile(const fs::path &circuit) {
 } // namespace
 
 bool isCircuit(const fs::path &path) { return contentOf(readStart(path)) != Content::Other; }
+
+std::array<fs::path, 2> formatFilesOf(const fs::path &path) {
+  return {usualFormatFile(path), fs::path(path) += ".fmt"};
+}
 
 Netlist loadCircuit(const fs::path &path) {
   const NamedText file = readText(path, kMaxCircuitFileBytes);

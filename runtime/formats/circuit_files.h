@@ -12,8 +12,11 @@ namespace wavegate::formats {
 /// Whether a regular file starts as a circuit or a format file does, which no program can.
 [[nodiscard]] bool isCircuit(const std::filesystem::path &path);
 
-/// Reads SHDL, Bristol Fashion or old Bristol; the content tells which. The format file of the
-/// SHDL circuit x.circuit is x.fmt or x.circuit.fmt. Fails with the file and line at fault.
+/// Where the format file of the SHDL circuit x.circuit is sought: x.fmt, then x.circuit.fmt.
+[[nodiscard]] std::array<std::filesystem::path, 2> formatFilesOf(const std::filesystem::path &path);
+
+/// Reads SHDL, Bristol Fashion or old Bristol; the content tells which. Fails with the file and
+/// line at fault.
 [[nodiscard]] Netlist loadCircuit(const std::filesystem::path &path);
 
 /// Writes the circuit to `path`, and its format file beside it, with the extension .fmt.

@@ -63,9 +63,10 @@ class StageDescriber {
 public:
   StageDescriber(const plan::Plan &plan, const schedule::Schedule &schedule, size_t number)
       : plan_(plan), schedule_(schedule), number_(number), stage_(plan.stages[number]) {
-    for (const plan::SlotClass &slots : stage_.classes)
-      for (const plan::Access &write : slots.writes)
-        ownStores_.insert(write.store);
+    for (const plan::Stage &stage : plan::wavefrontOf(plan, number))
+      for (const plan::SlotClass &slots : stage.classes)
+        for (const plan::Access &write : slots.writes)
+          ownStores_.insert(write.store);
   }
 
   [[nodiscard]] StageFigures run() const {
@@ -122,10 +123,10 @@ private:
   [[nodiscard]] std::optional<std::vector<int64_t>> offsetOf(const plan::Access &read) const {
     std::vector<int64_t> offset;
     for (const plan::Formula &index : read.position) {
-      if (index.affine() == nullptr)
+      if (index.unguardedAffine() == nullptr)
         return std::nullopt;
       const plan::Affine step =
-          *index.affine() - plan::Affine::variable(plan_.sizes.size() + offset.size());
+          *index.unguardedAffine() - plan::Affine::variable(plan_.sizes.size() + offset.size());
       if (!step.isConstant())
         return std::nullopt;
       offset.push_back(step.constant());
@@ -176,7 +177,8 @@ Figures figures(const plan::Plan &plan, const schedule::Schedule &schedule) {
   for (size_t i = 0; i < plan.sizes.size(); ++i)
     result.sizes[plan.sizes[i].name] = schedule.sizes()[i];
   for (size_t i = 0; i < plan.stores.size(); ++i)
-    result.stores.push_back({plan.stores[i].name, plan.stores[i].bits, schedule.storeLabels(i)});
+    result.stores.push_back(
+        {plan.stores[i].name, plan.stores[i].bits, schedule.storeLabels(i), plan.stores[i].window});
   for (size_t i = 0; i < plan.stages.size(); ++i) {
     const Peaks &peaks = result.stages.emplace_back(StageDescriber(plan, schedule, i).run()).peaks;
     raise(result.peaks.slot, peaks.slot);

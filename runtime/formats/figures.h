@@ -12,8 +12,8 @@
 namespace wavegate::formats {
 
 enum class LabelCategory : uint8_t {
-  Global,     ///< L_G: a public value, or a read from outside the stage.
-  Own,        ///< L_O: a wire of the stage's own positions, read or written.
+  Global,     ///< L_G: a public value, or a read from outside the wavefront.
+  Own,        ///< L_O: a wire of the wavefront's own positions, read or written.
   CallResult, ///< L_CO: the result of a call inside a slot.
   Internal,   ///< L_I: the rest of a slot.
 };
@@ -70,7 +70,7 @@ struct ClassFigures {
   std::vector<WireRun<KnownBy>> knownBy;
 };
 
-/// A read of another position of the same stage.
+/// A read of another position of the same wavefront.
 struct Dependence {
   std::string read;                           ///< Such as "d.cost[i - 1][j]".
   std::optional<std::vector<int64_t>> offset; ///< If it is the same for every slot.
@@ -89,6 +89,7 @@ struct StoreFigures {
   std::string name;
   uint32_t bits = 0;
   uint64_t labels = 0;
+  uint32_t lifetime = 0; ///< In slices, or 0 for the whole run.
 };
 
 struct Figures {

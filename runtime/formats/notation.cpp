@@ -69,7 +69,7 @@ std::optional<std::vector<uint32_t>> parseBits(std::string_view text, size_t lim
 }
 
 std::string describe(const plan::Formula &formula, std::span<const std::string> names) {
-  return describeNode(formula, formula.nodes.size() - 1, names, 0);
+  return describeNode(formula, formula.unguarded(), names, 0);
 }
 
 std::string describe(const plan::Plan &plan, const plan::Access &access,

@@ -69,6 +69,13 @@ plan::Party readParty(const JsonNode &node) {
   node.refuse(R"(expected "alice" or "bob")");
 }
 
+plan::Pace readPace(const JsonNode &node) {
+  for (const plan::Pace pace : {plan::Pace::Slice, plan::Pace::Serial, plan::Pace::Ahead})
+    if (node.text() == plan::keyOf(pace))
+      return pace;
+  node.refuse(R"(expected "slice", "serial" or "ahead")");
+}
+
 /// Each expression takes memory for every variable, however short its text.
 JsonNode fewVariables(JsonNode list) {
   constexpr size_t kMaxVariables = 256;
@@ -262,13 +269,25 @@ private:
             bits(node["call_results"])};
   }
 
+  plan::Band band(const JsonNode &node) {
+    node.allowOnly({"form", "low", "high"});
+    return {affine(node["form"]),
+            {node["low"].integer<int64_t>(), node["high"].integer<int64_t>()}};
+  }
+
   plan::Stage stage(const JsonNode &node) {
-    node.allowOnly({"name", "indices", "domain", "schedule", "classes"});
+    node.allowOnly(
+        {"name", "indices", "domain", "schedule", "joins", "step", "pace", "band", "classes"});
     plan::Stage result{readName(node["name"]), fewVariables(node["indices"]).each(readName)};
     names_ = plan_.variableNames();
     result.domain = each(node["domain"], &PlanReader::bounds);
     result.schedule = readIntegers(node["schedule"]);
     names_ = plan_.variableNames(&result);
+    result.joins = node.has("joins") && node["joins"].boolean();
+    result.step = node.has("step") ? node["step"].integer<uint32_t>() : 0;
+    result.pace = node.has("pace") ? readPace(node["pace"]) : plan::Pace::Slice;
+    if (node.has("band"))
+      result.band = band(node["band"]);
     result.classes = each(node["classes"], &PlanReader::slotClass);
     return result;
   }

@@ -209,11 +209,21 @@ private:
   }
 
   [[nodiscard]] Json json(const plan::Stage &stage) const {
-    return {{"name", stage.name},
-            {"indices", stage.indices},
-            {"domain", list(stage.domain)},
-            {"schedule", stage.schedule},
-            {"classes", list(stage.classes)}};
+    Json result{{"name", stage.name},
+                {"indices", stage.indices},
+                {"domain", list(stage.domain)},
+                {"schedule", stage.schedule}};
+    if (stage.joins)
+      result["joins"] = true;
+    if (stage.step != 0)
+      result["step"] = stage.step;
+    if (stage.pace != plan::Pace::Slice)
+      result["pace"] = plan::keyOf(stage.pace);
+    if (const std::optional<plan::Band> &band = stage.band)
+      result["band"] = {
+          {"form", json(band->form)}, {"low", band->values.low}, {"high", band->values.high}};
+    result["classes"] = list(stage.classes);
+    return result;
   }
 
   const plan::Plan &plan_;
@@ -235,6 +245,7 @@ void addCosts(Json &object, const schedule::Totals &totals, const Peaks &peaks) 
   object["slices"] = totals.slices;
   object["widest_slice"] = totals.widestSlice;
   object["and_gates"] = totals.andGates;
+  object["corrections"] = totals.corrections;
   object["table_bytes"] = totals.tableBytes;
   object["peaks"] = {{"slot", loadJson(peaks.slot)},
                      {"slice", loadJson(peaks.slice)},
@@ -273,7 +284,10 @@ Json figuresJson(const Figures &figures) {
                       {"worker", figures.workerLabels},
                       {"shared", figures.sharedLabels}};
   result["stores"] = listOf(figures.stores, [](const StoreFigures &store) {
-    return Json{{"name", store.name}, {"bits", store.bits}, {"labels", store.labels}};
+    return Json{{"name", store.name},
+                {"bits", store.bits},
+                {"labels", store.labels},
+                {"lifetime", store.lifetime == 0 ? Json() : Json(store.lifetime)}};
   });
   result["stages"] = listOf(figures.stages, stageJson);
   return result;

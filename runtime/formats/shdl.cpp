@@ -38,6 +38,10 @@ public:
                                           gatesName_, wires_.size()));
       netlist_.circuit.outputs.push_back(wires_[wire]);
     }
+    std::ranges::sort(outputs_, {}, &Listed::number);
+    for (const auto [wire, line] : markedOutputs_)
+      if (!std::ranges::binary_search(outputs_, wire, {}, &Listed::number))
+        gates_.refuseAt(line, fmt::format("output wire {} has no owner in {}", wire, portsName_));
     return std::move(netlist_);
   }
 
@@ -97,7 +101,8 @@ private:
     const uint32_t wire = gates_.number("a wire's number");
     if (wire != wires_.size())
       gates_.refuse(fmt::format("expected wire {}, but found wire {}", wires_.size(), wire));
-    gates_.accept("output");
+    if (gates_.accept("output"))
+      markedOutputs_.push_back({wire, gates_.line()});
     if (gates_.accept("gate"))
       wires_.push_back(readGate());
     else if (gates_.accept("input"))
@@ -146,6 +151,7 @@ private:
   std::vector<Literal> wires_;
   std::unordered_map<uint32_t, Listed> unmetInputs_; // By wire.
   std::vector<Listed> outputs_;
+  std::vector<Listed> markedOutputs_; // In the circuit itself.
 };
 
 class ShdlWriter {

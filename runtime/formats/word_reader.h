@@ -9,7 +9,8 @@
 
 namespace wavegate::formats {
 
-/// Reads a circuit file by lines and words. Brackets count as spaces, and "//" starts a comment.
+/// Reads a circuit file by lines and words. Brackets count as spaces, but must close on their line,
+/// which shows most files that were cut short. "//" starts a comment.
 class WordReader {
 public:
   explicit WordReader(const NamedText &file) : name_(file.name), lines_(file.text) {}
@@ -92,14 +93,18 @@ private:
   }
 
   void skipSpaces() {
-    while (!rest_.empty() && isGap(rest_.front()))
-      rest_.remove_prefix(1);
+    for (; !rest_.empty() && isGap(rest_.front()); rest_.remove_prefix(1))
+      if (!values::isSpace(rest_.front()))
+        inBrackets_ = rest_.front() == '[';
+    if (inBrackets_ && atLineEnd())
+      refuse("a '[' is not closed; the file may be cut short");
   }
 
   std::string_view name_;
   values::Lines lines_;
   std::string_view rest_;
   size_t line_ = 1;
+  bool inBrackets_ = false;
 };
 
 } // namespace wavegate::formats

@@ -9,10 +9,6 @@
 namespace wavegate::plan {
 namespace {
 
-[[noreturn]] void overflow() {
-  fail(Fault::Input, "a size or position is too large: it does not fit in 64 bits");
-}
-
 std::optional<Affine> parseTerm(std::string_view term, std::span<const std::string> names) {
   int64_t factor = 1;
   const auto [end, error] = std::from_chars(term.data(), term.data() + term.size(), factor);
@@ -35,23 +31,11 @@ std::optional<Affine> parseTerm(std::string_view term, std::span<const std::stri
 
 } // namespace
 
-int64_t checkedAdd(int64_t a, int64_t b) {
-  int64_t sum = 0;
-  if (__builtin_add_overflow(a, b, &sum))
-    overflow();
-  return sum;
+void failOverflow() {
+  fail(Fault::Input, "a size or position is too large: it does not fit in 64 bits");
 }
 
-int64_t checkedMultiply(int64_t a, int64_t b) {
-  int64_t product = 0;
-  if (__builtin_mul_overflow(a, b, &product))
-    overflow();
-  return product;
-}
-
-int64_t Interval::count() const {
-  return empty() ? 0 : checkedAdd(checkedAdd(high, checkedMultiply(low, -1)), 1);
-}
+int64_t Interval::count() const { return empty() ? 0 : checkedAdd(checkedSubtract(high, low), 1); }
 
 Affine Affine::variable(size_t number) {
   Affine result;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -9,9 +10,31 @@
 
 namespace wavegate::plan {
 
+[[noreturn]] void failOverflow();
+
 /// Arithmetic on sizes and positions. Each fails with an Error where 64 bits do not suffice.
-[[nodiscard]] int64_t checkedAdd(int64_t a, int64_t b);
-[[nodiscard]] int64_t checkedMultiply(int64_t a, int64_t b);
+[[nodiscard]] inline int64_t checkedAdd(int64_t a, int64_t b) {
+  int64_t sum = 0;
+  if (__builtin_add_overflow(a, b, &sum))
+    failOverflow();
+  return sum;
+}
+
+[[nodiscard]] inline int64_t checkedMultiply(int64_t a, int64_t b) {
+  int64_t product = 0;
+  if (__builtin_mul_overflow(a, b, &product))
+    failOverflow();
+  return product;
+}
+
+[[nodiscard]] inline int64_t checkedSubtract(int64_t a, int64_t b) {
+  return checkedAdd(a, checkedMultiply(b, -1));
+}
+
+/// Rounds down.
+[[nodiscard]] inline int64_t floorDivide(int64_t a, int64_t positive) {
+  return positive == 1 ? a : a / positive - (a % positive < 0);
+}
 
 /// The integers from `low` to `high`, both included.
 struct Interval {
@@ -21,6 +44,12 @@ struct Interval {
   [[nodiscard]] bool empty() const { return low > high; }
   [[nodiscard]] bool contains(int64_t value) const { return low <= value && value <= high; }
   [[nodiscard]] int64_t count() const;
+  /// The least interval that holds both.
+  [[nodiscard]] Interval hull(Interval other) const {
+    if (empty() || other.empty())
+      return empty() ? other : *this;
+    return {std::min(low, other.low), std::max(high, other.high)};
+  }
   friend bool operator==(const Interval &, const Interval &) = default;
 };
 

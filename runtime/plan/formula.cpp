@@ -73,6 +73,20 @@ int64_t Formula::evaluate(std::span<const int64_t> variables, std::span<const Ta
   return values.back();
 }
 
+size_t Formula::unguarded() const {
+  const Node &last = nodes.back();
+  for (size_t arm = 1; arm <= 2 && last.op == Op::Select; ++arm)
+    if (const Node &other = nodes[last.operands[3 - arm]];
+        other.op == Op::Term && other.term == kNowhere)
+      return last.operands[arm];
+  return nodes.size() - 1;
+}
+
+const Affine *Formula::unguardedAffine() const {
+  const Node &node = nodes[unguarded()];
+  return node.op == Op::Term ? &node.term : nullptr;
+}
+
 size_t operandCount(Op op) {
   return op == Op::Term ? 0 : hasImmediate(op) ? 1 : op == Op::Select ? 3 : 2;
 }

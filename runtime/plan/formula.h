@@ -12,6 +12,9 @@ namespace wavegate::plan {
 
 using Table = std::vector<int64_t>;
 
+/// The index of a read that must not happen: it lies outside every store.
+constexpr int64_t kNowhere = -(int64_t{1} << 62);
+
 /// A public value, as a function of the sizes and indices. Arithmetic is on 64-bit two's
 /// complement numbers, wraps, and is defined for all operands.
 struct Formula {
@@ -52,6 +55,10 @@ struct Formula {
   [[nodiscard]] const Affine *affine() const {
     return nodes.size() == 1 ? &nodes[0].term : nullptr;
   }
+  /// The node that gives an index wherever that is not kNowhere.
+  [[nodiscard]] size_t unguarded() const;
+  /// That index as an affine expression, or null.
+  [[nodiscard]] const Affine *unguardedAffine() const;
   [[nodiscard]] int64_t evaluate(std::span<const int64_t> variables,
                                  std::span<const Table> tables) const;
   friend auto operator<=>(const Formula &, const Formula &) = default;

@@ -62,6 +62,20 @@ std::vector<Store> interfaceStores(std::span<const Field> inputs, std::span<cons
   return stores;
 }
 
+const char *keyOf(Pace pace) {
+  return std::array{"slice", "serial", "ahead"}[static_cast<size_t>(pace)];
+}
+
+std::span<const Stage> wavefrontOf(const Plan &plan, size_t number) {
+  size_t first = number;
+  while (first > 0 && plan.stages[first].joins)
+    --first;
+  size_t end = number + 1;
+  while (end < plan.stages.size() && plan.stages[end].joins)
+    ++end;
+  return std::span(plan.stages).subspan(first, end - first);
+}
+
 std::vector<Formula> ownPosition(size_t sizeCount, size_t dimensions) {
   std::vector<Formula> position;
   position.reserve(dimensions);

@@ -38,7 +38,7 @@ struct Store {
   std::string name;
   uint32_t bits = 0;
   std::vector<Bounds> shape;
-  /// If not 0, only the latest `window` slices of the stage that writes it are kept.
+  /// If not 0, only the latest `window` slices of the wavefront that writes it are kept.
   uint32_t window = 0;
   /// The party that knows the values of an input.
   std::optional<Party> knownBy;
@@ -49,12 +49,14 @@ struct Access {
   size_t store = 0;
   std::vector<Formula> position;
   std::vector<uint32_t> bits;
+  friend bool operator==(const Access &, const Access &) = default;
 };
 
 /// Feeds consecutive inputs of a circuit with some bits of a public value.
 struct PublicInput {
   Formula value;
   std::vector<uint32_t> bits;
+  friend bool operator==(const PublicInput &, const PublicInput &) = default;
 };
 
 /// The positions at which each of these is 0 or more.
@@ -72,6 +74,19 @@ struct SlotClass {
   std::vector<uint32_t> callResults; ///< Gates that give the result of a call, in rising order.
 };
 
+/// The positions at which a sum of multiples of the indices has one of these values.
+struct Band {
+  Affine form;
+  Interval values;
+};
+
+/// How a stage's slots keep time with its wavefront.
+enum class Pace : uint8_t {
+  Slice,  ///< The slots of a slice run at once.
+  Serial, ///< Within a slice they run in the order of the last index.
+  Ahead,  ///< They read nothing of the wavefront, so many slices run at once, before their time.
+};
+
 /// Slots over a box of positions. With no indices there is one slot; with a schedule of zeros the
 /// slots are independent.
 struct Stage {
@@ -80,6 +95,11 @@ struct Stage {
   std::vector<Bounds> domain;
   std::vector<int64_t> schedule; ///< A position's slice is its dot product with this.
   std::vector<SlotClass> classes;
+  /// Whether it shares a wavefront with the stage before it: they take turns in each slice.
+  bool joins = false;
+  uint32_t step = 0; ///< Its turn. Stages with the same one run at once.
+  Pace pace = Pace::Slice;
+  std::optional<Band> band; ///< No slot lies outside it, so none takes memory there.
 };
 
 struct Plan {
@@ -105,6 +125,12 @@ struct Plan {
 /// The stores of the inputs and then the outputs, with one dimension for each enclosing array.
 [[nodiscard]] std::vector<Store> interfaceStores(std::span<const Field> inputs,
                                                  std::span<const Field> outputs);
+
+/// "slice", "serial" or "ahead".
+[[nodiscard]] const char *keyOf(Pace pace);
+
+/// The stages that share a wavefront with stage `number`.
+[[nodiscard]] std::span<const Stage> wavefrontOf(const Plan &plan, size_t number);
 
 /// The position that a stage's slot has itself.
 [[nodiscard]] std::vector<Formula> ownPosition(size_t sizeCount, size_t dimensions);

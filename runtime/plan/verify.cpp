@@ -178,6 +178,35 @@ private:
       divisor = std::gcd(divisor, term);
     }
     require(divisor <= 1, "the terms of its schedule have a common factor");
+    checkTiming(stage);
+  }
+
+  void checkTiming(const Stage &stage) const {
+    if (stage.joins) {
+      require(&stage != plan_.stages.data() && !stage.indices.empty() &&
+                  !(&stage)[-1].indices.empty(),
+              "only stages with indices can share a wavefront");
+      require(stage.step >= (&stage)[-1].step, "its step is before that of the stage above it");
+    }
+    require(stage.pace == Pace::Slice || !stage.indices.empty(), "its pace needs indices");
+    require(stage.pace != Pace::Serial || stage.schedule.back() == 0,
+            "its serial index must not move it between slices");
+    if (stage.band)
+      checkAffine(stage.band->form, stage.indices.size());
+  }
+
+  /// Whether slots of one slice differ in this position: it is their own, or lacks one index that
+  /// the slice gives away.
+  [[nodiscard]] bool tellsSlotsApart(const Stage &stage,
+                                     const std::vector<Formula> &position) const {
+    const std::vector<Formula> own = ownPosition(plan_.sizes.size(), stage.indices.size());
+    for (size_t i = 0; i < own.size(); ++i) {
+      std::vector<Formula> rest = own;
+      rest.erase(rest.begin() + i);
+      if (stage.schedule[i] != 0 && position == rest)
+        return true;
+    }
+    return position == own;
   }
 
   size_t checkAccesses(const std::vector<Access> &accesses, const Stage &stage) const {
@@ -219,7 +248,7 @@ private:
   }
 
   void checkWrites(const Stage &stage, const SlotClass &slots) {
-    const std::vector<Formula> own = ownPosition(plan_.sizes.size(), stage.indices.size());
+    const bool isLone = stage.indices.empty();
     const auto isConstant = [](const Formula &index) {
       return index.affine() != nullptr && index.affine()->isConstant();
     };
@@ -231,23 +260,29 @@ private:
       require(writer.stage == nullptr || (writer.stage == &stage && writer.lag == slots.lag),
               "it writes a store that is also written by another stage or at another lag");
       writer = {&stage, slots.lag};
-      require(own.empty() ? std::ranges::all_of(write.position, isConstant) : write.position == own,
+      require(isLone ? std::ranges::all_of(write.position, isConstant)
+                     : tellsSlotsApart(stage, write.position),
               "it writes a position that is not its own");
       require(places.emplace(write.store, write.position).second && allDistinct(write.bits),
               "it writes one place twice");
-      require(store.window == 0 || (!own.empty() && store.shape == stage.domain),
+      require(store.window == 0 || (!isLone && store.shape == stage.domain),
               "a store with a window must have the shape of its stage");
     }
   }
 
   void checkReadOrder(const Stage &stage, const SlotClass &slots) {
+    const std::span<const Stage> wavefront = wavefrontOf(plan_, &stage - plan_.stages.data());
     for (const Access &read : slots.reads) {
       const Stage *writer = writers_[read.store].stage;
-      if (writer == &stage)
-        require(!stage.indices.empty(), "it reads what it writes");
-      else
+      if (writer == nullptr || writer < &wavefront.front() || writer > &wavefront.back()) {
         require((writer == nullptr || writer < &stage) && plan_.stores[read.store].window == 0,
                 "it reads a store that is not yet written, or no longer kept");
+        continue;
+      }
+      require(!stage.indices.empty(), "it reads what it writes");
+      require(stage.pace != Pace::Ahead, "it runs ahead of a store that it reads");
+      require(read.position.size() == writer->indices.size(),
+              "it reads a store that lacks an index of the wavefront that is writing it");
     }
   }
 

@@ -25,8 +25,9 @@ struct Start {
   std::array<uint8_t, 16> random;
   uint32_t wantedStreams; ///< Or zero.
   uint32_t cores;
-  /// What follows from the plan. It must be equal, or one side would wait for ever.
+  /// What follows from the plan and the tiling. It must be equal, or one side would wait for ever.
   uint64_t tableBytes;
+  uint64_t tileSlices;
   std::array<uint64_t, 2> inputBits; ///< Alice's, then Bob's.
   std::array<uint64_t, 2> outputBits;
 };

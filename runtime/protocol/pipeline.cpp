@@ -59,7 +59,14 @@ public:
     pipeline_.link.check();
     const Stopwatch watch(pipeline_.seconds.waitingForEngine);
     const size_t index = started_++ % size();
-    pipeline_.engine.start(slots_[index].batch, index);
+    const schedule::Batch &batch = slots_[index].batch;
+    pipeline_.engine.start(batch, index);
+    Work &work = pipeline_.work;
+    work.slots += batch.slots;
+    work.slices += batch.slices;
+    work.tableBytes += batch.rows * sizeof(Block);
+    for (const schedule::Job &job : batch.jobs)
+      work.andGates += uint64_t{job.andCount} * job.lanes;
   }
 
   void finish() {

@@ -32,6 +32,7 @@ struct Pipeline {
   uint64_t tableBytes; ///< Of all batches together.
   const Progress &progress;
   RunSeconds &seconds; ///< Gets the two waiting times.
+  Work &work;
 
   /// Returns when every batch is garbled and the system has taken its tables.
   void garble() const;

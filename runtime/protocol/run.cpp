@@ -56,6 +56,10 @@ Block firstBlock(std::span<const uint8_t> bytes) {
   return block;
 }
 
+std::string describeTiles(uint64_t slices) {
+  return slices == 0 ? "wavefront" : fmt::format("cross-slice with tiles of {} slices", slices);
+}
+
 /// One party's side of one run.
 class Run {
 public:
@@ -83,8 +87,8 @@ public:
     seconds_.total = seconds_.setup + seconds_.tables + seconds_.outputs;
     const transport::Traffic after = link_.traffic();
     result.stats = {.device = engine_->device(),
-                    .andGates = schedule_.totals().andGates,
-                    .tableBytes = schedule_.totals().tableBytes,
+                    .work = work_,
+                    .labelBytes = engine_->labelBytes(),
                     .bytesSent = after.sent - before.sent,
                     .bytesReceived = after.received - before.received,
                     .streams = stream_->connections(),
@@ -107,6 +111,7 @@ private:
     Start own{.wantedStreams = wantedStreams,
               .cores = usableCores(),
               .tableBytes = schedule_.totals().tableBytes,
+              .tileSlices = schedule_.tiling().slices,
               .inputBits = {inputs_.alice.size(), inputs_.bob.size()},
               .outputBits = {outputs_.alice.size(), outputs_.bob.size()}};
     crypto::fillRandom(as_writable_bytes(std::span(own.random)));
@@ -114,6 +119,11 @@ private:
     link_.sendExactly(kStart, as_bytes(std::span(&own, 1)));
     Start peer{};
     link_.receiveExactly(kStart, as_writable_bytes(std::span(&peer, 1)));
+    if (peer.tileSlices != own.tileSlices) {
+      link_.giveUp(transport::Reason::Disagreement);
+      fail(Fault::Peer, "the schedules differ: this side has {}, and the peer {}",
+           describeTiles(own.tileSlices), describeTiles(peer.tileSlices));
+    }
     if (peer.tableBytes != own.tableBytes || peer.inputBits != own.inputBits ||
         peer.outputBits != own.outputBits) {
       link_.giveUp(transport::Reason::Disagreement);
@@ -123,7 +133,12 @@ private:
 
     const Start &alice = isAlice_ ? own : peer;
     const Start &bob = isAlice_ ? peer : own;
-    keys_ = {firstBlock(alice.random), isAlice_ ? &delta_.emplace() : nullptr};
+    keys_.salt = firstBlock(alice.random);
+    if (isAlice_) {
+      labelKey_ = crypto::randomLabels(1);
+      keys_.delta = &delta_.emplace();
+      keys_.labelKey = labelKey_.data();
+    }
     transferId_ = firstBlock(deriveId("wavegate transfer", {as_bytes(std::span(session)),
                                                             as_bytes(std::span(alice.random)),
                                                             as_bytes(std::span(bob.random))}));
@@ -168,9 +183,10 @@ private:
   }
 
   void moveTables(const Progress &progress) {
-    const auto batches = schedule_.batches(engine_->buffer(0).size());
+    const auto batches =
+        schedule_.batches(engine_->buffer(0).size(), isAlice_ ? Party::Alice : Party::Bob);
     const Pipeline pipeline{link_,    *stream_, *engine_, *batches, schedule_.totals().tableBytes,
-                            progress, seconds_};
+                            progress, seconds_, work_};
     if (isAlice_)
       pipeline.garble();
     else
@@ -229,6 +245,8 @@ private:
   engine::Keys keys_{};
   Block transferId_{};
   RunSeconds seconds_;
+  Work work_;
+  Labels labelKey_;
   // Each of these uses the one before it, and so must be destroyed first.
   std::optional<crypto::Delta> delta_;
   std::unique_ptr<engine::Engine> engine_;

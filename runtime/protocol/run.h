@@ -34,11 +34,19 @@ struct RunSeconds {
   double outputs = 0;
 };
 
-struct RunStats {
-  std::string device;
+/// Counted from the batches that the engine was given.
+struct Work {
+  uint64_t slots = 0;
+  uint64_t slices = 0;
   uint64_t andGates = 0;
   uint64_t tableBytes = 0;
-  uint64_t bytesSent = 0; ///< In this run, tables included; see transport::Traffic.
+};
+
+struct RunStats {
+  std::string device;
+  Work work;
+  uint64_t labelBytes = 0; ///< See engine::Engine.
+  uint64_t bytesSent = 0;  ///< In this run, tables included; see transport::Traffic.
   uint64_t bytesReceived = 0;
   unsigned streams = 0; ///< Zero for a run with no tables.
   RunSeconds seconds;

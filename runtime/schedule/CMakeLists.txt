@@ -1,3 +1,4 @@
 wavegate_library(schedule
-  SOURCES batches.cpp frame.cpp layout.cpp program.cpp runs.cpp schedule.cpp
+  SOURCES batches.cpp frame.cpp lanes.cpp layout.cpp outline.cpp program.cpp schedule.cpp stores.cpp
+    survey.cpp tiles.cpp walk.cpp
   PUBLIC wavegate_plan)

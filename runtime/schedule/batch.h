@@ -38,12 +38,24 @@ enum class OpKind : uint32_t {
   /// reg = register `left` AND register `right`, each inverted first if its flag is set.
   And,
   /// Label memory at bit `right` of operand `left` = reg, inverted if kInvertLeft is set;
-  /// nothing at kNoAddress.
+  /// nothing at kNoAddress. A job's StoreMode may change the label.
   Store,
 };
 
 constexpr uint32_t kInvertLeft = 1;
 constexpr uint32_t kInvertRight = 2;
+/// Above these flags, a Store has the number of its circuit's output.
+constexpr uint32_t kOutputShift = 2;
+
+/// Under the cross-slice schedule, an output on the border of a tile is stored with a label for 0
+/// that Alice can tell beforehand: W0 = AES(her label key, (the slot's firstGate, the output)).
+enum class StoreMode : uint32_t {
+  Computed,
+  /// For Alice alone, in a job of nothing but Store groups: she stores W0.
+  Assigns,
+  /// Alice stores nothing, and sends her computed label XOR W0. Bob stores his label XOR that row.
+  Corrects,
+};
 
 struct alignas(16) Op {
   uint32_t reg;
@@ -98,23 +110,34 @@ struct Job {
   /// A very large circuit runs as many jobs of one lane, over one set of registers that lasts
   /// from step to step and from batch to batch. Other jobs use their worker's own registers.
   uint32_t sharesRegisters;
+  StoreMode storeMode;
+  uint32_t corrections; ///< For one lane: one for each output if it Corrects, else none.
+
+  [[nodiscard]] WAVEGATE_HOST_DEVICE uint64_t laneRows() const {
+    return 2 * uint64_t{andCount} + corrections;
+  }
 
   [[nodiscard]] WAVEGATE_HOST_DEVICE uint32_t bundleCount() const {
     return (lanes + bundleLanes - 1) / bundleLanes;
   }
 
+  /// No other slot of the run has this number.
+  [[nodiscard]] WAVEGATE_HOST_DEVICE uint64_t slot(uint32_t lane) const {
+    return firstGate + static_cast<uint64_t>(gateStep) * lane;
+  }
+
   /// The gate number g of op `op` of an AND group; its tweaks are 2g and 2g + 1.
   [[nodiscard]] WAVEGATE_HOST_DEVICE uint64_t gate(const Group &group, uint32_t op,
                                                    uint32_t lane) const {
-    return firstGate + static_cast<uint64_t>(gateStep) * lane + group.firstAnd + op;
+    return slot(lane) + group.firstAnd + op;
   }
 
   /// Where an AND group's rows start, for the bundle of `count` lanes from `firstLane` on. First
   /// come all its TG rows, at op·count + (lane − firstLane), and then its TE rows in that order.
+  /// For a Store group it is where the corrections start, at output·count + (lane − firstLane).
   [[nodiscard]] WAVEGATE_HOST_DEVICE uint64_t row(const Group &group, uint32_t firstLane,
                                                   uint32_t count) const {
-    return firstRow +
-           2 * (uint64_t{andCount} * firstLane + uint64_t{group.firstAnd - firstAnd} * count);
+    return firstRow + laneRows() * firstLane + 2 * uint64_t{group.firstAnd - firstAnd} * count;
   }
 };
 
@@ -129,8 +152,9 @@ struct Batch {
   std::vector<Job> jobs;
   std::vector<Operand> operands;
   std::vector<int64_t> listed;
-  uint64_t rows = 0;  ///< Table rows of 16 bytes; may be zero.
-  uint64_t slots = 0; ///< Slots that end in this batch.
+  uint64_t rows = 0;   ///< Table rows of 16 bytes; may be zero.
+  uint64_t slots = 0;  ///< Slots that end in this batch.
+  uint64_t slices = 0; ///< Slices that start in it.
 };
 
 } // namespace wavegate::schedule

@@ -43,7 +43,8 @@ std::vector<Axis>::iterator isolateTime(std::vector<Axis> &axes) {
 
 } // namespace
 
-Frame makeFrame(std::span<const int64_t> schedule, std::span<const plan::Interval> domain) {
+Frame makeFrame(std::span<const int64_t> schedule, std::span<const plan::Interval> domain,
+                bool serial) {
   std::vector<Axis> axes;
   axes.reserve(domain.size());
   for (size_t i = 0; i < domain.size(); ++i)
@@ -54,10 +55,11 @@ Frame makeFrame(std::span<const int64_t> schedule, std::span<const plan::Interva
     time = {found->coordinate * found->slices, found->direction * found->slices};
     axes.erase(found);
   }
-  std::ranges::sort(axes, {},
+  std::ranges::sort(axes.begin(), axes.end() - serial, {},
                     [](const Axis &axis) { return std::tie(axis.length, axis.direction); });
+  std::ranges::rotate(axes, axes.end() - serial);
   axes.insert(axes.begin(), time);
-  axes.resize(std::max<size_t>(axes.size(), 2));
+  axes.resize(std::max<size_t>(axes.size(), serial ? 3 : 2));
 
   Frame frame;
   frame.indices.resize(domain.size());

@@ -1,10 +1,13 @@
 #pragma once
 
-#include "runtime/plan/affine.h"
+#include "runtime/plan/plan.h"
 
 #include <vector>
 
 namespace wavegate::schedule {
+
+/// One more than the indices, since a stage may have no use for slices or for lanes.
+constexpr size_t kMaxCoordinates = plan::kMaxStageDimensions + 1;
 
 /// Coordinates in which a stage's slices are flat. The first is the slice, the last runs along
 /// the lanes of a job, and any between them pick a row of the slice. There are at least two, and
@@ -20,8 +23,9 @@ struct Frame {
   }
 };
 
-/// The terms of `schedule` must be all zero or have no common factor.
+/// The terms of `schedule` must be all zero or have no common factor. With `serial`, the last
+/// index, whose term is zero, becomes the second coordinate and never the lanes.
 [[nodiscard]] Frame makeFrame(std::span<const int64_t> schedule,
-                              std::span<const plan::Interval> domain);
+                              std::span<const plan::Interval> domain, bool serial);
 
 } // namespace wavegate::schedule

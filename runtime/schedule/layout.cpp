@@ -12,10 +12,107 @@ using plan::checkedAdd;
 using plan::checkedMultiply;
 using plan::Interval;
 
-/// Bounds the time that walking a plan can take before any gate has run.
-constexpr int64_t kMaxStageRows = int64_t{1} << 28;
 /// Enough for a batch to be cut by its tables, unless its slices are tiny.
 constexpr BatchCapacity kUsualCapacity = {.jobs = 1 << 12, .operands = 1 << 15, .listed = 1 << 18};
+/// A task has about as many slots as fill a large GPU, but no more slices than fit in a batch.
+constexpr int64_t kTaskSlots = 1 << 15;
+constexpr int64_t kMaxTaskSlices = 1 << 8;
+
+/// An expression of the sizes and indices, over other variables.
+Affine restated(const Affine &affine, std::span<const int64_t> sizes,
+                std::span<const Affine> indices) {
+  std::vector<Affine> variables(sizes.begin(), sizes.end());
+  variables.insert(variables.end(), indices.begin(), indices.end());
+  return affine.substitute(variables);
+}
+
+std::vector<Outline> outlinesOf(const plan::SlotClass &slots, const StageLayout &stage,
+                                std::span<const Interval> domain, std::span<const int64_t> sizes) {
+  const Frame &frame = stage.frame;
+  std::vector<Outline> outlines;
+  for (const plan::Piece &source : slots.region) {
+    plan::Piece piece;
+    const auto confine = [&](const Affine &value, Interval values) {
+      piece.insert(piece.end(), {value - values.low, values.high - value});
+    };
+    for (const Affine &constraint : source)
+      piece.push_back(restated(constraint, sizes, frame.indices));
+    for (size_t i = 0; i < domain.size(); ++i)
+      confine(frame.indices[i], domain[i]);
+    if (const std::optional<plan::Band> &band = stage.source->band)
+      confine(restated(band->form, sizes, frame.indices), band->values);
+    if (Outline outline(piece, frame.box); !outline.slices().empty())
+      outlines.push_back(std::move(outline));
+  }
+  return outlines;
+}
+
+void narrowToBand(StageLayout &stage, const plan::Band &band, std::span<const int64_t> sizes) {
+  std::vector<Affine> indices(stage.frame.indices.size());
+  for (size_t i = 0; i < indices.size(); ++i)
+    indices[i] = Affine::variable(i);
+  const Affine form = restated(band.form, sizes, indices) - band.values.low;
+  const int64_t step = form.substitute(stage.frame.indices).coefficient(stage.frame.box.size() - 1);
+  const int64_t distance = std::max(step, checkedMultiply(step, -1));
+  const int64_t width = band.values.count() - 1;
+  if (step == 0 || width < 0 || width / distance >= stage.rowLanes - 1)
+    return;
+  stage.band = {form, {0, width}};
+  stage.bandStep = distance;
+  stage.rowLanes = width / distance + 1;
+}
+
+StageLayout layOutStage(const plan::Stage &stage, Layout &layout, int64_t &nextGate) {
+  const std::vector<Interval> domain = boxAt(stage.domain, layout.sizes);
+  StageLayout result{.source = &stage,
+                     .frame = makeFrame(stage.schedule, domain, stage.pace == plan::Pace::Serial)};
+  const int64_t positions = volume(domain);
+  if (positions == 0)
+    return result;
+  result.rowLanes = result.frame.box.back().count();
+  if (stage.band)
+    narrowToBand(result, *stage.band, layout.sizes);
+
+  for (const plan::SlotClass &slots : stage.classes) {
+    Program program = assemble(slots, layout.plan.circuits[slots.circuit],
+                               layout.tiling.slices != 0 && !domain.empty(), layout.code);
+    // A slot with no gates still needs a number of its own, for the labels that it is assigned.
+    const int64_t gates = std::max(program.andCount, 1U);
+    result.classes.push_back({&slots, std::move(program),
+                              outlinesOf(slots, result, domain, layout.sizes),
+                              rowMajor(domain) * gates + nextGate});
+    // Gate numbers stay below 2^63, so that their two tweaks fit in 64 bits.
+    nextGate = checkedAdd(nextGate, checkedMultiply(positions, gates));
+    for (const Outline &piece : result.classes.back().pieces)
+      result.slices = result.slices.hull(
+          {checkedAdd(piece.slices().low, slots.lag), checkedAdd(piece.slices().high, slots.lag)});
+  }
+  return result;
+}
+
+WavefrontLayout layOutWavefront(std::span<StageLayout> stages, Tiling tiling) {
+  WavefrontLayout result{stages};
+  int64_t slots = 0;
+  bool sharesRegisters = false;
+  for (const StageLayout &stage : stages) {
+    result.slices = result.slices.hull(stage.slices);
+    slots = std::max(slots, stage.sliceVolume());
+    for (const ClassLayout &each : stage.classes)
+      sharesRegisters |= each.program.isLarge;
+  }
+  if (result.slices.count() > kMaxStageRows / std::ssize(stages) ||
+      result.slices.high > INT64_MAX / 2)
+    refuseRows(*stages.front().source);
+  result.taskSlices = std::clamp<int64_t>(kTaskSlots / (slots + 1), 1, kMaxTaskSlices);
+  // Large circuits run one slot at a time, so tiles would gain nothing.
+  if (tiling.slices != 0 && result.slices.count() > tiling.slices && !sharesRegisters) {
+    result.tileSlices = tiling.slices;
+    result.taskSlices = std::max<int64_t>(result.taskSlices / tiling.slices, 2) * tiling.slices;
+  }
+  return result;
+}
+
+} // namespace
 
 std::vector<Interval> boxAt(const std::vector<plan::Bounds> &box, std::span<const int64_t> sizes) {
   std::vector<Interval> intervals;
@@ -32,7 +129,6 @@ int64_t volume(std::span<const Interval> box) {
   return product;
 }
 
-/// Numbers the points of `box` from 0, the last variable running fastest.
 Affine rowMajor(std::span<const Interval> box) {
   Affine number;
   for (size_t i = 0; i < box.size(); ++i)
@@ -40,114 +136,16 @@ Affine rowMajor(std::span<const Interval> box) {
   return number;
 }
 
-std::vector<plan::Piece> piecesInFrame(const plan::SlotClass &slots, const Frame &frame,
-                                       std::span<const Interval> domain,
-                                       std::span<const int64_t> sizes) {
-  std::vector<Affine> variables(sizes.begin(), sizes.end());
-  variables.insert(variables.end(), frame.indices.begin(), frame.indices.end());
-  std::vector<plan::Piece> pieces;
-  for (const plan::Piece &source : slots.region) {
-    plan::Piece &piece = pieces.emplace_back();
-    for (const Affine &constraint : source)
-      piece.push_back(constraint.substitute(variables));
-    for (size_t i = 0; i < domain.size(); ++i) {
-      piece.push_back(frame.indices[i] - domain[i].low);
-      piece.push_back(domain[i].high - frame.indices[i]);
-    }
-  }
-  return pieces;
+void refuseRows(const plan::Stage &stage) {
+  fail(Fault::Input, "{} is too large: its slices have over {} rows", stage.name, kMaxStageRows);
 }
 
-StageLayout layOutStage(const plan::Stage &stage, Layout &layout, int64_t &nextGate) {
-  const std::vector<Interval> domain = boxAt(stage.domain, layout.sizes);
-  StageLayout result{.source = &stage, .frame = makeFrame(stage.schedule, domain)};
-  const int64_t positions = volume(domain);
-  if (positions == 0 || stage.classes.empty())
-    return result;
-
-  const auto [earliest, latest] =
-      std::ranges::minmax_element(stage.classes, {}, &plan::SlotClass::lag);
-  std::vector<Interval> rows(result.frame.box.begin(), result.frame.box.end() - 1);
-  result.slices =
-      rows[0] = {checkedAdd(rows[0].low, earliest->lag), checkedAdd(rows[0].high, latest->lag)};
-  if (volume(rows) > kMaxStageRows || result.slices.high == INT64_MAX)
-    fail(Fault::Input, "{} is too large: its slices have {} rows, and the limit is {}", stage.name,
-         volume(rows), kMaxStageRows);
-
-  for (const plan::SlotClass &slots : stage.classes) {
-    Program program = assemble(slots, layout.plan.circuits[slots.circuit], layout.code);
-    const int64_t gates = program.andCount;
-    result.classes.push_back({&slots, std::move(program),
-                              piecesInFrame(slots, result.frame, domain, layout.sizes),
-                              rowMajor(domain) * gates + nextGate});
-    // Gate numbers stay below 2^63, so that their two tweaks fit in 64 bits.
-    nextGate = checkedAdd(nextGate, checkedMultiply(positions, gates));
-  }
-  return result;
+int64_t StageLayout::sliceVolume() const {
+  return checkedMultiply(volume(std::span(frame.box).subspan(1, frame.box.size() - 2)), rowLanes);
 }
 
-/// Finds each store's writer, and returns the frames of those writers.
-std::vector<const Frame *> noteWriters(Layout &layout) {
-  std::vector<const Frame *> frames(layout.stores.size());
-  for (const StageLayout &stage : layout.stages) {
-    for (const plan::SlotClass &slots : stage.source->classes) {
-      for (const plan::Access &write : slots.writes) {
-        layout.stores[write.store].writer = stage.source;
-        layout.stores[write.store].slice = stage.frame.coordinates[0] + slots.lag;
-        frames[write.store] = &stage.frame;
-      }
-    }
-  }
-  return frames;
-}
-
-void layOutStores(Layout &layout) {
-  layout.stores.resize(layout.plan.stores.size());
-  const std::vector<const Frame *> frames = noteWriters(layout);
-  int64_t labels = 0;
-  for (size_t i = 0; i < layout.stores.size(); ++i) {
-    const plan::Store &source = layout.plan.stores[i];
-    StoreLayout &store = layout.stores[i];
-    store.shape = boxAt(source.shape, layout.sizes);
-    store.offset = rowMajor(store.shape);
-    int64_t plane = volume(store.shape);
-    if (source.window != 0) {
-      const std::span<const Interval> slice = std::span(frames[i]->box).subspan(1);
-      if (const int64_t ring = checkedMultiply(volume(slice), source.window); ring < plane) {
-        plane = ring;
-        store.window = source.window;
-        store.offset = rowMajor(slice).substitute(std::span(frames[i]->coordinates).subspan(1));
-      }
-    }
-    store.base = labels;
-    store.planeLabels = plane;
-    labels = checkedAdd(labels, checkedMultiply(plane, std::max(source.bits, 1U)));
-    if (labels > UINT32_MAX)
-      fail(Fault::Input, "the program keeps too much at once: with {} its labels pass 64 GiB",
-           source.name);
-  }
-  layout.code.memoryLabels = labels;
-}
-
-} // namespace
-
-bool StoreLayout::contains(std::span<const int64_t> position) const {
-  return std::equal(shape.begin(), shape.end(), position.begin(),
-                    [](Interval interval, int64_t index) { return interval.contains(index); });
-}
-
-int64_t StoreLayout::address(std::span<const int64_t> position) const {
-  if (!contains(position))
-    return kNoAddress;
-  const int64_t start = base + offset.evaluate(position);
-  if (window == 0)
-    return start;
-  const int64_t turn = (slice.evaluate(position) % window + window) % window;
-  return start + turn * (planeLabels / window);
-}
-
-Schedule::Layout::Layout(const plan::Plan &source, std::vector<int64_t> values)
-    : plan(source), sizes(std::move(values)), capacity(kUsualCapacity) {
+Schedule::Layout::Layout(const plan::Plan &source, std::vector<int64_t> values, Tiling tiles)
+    : plan(source), sizes(std::move(values)), tiling(tiles), capacity(kUsualCapacity) {
   int64_t nextGate = 0;
   for (const plan::Stage &stage : plan.stages) {
     stages.push_back(layOutStage(stage, *this, nextGate));
@@ -156,6 +154,12 @@ Schedule::Layout::Layout(const plan::Plan &source, std::vector<int64_t> values)
       capacity.operands = std::max(capacity.operands, slots.operandCount());
       capacity.listed = std::max(capacity.listed, slots.operandCount() * lanes);
     }
+  }
+  for (size_t first = 0; first < stages.size(); first += wavefronts.back().stages.size()) {
+    const std::span own = std::span(stages).subspan(first, plan::wavefrontOf(plan, first).size());
+    for (StageLayout &stage : own)
+      stage.wavefront = wavefronts.size();
+    wavefronts.push_back(layOutWavefront(own, tiling));
   }
   layOutStores(*this);
 }

@@ -1,8 +1,7 @@
 // A plan with its sizes filled in: where each label lives and which number each gate has.
 #pragma once
 
-#include "runtime/plan/plan.h"
-#include "runtime/schedule/frame.h"
+#include "runtime/schedule/outline.h"
 #include "runtime/schedule/program.h"
 #include "runtime/schedule/schedule.h"
 
@@ -11,10 +10,12 @@ namespace wavegate::schedule {
 struct ClassLayout {
   const plan::SlotClass *source = nullptr;
   Program program;
-  std::vector<plan::Piece> pieces; ///< Over the frame's coordinates, and cut to the domain.
+  std::vector<Outline> pieces; ///< Cut to the domain and the band.
   /// Over the indices: the number of a slot's first AND gate. Each position of the domain has a
   /// range of its own in each class, whether or not it belongs to the class.
   plan::Affine firstGate;
+  /// How many later slices of the wavefront may read what it writes.
+  int64_t reach = 0;
 
   [[nodiscard]] size_t operandCount() const {
     return source->reads.size() + source->publics.size() + source->writes.size() + 1;
@@ -23,21 +24,46 @@ struct ClassLayout {
 
 struct StageLayout {
   const plan::Stage *source = nullptr;
+  size_t wavefront = 0;
   Frame frame;
   plan::Interval slices;
   std::vector<ClassLayout> classes;
+  /// Over the indices alone, from 0. Set only if it leaves fewer lanes than the frame's box.
+  std::optional<plan::Band> band;
+  int64_t bandStep = 1; ///< How far the band's form moves from one lane to the next.
+  int64_t rowLanes = 0; ///< The most slots in a row.
+
+  /// The most slots in a slice.
+  [[nodiscard]] int64_t sliceVolume() const;
+};
+
+/// Stages that take turns in each slice.
+struct WavefrontLayout {
+  std::span<StageLayout> stages;
+  plan::Interval slices;
+  /// The slices are cut into tasks of this many. Stages that run ahead do a task at once, and so
+  /// does Alice with the tiles of a task.
+  int64_t taskSlices = 1;
+  int64_t tileSlices = 0; ///< Divides taskSlices; 0 if Alice follows the wavefront.
+
+  /// Whether a later tile may read what a class writes in this slice.
+  [[nodiscard]] bool isOnBorder(const ClassLayout &slots, int64_t slice) const {
+    return tileSlices != 0 && (slice - slices.low) % tileSlices >= tileSlices - slots.reach;
+  }
 };
 
 /// Each bit of a store has a plane of its own, so that neighbouring lanes touch neighbouring
-/// labels. With a window, a plane is a ring of slices.
+/// labels. A plane holds either the whole shape or a ring of slices.
 struct StoreLayout {
   std::vector<plan::Interval> shape;
   uint32_t base = 0;
   uint32_t planeLabels = 0;
-  uint32_t window = 0;
-  plan::Affine offset; ///< Over the position: in the plane, or with a window in the slice.
+  uint32_t ringSlices = 0;
+  plan::Affine offset; ///< Over the position: in the plane, or in the ring's slice.
   plan::Affine slice;  ///< Over the position: when it is written, if by a stage with indices.
-  const plan::Stage *writer = nullptr;
+  const StageLayout *writer = nullptr;
+  /// The writer's, if the ring holds nothing else. The offset is then that of the row.
+  const plan::Band *band = nullptr;
 
   [[nodiscard]] bool contains(std::span<const int64_t> position) const;
   /// That of bit 0, or kNoAddress outside the shape.
@@ -45,12 +71,14 @@ struct StoreLayout {
 };
 
 struct Schedule::Layout {
-  Layout(const plan::Plan &source, std::vector<int64_t> values);
+  Layout(const plan::Plan &source, std::vector<int64_t> values, Tiling tiles);
 
   const plan::Plan &plan;
   std::vector<int64_t> sizes;
+  Tiling tiling;
   Code code;
   std::vector<StageLayout> stages;
+  std::vector<WavefrontLayout> wavefronts;
   std::vector<StoreLayout> stores;
   BatchCapacity capacity{};
   Totals totals;
@@ -58,5 +86,23 @@ struct Schedule::Layout {
 };
 
 using Layout = Schedule::Layout;
+
+[[nodiscard]] std::vector<plan::Interval> boxAt(const std::vector<plan::Bounds> &box,
+                                                std::span<const int64_t> sizes);
+[[nodiscard]] int64_t volume(std::span<const plan::Interval> box);
+/// Numbers the points of `box` from 0, the last variable running fastest.
+[[nodiscard]] plan::Affine rowMajor(std::span<const plan::Interval> box);
+
+/// Gives each store its labels, and each class its reach. The wavefronts must be laid out.
+void layOutStores(Layout &layout);
+/// Walks every slice once, to fill in the totals and to check that no slots can race.
+void survey(Layout &layout);
+/// The batches of a layout, as Schedule::batches() describes them.
+[[nodiscard]] std::unique_ptr<BatchStream> makeBatchStream(const Layout &layout, uint64_t maxRows,
+                                                           plan::Party party);
+
+/// Bounds the time that walking a plan can take before any gate has run.
+constexpr int64_t kMaxStageRows = int64_t{1} << 28;
+[[noreturn]] void refuseRows(const plan::Stage &stage);
 
 } // namespace wavegate::schedule

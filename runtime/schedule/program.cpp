@@ -29,7 +29,7 @@ public:
       : slots_(slots), circuit_(circuit), code_(code), registerOf_(circuit.nodeCount()),
         lastUse_(circuit.nodeCount(), kUnused) {}
 
-  Program run() {
+  Program run(bool mayCorrect) {
     const size_t firstGroup = code_.groups.size();
     const std::vector<std::span<const uint32_t>> levels = levelize();
     findLastUses(levels);
@@ -40,7 +40,7 @@ public:
     if (code_.ops.size() > UINT32_MAX)
       fail(Fault::Input, "the plan's circuits have too many gates");
 
-    const uint64_t rows = uint64_t{2} * program_.andCount;
+    const uint64_t rows = uint64_t{2} * program_.andCount + (mayCorrect ? program_.outputs : 0);
     program_.isLarge = rows > kMaxBundleRows || program_.registers > kMaxBundleLabels;
     if (program_.isLarge) {
       code_.sharedLabels = std::max(code_.sharedLabels, program_.registers);
@@ -144,12 +144,15 @@ private:
     for (const plan::Access &write : slots_.writes) {
       for (const uint32_t bit : write.bits) {
         code_.ops.push_back(
-            {registerOf_[output->node()], operand, bit, output->inverted() ? kInvertLeft : 0});
+            {registerOf_[output->node()], operand, bit,
+             (output->inverted() ? kInvertLeft : 0) | program_.outputs++ << kOutputShift});
         ++output;
       }
       ++operand;
     }
+    const size_t firstGroup = code_.groups.size();
     closeLevel(OpKind::Store, firstOp);
+    program_.storeGroups = code_.groups.size() - firstGroup;
   }
 
   /// Cuts the ops from `firstOp` on into groups, and notes the segments that a large circuit
@@ -185,8 +188,9 @@ private:
 
 } // namespace
 
-Program assemble(const plan::SlotClass &slots, const plan::Circuit &circuit, Code &code) {
-  return Assembler(slots, circuit, code).run();
+Program assemble(const plan::SlotClass &slots, const plan::Circuit &circuit, bool mayCorrect,
+                 Code &code) {
+  return Assembler(slots, circuit, code).run(mayCorrect);
 }
 
 } // namespace wavegate::schedule

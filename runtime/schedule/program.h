@@ -19,6 +19,8 @@ struct Segment {
 struct Program {
   std::vector<Segment> segments; ///< One, unless `isLarge`.
   uint32_t andCount = 0;
+  uint32_t outputs = 0;
+  uint32_t storeGroups = 0; ///< The last of its groups.
   uint32_t registers = 0;
   uint32_t bundleLanes = 1;
   bool isLarge = false;
@@ -26,7 +28,8 @@ struct Program {
 
 /// Orders a class's gates by level, gives them registers, and appends the result to `code`. It
 /// depends on the class alone; both parties rely on that to agree on the order of garbled tables.
+/// With `mayCorrect`, bundles leave room for a correction of each output.
 [[nodiscard]] Program assemble(const plan::SlotClass &slots, const plan::Circuit &circuit,
-                               Code &code);
+                               bool mayCorrect, Code &code);
 
 } // namespace wavegate::schedule

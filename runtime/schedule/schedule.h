@@ -19,11 +19,19 @@ struct Totals {
   uint64_t slots = 0;
   uint64_t slices = 0;
   uint64_t andGates = 0;
+  uint64_t corrections = 0; ///< Of 16 bytes each, counted in the table bytes.
   uint64_t tableBytes = 0;
   uint64_t widestSlice = 0;          ///< In slots.
   uint64_t sliceTableBytes = 0;      ///< Of the costliest slice.
   std::vector<uint64_t> classSlots;  ///< For each class of a stage; empty for a run.
   std::vector<uint32_t> bundleLanes; ///< Likewise: the lanes of its widest bundle.
+};
+
+/// The order in which Alice garbles. Bob always follows the wavefront.
+struct Tiling {
+  /// 0 has her follow it too. Otherwise it is cut into tiles of this many slices, whose borders
+  /// get their labels beforehand, so that she garbles many tiles at once.
+  uint32_t slices = 0;
 };
 
 /// Upper bounds on the lengths of a batch's lists. Steps are no more than jobs.
@@ -47,7 +55,7 @@ class Schedule {
 public:
   /// `plan` must have passed plan::verify() and outlive this; `sizes` follows Plan::sizes.
   /// Walks every slice once, and fails if one would read a label too early or too late.
-  Schedule(const plan::Plan &plan, std::vector<int64_t> sizes);
+  Schedule(const plan::Plan &plan, std::vector<int64_t> sizes, Tiling tiling = {});
   Schedule(const Schedule &) = delete;
   Schedule &operator=(const Schedule &) = delete;
   ~Schedule();
@@ -57,6 +65,7 @@ public:
   [[nodiscard]] const Totals &totals() const;
   [[nodiscard]] std::span<const Totals> stageTotals() const;
   [[nodiscard]] std::span<const int64_t> sizes() const;
+  [[nodiscard]] Tiling tiling() const;
   /// Walks a stage again, and tells `visit` how many slots each class has in each slice.
   void forEachSlice(size_t stage,
                     const std::function<void(std::span<const uint64_t>)> &visit) const;
@@ -68,8 +77,9 @@ public:
   [[nodiscard]] std::vector<uint32_t> outputAddresses(plan::Party party) const;
 
   /// Batches of at most `maxRows` table rows, which is at least kMaxBundleRows or the rows of the
-  /// whole run. The stream must not outlive this.
-  [[nodiscard]] std::unique_ptr<BatchStream> batches(uint64_t maxRows) const;
+  /// whole run. The stream must not outlive this. Both parties' have the same rows.
+  [[nodiscard]] std::unique_ptr<BatchStream> batches(uint64_t maxRows,
+                                                     plan::Party party = plan::Party::Bob) const;
 
   struct Layout;
 

@@ -103,11 +103,11 @@ std::string readFile(const std::filesystem::path &path, size_t limit) {
 
 void writeFile(const std::filesystem::path &path, std::string_view bytes) {
   std::error_code ignored;
-  // Renaming onto a device or a pipe would replace it.
-  const bool inPlace = std::filesystem::is_other(path, ignored);
+  // Renaming onto a device, a pipe or a link would replace it.
+  const bool inPlace = is_other(path, ignored) || is_symlink(path, ignored);
   const std::string target =
       inPlace ? path.string() : fmt::format("{}.{}.partial", path.string(), getpid());
-  const int flags = O_WRONLY | O_CLOEXEC | (inPlace ? 0 : O_CREAT | O_EXCL);
+  const int flags = O_WRONLY | O_CLOEXEC | O_CREAT | (inPlace ? O_TRUNC : O_EXCL);
   const Descriptor file(open(target.c_str(), flags, 0666));
   if (file.get() < 0)
     failToWrite(path, errno);

@@ -136,12 +136,12 @@ void Control::serve() noexcept {
 Clock::time_point Control::exchange() {
   // While nothing was read, the peer's silence was of this side's making.
   if (inboxWasFull_)
-    listeningSince_ = Clock::now();
+    vigil_.restart();
   readMessages(kMaxInboxBytes);
   inboxWasFull_ = inboxBytes_ >= kMaxInboxBytes;
 
   const auto now = Clock::now();
-  const auto deadline = std::max(listeningSince_, connection_->lastReceived()) + timing_.timeout;
+  const auto deadline = vigil_.deadline(connection_->lastReceived());
   if (now >= deadline && !inboxWasFull_)
     fail(Fault::Peer, "lost the peer: it has been silent for {}", formatSeconds(timing_.timeout));
 

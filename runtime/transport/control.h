@@ -5,12 +5,35 @@
 #include <condition_variable>
 #include <deque>
 #include <thread>
+#include <utility>
 
 namespace wavegate::transport {
 
 struct Timing {
   Duration timeout;   ///< Of silence from the peer.
   Duration heartbeat; ///< The longest that this side stays silent.
+};
+
+/// Times the peer's silence, leaving out what this side cannot have heard.
+class Vigil {
+public:
+  explicit Vigil(Timing timing) : timing_(timing) {}
+
+  void restart() { since_ = Clock::now(); }
+
+  /// To be asked at least once a heartbeat. A much longer gap means that this process was
+  /// suspended, perhaps together with its peer.
+  Clock::time_point deadline(Clock::time_point lastSignOfLife) {
+    const Clock::time_point now = Clock::now();
+    if (now - std::exchange(asked_, now) > timing_.heartbeat + timing_.timeout / 2)
+      since_ = now;
+    return std::max(since_, lastSignOfLife) + timing_.timeout;
+  }
+
+private:
+  Timing timing_;
+  Clock::time_point since_ = Clock::now();
+  Clock::time_point asked_ = since_;
 };
 
 /// Such as "it was interrupted".
@@ -56,7 +79,7 @@ private:
   size_t filled_ = 0; // Of the header and the incoming message together.
   std::deque<Message> inbox_;
   size_t inboxBytes_ = 0;
-  Clock::time_point listeningSince_ = Clock::now();
+  Vigil vigil_{timing_};
   bool inboxWasFull_ = false;
   bool mayWrite_ = true; // False once either side has given up, or the connection has failed.
   bool closing_ = false;

@@ -49,7 +49,7 @@ Clock::time_point DataConnection::keepAlive() {
 
 void DataConnection::waitAfter(Clock::time_point lastSignOfLife) {
   const auto now = Clock::now();
-  const auto deadline = lastSignOfLife + timing_.timeout;
+  const auto deadline = vigil_.deadline(lastSignOfLife);
   if (now >= deadline)
     throw Broken(Broken::Kind::Lost, "nothing has moved for " + formatSeconds(timing_.timeout));
   alarm_.wait(connection_->event(), std::min(deadline, now + timing_.heartbeat));

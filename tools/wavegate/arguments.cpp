@@ -1,5 +1,6 @@
 #include "tools/wavegate/arguments.h"
 
+#include <algorithm>
 #include <charconv>
 
 namespace wavegate::command {
@@ -41,15 +42,32 @@ std::vector<fs::path> libraryFolders() {
   return {executable.parent_path().parent_path() / "share" / "wavegate"};
 }
 
+schedule::Tiling tilingOf(const SourceArguments &arguments) {
+  // Longer tiles send fewer corrections, and leave Alice fewer tiles to garble at once.
+  constexpr uint32_t kUsualTile = 8;
+  if (arguments.schedule == "cross-slice")
+    return {arguments.tile.value_or(kUsualTile)};
+  if (arguments.schedule != "wavefront")
+    fail(Fault::Usage, "--schedule takes wavefront or cross-slice, not '{}'", arguments.schedule);
+  if (arguments.tile)
+    fail(Fault::Usage, "--tile needs --schedule cross-slice");
+  return {};
+}
+
 } // namespace
 
 driver::SourceOptions sourceOptions(const SourceArguments &arguments) {
   return {parseAssignments("-D", arguments.defines), parseAssignments("--max", arguments.maxima),
-          libraryFolders()};
+          libraryFolders(), tilingOf(arguments)};
 }
 
 std::unique_ptr<driver::Source> loadSource(const SourceArguments &arguments) {
   return driver::Source::load(arguments.path, sourceOptions(arguments));
+}
+
+void requireOneStandardInput(std::initializer_list<std::optional<std::string>> paths) {
+  if (std::ranges::count_if(paths, [](const auto &path) { return path == "-"; }) > 1)
+    fail(Fault::Usage, "only one of SOURCE and the inputs can come from standard input");
 }
 
 void requireInput(driver::Source &source, plan::Party party, const InputArguments &input) {
@@ -58,8 +76,6 @@ void requireInput(driver::Source &source, plan::Party party, const InputArgument
 }
 
 void requireInputs(driver::Source &source, const ByParty<InputArguments> &inputs) {
-  if (inputs.alice.path == "-" && inputs.bob.path == "-")
-    fail(Fault::Usage, "only one party's input can come from standard input");
   for (const plan::Party party : kParties)
     requireInput(source, party, inputs[party]);
 }

@@ -9,9 +9,11 @@ namespace wavegate::command {
 [[nodiscard]] driver::SourceOptions sourceOptions(const SourceArguments &arguments);
 [[nodiscard]] std::unique_ptr<driver::Source> loadSource(const SourceArguments &arguments);
 
+/// Fails with Fault::Usage if more than one of the files is "-".
+void requireOneStandardInput(std::initializer_list<std::optional<std::string>> paths);
 /// Fails with Fault::Usage if the party has an input and no file is named.
 void requireInput(driver::Source &source, plan::Party party, const InputArguments &input);
-/// The same for both, who also cannot both read standard input.
+/// The same for both.
 void requireInputs(driver::Source &source, const ByParty<InputArguments> &inputs);
 [[nodiscard]] values::Document loadInput(const InputArguments &input);
 

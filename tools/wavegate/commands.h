@@ -23,6 +23,8 @@ struct SourceArguments {
   std::string path;
   std::vector<std::string> defines; ///< NAME=VALUE.
   std::vector<std::string> maxima;  ///< Likewise.
+  std::string schedule = "wavefront";
+  std::optional<uint32_t> tile;
 };
 
 struct InputArguments {
@@ -45,6 +47,7 @@ struct InspectArguments {
 struct SimulateArguments {
   SourceArguments source;
   ByParty<InputArguments> inputs;
+  std::vector<std::string> grids;
   bool json = false;
 };
 

@@ -1,3 +1,4 @@
+#include "compiler/compile.h"
 #include "runtime/formats/bristol.h"
 #include "runtime/formats/circuit_files.h"
 #include "runtime/formats/plan_files.h"
@@ -62,6 +63,37 @@ formats::Netlist flattened(const SourceArguments &arguments) {
   return formats::flatten(job.plan(), job.schedule());
 }
 
+/// A Bristol circuit keeps its own inputs and outputs, so that the result can stand in for it.
+void emitBristol(const CompileArguments &arguments) {
+  formats::Netlist netlist = flattened(arguments.source);
+  if (formats::isCircuit(arguments.source.path)) {
+    if (formats::Netlist given = formats::loadCircuit(arguments.source.path); given.isPositional) {
+      given.circuit = compiler::shrink(given.circuit);
+      netlist = std::move(given);
+    }
+  }
+  writeText(arguments, formats::formatBristol(netlist));
+}
+
+void requireSourceIsSpared(const CompileArguments &arguments) {
+  if (goesToStandardOutput(arguments) || arguments.emit == "plan")
+    return;
+  const std::filesystem::path source = arguments.source.path;
+  std::vector<std::filesystem::path> written = {*arguments.output};
+  std::vector<std::filesystem::path> read = {source};
+  if (arguments.emit == "shdl")
+    written.push_back(formats::formatFilesOf(written[0])[0]);
+  if (formats::isCircuit(source))
+    std::ranges::copy(formats::formatFilesOf(source), std::back_inserter(read));
+  for (const std::filesystem::path &target : written)
+    for (const std::filesystem::path &needed : read)
+      if (std::error_code unknown;
+          equivalent(target, needed, unknown) || weakly_canonical(absolute(target), unknown) ==
+                                                     weakly_canonical(absolute(needed), unknown))
+        fail(Fault::Usage, "-o would write {}, which belongs to SOURCE; give another name",
+             target.string());
+}
+
 void emitShdl(const CompileArguments &arguments) {
   const formats::Netlist netlist = flattened(arguments.source);
   if (goesToStandardOutput(arguments))
@@ -73,6 +105,7 @@ void emitShdl(const CompileArguments &arguments) {
 } // namespace
 
 void compile(const CompileArguments &arguments) {
+  requireSourceIsSpared(arguments);
   if (arguments.emit == "plan")
     emitPlan(arguments);
   else if (arguments.emit == "llvm")
@@ -80,7 +113,7 @@ void compile(const CompileArguments &arguments) {
   else if (arguments.emit == "shdl")
     emitShdl(arguments);
   else if (arguments.emit == "bristol")
-    writeText(arguments, formats::formatBristol(flattened(arguments.source)));
+    emitBristol(arguments);
   else
     fail(Fault::Usage, "--emit takes plan, llvm, shdl or bristol, not '{}'", arguments.emit);
 }

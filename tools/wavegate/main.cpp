@@ -1,7 +1,7 @@
 // The grammar of the command line. docs/command-line.md is its manual.
 
 #include "runtime/support/error.h"
-#include "tools/wavegate/commands.h"
+#include "tools/wavegate/arguments.h"
 #include "tools/wavegate/console.h"
 #include "tools/wavegate/failure.h"
 
@@ -47,6 +47,14 @@ std::array<CLI::Option *, 2> addBothInputs(CLI::App &app, ByParty<InputArguments
 
 void addJson(CLI::App &app, bool &json) { app.add_flag("--json", json, "Print one JSON object"); }
 
+void addSchedule(CLI::App &app, SourceArguments &source) {
+  app.add_option("--schedule", source.schedule, "Alice's: wavefront (the default) or cross-slice")
+      ->type_name("ORDER");
+  app.add_option("--tile", source.tile, "Slices in a tile of the cross-slice schedule")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1 << 16).description(""));
+}
+
 void addCompile(CLI::App &parent, CompileArguments &arguments) {
   CLI::App &app = *parent.add_subcommand("compile", "Compile to a plan, LLVM IR or one circuit");
   addSource(app, arguments.source);
@@ -60,6 +68,7 @@ void addCompile(CLI::App &parent, CompileArguments &arguments) {
 void addInspect(CLI::App &parent, InspectArguments &arguments) {
   CLI::App &app = *parent.add_subcommand("inspect", "Show who learns what, and what a run costs");
   addSource(app, arguments.source);
+  addSchedule(app, arguments.source);
   addJson(app, arguments.json);
   app.callback([&] { inspect(arguments); });
 }
@@ -68,8 +77,16 @@ void addSimulate(CLI::App &parent, SimulateArguments &arguments) {
   CLI::App &app = *parent.add_subcommand("simulate", "Run in the clear, with both inputs");
   addSource(app, arguments.source);
   addBothInputs(app, arguments.inputs);
+  addSchedule(app, arguments.source);
+  app.add_option("--grid", arguments.grids, "Also print every value of a small grid")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
   addJson(app, arguments.json);
-  app.callback([&] { simulate(arguments); });
+  app.callback([&] {
+    requireOneStandardInput(
+        {arguments.source.path, arguments.inputs.alice.path, arguments.inputs.bob.path});
+    simulate(arguments);
+  });
 }
 
 void addTuning(CLI::App &app, RunArguments &arguments) {
@@ -92,6 +109,7 @@ void addRun(CLI::App &parent, RunArguments &arguments) {
   addSource(app, arguments.source);
   addJson(app, arguments.json);
   addTuning(app, arguments);
+  addSchedule(app, arguments.source);
 
   app.option_defaults()->group("Both parties on this machine");
   CLI::Option *local = app.add_flag("--local", arguments.local, "Two processes, over loopback");
@@ -111,6 +129,8 @@ void addRun(CLI::App &parent, RunArguments &arguments) {
   app.callback([&arguments, role, key, peer] {
     if (arguments.local == !role->empty())
       fail(Fault::Usage, "run needs exactly one of --local and --as alice|bob");
+    requireOneStandardInput({arguments.source.path, arguments.input.path,
+                             arguments.inputs.alice.path, arguments.inputs.bob.path});
     if (arguments.local)
       return runLocal(arguments);
     if (key->empty())

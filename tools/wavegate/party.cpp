@@ -10,7 +10,7 @@
 namespace wavegate::command {
 namespace {
 
-constexpr double kShortestTimeout = 0.001;
+constexpr double kShortestTimeout = 0.1; // A TLS handshake must fit.
 constexpr double kLongestTimeout = 30 * 24 * 3600;
 
 driver::Device deviceNamed(std::string_view name) {
@@ -103,9 +103,11 @@ std::string Party::formatStats(const protocol::RunStats &stats) const {
   for (const auto &[name, value] : phases)
     members += fmt::format(R"({}"{}": {:.4f})", members.empty() ? "" : ", ", name, value);
   return fmt::format(R"({{"device": "{}", "streams": {}, "bytes_sent": {}, "bytes_received": {}, )"
-                     R"("peak_memory_bytes": {}, "seconds": {{{}}}}})",
+                     R"("slots": {}, "slices": {}, "and_gates": {}, "table_bytes": {}, )"
+                     R"("label_memory_bytes": {}, "peak_memory_bytes": {}, "seconds": {{{}}}}})",
                      stats.device, stats.streams, stats.bytesSent, stats.bytesReceived,
-                     peakResidentBytes(), members);
+                     stats.work.slots, stats.work.slices, stats.work.andGates,
+                     stats.work.tableBytes, stats.labelBytes, peakResidentBytes(), members);
 }
 
 } // namespace wavegate::command

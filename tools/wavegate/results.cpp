@@ -11,7 +11,8 @@ namespace {
 
 using Results = ByParty<std::optional<PartyResult>>;
 
-std::string formatJson(const Results &results, double seconds) {
+std::string formatJson(const Results &results, double seconds,
+                       std::span<const driver::GridTable> grids) {
   const PartyResult &first = results.alice ? *results.alice : *results.bob;
   std::string device = first.device;
   if (results.bob && results.bob->device != device)
@@ -27,9 +28,14 @@ std::string formatJson(const Results &results, double seconds) {
     if (!results[party]->stats.empty())
       stats += fmt::format(R"(, "{}": {})", plan::keyOf(party), results[party]->stats);
   }
+  std::vector<std::string> tables;
+  for (const driver::GridTable &grid : grids)
+    tables.push_back(fmt::format(R"({{"wire": "{}", "values": {}}})", grid.name, grid.json));
   return fmt::format(
-      R"({{"outputs": {{{}}}, "stats": {{"device": "{}", {}, "seconds": {:.4f}{}}}}})",
-      fmt::join(outputs, ", "), device, first.cost, seconds, stats);
+      R"({{"outputs": {{{}}}, {}"stats": {{"device": "{}", {}, "seconds": {:.4f}{}}}}})",
+      fmt::join(outputs, ", "),
+      tables.empty() ? "" : fmt::format(R"("grids": [{}], )", fmt::join(tables, ", ")), device,
+      first.cost, seconds, stats);
 }
 
 std::string formatPlain(const Results &results) {
@@ -49,8 +55,14 @@ std::string formatCost(const driver::Job &job) {
                      totals.tableBytes, fmt::join(members, ", "));
 }
 
-void printResults(const Results &results, bool json, double seconds) {
-  printResult((json ? formatJson(results, seconds) : formatPlain(results)) + "\n");
+void printResults(const Results &results, bool json, double seconds,
+                  std::span<const driver::GridTable> grids) {
+  if (json)
+    return printResult(formatJson(results, seconds, grids) + "\n");
+  std::string text;
+  for (const driver::GridTable &grid : grids)
+    text += fmt::format("{}\n{}\n", grid.name, grid.text);
+  printResult(text + formatPlain(results) + "\n");
 }
 
 } // namespace wavegate::command

@@ -17,6 +17,7 @@ struct PartyResult {
 [[nodiscard]] std::string formatCost(const driver::Job &job);
 
 /// Prints the results that this process has, of one party or of both.
-void printResults(const ByParty<std::optional<PartyResult>> &results, bool json, double seconds);
+void printResults(const ByParty<std::optional<PartyResult>> &results, bool json, double seconds,
+                  std::span<const driver::GridTable> grids = {});
 
 } // namespace wavegate::command

@@ -22,6 +22,10 @@ void simulate(const SimulateArguments &arguments) {
   for (const plan::Party party : kParties)
     bits[party] = job.encodeInput(party, inputs[party]);
 
+  std::vector<driver::GridTable> grids;
+  if (!arguments.grids.empty())
+    grids = source->tabulate(sizes, {arguments.grids, job.sizes(), bits.alice, bits.bob});
+
   ProgressBar progress(ProgressBar::Tables::AreOnlyCounted);
   const uint64_t total = job.schedule().totals().tableBytes;
   const clear::Outputs outputs = clear::simulate(
@@ -32,7 +36,7 @@ void simulate(const SimulateArguments &arguments) {
     return PartyResult{job.formatOutput(party, output), "clear", formatCost(job)};
   };
   printResults({result(plan::Party::Alice, outputs.alice), result(plan::Party::Bob, outputs.bob)},
-               arguments.json, watch.seconds());
+               arguments.json, watch.seconds(), grids);
 }
 
 } // namespace wavegate::command

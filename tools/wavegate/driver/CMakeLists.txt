@@ -1,9 +1,10 @@
 # What every front door needs to take a source and inputs to a result. It prints nothing.
 wavegate_library(driver
-  SOURCES back_end.cpp description.cpp job.cpp large_stack.cpp participant.cpp sizes.cpp source.cpp
+  SOURCES back_end.cpp description.cpp grid_tables.cpp job.cpp large_stack.cpp participant.cpp sizes.cpp source.cpp
     units.cpp
   PUBLIC wavegate_protocol wavegate_schedule wavegate_values
   PRIVATE wavegate_compiler wavegate_frontend wavegate_cpu wavegate_cuda wavegate_formats
+    wavegate_interpreter wavegate::gmpxx
     wavegate::llvm_headers nlohmann_json::nlohmann_json)
 set_property(SOURCE participant.cpp PROPERTY
   COMPILE_DEFINITIONS WAVEGATE_VERSION="${PROJECT_VERSION}")

@@ -42,9 +42,9 @@ std::string formatType(const Type &type, std::span<const std::string> sizeNames)
   return fmt::format("struct {{{}}}", fmt::join(fields, ", "));
 }
 
-/// Label memory, and the registers of one worker.
+/// What both parties allocate on any device.
 uint64_t labelBytes(const formats::Figures &figures) {
-  return (figures.memoryLabels + figures.sharedLabels + figures.workerLabels) * sizeof(Block);
+  return (figures.memoryLabels + figures.sharedLabels) * sizeof(Block);
 }
 
 std::string counted(uint64_t count, const char *noun) {
@@ -63,7 +63,10 @@ public:
     for (size_t i = 0; i < plan_.stages.size(); ++i)
       writeStage(plan_.stages[i], figures_.stages[i]);
     writeStores();
-    line("\nAND gates: {}", figures_.totals.andGates);
+    line("\nSlices: {}", figures_.totals.slices);
+    line("AND gates: {}", figures_.totals.andGates);
+    if (job_.schedule().tiling().slices != 0)
+      line("Corrections: {}", figures_.totals.corrections);
     writeBytes("Table bytes", figures_.totals.tableBytes);
     writeBytes("Label memory bytes", labelBytes(figures_));
     return std::move(text_);
@@ -115,6 +118,11 @@ private:
     if (!slice.isConstant())
       line("  schedule: {}, in {} of at most {}", slice.format(names),
            counted(totals.slices, "slice"), counted(totals.widestSlice, "slot"));
+    if (plan::wavefrontOf(plan_, &stage - plan_.stages.data()).size() > 1)
+      line("  {}", describeTurn(stage));
+    if (stage.band)
+      line("  band: {} from {} to {}", stage.band->form.format(names), stage.band->values.low,
+           stage.band->values.high);
     for (const formats::Dependence &dependence : figures.dependences)
       line("  depends on: {}", dependence.read);
     for (const formats::ClassFigures &slots : figures.classes)
@@ -125,6 +133,14 @@ private:
       writeLoad("task", figures.peaks.task);
       writeLoad("slice", figures.peaks.slice);
     }
+  }
+
+  [[nodiscard]] std::string describeTurn(const plan::Stage &stage) const {
+    if (stage.pace == plan::Pace::Ahead)
+      return "runs ahead of its wavefront, many slices at once";
+    return fmt::format(
+        "runs in step {} of each slice{}", stage.step,
+        stage.pace == plan::Pace::Serial ? ", one " + stage.indices.back() + " at a time" : "");
   }
 
   void writeLoad(const char *unit, const formats::Load &load) {
@@ -139,7 +155,9 @@ private:
     if (first < figures_.stores.size())
       line("\nStored wires");
     for (const formats::StoreFigures &store : std::span(figures_.stores).subspan(first))
-      line("  {}: {}, {}", store.name, counted(store.bits, "bit"), counted(store.labels, "label"));
+      line("  {}: {}, {}, kept for {}", store.name, counted(store.bits, "bit"),
+           counted(store.labels, "label"),
+           store.lifetime == 0 ? "the run" : counted(store.lifetime, "slice"));
   }
 
   const Job &job_;
@@ -165,10 +183,13 @@ std::string describeAsJson(const Job &job) {
   const plan::Plan &plan = job.plan();
   const formats::Figures figures = formats::figures(plan, job.schedule());
   Json json{{"program", plan.program}, {"digest", formats::digest(plan)}};
-  json["stats"] = {
-      {"and_gates", figures.totals.andGates},      {"table_bytes", figures.totals.tableBytes},
-      {"label_memory_bytes", labelBytes(figures)}, {"slots", figures.totals.slots},
-      {"slices", figures.totals.slices},           {"sizes", job.publicValues()}};
+  json["stats"] = {{"and_gates", figures.totals.andGates},
+                   {"table_bytes", figures.totals.tableBytes},
+                   {"label_memory_bytes", labelBytes(figures)},
+                   {"slots", figures.totals.slots},
+                   {"slices", figures.totals.slices},
+                   {"corrections", figures.totals.corrections},
+                   {"sizes", job.publicValues()}};
   for (const Party party : {Party::Alice, Party::Bob})
     json["parties"][plan::keyOf(party)] = {{"gives", fieldsJson(job, plan.inputs, party)},
                                            {"learns", fieldsJson(job, plan.outputs, party)}};

@@ -5,6 +5,7 @@
 #include "runtime/formats/circuit_files.h"
 #include "runtime/formats/plan_files.h"
 #include "runtime/support/files.h"
+#include "tools/wavegate/driver/grid_tables.h"
 #include "tools/wavegate/driver/large_stack.h"
 
 #include <sodium/crypto_hash_sha256.h>
@@ -47,6 +48,12 @@ public:
     std::string text;
     onLargeStack([&] { text = compiler::emitLlvm(check(sizes), diagnostics_); });
     return text;
+  }
+
+  std::vector<GridTable> tabulate(const Sizes &sizes, const GridQuery &query) override {
+    std::vector<GridTable> tables;
+    onLargeStack([&] { tables = tabulateGrids(check(sizes), query); });
+    return tables;
   }
 
   [[nodiscard]] std::string warnings() const override { return diagnostics_.text(); }
@@ -95,6 +102,10 @@ public:
     fail(Fault::Usage, "only a program has LLVM IR; a plan or a circuit is already compiled");
   }
 
+  std::vector<GridTable> tabulate(const Sizes & /*sizes*/, const GridQuery & /*query*/) override {
+    fail(Fault::Usage, "--grid needs the program; a plan or a circuit does not keep its grids");
+  }
+
 private:
   const std::vector<plan::Field> &inputs() override { return plan_->inputs; }
 
@@ -109,13 +120,18 @@ std::unique_ptr<Source> recognise(const fs::path &path, const SourceOptions &opt
     netlist.circuit = compiler::shrink(netlist.circuit);
     return std::make_unique<PlanSource>(formats::planOf(std::move(netlist)), options);
   }
-  return std::make_unique<ProgramSource>(path, readFile(path, frontend::kMaxSourceBytes), options);
+  std::string bytes = readFile(path, frontend::kMaxSourceBytes);
+  if (!bytes.empty() && bytes[0] >= '0' && bytes[0] <= '9')
+    fail(Fault::Input, "{} starts as a circuit does, and a circuit must be a regular file",
+         path.string());
+  return std::make_unique<ProgramSource>(path, std::move(bytes), options);
 }
 
 } // namespace
 
 std::unique_ptr<Source> Source::load(const fs::path &path, const SourceOptions &options) {
   std::unique_ptr<Source> source = recognise(path, options);
+  source->tiling_ = options.tiling;
   source->checkLimits(source->givenSizes());
   return source;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/plan/plan.h"
+#include "runtime/schedule/schedule.h"
 #include "runtime/values/input.h"
 #include "tools/wavegate/driver/sizes.h"
 
@@ -13,6 +14,22 @@ struct SourceOptions {
   plan::SizeValues defines; ///< -D.
   plan::SizeValues maxima;  ///< --max: these sizes stay symbolic even where their value is known.
   std::vector<std::filesystem::path> libraryFolders;
+  schedule::Tiling tiling;
+};
+
+/// The grids to show, and the run to show them for.
+struct GridQuery {
+  std::span<const std::string> names;
+  std::span<const int64_t> sizes; ///< The symbolic ones.
+  const SecretBits &alice;
+  const SecretBits &bob;
+};
+
+/// One wire at every position of its grid.
+struct GridTable {
+  std::string name; ///< Such as "d.cost".
+  std::string text; ///< Whole lines.
+  std::string json; ///< Lists of lists, by the indices in order.
 };
 
 /// What the user named as SOURCE: a program, a plan or a circuit. One thread at a time may use it.
@@ -26,6 +43,7 @@ public:
 
   /// What is known before any input is read.
   [[nodiscard]] const Sizes &givenSizes() const { return given_; }
+  [[nodiscard]] schedule::Tiling tiling() const { return tiling_; }
   /// The sizes that an input or the peer may set.
   [[nodiscard]] const std::vector<std::string> &sizeNames() const { return sizeNames_; }
   /// Of a program's tokens; empty for a plan or a circuit.
@@ -41,6 +59,9 @@ public:
   [[nodiscard]] virtual std::shared_ptr<const plan::Plan> compile(const Sizes &sizes) = 0;
   /// Fails as compile() does, and with Fault::Usage for anything but a program.
   [[nodiscard]] virtual std::string emitLlvm(const Sizes &sizes) = 0;
+  /// Computed in the clear. Fails likewise.
+  [[nodiscard]] virtual std::vector<GridTable> tabulate(const Sizes &sizes,
+                                                        const GridQuery &query) = 0;
   /// The compiler's warnings so far, as whole lines.
   [[nodiscard]] virtual std::string warnings() const { return {}; }
 
@@ -53,6 +74,7 @@ protected:
   plan::SizeValues maxima_;
   const char *maximaOrigin_ = "--max";
   std::string digest_;
+  schedule::Tiling tiling_;
 };
 
 } // namespace wavegate::driver

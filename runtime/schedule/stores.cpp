@@ -1,0 +1,111 @@
+// Where each store's labels lie in label memory.
+#include "runtime/schedule/layout.h"
+#include "runtime/support/error.h"
+
+#include <algorithm>
+
+namespace wavegate::schedule {
+namespace {
+
+void noteWriters(Layout &layout) {
+  for (const StageLayout &stage : layout.stages) {
+    for (const plan::SlotClass &slots : stage.source->classes) {
+      for (const plan::Access &write : slots.writes) {
+        layout.stores[write.store].writer = &stage;
+        layout.stores[write.store].slice = stage.frame.coordinates[0] + slots.lag;
+      }
+    }
+  }
+}
+
+void noteReaches(Layout &layout) {
+  std::vector<int64_t> reaches(layout.stores.size());
+  for (const StageLayout &stage : layout.stages) {
+    for (const plan::SlotClass &slots : stage.source->classes) {
+      for (const plan::Access &read : slots.reads) {
+        const StageLayout *writer = layout.stores[read.store].writer;
+        const uint32_t window = layout.plan.stores[read.store].window;
+        if (writer != nullptr && writer->wavefront == stage.wavefront &&
+            writer->source->pace != plan::Pace::Ahead)
+          reaches[read.store] = window == 0 ? kMaxStageRows : window - 1;
+      }
+    }
+  }
+  for (StageLayout &stage : layout.stages)
+    for (ClassLayout &slots : stage.classes)
+      for (const plan::Access &write : slots.source->writes)
+        slots.reach = std::max(slots.reach, reaches[write.store]);
+}
+
+/// Makes the store a ring of slices, if that takes fewer labels than `plane`. Returns the labels.
+int64_t tryRing(const Layout &layout, const plan::Store &source, StoreLayout &store,
+                int64_t plane) {
+  const StageLayout &writer = *store.writer;
+  const WavefrontLayout &wavefront = layout.wavefronts[writer.wavefront];
+  int64_t slices = writer.frame.box[0].count();
+  if (source.window != 0) {
+    const bool spansTask = wavefront.tileSlices != 0 || writer.source->pace == plan::Pace::Ahead;
+    slices = std::min(slices, source.window + (spansTask ? wavefront.taskSlices - 1 : 0));
+  }
+  if (slices == 0 || slices > UINT32_MAX || writer.sliceVolume() > (plane - 1) / slices)
+    return plane;
+  store.ringSlices = slices;
+  std::vector<plan::Interval> box(writer.frame.box.begin() + 1, writer.frame.box.end());
+  std::vector<plan::Affine> coordinates(writer.frame.coordinates.begin() + 1,
+                                        writer.frame.coordinates.end());
+  if (writer.band) {
+    store.band = &*writer.band;
+    box.back() = {0, writer.rowLanes - 1};
+    coordinates.back() = 0;
+  }
+  store.offset = rowMajor(box).substitute(coordinates);
+  return slices * writer.sliceVolume();
+}
+
+} // namespace
+
+bool StoreLayout::contains(std::span<const int64_t> position) const {
+  return std::equal(shape.begin(), shape.end(), position.begin(),
+                    [](plan::Interval values, int64_t index) { return values.contains(index); }) &&
+         (band == nullptr || band->values.contains(band->form.evaluate(position)));
+}
+
+int64_t StoreLayout::address(std::span<const int64_t> position) const {
+  if (!contains(position))
+    return kNoAddress;
+  int64_t start = base + offset.evaluate(position);
+  if (ringSlices == 0)
+    return start;
+  if (band != nullptr)
+    start += band->form.evaluate(position) / writer->bandStep;
+  const int64_t turn = slice.evaluate(position) % ringSlices;
+  return start + (turn < 0 ? turn + ringSlices : turn) * (planeLabels / ringSlices);
+}
+
+void layOutStores(Layout &layout) {
+  layout.stores.resize(layout.plan.stores.size());
+  noteWriters(layout);
+  noteReaches(layout);
+  int64_t labels = 0;
+  for (size_t i = 0; i < layout.stores.size(); ++i) {
+    const plan::Store &source = layout.plan.stores[i];
+    StoreLayout &store = layout.stores[i];
+    store.shape = boxAt(source.shape, layout.sizes);
+    store.offset = rowMajor(store.shape);
+    int64_t plane = volume(store.shape);
+    const bool isOutput =
+        i < plan::storeCount(layout.plan.inputs) + plan::storeCount(layout.plan.outputs);
+    if (plane > 0 && !isOutput && store.writer != nullptr && !source.shape.empty() &&
+        source.shape == store.writer->source->domain)
+      plane = tryRing(layout, source, store, plane);
+    store.base = labels;
+    store.planeLabels = plane;
+    labels = plan::checkedAdd(labels, plan::checkedMultiply(plane, std::max(source.bits, 1U)));
+    if (labels > UINT32_MAX)
+      fail(Fault::Input, "the program keeps too much at once: with {} its labels pass 64 GiB",
+           source.name);
+  }
+  layout.code.memoryLabels = labels;
+}
+
+} // namespace wavegate::schedule
