@@ -2,6 +2,7 @@
 
 #include "compiler/circuit/arithmetic.h"
 #include "compiler/circuit/demand.h"
+#include "compiler/grid/class_ranges.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Intrinsics.h>
@@ -94,11 +95,18 @@ private:
 
   void write(const llvm::CallInst &call, size_t store, uint32_t phase) {
     Site site = siteOf(store, llvm::drop_begin(call.args()));
-    if (!function_.arg_empty())
+    const grid::Store &target = unit_.stores[store];
+    if (target.kind == grid::Store::Kind::Wire)
       site.position = plan::ownPosition(unit_.sizes.size(), function_.arg_size());
+    else if (target.kind == grid::Store::Kind::Capture)
+      phase = unit_.grids[target.grid].wavefront;
+    else
+      phase = unit_.wavefronts.size();
+    if (target.omittedIndex)
+      site.position.erase(site.position.begin() + *target.omittedIndex);
     const uint32_t number = numberOf(std::move(site));
     const Word value = wordOf(call.getArgOperand(0));
-    for (uint32_t bit = 0; bit < unit_.stores[store].layout.bits; ++bit)
+    for (uint32_t bit = 0; bit < target.layout.bits; ++bit)
       netlist_.outputs.push_back({{number, bit}, value[bit], phase});
   }
 
@@ -136,7 +144,7 @@ private:
                   ? isEqual(xag_, operand(0), operand(1))
                   : isLess(xag_, operand(0), operand(1))};
     case Instruction::Select:
-      return choose(xag_, operand(0)[0], operand(1), operand(2), width);
+      return choose(xag_, conditionOf(instruction), operand(1), operand(2), width);
     default:
       return computeCall(llvm::cast<llvm::CallInst>(instruction), width);
     }
@@ -148,6 +156,26 @@ private:
                                             : words_.at(value).slice(first, count);
   }
 
+  /// For where a tie may go either way, so that a < b and b < a take one comparison.
+  Literal isNoGreater(const Word &a, const Word &b) {
+    const std::pair key(a.slice(0, a.size()), b.slice(0, b.size()));
+    if (const auto reverse = comparisons_.find({key.second, key.first});
+        reverse != comparisons_.end())
+      return ~reverse->second;
+    return comparisons_[key] = isLess(xag_, a, b);
+  }
+
+  Literal conditionOf(const Instruction &select) {
+    const Literal given = wordOf(select.getOperand(0))[0];
+    const std::optional<grid::Extreme> extreme = grid::asExtreme(&select);
+    if (given.isConstant() || !extreme || publics_.isPublic(select.getOperand(0)) ||
+        !llvm::all_of(extreme->casts,
+                      [&](const Instruction *cast) { return ranges_.isExact(*cast); }))
+      return given;
+    const auto *less = llvm::cast<Instruction>(select.getOperand(0));
+    return isNoGreater(wordOf(less->getOperand(0)), wordOf(less->getOperand(1)));
+  }
+
   Bits computeCall(const llvm::CallInst &call, unsigned width) {
     if (const Role *read = unit_.roleOf(&call, Role::Kind::Read))
       return inputBits(siteOf(read->number, call.args()), width);
@@ -155,7 +183,11 @@ private:
     if (call.getIntrinsicID() == llvm::Intrinsic::abs)
       return negateIf(xag_, a.sign(), a, width);
     const Word b = wordOf(call.getArgOperand(1));
-    const Literal less = isLess(xag_, a, b);
+    const llvm::ConstantRange first = ranges_.of(call.getArgOperand(0));
+    const llvm::ConstantRange second = ranges_.of(call.getArgOperand(1));
+    const Literal less = first.icmp(llvm::CmpInst::ICMP_SLE, second)   ? kTrue
+                         : first.icmp(llvm::CmpInst::ICMP_SGE, second) ? kFalse
+                                                                       : isNoGreater(a, b);
     return choose(xag_, less.invertedIf(call.getIntrinsicID() == llvm::Intrinsic::smax), a, b,
                   width);
   }
@@ -223,6 +255,7 @@ private:
   Netlist netlist_;
   Xag &xag_;
   llvm::DenseMap<const llvm::Value *, Word> words_;
+  std::map<std::pair<Bits, Bits>, Literal> comparisons_;
   std::map<Site, uint32_t> siteNumbers_;
   llvm::DenseMap<uint32_t, Bits> inputs_;
 };
@@ -234,11 +267,9 @@ Netlist blastEntry(const grid::Unit &unit, const grid::Ranges &ranges) {
 }
 
 Netlist blastSlots(const grid::Unit &unit, const grid::SlotClass &slots) {
-  const std::vector<plan::Interval> box = unit.indexBox(slots.region, slots.body->arg_size());
-  grid::Ranges ranges(unit);
-  ranges.setIndices(*slots.body, box);
-  ranges.updateAll(*slots.body);
-  return Blaster(unit, *slots.body, ranges, box).run(slots.callResults);
+  grid::ClassRanges ranges(unit, slots);
+  ranges.update();
+  return Blaster(unit, *slots.body, ranges.ranges(), ranges.indexBox()).run(slots.callResults);
 }
 
 } // namespace wavegate::circuit

@@ -22,7 +22,7 @@ struct Port {
 struct Output {
   Port port;
   Literal value;
-  uint32_t phase; ///< How many grids run before it is written.
+  uint32_t phase; ///< How many wavefronts, or in a slot how many grids, run before it is written.
 };
 
 /// A function's gates and what they are connected to. Many gates may be dead.

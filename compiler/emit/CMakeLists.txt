@@ -1,1 +1,3 @@
-wavegate_library(emit SOURCES extract.cpp keep.cpp liveness.cpp PUBLIC wavegate_circuit)
+wavegate_library(emit
+  SOURCES extract.cpp hoist.cpp keep.cpp liveness.cpp stages.cpp
+  PUBLIC wavegate_circuit)

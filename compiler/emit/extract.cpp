@@ -17,9 +17,10 @@ constexpr uint32_t kNoPhase = UINT32_MAX;
 
 class Extractor {
 public:
-  Extractor(Netlist &netlist, size_t phases, plan::Plan &plan)
-      : netlist_(netlist), plan_(plan), phases_(phases), phaseOf_(netlist.xag.size(), kNoPhase),
-        copyOf_(netlist.xag.size()) {}
+  Extractor(Netlist &netlist, size_t phases, const std::vector<plan::Bounds> &domain,
+            plan::Plan &plan)
+      : netlist_(netlist), domain_(domain), plan_(plan), phases_(phases),
+        phaseOf_(netlist.xag.size(), kNoPhase), copyOf_(netlist.xag.size()) {}
 
   std::vector<std::optional<plan::SlotClass>> run() {
     for (const Output &output : netlist_.outputs)
@@ -70,8 +71,11 @@ private:
     Phase &from = phases_[phaseOf_[node]];
     if (!from.carrySite) {
       from.carrySite = netlist_.sites.size();
-      netlist_.sites.push_back({plan_.stores.size(), {}});
-      plan_.stores.push_back({.name = fmt::format("carried.{}", phaseOf_[node])});
+      netlist_.sites.push_back(
+          {plan_.stores.size(), plan::ownPosition(plan_.sizes.size(), domain_.size())});
+      plan_.stores.push_back({.name = fmt::format("carried.{}", phaseOf_[node]),
+                              .shape = domain_,
+                              .window = !domain_.empty()});
     }
     const Port port{*from.carrySite, plan_.stores[*netlist_.sites[*from.carrySite].store].bits++};
     from.outputs.push_back({port, {node, false}, phaseOf_[node]});
@@ -126,6 +130,7 @@ private:
   }
 
   Netlist &netlist_;
+  const std::vector<plan::Bounds> &domain_;
   plan::Plan &plan_;
   std::vector<Phase> phases_;
   std::vector<uint32_t> phaseOf_; // The latest phase that has the node, as a gate or an input.
@@ -135,8 +140,9 @@ private:
 } // namespace
 
 std::vector<std::optional<plan::SlotClass>> extractPhases(Netlist &netlist, size_t phases,
+                                                          const std::vector<plan::Bounds> &domain,
                                                           plan::Plan &plan) {
-  return Extractor(netlist, phases, plan).run();
+  return Extractor(netlist, phases, domain, plan).run();
 }
 
 size_t addCircuit(plan::Plan &plan, plan::Circuit circuit) {

@@ -7,9 +7,11 @@ namespace wavegate::emit {
 
 /// Cuts a netlist where grids run, into one class for each phase that writes something; the
 /// others are empty. A gate belongs to the first phase that needs it, and reaches later ones
-/// through a store that is added to `plan`, as the circuits are. Names and regions are left open.
+/// through a store over `domain` that is added to `plan`, as the circuits are. Names and regions
+/// are left open.
 [[nodiscard]] std::vector<std::optional<plan::SlotClass>>
-extractPhases(circuit::Netlist &netlist, size_t phases, plan::Plan &plan);
+extractPhases(circuit::Netlist &netlist, size_t phases, const std::vector<plan::Bounds> &domain,
+              plan::Plan &plan);
 
 /// The number of an equal circuit in `plan`, after adding it if need be.
 size_t addCircuit(plan::Plan &plan, plan::Circuit circuit);

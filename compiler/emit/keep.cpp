@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <utility>
 
 namespace wavegate::emit {
 namespace {
@@ -49,7 +50,7 @@ unsigned chooseWidening(std::span<plan::Access *const> reads, const plan::Plan &
   return best.second;
 }
 
-plan::SlotClass makeCopier(plan::Plan &plan, size_t store, const Box &box,
+plan::SlotClass makeCopier(plan::Plan &plan, const plan::Stage &stage, size_t store, const Box &box,
                            std::span<plan::Access *const> reads, size_t ordinal) {
   std::set<uint32_t> wanted;
   for (plan::Access *read : reads) {
@@ -67,12 +68,22 @@ plan::SlotClass makeCopier(plan::Plan &plan, size_t store, const Box &box,
   for (size_t i = 0; i < box.size(); ++i)
     if (box[i] != source.shape[i])
       piece.insert(piece.end(), {*own[i].affine() - box[i].low, box[i].high - *own[i].affine()});
+  // Where the store is not written its labels are stale, and the copy must stay zero.
+  std::vector<plan::Piece> region;
+  int64_t lag = 0;
+  for (const plan::SlotClass &slots : stage.classes) {
+    if (std::ranges::count(slots.writes, store, &plan::Access::store) == 0)
+      continue;
+    lag = slots.lag + 1;
+    for (const plan::Piece &written : slots.region)
+      std::ranges::copy(piece, std::back_inserter(region.emplace_back(written)));
+  }
   source.window = std::max(source.window, 2U);
   plan::Store kept{fmt::format("{}.kept{}", source.name, ordinal), source.bits, box};
   plan.stores.push_back(std::move(kept));
   return {.name = fmt::format("keep{}", ordinal),
-          .region = {piece},
-          .lag = 1,
+          .region = std::move(region),
+          .lag = lag,
           .circuit = addCircuit(plan, std::move(copy)),
           .reads = {{store, own, bits}},
           .writes = {{plan.stores.size() - 1, own, bits}}};
@@ -90,12 +101,20 @@ void forEachAccess(plan::Plan &plan, Visitor visit) {
 } // namespace
 
 void keepResults(plan::Plan &plan) {
-  // A stage that writes a store is the first to mention it.
   std::map<size_t, plan::Stage *> writers;
+  for (plan::Stage &stage : plan.stages)
+    for (const plan::SlotClass &slots : stage.classes)
+      for (const plan::Access &write : slots.writes)
+        writers[write.store] = &stage;
+  const auto firstOf = [&](const plan::Stage *stage) {
+    return plan::wavefrontOf(plan, stage - plan.stages.data()).data();
+  };
   std::map<size_t, std::vector<plan::Access *>> laterReads;
   forEachAccess(plan, [&](plan::Stage &stage, plan::Access &access) {
-    if (plan.stores[access.store].window != 0 &&
-        writers.emplace(access.store, &stage).first->second != &stage)
+    uint32_t &window = plan.stores[access.store].window;
+    if (!writers.contains(access.store))
+      window = 0;
+    else if (window != 0 && firstOf(writers[access.store]) != firstOf(&stage))
       laterReads[access.store].push_back(&access);
   });
   std::map<plan::Stage *, std::vector<plan::SlotClass>> copiers;
@@ -110,10 +129,23 @@ void keepResults(plan::Plan &plan) {
     }
     std::vector<plan::SlotClass> &added = copiers[writers[store]];
     for (const auto &[box, readers] : boxes)
-      added.push_back(makeCopier(plan, store, box, readers, added.size() + 1));
+      added.push_back(makeCopier(plan, *writers[store], store, box, readers, added.size() + 1));
   }
   for (auto &[stage, added] : copiers)
     stage->classes.insert(stage->classes.end(), added.begin(), added.end());
+}
+
+void removeUnusedCircuits(plan::Plan &plan) {
+  std::vector<plan::Circuit> old = std::exchange(plan.circuits, {});
+  std::map<size_t, size_t> renumbered;
+  for (plan::Stage &stage : plan.stages) {
+    for (plan::SlotClass &slots : stage.classes) {
+      const auto [entry, isNew] = renumbered.try_emplace(slots.circuit, plan.circuits.size());
+      if (isNew)
+        plan.circuits.push_back(std::move(old[slots.circuit]));
+      slots.circuit = entry->second;
+    }
+  }
 }
 
 void removeUnusedStores(plan::Plan &plan) {

@@ -4,10 +4,11 @@
 
 namespace wavegate::emit {
 
-/// A stage keeps only its latest slices. This finds what later stages read of it, and adds classes
-/// that copy those positions, rows or planes to lasting stores as the wavefront passes.
+/// A wavefront keeps only its latest slices. This finds what later ones read of it, and adds
+/// classes that copy those positions, rows or planes to lasting stores as the wavefront passes.
 void keepResults(plan::Plan &plan);
 
+void removeUnusedCircuits(plan::Plan &plan);
 /// Removes the stores that nothing reads or writes, other than the inputs and outputs.
 void removeUnusedStores(plan::Plan &plan);
 

@@ -67,6 +67,10 @@ enum class Op {
   Max,
 };
 
+/// Over no positions, each gives zero. Of equal values, the first position in the order of the
+/// indices is the one that is given.
+enum class Reduction { Min, Max, Sum, ArgMin, ArgMax };
+
 /// An expression. None has side effects.
 struct Expr {
   enum class Kind {
@@ -89,17 +93,21 @@ struct Expr {
     /// The low bits of the scalar operands[0], as `type`, which may be an array or struct. If
     /// that is symbolic or has over kMaxNumberBits, the operand is the Constant 0.
     Convert,
+    /// `reduction` over cell `number` of the GridRead operands[0], of which some operands are
+    /// Spans. A position is given as `type`, with one cell for each Span.
+    Reduce,
+    Span, ///< The indices from operands[0] to operands[1], or with no operands all of them.
 
     // The checker leaves none of these.
     Name,   ///< `name`.
     Letter, ///< A character literal, with its byte in `number`.
     Text,   ///< A string, in `name`.
     List,   ///< [operands], in a table.
-    Span,   ///< A grid index `*`, or `operands[0] to operands[1]`.
   };
 
   Kind kind = Kind::Constant;
   Op op = Op::Add;
+  Reduction reduction = Reduction::Sum;
   SourceRange range;
   std::vector<Expr> operands;
   std::string name; ///< Of a Name, Field or Call, as written.
@@ -183,6 +191,7 @@ struct Variable {
   const Type *type = nullptr;
   /// For a wire, or a variable or counter of a slot: its grid. These are zero at each position.
   std::optional<uint32_t> grid;
+  bool isImplicitCounter = false; ///< Only its own loop can name it.
 };
 
 /// A function. Each use of a generic one with new values is a Function of its own.

@@ -3,6 +3,7 @@
 
 #include "compiler/frontend/checker.h"
 #include "compiler/frontend/constants.h"
+#include "compiler/frontend/exact.h"
 
 namespace wavegate::frontend {
 namespace {
@@ -57,6 +58,8 @@ public:
     if (syntax.kind == TypeSyntax::Kind::Named) {
       if (type.kind != Type::Kind::Exact)
         bind(syntax, &type, argument);
+    } else if (wantsArray && type.kind != Type::Kind::Array && soleGeneric(syntax, function_)) {
+      context_.reporter.reject(argument, messages::kWantsArray, context_.format(type));
     } else if (wantsArray && type.kind == Type::Kind::Array) {
       match(syntax.parts[0], type.element(), argument);
       // A negative length counts as zero, which no affine value can say.
@@ -115,10 +118,10 @@ void requireInferable(const Function &syntax, Reporter &reporter) {
 void Checker::checkCall(Expr &expr, const Type *context) {
   const auto *definition = scope_.file().functions.find(expr.name, scope_.time());
   if (definition == nullptr) {
+    if (checkReduction(expr))
+      return;
     if (const std::optional<Op> op = builtIn(expr.name))
       return checkBuiltIn(expr, *op, context);
-    // The arguments go first, so that sum(d[*].x) is refused as a reduction.
-    checkPeers(expr.operands, nullptr);
     rejectCallee(expr);
   }
   Callable &callable = *definition->meaning;
@@ -140,6 +143,13 @@ void Checker::checkCall(Expr &expr, const Type *context) {
     const Type &parameter = *expr.callee->variables[Function::kFirstParameter + i].type;
     if (expr.operands[i].type == nullptr)
       check(expr.operands[i], &parameter);
+    // Other arguments chose this width, so the caller may not know it.
+    if (const Expr &given = expr.operands[i];
+        !callable.syntax->generics.empty() && given.kind == Expr::Kind::Constant &&
+        parameter.isScalar() && parameter.kind != Type::Kind::Boolean &&
+        !fitsIn(given.value, parameter))
+      reporter_.warn(given.range, messages::kConstantWraps, formatExact(given.value),
+                     context_.format(parameter), formatExact(wrapExact(given.value, parameter)));
     convert(expr.operands[i], parameter);
   }
   expr.type = expr.callee->variables[Function::kResult].type;
@@ -168,7 +178,7 @@ void Checker::rejectCallee(const Expr &call) {
     }
   }
   std::vector<std::string> names = scope_.file().functions.all(scope_.time());
-  names.insert(names.end(), {"abs", "max", "min"});
+  names.insert(names.end(), {"abs", "argmax", "argmin", "max", "min", "sum"});
   reporter_.rejectUnknown({call.name, call.range}, "function", names);
 }
 

@@ -58,7 +58,7 @@ void Checker::check(Expr &expr, const Type *context) {
     checkCall(expr, context);
     break;
   case Expr::Kind::Span:
-    reporter_.reject(expr.range, messages::kReduction);
+    reporter_.reject(expr.range, messages::kStraySpan);
   default:
     assert(expr.kind == Expr::Kind::Text);
     reporter_.reject(expr.range, messages::kStrayText);
@@ -157,6 +157,16 @@ void Checker::checkElement(Expr &expr) {
                      context_.format(array));
   checkNumber(expr.operands[1]);
   expr.type = &array.element();
+  // Where a size sets the length, a short input may rightly lack the element.
+  const Expr &index = expr.operands[1];
+  if (index.kind == Expr::Kind::Constant && index.name.empty() &&
+      context_.program.defined.empty() && !array.symbolic && function_.generics.empty() &&
+      index.value.getLimitedValue() >= static_cast<uint64_t>(array.capacity)) {
+    const bool isNested =
+        expr.type->kind == Type::Kind::Array || expr.operands[0].kind == Expr::Kind::Element;
+    reporter_.warn(index.range, isNested ? messages::kNoSuchElement : messages::kNoSuchSoleElement,
+                   context_.format(array), formatExact(index.value));
+  }
 }
 
 void Checker::checkField(Expr &expr) {
@@ -204,8 +214,9 @@ bool Checker::checkGridRead(Expr &expr) {
   if (inWhen_ && read.grid == grid_)
     reporter_.reject(expr.range, messages::kWireInCondition, expr.name);
   read.operands.reserve(indices.size());
+  const bool maySpan = std::exchange(reduced_, nullptr) == root;
   for (Expr *index : indices)
-    checkNumber(read.operands.emplace_back(std::move(*index)));
+    checkGridIndex(read.operands.emplace_back(std::move(*index)), maySpan);
   read.type = function_.variables[grid.wires[read.number]].type;
   if (read.type == nullptr)
     throw Rejected{};
@@ -237,6 +248,12 @@ const Type *Checker::resultType(const Expr &operation) {
   if (isComparison(op) || isLogical(op))
     return types_.boolean();
   const Type *first = operation.operands[0].type;
+  const Expr &last = operation.operands.back();
+  const bool isNumber = first->kind == Type::Kind::Int || first->kind == Type::Kind::UInt;
+  if (isNumber && (op == Op::ShiftRight ||
+                   (op == Op::BitAnd && (!first->isSigned || (last.kind == Expr::Kind::Constant &&
+                                                              fitsIn(last.value, *first))))))
+    return first;
   const bool closed =
       op == Op::Min || op == Op::Max || isBitwise(op) || (op == Op::Complement && first->isSigned);
   return closed && haveOneType(operation.operands) ? first : types_.exact();
@@ -264,6 +281,8 @@ void Checker::checkChoice(Expr &expr, const Type *context) {
 void Checker::pack(Expr &expr) {
   if (expr.type->isScalar())
     return;
+  if (expr.kind == Expr::Kind::Reduce)
+    return convertPosition(expr, *types_.integer(64, true));
   requireNumber(*expr.type, expr.range);
   wrap(expr, Expr::Kind::Pack, types_.exact());
 }
@@ -273,6 +292,8 @@ void Checker::convert(Expr &expr, const Type &target) {
     warnOfStore(expr, target, context_);
   if (expr.type->layout == target.layout)
     return;
+  if (expr.kind == Expr::Kind::Reduce && !expr.type->isScalar())
+    return convertPosition(expr, target);
   pack(expr);
   if (!isZeroConstant(expr))
     requireNumber(target, expr.range);

@@ -182,6 +182,7 @@ void Checker::checkCounter(Expr &counter) {
     if (!grid_)
       reporter_.error(counter.range, messages::kUndeclaredCounter, counter.name);
     declare({counter.name, counter.range}, types_.integer(kImplicitCounterBits, true), false);
+    function_.variables.back().isImplicitCounter = true;
   }
   checkPlace(counter);
   if (!counter.type->isScalar())

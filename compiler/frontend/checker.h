@@ -73,6 +73,14 @@ private:
   const Function *instance(Callable &callable, Expr &call);
   std::vector<Generic> inferGenerics(const Function &syntax, Expr &call);
 
+  // check_reductions.cpp
+  /// Returns false, and does nothing, if the call is not of a reduction.
+  bool checkReduction(Expr &call);
+  void checkGridIndex(Expr &index, bool maySpan);
+  const Type *positionType(const Expr &read);
+  /// Has a position of several indices fill `target` index by index, and not bit by bit.
+  void convertPosition(Expr &reduction, const Type &target);
+
   // check_statements.cpp
   void checkStatements(std::span<Stmt> statements);
   void checkStatement(Stmt &stmt);
@@ -98,7 +106,8 @@ private:
   Function function_;            ///< The one being checked, if any.
   std::optional<uint32_t> grid_; ///< The one being checked, if any.
   bool inWhen_ = false;
-  bool sawSize_ = false; ///< A name that derives from a size has been read.
+  const Expr *reduced_ = nullptr; ///< The name of the grid that a reduction is about to read.
+  bool sawSize_ = false;          ///< A name that derives from a size has been read.
 };
 
 /// Rejects a generic function with a parameter that no call could infer.

@@ -85,6 +85,7 @@ constexpr Message kArgumentCount{"'{0}' takes {1}, and this call has {2}"};
 constexpr Message kCannotInfer{
     "cannot tell '{0}' of '{1}' from these arguments",
     "a literal or a computed value has no type of its own; store it in a variable first"};
+constexpr Message kWantsArray{"this argument must be an array, and it is '{0}'"};
 constexpr Message kGenericConflict{"this argument makes '{0}' {1}, but an earlier one made it {2}"};
 constexpr Message kGenericUnused{
     "no call could tell the value of '{0}'",
@@ -111,8 +112,16 @@ constexpr Message kUnreachableSlot{"this slot never runs, as an earlier one has 
                                    "put the slot with no 'when' last"};
 constexpr Message kGridUse{"a grid is read one wire at one position", "write '{0}'"};
 constexpr Message kNoWire{"the grid '{0}' has no wire '{1}'"};
-constexpr Message kReduction{"reductions over '*' or a range are not supported yet",
-                             "carry the running result in a wire, or use a loop"};
+constexpr Message kStraySpan{"'*' or a range can only index a grid, in a reduction",
+                             "make the wire the one argument of min, max, sum, argmin or argmax"};
+constexpr Message kNotReducible{
+    "'{0}' reduces one wire of a grid over '*' or a range",
+    "write it as '{0}(d[*][1 to M].cost)'; to reduce an expression, give it a wire"};
+constexpr Message kReducesWhole{"only numbers can be reduced, and this is '{0}'",
+                                "name one of its fields, or an element by a constant"};
+constexpr Message kPositionShape{
+    "this position has {0} indices, so it cannot become '{1}'",
+    "store it in a struct or array of {0} numbers, or take one index, as in '.{2}'"};
 
 // Traps: the program is valid, but may not mean what it seems to.
 constexpr Message kMixedBitwise{"'{0}' and '{1}' share one level, so this means '({2}) {1} {3}'",
@@ -121,9 +130,15 @@ constexpr Message kLooseComplement{"'~' is looser than '{0}', so this means '~({
                                    "write that, or '(~{2})' to complement one operand"};
 constexpr Message kTrueIsMinusOne{"'true' is -1 when used as a number",
                                   "write '({0} ? 1 : 0)' to count it as 1"};
+constexpr Message kSumOfBooleans{"'true' is -1 when used as a number, so this sum is negative",
+                                 "negate it, or make the wire a 'UInt<1>'"};
 constexpr Message kUnsignedComplement{"'~' makes this unsigned value negative: ~x is -x - 1",
                                       "to flip only its {0} bits, store the result in a "
                                       "'UInt<{0}>' first"};
+constexpr Message kNoSuchElement{
+    "'{0}' has no element {1}, so this reads as zero and is never written",
+    "in 'T[2][3]' the last length goes with the first index"};
+constexpr Message kNoSuchSoleElement{kNoSuchElement.text, "elements are counted from 0"};
 constexpr Message kMixedLetters{"'{0}' and '{1}' give the same letter different codes",
                                 "use one type for both"};
 constexpr Message kUnnamedParty{"'{0}' is named for neither party, so it is Bob's",

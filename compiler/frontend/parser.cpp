@@ -90,12 +90,21 @@ std::string_view remedy(const Failure &failure) {
     return "inside 'Int<...>', shifts and looser operators need parentheses";
   if (failure.rule == Generated::RuleLibrary && failure.found == "program")
     return "an imported file is a list of declarations, with no 'program' around them";
+  if (failure.rule == Generated::RuleInfix && failure.previous == "=")
+    return "to compare two values, write '=='";
+  if (failure.rule == Generated::RuleProgram && failure.found.empty())
+    return "a '{' above has no '}'";
   if (failure.rule == Generated::RuleName && failure.reserved)
     return "that word is reserved";
   return "";
 }
 
-/// Reports the first syntax error and throws Rejected: what follows one is mostly its echo.
+/// Thrown at a syntax error, once it is reported.
+struct Stumble {
+  size_t token;
+};
+
+/// Stops at the first syntax error, since ANTLR's own recovery mostly reports its echoes.
 class FirstError : public antlr4::BailErrorStrategy {
 public:
   FirstError(TokenText text, Reporter &reporter) : text_(text), reporter_(reporter) {}
@@ -120,8 +129,9 @@ private:
         previous != nullptr && failure.expected == "';'" && previous->getLine() < token.getLine();
     if (atLineEnd) {
       const SourceRange last = text_.rangeOf(previous);
-      reporter_.reject({last.source, last.end, last.end}, messages::kExpectedAfter,
-                       failure.expected, reporter_.quote(last));
+      reporter_.error({last.source, last.end, last.end}, messages::kExpectedAfter, failure.expected,
+                      reporter_.quote(last));
+      throw Stumble{token.getTokenIndex()};
     }
     const bool atEnd = token.getType() == Token::EOF;
     SourceRange range = text_.rangeOf(&token);
@@ -133,7 +143,7 @@ private:
         reporter_.error(range, messages::kExpected, expectation(failure), found);
     if (!advice.empty())
       reported.help(advice);
-    throw Rejected{};
+    throw Stumble{token.getTokenIndex()};
   }
 
   void rejectIfMalformed(const Token &token) {
@@ -191,13 +201,29 @@ std::string tokensThrough(const Token &last, antlr4::TokenStream &tokens, TokenT
   return joined;
 }
 
-} // namespace
+/// The statement around a token, if it is plain where that starts and ends.
+std::optional<SourceRange> statementAround(size_t at, antlr4::CommonTokenStream &tokens,
+                                           TokenText text) {
+  tokens.fill();
+  const auto word = [&](size_t i) { return i + 1 < tokens.size() ? text.of(tokens.get(i)) : "}"; };
+  const auto isBoundary = [&](size_t i) {
+    return word(i) == ";" || word(i) == "{" || word(i) == "}";
+  };
+  size_t first = at;
+  while (first > 0 && !isBoundary(first - 1))
+    --first;
+  int open = 0;
+  size_t last = first;
+  for (; !isBoundary(last); ++last)
+    open += (word(last) == "(") - (word(last) == ")");
+  if (first == 0 || word(last) != ";" || open != 0 || word(last + 1) == "else" ||
+      word(first) == "else")
+    return std::nullopt;
+  return text.rangeOf(tokens.get(first)).through(text.rangeOf(tokens.get(last)));
+}
 
-Module parseModule(uint32_t source, std::string_view text, FileKind kind, Reporter &reporter) {
-  const TokenText tokenText{source, text};
-  antlr4::ANTLRInputStream characters(asciiOnly(text));
-  lang::SfdlLexer lexer(&characters);
-  antlr4::CommonTokenStream tokens(&lexer);
+Module parseTokens(antlr4::CommonTokenStream &tokens, TokenText tokenText, FileKind kind,
+                   Reporter &reporter) {
   DepthGuard guard(tokenText, reporter);
   Generated parser(&tokens);
   parser.addParseListener(&guard);
@@ -216,6 +242,33 @@ Module parseModule(uint32_t source, std::string_view text, FileKind kind, Report
   if (const Token *last = tokens.LT(-1))
     module.tokens = tokensThrough(*last, tokens, tokenText);
   return module;
+}
+
+} // namespace
+
+// After a syntax error, its statement is blanked out and the text is read again, for further ones.
+Module parseModule(uint32_t source, std::string_view text, FileKind kind, Reporter &reporter) {
+  const TokenText tokenText{source, text};
+  std::string ascii = asciiOnly(text);
+  for (bool isWhole = true;; isWhole = false) {
+    antlr4::ANTLRInputStream characters(ascii);
+    lang::SfdlLexer lexer(&characters);
+    antlr4::CommonTokenStream tokens(&lexer);
+    try {
+      Module module = parseTokens(tokens, tokenText, kind, reporter);
+      if (!isWhole)
+        throw Rejected{};
+      return module;
+    } catch (const Stumble &stumble) {
+      const std::optional<SourceRange> statement =
+          statementAround(stumble.token, tokens, tokenText);
+      if (!statement)
+        throw Rejected{};
+      std::replace_if(
+          ascii.begin() + statement->begin, ascii.begin() + statement->end,
+          [](char c) { return c != '\n'; }, ' ');
+    }
+  }
 }
 
 } // namespace wavegate::frontend

@@ -2,11 +2,18 @@
 
 #include "compiler/grid/ranges.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace wavegate::grid {
 
 using plan::Affine;
+
+bool Narrowing::holds(const llvm::ConstantRange &values) const {
+  return isSigned ? values.getMinSignedBits() <= bits
+                  : values.isAllNonNegative() && values.getActiveBits() <= bits;
+}
 
 const Role *Unit::roleOf(const llvm::Value *value) const {
   const auto *call = llvm::dyn_cast<llvm::CallInst>(value);
@@ -93,6 +100,41 @@ std::vector<plan::Interval> Unit::indexBox(const Region &region, size_t dimensio
   return box;
 }
 
+double Unit::estimateSlots(const Region &region, size_t dimensions) const {
+  double slots = region.empty() ? 0 : 1;
+  for (size_t i = 0; i < dimensions && slots > 0; ++i) {
+    int64_t width = region.range(index(i)).count();
+    for (size_t earlier = 0; earlier < i; ++earlier)
+      for (const int sign : {-1, 1})
+        width = std::min(width, region.range(index(i) + index(earlier) * sign).count());
+    slots *= width;
+  }
+  return slots;
+}
+
+std::vector<Affine> Unit::at(std::span<const Affine> position) const {
+  std::vector<Affine> variables(sizes.size() + kRegionIndices);
+  for (size_t i = 0; i < sizes.size(); ++i)
+    variables[i] = Affine::variable(i);
+  std::ranges::copy(position, variables.begin() + sizes.size());
+  return variables;
+}
+
+std::vector<size_t> Unit::gridsOf(const llvm::Function &function) const {
+  std::vector<size_t> numbers;
+  for (const llvm::Instruction &instruction : function.front())
+    if (const Role *role = roleOf(&instruction, Role::Kind::Grid))
+      numbers.push_back(role->number);
+  return numbers;
+}
+
+std::vector<size_t> Unit::family(size_t grid) const {
+  std::vector<size_t> numbers = {grid};
+  for (const SlotClass &slots : grids[grid].classes)
+    llvm::append_range(numbers, gridsOf(*slots.body));
+  return numbers;
+}
+
 Affine Unit::slice(const Grid &grid) const {
   Affine sum;
   for (size_t i = 0; i < grid.schedule.size(); ++i)
@@ -100,19 +142,9 @@ Affine Unit::slice(const Grid &grid) const {
   return sum;
 }
 
-Affine Unit::distance(const Grid &grid, std::span<const Affine> position) const {
-  Affine sum = slice(grid);
-  for (size_t i = 0; i < position.size(); ++i)
-    sum = sum - position[i] * grid.schedule[i];
-  return sum;
-}
-
-std::string Unit::describe(const Grid &grid, std::span<const int64_t> point,
-                           std::span<const Affine> position) const {
-  std::string text = grid.name;
-  for (size_t i = 0; i < grid.domain.size(); ++i)
-    text += fmt::format("[{}]", (position.empty() ? index(i) : position[i]).evaluate(point));
-  return text;
+std::string Unit::describe(const Grid &grid, std::span<const int64_t> point) const {
+  return fmt::format("{}[{}]", grid.name,
+                     fmt::join(point.subspan(sizes.size(), grid.domain.size()), "]["));
 }
 
 std::string Unit::describeSizes(std::span<const int64_t> point) const {

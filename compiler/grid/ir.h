@@ -18,10 +18,19 @@
 namespace wavegate::grid {
 
 /// A region's variables are the sizes and then this many indices; those not in use are zero.
-constexpr size_t kRegionIndices = 3;
+constexpr size_t kRegionIndices = plan::kMaxStageDimensions;
+
+/// Bounds are on values times this, so that they can grow by fractions.
+constexpr int64_t kBoundScale = 12;
+
+/// At each position, a value (or its negative) times kBoundScale is at most the greatest of these.
+struct Bound {
+  std::vector<plan::Affine> forms;
+  int64_t slope = 0; ///< The factor that all their indices share.
+};
 
 /// Values that pass between functions: an input, an output, one scalar of a grid's wire, or
-/// something that a grid needs from the code before it.
+/// something that a grid needs from the entry function.
 struct Store {
   enum class Kind { Input, Output, Wire, Capture };
 
@@ -31,6 +40,10 @@ struct Store {
   llvm::ConstantRange range;    ///< What it is proved to hold.
   llvm::Function *read = nullptr;  ///< value (i64 position...)
   llvm::Function *write = nullptr; ///< void (value, i64 position...)
+  size_t grid = 0;                 ///< That writes a wire, or reads a capture.
+  /// An index of the grid that a wire's position lacks: one slot along it writes for all.
+  std::optional<size_t> omittedIndex;
+  std::array<std::vector<Bound>, 2> bounds; ///< On a wire, and on its negative.
 };
 
 struct Table {
@@ -39,23 +52,50 @@ struct Table {
   llvm::Function *lookup = nullptr; ///< value (i64 entry)
 };
 
-/// A slot's read of its own grid.
+/// A slot's read of a wire, other than one that passes between a slot and its own loops.
 struct Dependence {
   size_t store;
   Region readers;
-  std::vector<plan::Affine> position;
+  std::vector<std::optional<plan::Affine>> position; ///< Nothing for an index that is not affine.
   frontend::SourceRange where;
+  bool alwaysCounts = true; ///< If not, it also happens where its value is not wanted.
+};
+
+/// A value that is stored in a type which may not hold it.
+struct Narrowing {
+  llvm::WeakTrackingVH value;
+  int64_t bits;
+  bool isSigned;
+  frontend::SourceRange where;
+  /// When a wrap is worth a warning: never in a library, always in the code of a slot itself, and
+  /// elsewhere if the value comes from a wire.
+  enum class Concern { None, FromWires, Always } concern;
+
+  [[nodiscard]] bool holds(const llvm::ConstantRange &values) const;
 };
 
 /// The positions of a grid that run the same code.
 struct SlotClass {
   std::string name;
   Region region;
-  llvm::Function
-      *body; ///< void (indices...). It writes every wire, and names no position to do so.
+  /// void (indices...). It names no position to write a wire, and calls the grids of its loops.
+  llvm::Function *body;
   std::vector<llvm::WeakTrackingVH> callResults;
+  std::vector<Dependence> dependences;
+  std::vector<Narrowing> narrowings;
 };
 
+/// The terms of a loop that finds a least or greatest value. They are combined in any order.
+struct Terms {
+  const void *loop; ///< Its statement.
+  size_t ordinal;   ///< Among the loops that lowering tried to roll.
+  /// Set if the loop finds nothing else: the value that the slot starts it with.
+  llvm::WeakTrackingVH start;
+  bool seeksGreatest = false;
+};
+
+/// A grid of the program, or one that the compiler made for a reduction or for a loop in a slot.
+/// That of a loop has the slot's indices and one more.
 struct Grid {
   std::string name;
   frontend::SourceRange where;
@@ -63,8 +103,15 @@ struct Grid {
   std::vector<plan::Bounds> domain;
   std::vector<size_t> wires; ///< Stores.
   std::vector<SlotClass> classes;
-  std::vector<Dependence> dependences;
+  llvm::Function *marker = nullptr; ///< Calling it runs the grid.
+  bool isLoop = false;              ///< A slot calls it, and not the entry function.
+  bool isSerial = false;            ///< Each pass of its loop reads the one before.
+  std::optional<Terms> terms;
+
+  // Only for a grid that the entry function runs.
   std::vector<int64_t> schedule;
+  int64_t lag = 0;
+  size_t wavefront = 0;
 };
 
 struct Role {
@@ -82,7 +129,9 @@ struct Unit {
   std::vector<llvm::Function *> sizeFunctions;
   std::deque<Store> stores; ///< Begins with the inputs and outputs.
   std::deque<Table> tables;
-  std::deque<Grid> grids; ///< In the order in which the entry function calls them.
+  std::deque<Grid> grids; ///< Those that nothing calls are left from failed attempts.
+  std::vector<std::vector<size_t>> wavefronts; ///< The entry function's grids, as they run.
+  std::vector<Narrowing> narrowings;           ///< Of the entry function.
   llvm::DenseMap<const llvm::Value *, Role> roles;
 
   /// What `value` does, if it is a call of a declared function.
@@ -101,14 +150,18 @@ struct Unit {
   [[nodiscard]] Region everywhere(std::span<const plan::Bounds> domain = {}) const;
   /// The least and greatest value in `region` of each of the first `dimensions` indices.
   [[nodiscard]] std::vector<plan::Interval> indexBox(const Region &region, size_t dimensions) const;
+  /// Roughly how many positions a region has at the largest sizes. It knows a diagonal band.
+  [[nodiscard]] double estimateSlots(const Region &region, size_t dimensions) const;
+  /// Every variable, with the indices replaced by `position` and then by zeros.
+  [[nodiscard]] std::vector<plan::Affine> at(std::span<const plan::Affine> position) const;
+  /// The grids that a function runs, in order.
+  [[nodiscard]] std::vector<size_t> gridsOf(const llvm::Function &function) const;
+  /// The grid, and then those of its loops.
+  [[nodiscard]] std::vector<size_t> family(size_t grid) const;
   /// The slice of a position.
   [[nodiscard]] plan::Affine slice(const Grid &grid) const;
-  /// How many slices before the reader's the position lies.
-  [[nodiscard]] plan::Affine distance(const Grid &grid,
-                                      std::span<const plan::Affine> position) const;
   /// For messages: "d[0][3]", and " when N = 0" or nothing.
-  [[nodiscard]] std::string describe(const Grid &grid, std::span<const int64_t> point,
-                                     std::span<const plan::Affine> position = {}) const;
+  [[nodiscard]] std::string describe(const Grid &grid, std::span<const int64_t> point) const;
   [[nodiscard]] std::string describeSizes(std::span<const int64_t> point) const;
 };
 

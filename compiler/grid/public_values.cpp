@@ -90,6 +90,73 @@ std::optional<Affine> PublicValues::affine(const llvm::Value *value) {
   return node.op == Op::Term ? std::optional(node.term) : std::nullopt;
 }
 
+std::optional<Affine> PublicValues::affineIn(const llvm::Value *value, const Region &context,
+                                             std::optional<Region> &part) {
+  catchUp();
+  unsigned budget = kMaxConditionNodes;
+  const std::optional<Cases> cases = casesOf(nodeOf(value), context, budget);
+  if (cases && cases->size() > 1)
+    part = cases->front().first;
+  return cases && cases->size() == 1 ? std::optional(cases->front().second) : std::nullopt;
+}
+
+std::optional<PublicValues::Cases> PublicValues::casesOf(uint32_t number, const Region &context,
+                                                         unsigned &budget) {
+  const Node &node = nodes_[number];
+  if (node.op == Op::Term)
+    return Cases{{context, node.term}};
+  if (budget == 0 || operandCount(node.op) == 1)
+    return std::nullopt;
+  --budget;
+  Cases cases;
+  if (node.op != Op::Select) {
+    const bool isAffine = forEachPair(node, context, budget,
+                                      [&](const Region &part, const Affine &a, const Affine &b) {
+                                        const std::optional<Affine> result = combine(node.op, a, b);
+                                        if (result)
+                                          cases.emplace_back(part, *result);
+                                        return result.has_value();
+                                      });
+    return isAffine ? std::optional(cases) : std::nullopt;
+  }
+  const std::optional<Region> holds = regionOf(node.operands[0], context, budget);
+  for (size_t arm = 1; holds && arm <= 2; ++arm) {
+    const Region part = arm == 1 ? *holds : context - *holds;
+    const std::optional<Cases> more =
+        part.empty() ? Cases() : casesOf(node.operands[arm], part, budget);
+    if (!more)
+      return std::nullopt;
+    llvm::append_range(cases, *more);
+  }
+  return holds ? std::optional(cases) : std::nullopt;
+}
+
+/// Shows `visit` each part of `context` in which both operands are affine, while it returns true.
+bool PublicValues::forEachPair(const Node &node, const Region &context, unsigned &budget,
+                               PairVisitor visit) {
+  const std::optional<Cases> firsts = casesOf(node.operands[0], context, budget);
+  return firsts && llvm::all_of(*firsts, [&](const auto &first) {
+           const std::optional<Cases> seconds = casesOf(node.operands[1], first.first, budget);
+           return seconds && llvm::all_of(*seconds, [&](const auto &second) {
+                    return isModest(first.second) && isModest(second.second) &&
+                           visit(second.first, first.second, second.second);
+                  });
+         });
+}
+
+std::vector<std::optional<Affine>> PublicValues::position(const llvm::CallInst &read) {
+  const auto [known, isNew] = positions_.try_emplace(&read);
+  std::vector<std::optional<Affine>> &indices = known->second;
+  if (!isNew)
+    return indices;
+  for (const llvm::Value *index : read.args()) {
+    const plan::Formula whole = formula(index);
+    const Affine *form = whole.unguardedAffine();
+    indices.push_back(form != nullptr && isModest(*form) ? std::optional(*form) : std::nullopt);
+  }
+  return indices;
+}
+
 std::optional<Region> PublicValues::region(const llvm::Value *condition, const Region &context) {
   catchUp();
   unsigned budget = kMaxConditionNodes;
@@ -108,13 +175,16 @@ std::optional<Region> PublicValues::regionOf(uint32_t number, const Region &cont
       return std::nullopt;
     return context.where(-1 - node.term);
   }
-  const Node &a = nodes_[node.operands[0]];
-  const Node &b = nodes_[node.operands[1]];
-  if ((node.op == Op::Less || node.op == Op::Equal) && a.op == Op::Term && b.op == Op::Term) {
-    if (!isModest(a.term) || !isModest(b.term))
-      return std::nullopt;
-    return node.op == Op::Less ? context.where(b.term - a.term - 1)
-                               : context.within(a.term, {b.term, b.term});
+  if (node.op == Op::Less || node.op == Op::Equal) {
+    std::optional<Region> holds;
+    if (forEachPair(node, context, budget,
+                    [&](const Region &part, const Affine &a, const Affine &b) {
+                      const Region more =
+                          node.op == Op::Less ? part.where(b - a - 1) : part.within(a, {b, b});
+                      holds = holds ? *holds | more : more;
+                      return true;
+                    }))
+      return holds;
   }
   std::vector<Region> parts;
   for (size_t k = 0; k < operandCount(node.op); ++k) {
@@ -152,7 +222,7 @@ void PublicValues::catchUp() {
                                  : nodeOf_.contains(operand) || llvm::isa<llvm::Function>(operand);
     };
     if (next->getType()->isVoidTy() || !llvm::all_of(next->operand_values(), isKnown) ||
-        unit_.roleOf(last_, Role::Kind::Read) != nullptr)
+        unit_.roleOf(last_, Role::Kind::Read) != nullptr || llvm::isa<llvm::FreezeInst>(last_))
       continue;
     ranges_.update(*next);
     if (ranges_.of(last_).getMinSignedBits() > 64)

@@ -17,12 +17,21 @@ public:
   [[nodiscard]] plan::Formula formula(const llvm::Value *value);
   [[nodiscard]] plan::Interval range(const llvm::Value *value);
   [[nodiscard]] std::optional<plan::Affine> affine(const llvm::Value *value);
+  /// A value such as min(i, 5) is affine wherever its choices go one way. If one goes both ways
+  /// in `context`, this gives nothing, and sets `part` to where it goes the first.
+  [[nodiscard]] std::optional<plan::Affine>
+  affineIn(const llvm::Value *value, const Region &context, std::optional<Region> &part);
+  /// The position of a read wherever the read counts, with nothing for an index that is not affine.
+  [[nodiscard]] std::vector<std::optional<plan::Affine>> position(const llvm::CallInst &read);
   /// The part of `context` in which a condition holds, if affine comparisons decide it.
   [[nodiscard]] std::optional<Region> region(const llvm::Value *condition, const Region &context);
 
 private:
   using Node = plan::Formula::Node;
   using Op = plan::Formula::Op;
+  using Cases = std::vector<std::pair<Region, plan::Affine>>;
+  using PairVisitor =
+      llvm::function_ref<bool(const Region &, const plan::Affine &, const plan::Affine &)>;
 
   void catchUp();
   uint32_t nodeOf(const llvm::Value *value);
@@ -34,6 +43,9 @@ private:
   uint32_t translateArithmetic(const llvm::Instruction &instruction, Op op);
   uint32_t wrap(uint32_t node, unsigned width);
   std::optional<Region> regionOf(uint32_t number, const Region &context, unsigned &budget);
+  /// The parts of `context`, none of them empty, and the affine value of a node in each.
+  std::optional<Cases> casesOf(uint32_t number, const Region &context, unsigned &budget);
+  bool forEachPair(const Node &node, const Region &context, unsigned &budget, PairVisitor visit);
 
   const Unit &unit_;
   const llvm::Function &function_;
@@ -41,6 +53,7 @@ private:
   Ranges ranges_;
   std::vector<Node> nodes_;
   llvm::DenseMap<const llvm::Value *, uint32_t> nodeOf_;
+  llvm::DenseMap<const llvm::Value *, std::vector<std::optional<plan::Affine>>> positions_;
 };
 
 } // namespace wavegate::grid

@@ -1,6 +1,8 @@
 #include "compiler/grid/ranges.h"
 
+#include <llvm/ADT/APSInt.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 namespace wavegate::grid {
 namespace {
@@ -35,6 +37,51 @@ unsigned magnitudeBits(const ConstantRange &range) {
   return range.isAllNonNegative() ? range.getActiveBits() : range.getMinSignedBits();
 }
 
+ConstantRange limited(const ConstantRange &range, int64_t most, bool negated) {
+  if (range.isEmptySet())
+    return range;
+  const unsigned width = std::max(range.getBitWidth(), 64U) + 1;
+  const APInt limit = APInt(64, most, true).sext(width);
+  APInt low = range.getSignedMin().sext(width);
+  APInt high = range.getSignedMax().sext(width);
+  if (negated)
+    low = llvm::APIntOps::smax(low, -limit);
+  else
+    high = llvm::APIntOps::smin(high, limit);
+  return resized(low.sgt(high) ? ConstantRange::getEmpty(width) : ConstantRange(low, high + 1),
+                 range.getBitWidth());
+}
+
+std::optional<Extreme> asExtreme(const llvm::Value *value) {
+  if (const auto *call = llvm::dyn_cast<llvm::MinMaxIntrinsic>(value))
+    return Extreme{call->getIntrinsicID() == llvm::Intrinsic::smax,
+                   {call->getLHS(), call->getRHS()}};
+  const auto *select = llvm::dyn_cast<llvm::SelectInst>(value);
+  const auto *less =
+      select == nullptr ? nullptr : llvm::dyn_cast<llvm::ICmpInst>(select->getCondition());
+  if (less == nullptr || less->getPredicate() != llvm::CmpInst::ICMP_SLT)
+    return std::nullopt;
+  Extreme extreme{.operands = {select->getTrueValue(), select->getFalseValue()}};
+  const auto bare = [&](const llvm::Value *operand) {
+    while (const auto *cast = llvm::dyn_cast<llvm::CastInst>(operand))
+      operand = extreme.casts.emplace_back(cast)->getOperand(0);
+    return operand;
+  };
+  const auto same = [](const llvm::Value *a, const llvm::Value *b) {
+    const auto *first = llvm::dyn_cast<llvm::ConstantInt>(a);
+    const auto *second = llvm::dyn_cast<llvm::ConstantInt>(b);
+    return a == b || (first != nullptr && second != nullptr &&
+                      llvm::APSInt::isSameValue(llvm::APSInt(first->getValue(), false),
+                                                llvm::APSInt(second->getValue(), false)));
+  };
+  const std::array compared = {bare(less->getOperand(0)), bare(less->getOperand(1))};
+  const std::array arms = {bare(extreme.operands[0]), bare(extreme.operands[1])};
+  extreme.isGreatest = same(arms[0], compared[1]) && same(arms[1], compared[0]);
+  if (extreme.isGreatest || (same(arms[0], compared[0]) && same(arms[1], compared[1])))
+    return extreme;
+  return std::nullopt;
+}
+
 ConstantRange Ranges::of(const llvm::Value *value) const {
   if (const auto *constant = llvm::dyn_cast<llvm::ConstantInt>(value))
     return {constant->getValue()};
@@ -56,11 +103,6 @@ void Ranges::setIndices(const llvm::Function &function, std::span<const plan::In
 void Ranges::update(const Instruction &instruction) {
   if (!instruction.getType()->isVoidTy())
     set(&instruction, compute(instruction));
-}
-
-void Ranges::updateAll(const llvm::Function &function) {
-  for (const Instruction &instruction : function.front())
-    update(instruction);
 }
 
 bool Ranges::isExact(const Instruction &instruction) const {
@@ -95,6 +137,8 @@ ConstantRange Ranges::compute(const Instruction &instruction) const {
   if (const auto *operation = llvm::dyn_cast<llvm::BinaryOperator>(&instruction))
     return ofBinary(*operation);
   const ConstantRange first = of(instruction.getOperand(0));
+  if (first.isEmptySet())
+    return ConstantRange::getEmpty(width);
   if (const auto *cast = llvm::dyn_cast<llvm::CastInst>(&instruction))
     return isExact(*cast) ? resized(first, width) : first.castOp(cast->getOpcode(), width);
   if (const auto *comparison = llvm::dyn_cast<llvm::ICmpInst>(&instruction)) {

@@ -10,6 +10,19 @@ namespace wavegate::grid {
 /// The bits that tell a range's values apart: with no sign bit if none is negative.
 [[nodiscard]] unsigned magnitudeBits(const llvm::ConstantRange &range);
 
+/// The part of a range that is at most `most`, or whose negative is.
+[[nodiscard]] llvm::ConstantRange limited(const llvm::ConstantRange &range, int64_t most,
+                                          bool negated);
+
+/// The least or greatest of two values, as a built-in or as a choice on their comparison.
+struct Extreme {
+  bool isGreatest;
+  std::array<const llvm::Value *, 2> operands;
+  /// A choice is only that if these keep their values.
+  std::vector<const llvm::Instruction *> casts;
+};
+[[nodiscard]] std::optional<Extreme> asExtreme(const llvm::Value *value);
+
 /// The ranges of one function's values, worked out in the order of its instructions.
 class Ranges {
 public:
@@ -21,7 +34,6 @@ public:
   void setIndices(const llvm::Function &function, std::span<const plan::Interval> box);
   /// Works out an instruction's range from those of its operands, or from Store::range.
   void update(const llvm::Instruction &instruction);
-  void updateAll(const llvm::Function &function);
 
   /// Whether an add, sub, mul, shl or cast gives the exact result on signed numbers.
   [[nodiscard]] bool isExact(const llvm::Instruction &instruction) const;

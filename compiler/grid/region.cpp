@@ -94,6 +94,48 @@ Region Region::freeFrom(size_t first) const {
   return {isl_set_eliminate(copy(), isl_dim_set, first, variables_ - first), variables_};
 }
 
+Region Region::freeIn(size_t variable) const {
+  return {isl_set_eliminate(copy(), isl_dim_set, variable, 1), variables_};
+}
+
+Region Region::preimage(std::span<const Affine> variables) const {
+  isl_multi_aff *map = isl_multi_aff_zero(isl_space_alloc(context(), 0, variables_, variables_));
+  for (size_t i = 0; i < variables.size(); ++i)
+    map = isl_multi_aff_set_aff(map, i, toIsl(variables[i], variables_));
+  return {isl_set_preimage_multi_aff(copy(), map), variables_};
+}
+
+Region Region::hull() const {
+  return {isl_set_from_basic_set(isl_basic_set_remove_divs(isl_set_simple_hull(copy()))),
+          variables_};
+}
+
+Region Region::merged() const {
+  const Region fewer(isl_set_coalesce(copy()), variables_);
+  return fewer.hasStride() ? *this : fewer;
+}
+
+bool Region::hasStride() const {
+  return std::ranges::any_of(convexParts(), [](const Region &part) {
+    const Owned<isl_basic_set_list, isl_basic_set_list_free> list(
+        checked(isl_set_get_basic_set_list(part.set_.get())));
+    const Owned<isl_basic_set, isl_basic_set_free> convex(isl_basic_set_list_get_at(list.get(), 0));
+    return isl_basic_set_dim(convex.get(), isl_dim_div) != 0;
+  });
+}
+
+std::vector<Region> Region::convexParts() const {
+  const Owned<isl_basic_set_list, isl_basic_set_list_free> list(
+      checked(isl_set_get_basic_set_list(set_.get())));
+  std::vector<Region> parts;
+  for (int i = 0; i < isl_basic_set_list_size(list.get()); ++i)
+    if (const Region part(isl_set_from_basic_set(isl_basic_set_list_get_at(list.get(), i)),
+                          variables_);
+        !part.empty())
+      parts.push_back(part);
+  return parts;
+}
+
 Region Region::operator&(const Region &other) const {
   return {isl_set_intersect(copy(), other.copy()), variables_};
 }
@@ -110,17 +152,11 @@ bool Region::empty() const { return isl_set_is_empty(set_.get()) == isl_bool_tru
 
 int64_t Region::minimum(const Affine &expression) const {
   const Owned<isl_aff, isl_aff_free> objective(toIsl(expression, variables_));
-  // Piece by piece, since a union may hold empty pieces, which have no minimum.
-  const Owned<isl_basic_set_list, isl_basic_set_list_free> list(
-      checked(isl_set_get_basic_set_list(set_.get())));
+  // Part by part, since a union may hold empty ones, which have no minimum.
   std::optional<int64_t> least;
-  for (int i = 0; i < isl_basic_set_list_size(list.get()); ++i) {
-    const Region piece(isl_set_from_basic_set(isl_basic_set_list_get_at(list.get(), i)),
-                       variables_);
-    if (!piece.empty())
-      least = std::min(least.value_or(INT64_MAX),
-                       takeInteger(isl_set_min_val(piece.set_.get(), objective.get())));
-  }
+  for (const Region &part : convexParts())
+    least = std::min(least.value_or(INT64_MAX),
+                     takeInteger(isl_set_min_val(part.set_.get(), objective.get())));
   return least.value();
 }
 

@@ -21,17 +21,28 @@ public:
   [[nodiscard]] Region within(const plan::Affine &expression, const plan::Bounds &bounds) const;
   /// The same points, with any values for the variables from `first` on.
   [[nodiscard]] Region freeFrom(size_t first) const;
+  /// The same points, with any value for one variable.
+  [[nodiscard]] Region freeIn(size_t variable) const;
+  /// The points that are in this region once each variable is replaced by its expression.
+  [[nodiscard]] Region preimage(std::span<const plan::Affine> variables) const;
+  /// A convex region around this one.
+  [[nodiscard]] Region hull() const;
+  /// The same points, in as few pieces as are easily found.
+  [[nodiscard]] Region merged() const;
   Region operator&(const Region &other) const;
   Region operator|(const Region &other) const;
   Region operator-(const Region &other) const;
 
   [[nodiscard]] bool empty() const;
+  /// Whether it takes a remainder to describe it, as it may after freeIn(). pieces() cannot.
+  [[nodiscard]] bool hasStride() const;
   /// These need a region that is not empty, and bounded where it matters.
   [[nodiscard]] int64_t minimum(const plan::Affine &expression) const;
   [[nodiscard]] plan::Interval range(const plan::Affine &expression) const;
   /// The first point in dictionary order.
   [[nodiscard]] std::vector<int64_t> firstPoint() const;
 
+  [[nodiscard]] std::vector<Region> convexParts() const;
   /// Disjoint convex pieces that make up the region when cut to `context`, in which the variables
   /// from `used` on are zero.
   [[nodiscard]] std::vector<plan::Piece> pieces(const Region &context, size_t used) const;

@@ -1,22 +1,18 @@
 // A recurrence such as `cost = previous + 1` has no fixed point short of its declared type, but
-// the grid ends. So the ranges are pushed through the wavefront one slice at a time, which costs
-// the grid's perimeter and not its area, until the grid ends or they stop growing.
+// the grid ends. So ranges are first pushed through the slots once for each slice, which settles
+// small grids and wires that stop growing. What still grows is left to bounds.cpp.
 #include "compiler/grid/analysis.h"
-#include "compiler/grid/public_values.h"
-
-#include <bit>
-#include <map>
+#include "compiler/grid/family.h"
 
 namespace wavegate::grid {
 namespace {
 
 using llvm::ConstantRange;
-using plan::Interval;
 
 /// Instructions evaluated for one grid before the wires that still grow take their declared range.
-constexpr uint64_t kMaxSteps = uint64_t{1} << 25;
-/// A read from further back than this takes the range of all earlier slices.
-constexpr int64_t kMaxHistory = 1 << 12;
+constexpr int64_t kMaxSteps = int64_t{1} << 16;
+/// Even a very large slot gets this many rounds.
+constexpr int64_t kMinRounds = 4;
 
 bool include(ConstantRange &range, const ConstantRange &more) {
   if (range.contains(more))
@@ -27,177 +23,140 @@ bool include(ConstantRange &range, const ConstantRange &more) {
 
 ConstantRange zeroLike(const ConstantRange &range) { return {llvm::APInt(range.getBitWidth(), 0)}; }
 
-void narrow(Store &store) {
-  // A read outside a store gives zero, which its bits can always stand for.
-  include(store.range, zeroLike(store.range));
-  store.layout.bits = magnitudeBits(store.range);
-}
-
-class WireRanges {
+class Sweep {
 public:
-  WireRanges(Unit &unit, const Grid &grid) : unit_(unit), grid_(grid) {
-    for (const size_t wire : grid.wires) {
-      Store &store = unit.stores[wire];
-      store.range = ConstantRange::getEmpty(store.range.getBitWidth());
-      history_[wire].assign(1, store.range);
-    }
-    for (const SlotClass &slots : grid.classes)
-      prepare(slots);
+  explicit Sweep(Family &family) : family_(family), unit_(family.unit) {
+    for (const auto &[grid, classes] : family.classes)
+      for (const ClassRanges &each : classes)
+        roundSteps_ += each.slots().body->getInstructionCount();
   }
 
-  void run() {
-    uint64_t steps = 0;
-    for (int64_t age = 0; age < slices_.count(); ++age) {
-      steps += advance(age);
-      if (steps > kMaxSteps) {
-        while (!isStable(true))
-          ;
-        break;
-      }
-      if (std::has_single_bit<uint64_t>(age) && isStable(false))
-        break;
-    }
-    for (const size_t wire : grid_.wires)
-      narrow(unit_.stores[wire]);
+  /// Returns whether the ranges grew to the end.
+  bool run() {
+    const Grid &grid = unit_.grids[family_.grid];
+    for (const size_t store : family_.stores)
+      unit_.stores[store].range = ConstantRange::getEmpty(unit_.stores[store].range.getBitWidth());
+    plan::Interval slices;
+    for (const SlotClass &slots : grid.classes)
+      slices = slices.hull(slots.region.range(unit_.slice(grid)));
+    repeat(family_.grid, slices.count());
+    return rounds_ > 1;
   }
 
 private:
-  struct Class {
-    const llvm::Function *body;
-    std::vector<Interval> box;
-    Interval slices;
-    Ranges ranges;
-    /// For each read of this grid: how many slices back it lies, or 0 if that varies.
-    llvm::DenseMap<const llvm::Value *, int64_t> distances{0};
-  };
-
-  void prepare(const SlotClass &slots) {
-    Class &entry =
-        classes_.emplace_back(Class{slots.body, unit_.indexBox(slots.region, grid_.domain.size()),
-                                    slots.region.range(unit_.slice(grid_)), Ranges(unit_)});
-    slices_ = classes_.size() == 1 ? entry.slices
-                                   : Interval{std::min(slices_.low, entry.slices.low),
-                                              std::max(slices_.high, entry.slices.high)};
-    PublicValues publics(unit_, *slots.body, entry.box);
-    for (const llvm::Instruction &instruction : slots.body->front()) {
-      const Role *read = unit_.roleOf(&instruction, Role::Kind::Read);
-      if (read == nullptr || !history_.contains(read->number))
-        continue;
-      const int64_t distance = fixedDistance(llvm::cast<llvm::CallInst>(instruction), publics);
-      entry.distances[&instruction] = distance;
-      std::vector<ConstantRange> &history = history_[read->number];
-      history.resize(std::max<size_t>(history.size(), distance + 1), history[0]);
+  /// Runs a grid's slots until its wires stop growing, or `times` times.
+  void repeat(size_t grid, int64_t times) {
+    for (int64_t round = 0; round < times || gaveUp_; ++round) {
+      gaveUp_ |= ++rounds_ > kMinRounds && rounds_ * roundSteps_ > kMaxSteps;
+      if (!advance(grid))
+        break;
     }
   }
 
-  int64_t fixedDistance(const llvm::CallInst &read, PublicValues &publics) const {
-    std::vector<plan::Affine> position;
-    for (const llvm::Value *index : read.args()) {
-      const std::optional<plan::Affine> affine = publics.affine(index);
-      if (!affine)
-        return 0;
-      position.push_back(*affine);
-    }
-    const plan::Affine distance = unit_.distance(grid_, position);
-    return distance.isConstant() && distance.constant() <= kMaxHistory ? distance.constant() : 0;
-  }
-
-  /// Narrows each index by what the others leave it, given the slice.
-  [[nodiscard]] std::array<Interval, kRegionIndices> boxInSlice(const Class &entry,
-                                                                int64_t slice) const {
-    std::array<Interval, kRegionIndices> box;
-    for (size_t i = 0; i < entry.box.size(); ++i) {
-      box[i] = entry.box[i];
-      if (grid_.schedule[i] == 0)
-        continue;
-      __extension__ using Wide = __int128;
-      Wide least = slice;
-      Wide most = slice;
-      for (size_t k = 0; k < entry.box.size(); ++k) {
-        const Wide factor = k == i ? 0 : grid_.schedule[k];
-        least -= std::max(factor * entry.box[k].low, factor * entry.box[k].high);
-        most -= std::min(factor * entry.box[k].low, factor * entry.box[k].high);
-      }
-      // Truncating keeps every whole number that lies between the two quotients.
-      least /= grid_.schedule[i];
-      most /= grid_.schedule[i];
-      box[i] = {static_cast<int64_t>(std::max<Wide>(box[i].low, std::min(least, most))),
-                static_cast<int64_t>(std::min<Wide>(box[i].high, std::max(least, most)))};
-    }
-    return box;
-  }
-
-  /// Evaluates a class and passes each write to `written`. Reads at a fixed distance use the
-  /// history, unless `age` is negative.
-  template <typename Visitor>
-  uint64_t evaluate(Class &entry, std::span<const Interval> box, int64_t age, Visitor written) {
-    entry.ranges.setIndices(*entry.body, box);
-    uint64_t steps = 0;
-    for (const llvm::Instruction &instruction : entry.body->front()) {
-      ++steps;
-      const Role *role = unit_.roleOf(&instruction);
-      if (role != nullptr && role->kind == Role::Kind::Write) {
-        written(role->number, entry.ranges.of(instruction.getOperand(0)));
-      } else if (role != nullptr && entry.distances.contains(&instruction)) {
-        const int64_t distance = entry.distances[&instruction];
-        const std::vector<ConstantRange> &history = history_[role->number];
-        ConstantRange range = distance > 0 && age >= 0
-                                  ? history[(age + history.size() - distance) % history.size()]
-                                  : unit_.stores[role->number].range;
-        // Only a read whose position is not affine can lie outside the grid.
-        if (distance == 0)
-          include(range, zeroLike(range));
-        entry.ranges.set(&instruction, std::move(range));
-      } else {
-        entry.ranges.update(instruction);
-      }
-    }
-    return steps;
-  }
-
-  uint64_t advance(int64_t age) {
-    const auto current = [&](size_t wire) -> ConstantRange & {
-      std::vector<ConstantRange> &history = history_[wire];
-      return history[age % history.size()];
-    };
-    for (const size_t wire : grid_.wires)
-      current(wire) = ConstantRange::getEmpty(current(wire).getBitWidth());
-    uint64_t steps = 1;
-    const int64_t slice = slices_.low + age;
-    for (Class &entry : classes_)
-      if (entry.slices.contains(slice))
-        steps += evaluate(
-            entry, boxInSlice(entry, slice), age,
-            [&](size_t wire, const ConstantRange &range) { include(current(wire), range); });
-    for (const size_t wire : grid_.wires)
-      include(unit_.stores[wire].range, current(wire));
-    return steps;
-  }
-
-  /// Whether no slot anywhere can leave the ranges found so far.
-  bool isStable(bool widen) {
-    bool stable = true;
-    for (Class &entry : classes_) {
-      evaluate(entry, entry.box, -1, [&](size_t wire, const ConstantRange &range) {
-        Store &store = unit_.stores[wire];
-        if (store.range.contains(range) || store.range.contains(store.declared))
-          return;
-        stable = false;
-        if (widen)
-          store.range = store.declared;
+  bool advance(size_t number) {
+    const Grid &grid = unit_.grids[number];
+    std::map<size_t, ConstantRange> next;
+    for (ClassRanges &each : family_.classes[number]) {
+      each.update([&](const llvm::Instruction &instruction, const Role &role) {
+        if (role.kind == Role::Kind::Grid)
+          return runLoop(role.number);
+        const ConstantRange values = each.ranges().of(instruction.getOperand(0));
+        // What a slot hands to its loops is read at once.
+        if (!std::ranges::binary_search(grid.wires, role.number))
+          include(unit_.stores[role.number].range, values);
+        else
+          include(next.try_emplace(role.number, values).first->second, values);
       });
     }
-    return stable;
+    bool grew = false;
+    for (const auto &[wire, values] : next) {
+      Store &store = unit_.stores[wire];
+      const bool wasEmpty = store.range.isEmptySet();
+      if (store.range.contains(store.declared) || !include(store.range, values))
+        continue;
+      grew = true;
+      if (gaveUp_ && !wasEmpty && (number == family_.grid || grid.isSerial))
+        store.range = store.declared;
+    }
+    return grew;
   }
 
+  void runLoop(size_t number) {
+    const Grid &loop = unit_.grids[number];
+    if (!loop.isSerial) {
+      advance(number);
+      return;
+    }
+    std::vector<plan::Interval> sizes;
+    for (const plan::Size &size : unit_.sizes)
+      sizes.push_back({0, size.max});
+    repeat(number, loop.domain.back().high.range(sizes).high + 1);
+  }
+
+  Family &family_;
   Unit &unit_;
-  const Grid &grid_;
-  std::vector<Class> classes_;
-  Interval slices_;
-  std::map<size_t, std::vector<ConstantRange>> history_; // For each wire, a ring of slices.
+  int64_t roundSteps_ = 0;
+  int64_t rounds_ = 0;
+  bool gaveUp_ = false;
 };
 
+/// Whatever holds for all that slots read also holds for what they then write.
+void tighten(Family &family) {
+  std::map<size_t, ConstantRange> written;
+  for (const size_t number : family.unit.family(family.grid))
+    for (ClassRanges &each : family.classes[number])
+      each.update([&](const llvm::Instruction &instruction, const Role &role) {
+        if (role.kind != Role::Kind::Write)
+          return;
+        const ConstantRange values = each.ranges().of(instruction.getOperand(0));
+        include(written.try_emplace(role.number, values).first->second, values);
+      });
+  for (const auto &[store, values] : written) {
+    ConstantRange &range = family.unit.stores[store].range;
+    range = range.intersectWith(values, ConstantRange::Signed);
+  }
+}
+
+void proveRanges(Unit &unit, size_t grid) {
+  for (const size_t wire : unit.grids[grid].wires)
+    unit.stores[wire].range = zeroLike(unit.stores[wire].range);
+  Family family(unit, grid);
+  if (!Sweep(family).run())
+    return;
+  // One wire's bound may be what another's needs.
+  for (int pass = 0; pass < 3; ++pass) {
+    const auto widths = [&] {
+      unsigned sum = 0;
+      for (const size_t store : family.stores)
+        sum += magnitudeBits(unit.stores[store].range);
+      return sum;
+    };
+    const unsigned before = widths();
+    proveBounds(family);
+    for (size_t round = 0; round <= family.classes.size() && round < 16; ++round)
+      tighten(family);
+    const auto isLoose = [&](size_t store) {
+      return unit.stores[store].range.contains(unit.stores[store].declared);
+    };
+    if (widths() == before || llvm::none_of(family.stores, isLoose))
+      break;
+  }
+}
+
 } // namespace
+
+Family::Family(Unit &owner, size_t number) : unit(owner), grid(number) {
+  std::set<size_t> written;
+  for (const size_t member : unit.family(grid)) {
+    for (const SlotClass &slots : unit.grids[member].classes) {
+      classes[member].emplace_back(unit, slots);
+      for (const llvm::Instruction &instruction : slots.body->front())
+        if (const Role *write = unit.roleOf(&instruction, Role::Kind::Write))
+          written.insert(write->number);
+    }
+  }
+  stores.assign(written.begin(), written.end());
+}
 
 Ranges narrowStores(Unit &unit) {
   Ranges ranges(unit);
@@ -210,12 +169,16 @@ Ranges narrowStores(Unit &unit) {
       if (Store &store = unit.stores[write->number]; store.kind == Store::Kind::Capture)
         include(store.range, ranges.of(instruction.getOperand(0)));
     } else if (const Role *grid = unit.roleOf(&instruction, Role::Kind::Grid)) {
-      WireRanges(unit, unit.grids[grid->number]).run();
+      proveRanges(unit, grid->number);
     }
   }
-  for (Store &store : unit.stores)
-    if (store.kind == Store::Kind::Capture)
-      narrow(store);
+  for (Store &store : unit.stores) {
+    if (store.kind != Store::Kind::Capture && store.kind != Store::Kind::Wire)
+      continue;
+    if (store.range.isEmptySet())
+      store.range = zeroLike(store.range);
+    store.layout.bits = magnitudeBits(store.range);
+  }
   return ranges;
 }
 

@@ -1,4 +1,3 @@
-wavegate_import(gmpxx gmpxx.h gmpxx wavegate::gmp)
 wavegate_library(interpreter
   SOURCES interpreter.cpp numbers.cpp
   PUBLIC wavegate_support

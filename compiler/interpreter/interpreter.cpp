@@ -1,6 +1,6 @@
 #include "compiler/interpreter/interpreter.h"
 
-#include "compiler/interpreter/numbers.h"
+#include "compiler/interpreter/grid_values.h"
 
 #include <map>
 
@@ -11,6 +11,7 @@ using frontend::Expr;
 using frontend::Function;
 using frontend::Grid;
 using frontend::Op;
+using frontend::Reduction;
 using frontend::Stmt;
 using frontend::Type;
 
@@ -24,6 +25,7 @@ int64_t lengthOf(const Type &array, std::span<const int64_t> sizes) {
 /// What all calls of one run have in common.
 struct Run {
   std::span<const int64_t> sizes;
+  const GridObserver &observe;
   std::map<const frontend::Table *, Cells> tables;
 };
 
@@ -178,6 +180,8 @@ private:
       return {pack(cells(expr.operands[0]), *expr.operands[0].type)};
     case Expr::Kind::Convert:
       return unpack(number(expr.operands[0]), *expr.type);
+    case Expr::Kind::Reduce:
+      return reduce(expr);
     case Expr::Kind::Variable:
     case Expr::Kind::Table:
     case Expr::Kind::GridRead:
@@ -215,17 +219,64 @@ private:
     return Call(*expr.callee, run_).resultFor(std::move(arguments));
   }
 
-  /// A wire at a position. One that is not Done yet reads as zero, and is noted as missing.
+  Cells reduce(const Expr &expr) {
+    const Expr &wire = expr.operands[0];
+    Cells first;
+    Cells last;
+    for (const Expr &index : wire.operands) {
+      const plan::Interval all = grids_[wire.grid].bounds[first.size()];
+      const bool isSpan = index.kind == Expr::Kind::Span;
+      const bool isStar = isSpan && index.operands.empty();
+      first.push_back(isStar ? Number(all.low) : number(isSpan ? index.operands[0] : index));
+      last.push_back(isStar ? Number(all.high) : number(isSpan ? index.operands[1] : index));
+      if (first.back() > last.back())
+        return Cells(expr.type->cells);
+    }
+    const bool wantsLeast = expr.reduction == Reduction::Min || expr.reduction == Reduction::ArgMin;
+    Number sum;
+    Number best;
+    Cells where;
+    for (Cells at = first; at[0] <= last[0];) {
+      const Number *cells = read(wire, at, true);
+      const Number value = cells == nullptr ? Number() : cells[expr.number];
+      sum += value;
+      if (where.empty() || (wantsLeast ? value < best : value > best)) {
+        best = value;
+        where = at;
+      }
+      for (size_t i = at.size() - 1; ++at[i] > last[i] && i > 0; --i)
+        at[i] = first[i];
+    }
+    if (expr.reduction != Reduction::ArgMin && expr.reduction != Reduction::ArgMax)
+      return {expr.reduction == Reduction::Sum ? sum : best};
+    Cells position;
+    for (size_t i = 0; i < where.size(); ++i)
+      if (wire.operands[i].kind == Expr::Kind::Span)
+        position.push_back(expr.type->isScalar()
+                               ? where[i]
+                               : wrap(where[i], expr.type->cellType(position.size())));
+    return position;
+  }
+
   Number *read(const Expr &expr) {
-    GridValues &values = grids_[expr.grid];
     Cells indices;
     for (const Expr &operand : expr.operands)
       indices.push_back(number(operand));
+    // Outside a slot the position may be secret, and then it may lie anywhere.
+    return read(expr, indices, inSlot_);
+  }
+
+  /// A wire at a position. One that is not Done yet reads as zero, and is noted as missing.
+  Number *read(const Expr &expr, const Cells &indices, bool mustExist) {
+    GridValues &values = grids_[expr.grid];
     int64_t position = 0;
     for (size_t i = 0; i < indices.size(); ++i) {
       const plan::Interval bounds = values.bounds[i];
-      if (indices[i] < bounds.low || indices[i] > bounds.high)
+      const bool isOutside = indices[i] < bounds.low || indices[i] > bounds.high;
+      if (isOutside && mustExist)
         fail(Fault::Input, "{} is outside the grid", describe(function_.grids[expr.grid], indices));
+      if (isOutside)
+        return nullptr;
       position = position * bounds.count() + (indices[i].get_si() - bounds.low);
     }
     if (values.states[position] == GridValues::State::Done)
@@ -248,8 +299,12 @@ private:
     values.states.resize(positions.get_si());
     for (const uint32_t wire : grid.wires)
       values.wires.emplace_back(values.states.size() * variables_[wire].size());
+    inSlot_ = true;
     for (size_t position = 0; position < values.states.size(); ++position)
       demand(grid, values, position);
+    inSlot_ = false;
+    if (run_.observe)
+      run_.observe({function_, grid, values.bounds, values.wires});
   }
 
   /// Searches depth first, with no recursion: a slot that reads missing positions is run again
@@ -295,6 +350,7 @@ private:
   Run &run_;
   std::vector<Cells> variables_;
   std::vector<GridValues> grids_;
+  bool inSlot_ = false;
 };
 
 /// Calls `visit(cell, type)` for each scalar within the arrays' lengths, in order.
@@ -361,9 +417,9 @@ void requireSizes(const frontend::Program &program, std::span<const int64_t> siz
 } // namespace
 
 Outputs interpret(const frontend::Program &program, std::span<const int64_t> sizes,
-                  const SecretBits &alice, const SecretBits &bob) {
+                  const SecretBits &alice, const SecretBits &bob, const GridObserver &observe) {
   requireSizes(program, sizes);
-  Run run{sizes};
+  Run run{sizes, observe};
   for (const frontend::Table &table : program.tables)
     std::ranges::transform(table.cells, std::back_inserter(run.tables[&table]), numberOf);
 

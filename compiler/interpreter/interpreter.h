@@ -3,6 +3,7 @@
 #include "runtime/support/secret.h"
 
 #include <cstdint>
+#include <functional>
 #include <span>
 
 namespace wavegate::frontend {
@@ -10,6 +11,10 @@ struct Program;
 } // namespace wavegate::frontend
 
 namespace wavegate::interpreter {
+
+struct ComputedGrid;
+/// Is shown each grid once it is whole.
+using GridObserver = std::function<void(const ComputedGrid &)>;
 
 struct Outputs {
   SecretBits alice;
@@ -22,9 +27,10 @@ struct Outputs {
 ///
 /// `sizes` has a value for each of Program::sizes. Arrays in the inputs and outputs have their
 /// lengths at those sizes, not their capacities. Fails with Fault::Input if the sizes or inputs do
-/// not fit the program, or if this run meets a cycle in a grid, a read outside one, or a position
-/// with no slot.
+/// not fit the program, or if this run meets a cycle in a grid, a slot's read outside one, or a
+/// position with no slot.
 [[nodiscard]] Outputs interpret(const frontend::Program &program, std::span<const int64_t> sizes,
-                                const SecretBits &alice, const SecretBits &bob);
+                                const SecretBits &alice, const SecretBits &bob,
+                                const GridObserver &observe = {});
 
 } // namespace wavegate::interpreter

@@ -1,6 +1,7 @@
 #include "compiler/lowering/body.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ConstantFolding.h>
 
 namespace wavegate::lowering {
 namespace {
@@ -29,17 +30,35 @@ Body::Body(grid::Unit &owner, const std::string &name, const grid::Region &posit
       function(define(unit, name, indexBox, indices)), integers(&function->front()),
       publics(unit, *function, indexBox), region(positions), guard(integers.constant(-1)) {}
 
-Value *Body::size(const plan::Affine &affine) {
+Value *Body::valueOf(const plan::Affine &affine) {
   Value *sum = integers.constant(affine.constant());
   for (size_t i = 0; i < affine.variableCount(); ++i) {
     if (affine.coefficient(i) == 0)
       continue;
-    Value *term = integers.builder().CreateCall(unit.sizeFunctions[i]);
+    Value *term = nullptr;
+    if (i < unit.sizes.size())
+      term = integers.builder().CreateCall(unit.sizeFunctions[i]);
+    else
+      term = function->getArg(i - unit.sizes.size());
     if (affine.coefficient(i) != 1)
       term = integers.apply(Op::Multiply, term, integers.constant(affine.coefficient(i)));
     sum = integers.apply(Op::Add, sum, term);
   }
   return sum;
+}
+
+std::vector<Value *> Body::valuesOf(std::span<const plan::Affine> position) {
+  std::vector<Value *> values;
+  for (const plan::Affine &index : position)
+    values.push_back(valueOf(index));
+  return values;
+}
+
+std::vector<Value *> Body::indices(size_t count) const {
+  std::vector<Value *> values(count);
+  for (size_t i = 0; i < count; ++i)
+    values[i] = function->getArg(i);
+  return values;
 }
 
 Value *Body::read(size_t store, llvm::ArrayRef<Value *> position) {
@@ -57,24 +76,35 @@ void Body::write(size_t store, Value *value, llvm::ArrayRef<int64_t> position) {
   integers.builder().CreateCall(unit.stores[store].write, arguments);
 }
 
-Value *Body::copyPublic(Value *value) {
-  llvm::SetVector<llvm::Instruction *> found;
-  found.insert(llvm::cast<llvm::Instruction>(value));
-  for (size_t i = 0; i < found.size(); ++i)
-    for (Value *operand : found[i]->operand_values())
-      if (auto *instruction = llvm::dyn_cast<llvm::Instruction>(operand))
-        found.insert(instruction);
-  auto originals = found.takeVector();
-  llvm::sort(originals, [](auto *a, auto *b) { return a->comesBefore(b); });
+Value *Body::copyPublic(Value *value, llvm::ArrayRef<Value *> position) {
+  llvm::SetVector<Value *> found;
+  found.insert(value);
+  std::vector<llvm::Instruction *> originals;
   llvm::DenseMap<Value *, Value *> copies;
+  for (size_t i = 0; i < found.size(); ++i) {
+    if (auto *instruction = llvm::dyn_cast<llvm::Instruction>(found[i])) {
+      originals.push_back(instruction);
+      found.insert(instruction->value_op_begin(), instruction->value_op_end());
+    } else if (const auto *index = llvm::dyn_cast<llvm::Argument>(found[i])) {
+      copies[found[i]] = integers.resize(position[index->getArgNo()], Integers::widthOf(index));
+    } else {
+      copies[found[i]] = found[i];
+    }
+  }
+  llvm::sort(originals, [](auto *a, auto *b) { return a->comesBefore(b); });
   for (llvm::Instruction *original : originals) {
     llvm::Instruction *copy = original->clone();
     for (llvm::Use &operand : copy->operands())
-      if (Value *replacement = copies.lookup(operand))
-        operand = replacement;
-    copies[original] = integers.builder().Insert(copy);
+      operand = copies[operand];
+    if (llvm::Constant *folded = llvm::ConstantFoldInstruction(copy, unit.module.getDataLayout())) {
+      copies[original] = folded;
+      copy->deleteValue();
+    } else {
+      copies[original] = integers.builder().Insert(copy);
+    }
   }
-  return copies[value];
+  const llvm::APInt *number = Integers::known(copies[value]);
+  return number != nullptr ? integers.constant(*number) : copies[value];
 }
 
 } // namespace wavegate::lowering

@@ -11,12 +11,17 @@ struct Body {
   Body(grid::Unit &owner, const std::string &name, const grid::Region &positions,
        std::span<const std::string> indices);
 
-  /// An expression of the sizes.
-  Value *size(const plan::Affine &affine);
+  /// An expression of the sizes and this function's indices.
+  Value *valueOf(const plan::Affine &affine);
+  std::vector<Value *> valuesOf(std::span<const plan::Affine> position);
+  /// The first `count` of this function's indices.
+  [[nodiscard]] std::vector<Value *> indices(size_t count) const;
   Value *read(size_t store, llvm::ArrayRef<Value *> position);
   void write(size_t store, Value *value, llvm::ArrayRef<int64_t> position);
-  /// Repeats here the computation of a public value of another function.
-  Value *copyPublic(Value *value);
+  /// Repeats here the computation of a public value of another function, at that one's `position`.
+  Value *copyPublic(Value *value, llvm::ArrayRef<Value *> position);
+  /// Likewise where its indices are the first of these.
+  Value *copyPublic(Value *value) { return copyPublic(value, indices(function->arg_size())); }
 
   grid::Unit &unit;
   std::vector<plan::Interval> indexBox;
@@ -28,6 +33,7 @@ struct Body {
   /// The public conditions around that code, beyond those that define the class.
   Value *guard;
   std::vector<llvm::WeakTrackingVH> callResults;
+  std::vector<grid::Narrowing> narrowings;
 };
 
 } // namespace wavegate::lowering

@@ -1,9 +1,23 @@
-#include "compiler/lowering/lowerer.h"
+#include "compiler/frontend/operators.h"
+#include "compiler/lowering/reductions.h"
 
 namespace wavegate::lowering {
 namespace {
 
 using frontend::Op;
+
+constexpr unsigned kMaxWatchedBits = 256;
+
+bool isShift(const Expr &expr) {
+  return expr.kind == Expr::Kind::Operation && expr.op == Op::ShiftLeft;
+}
+
+int64_t bitsOf(const Type &type, int64_t firstCell, int64_t count) {
+  int64_t bits = 0;
+  for (int64_t cell = firstCell; cell < firstCell + count; ++cell)
+    bits += type.cellType(cell).bits;
+  return bits;
+}
 
 /// Whether the low bits of the result depend only on the low bits of this operand.
 bool keepsLowBits(Op op, size_t operand) {
@@ -30,7 +44,7 @@ Value *Lowerer::scalar(const Expr &expr, unsigned used) {
   case Expr::Kind::Constant:
     return integers_.constant(expr.value);
   case Expr::Kind::Size:
-    return body_.size(expr.size);
+    return body_.valueOf(expr.size);
   case Expr::Kind::GridIndex:
     return body_.function->getArg(expr.number);
   case Expr::Kind::Operation:
@@ -44,11 +58,48 @@ Value *Lowerer::scalar(const Expr &expr, unsigned used) {
     return pack(whole, 0, whole.type->cells, whole.type->isSigned);
   }
   case Expr::Kind::Convert:
-    return integers_.wrap(scalar(operands[0], expr.type->bits), expr.type->bits,
-                          expr.type->isSigned);
+    return narrow(scalar(operands[0], expr.type->bits), *expr.type, expr.range);
+  case Expr::Kind::Reduce:
+    return reduce(*this, expr)[0];
   default:
     return memory_.load(place(expr));
   }
+}
+
+grid::Narrowing::Concern Lowerer::concernAt(frontend::SourceRange where) const {
+  using Concern = grid::Narrowing::Concern;
+  if (context_.unit.grids.empty() || where.source != context_.program.name.range.source ||
+      (slot_ != nullptr && slot_->isTrial))
+    return Concern::None;
+  return slot_ != nullptr && slot_->owner == frame_->function ? Concern::Always
+                                                              : Concern::FromWires;
+}
+
+bool Lowerer::watchesWraps(frontend::SourceRange where) const {
+  return concernAt(where) != grid::Narrowing::Concern::None ||
+         (slot_ != nullptr && context_.unit.grids[slot_->grid].terms);
+}
+
+Value *Lowerer::narrow(Value *value, const Type &type, frontend::SourceRange where) {
+  Value *low = integers_.wrap(value, type.bits, type.isSigned);
+  if (low == value || !watchesWraps(where))
+    return low;
+  grid::Narrowing narrowing{value, type.bits, type.isSigned, where, concernAt(where)};
+  // A public wire's code is never analysed, and here its region gives its range exactly.
+  if (body_.publics.isPublic(value)) {
+    plan::Interval values = body_.publics.range(value);
+    if (narrowing.holds(grid::toRange(values, 64)))
+      return low;
+    if (const std::optional<plan::Affine> affine = body_.publics.affine(value);
+        affine && !affine->isConstant())
+      values = body_.region.range(*affine);
+    if (narrowing.concern == grid::Narrowing::Concern::Always &&
+        !narrowing.holds(grid::toRange(values, 64)))
+      grid::warnOfWrap(narrowing, context_.diagnostics);
+    narrowing.concern = grid::Narrowing::Concern::None;
+  }
+  body_.narrowings.push_back(std::move(narrowing));
+  return low;
 }
 
 Value *Lowerer::operation(const Expr &expr, unsigned used) {
@@ -63,15 +114,78 @@ Value *Lowerer::operation(const Expr &expr, unsigned used) {
     Value *same = compareCells(first, place(operands[1]));
     return expr.op == Op::Equal ? same : integers_.negation(same);
   }
+  if (const auto pair = operandsBesideShift(expr))
+    return integers_.apply(expr.op, pair->first, pair->second);
   const auto operand = [&](size_t k) {
     return scalar(operands[k], keepsLowBits(expr.op, k) ? used : kAllBits);
   };
   Value *result = operand(0);
   if (operands.size() == 1)
     return integers_.apply(expr.op, result);
-  for (size_t k = 1; k < operands.size(); ++k)
-    result = integers_.apply(expr.op, result, operand(k), used);
+  for (size_t k = 1; k < operands.size(); ++k) {
+    // Above an unsigned mask, no bit of the other operand counts.
+    if (expr.op == Op::BitAnd && isShift(operands[k]) && !operands[0].type->isSigned)
+      used = std::min(used, Integers::widthOf(result));
+    Value *next = operand(k);
+    if (expr.op == Op::ShiftLeft)
+      return shiftLeft(expr, result, next, used);
+    // A product that is cut short here could not be seen to wrap.
+    const bool staysExact = expr.op == Op::Multiply && used < kMaxWatchedBits &&
+                            watchesWraps(expr.range) &&
+                            !(body_.publics.isPublic(result) && body_.publics.isPublic(next));
+    result = integers_.apply(expr.op, result, next, staysExact ? 2 * kMaxWatchedBits : used);
+  }
   return result;
+}
+
+Value *Lowerer::shiftLeft(const Expr &shift, Value *value, Value *amount, unsigned used) {
+  Value *result = integers_.apply(Op::ShiftLeft, value, amount, used);
+  if (Integers::known(amount) == nullptr && Integers::widthOf(result) > frontend::kMaxShift)
+    context_.diagnostics
+        .warning(shift.range, fmt::format("this may shift by {} bits, and all of them are used",
+                                          frontend::kMaxShift))
+        .help("give the amount a narrower type, or store the result before using it");
+  return result;
+}
+
+Value *Lowerer::beside(const Expr &expr, Value *other) {
+  if (!isShift(expr))
+    return scalar(expr);
+  Value *value = scalar(expr.operands[0]);
+  Value *amount = scalar(expr.operands[1]);
+  const int64_t enough = Integers::widthOf(other);
+  const unsigned bits = grid::signedBits({0, enough});
+  if (Integers::widthOf(amount) > bits + 1) {
+    amount = integers_.apply(Op::Min, integers_.apply(Op::Max, amount, integers_.constant(0)),
+                             integers_.constant(enough));
+    amount = integers_.wrap(amount, bits, true);
+  }
+  return shiftLeft(expr, value, amount, kAllBits);
+}
+
+/// The operands of a comparison or division of which one is a left shift.
+std::optional<std::pair<Value *, Value *>> Lowerer::operandsBesideShift(const Expr &expr) {
+  const std::vector<Expr> &operands = expr.operands;
+  const bool compares = frontend::isComparison(expr.op);
+  for (size_t k = 0; k < 2 && frontend::isEquality(expr.op); ++k)
+    if (frontend::isZeroConstant(operands[k]))
+      return {{tested(operands[1 - k]), integers_.constant(0)}};
+  if ((compares || expr.op == Op::Divide || expr.op == Op::Remainder) && isShift(operands[1])) {
+    Value *first = scalar(operands[0]);
+    return {{first, beside(operands[1], first)}};
+  }
+  if (!compares || !isShift(operands[0]))
+    return std::nullopt;
+  Value *second = scalar(operands[1]);
+  return {{beside(operands[0], second), second}};
+}
+
+Value *Lowerer::tested(const Expr &expr) {
+  if (expr.kind != Expr::Kind::Operation || expr.op != Op::BitAnd)
+    return scalar(expr);
+  const size_t shift = isShift(expr.operands[0]) ? 0 : 1;
+  Value *mask = scalar(expr.operands[1 - shift]);
+  return integers_.apply(Op::BitAnd, mask, beside(expr.operands[shift], mask));
 }
 
 Value *Lowerer::choose(const Expr &test, llvm::function_ref<Value *()> ifTrue,
@@ -104,11 +218,9 @@ Value *Lowerer::pack(const Place &whole, int64_t firstCell, int64_t count, bool 
     return integers_.wrap(memory_.load(whole, firstCell), whole.type->cellType(firstCell).bits,
                           isSigned);
   const int64_t half = count / 2;
-  int64_t lowBits = 0;
-  for (int64_t cell = firstCell; cell < firstCell + half; ++cell)
-    lowBits += whole.type->cellType(cell).bits;
   Value *low = pack(whole, firstCell, half, false);
-  return integers_.join(low, lowBits, pack(whole, firstCell + half, count - half, isSigned));
+  return integers_.join(low, bitsOf(*whole.type, firstCell, half),
+                        pack(whole, firstCell + half, count - half, isSigned));
 }
 
 Place Lowerer::place(const Expr &expr) {
@@ -137,6 +249,13 @@ Place Lowerer::place(const Expr &expr) {
   }
   case Expr::Kind::Convert:
     return unpack(expr);
+  case Expr::Kind::Reduce: {
+    const Values position = reduce(*this, expr);
+    Place result = memory_.create(expr.type);
+    for (size_t i = 0; i < position.size(); ++i)
+      memory_.store(result, i, narrow(position[i], expr.type->cellType(i), expr.range));
+    return result;
+  }
   default:
     throw std::logic_error("an expression that is not an array or struct is used as one");
   }
@@ -147,12 +266,26 @@ Place Lowerer::unpack(const Expr &expr) {
   Value *number = scalar(expr.operands[0], std::clamp<int64_t>(expr.type->bits, 1, kAllBits));
   if (const llvm::APInt *known = Integers::known(number); known != nullptr && known->isZero())
     return result;
-  for (int64_t cell = 0, bit = 0; cell < expr.type->cells; ++cell) {
-    const Type &type = expr.type->cellType(cell);
-    memory_.store(result, cell, integers_.slice(number, bit, type.bits, type.isSigned));
-    bit += type.bits;
-  }
+  // No cell holds all of a number that is taken apart.
+  if (slot_ != nullptr && context_.unit.grids[slot_->grid].terms)
+    body_.narrowings.push_back({number, 0, true, expr.range, grid::Narrowing::Concern::None});
+  unpack(number, result, 0, expr.type->cells);
   return result;
+}
+
+/// By halves, as pack() goes.
+void Lowerer::unpack(Value *number, const Place &whole, int64_t firstCell, int64_t count) {
+  if (count == 1) {
+    const Type &type = whole.type->cellType(firstCell);
+    memory_.store(whole, firstCell, integers_.wrap(number, type.bits, type.isSigned));
+  }
+  for (int64_t half = 0, bit = 0; half < 2 && count > 1; ++half) {
+    const int64_t first = firstCell + half * (count / 2);
+    const int64_t cells = (count + half) / 2;
+    const int64_t bits = bitsOf(*whole.type, first, cells);
+    unpack(integers_.slice(number, bit, bits, true), whole, first, cells);
+    bit += bits;
+  }
 }
 
 } // namespace wavegate::lowering

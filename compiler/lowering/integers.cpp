@@ -15,6 +15,41 @@ Value *under(Value *value, unsigned opcode) {
   return cast != nullptr && cast->getOpcode() == opcode ? cast->getOperand(0) : value;
 }
 
+/// Looks through the casts that keep the low `bits` bits.
+Value *bareAt(Value *value, unsigned bits) {
+  for (auto *cast = llvm::dyn_cast<llvm::CastInst>(value); cast != nullptr;
+       cast = llvm::dyn_cast<llvm::CastInst>(value)) {
+    if (!llvm::isa<llvm::SExtInst>(cast) &&
+        std::min(Integers::widthOf(cast), Integers::widthOf(cast->getOperand(0))) < bits)
+      break;
+    value = cast->getOperand(0);
+  }
+  return value;
+}
+
+struct Step {
+  Value *value;
+  bool isSubtracted;
+};
+using Steps = llvm::SmallVector<Step, 2>;
+
+/// Whether the low `bits` bits of `value` are those of `base` plus a few steps, which it appends.
+bool findSteps(Value *value, Value *base, unsigned bits, Steps &steps) {
+  constexpr size_t kMaxSteps = 6;
+  value = bareAt(value, bits);
+  auto *sum = llvm::dyn_cast<llvm::BinaryOperator>(value);
+  if (value == base || sum == nullptr || steps.size() == kMaxSteps)
+    return value == base;
+  const bool adds = sum->getOpcode() == Instruction::Add;
+  for (unsigned side = 0; side < (adds ? 2 : sum->getOpcode() == Instruction::Sub); ++side) {
+    steps.push_back({sum->getOperand(1 - side), !adds});
+    if (findSteps(sum->getOperand(side), base, bits, steps))
+      return true;
+    steps.pop_back();
+  }
+  return false;
+}
+
 /// A short cut for the arithmetic on counters, of which an unrolled program does a great deal.
 std::optional<int64_t> foldSmall(Op op, int64_t a, int64_t b) {
   switch (op) {
@@ -127,41 +162,35 @@ Value *Integers::select(Value *condition, Value *ifTrue, Value *ifFalse) {
   return builder_.CreateSelect(condition, ifTrue, resize(ifFalse, width));
 }
 
-Value *Integers::merge(Value *condition, Value *ifTrue, Value *ifFalse,
+Value *Integers::merge(Value *condition, Value *ifTrue, Value *ifFalse, Value *before,
                        const frontend::Type &type) {
-  if (Value *sum = mergeSum(condition, ifTrue, ifFalse, type))
+  std::array<Steps, 2> steps;
+  const auto isSum = [&](Value *arm, Steps &found) {
+    return arm == before ||
+           (arm->use_empty() && findSteps(arm, bareAt(before, type.bits), type.bits, found));
+  };
+  if (known(before) != nullptr || ifTrue == ifFalse || !isSum(ifTrue, steps[0]) ||
+      !isSum(ifFalse, steps[1]))
+    return select(condition, ifTrue, ifFalse);
+  // A step that is only taken away stays a subtraction, which keeps its range small.
+  const auto subtracts = [](const Steps &arm) {
+    return llvm::all_of(arm, [](const Step &step) { return step.isSubtracted; });
+  };
+  const bool negates = llvm::all_of(steps, subtracts);
+  const auto total = [&](const Steps &arm) {
+    Value *sum = constant(0);
+    for (const auto &[value, isSubtracted] : arm) {
+      Value *term =
+          known(value) != nullptr ? constant(*known(value)) : under(value, Instruction::SExt);
+      sum = sum == constant(0) && isSubtracted == negates
+                ? term
+                : apply(isSubtracted == negates ? Op::Add : Op::Subtract, sum, term);
+    }
     return sum;
-  if (Value *sum = mergeSum(negation(condition), ifFalse, ifTrue, type))
-    return sum;
-  return select(condition, ifTrue, ifFalse);
-}
-
-Value *Integers::mergeSum(Value *condition, Value *changed, Value *before,
-                          const frontend::Type &type) {
-  if (!changed->use_empty() || known(before) != nullptr)
-    return nullptr;
-  // `changed` must be what wrap() makes of a sum for this very type.
-  Value *unwrapped = changed;
-  if (!type.isSigned) {
-    unwrapped = under(changed, Instruction::ZExt);
-    if (unwrapped == changed || widthOf(unwrapped) != type.bits)
-      return nullptr;
-  }
-  if (widthOf(unwrapped) == type.bits)
-    unwrapped = under(under(unwrapped, Instruction::Trunc), Instruction::SExt);
-  auto *sum = llvm::dyn_cast<llvm::BinaryOperator>(unwrapped);
-  if (sum == nullptr ||
-      (sum->getOpcode() != Instruction::Add && sum->getOpcode() != Instruction::Sub))
-    return nullptr;
-  const bool adds = sum->getOpcode() == Instruction::Add;
-  for (unsigned side = 0; side < (adds ? 2 : 1); ++side) {
-    if (under(sum->getOperand(side), Instruction::SExt) != under(before, Instruction::SExt))
-      continue;
-    Value *step = under(sum->getOperand(1 - side), Instruction::SExt);
-    step = select(condition, known(step) != nullptr ? constant(*known(step)) : step, constant(0));
-    return wrap(apply(adds ? Op::Add : Op::Subtract, before, step), type.bits, type.isSigned);
-  }
-  return nullptr;
+  };
+  Value *first = total(steps[0]);
+  Value *step = select(condition, first, total(steps[1]));
+  return wrap(apply(negates ? Op::Subtract : Op::Add, before, step), type.bits, type.isSigned);
 }
 
 Value *Integers::apply(Op op, Value *operand) {

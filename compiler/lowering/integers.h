@@ -54,9 +54,10 @@ public:
   /// The number with these i1s, lowest first.
   Value *fromBits(llvm::ArrayRef<Value *> bits, bool isSigned);
   Value *select(Value *condition, Value *ifTrue, Value *ifFalse);
-  /// select() of two values of one variable. Where one is the other plus something, only that
-  /// something is chosen, so that `if (c) n = n + 1` in a loop stays one sum.
-  Value *merge(Value *condition, Value *ifTrue, Value *ifFalse, const frontend::Type &type);
+  /// select() of two values of one variable. Where both are its value `before` plus something, only
+  /// that something is chosen, so that `if (c) n = n + 1` in a loop stays one sum.
+  Value *merge(Value *condition, Value *ifTrue, Value *ifFalse, Value *before,
+               const frontend::Type &type);
 
   Value *apply(frontend::Op op, Value *operand);
   /// Bits of the result beyond the low `used` may be wrong.
@@ -69,7 +70,6 @@ private:
   Value *shiftLeft(Value *value, Value *amount, unsigned used);
   Value *shiftRight(Value *value, Value *amount);
   Value *lowAmount(Value *amount, unsigned bits);
-  Value *mergeSum(Value *condition, Value *changed, Value *before, const frontend::Type &type);
 
   llvm::IRBuilder<> builder_;
 };

@@ -1,6 +1,6 @@
 #include "compiler/lowering/lower.h"
 
-#include "compiler/lowering/lowerer.h"
+#include "compiler/lowering/grid_builder.h"
 
 namespace wavegate::lowering {
 namespace {
@@ -25,9 +25,18 @@ void declareInterface(const frontend::Program &program, grid::Unit &unit) {
   }
 }
 
+void removeVeils(llvm::Function &entry) {
+  for (llvm::Instruction &instruction : llvm::make_early_inc_range(entry.front())) {
+    if (llvm::isa<llvm::FreezeInst>(instruction)) {
+      instruction.replaceAllUsesWith(instruction.getOperand(0));
+      instruction.eraseFromParent();
+    }
+  }
+}
+
 } // namespace
 
-std::unique_ptr<grid::Unit> lower(const frontend::Program &program,
+std::unique_ptr<grid::Unit> lower(const frontend::Program &program, const grid::LoopAdvice &advice,
                                   frontend::Diagnostics &diagnostics) {
   auto unit = std::make_unique<grid::Unit>();
   unit->module.setModuleIdentifier(program.name.text);
@@ -37,10 +46,13 @@ std::unique_ptr<grid::Unit> lower(const frontend::Program &program,
   const Type *input = entry.parameters.empty()
                           ? nullptr
                           : entry.variables[frontend::Function::kFirstParameter].type;
-  Context context{program, diagnostics, *unit, input};
+  Context context{program, advice, diagnostics, *unit, input};
   Body body(*unit, "output", unit->everywhere(), {});
   unit->entry = body.function;
   Lowerer(context, body, nullptr).lowerEntry();
+  unit->narrowings = std::move(body.narrowings);
+  removeDiscarded(*unit);
+  removeVeils(*unit->entry);
   return unit;
 }
 

@@ -2,27 +2,43 @@
 // of a secret branch taken. A grid stays rolled: each class of its slots is run once.
 #pragma once
 
+#include "compiler/grid/analysis.h"
 #include "compiler/lowering/memory.h"
+#include "compiler/lowering/uses.h"
 
 namespace wavegate::lowering {
 
 using frontend::Expr;
 using frontend::Stmt;
+using Values = std::vector<Value *>;
 
 /// One call of a function.
 struct Frame {
   const frontend::Function *function;
-  std::vector<Place> variables;
-  std::vector<size_t> grids; ///< The latest run of each of its grids, in Unit::grids.
+  std::vector<Place> variables; ///< The function's, and then any that a reduction is using.
+  std::vector<size_t> grids;    ///< The latest run of each of its grids, in Unit::grids.
+};
+
+/// Positions of a grid at which some wires are public. Those are never stored: each reader works
+/// them out for itself.
+struct PublicPart {
+  grid::Region region;
+  std::vector<plan::Piece> pieces; ///< The same, given the grid's domain.
+  Values values; ///< For each of the grid's wires, or null. They take its indices.
 };
 
 /// What the lowering of one program shares.
 struct Context {
   const frontend::Program &program;
+  const grid::LoopAdvice &advice;
   frontend::Diagnostics &diagnostics;
   grid::Unit &unit;
   const Type *input;
   int64_t steps = 0;
+  size_t rolledLoops = 0;
+  std::map<size_t, std::vector<PublicPart>> publicParts; ///< By grid.
+  std::map<const frontend::Function *, llvm::SetVector<uint32_t>> assigned;
+  frontend::TypeArena types; ///< For variables that reductions add.
 };
 
 /// Thrown by the code of a class that meets an affine condition which holds in only a part of it.
@@ -30,45 +46,116 @@ struct Split {
   grid::Region holds;
 };
 
+/// Thrown by a trial of a loop's body that needs the loop's variables to be public.
+struct CannotRoll {};
+
 /// The class that is being lowered.
 struct SlotState {
   size_t grid;
-  Captures &captures;
-  bool maySplit;
+  size_t top; ///< That grid, or if it is a loop's, the grid whose slot has the loop.
+  Captures *captures;
+  const frontend::Function *owner; ///< The function that has the grid.
+  bool maySplit = true;
+  bool splitsAtPublicParts = true;
+  bool isTrial = false; ///< It is lowered to be looked at, so it reports nothing.
   std::vector<grid::Dependence> dependences;
+};
+
+class Lowerer;
+
+/// A `for`, or one dimension of a reduction in a slot.
+struct Loop {
+  Value *low;
+  Value *high;
+  frontend::SourceRange where;
+  const void *source;
+  /// Runs the body for one number, perhaps in another function.
+  llvm::function_ref<void(Lowerer &, Value *number)> pass;
+  bool mayRoll = true;
+  std::vector<uint32_t> carried; ///< The variables that the body assigns, and that outlive a pass.
+  std::vector<uint32_t> local;   ///< Others that it assigns without declaring them.
 };
 
 /// Lowers statements and expressions into one function.
 class Lowerer {
 public:
+  using Code = llvm::function_ref<void()>;
+
   /// `slot` is null for the entry function.
-  Lowerer(Context &context, Body &body, SlotState *slot);
+  Lowerer(Context &context, Body &body, SlotState *slot, Frame *frame = nullptr);
 
   void lowerEntry();
 
-private:
-  using Code = llvm::function_ref<void()>;
+  // What the builders of grids, loops and reductions work with.
+  [[nodiscard]] Context &context() const { return context_; }
+  [[nodiscard]] Body &body() const { return body_; }
+  [[nodiscard]] Integers &integers() const { return integers_; }
+  [[nodiscard]] Memory &memory() { return memory_; }
+  [[nodiscard]] Frame &frame() const { return *frame_; }
+  [[nodiscard]] SlotState *slot() const { return slot_; }
 
   // statements.cpp
   [[noreturn]] void reject(frontend::SourceRange where, std::string_view message,
                            std::string_view remedy);
   void requirePublic(Value *value, const Expr &expr, std::string_view what,
                      std::string_view remedy);
-  void run(const Stmt &stmt);
-  void runUnchecked(const Stmt &stmt);
-  void assign(const Place &target, const Expr &source);
-  void runLoop(const Stmt &loop);
-  [[nodiscard]] Frame makeFrame(const frontend::Function &function);
-  Place call(const Expr &expr);
-  void runCircuit(const Frame &callee);
   /// Runs whichever of the two can be reached, and returns the condition, as a constant if that
   /// is only one of them.
   Value *branch(Value *condition, Code ifTrue, Code ifFalse);
+  /// Whether the class lies in `part`. If only some of it does, it is split.
+  [[nodiscard]] bool isIn(const grid::Region &part) const;
+  /// A public value as an affine one, for which the class may be split.
+  std::optional<plan::Affine> affineOf(Value *value);
+
+  // loops.cpp
+  /// Returns whether the loop was rolled, which leaves its local variables as they were.
+  bool repeat(const Loop &loop);
 
   // expressions.cpp
   /// Bits beyond the low `used` may be wrong.
   Value *scalar(const Expr &expr, unsigned used = kAllBits);
-  Value *condition(const Expr &expr) { return integers_.truth(scalar(expr)); }
+  /// The low bits of `value`, noted so that the analysis can warn if others are lost.
+  Value *narrow(Value *value, const Type &type, frontend::SourceRange where);
+
+  // grid_reads.cpp
+  /// Of a GridRead: its grid, and the numbers of its cells among that grid's wires.
+  [[nodiscard]] size_t gridOf(const Expr &read) const { return frame_->grids[read.grid]; }
+  [[nodiscard]] std::vector<size_t> cellsOf(const Expr &read) const;
+  /// A public one is made affine if it can be.
+  Value *gridIndex(const Expr &index, bool mayBeSecret);
+  void requireInside(size_t grid, const Values &position, frontend::SourceRange where);
+  Values readWires(size_t grid, std::span<const size_t> cells, const Values &position,
+                   frontend::SourceRange where, size_t firstPart = 0);
+  /// In the entry function, what comes from a wire is secret even if the compiler knows it, since
+  /// a secret index may lie outside a grid and a public one may not.
+  Value *veiled(Value *value);
+  /// Where the wire is not public.
+  Value *readStored(size_t store, Values position, frontend::SourceRange where);
+
+private:
+  // statements.cpp
+  void run(const Stmt &stmt);
+  void runUnchecked(const Stmt &stmt);
+  void runAssignment(const Expr &target, const Expr &source);
+  void assign(const Place &target, const Expr &source);
+  [[nodiscard]] Frame makeFrame(const frontend::Function &function);
+  Place call(const Expr &expr);
+  void runCircuit(const Frame &callee);
+
+  // loops.cpp
+  void runLoop(const Stmt &loop);
+  void warnOfCounter(const Loop &loop, const Type &type);
+  void unroll(const Loop &loop);
+
+  // expressions.cpp
+  Value *condition(const Expr &expr) { return integers_.truth(tested(expr)); }
+  /// A number that is zero exactly if the expression is.
+  Value *tested(const Expr &expr);
+  /// The value, except that a left shift goes no further than needed to pass every number of the
+  /// width of `other`. That changes no comparison with such a number, and no quotient of one.
+  Value *beside(const Expr &expr, Value *other);
+  Value *shiftLeft(const Expr &shift, Value *value, Value *amount, unsigned used);
+  std::optional<std::pair<Value *, Value *>> operandsBesideShift(const Expr &expr);
   Value *operation(const Expr &expr, unsigned used);
   Value *choose(const Expr &test, llvm::function_ref<Value *()> ifTrue,
                 llvm::function_ref<Value *()> ifFalse);
@@ -76,21 +163,27 @@ private:
   Value *pack(const Place &whole, int64_t firstCell, int64_t count, bool isSigned);
   Place place(const Expr &expr);
   Place unpack(const Expr &expr);
+  void unpack(Value *number, const Place &whole, int64_t firstCell, int64_t count);
+  [[nodiscard]] grid::Narrowing::Concern concernAt(frontend::SourceRange where) const;
+  [[nodiscard]] bool watchesWraps(frontend::SourceRange where) const;
 
   // grids.cpp
   void runGrid(const frontend::Grid &source, uint32_t number);
-  void declareGrid(const frontend::Grid &source, grid::Grid &grid);
-  void lowerClasses(uint32_t number, const grid::Region &positions);
-  std::string lowerClass(const frontend::Grid &source, uint32_t number, Frame &frame);
+  /// Returns the name of the slot that the class runs, and the values of the wires.
+  std::pair<std::string, Values> lowerSlot(uint32_t number);
   void runSlots(const frontend::Grid &source, size_t first, std::string &name);
+
+  // grid_reads.cpp
   Place readGrid(const Expr &expr);
+  std::vector<std::optional<plan::Affine>> affineIndices(const Values &position);
+  Value *contains(const PublicPart &part, const Values &position);
 
   Context &context_;
   Body &body_;
   Integers &integers_;
   SlotState *slot_;
   Memory memory_;
-  Frame *frame_ = nullptr;
+  Frame *frame_;
 };
 
 } // namespace wavegate::lowering

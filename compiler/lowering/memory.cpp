@@ -35,7 +35,10 @@ Place Memory::create(const Type *type, Backing backing) const {
 Place Memory::view(const Place &variable) const {
   if (variable.object->home == body_.function)
     return variable;
-  return create(variable.type, {.kind = Backing::Kind::Outer, .outer = variable.object.get()});
+  return create(variable.type, {.kind = Backing::Kind::Outer,
+                                .outer = variable.object.get(),
+                                .firstCell = variable.firstCell,
+                                .arraysAbove = variable.arraysAbove});
 }
 
 Place Memory::field(Place place, size_t number) {
@@ -65,9 +68,7 @@ Value *Memory::cellOf(const Object &object, int64_t cell) {
   Value *value = object.cells.lookup(cell);
   if (value == nullptr)
     return backingCell(object.backing, cell);
-  return object.home == body_.function
-             ? value
-             : captures_->scalar(value, object.type->cellType(cell), body_);
+  return object.home == body_.function ? value : captures_->from(object.home).scalar(value, body_);
 }
 
 Value *Memory::backingCell(const Backing &backing, int64_t cell) {
@@ -103,14 +104,19 @@ Value *Memory::load(const Place &place, int64_t cell) {
     return integers_.constant(0);
   if (place.subscripts.empty())
     return cellOf(*place.object, cell);
-  const auto isPublic = [&](const Subscript &subscript) {
-    return body_.publics.isPublic(subscript.index);
-  };
-  if (llvm::all_of(place.subscripts, isPublic))
-    if (Value *value = loadDirectly(*place.object, cell, place.subscripts, 0))
-      return value;
-  Value *chosen = loadByChoice(*place.object, cell, place.subscripts);
-  return integers_.select(isInRange(place.subscripts), chosen, integers_.constant(0));
+  llvm::SmallVector<Subscript, 2> publics;
+  llvm::SmallVector<Subscript, 2> secrets;
+  for (const Subscript &subscript : place.subscripts)
+    (body_.publics.isPublic(subscript.index) ? publics : secrets).push_back(subscript);
+  Value *direct = publics.empty() ? nullptr : loadDirectly(*place.object, cell, publics, 0);
+  if (direct != nullptr && secrets.empty())
+    return direct;
+  if (direct == nullptr) {
+    publics.clear();
+    secrets = place.subscripts;
+  }
+  Value *chosen = loadByChoice(*place.object, cell, secrets, publics);
+  return integers_.select(isInRange(secrets), chosen, integers_.constant(0));
 }
 
 /// Reads at public subscripts with no gates, from a store or a table. Null if there is neither.
@@ -124,8 +130,8 @@ Value *Memory::loadDirectly(const Object &object, int64_t cell, Subscripts subsc
   };
   if (!object.cells.empty()) {
     const Leaf leaf(*object.type, cell);
-    return object.home == body_.function ? nullptr
-                                         : loadFromOutside(object, leaf, positionIn(leaf));
+    const bool isOutside = object.home != body_.function && object.home == body_.unit.entry;
+    return isOutside ? loadFromOutside(object, leaf, positionIn(leaf)) : nullptr;
   }
   const Backing &backing = object.backing;
   cell += backing.firstCell;
@@ -154,19 +160,20 @@ Value *Memory::loadDirectly(const Object &object, int64_t cell, Subscripts subsc
 Value *Memory::loadFromOutside(const Object &object, const Leaf &leaf,
                                llvm::ArrayRef<Value *> position) {
   const std::pair<const void *, size_t> key(&object, leaf.number);
-  if (const std::optional<size_t> store = captures_->knownArray(object, leaf))
+  Captures &captures = captures_->from(object.home);
+  if (const std::optional<size_t> store = captures.knownArray(object, leaf))
     return body_.read(*store, position);
   if (!tables_.contains(key)) {
     if (leaf.cellCount() > kMaxUnrolled)
       throw TooLong();
-    Memory outside(captures_->outside(), input_, nullptr);
+    Memory outside(captures.outside(), input_, nullptr);
     std::vector<Value *> cells(leaf.cellCount());
     for (size_t i = 0; i < cells.size(); ++i)
       cells[i] = outside.cellOf(object, leaf.cellAt(leaf.indicesOf(i)));
     std::optional<plan::Table> entries =
         tabulate(leaf, [&](int64_t i) { return Integers::known(cells[i]); });
     if (!entries)
-      return body_.read(captures_->array(object, leaf, cells), position);
+      return body_.read(captures.array(object, leaf, cells), position);
     tables_[key] = body_.unit.addTable(std::move(*entries), "table");
   }
   return lookUp(leaf, position, tables_[key]);
@@ -188,16 +195,22 @@ Value *Memory::lookUp(const Leaf &leaf, llvm::ArrayRef<Value *> position, size_t
 }
 
 /// A tree of choices on each subscript's bits. Out of range it gives any element.
-Value *Memory::loadByChoice(const Object &object, int64_t cell, Subscripts subscripts) {
-  if (subscripts.empty())
-    return cellOf(object, cell);
+Value *Memory::loadByChoice(const Object &object, int64_t cell, Subscripts subscripts,
+                            Subscripts publics) {
+  if (subscripts.empty()) {
+    Value *direct = publics.empty() ? cellOf(object, cell) : loadDirectly(object, cell, publics, 0);
+    return direct != nullptr
+               ? direct
+               : integers_.select(isInRange(publics), loadByChoice(object, cell, publics, {}),
+                                  integers_.constant(0));
+  }
   const Subscript &subscript = subscripts.front();
   if (reach(subscript) * subscript.array->element().cells > kMaxUnrolled)
     throw TooLong();
   std::vector<Value *> values(reach(subscript));
   for (size_t i = 0; i < values.size(); ++i)
-    values[i] =
-        loadByChoice(object, cell + i * subscript.array->element().cells, subscripts.drop_front());
+    values[i] = loadByChoice(object, cell + i * subscript.array->element().cells,
+                             subscripts.drop_front(), publics);
   for (size_t gap = 1, level = 0; gap < values.size(); gap *= 2, ++level) {
     Value *bit = integers_.bit(subscript.index, level);
     for (size_t i = 0; i + gap < values.size(); i += 2 * gap)
@@ -220,8 +233,8 @@ void Memory::store(const Place &place, int64_t cell, Value *value) {
   // Cells past an array's run-time length stay zero, so reads need no such check.
   Value *enabled = isInRange(place.subscripts);
   for (const Subscript &subscript : place.symbolic)
-    enabled = integers_.both(enabled,
-                             integers_.less(subscript.index, body_.size(subscript.array->length)));
+    enabled = integers_.both(
+        enabled, integers_.less(subscript.index, body_.valueOf(subscript.array->length)));
   storeByChoice(place, place.firstCell + cell, place.subscripts, enabled, value);
 }
 
@@ -310,8 +323,10 @@ void Memory::branch(Value *condition, llvm::function_ref<void()> ifTrue,
                                     : cellOf(*entry.first.first, entry.first.second);
     };
     Value *first = valueAfter(whenTrue);
+    Value *second = valueAfter(whenFalse);
     setCell(entry.second.object, cell,
-            integers_.merge(condition, first, valueAfter(whenFalse), object->type->cellType(cell)));
+            integers_.merge(condition, first, second, cellOf(*object, cell),
+                            object->type->cellType(cell)));
   };
   for (const auto &entry : whenTrue)
     mergeCell(entry);

@@ -12,21 +12,29 @@ namespace wavegate::lowering {
 /// Gives the slots of one grid the variables of the code around it.
 class Captures {
 public:
-  Captures(Body &outside, std::string gridName)
-      : outside_(outside), gridName_(std::move(gridName)) {}
+  /// For a grid that the entry function runs.
+  Captures(Body &outside, size_t grid) : outside_(outside), grid_(grid) {}
+  /// For a loop in a slot of the grid that `enclosing` serves.
+  Captures(Body &slot, Captures &enclosing)
+      : outside_(slot), grid_(enclosing.grid_), enclosing_(&enclosing) {}
 
-  /// One assigned cell's value.
-  Value *scalar(Value *value, const Type &type, Body &slot);
-  /// A store with all the cells of a leaf.
+  /// Those that take values from this function.
+  [[nodiscard]] Captures &from(const llvm::Function *home) {
+    return home == outside_.function ? *this : enclosing_->from(home);
+  }
+
+  Value *scalar(Value *value, Body &slot);
+  /// A store with all the cells of a leaf. Only the entry function can fill one.
   size_t array(const Object &object, const Leaf &leaf, llvm::ArrayRef<Value *> cells);
   [[nodiscard]] std::optional<size_t> knownArray(const Object &object, const Leaf &leaf) const;
   [[nodiscard]] Body &outside() const { return outside_; }
 
 private:
-  size_t addStore(const Type &type, std::vector<plan::Bounds> shape);
+  size_t addStore(uint32_t bits, bool isSigned, std::vector<plan::Bounds> shape);
 
   Body &outside_;
-  std::string gridName_;
+  size_t grid_;
+  Captures *enclosing_ = nullptr;
   unsigned stores_ = 0;
   llvm::DenseMap<Value *, size_t> scalars_;
   std::map<std::pair<const Object *, size_t>, size_t> arrays_;
@@ -74,7 +82,8 @@ private:
                       unsigned arraysAbove);
   Value *loadFromOutside(const Object &object, const Leaf &leaf, llvm::ArrayRef<Value *> position);
   Value *lookUp(const Leaf &leaf, llvm::ArrayRef<Value *> position, size_t table);
-  Value *loadByChoice(const Object &object, int64_t cell, Subscripts subscripts);
+  Value *loadByChoice(const Object &object, int64_t cell, Subscripts subscripts,
+                      Subscripts publics);
   Value *isInRange(Subscripts subscripts);
   void storeByChoice(const Place &place, int64_t cell, Subscripts subscripts, Value *enabled,
                      Value *value);

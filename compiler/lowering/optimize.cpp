@@ -21,23 +21,25 @@ namespace wavegate::lowering {
 /// the rest of the compiler, to find what the hashing of gates finds anyway.
 constexpr unsigned kMaxSimplified = 1 << 20;
 
-void optimize(grid::Unit &unit) {
+void optimize(llvm::Function &function) {
   llvm::FunctionAnalysisManager analyses;
   analyses.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
   analyses.registerPass([] { return llvm::AssumptionAnalysis(); });
   analyses.registerPass([] { return llvm::DominatorTreeAnalysis(); });
   analyses.registerPass([] { return llvm::TargetIRAnalysis(); });
   analyses.registerPass([] { return llvm::TargetLibraryAnalysis(); });
-  for (llvm::Function &function : unit.module) {
-    if (function.isDeclaration())
-      continue;
-    llvm::DCEPass().run(function, analyses);
-    if (function.getInstructionCount() > kMaxSimplified)
-      continue;
-    // This one also runs instruction simplification.
-    llvm::EarlyCSEPass().run(function, analyses);
-    llvm::DCEPass().run(function, analyses);
-  }
+  llvm::DCEPass().run(function, analyses);
+  if (function.getInstructionCount() > kMaxSimplified)
+    return;
+  // This one also runs instruction simplification.
+  llvm::EarlyCSEPass().run(function, analyses);
+  llvm::DCEPass().run(function, analyses);
+}
+
+void optimize(grid::Unit &unit) {
+  for (llvm::Function &function : unit.module)
+    if (!function.isDeclaration())
+      optimize(function);
 }
 
 } // namespace wavegate::lowering

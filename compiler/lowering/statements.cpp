@@ -20,6 +20,8 @@ std::string secretBehind(const grid::Unit &unit, const Value *value) {
         return fmt::format("{}'s input", plan::nameOf(*store.layout.knownBy));
       return store.kind == grid::Store::Kind::Wire ? "a grid's wire" : "a secret variable";
     }
+    if (llvm::isa<llvm::FreezeInst>(seen[i]))
+      return "a grid's wire";
     if (const auto *instruction = llvm::dyn_cast<llvm::Instruction>(seen[i]))
       seen.insert(instruction->value_op_begin(), instruction->value_op_end());
   }
@@ -28,9 +30,9 @@ std::string secretBehind(const grid::Unit &unit, const Value *value) {
 
 } // namespace
 
-Lowerer::Lowerer(Context &context, Body &body, SlotState *slot)
+Lowerer::Lowerer(Context &context, Body &body, SlotState *slot, Frame *frame)
     : context_(context), body_(body), integers_(body.integers), slot_(slot),
-      memory_(body, context.input, slot == nullptr ? nullptr : &slot->captures) {}
+      memory_(body, context.input, slot == nullptr ? nullptr : slot->captures), frame_(frame) {}
 
 void Lowerer::lowerEntry() {
   const Function &entry = *context_.program.entry;
@@ -63,6 +65,8 @@ void Lowerer::requirePublic(Value *value, const Expr &expr, std::string_view wha
                             std::string_view remedy) {
   if (body_.publics.isPublic(value))
     return;
+  if (slot_ != nullptr && slot_->isTrial)
+    throw CannotRoll();
   const std::string secret = secretBehind(context_.unit, value);
   if (secret.empty())
     reject(expr.range, fmt::format("{} may not fit in 64 bits", what), "use smaller numbers");
@@ -98,7 +102,7 @@ void Lowerer::runUnchecked(const Stmt &stmt) {
     break;
   }
   case Stmt::Kind::Assign:
-    assign(place(stmt.exprs[0]), stmt.exprs[1]);
+    runAssignment(stmt.exprs[0], stmt.exprs[1]);
     break;
   case Stmt::Kind::If:
     branch(
@@ -117,46 +121,28 @@ void Lowerer::runUnchecked(const Stmt &stmt) {
   }
 }
 
+/// `n = c ? n + 1 : n` runs as the `if` that it is, so that its sum is found.
+void Lowerer::runAssignment(const Expr &target, const Expr &source) {
+  const Place variable = place(target);
+  const Expr &choice = source.kind == Expr::Kind::Convert ? source.operands[0] : source;
+  const auto mentionsTarget = [&](const Expr &arm) { return mentions(arm, variableOf(target)); };
+  if (choice.kind != Expr::Kind::Choice || !variable.type->isScalar() ||
+      !variable.subscripts.empty() ||
+      !llvm::all_of(llvm::drop_begin(choice.operands), mentionsTarget))
+    return assign(variable, source);
+  const auto take = [&](const Expr &arm) {
+    memory_.store(variable, 0, narrow(scalar(arm, variable.type->bits), *variable.type, arm.range));
+  };
+  branch(
+      condition(choice.operands[0]), [&] { take(choice.operands[1]); },
+      [&] { take(choice.operands[2]); });
+}
+
 void Lowerer::assign(const Place &target, const Expr &source) {
   if (target.type->isScalar())
     memory_.store(target, 0, scalar(source));
   else
     memory_.copy(target, place(source));
-}
-
-void Lowerer::runLoop(const Stmt &loop) {
-  const auto bound = [&](const Expr &expr, const char *extreme, const char *relation) {
-    Value *value = scalar(expr);
-    const frontend::Diagnostics &sources = context_.diagnostics;
-    if (!body_.publics.isPublic(value))
-      requirePublic(value, expr, "loop bound",
-                    fmt::format("loop {} and guard the body with 'if ({} {} {})'", extreme,
-                                sources.sourceText(loop.exprs[0].range), relation,
-                                sources.sourceText(expr.range)));
-    return value;
-  };
-  Value *low = bound(loop.exprs[1], "from a public minimum", ">=");
-  Value *high = bound(loop.exprs[2], "to a public maximum", "<=");
-  // Bounds that vary with the sizes or indices give every pass that can happen, each under a guard.
-  const plan::Interval passes{body_.publics.range(low).low, body_.publics.range(high).high};
-  if (passes.empty())
-    return;
-  const uint64_t last = static_cast<uint64_t>(passes.high) - passes.low;
-  if (last >= kMaxUnrolled)
-    throw TooLong();
-  for (uint64_t pass = 0; pass <= last; ++pass) {
-    Value *number = integers_.constant(passes.low + static_cast<int64_t>(pass));
-    Value *early = integers_.less(number, low);
-    Value *skipped = integers_.apply(Op::BitOr, early, integers_.less(high, number));
-    branch(
-        skipped, [] {},
-        [&] {
-          const Place counter = place(loop.exprs[0]);
-          memory_.store(counter, 0,
-                        integers_.wrap(number, counter.type->bits, counter.type->isSigned));
-          run(loop.body[0]);
-        });
-  }
 }
 
 Frame Lowerer::makeFrame(const Function &function) {
@@ -168,8 +154,23 @@ Frame Lowerer::makeFrame(const Function &function) {
 
 Place Lowerer::call(const Expr &expr) {
   Frame callee = makeFrame(*expr.callee);
-  for (size_t i = 0; i < expr.operands.size(); ++i)
-    assign(callee.variables[Function::kFirstParameter + i], expr.operands[i]);
+  const auto [assigned, isNew] = context_.assigned.try_emplace(expr.callee);
+  if (isNew)
+    findAssigned(expr.callee->body, assigned->second);
+  for (size_t i = 0; i < expr.operands.size(); ++i) {
+    Place &parameter = callee.variables[Function::kFirstParameter + i];
+    if (parameter.type->isScalar()) {
+      assign(parameter, expr.operands[i]);
+      continue;
+    }
+    // A callee cannot change the caller's variables, so one that it only reads needs no copy.
+    const Place argument = place(expr.operands[i]);
+    if (argument.subscripts.empty() && !argument.outOfRange &&
+        !assigned->second.contains(Function::kFirstParameter + i))
+      parameter = argument;
+    else
+      memory_.copy(parameter, argument);
+  }
   if (expr.callee->circuit) {
     runCircuit(callee);
   } else {
@@ -213,6 +214,21 @@ void Lowerer::runCircuit(const Frame &callee) {
       bit = valueOf(*output++);
     memory_.store(result, cell, integers_.fromBits(bits, type.isSigned));
   }
+}
+
+bool Lowerer::isIn(const grid::Region &part) const {
+  const grid::Region holds = body_.region & part;
+  if (!holds.empty() && !(body_.region - holds).empty())
+    throw Split{holds};
+  return !holds.empty();
+}
+
+std::optional<plan::Affine> Lowerer::affineOf(Value *value) {
+  std::optional<grid::Region> part;
+  std::optional<plan::Affine> affine = body_.publics.affineIn(value, body_.region, part);
+  if (part && slot_ != nullptr && slot_->maySplit)
+    throw Split{*part};
+  return affine;
 }
 
 Value *Lowerer::branch(Value *condition, Code ifTrue, Code ifFalse) {

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -110,6 +111,15 @@ def test_an_interruption_ends_both_parties(send, number, long_run):
     send(process.pid, number)
     assert finish(process).error(-number) == "wavegate: interrupted"
     assert not living_processes().keys() & parties
+
+
+def test_a_suspended_run_goes_on(long_run):
+    process, _ = long_run("--timeout=1")
+    os.killpg(process.pid, signal.SIGSTOP)
+    time.sleep(2)
+    os.killpg(process.pid, signal.SIGCONT)
+    for _ in range(2):
+        assert "AND/s" in process.stderr.readline()
 
 
 def test_the_parties_do_not_outlive_a_killed_command(long_run):

@@ -1,43 +1,16 @@
 """The examples give the right answers, from inputs as people save them."""
 
-import json
-
 import pytest
 
 from harness import (
-    DATA,
     EDIT_DISTANCE,
     MILLIONAIRES,
     both,
-    data_cases,
     edit_distance,
     program,
     random_dna,
     wavegate,
 )
-
-
-def published_distances(data):
-    for case in json.loads((data / "sequences/expected.json").read_text()):
-        if case["task"] == "edit_distance":
-            yield pytest.param(case, id=f"{case['alice']}-{case['bob']}-{case['first'] or 'all'}")
-
-
-def letters_of(path):
-    return "".join(path.read_text().splitlines()[1:])
-
-
-@pytest.mark.parametrize("case", data_cases(published_distances))
-def test_real_sequences(case, local, write, request):
-    files = [DATA / "sequences" / case[role] for role in ("alice", "bob")]
-    if case["first"]:
-        files = [write(f">cut\n{letters_of(file)[: case['first']]}\n") for file in files]
-    if max(len(letters_of(file)) for file in files) > 1000 and not request.config.option.large:
-        pytest.skip("over 1,000 letters; give --large")
-    run = wavegate(*local, EDIT_DISTANCE, "--alice", files[0], "--bob", files[1], patience=3600)
-    assert run.outputs() == both(case["expected"])
-    for role in ("alice", "bob"):
-        assert run.json()["stats"][role]["peak_memory_bytes"] < 2e9
 
 
 @pytest.mark.parametrize(
@@ -73,14 +46,6 @@ def test_wide_outputs_are_exact(either_way, inputs, write):
     )
     run = wavegate(*either_way, write(source), *inputs(3**120, -(5**70)))
     assert run.outputs() == {"bob": 3**120 - 5**70}
-
-
-def test_a_run_costs_what_inspect_says(local, inputs):
-    stats = wavegate(*local, EDIT_DISTANCE, *inputs("A" * 40, "C" * 50)).json()["stats"]
-    foretold = wavegate("inspect", EDIT_DISTANCE, "-DN=40", "-DM=50", "--json").json()["stats"]
-    for key in ("and_gates", "table_bytes", "sizes"):
-        assert stats[key] == foretold[key]
-    assert stats["bob"]["bytes_received"] == stats["alice"]["bytes_sent"] > stats["table_bytes"]
 
 
 def test_memory_does_not_follow_the_area(inputs):

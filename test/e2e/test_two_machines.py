@@ -98,6 +98,12 @@ def test_different_programs(party, write):
         assert "the programs differ" in error
 
 
+def test_different_schedules(party):
+    alice = party("alice", EDIT_DISTANCE, ALICE, "--schedule=cross-slice")
+    for error in errors(alice, party("bob", EDIT_DISTANCE, BOB)):
+        assert "the schedules differ" in error
+
+
 def test_the_peer_cannot_override_a_constant(party, write):
     body = "output.bob = input.alice & Mask;"
     source = write(program("Int<8> alice", "Int<8> bob", body, "const Mask = 1;"))

@@ -7,6 +7,7 @@
 #include "runtime/cpu/engine.h"
 #include "runtime/crypto/delta.h"
 #include "runtime/crypto/random.h"
+#include "runtime/cuda/engine.h"
 #include "test/unit/compiler/random_program.h"
 
 #include <gtest/gtest.h>
@@ -33,13 +34,22 @@ SecretBits drawBits(size_t count, std::mt19937 &random) {
   return bits;
 }
 
+/// On the GPU, if WAVEGATE_TEST_GPU is set.
+std::unique_ptr<engine::Engine> makeEngine(const schedule::Schedule &schedule,
+                                           const engine::Keys &keys) {
+  if (setting("WAVEGATE_TEST_GPU", 0) != 0)
+    return cuda::makeEngine(schedule, keys, {.bufferRows = 1, .bufferCount = 1});
+  return cpu::makeEngine(schedule, keys, {.threads = 1});
+}
+
 /// Both parties' engines side by side, with no link between them.
 clear::Outputs runGarbled(const schedule::Schedule &schedule, const SecretBits &alice,
                           const SecretBits &bob) {
   const crypto::Delta delta;
   const Block salt = crypto::randomBlock();
-  const auto garbler = cpu::makeEngine(schedule, {salt, &delta}, {.threads = 1});
-  const auto evaluator = cpu::makeEngine(schedule, {salt, nullptr}, {.threads = 1});
+  const Block labelKey = crypto::randomBlock();
+  const auto garbler = makeEngine(schedule, {salt, &delta, &labelKey});
+  const auto evaluator = makeEngine(schedule, {salt, nullptr});
   for (const Party party : {Party::Alice, Party::Bob}) {
     const SecretBits &bits = party == Party::Alice ? alice : bob;
     std::vector<Block> labels(bits.size());
@@ -50,8 +60,9 @@ clear::Outputs runGarbled(const schedule::Schedule &schedule, const SecretBits &
     evaluator->writeLabels(schedule.inputAddresses(party), labels);
   }
   const auto batches = schedule.batches(garbler->buffer(0).size());
-  for (schedule::Batch batch; batches->next(batch);) {
-    garbler->start(batch, 0);
+  const auto alicesBatches = schedule.batches(garbler->buffer(0).size(), Party::Alice);
+  for (schedule::Batch batch, alices; batches->next(batch) && alicesBatches->next(alices);) {
+    garbler->start(alices, 0);
     garbler->finish(0);
     std::copy_n(garbler->buffer(0).begin(), batch.rows, evaluator->buffer(0).begin());
     evaluator->start(batch, 0);
@@ -94,6 +105,10 @@ public:
       expectRight(clear::simulate(schedule, alice, bob), "in the clear");
       if (trial == 0)
         expectRight(runGarbled(schedule, alice, bob), "garbled");
+      if (trial == 1 && schedule.totals().slices > 1) {
+        const schedule::Tiling tiling{1 + static_cast<uint32_t>(random() % 5)};
+        expectRight(runGarbled({plan_, sizes, tiling}, alice, bob), "garbled across slices");
+      }
     }
   }
 
@@ -135,6 +150,23 @@ TEST(Agreement, RandomRecurrencesUpToAMaximum) {
     const Compiled compiled(source, {.maxima = {{"N", 9}, {"M", 6}}});
     for (const std::vector<int64_t> &sizes : {std::vector<int64_t>{9, 6}, {0, 0}, {1, 5}, {7, 2}})
       compiled.expectAgreement(sizes, 2, random);
+  });
+}
+
+TEST(Agreement, RandomDynamicPrograms) {
+  forEachSeed(120, randomDynamicProgram, [](const std::string &source, std::mt19937 &random) {
+    const std::array<int64_t, 8> sizes = {0, 1, 3, 7, 10, 12, 17, 22};
+    const int64_t n = sizes[random() % sizes.size()];
+    const int64_t m = sizes[random() % sizes.size()];
+    SCOPED_TRACE(testing::Message() << "N = " << n << ", M = " << m);
+    if (random() % 4 != 0)
+      return Compiled(source, {.defines = {{"N", n}, {"M", m}}}).expectAgreement({}, 4, random);
+    // Large maxima bring the classes that only large grids have.
+    const int64_t most = random() % 2 == 0 ? 22 : 700;
+    SCOPED_TRACE(testing::Message() << "up to " << most);
+    const Compiled compiled(source, {.maxima = {{"N", most}, {"M", most}}});
+    for (const std::vector<int64_t> &each : {std::vector{n, m}, {0, 0}, {m, 9}})
+      compiled.expectAgreement(each, 2, random);
   });
 }
 

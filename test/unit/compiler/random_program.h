@@ -13,4 +13,8 @@ namespace wavegate::test {
 /// offsets, guards and wires, which read inputs, tables and the variables around them.
 [[nodiscard]] std::string randomRecurrence(uint32_t seed);
 
+/// A valid dynamic program over N and M, with bands and public borders, loops that depend on the
+/// indices, indices from tables, grids that feed one another, reductions and secret positions.
+[[nodiscard]] std::string randomDynamicProgram(uint32_t seed);
+
 } // namespace wavegate::test

@@ -23,6 +23,7 @@ using Blocks = std::vector<Block>;
 
 constexpr Block kSalt = {0x0f1e2d3c4b5a6978, 0x8796a5b4c3d2e1f0};
 constexpr Block kDelta = {0x243f6a8885a308d3, 0x13198a2e03707344};
+constexpr Block kLabelKey = {0xa4093822299f31d0, 0x082efa98ec4e6c89};
 constexpr uint64_t kWholeBuffer = UINT64_MAX;
 
 struct BackEnd {
@@ -73,9 +74,9 @@ std::vector<BackEnd> allBackEnds() {
 
 /// A plan at some sizes, with labels for 0 and values for its inputs. Alice's come first.
 struct Case {
-  explicit Case(Plan source, Point sizeValues = {})
+  explicit Case(Plan source, Point sizeValues = {}, schedule::Tiling tiling = {})
       : plan(std::move(source)), sizes(std::move(sizeValues)),
-        schedule((plan::verify(plan), plan), sizes) {
+        schedule((plan::verify(plan), plan), sizes, tiling) {
     for (const Party party : {Party::Alice, Party::Bob}) {
       std::ranges::copy(schedule.inputAddresses(party), std::back_inserter(inputs));
       std::ranges::copy(schedule.outputAddresses(party), std::back_inserter(outputs));
@@ -110,8 +111,8 @@ struct Garbling {
 
 /// Runs all batches through an engine's ring, as far ahead as it asks. `before` may change a batch
 /// or fill its buffer, and `after` may read the buffer. Returns the labels of the outputs.
-Blocks drive(engine::Engine &engine, const Case &test, const Blocks &inputs, uint64_t maxRows,
-             const std::function<void(Batch &, std::span<Block>)> &before,
+Blocks drive(engine::Engine &engine, Party party, const Case &test, const Blocks &inputs,
+             uint64_t maxRows, const std::function<void(Batch &, std::span<Block>)> &before,
              const std::function<void(std::span<const Block>)> &after) {
   engine.writeLabels(test.inputs, inputs);
   std::deque<std::pair<size_t, uint64_t>> started;
@@ -122,7 +123,8 @@ Blocks drive(engine::Engine &engine, const Case &test, const Blocks &inputs, uin
       after(engine.buffer(buffer).first(rows));
     }
   };
-  const auto batches = test.schedule.batches(std::min<uint64_t>(maxRows, engine.buffer(0).size()));
+  const auto batches =
+      test.schedule.batches(std::min<uint64_t>(maxRows, engine.buffer(0).size()), party);
   Batch batch;
   for (size_t buffer = 0; batches->next(batch); buffer = (buffer + 1) % engine.bufferCount()) {
     before(batch, engine.buffer(buffer).first(batch.rows));
@@ -142,8 +144,8 @@ Garbling garble(
   const auto delta = crypto::Delta::insecureForKnownAnswerTest(kDelta);
   Garbling result;
   result.outputZeros = drive(
-      *backEnd.make(test.schedule, {kSalt, &delta}), test, test.zeros, maxRows,
-      [&](Batch &batch, std::span<Block>) { tamper(batch); },
+      *backEnd.make(test.schedule, {kSalt, &delta, &kLabelKey}), Party::Alice, test, test.zeros,
+      maxRows, [&](Batch &batch, std::span<Block>) { tamper(batch); },
       [&](std::span<const Block> rows) {
         result.rows.insert(result.rows.end(), rows.begin(), rows.end());
       });
@@ -165,8 +167,8 @@ Blocks evaluate(const BackEnd &backEnd, const Case &test, const Blocks &rows, ui
     used += buffer.size();
   };
   Blocks outputs =
-      drive(*backEnd.make(test.schedule, {kSalt, nullptr}), test, encode(test.zeros, test.values),
-            maxRows, fill, [](std::span<const Block>) {});
+      drive(*backEnd.make(test.schedule, {kSalt, nullptr}), Party::Bob, test,
+            encode(test.zeros, test.values), maxRows, fill, [](std::span<const Block>) {});
   EXPECT_EQ(used, rows.size());
   return outputs;
 }
@@ -248,7 +250,7 @@ protected:
 
   /// The replay cuts its batches elsewhere than the garbler, and the evaluator elsewhere again.
   static void expectMatchesReplay(const Case &test) {
-    Replay replay(test.schedule.code(), kSalt, kDelta);
+    Replay replay(test.schedule.code(), kSalt, kDelta, kLabelKey);
     for (size_t i = 0; i < test.inputs.size(); ++i)
       replay.memory[test.inputs[i]] = test.zeros[i];
     const auto batches = test.schedule.batches(kMaxBundleRows + 1000);
@@ -256,6 +258,11 @@ protected:
       replay.run(batch);
     EXPECT_EQ(replay.gates.size(), test.schedule.totals().andGates);
     EXPECT_EQ(repeatsIn(replay.gates), 0);
+    // Two wires with one assigned label would give Bob the offset, and still the right outputs.
+    std::vector<uint64_t> assigned;
+    std::ranges::transform(replay.assigned, std::back_inserter(assigned), &Block::low);
+    EXPECT_EQ(assigned.size(), test.schedule.totals().corrections);
+    EXPECT_EQ(repeatsIn(assigned), 0);
     Blocks zeros;
     for (const uint32_t address : test.outputs)
       zeros.push_back(replay.memory[address]);
@@ -279,6 +286,16 @@ TEST_P(EachBackEnd, MatchesTheReplayOnOtherGrids) {
   expectMatchesReplay(Case(gridPlan({{{0, 700}}, {0}})));
   // Its slots are so big that a bundle has only 16 of them.
   expectMatchesReplay(Case(gridPlan({{{0, 18}}, {0}, {}, 0, 300, 4})));
+}
+
+TEST_P(EachBackEnd, MatchesTheReplayAcrossSlices) {
+  for (const uint32_t tile : {1, 4}) {
+    const Case test(wavefrontPlan(), {31, 33}, {tile});
+    EXPECT_GT(test.schedule.totals().corrections, 0);
+    expectMatchesReplay(test);
+  }
+  // Its slots have no AND gates, and so no gate numbers to name their labels by.
+  expectMatchesReplay(Case(gridPlan({{{0, 4}, {0, 40}}, {1, 0}, {{-1, 0}}, 2, 1, 0}), {}, {2}));
 }
 
 TEST_P(EachBackEnd, MatchesTheReplayOnSingleSlots) {

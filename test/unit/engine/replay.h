@@ -7,12 +7,12 @@
 
 namespace wavegate::test {
 
-/// Garbles batches one gate at a time, appending rows in the documented order.
+/// Garbles batches in Bob's order, one gate at a time, appending rows in the documented order.
 class Replay {
 public:
-  Replay(const schedule::Code &code, Block salt, Block delta)
-      : memory(code.memoryLabels), code_(code), salt_(salt), delta_(delta), own_(code.workerLabels),
-        shared_(code.sharedLabels) {}
+  Replay(const schedule::Code &code, Block salt, Block delta, Block labelKey)
+      : memory(code.memoryLabels), code_(code), salt_(salt), delta_(delta), labelKey_(labelKey),
+        own_(code.workerLabels), shared_(code.sharedLabels) {}
 
   void run(const schedule::Batch &batch) {
     for (const schedule::Job &job : batch.jobs)
@@ -24,8 +24,18 @@ public:
   std::vector<Block> memory;
   std::vector<Block> rows;
   std::vector<uint64_t> gates;
+  std::vector<Block> assigned;
 
 private:
+  Block labelToStore(const schedule::Job &job, const schedule::Op &op, uint32_t lane,
+                     Block computed) {
+    if (job.storeMode == schedule::StoreMode::Computed)
+      return computed;
+    assigned.push_back(modelAes(labelKey_, {job.slot(lane), op.flags >> schedule::kOutputShift}));
+    rows.push_back(computed ^ assigned.back());
+    return assigned.back();
+  }
+
   void runGroup(const schedule::Batch &batch, const schedule::Job &job,
                 const schedule::Group &group, uint32_t first) {
     using enum schedule::OpKind;
@@ -58,8 +68,9 @@ private:
             reg(op.reg) = delta_.times(value >> op.right & 1);
           else if (group.kind == Load)
             reg(op.reg) = value == schedule::kNoAddress ? Block{} : stored();
-          else if (value != schedule::kNoAddress)
-            stored() = reg(op.reg) ^ leftFlip;
+          else if (const Block label = labelToStore(job, op, lane, reg(op.reg) ^ leftFlip);
+                   value != schedule::kNoAddress)
+            stored() = label;
         }
       }
     }
@@ -69,6 +80,7 @@ private:
   const schedule::Code &code_;
   Block salt_;
   Block delta_;
+  Block labelKey_;
   std::vector<Block> own_;
   std::vector<Block> shared_;
 };

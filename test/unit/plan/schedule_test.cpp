@@ -304,6 +304,64 @@ TEST(Schedule, RejectsRaces) {
   expectRejected(plan, "[4][0] is not the only one to write its position in cell");
 }
 
+TEST(Schedule, LetsAliceGarbleTilesTogether) {
+  const Plan plan = wavefrontPlan();
+  const Schedule schedule(plan, {60, 60}, {4});
+  const auto stepsOf = [&](Party party) {
+    Batch batch;
+    EXPECT_TRUE(schedule.batches(kLargeBatch, party)->next(batch));
+    EXPECT_EQ(16 * batch.rows, schedule.totals().tableBytes);
+    return batch.steps.size();
+  };
+  EXPECT_EQ(stepsOf(Party::Bob), schedule.totals().slices);
+  // One to assign labels, one for each slice of a tile, and then the stage after the grid.
+  EXPECT_EQ(stepsOf(Party::Alice), 1 + 4 + plan.stages.size() - 1);
+}
+
+TEST(Schedule, KeepsAndVisitsOnlyABand) {
+  Plan plan = gridPlan(wavefront(90, 90));
+  plan::Stage &stage = plan.stages[0];
+  for (plan::SlotClass &slots : stage.classes)
+    slots.region = {{kI - kJ + 3, 4 - kI + kJ}};
+  stage.band = {kI - kJ, {-3, 4}};
+  expectMatchesModel(plan);
+  EXPECT_EQ(Schedule(plan, {}).storeLabels(kGridCells), 3 * 4 * kGridBits);
+}
+
+/// The grid's two classes as stages of one wavefront, so that each cell is shown in its own slice.
+Plan sharedWavefront() {
+  Plan plan = gridPlan(wavefront(9, 40));
+  plan.stages.push_back(plan.stages[0]);
+  plan.stages[0].classes.pop_back();
+  plan::Stage &second = plan.stages[1];
+  second.classes.erase(second.classes.begin());
+  second.classes[0].lag = 0;
+  second.joins = true;
+  second.step = 1;
+  return plan;
+}
+
+TEST(Schedule, LetsStagesTakeTurnsInEachSlice) {
+  Plan plan = sharedWavefront();
+  expectMatchesModel(plan);
+  EXPECT_EQ(Schedule(plan, {}).totals().slices, 48);
+  plan.stages[1].step = 0;
+  expectRejected(plan, "reads a position that is not yet written in cell");
+  plan.stages[1].pace = plan::Pace::Ahead;
+  expectFailure([&] { plan::verify(plan); }, "it runs ahead of a store that it reads");
+  plan.stages[1].joins = false;
+  expectFailure([&] { plan::verify(plan); }, "no longer kept");
+}
+
+TEST(Schedule, RunsASerialIndexInOrder) {
+  Plan plan = gridPlan({{{0, 3}, {0, 35}, {0, 5}}, {1, 0, 0}, {{0, 0, -1}, {-1, 0, 2}}, 2});
+  expectRejected(plan, "reads a position that is not yet written in cell");
+  plan.stages[0].pace = plan::Pace::Serial;
+  expectMatchesModel(plan);
+  plan.stages[0].classes[0].reads[2].position[2] = Affine::variable(2) + 1;
+  expectRejected(plan, "[0][0][0] reads a position that is not yet written in cell");
+}
+
 TEST(Simulate, ReportsProgressUpToTheTotal) {
   const Plan plan = wavefrontPlan(8, 8);
   const Schedule schedule(plan, {30, 30});

@@ -170,6 +170,7 @@ public:
                  std::vector<Block>(std::min(quirks.rows, inner_->buffer(0).size()))) {}
 
   [[nodiscard]] const char *device() const override { return "deferring"; }
+  [[nodiscard]] uint64_t labelBytes() const override { return 0; }
   [[nodiscard]] size_t bufferCount() const override { return buffers_.size(); }
   std::span<Block> buffer(size_t index) override { return buffers_.at(index); }
   [[nodiscard]] size_t lookahead() const override { return quirks_.lookahead; }
@@ -335,10 +336,10 @@ TEST(WholeRun, ReportsProgressAndFigures) {
   for (const std::vector<uint64_t> &done : reports) {
     ASSERT_GT(done.size(), 10);
     EXPECT_TRUE(std::is_sorted(done.begin(), done.end()));
-    EXPECT_EQ(done.back(), alice.tableBytes);
+    EXPECT_EQ(done.back(), alice.work.tableBytes);
   }
-  EXPECT_EQ(alice.tableBytes, tableBytes);
-  EXPECT_EQ(alice.andGates, tableBytes / 32);
+  EXPECT_EQ(alice.work.tableBytes, tableBytes);
+  EXPECT_EQ(alice.work.andGates, tableBytes / 32);
   EXPECT_EQ(alice.bytesSent, bob.bytesReceived);
   EXPECT_EQ(bob.bytesSent, alice.bytesReceived);
   EXPECT_THAT(alice.bytesSent, AllOf(testing::Gt(tableBytes), testing::Lt(tableBytes + 20'000)));

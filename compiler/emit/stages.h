@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compiler/grid/ranges.h"
+
+namespace wavegate::emit {
+
+/// Turns a unit's functions into gates, and adds whatever reaches an output to `plan`: the code
+/// before each wavefront, the wavefront, and last the code after all of them.
+void addStages(const grid::Unit &unit, const grid::Ranges &entry, plan::Plan &plan);
+
+} // namespace wavegate::emit

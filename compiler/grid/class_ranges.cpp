@@ -1,0 +1,92 @@
+#include "compiler/grid/class_ranges.h"
+
+#include <numeric>
+
+namespace wavegate::grid {
+
+using plan::Affine;
+
+ClassRanges::ClassRanges(const Unit &unit, const SlotClass &slots)
+    : unit_(unit), slots_(slots), box_(unit.indexBox(slots.region, slots.body->arg_size())),
+      publics_(unit, *slots.body, box_), ranges_(unit) {
+  ranges_.setIndices(*slots.body, box_);
+  for (const Region &part : slots.region.convexParts())
+    parts_.push_back({part});
+}
+
+void ClassRanges::update(llvm::function_ref<void(const llvm::Instruction &, const Role &)> passed) {
+  for (const llvm::Instruction &instruction : slots_.body->front()) {
+    const Role *role = unit_.roleOf(&instruction);
+    if (role != nullptr && role->kind == Role::Kind::Read)
+      ranges_.set(&instruction,
+                  rangeOfRead(llvm::cast<llvm::CallInst>(instruction), unit_.stores[role->number]));
+    else
+      ranges_.update(instruction);
+    if (role != nullptr && instruction.getType()->isVoidTy() && passed)
+      passed(instruction, *role);
+  }
+}
+
+llvm::ConstantRange ClassRanges::rangeOfRead(const llvm::CallInst &read, const Store &store) {
+  llvm::ConstantRange range = store.range;
+  for (const bool negated : {false, true}) {
+    if (store.bounds[negated].empty())
+      continue;
+    std::vector<int64_t> limits(parts_.size(), INT64_MAX);
+    for (const Bound &bound : store.bounds[negated]) {
+      const std::optional<std::vector<Affine>> forms = formsAt(read, bound.forms);
+      for (size_t i = 0; forms && i < parts_.size(); ++i) {
+        int64_t most = -INT64_MAX;
+        for (const Affine &form : *forms)
+          most = std::max(most, plan::floorDivide(parts_[i].maximum(form), kBoundScale));
+        limits[i] = std::min(limits[i], most);
+      }
+    }
+    if (const int64_t most = std::ranges::max(limits); most != INT64_MAX)
+      range = limited(range, most, negated);
+  }
+  // Bounds rule everything out only for a read that does not count.
+  return range.isEmptySet() ? store.range : range;
+}
+
+int64_t ClassRanges::maximum(const Affine &form) {
+  int64_t most = INT64_MIN;
+  for (Part &part : parts_)
+    most = std::max(most, part.maximum(form));
+  return most;
+}
+
+int64_t ClassRanges::Part::maximum(const Affine &form) {
+  int64_t divisor = 0;
+  for (size_t i = 0; i < form.variableCount(); ++i)
+    divisor = std::gcd(divisor, form.coefficient(i));
+  if (divisor == 0)
+    return form.constant();
+  Affine direction;
+  for (size_t i = 0; i < form.variableCount(); ++i)
+    direction = direction + Affine::variable(i) * (form.coefficient(i) / divisor);
+  auto known = maxima.find(direction);
+  if (known == maxima.end())
+    known = maxima.emplace(direction, -region.minimum(direction * -1)).first;
+  return plan::checkedAdd(plan::checkedMultiply(known->second, divisor), form.constant());
+}
+
+std::optional<std::vector<Affine>> ClassRanges::formsAt(const llvm::CallInst &read,
+                                                        std::span<const Affine> forms) {
+  std::vector<Affine> position;
+  for (const std::optional<Affine> &index : publics_.position(read)) {
+    const auto needsIndex = [&](const Affine &form) {
+      return form.coefficient(unit_.sizes.size() + position.size()) != 0;
+    };
+    if (!index && llvm::any_of(forms, needsIndex))
+      return std::nullopt;
+    position.push_back(index.value_or(0));
+  }
+  const std::vector<Affine> variables = unit_.at(position);
+  std::vector<Affine> result;
+  for (const Affine &form : forms)
+    result.push_back(form.substitute(variables));
+  return result;
+}
+
+} // namespace wavegate::grid

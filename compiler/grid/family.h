@@ -1,0 +1,23 @@
+#pragma once
+
+#include "compiler/grid/forms.h"
+
+#include <deque>
+
+namespace wavegate::grid {
+
+/// A grid and those of its loops, whose ranges depend on one another.
+struct Family {
+  Family(Unit &owner, size_t number);
+
+  Unit &unit;
+  size_t grid;
+  std::vector<size_t> stores;                        ///< All that they write.
+  std::map<size_t, std::deque<ClassRanges>> classes; ///< By grid.
+};
+
+/// Seeks bounds that grow evenly with the indices, and narrows the stores' ranges to them. Those
+/// ranges must hold already.
+void proveBounds(Family &family);
+
+} // namespace wavegate::grid

@@ -1,0 +1,120 @@
+// What follows from the ranges: which values may pass their types, and where fewer bits will do.
+#include "compiler/grid/analysis.h"
+#include "compiler/grid/class_ranges.h"
+
+#include <llvm/ADT/DenseSet.h>
+
+namespace wavegate::grid {
+namespace {
+
+/// A smaller class would take longer to compile in parts than the parts would save.
+constexpr double kLeastSlotsToSplit = 1 << 18;
+/// Each bit fewer covers half as much of a grid, or less.
+constexpr unsigned kNarrowerWidths = 3;
+
+void warnIn(const Unit &unit, const llvm::Function &function, std::span<const Narrowing> narrowings,
+            const Ranges &ranges, frontend::Diagnostics &diagnostics) {
+  llvm::DenseSet<const llvm::Value *> fromWires;
+  for (const llvm::Instruction &instruction : function.front()) {
+    const Role *read = unit.roleOf(&instruction, Role::Kind::Read);
+    if (read != nullptr
+            ? unit.stores[read->number].kind == Store::Kind::Wire
+            : llvm::any_of(instruction.operand_values(),
+                           [&](const llvm::Value *operand) { return fromWires.contains(operand); }))
+      fromWires.insert(&instruction);
+  }
+  for (const Narrowing &narrowing : narrowings) {
+    const bool matters =
+        narrowing.concern == Narrowing::Concern::Always ||
+        (narrowing.concern == Narrowing::Concern::FromWires && fromWires.contains(narrowing.value));
+    if (matters && narrowing.value != nullptr && !narrowing.holds(ranges.of(narrowing.value)))
+      warnOfWrap(narrowing, diagnostics);
+  }
+}
+
+/// The part of `region` in which the store's bounds show that `bits` bits hold it.
+Region whereItFits(const Store &store, unsigned bits, const Region &region) {
+  const bool isSigned = !store.range.isAllNonNegative();
+  const int64_t limit = int64_t{1} << (bits - isSigned);
+  Region fits = region;
+  for (const bool negated : {false, true}) {
+    const int64_t most = negated ? limit : limit - 1;
+    if (limited(store.range, most, negated) == store.range)
+      continue;
+    Region anyBound = region - region;
+    for (const Bound &bound : store.bounds[negated]) {
+      Region allForms = fits;
+      for (const plan::Affine &form : bound.forms)
+        allForms = allForms.where(most * kBoundScale - form);
+      anyBound = anyBound | allForms;
+    }
+    fits = anyBound.merged();
+  }
+  return fits;
+}
+
+void appendParts(const Unit &unit, const Store &widest, SlotClass slots,
+                 std::vector<SlotClass> &parts) {
+  if (unit.estimateSlots(slots.region, slots.body->arg_size()) >= kLeastSlotsToSplit &&
+      unit.gridsOf(*slots.body).empty()) {
+    for (unsigned bits = widest.layout.bits - kNarrowerWidths; bits < widest.layout.bits; ++bits) {
+      const Region narrow = whereItFits(widest, bits, slots.region);
+      const Region rest = (slots.region - narrow).merged();
+      if (rest.empty())
+        break;
+      if (narrow.empty())
+        continue;
+      parts.push_back(slots);
+      parts.back().name += fmt::format(".w{}", bits);
+      parts.back().region = narrow;
+      slots.region = rest;
+    }
+  }
+  parts.push_back(std::move(slots));
+}
+
+} // namespace
+
+void warnOfWrap(const Narrowing &narrowing, frontend::Diagnostics &diagnostics) {
+  diagnostics
+      .warning(narrowing.where,
+               fmt::format("this value may not fit in {} {} bit{}, and would wrap", narrowing.bits,
+                           narrowing.isSigned ? "signed" : "unsigned",
+                           narrowing.bits == 1 ? "" : "s"))
+      .help("widen the type, since only the bits that are needed cost anything; or mask the value "
+            "with '&' if it should wrap");
+}
+
+void warnOfWraps(const Unit &unit, const Ranges &entry, frontend::Diagnostics &diagnostics) {
+  for (const size_t grid : unit.gridsOf(*unit.entry)) {
+    for (const size_t member : unit.family(grid)) {
+      for (const SlotClass &slots : unit.grids[member].classes) {
+        if (slots.narrowings.empty())
+          continue;
+        ClassRanges ranges(unit, slots);
+        ranges.update();
+        warnIn(unit, *slots.body, slots.narrowings, ranges.ranges(), diagnostics);
+      }
+    }
+  }
+  if (!unit.narrowings.empty())
+    warnIn(unit, *unit.entry, unit.narrowings, entry, diagnostics);
+}
+
+void splitByWidth(Unit &unit) {
+  for (Grid &grid : unit.grids) {
+    const Store *widest = nullptr;
+    for (const size_t wire : grid.wires) {
+      const Store &store = unit.stores[wire];
+      const bool grows = !store.bounds[0].empty() || !store.bounds[1].empty();
+      if (grows && store.layout.bits > kNarrowerWidths + 1 && store.layout.bits < 56 &&
+          (widest == nullptr || store.layout.bits > widest->layout.bits))
+        widest = &store;
+    }
+    if (widest != nullptr)
+      for (SlotClass &slots : std::exchange(grid.classes, {}))
+        appendParts(unit, *widest, std::move(slots), grid.classes);
+  }
+}
+
+} // namespace wavegate::grid
