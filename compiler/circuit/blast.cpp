@@ -96,7 +96,7 @@ private:
   void write(const llvm::CallInst &call, size_t store, uint32_t phase) {
     Site site = siteOf(store, llvm::drop_begin(call.args()));
     const grid::Store &target = unit_.stores[store];
-    if (target.kind == grid::Store::Kind::Wire)
+    if (!function_.arg_empty())
       site.position = plan::ownPosition(unit_.sizes.size(), function_.arg_size());
     else if (target.kind == grid::Store::Kind::Capture)
       phase = unit_.grids[target.grid].wavefront;

@@ -1,7 +1,5 @@
 #include "compiler/grid/class_ranges.h"
 
-#include <numeric>
-
 namespace wavegate::grid {
 
 using plan::Affine;
@@ -10,8 +8,6 @@ ClassRanges::ClassRanges(const Unit &unit, const SlotClass &slots)
     : unit_(unit), slots_(slots), box_(unit.indexBox(slots.region, slots.body->arg_size())),
       publics_(unit, *slots.body, box_), ranges_(unit) {
   ranges_.setIndices(*slots.body, box_);
-  for (const Region &part : slots.region.convexParts())
-    parts_.push_back({part});
 }
 
 void ClassRanges::update(llvm::function_ref<void(const llvm::Instruction &, const Role &)> passed) {
@@ -28,17 +24,19 @@ void ClassRanges::update(llvm::function_ref<void(const llvm::Instruction &, cons
 }
 
 llvm::ConstantRange ClassRanges::rangeOfRead(const llvm::CallInst &read, const Store &store) {
+  // A different bound may be the tightest in each.
+  const std::vector<Region> &parts = slots_.region.convexParts();
   llvm::ConstantRange range = store.range;
   for (const bool negated : {false, true}) {
     if (store.bounds[negated].empty())
       continue;
-    std::vector<int64_t> limits(parts_.size(), INT64_MAX);
+    std::vector<int64_t> limits(parts.size(), INT64_MAX);
     for (const Bound &bound : store.bounds[negated]) {
       const std::optional<std::vector<Affine>> forms = formsAt(read, bound.forms);
-      for (size_t i = 0; forms && i < parts_.size(); ++i) {
+      for (size_t i = 0; forms && i < parts.size(); ++i) {
         int64_t most = -INT64_MAX;
         for (const Affine &form : *forms)
-          most = std::max(most, plan::floorDivide(parts_[i].maximum(form), kBoundScale));
+          most = std::max(most, plan::floorDivide(parts[i].maximum(form), kBoundScale));
         limits[i] = std::min(limits[i], most);
       }
     }
@@ -47,28 +45,6 @@ llvm::ConstantRange ClassRanges::rangeOfRead(const llvm::CallInst &read, const S
   }
   // Bounds rule everything out only for a read that does not count.
   return range.isEmptySet() ? store.range : range;
-}
-
-int64_t ClassRanges::maximum(const Affine &form) {
-  int64_t most = INT64_MIN;
-  for (Part &part : parts_)
-    most = std::max(most, part.maximum(form));
-  return most;
-}
-
-int64_t ClassRanges::Part::maximum(const Affine &form) {
-  int64_t divisor = 0;
-  for (size_t i = 0; i < form.variableCount(); ++i)
-    divisor = std::gcd(divisor, form.coefficient(i));
-  if (divisor == 0)
-    return form.constant();
-  Affine direction;
-  for (size_t i = 0; i < form.variableCount(); ++i)
-    direction = direction + Affine::variable(i) * (form.coefficient(i) / divisor);
-  auto known = maxima.find(direction);
-  if (known == maxima.end())
-    known = maxima.emplace(direction, -region.minimum(direction * -1)).first;
-  return plan::checkedAdd(plan::checkedMultiply(known->second, divisor), form.constant());
 }
 
 std::optional<std::vector<Affine>> ClassRanges::formsAt(const llvm::CallInst &read,

@@ -2,8 +2,6 @@
 
 #include "compiler/grid/public_values.h"
 
-#include <map>
-
 namespace wavegate::grid {
 
 /// The ranges of one class's values, with each read of a wire narrowed to what the wire's bounds
@@ -17,7 +15,9 @@ public:
   void update(llvm::function_ref<void(const llvm::Instruction &, const Role &)> passed = {});
 
   /// The greatest value in the region.
-  [[nodiscard]] int64_t maximum(const plan::Affine &form);
+  [[nodiscard]] int64_t maximum(const plan::Affine &form) const {
+    return slots_.region.maximum(form);
+  }
   /// A bound of the store that `read` reads, over the reader's position. Nothing if it needs an
   /// index that is not affine.
   [[nodiscard]] std::optional<std::vector<plan::Affine>>
@@ -29,13 +29,6 @@ public:
   [[nodiscard]] std::span<const plan::Interval> indexBox() const { return box_; }
 
 private:
-  struct Part {
-    Region region;
-    std::map<plan::Affine, int64_t> maxima; ///< Of forms with no constant and no common factor.
-
-    int64_t maximum(const plan::Affine &form);
-  };
-
   llvm::ConstantRange rangeOfRead(const llvm::CallInst &read, const Store &store);
 
   const Unit &unit_;
@@ -43,7 +36,6 @@ private:
   std::vector<plan::Interval> box_;
   PublicValues publics_;
   Ranges ranges_;
-  std::vector<Part> parts_; // Convex. Different bounds may be the tightest in each.
 };
 
 } // namespace wavegate::grid

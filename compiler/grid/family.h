@@ -3,6 +3,7 @@
 #include "compiler/grid/forms.h"
 
 #include <deque>
+#include <map>
 
 namespace wavegate::grid {
 

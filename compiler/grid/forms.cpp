@@ -153,7 +153,8 @@ std::optional<Forms> FormTracer::formsOfRange(const llvm::Value *value, bool neg
     return Forms();
   const llvm::APInt end = negated ? range.getSignedMin() : range.getSignedMax();
   if (!end.isSignedIntN(kMaxFormBits))
-    return std::nullopt;
+    return end.isNegative() != negated ? std::optional(Forms{-(int64_t{1} << (kMaxFormBits - 1))})
+                                       : std::nullopt;
   return Forms{end.getSExtValue() * (negated ? -kBoundScale : kBoundScale)};
 }
 

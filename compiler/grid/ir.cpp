@@ -101,7 +101,7 @@ std::vector<plan::Interval> Unit::indexBox(const Region &region, size_t dimensio
 }
 
 double Unit::estimateSlots(const Region &region, size_t dimensions) const {
-  double slots = region.empty() ? 0 : 1;
+  double slots = region.convexParts().empty() ? 0 : 1;
   for (size_t i = 0; i < dimensions && slots > 0; ++i) {
     int64_t width = region.range(index(i)).count();
     for (size_t earlier = 0; earlier < i; ++earlier)

@@ -58,7 +58,7 @@ struct Dependence {
   Region readers;
   std::vector<std::optional<plan::Affine>> position; ///< Nothing for an index that is not affine.
   frontend::SourceRange where;
-  bool alwaysCounts = true; ///< If not, it also happens where its value is not wanted.
+  std::optional<plan::Formula> guard; ///< If set, the read counts only where this is not zero.
 };
 
 /// A value that is stored in a type which may not hold it.
@@ -78,7 +78,7 @@ struct Narrowing {
 struct SlotClass {
   std::string name;
   Region region;
-  /// void (indices...). It names no position to write a wire, and calls the grids of its loops.
+  /// void (indices...). It writes only its own position, and calls the grids of its loops.
   llvm::Function *body;
   std::vector<llvm::WeakTrackingVH> callResults;
   std::vector<Dependence> dependences;

@@ -11,6 +11,8 @@
 #include <isl/val.h>
 
 #include <algorithm>
+#include <map>
+#include <numeric>
 
 namespace wavegate::grid {
 namespace {
@@ -73,11 +75,16 @@ plan::Piece toPiece(isl_basic_set *convex, size_t used) {
 
 } // namespace
 
+struct Region::Memo {
+  std::optional<std::vector<Region>> parts;
+  std::map<Affine, int64_t> minima; ///< Of expressions with no constant and no common factor.
+};
+
 Region::Region(size_t variables)
     : Region(isl_set_universe(isl_space_set_alloc(context(), 0, variables)), variables) {}
 
 Region::Region(isl_set *set, size_t variables)
-    : set_(checked(set), isl_set_free), variables_(variables) {}
+    : set_(checked(set), isl_set_free), memo_(std::make_shared<Memo>()), variables_(variables) {}
 
 isl_set *Region::copy() const { return isl_set_copy(set_.get()); }
 
@@ -124,10 +131,12 @@ bool Region::hasStride() const {
   });
 }
 
-std::vector<Region> Region::convexParts() const {
+const std::vector<Region> &Region::convexParts() const {
+  if (memo_->parts)
+    return *memo_->parts;
   const Owned<isl_basic_set_list, isl_basic_set_list_free> list(
       checked(isl_set_get_basic_set_list(set_.get())));
-  std::vector<Region> parts;
+  std::vector<Region> &parts = memo_->parts.emplace();
   for (int i = 0; i < isl_basic_set_list_size(list.get()); ++i)
     if (const Region part(isl_set_from_basic_set(isl_basic_set_list_get_at(list.get(), i)),
                           variables_);
@@ -151,17 +160,38 @@ Region Region::operator-(const Region &other) const {
 bool Region::empty() const { return isl_set_is_empty(set_.get()) == isl_bool_true; }
 
 int64_t Region::minimum(const Affine &expression) const {
-  const Owned<isl_aff, isl_aff_free> objective(toIsl(expression, variables_));
+  uint64_t divisor = 0;
+  for (size_t i = 0; i < expression.variableCount(); ++i)
+    divisor = std::gcd(divisor, expression.coefficient(i));
+  if (divisor == 0)
+    return expression.constant();
+  Affine direction;
+  for (size_t i = 0; i < expression.variableCount(); ++i)
+    direction = direction +
+                Affine::variable(i) * (expression.coefficient(i) / static_cast<int64_t>(divisor));
   // Part by part, since a union may hold empty ones, which have no minimum.
   std::optional<int64_t> least;
-  for (const Region &part : convexParts())
-    least = std::min(least.value_or(INT64_MAX),
-                     takeInteger(isl_set_min_val(part.set_.get(), objective.get())));
-  return least.value();
+  for (const Region &part : convexParts()) {
+    auto known = part.memo_->minima.find(direction);
+    if (known == part.memo_->minima.end()) {
+      const Owned<isl_aff, isl_aff_free> objective(toIsl(direction, variables_));
+      known =
+          part.memo_->minima
+              .emplace(direction, takeInteger(isl_set_min_val(part.set_.get(), objective.get())))
+              .first;
+    }
+    least = std::min(least.value_or(INT64_MAX), known->second);
+  }
+  return plan::checkedAdd(plan::checkedMultiply(least.value(), divisor), expression.constant());
+}
+
+int64_t Region::maximum(const Affine &expression) const {
+  return expression.isConstant() ? expression.constant()
+                                 : plan::checkedMultiply(minimum(expression * -1), -1);
 }
 
 plan::Interval Region::range(const Affine &expression) const {
-  return {minimum(expression), -minimum(expression * -1)};
+  return {minimum(expression), maximum(expression)};
 }
 
 std::vector<int64_t> Region::firstPoint() const {

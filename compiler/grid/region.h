@@ -38,11 +38,12 @@ public:
   [[nodiscard]] bool hasStride() const;
   /// These need a region that is not empty, and bounded where it matters.
   [[nodiscard]] int64_t minimum(const plan::Affine &expression) const;
+  [[nodiscard]] int64_t maximum(const plan::Affine &expression) const;
   [[nodiscard]] plan::Interval range(const plan::Affine &expression) const;
   /// The first point in dictionary order.
   [[nodiscard]] std::vector<int64_t> firstPoint() const;
 
-  [[nodiscard]] std::vector<Region> convexParts() const;
+  [[nodiscard]] const std::vector<Region> &convexParts() const;
   /// Disjoint convex pieces that make up the region when cut to `context`, in which the variables
   /// from `used` on are zero.
   [[nodiscard]] std::vector<plan::Piece> pieces(const Region &context, size_t used) const;
@@ -51,7 +52,10 @@ private:
   Region(isl_set *set, size_t variables);
   [[nodiscard]] isl_set *copy() const;
 
+  struct Memo;
+
   std::shared_ptr<isl_set> set_;
+  std::shared_ptr<Memo> memo_; // Analyses ask the same of a class's region again and again.
   size_t variables_;
 };
 

@@ -4,6 +4,7 @@
 #include "compiler/grid/schedule_search.h"
 
 #include "compiler/grid/analysis.h"
+#include "compiler/grid/search.h"
 
 namespace wavegate::grid {
 namespace {
@@ -20,8 +21,15 @@ std::optional<Witness> findBrokenRead(const Unit &unit, std::span<const Dependen
     const Affine distance = distanceOf(unit, *read, schedule);
     if (distance.isConstant() && distance.constant() >= 1)
       continue;
-    if (const int64_t least = read->readers.minimum(distance); least < 1)
-      return Witness{read, read->readers.where(least - distance).firstPoint()};
+    const int64_t least = read->readers.minimum(distance);
+    if (least >= 1)
+      continue;
+    const Finding counted = read->guard
+                                ? findPoint(unit, read->readers.where(0 - distance), *read->guard)
+                                : Finding{.gaveUp = true};
+    if (counted.point || counted.gaveUp)
+      return Witness{read,
+                     counted.point.value_or(read->readers.where(least - distance).firstPoint())};
   }
   return std::nullopt;
 }

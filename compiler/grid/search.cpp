@@ -12,7 +12,7 @@ using Op = plan::Formula::Op;
 using Box = std::vector<plan::Interval>;
 
 /// Steps of the formula, over all boxes: a few seconds.
-constexpr int64_t kMaxSearchSteps = int64_t{1} << 25;
+constexpr int64_t kMaxSearchSteps = int64_t{1} << 24;
 
 ConstantRange spanning(plan::Interval values) { return toRange(values, 64); }
 

@@ -58,8 +58,7 @@ private:
   }
 
   [[nodiscard]] bool followsClosely(const Dependence &read, size_t dimensions) const {
-    if (!read.alwaysCounts || read.position.size() != dimensions ||
-        unit_.stores[read.store].omittedIndex)
+    if (read.guard || read.position.size() != dimensions || unit_.stores[read.store].omittedIndex)
       return false;
     for (size_t i = 0; i < dimensions; ++i)
       if (!read.position[i] || !(*read.position[i] - unit_.index(i)).isConstant())
@@ -137,7 +136,7 @@ private:
       const int64_t furthest =
           distance.isConstant() ? distance.constant() : read->readers.range(distance).high;
       uint32_t &window = unit_.stores[read->store].layout.window;
-      window = window == 0 || furthest >= INT32_MAX ? 0 : std::max<uint32_t>(window, furthest + 1);
+      window = window == 0 || furthest >= INT32_MAX ? 0 : std::max<int64_t>(window, furthest + 1);
     }
   }
 

@@ -55,7 +55,11 @@ Region whereItFits(const Store &store, unsigned bits, const Region &region) {
 
 void appendParts(const Unit &unit, const Store &widest, SlotClass slots,
                  std::vector<SlotClass> &parts) {
-  if (unit.estimateSlots(slots.region, slots.body->arg_size()) >= kLeastSlotsToSplit &&
+  double box = 1;
+  for (const plan::Interval &values : unit.indexBox(slots.region, slots.body->arg_size()))
+    box *= values.count();
+  if (box >= kLeastSlotsToSplit &&
+      unit.estimateSlots(slots.region, slots.body->arg_size()) >= kLeastSlotsToSplit &&
       unit.gridsOf(*slots.body).empty()) {
     for (unsigned bits = widest.layout.bits - kNarrowerWidths; bits < widest.layout.bits; ++bits) {
       const Region narrow = whereItFits(widest, bits, slots.region);

@@ -204,7 +204,9 @@ Value *Lowerer::readStored(size_t store, Values position, frontend::SourceRange 
       if (affine[i])
         readers = readers.within(*affine[i], unit.stores[store].layout.shape[i]);
     if (!isGuarded || !readers.empty())
-      slot_->dependences.push_back({store, readers, affine, where, !isGuarded});
+      slot_->dependences.push_back(
+          {store, readers, affine, where,
+           isGuarded ? std::optional(body_.publics.formula(body_.guard)) : std::nullopt});
   }
   // Where the read does not count it may point at a later slice, or at one that is gone.
   if (isGuarded && (writer == slot_->top || unit.grids[writer].isLoop)) {

@@ -135,12 +135,12 @@ void Lowerer::runSlots(const frontend::Grid &source, size_t first, std::string &
         grid::findPoint(context_.unit, body_.region, body_.publics.formula(body_.guard));
     if (!gap.point && !gap.gaveUp)
       return;
-    const std::vector<int64_t> point = gap.point.value_or(body_.region.firstPoint());
+    const grid::Unit &unit = context_.unit;
     reject(source.name.range,
-           fmt::format("{} {}{}",
-                       gap.point ? "no slot applies to" : "cannot show that a slot applies to",
-                       context_.unit.describe(context_.unit.grids[slot_->grid], point),
-                       context_.unit.describeSizes(point)),
+           gap.point ? fmt::format("no slot applies to {}{}",
+                                   unit.describe(unit.grids[slot_->grid], *gap.point),
+                                   unit.describeSizes(*gap.point))
+                     : "cannot show that a slot applies to every position",
            "end the grid with a slot that has no 'when'");
   }
   const frontend::Slot &slot = source.slots[first];

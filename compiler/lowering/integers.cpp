@@ -303,6 +303,12 @@ Value *Integers::shiftLeft(Value *value, Value *amount, unsigned used) {
       return distance == 0 ? value : constant(0);
     return binary(Instruction::Shl, value, amount, widthOf(value) + distance);
   }
+  // A masked amount is no wider than its mask.
+  if (auto *masked = llvm::dyn_cast<llvm::BinaryOperator>(amount);
+      masked != nullptr && masked->getOpcode() == Instruction::And)
+    for (const Value *mask : masked->operand_values())
+      if (known(mask) != nullptr && !known(mask)->isNegative())
+        amount = resize(amount, known(mask)->getSignificantBits());
   const unsigned allBits = std::max(widthOf(amount) - 1, 1U);
   unsigned bits = std::min(allBits, std::max(llvm::Log2_32_Ceil(used), 1U));
   if (bits > llvm::Log2_32(frontend::kMaxShift)) {

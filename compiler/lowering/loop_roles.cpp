@@ -59,7 +59,7 @@ public:
   }
 
   [[nodiscard]] CellRole role() const {
-    return op_ ? CellRole{CellRole::Kind::Reduced, *op_, isConditional_}
+    return op_ ? CellRole{CellRole::Kind::Reduced, *op_, isConditional_, subtracts_}
                : CellRole{CellRole::Kind::Sequential};
   }
 
@@ -90,6 +90,7 @@ private:
     case Instruction::Trunc:
       return leadsBack(operand(0));
     case Instruction::Sub:
+      subtracts_ = true;
       return carries(operand(0)) && combines(Op::Add, operand(0), operand(1));
     case Instruction::Add:
       return combines(Op::Add, operand(0), operand(1));
@@ -123,6 +124,7 @@ private:
   const Pass *pass_ = nullptr;
   std::optional<Op> op_;
   bool isConditional_ = false;
+  bool subtracts_ = false;
   llvm::DenseSet<const llvm::Value *> seen_;
 };
 

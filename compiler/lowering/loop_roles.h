@@ -20,6 +20,7 @@ struct CellRole {
   Kind kind = Kind::Unchanged;
   frontend::Op op = frontend::Op::Add;
   bool isConditional = false; ///< Some passes may have no term.
+  bool subtracts = false;
 };
 
 /// `trial` is the loop's body, which reads and writes one wire for each cell. `startsPublic` has a

@@ -45,15 +45,15 @@ void Lowerer::runLoop(const Stmt &stmt) {
 
 void Lowerer::warnOfCounter(const Loop &loop, const Type &type) {
   const grid::Narrowing counter{nullptr, type.bits, type.isSigned};
-  const llvm::APInt *low = Integers::known(loop.low);
-  const llvm::APInt *high = Integers::known(loop.high);
-  if (low == nullptr || high == nullptr || low->getSExtValue() > high->getSExtValue())
-    return;
-  for (const llvm::APInt *end : {low, high})
-    if (!counter.holds(*end))
-      context_.diagnostics
-          .warning(loop.where, "this counter cannot hold all the numbers of its loop, and wraps")
-          .help("widen its type");
+  const auto rangeOf = [&](Value *bound) {
+    const std::optional<plan::Affine> affine = body_.publics.affine(bound);
+    return affine ? body_.region.range(*affine) : body_.publics.range(bound);
+  };
+  const plan::Interval numbers{rangeOf(loop.low).low, rangeOf(loop.high).high};
+  if (!numbers.empty() && !counter.holds(grid::toRange(numbers, 64)))
+    context_.diagnostics
+        .warning(loop.where, "this counter cannot hold all the numbers of its loop, and wraps")
+        .help("widen its type");
 }
 
 bool Lowerer::repeat(const Loop &loop) {

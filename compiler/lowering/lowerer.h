@@ -136,6 +136,7 @@ private:
   // statements.cpp
   void run(const Stmt &stmt);
   void runUnchecked(const Stmt &stmt);
+  Value *impliedBy(Value *condition, bool truth, unsigned depth);
   void runAssignment(const Expr &target, const Expr &source);
   void assign(const Place &target, const Expr &source);
   [[nodiscard]] Frame makeFrame(const frontend::Function &function);

@@ -142,9 +142,12 @@ private:
       inside.body().write(grid.wires[k], after[stored_[k]], {});
   }
 
+  /// A term that is taken away is negative, whatever the variable.
   void addStoredWires(GridBuilder &builder) const {
     for (const size_t i : stored_)
-      builder.addWire(nameOf(i), cells_[i].type->bits, cells_[i].type->isSigned);
+      builder.addWire(nameOf(i), cells_[i].type->bits,
+                      cells_[i].type->isSigned ||
+                          (cells_[i].role.subtracts && !builder.grid().isSerial));
   }
 
   bool tryOut() {
@@ -245,6 +248,10 @@ private:
       for (const size_t i : stored_)
         identities.push_back(identityOf(inside, cells_[i]));
       runStoredPass(inside, number, identities, grid);
+      for (const size_t i : stored_)
+        for (grid::Narrowing &narrowing : inside.body().narrowings)
+          narrowing.isSigned |=
+              cells_[i].role.subtracts && !grid.terms && narrowing.bits == cells_[i].type->bits;
       return "term";
     });
     builder.launch();
@@ -290,7 +297,6 @@ private:
     {
       const llvm::SaveAndRestore variables(slot_.frame().variables);
       const llvm::SaveAndRestore maySplit(slot_.slot()->maySplit, false);
-      const llvm::SaveAndRestore isTrial(slot_.slot()->isTrial, true);
       last = runPass(slot_, high_, starts);
     }
     for (size_t i = 0; i < cells_.size(); ++i)

@@ -66,6 +66,14 @@ StageLayout layOutStage(const plan::Stage &stage, Layout &layout, int64_t &nextG
   const std::vector<Interval> domain = boxAt(stage.domain, layout.sizes);
   StageLayout result{.source = &stage,
                      .frame = makeFrame(stage.schedule, domain, stage.pace == plan::Pace::Serial)};
+  double numbers = 0;
+  for (const plan::SlotClass &slots : stage.classes)
+    numbers += layout.plan.circuits[slots.circuit].andCount();
+  for (const Interval &values : domain)
+    numbers *= values.count();
+  if (numbers + nextGate >= 0x1p63)
+    fail(Fault::Input, "{} is too large: the count of its gates does not fit in 64 bits",
+         stage.name);
   const int64_t positions = volume(domain);
   if (positions == 0)
     return result;

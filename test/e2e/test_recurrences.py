@@ -158,6 +158,22 @@ def test_knapsack_at_a_secret_capacity(every_way, inputs, write):
         assert wavegate(*every_way, write(source), *inputs(worths, room)).outputs() == {"bob": best}
 
 
+def test_a_batch_gives_all_its_results(every_way, inputs, write):
+    source = program(
+        "Int<8>[20] alice, UInt<4>[30] bob",
+        "Int<16>[30][20] bob",
+        """grid t[i = 1 to 20][j = 0 to 29] {
+             wire Int<12> product;
+             slot { product = input.alice[i - 1] * input.bob[j]; }
+           }
+           var Int<8> a, b;
+           for (a = 0 to 19) for (b = 0 to 29) output.bob[a][b] = t[a + 1][b].product;""",
+    )
+    alice, bob = list(range(-128, 127, 13)), [7 * k % 16 for k in range(30)]
+    run = wavegate(*every_way, write(source), *inputs(alice, bob))
+    assert run.outputs() == {"bob": [[a * b for b in bob] for a in alice]}
+
+
 def test_an_interval_table(every_way, write):
     sides = [random.Random(seed).randint(1, 15) for seed in range(21)]
     source = program(

@@ -140,8 +140,14 @@ private:
               "for (k = 1 to {0}) n = n + k; v = v + n;",
               "if (y > 1) for (k = 1 to {0}) if (k % 2 == 0) v = v - input.alice[k];",
               "if (i % 3 == 1) for (k = 1 to {0}) u = max(u, {1});",
-              "for (k = {0} - 2 to {0}) v = v + input.bob[k];", "u = u + (sum({4}) & 7);",
-              "v = min({4}) + 1;", "v = argmax({4});"});
+              "for (k = {0} - 2 to {0}) v = v + input.bob[k];",
+              "for (k = 1 to min({0}, 12) / 2) u = max(u, {1} + 1);",
+              "for (k = 0 to 4) if (y > 0 && k > 0 && k * k <= {0}) u = u + {1};",
+              "for (k = 1 to 3) if (y < 0 || k > {0}) v = v + 1; else u = u - {1};",
+              "for (k = 1 to {0}) u = u - input.alice[k];",
+              "u = u + (sum({4}) & 7);",
+              "v = min({4}) + 1;",
+              "v = argmax({4});"});
     return fmt::format(fmt::runtime(pattern), far, back("k"), back(far + " - k"), local(),
                        earlier) +
            "\n";
