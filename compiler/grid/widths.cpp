@@ -41,7 +41,7 @@ Region whereItFits(const Store &store, unsigned bits, const Region &region) {
     const int64_t most = negated ? limit : limit - 1;
     if (limited(store.range, most, negated) == store.range)
       continue;
-    Region anyBound = region - region;
+    Region anyBound = region.where(-1);
     for (const Bound &bound : store.bounds[negated]) {
       Region allForms = fits;
       for (const plan::Affine &form : bound.forms)

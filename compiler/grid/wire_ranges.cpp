@@ -47,7 +47,8 @@ private:
   /// Runs a grid's slots until its wires stop growing, or `times` times.
   void repeat(size_t grid, int64_t times) {
     for (int64_t round = 0; round < times || gaveUp_; ++round) {
-      gaveUp_ |= ++rounds_ > kMinRounds && rounds_ * roundSteps_ > kMaxSteps;
+      ++rounds_;
+      gaveUp_ |= rounds_ > kMinRounds && rounds_ * roundSteps_ > kMaxSteps;
       if (!advance(grid))
         break;
     }
@@ -87,10 +88,7 @@ private:
       advance(number);
       return;
     }
-    std::vector<plan::Interval> sizes;
-    for (const plan::Size &size : unit_.sizes)
-      sizes.push_back({0, size.max});
-    repeat(number, loop.domain.back().high.range(sizes).high + 1);
+    repeat(number, unit_.everywhere().maximum(loop.domain.back().high) + 1);
   }
 
   Family &family_;

@@ -99,6 +99,8 @@ public:
                            std::string_view remedy);
   void requirePublic(Value *value, const Expr &expr, std::string_view what,
                      std::string_view remedy);
+
+  // branches.cpp
   /// Runs whichever of the two can be reached, and returns the condition, as a constant if that
   /// is only one of them.
   Value *branch(Value *condition, Code ifTrue, Code ifFalse);
@@ -123,7 +125,7 @@ public:
   [[nodiscard]] std::vector<size_t> cellsOf(const Expr &read) const;
   /// A public one is made affine if it can be.
   Value *gridIndex(const Expr &index, bool mayBeSecret);
-  void requireInside(size_t grid, const Values &position, frontend::SourceRange where);
+  void requireInside(size_t number, const Values &position, frontend::SourceRange where);
   Values readWires(size_t grid, std::span<const size_t> cells, const Values &position,
                    frontend::SourceRange where, size_t firstPart = 0);
   /// In the entry function, what comes from a wire is secret even if the compiler knows it, since
@@ -133,10 +135,20 @@ public:
   Value *readStored(size_t store, Values position, frontend::SourceRange where);
 
 private:
+  /// What is publicly known wherever one side of a branch runs.
+  struct Side {
+    Value *guard;
+    std::optional<grid::Region> region; ///< Where the guard holds, if it is affine.
+  };
+
+  // branches.cpp
+  Value *impliedBy(Value *condition, bool truth, unsigned depth);
+  Side sideOf(Value *condition, bool truth);
+  void runSide(const Side &side, Code code);
+
   // statements.cpp
   void run(const Stmt &stmt);
   void runUnchecked(const Stmt &stmt);
-  Value *impliedBy(Value *condition, bool truth, unsigned depth);
   void runAssignment(const Expr &target, const Expr &source);
   void assign(const Place &target, const Expr &source);
   [[nodiscard]] Frame makeFrame(const frontend::Function &function);
@@ -144,7 +156,7 @@ private:
   void runCircuit(const Frame &callee);
 
   // loops.cpp
-  void runLoop(const Stmt &loop);
+  void runLoop(const Stmt &stmt);
   void warnOfCounter(const Loop &loop, const Type &type);
   void unroll(const Loop &loop);
 

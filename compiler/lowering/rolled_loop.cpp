@@ -83,6 +83,7 @@ private:
   [[nodiscard]] Affine lastPassAnywhere() const {
     const Affine length = high_ - low_;
     std::vector<Affine> corner;
+    corner.reserve(owner_.domain.size());
     for (const plan::Bounds &bounds : owner_.domain)
       corner.push_back(length.coefficient(unit_.sizes.size() + corner.size()) > 0 ? bounds.high
                                                                                   : bounds.low);

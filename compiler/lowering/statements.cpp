@@ -1,7 +1,6 @@
 #include "compiler/lowering/outputs.h"
 
 #include <llvm/ADT/SetVector.h>
-#include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace wavegate::lowering {
@@ -211,100 +210,6 @@ void Lowerer::runCircuit(const Frame &callee) {
       bit = valueOf(*output++);
     memory_.store(result, cell, integers_.fromBits(bits, type.isSigned));
   }
-}
-
-bool Lowerer::isIn(const grid::Region &part) const {
-  const grid::Region holds = body_.region & part;
-  if (!holds.empty() && !(body_.region - holds).empty())
-    throw Split{holds};
-  return !holds.empty();
-}
-
-std::optional<plan::Affine> Lowerer::affineOf(Value *value) {
-  std::optional<grid::Region> part;
-  std::optional<plan::Affine> affine = body_.publics.affineIn(value, body_.region, part);
-  if (part && slot_ != nullptr && slot_->maySplit)
-    throw Split{*part};
-  return affine;
-}
-
-/// A public condition that must hold for this one to be `truth`, as `s >= w` must for
-/// `s >= w && secret`. It guards reads as it would alone.
-Value *Lowerer::impliedBy(Value *condition, bool truth, unsigned depth) {
-  using namespace llvm::PatternMatch;
-  if (body_.publics.isPublic(condition))
-    return truth ? condition : integers_.negation(condition);
-  Value *a = nullptr;
-  Value *b = nullptr;
-  if (match(condition, m_Not(m_Value(a))))
-    return impliedBy(a, !truth, depth);
-  auto *choice = llvm::dyn_cast<llvm::SelectInst>(condition);
-  if (depth == 0 ||
-      (choice == nullptr &&
-       !match(condition, m_CombineOr(m_And(m_Value(a), m_Value(b)), m_Or(m_Value(a), m_Value(b))))))
-    return integers_.constant(-1);
-  const auto join = [&](bool needsBoth, Value *first, Value *second) {
-    if (const llvm::APInt *known = Integers::known(first))
-      return known->isZero() == needsBoth ? first : second;
-    if (const llvm::APInt *known = Integers::known(second))
-      return known->isZero() == needsBoth ? second : first;
-    return integers_.apply(needsBoth ? Op::BitAnd : Op::BitOr, first, second);
-  };
-  if (choice == nullptr) {
-    Value *first = impliedBy(a, truth, depth - 1);
-    return join(match(condition, m_And(m_Value(), m_Value())) == truth, first,
-                impliedBy(b, truth, depth - 1));
-  }
-  const auto through = [&](Value *arm, bool taken) {
-    Value *inArm = impliedBy(arm, truth, depth - 1);
-    return inArm == integers_.constant(0)
-               ? inArm
-               : join(true, inArm, impliedBy(choice->getCondition(), taken, depth - 1));
-  };
-  Value *first = through(choice->getTrueValue(), true);
-  return join(false, first, through(choice->getFalseValue(), false));
-}
-
-Value *Lowerer::branch(Value *condition, Code ifTrue, Code ifFalse) {
-  constexpr unsigned kMaxConditionDepth = 6;
-  const bool isPublic = Integers::known(condition) == nullptr && body_.publics.isPublic(condition);
-  // What must hold for the second to run, and for the first.
-  std::array<Value *, 2> guards = {integers_.constant(-1), integers_.constant(-1)};
-  std::array<grid::Region, 2> regions = {body_.region, body_.region};
-  bool isAffine = false;
-  for (const bool truth : {true, false}) {
-    if (Integers::known(condition) != nullptr || (!isPublic && context_.unit.grids.empty()))
-      break;
-    guards[truth] = impliedBy(condition, truth, kMaxConditionDepth);
-    if (guards[truth] == integers_.constant(-1))
-      continue;
-    const std::optional<grid::Region> part =
-        isAffine && isPublic ? body_.region - regions[true]
-                             : body_.publics.region(guards[truth], body_.region);
-    if (!part)
-      continue;
-    const bool wasAffine = std::exchange(isAffine, true);
-    regions[truth] = *part;
-    if (part->empty())
-      condition = integers_.builder().getInt1(!truth);
-    else if (!isPublic && (body_.region - *part).empty())
-      guards[truth] = integers_.constant(-1);
-    else if (isPublic && !truth && wasAffine && slot_ != nullptr && slot_->maySplit)
-      throw Split{regions[true]};
-  }
-  if (const llvm::APInt *decided = Integers::known(condition)) {
-    (decided->isZero() ? ifFalse : ifTrue)();
-    return condition;
-  }
-  const auto runIf = [&](bool truth, Code code) {
-    const llvm::SaveAndRestore region(body_.region, regions[truth]);
-    const llvm::SaveAndRestore guard(body_.guard, guards[truth] == integers_.constant(-1)
-                                                      ? body_.guard
-                                                      : integers_.both(body_.guard, guards[truth]));
-    code();
-  };
-  memory_.branch(condition, [&] { runIf(true, ifTrue); }, [&] { runIf(false, ifFalse); });
-  return condition;
 }
 
 } // namespace wavegate::lowering

@@ -79,7 +79,9 @@ void RowWalker::collect(const Piece &piece) {
   if (lanes.empty())
     return;
   // Pieces of one class that touch make one run.
-  for (size_t i = runs_.size(); i-- > 0 && runs_[i].slots == piece.slots;) {
+  for (size_t i = runs_.size(); i-- > 0;) {
+    if (runs_[i].slots != piece.slots)
+      break;
     const plan::Interval other{runs_[i].firstLane, runs_[i].firstLane + runs_[i].lanes - 1};
     if (other.high + 1 == lanes.low || lanes.high + 1 == other.low) {
       lanes = lanes.hull(other);
