@@ -92,7 +92,7 @@ std::string_view remedy(const Failure &failure) {
     return "an imported file is a list of declarations, with no 'program' around them";
   if (failure.rule == Generated::RuleInfix && failure.previous == "=")
     return "to compare two values, write '=='";
-  if (failure.rule == Generated::RuleProgram && failure.found.empty() && failure.expected.empty())
+  if (failure.rule == Generated::RuleProgram && failure.found.empty() && !failure.previous.empty())
     return "a '{' above has no '}'";
   if (failure.rule == Generated::RuleName && failure.reserved)
     return "that word is reserved";
