@@ -67,8 +67,7 @@ private:
         const bool isLast = phase == loops.size();
         if (std::optional<plan::SlotClass> &slots = phases[phase]) {
           slots->name = source.name;
-          slots->region = source.region.pieces(unit_.everywhere(grid.domain),
-                                               unit_.sizes.size() + grid.domain.size());
+          slots->region = unit_.piecesOf(source.region, grid);
           slots->lag = top.lag;
           plan::Stage &home = isLast ? stage : plan_.stages.emplace_back(empty);
           home.name = isLast ? grid.name : "before." + unit_.grids[loops[phase]].name;

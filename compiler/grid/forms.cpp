@@ -57,14 +57,7 @@ FormTracer::FormTracer(const Unit &unit, ClassRanges &ranges, const InstructionS
   llvm::DenseSet<const llvm::Value *> varying;
   for (const llvm::Argument &index : ranges.slots().body->args())
     varying.insert(&index);
-  for (const Instruction &instruction : block) {
-    const Role *read = unit.roleOf(&instruction, Role::Kind::Read);
-    if (read != nullptr
-            ? unit.stores[read->number].kind == Store::Kind::Wire
-            : llvm::any_of(instruction.operand_values(),
-                           [&](const llvm::Value *operand) { return varying.contains(operand); }))
-      varying.insert(&instruction);
-  }
+  unit.addFromWires(*ranges.slots().body, varying);
   llvm::DenseSet<const llvm::Value *> wanted;
   for (const Instruction &instruction : llvm::reverse(block)) {
     const Role *role = unit.roleOf(&instruction);

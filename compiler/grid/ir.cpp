@@ -26,6 +26,18 @@ const Role *Unit::roleOf(const llvm::Value *value, Role::Kind kind) const {
   return role != nullptr && role->kind == kind ? role : nullptr;
 }
 
+void Unit::addFromWires(const llvm::Function &function,
+                        llvm::DenseSet<const llvm::Value *> &values) const {
+  for (const llvm::Instruction &instruction : function.front()) {
+    const Role *read = roleOf(&instruction, Role::Kind::Read);
+    if (read != nullptr
+            ? stores[read->number].kind == Store::Kind::Wire
+            : llvm::any_of(instruction.operand_values(),
+                           [&](const llvm::Value *operand) { return values.contains(operand); }))
+      values.insert(&instruction);
+  }
+}
+
 llvm::Function *Unit::declare(const std::string &name, Role role, llvm::Type *result,
                               llvm::ArrayRef<llvm::Type *> parameters) {
   llvm::Function *function =
@@ -91,6 +103,10 @@ Region Unit::everywhere(std::span<const plan::Bounds> domain) const {
   for (size_t i = 0; i < kRegionIndices; ++i)
     region = region.within(index(i), i < domain.size() ? domain[i] : plan::Bounds{});
   return region;
+}
+
+std::vector<plan::Piece> Unit::piecesOf(const Region &region, const Grid &grid) const {
+  return region.pieces(everywhere(grid.domain), sizes.size() + grid.domain.size());
 }
 
 std::vector<plan::Interval> Unit::indexBox(const Region &region, size_t dimensions) const {

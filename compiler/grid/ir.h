@@ -7,6 +7,7 @@
 #include "compiler/grid/region.h"
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/LLVMContext.h>
@@ -137,6 +138,9 @@ struct Unit {
   /// What `value` does, if it is a call of a declared function.
   [[nodiscard]] const Role *roleOf(const llvm::Value *value) const;
   [[nodiscard]] const Role *roleOf(const llvm::Value *value, Role::Kind kind) const;
+  /// Adds to `values` the reads of wires in `function`, and all that it computes from any of them.
+  void addFromWires(const llvm::Function &function,
+                    llvm::DenseSet<const llvm::Value *> &values) const;
   llvm::Function *declare(const std::string &name, Role role, llvm::Type *result,
                           llvm::ArrayRef<llvm::Type *> parameters);
   void addSize(const plan::Size &size);
@@ -148,6 +152,8 @@ struct Unit {
   }
   /// Every choice of sizes, and every position of `domain` at those sizes.
   [[nodiscard]] Region everywhere(std::span<const plan::Bounds> domain = {}) const;
+  /// A part of a grid as a plan holds it: without the constraints that the domain implies.
+  [[nodiscard]] std::vector<plan::Piece> piecesOf(const Region &region, const Grid &grid) const;
   /// The least and greatest value in `region` of each of the first `dimensions` indices.
   [[nodiscard]] std::vector<plan::Interval> indexBox(const Region &region, size_t dimensions) const;
   /// Roughly how many positions a region has at the largest sizes. It knows a diagonal band.

@@ -19,8 +19,6 @@ std::optional<Witness> findBrokenRead(const Unit &unit, std::span<const Dependen
                                       std::span<const int64_t> schedule) {
   for (const Dependence *read : reads) {
     const Affine distance = distanceOf(unit, *read, schedule);
-    if (distance.isConstant() && distance.constant() >= 1)
-      continue;
     const int64_t least = read->readers.minimum(distance);
     if (least >= 1)
       continue;

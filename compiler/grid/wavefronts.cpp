@@ -133,8 +133,7 @@ private:
     for (const Dependence *read : reads) {
       const plan::Affine distance =
           distanceOf(unit_, *read, schedule) + grid.lag - sourceOf(*read).lag;
-      const int64_t furthest =
-          distance.isConstant() ? distance.constant() : read->readers.range(distance).high;
+      const int64_t furthest = read->readers.maximum(distance);
       uint32_t &window = unit_.stores[read->store].layout.window;
       window = window == 0 || furthest >= INT32_MAX ? 0 : std::max<int64_t>(window, furthest + 1);
     }
@@ -155,8 +154,7 @@ std::optional<plan::Band> findBand(const Unit &unit, const Grid &grid) {
   for (const SlotClass &each : llvm::drop_begin(grid.classes))
     slots = slots | each.region;
   std::set<plan::Affine> forms;
-  for (const plan::Piece &piece :
-       slots.pieces(unit.everywhere(grid.domain), unit.sizes.size() + grid.domain.size())) {
+  for (const plan::Piece &piece : unit.piecesOf(slots, grid)) {
     for (const plan::Affine &constraint : piece) {
       plan::Affine form;
       for (size_t i = 0; i < grid.domain.size(); ++i)

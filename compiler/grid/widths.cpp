@@ -15,14 +15,7 @@ constexpr unsigned kNarrowerWidths = 3;
 void warnIn(const Unit &unit, const llvm::Function &function, std::span<const Narrowing> narrowings,
             const Ranges &ranges, frontend::Diagnostics &diagnostics) {
   llvm::DenseSet<const llvm::Value *> fromWires;
-  for (const llvm::Instruction &instruction : function.front()) {
-    const Role *read = unit.roleOf(&instruction, Role::Kind::Read);
-    if (read != nullptr
-            ? unit.stores[read->number].kind == Store::Kind::Wire
-            : llvm::any_of(instruction.operand_values(),
-                           [&](const llvm::Value *operand) { return fromWires.contains(operand); }))
-      fromWires.insert(&instruction);
-  }
+  unit.addFromWires(function, fromWires);
   for (const Narrowing &narrowing : narrowings) {
     const bool matters =
         narrowing.concern == Narrowing::Concern::Always ||

@@ -31,7 +31,7 @@ public:
         roundSteps_ += each.slots().body->getInstructionCount();
   }
 
-  /// Returns whether the ranges grew to the end.
+  /// Returns whether it took more than one round.
   bool run() {
     const Grid &grid = unit_.grids[family_.grid];
     for (const size_t store : family_.stores)

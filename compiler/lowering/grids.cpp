@@ -50,9 +50,7 @@ PublicPart publicPartOf(Body &slots, const grid::Grid &grid, const std::string &
     if (values[i] != nullptr)
       copy.write(grid.wires[i], values[i] = copy.copyPublic(values[i]), {});
   copy.integers.builder().CreateRetVoid();
-  return {slots.region,
-          slots.region.pieces(unit.everywhere(grid.domain), unit.sizes.size() + grid.domain.size()),
-          values};
+  return {slots.region, unit.piecesOf(slots.region, grid), values};
 }
 
 void writeSecretWires(Body &slots, const grid::Grid &grid, const Values &values,

@@ -15,10 +15,6 @@ struct Box {
   std::vector<size_t> spanned;
 };
 
-bool locates(Reduction reduction) {
-  return reduction == Reduction::ArgMin || reduction == Reduction::ArgMax;
-}
-
 /// `code` gives `count` values where the box has positions. Elsewhere they are zero.
 Values unlessEmpty(Lowerer &lowerer, const Expr &read, const Box &box, size_t count,
                    llvm::function_ref<Values()> code) {
@@ -143,11 +139,7 @@ private:
                                   position, read_.range)[0];
     Value *sofar = load(slot, first_);
     if (!locates(expr_.reduction))
-      return store(slot, first_,
-                   integers.apply(expr_.reduction == Reduction::Sum ? Op::Add
-                                  : wantsLeast()                    ? Op::Min
-                                                                    : Op::Max,
-                                  sofar, value));
+      return store(slot, first_, integers.apply(operatorOf(expr_.reduction), sofar, value));
     Value *isBetter = wantsLeast() ? integers.less(value, sofar) : integers.less(sofar, value);
     store(slot, first_, integers.select(isBetter, value, sofar));
     for (const size_t i : box_.spanned)
@@ -216,7 +208,7 @@ Values readAtSecret(Lowerer &entry, const Expr &read, const Values &position) {
     Value *offset = integers.apply(Op::Subtract, position[i], box.first[i]);
     isInside = integers.both(isInside,
                              integers.isBelow(offset, body.valueOf(bounds.high - bounds.low + 1)));
-    const unsigned bits = grid::signedBits({0, body.region.range(bounds.high - bounds.low).high});
+    const unsigned bits = grid::signedBits({0, body.region.maximum(bounds.high - bounds.low)});
     offsets.push_back(integers.wrap(offset, std::max(bits - 1, 1U), false));
   }
   return unlessEmpty(entry, read, box, read.type->cells, [&] {

@@ -36,7 +36,7 @@ public:
       : slot_(slot), loop_(loop), unit_(slot.context().unit),
         owner_(unit_.grids[slot.slot()->grid]), ordinal_(slot.context().rolledLoops++), low_(low),
         high_(high), pass_(unit_.index(owner_.domain.size())),
-        lastPass_(slot.body().region.range(high - low).high),
+        lastPass_(slot.body().region.maximum(high - low)),
         name_(
             fmt::format("{}.loop{}", owner_.name, slot.context().diagnostics.lineOf(loop.where))) {
     for (const uint32_t variable : loop.carried) {
@@ -88,7 +88,7 @@ private:
       corner.push_back(length.coefficient(unit_.sizes.size() + corner.size()) > 0 ? bounds.high
                                                                                   : bounds.low);
     const Affine most = length.substitute(unit_.at(corner));
-    return unit_.everywhere().range(most).high <= 2 * lastPass_ ? most : lastPass_;
+    return unit_.everywhere().maximum(most) <= 2 * lastPass_ ? most : lastPass_;
   }
 
   [[nodiscard]] GridBuilder makeGrid() const {

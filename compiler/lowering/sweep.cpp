@@ -19,7 +19,7 @@ class Sweeper {
 public:
   Sweeper(Lowerer &entry, const Sweep &sweep)
       : entry_(entry), sweep_(sweep), unit_(entry.context().unit), source_(unit_.grids[sweep.grid]),
-        locates_(sweep.reduction == Reduction::ArgMin || sweep.reduction == Reduction::ArgMax),
+        locates_(sweep.reduction && locates(*sweep.reduction)),
         name_(fmt::format("{}.sweep{}", source_.name,
                           entry.context().diagnostics.lineOf(sweep.where))) {
     for (const size_t cell : sweep.cells) {
@@ -70,10 +70,7 @@ private:
                  llvm::function_ref<Value *()> picksRight) const {
     Integers &integers = slot.integers();
     if (sweep_.reduction && !locates_)
-      return {integers.apply(sweep_.reduction == Reduction::Sum   ? Op::Add
-                             : sweep_.reduction == Reduction::Min ? Op::Min
-                                                                  : Op::Max,
-                             left[0], right[0])};
+      return {integers.apply(operatorOf(*sweep_.reduction), left[0], right[0])};
     Value *isRight = nullptr;
     if (locates_) {
       Value *first = rankOf(integers, left, dimension);
@@ -104,7 +101,7 @@ private:
   [[nodiscard]] size_t chooseScanned() const {
     const auto rank = [&](size_t i) {
       return std::pair(source_.schedule[i] != 0,
-                       unit_.everywhere().range(spanOf(i).high - spanOf(i).low).high);
+                       unit_.everywhere().maximum(spanOf(i).high - spanOf(i).low));
     };
     size_t best = spanned_.back();
     for (const size_t dimension : spanned_)

@@ -4,6 +4,17 @@
 
 namespace wavegate::lowering {
 
+[[nodiscard]] inline bool locates(frontend::Reduction reduction) {
+  return reduction == frontend::Reduction::ArgMin || reduction == frontend::Reduction::ArgMax;
+}
+
+/// What joins two values under a reduction that does not locate.
+[[nodiscard]] inline frontend::Op operatorOf(frontend::Reduction reduction) {
+  return reduction == frontend::Reduction::Sum   ? frontend::Op::Add
+         : reduction == frontend::Reduction::Min ? frontend::Op::Min
+                                                 : frontend::Op::Max;
+}
+
 /// A pass over a box of a grid that boils it down to a few values.
 struct Sweep {
   /// Nothing picks out the position that `offsets` gives.

@@ -38,7 +38,7 @@ std::vector<size_t> grow(Lowerer &outside, const Tree &tree) {
   const auto hasLeaf = [&](const Affine &number) {
     return tree.leaves.preimage(unit.at(at(number)));
   };
-  const int64_t lastLeaf = tree.leaves.range(node).high;
+  const int64_t lastLeaf = tree.leaves.maximum(node);
   std::vector<size_t> below;
   for (unsigned height = 0; height == 0 || lastLeaf >> height != 0; ++height) {
     std::vector<std::string> indices = tree.indices;

@@ -240,6 +240,8 @@ def test_a_run_costs_what_inspect_says(name, schedule, local, inputs):
     foretold = wavegate("inspect", source, *schedule, "-DN=40", "-DM=50", "--json").json()["stats"]
     for key in ("and_gates", "table_bytes", "slots", "slices", "label_memory_bytes"):
         assert stats["alice"][key] == stats["bob"][key] == foretold[key]
+    for key in ("and_gates", "table_bytes", "sizes"):
+        assert stats[key] == foretold[key]
     assert foretold["table_bytes"] == 32 * foretold["and_gates"] + 16 * foretold["corrections"]
     assert (foretold["corrections"] > 0) == bool(schedule)
     assert stats["bob"]["bytes_received"] == stats["alice"]["bytes_sent"] > stats["table_bytes"]
