@@ -3,8 +3,9 @@ add_subdirectory(interpreter)
 add_subdirectory(grid)
 add_subdirectory(lowering)
 add_subdirectory(circuit)
+add_subdirectory(simplify)
 add_subdirectory(emit)
 
 wavegate_library(compiler SOURCES compile.cpp
   PUBLIC wavegate_frontend wavegate_plan
-  PRIVATE wavegate_emit wavegate_lowering)
+  PRIVATE wavegate_emit wavegate_lowering wavegate_simplify)

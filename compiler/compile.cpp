@@ -7,6 +7,7 @@
 #include "compiler/frontend/ast.h"
 #include "compiler/grid/analysis.h"
 #include "compiler/lowering/lower.h"
+#include "compiler/simplify/simplify.h"
 
 #include <llvm/Support/raw_ostream.h>
 
@@ -19,7 +20,8 @@ struct Analysed {
 };
 
 /// How a loop is best rolled shows only in the ranges, so such a program is lowered again.
-Analysed lowerAndAnalyse(const frontend::Program &program, frontend::Diagnostics &diagnostics) {
+Analysed lowerAndAnalyse(const frontend::Program &program, frontend::Diagnostics &diagnostics,
+                         Effort effort) {
   for (grid::LoopAdvice advice;;) {
     std::unique_ptr<grid::Unit> unit = lowering::lower(program, advice, diagnostics);
     lowering::optimize(*unit);
@@ -27,6 +29,10 @@ Analysed lowerAndAnalyse(const frontend::Program &program, frontend::Diagnostics
     if (grid::adviseOnLoops(*unit, advice))
       continue;
     grid::warnOfWraps(*unit, entry, diagnostics);
+    if (effort == Effort::Full) {
+      simplify::carryDifferences(*unit);
+      simplify::applyAlgebra(*unit, entry);
+    }
     return {std::move(unit), std::move(entry)};
   }
 }
@@ -42,13 +48,18 @@ plan::Plan emptyPlan(const frontend::Program &program, const grid::Unit &unit) {
 
 } // namespace
 
-plan::Plan compile(const frontend::Program &program, frontend::Diagnostics &diagnostics) {
-  const auto [unit, entry] = lowerAndAnalyse(program, diagnostics);
+plan::Plan compile(const frontend::Program &program, frontend::Diagnostics &diagnostics,
+                   Effort effort) {
+  const auto [unit, entry] = lowerAndAnalyse(program, diagnostics, effort);
   grid::formWavefronts(*unit);
   grid::splitByWidth(*unit);
   plan::Plan plan = emptyPlan(program, *unit);
-  emit::addStages(*unit, entry, plan);
+  emit::addStages(*unit, entry, effort == Effort::Full, plan);
   emit::keepResults(plan);
+  if (effort == Effort::Full) {
+    emit::hoistInvariants(*unit, plan);
+    emit::separateOwnWork(*unit, plan);
+  }
   emit::hoistAcrossSlices(plan);
   emit::removeUnusedCircuits(plan);
   emit::removeUnusedStores(plan);
@@ -56,10 +67,11 @@ plan::Plan compile(const frontend::Program &program, frontend::Diagnostics &diag
   return plan;
 }
 
-std::string emitLlvm(const frontend::Program &program, frontend::Diagnostics &diagnostics) {
+std::string emitLlvm(const frontend::Program &program, frontend::Diagnostics &diagnostics,
+                     Effort effort) {
   std::string text;
   llvm::raw_string_ostream stream(text);
-  lowerAndAnalyse(program, diagnostics).unit->module.print(stream, nullptr);
+  lowerAndAnalyse(program, diagnostics, effort).unit->module.print(stream, nullptr);
   return text;
 }
 

@@ -176,9 +176,20 @@ private:
     return isNoGreater(wordOf(less->getOperand(0)), wordOf(less->getOperand(1)));
   }
 
+  Bits read(const llvm::CallInst &call, size_t store, unsigned width) {
+    const Site site = siteOf(store, call.args());
+    if (unit_.stores[store].kind == grid::Store::Kind::Wire) {
+      const llvm::ConstantRange range = ranges_.of(&call);
+      plan::Interval &values = netlist_.wireValues[numberOf(site)];
+      if (!range.isEmptySet() && range.getMinSignedBits() <= 32)
+        values = {range.getSignedMin().getSExtValue(), range.getSignedMax().getSExtValue()};
+    }
+    return inputBits(site, width);
+  }
+
   Bits computeCall(const llvm::CallInst &call, unsigned width) {
-    if (const Role *read = unit_.roleOf(&call, Role::Kind::Read))
-      return inputBits(siteOf(read->number, call.args()), width);
+    if (const Role *role = unit_.roleOf(&call, Role::Kind::Read))
+      return read(call, role->number, width);
     const Word a = wordOf(call.getArgOperand(0));
     if (call.getIntrinsicID() == llvm::Intrinsic::abs)
       return negateIf(xag_, a.sign(), a, width);
@@ -262,8 +273,9 @@ private:
 
 } // namespace
 
-Netlist blastEntry(const grid::Unit &unit, const grid::Ranges &ranges) {
-  return Blaster(unit, *unit.entry, ranges, {}).run({});
+Netlist blastEntry(const grid::Unit &unit, const llvm::Function &entry,
+                   const grid::Ranges &ranges) {
+  return Blaster(unit, entry, ranges, {}).run({});
 }
 
 Netlist blastSlots(const grid::Unit &unit, const grid::SlotClass &slots) {

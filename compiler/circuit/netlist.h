@@ -3,6 +3,8 @@
 #include "compiler/circuit/xag.h"
 #include "runtime/plan/formula.h"
 
+#include <map>
+
 namespace wavegate::circuit {
 
 /// A stored value, or with no store the public value position[0].
@@ -32,6 +34,12 @@ struct Netlist {
   llvm::DenseMap<uint32_t, Port> inputs; ///< By node.
   std::vector<Output> outputs;
   std::vector<Literal> callResults;
+  /// By site, for reads of wires: the values that can occur, or none if they are too wide to tell.
+  std::map<uint32_t, plan::Interval> wireValues;
 };
+
+/// For each node, whether it leads to an output.
+[[nodiscard]] std::vector<bool> findLiveNodes(const Netlist &netlist);
+[[nodiscard]] size_t countLiveAnds(const Netlist &netlist);
 
 } // namespace wavegate::circuit

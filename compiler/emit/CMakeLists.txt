@@ -1,3 +1,3 @@
 wavegate_library(emit
-  SOURCES extract.cpp hoist.cpp keep.cpp liveness.cpp stages.cpp
+  SOURCES alone.cpp extract.cpp hoist.cpp invariants.cpp keep.cpp liveness.cpp parts.cpp stages.cpp
   PUBLIC wavegate_circuit)

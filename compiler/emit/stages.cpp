@@ -1,6 +1,8 @@
 #include "compiler/emit/stages.h"
 
 #include "compiler/circuit/blast.h"
+#include "compiler/circuit/pair_tables.h"
+#include "compiler/circuit/small_slots.h"
 #include "compiler/emit/extract.h"
 #include "compiler/emit/liveness.h"
 #include "compiler/grid/analysis.h"
@@ -12,7 +14,7 @@ class StageBuilder {
 public:
   StageBuilder(const grid::Unit &unit, const grid::Ranges &entry, plan::Plan &plan)
       : unit_(unit), plan_(plan) {
-    netlists_.push_back(circuit::blastEntry(unit, entry));
+    netlists_.push_back(circuit::blastEntry(unit, *unit.entry, entry));
     for (const size_t number : unit.gridsOf(*unit.entry)) {
       for (const size_t member : unit.family(number)) {
         for (const grid::SlotClass &slots : unit.grids[member].classes) {
@@ -25,6 +27,12 @@ public:
     const auto inputs = static_cast<int64_t>(plan::storeCount(plan.inputs));
     removeDeadWrites(netlists_,
                      {inputs, inputs + static_cast<int64_t>(plan::storeCount(plan.outputs)) - 1});
+  }
+
+  void search() {
+    circuit::factorPairTables(netlists_[0], plan_, [] { return 1.0; });
+    for (const auto &[slots, number] : netlistOf_)
+      searchClass(*slots, netlists_[number]);
   }
 
   void run() {
@@ -40,6 +48,19 @@ public:
   }
 
 private:
+  void searchClass(const grid::SlotClass &slots, circuit::Netlist &netlist) const {
+    const size_t dimensions = slots.body->arg_size();
+    const auto count = [&] { return unit_.slotsAtLargest(slots.region, dimensions); };
+    circuit::factorPairTables(netlist, plan_, [&] {
+      int64_t longest = 1;
+      for (const plan::Interval &values : unit_.indexBox(slots.region, dimensions))
+        longest = std::max(longest, values.count());
+      return std::max(count() / longest, 1.0);
+    });
+    if (unit_.gridsOf(*slots.body).empty())
+      circuit::synthesiseSmallSlot(netlist, count);
+  }
+
   void addLoneSlot(std::optional<plan::SlotClass> &slot, const std::string &name) {
     if (!slot)
       return;
@@ -59,6 +80,7 @@ private:
     empty.schedule.resize(grid.domain.size());
     empty.band = grid::findBand(unit_, grid);
     plan::Stage stage = empty;
+    stage.form = grid.form;
     for (const grid::SlotClass &source : grid.classes) {
       const std::vector<size_t> loops = unit_.gridsOf(*source.body);
       auto phases =
@@ -112,8 +134,11 @@ private:
 
 } // namespace
 
-void addStages(const grid::Unit &unit, const grid::Ranges &entry, plan::Plan &plan) {
-  StageBuilder(unit, entry, plan).run();
+void addStages(const grid::Unit &unit, const grid::Ranges &entry, bool searches, plan::Plan &plan) {
+  StageBuilder builder(unit, entry, plan);
+  if (searches)
+    builder.search();
+  builder.run();
 }
 
 } // namespace wavegate::emit

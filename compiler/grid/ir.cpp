@@ -128,6 +128,15 @@ double Unit::estimateSlots(const Region &region, size_t dimensions) const {
   return slots;
 }
 
+double Unit::slotsAtLargest(Region region, size_t dimensions) const {
+  for (size_t i = 0; i < sizes.size(); ++i)
+    region = region.where(Affine::variable(i) - sizes[i].max);
+  double slots = 0;
+  for (const Region &part : region.convexParts())
+    slots += estimateSlots(part, dimensions);
+  return slots;
+}
+
 std::vector<Affine> Unit::at(std::span<const Affine> position) const {
   std::vector<Affine> variables(sizes.size() + kRegionIndices);
   for (size_t i = 0; i < sizes.size(); ++i)

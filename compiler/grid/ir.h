@@ -95,6 +95,13 @@ struct Terms {
   bool seeksGreatest = false;
 };
 
+/// Positions at which a wire is public, so that its readers work it out for themselves.
+struct PublicWire {
+  size_t store;
+  Region region;
+  std::optional<plan::Affine> value; ///< If it is affine.
+};
+
 /// A grid of the program, or one that the compiler made for a reduction or for a loop in a slot.
 /// That of a loop has the slot's indices and one more.
 struct Grid {
@@ -108,6 +115,11 @@ struct Grid {
   bool isLoop = false;              ///< A slot calls it, and not the entry function.
   bool isSerial = false;            ///< Each pass of its loop reads the one before.
   std::optional<Terms> terms;
+
+  // Only for a grid of the program.
+  bool isOfProgram = false;
+  std::vector<PublicWire> publicWires;
+  std::string form; ///< As plan::Stage::form.
 
   // Only for a grid that the entry function runs.
   std::vector<int64_t> schedule;
@@ -158,6 +170,8 @@ struct Unit {
   [[nodiscard]] std::vector<plan::Interval> indexBox(const Region &region, size_t dimensions) const;
   /// Roughly how many positions a region has at the largest sizes. It knows a diagonal band.
   [[nodiscard]] double estimateSlots(const Region &region, size_t dimensions) const;
+  /// The same where each size is its maximum, for a region that may have pieces far apart.
+  [[nodiscard]] double slotsAtLargest(Region region, size_t dimensions) const;
   /// Every variable, with the indices replaced by `position` and then by zeros.
   [[nodiscard]] std::vector<plan::Affine> at(std::span<const plan::Affine> position) const;
   /// The grids that a function runs, in order.

@@ -5,6 +5,7 @@
 #include <isl/aff.h>
 #include <isl/constraint.h>
 #include <isl/ilp.h>
+#include <isl/map.h>
 #include <isl/options.h>
 #include <isl/set.h>
 #include <isl/space.h>
@@ -110,6 +111,17 @@ Region Region::preimage(std::span<const Affine> variables) const {
   for (size_t i = 0; i < variables.size(); ++i)
     map = isl_multi_aff_set_aff(map, i, toIsl(variables[i], variables_));
   return {isl_set_preimage_multi_aff(copy(), map), variables_};
+}
+
+Region Region::image(std::span<const std::optional<Affine>> variables) const {
+  isl_multi_aff *map = isl_multi_aff_zero(isl_space_alloc(context(), 0, variables_, variables_));
+  for (size_t i = 0; i < variables.size(); ++i)
+    map = isl_multi_aff_set_aff(map, i, toIsl(variables[i].value_or(0), variables_));
+  isl_set *result = isl_set_apply(copy(), isl_map_from_multi_aff(map));
+  for (size_t i = 0; i < variables.size(); ++i)
+    if (!variables[i])
+      result = isl_set_eliminate(result, isl_dim_set, i, 1);
+  return {isl_set_remove_divs(result), variables_};
 }
 
 Region Region::hull() const {

@@ -25,6 +25,8 @@ public:
   [[nodiscard]] Region freeIn(size_t variable) const;
   /// The points that are in this region once each variable is replaced by its expression.
   [[nodiscard]] Region preimage(std::span<const plan::Affine> variables) const;
+  /// A region with no stride that holds the points' images. Nothing stands for any value.
+  [[nodiscard]] Region image(std::span<const std::optional<plan::Affine>> variables) const;
   /// A convex region around this one.
   [[nodiscard]] Region hull() const;
   /// The same points, in as few pieces as are easily found.

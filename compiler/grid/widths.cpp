@@ -7,8 +7,10 @@
 namespace wavegate::grid {
 namespace {
 
-/// A smaller class would take longer to compile in parts than the parts would save.
-constexpr double kLeastSlotsToSplit = 1 << 18;
+/// Smaller classes would take longer to compile in parts, and to run in short rows, than the parts
+/// would save. From the first size on a class is cut once, and from the second more often.
+constexpr double kLeastSlotsToSplit = 1 << 11;
+constexpr double kLeastSlotsToSplitOften = 1 << 18;
 /// Each bit fewer covers half as much of a grid, or less.
 constexpr unsigned kNarrowerWidths = 3;
 
@@ -46,16 +48,21 @@ Region whereItFits(const Store &store, unsigned bits, const Region &region) {
   return fits;
 }
 
-void appendParts(const Unit &unit, const Store &widest, SlotClass slots,
-                 std::vector<SlotClass> &parts) {
+void appendParts(const Unit &unit, std::span<const Store *const> widest, bool isLoop,
+                 SlotClass slots, std::vector<SlotClass> &parts) {
   double box = 1;
   for (const plan::Interval &values : unit.indexBox(slots.region, slots.body->arg_size()))
     box *= values.count();
-  if (box >= kLeastSlotsToSplit &&
-      unit.estimateSlots(slots.region, slots.body->arg_size()) >= kLeastSlotsToSplit &&
-      unit.gridsOf(*slots.body).empty()) {
-    for (unsigned bits = widest.layout.bits - kNarrowerWidths; bits < widest.layout.bits; ++bits) {
-      const Region narrow = whereItFits(widest, bits, slots.region);
+  // A loop has many small classes, one for each level of its tree.
+  const double least = isLoop ? kLeastSlotsToSplitOften : kLeastSlotsToSplit;
+  const double count = box < least ? box : unit.estimateSlots(slots.region, slots.body->arg_size());
+  if (count >= least && unit.gridsOf(*slots.body).empty()) {
+    const unsigned full = widest[0]->layout.bits;
+    for (unsigned bits = full - (count < kLeastSlotsToSplitOften ? 1 : kNarrowerWidths);
+         bits < full; ++bits) {
+      Region narrow = slots.region;
+      for (const Store *store : widest)
+        narrow = whereItFits(*store, bits, narrow);
       const Region rest = (slots.region - narrow).merged();
       if (rest.empty())
         break;
@@ -100,17 +107,16 @@ void warnOfWraps(const Unit &unit, const Ranges &entry, frontend::Diagnostics &d
 
 void splitByWidth(Unit &unit) {
   for (Grid &grid : unit.grids) {
-    const Store *widest = nullptr;
+    std::map<uint32_t, std::vector<const Store *>> byWidth;
     for (const size_t wire : grid.wires) {
       const Store &store = unit.stores[wire];
       const bool grows = !store.bounds[0].empty() || !store.bounds[1].empty();
-      if (grows && store.layout.bits > kNarrowerWidths + 1 && store.layout.bits < 56 &&
-          (widest == nullptr || store.layout.bits > widest->layout.bits))
-        widest = &store;
+      if (grows && store.layout.bits > kNarrowerWidths + 1 && store.layout.bits < 56)
+        byWidth[store.layout.bits].push_back(&store);
     }
-    if (widest != nullptr)
+    if (!byWidth.empty())
       for (SlotClass &slots : std::exchange(grid.classes, {}))
-        appendParts(unit, *widest, std::move(slots), grid.classes);
+        appendParts(unit, byWidth.rbegin()->second, grid.isLoop, std::move(slots), grid.classes);
   }
 }
 

@@ -107,4 +107,16 @@ Value *Body::copyPublic(Value *value, llvm::ArrayRef<Value *> position) {
   return number != nullptr ? integers.constant(*number) : copies[value];
 }
 
+Value *Body::copy(const Value *value, llvm::function_ref<Value *(const Value *)> operand) {
+  if (const auto *index = llvm::dyn_cast<llvm::Argument>(value))
+    return function->getArg(index->getArgNo());
+  if (const llvm::APInt *number = Integers::known(value))
+    return integers.constant(*number);
+  llvm::Instruction *result = llvm::cast<llvm::Instruction>(value)->clone();
+  for (llvm::Use &use : result->operands())
+    if (use->getType()->isIntegerTy())
+      use = integers.resize(operand(use), Integers::widthOf(use));
+  return integers.builder().Insert(result);
+}
+
 } // namespace wavegate::lowering

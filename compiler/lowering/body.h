@@ -22,6 +22,9 @@ struct Body {
   Value *copyPublic(Value *value, llvm::ArrayRef<Value *> position);
   /// Likewise where its indices are the first of these.
   Value *copyPublic(Value *value) { return copyPublic(value, indices(function->arg_size())); }
+  /// Repeats one value of a function with the same indices, on what `operand` gives for each of
+  /// its own. Those may have any width that holds them.
+  Value *copy(const Value *value, llvm::function_ref<Value *(const Value *)> operand);
 
   grid::Unit &unit;
   std::vector<plan::Interval> indexBox;

@@ -37,8 +37,7 @@ void addWires(Lowerer &outside, const frontend::Grid &source, GridBuilder &build
 }
 
 /// Copies a class's public wires to a function of their own, which outlives the class.
-PublicPart publicPartOf(Body &slots, const grid::Grid &grid, const std::string &name,
-                        Values values) {
+PublicPart publicPartOf(Body &slots, grid::Grid &grid, const std::string &name, Values values) {
   grid::Unit &unit = slots.unit;
   for (Value *&value : values)
     if (!slots.publics.isPublic(value))
@@ -46,9 +45,14 @@ PublicPart publicPartOf(Body &slots, const grid::Grid &grid, const std::string &
   if (llvm::count(values, nullptr) == std::ssize(values))
     return {slots.region, {}, values};
   Body copy(unit, fmt::format("{}.{}.public", grid.name, name), slots.region, grid.indices);
-  for (size_t i = 0; i < values.size(); ++i)
-    if (values[i] != nullptr)
-      copy.write(grid.wires[i], values[i] = copy.copyPublic(values[i]), {});
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (values[i] == nullptr)
+      continue;
+    std::optional<grid::Region> part;
+    grid.publicWires.push_back(
+        {grid.wires[i], slots.region, slots.publics.affineIn(values[i], slots.region, part)});
+    copy.write(grid.wires[i], values[i] = copy.copyPublic(values[i]), {});
+  }
   copy.integers.builder().CreateRetVoid();
   return {slots.region, unit.piecesOf(slots.region, grid), values};
 }
@@ -72,6 +76,7 @@ void Lowerer::runGrid(const frontend::Grid &source, uint32_t number) {
   }
   GridBuilder builder(*this, source.name.text, source.name.range, indices, domain);
   grid::Grid &grid = builder.grid();
+  grid.isOfProgram = true;
   frame_->grids[number] = builder.number();
   addWires(*this, source, builder);
 

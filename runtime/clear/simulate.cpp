@@ -25,7 +25,7 @@ public:
   [[nodiscard]] SecretBits read(const std::vector<uint32_t> &addresses) const {
     SecretBits bits;
     for (const uint32_t address : addresses)
-      bits.push_back(memory_[address]);
+      bits.push_back(address == Schedule::kNoLabel ? 0 : memory_[address]);
     return bits;
   }
 
@@ -101,11 +101,26 @@ private:
 
 } // namespace
 
+SecretBits entryBits(const Schedule &schedule, Party party, const SecretBits &input) {
+  SecretBits bits = input;
+  const Schedule *own = schedule.ownWork(party);
+  if (own == nullptr)
+    return bits;
+  Machine machine(own->code());
+  machine.write(own->inputAddresses(party), input);
+  const std::unique_ptr<BatchStream> batches = own->batches(kMaxBundleRows);
+  for (Batch batch; batches->next(batch);)
+    machine.run(batch);
+  const SecretBits derived = machine.read(own->derivedAddresses(party));
+  bits.insert(bits.end(), derived.begin(), derived.end());
+  return bits;
+}
+
 Outputs simulate(const Schedule &schedule, const SecretBits &alice, const SecretBits &bob,
                  const std::function<void(uint64_t)> &progress, uint64_t batchRows) {
   Machine machine(schedule.code());
-  machine.write(schedule.inputAddresses(Party::Alice), alice);
-  machine.write(schedule.inputAddresses(Party::Bob), bob);
+  machine.write(schedule.entryAddresses(Party::Alice), entryBits(schedule, Party::Alice, alice));
+  machine.write(schedule.entryAddresses(Party::Bob), entryBits(schedule, Party::Bob, bob));
   const std::unique_ptr<BatchStream> batches = schedule.batches(batchRows);
   uint64_t rows = 0;
   for (Batch batch; batches->next(batch);) {

@@ -12,6 +12,11 @@ struct Outputs {
   SecretBits bob;
 };
 
+/// A party's input, and then what it derives from that alone: one bit for each of its
+/// Schedule::entryAddresses(). Neither the time nor any address depends on the input's value.
+[[nodiscard]] SecretBits entryBits(const schedule::Schedule &schedule, plan::Party party,
+                                   const SecretBits &input);
+
 /// Runs the batches that a real run would, on plain bits. The inputs must have the lengths that
 /// the schedule expects. `progress`, if given, is told the table bytes that a run would have sent.
 [[nodiscard]] Outputs simulate(const schedule::Schedule &schedule, const SecretBits &alice,

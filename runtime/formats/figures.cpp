@@ -62,7 +62,8 @@ std::vector<KnownBy> wireKnowledge(const plan::Plan &plan, const plan::SlotClass
 class StageDescriber {
 public:
   StageDescriber(const plan::Plan &plan, const schedule::Schedule &schedule, size_t number)
-      : plan_(plan), schedule_(schedule), number_(number), stage_(plan.stages[number]) {
+      : plan_(plan), number_(number), stage_(plan.stages[number]),
+        schedule_(stage_.computedBy ? *schedule.ownWork(*stage_.computedBy) : schedule) {
     for (const plan::Stage &stage : plan::wavefrontOf(plan, number))
       for (const plan::SlotClass &slots : stage.classes)
         for (const plan::Access &write : slots.writes)
@@ -71,10 +72,14 @@ public:
 
   [[nodiscard]] StageFigures run() const {
     StageFigures result{.name = stage_.name,
+                        .computedBy = stage_.computedBy,
+                        .form = stage_.form,
                         .dependences = dependences(),
                         .totals = schedule_.stageTotals()[number_]};
     if (!stage_.indices.empty())
       result.kind = result.dependences.empty() ? StageKind::Map : StageKind::Recurrence;
+    if (stage_.computedBy)
+      result.totals.andGates = result.totals.tableBytes = 0;
     for (size_t i = 0; i < stage_.classes.size(); ++i) {
       ClassFigures &slots = result.classes.emplace_back(describeClass(stage_.classes[i]));
       slots.slots = result.totals.classSlots[i];
@@ -114,6 +119,8 @@ private:
                         .categories = runsOf(wireCategories(slots)),
                         .knownBy = runsOf(wireKnowledge(plan_, slots))};
     result.xorGates = circuit.gates.size() - result.andGates;
+    if (stage_.computedBy)
+      return result;
     result.load.tableBytes = result.andGates * plan::kTableBytesPerAnd;
     for (const auto [category, count] : result.categories)
       result.load.labels[static_cast<size_t>(category)] += count;
@@ -149,9 +156,9 @@ private:
   }
 
   const plan::Plan &plan_;
-  const schedule::Schedule &schedule_;
   size_t number_;
   const plan::Stage &stage_;
+  const schedule::Schedule &schedule_;
   std::set<size_t> ownStores_;
 };
 
@@ -174,6 +181,9 @@ Figures figures(const plan::Plan &plan, const schedule::Schedule &schedule) {
                  .memoryLabels = schedule.code().memoryLabels,
                  .workerLabels = schedule.code().workerLabels,
                  .sharedLabels = schedule.code().sharedLabels};
+  for (const plan::Party party : {plan::Party::Alice, plan::Party::Bob})
+    for (const size_t store : plan::derivedStores(plan, party))
+      result.derivedBits[party == plan::Party::Bob] += schedule.storeLabels(store);
   for (size_t i = 0; i < plan.sizes.size(); ++i)
     result.sizes[plan.sizes[i].name] = schedule.sizes()[i];
   for (size_t i = 0; i < plan.stores.size(); ++i)

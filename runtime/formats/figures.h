@@ -79,6 +79,8 @@ struct Dependence {
 struct StageFigures {
   std::string name;
   StageKind kind = StageKind::Slot;
+  std::optional<plan::Party> computedBy; ///< Its gates then count in no totals.
+  std::string form;
   std::vector<Dependence> dependences;
   schedule::Totals totals;
   Peaks peaks;
@@ -96,7 +98,8 @@ struct Figures {
   plan::SizeValues sizes;
   schedule::Totals totals;
   Peaks peaks;
-  uint64_t memoryLabels = 0; ///< These three are those of schedule::Code.
+  std::array<uint64_t, 2> derivedBits{}; ///< That Alice and Bob compute alone, and give as inputs.
+  uint64_t memoryLabels = 0;             ///< These three are those of schedule::Code.
   uint64_t workerLabels = 0;
   uint64_t sharedLabels = 0;
   std::vector<StoreFigures> stores;

@@ -142,6 +142,14 @@ plan::Circuit withoutUnusedGates(const plan::Circuit &circuit) {
 } // namespace
 
 Netlist flatten(const plan::Plan &plan, const Schedule &schedule, uint64_t gateLimit) {
+  if (!plan.stages.empty() && plan.stages[0].computedBy) {
+    // One circuit has no place for work that a party does alone.
+    plan::Plan garbled = plan;
+    for (plan::Stage &stage : garbled.stages)
+      stage.computedBy.reset();
+    return flatten(garbled, {garbled, {schedule.sizes().begin(), schedule.sizes().end()}},
+                   gateLimit);
+  }
   gateLimit = std::min<uint64_t>(gateLimit, plan::kMaxCircuitNodes - 2);
   uint64_t portBits = 0;
   for (size_t i = plan::storeCount(plan.inputs) + plan::storeCount(plan.outputs); i-- > 0;)

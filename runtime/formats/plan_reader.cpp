@@ -276,8 +276,8 @@ private:
   }
 
   plan::Stage stage(const JsonNode &node) {
-    node.allowOnly(
-        {"name", "indices", "domain", "schedule", "joins", "step", "pace", "band", "classes"});
+    node.allowOnly({"name", "indices", "domain", "schedule", "joins", "step", "pace", "band",
+                    "computed_by", "form", "classes"});
     plan::Stage result{readName(node["name"]), fewVariables(node["indices"]).each(readName)};
     names_ = plan_.variableNames();
     result.domain = each(node["domain"], &PlanReader::bounds);
@@ -288,6 +288,10 @@ private:
     result.pace = node.has("pace") ? readPace(node["pace"]) : plan::Pace::Slice;
     if (node.has("band"))
       result.band = band(node["band"]);
+    if (node.has("computed_by"))
+      result.computedBy = readParty(node["computed_by"]);
+    if (node.has("form"))
+      result.form = readName(node["form"]);
     result.classes = each(node["classes"], &PlanReader::slotClass);
     return result;
   }

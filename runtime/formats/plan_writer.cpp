@@ -222,6 +222,10 @@ private:
     if (const std::optional<plan::Band> &band = stage.band)
       result["band"] = {
           {"form", json(band->form)}, {"low", band->values.low}, {"high", band->values.high}};
+    if (stage.computedBy)
+      result["computed_by"] = plan::keyOf(*stage.computedBy);
+    if (!stage.form.empty())
+      result["form"] = stage.form;
     result["classes"] = list(stage.classes);
     return result;
   }
@@ -267,6 +271,10 @@ Json classJson(const ClassFigures &slots) {
 
 Json stageJson(const StageFigures &stage) {
   Json result{{"name", stage.name}, {"kind", keyOf(stage.kind)}};
+  if (stage.computedBy)
+    result["computed_by"] = plan::keyOf(*stage.computedBy);
+  if (!stage.form.empty())
+    result["form"] = stage.form;
   result["dependences"] = listOf(stage.dependences, [](const Dependence &dependence) {
     return Json{{"read", dependence.read},
                 {"offset", dependence.offset ? Json(*dependence.offset) : Json()}};
@@ -280,6 +288,7 @@ Json figuresJson(const Figures &figures) {
   Json result;
   result["sizes"] = figures.sizes;
   addCosts(result, figures.totals, figures.peaks);
+  result["derived_bits"] = {{"alice", figures.derivedBits[0]}, {"bob", figures.derivedBits[1]}};
   result["labels"] = {{"memory", figures.memoryLabels},
                       {"worker", figures.workerLabels},
                       {"shared", figures.sharedLabels}};

@@ -43,6 +43,14 @@ int64_t applyBinary(Op op, int64_t a, int64_t b) {
 
 } // namespace
 
+unsigned Formula::variablesFrom(size_t first) const {
+  unsigned mask = 0;
+  for (const Node &node : nodes)
+    for (size_t i = first; i < node.term.variableCount(); ++i)
+      mask |= static_cast<unsigned>(node.term.coefficient(i) != 0) << (i - first);
+  return mask;
+}
+
 int64_t Formula::evaluate(std::span<const int64_t> variables, std::span<const Table> tables) const {
   // Reused, as this runs once for each slot that has such a formula.
   thread_local std::vector<int64_t> values;

@@ -59,6 +59,8 @@ struct Formula {
   [[nodiscard]] size_t unguarded() const;
   /// That index as an affine expression, or null.
   [[nodiscard]] const Affine *unguardedAffine() const;
+  /// Bit k is set if the variable `first` + k appears.
+  [[nodiscard]] unsigned variablesFrom(size_t first) const;
   [[nodiscard]] int64_t evaluate(std::span<const int64_t> variables,
                                  std::span<const Table> tables) const;
   friend auto operator<=>(const Formula &, const Formula &) = default;

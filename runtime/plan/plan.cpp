@@ -1,5 +1,7 @@
 #include "runtime/plan/plan.h"
 
+#include <set>
+
 namespace wavegate::plan {
 namespace {
 
@@ -74,6 +76,17 @@ std::span<const Stage> wavefrontOf(const Plan &plan, size_t number) {
   while (end < plan.stages.size() && plan.stages[end].joins)
     ++end;
   return std::span(plan.stages).subspan(first, end - first);
+}
+
+std::vector<size_t> derivedStores(const Plan &plan, Party party) {
+  const size_t inputs = storeCount(plan.inputs);
+  std::set<size_t> stores;
+  for (const Stage &stage : plan.stages)
+    for (const SlotClass &slots : stage.classes)
+      for (const Access &read : slots.reads)
+        if (!stage.computedBy && read.store >= inputs && plan.stores[read.store].knownBy == party)
+          stores.insert(read.store);
+  return {stores.begin(), stores.end()};
 }
 
 std::vector<Formula> ownPosition(size_t sizeCount, size_t dimensions) {

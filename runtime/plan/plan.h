@@ -40,7 +40,7 @@ struct Store {
   std::vector<Bounds> shape;
   /// If not 0, only the latest `window` slices of the wavefront that writes it are kept.
   uint32_t window = 0;
-  /// The party that knows the values of an input.
+  /// The party that knows its values: it is an input, or the party computes it alone.
   std::optional<Party> knownBy;
 };
 
@@ -100,6 +100,10 @@ struct Stage {
   uint32_t step = 0; ///< Its turn. Stages with the same one run at once.
   Pace pace = Pace::Slice;
   std::optional<Band> band; ///< No slot lies outside it, so none takes memory there.
+  /// The party that runs it in the clear, before the run. What others read of it is an input.
+  std::optional<Party> computedBy;
+  /// For `inspect`: whether a recurrence carries its values or their differences, and why.
+  std::string form;
 };
 
 struct Plan {
@@ -131,6 +135,9 @@ struct Plan {
 
 /// The stages that share a wavefront with stage `number`.
 [[nodiscard]] std::span<const Stage> wavefrontOf(const Plan &plan, size_t number);
+
+/// The stores that a party computes alone and that the garbled stages read, in rising order.
+[[nodiscard]] std::vector<size_t> derivedStores(const Plan &plan, Party party);
 
 /// The position that a stage's slot has itself.
 [[nodiscard]] std::vector<Formula> ownPosition(size_t sizeCount, size_t dimensions);

@@ -84,7 +84,8 @@ private:
     }
     place_ = "stores";
     const auto same = [](const Store &a, const Store &b) {
-      return a.bits == b.bits && a.shape == b.shape && a.window == b.window;
+      return a.bits == b.bits && a.shape == b.shape && a.window == b.window &&
+             a.knownBy == b.knownBy;
     };
     const std::vector<Store> expected = interfaceStores(plan_.inputs, plan_.outputs);
     require(plan_.stores.size() >= expected.size() &&
@@ -179,6 +180,12 @@ private:
     }
     require(divisor <= 1, "the terms of its schedule have a common factor");
     checkTiming(stage);
+    if (&stage == plan_.stages.data())
+      return;
+    const std::optional<Party> above = (&stage)[-1].computedBy;
+    require(!stage.computedBy || above,
+            "a party computes it alone, so it must come before the others");
+    require(!stage.joins || stage.computedBy == above, "different parties compute its wavefront");
   }
 
   void checkTiming(const Stage &stage) const {
@@ -244,6 +251,9 @@ private:
             "what it writes does not match its circuit's outputs");
     for (const uint32_t gate : slots.callResults)
       require(gate < circuit.gates.size(), "a call's result is not a gate");
+    for (const Access &read : slots.reads)
+      require(!stage.computedBy || plan_.stores[read.store].knownBy == stage.computedBy,
+              "a party computes it alone, but does not know what it reads");
     checkWrites(stage, slots);
   }
 
@@ -257,6 +267,8 @@ private:
       const Store &store = plan_.stores[write.store];
       Writer &writer = writers_[write.store];
       require(write.store >= inputStores_, "it writes an input");
+      require(store.knownBy == stage.computedBy,
+              "a party knows just those stores that it computes alone");
       require(writer.stage == nullptr || (writer.stage == &stage && writer.lag == slots.lag),
               "it writes a store that is also written by another stage or at another lag");
       writer = {&stage, slots.lag};

@@ -1,5 +1,6 @@
 #include "runtime/protocol/run.h"
 
+#include "runtime/clear/simulate.h"
 #include "runtime/crypto/ot.h"
 #include "runtime/crypto/random.h"
 #include "runtime/protocol/messages.h"
@@ -97,10 +98,12 @@ public:
   }
 
 private:
+  [[nodiscard]] Party party() const { return isAlice_ ? Party::Alice : Party::Bob; }
+
   void findAddresses() {
-    inputs_ = {schedule_.inputAddresses(Party::Alice), schedule_.inputAddresses(Party::Bob)};
+    inputs_ = {schedule_.entryAddresses(Party::Alice), schedule_.entryAddresses(Party::Bob)};
     outputs_ = {schedule_.outputAddresses(Party::Alice), schedule_.outputAddresses(Party::Bob)};
-    const size_t expected = (isAlice_ ? inputs_.alice : inputs_.bob).size();
+    const size_t expected = schedule_.inputAddresses(party()).size();
     if (input_.size() != expected)
       fail(Fault::Input, "the input has {} bits, but the program takes {}", input_.size(),
            expected);
@@ -150,7 +153,10 @@ private:
   void loadInputs(const EngineFactory &makeEngine) {
     std::future<ByParty<Labels>> pending = std::async(std::launch::async, [this] {
       const Stopwatch watch(seconds_.inputs);
-      return givingUpOnFailure(link_, [&] { return isAlice_ ? sendInputs() : receiveInputs(); });
+      return givingUpOnFailure(link_, [&] {
+        const SecretBits bits = clear::entryBits(schedule_, party(), input_);
+        return isAlice_ ? sendInputs(bits) : receiveInputs(bits);
+      });
     });
     {
       const Stopwatch watch(seconds_.engineStart);
@@ -162,29 +168,28 @@ private:
     engine_->writeLabels(inputs_.bob, labels.bob);
   }
 
-  ByParty<Labels> sendInputs() {
+  ByParty<Labels> sendInputs(const SecretBits &bits) {
     TransferChannel channel(link_);
     ByParty<Labels> zero{
-        crypto::randomLabels(input_.size()),
+        crypto::randomLabels(bits.size()),
         crypto::sendCorrelatedLabels(channel, *delta_, transferId_, inputs_.bob.size())};
-    Labels active(input_.size());
+    Labels active(bits.size());
     for (size_t i = 0; i < active.size(); ++i)
-      active[i] = delta_->encode(zero.alice[i], input_[i]);
+      active[i] = delta_->encode(zero.alice[i], bits[i]);
     link_.sendExactly(kInputLabels, as_bytes(std::span(active)));
     return zero;
   }
 
-  ByParty<Labels> receiveInputs() {
+  ByParty<Labels> receiveInputs(const SecretBits &bits) {
     TransferChannel channel(link_);
     ByParty<Labels> active{Labels(inputs_.alice.size()),
-                           crypto::receiveCorrelatedLabels(channel, transferId_, input_)};
+                           crypto::receiveCorrelatedLabels(channel, transferId_, bits)};
     link_.receiveExactly(kInputLabels, as_writable_bytes(std::span(active.alice)));
     return active;
   }
 
   void moveTables(const Progress &progress) {
-    const auto batches =
-        schedule_.batches(engine_->buffer(0).size(), isAlice_ ? Party::Alice : Party::Bob);
+    const auto batches = schedule_.batches(engine_->buffer(0).size(), party());
     const Pipeline pipeline{link_,    *stream_, *engine_, *batches, schedule_.totals().tableBytes,
                             progress, seconds_, work_};
     if (isAlice_)

@@ -66,6 +66,8 @@ StageLayout layOutStage(const plan::Stage &stage, Layout &layout, int64_t &nextG
   const std::vector<Interval> domain = boxAt(stage.domain, layout.sizes);
   StageLayout result{.source = &stage,
                      .frame = makeFrame(stage.schedule, domain, stage.pace == plan::Pace::Serial)};
+  if (!layout.runs(stage))
+    return result;
   double numbers = 0;
   for (const plan::SlotClass &slots : stage.classes)
     numbers += layout.plan.circuits[slots.circuit].andCount();
@@ -152,8 +154,10 @@ int64_t StageLayout::sliceVolume() const {
   return checkedMultiply(volume(std::span(frame.box).subspan(1, frame.box.size() - 2)), rowLanes);
 }
 
-Schedule::Layout::Layout(const plan::Plan &source, std::vector<int64_t> values, Tiling tiles)
-    : plan(source), sizes(std::move(values)), tiling(tiles), capacity(kUsualCapacity) {
+Schedule::Layout::Layout(const plan::Plan &source, std::vector<int64_t> values, Tiling tiles,
+                         std::optional<plan::Party> party)
+    : plan(source), sizes(std::move(values)), tiling(tiles), computedBy(party),
+      capacity(kUsualCapacity) {
   int64_t nextGate = 0;
   for (const plan::Stage &stage : plan.stages) {
     stages.push_back(layOutStage(stage, *this, nextGate));

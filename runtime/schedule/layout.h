@@ -71,11 +71,16 @@ struct StoreLayout {
 };
 
 struct Schedule::Layout {
-  Layout(const plan::Plan &source, std::vector<int64_t> values, Tiling tiles);
+  Layout(const plan::Plan &source, std::vector<int64_t> values, Tiling tiles,
+         std::optional<plan::Party> party);
+
+  /// Other stages have no slots in this layout.
+  [[nodiscard]] bool runs(const plan::Stage &stage) const { return stage.computedBy == computedBy; }
 
   const plan::Plan &plan;
   std::vector<int64_t> sizes;
   Tiling tiling;
+  std::optional<plan::Party> computedBy;
   Code code;
   std::vector<StageLayout> stages;
   std::vector<WavefrontLayout> wavefronts;

@@ -49,7 +49,15 @@ Schedule::Schedule(const plan::Plan &plan, std::vector<int64_t> sizes, Tiling ti
     if (sizes[i] < 0 || sizes[i] > plan.sizes[i].max)
       fail(Fault::Input, "{} is {}, but the plan was compiled for 0 to {}", plan.sizes[i].name,
            sizes[i], plan.sizes[i].max);
-  layout_ = std::make_unique<Layout>(plan, std::move(sizes), tiling);
+  layout_ = std::make_unique<Layout>(plan, sizes, tiling, std::nullopt);
+  survey(*layout_);
+  for (const plan::Party party : {plan::Party::Alice, plan::Party::Bob})
+    if (std::ranges::count(plan.stages, party, &plan::Stage::computedBy) > 0)
+      ownWork_[party == plan::Party::Bob].reset(
+          new Schedule(std::make_unique<Layout>(plan, sizes, Tiling(), party)));
+}
+
+Schedule::Schedule(std::unique_ptr<Layout> layout) : layout_(std::move(layout)) {
   survey(*layout_);
 }
 
@@ -87,6 +95,29 @@ std::vector<uint32_t> Schedule::inputAddresses(plan::Party party) const {
 std::vector<uint32_t> Schedule::outputAddresses(plan::Party party) const {
   const plan::Plan &plan = layout_->plan;
   return addressesOf(*layout_, plan.outputs, plan::storeCount(plan.inputs), party);
+}
+
+std::vector<uint32_t> Schedule::derivedAddresses(plan::Party party) const {
+  std::vector<uint32_t> addresses;
+  for (const size_t number : plan::derivedStores(layout_->plan, party)) {
+    const StoreLayout &store = layout_->stores[number];
+    std::vector<int64_t> position(store.shape.size());
+    for (int64_t ordinal = 0, count = volume(store.shape); ordinal < count; ++ordinal) {
+      int64_t rest = ordinal;
+      for (size_t i = position.size(); i-- > 0; rest /= store.shape[i].count())
+        position[i] = store.shape[i].low + rest % store.shape[i].count();
+      const int64_t first = store.address(position);
+      for (uint32_t bit = 0; bit < layout_->plan.stores[number].bits; ++bit)
+        addresses.push_back(first == kNoAddress ? kNoLabel : first + bit * store.planeLabels);
+    }
+  }
+  return addresses;
+}
+
+std::vector<uint32_t> Schedule::entryAddresses(plan::Party party) const {
+  std::vector<uint32_t> addresses = inputAddresses(party);
+  std::ranges::copy(derivedAddresses(party), std::back_inserter(addresses));
+  return addresses;
 }
 
 std::unique_ptr<BatchStream> Schedule::batches(uint64_t maxRows, plan::Party party) const {

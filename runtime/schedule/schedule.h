@@ -3,6 +3,7 @@
 #include "runtime/plan/type.h"
 #include "runtime/schedule/batch.h"
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <span>
@@ -76,6 +77,17 @@ public:
   [[nodiscard]] std::vector<uint32_t> inputAddresses(plan::Party party) const;
   [[nodiscard]] std::vector<uint32_t> outputAddresses(plan::Party party) const;
 
+  /// The stages that a party computes alone, or null if there are none. This one leaves them out.
+  [[nodiscard]] const Schedule *ownWork(plan::Party party) const {
+    return ownWork_[party == plan::Party::Bob].get();
+  }
+  /// Where the results of those stages lie, which enter the run after the party's input. In
+  /// ownWork(), kNoLabel stands for a position that has no slot and is zero.
+  [[nodiscard]] std::vector<uint32_t> derivedAddresses(plan::Party party) const;
+  static constexpr auto kNoLabel = static_cast<uint32_t>(kNoAddress);
+  /// The addresses of a party's input, and then those of what it derives.
+  [[nodiscard]] std::vector<uint32_t> entryAddresses(plan::Party party) const;
+
   /// Batches of at most `maxRows` table rows, which is at least kMaxBundleRows or the rows of the
   /// whole run. The stream must not outlive this. Both parties' have the same rows.
   [[nodiscard]] std::unique_ptr<BatchStream> batches(uint64_t maxRows,
@@ -84,7 +96,10 @@ public:
   struct Layout;
 
 private:
+  explicit Schedule(std::unique_ptr<Layout> layout);
+
   std::unique_ptr<Layout> layout_;
+  std::array<std::unique_ptr<Schedule>, 2> ownWork_;
 };
 
 } // namespace wavegate::schedule

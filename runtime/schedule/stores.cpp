@@ -7,8 +7,26 @@
 namespace wavegate::schedule {
 namespace {
 
+/// Whether each store needs labels: it is an input or an output, or is used by a stage that runs,
+/// or by none at all.
+std::vector<bool> findNeededStores(const Layout &layout) {
+  std::vector<bool> needed(layout.stores.size(), true);
+  for (const bool runs : {false, true})
+    for (const plan::Stage &stage : layout.plan.stages)
+      for (const plan::SlotClass &slots : stage.classes)
+        for (const auto *accesses : {&slots.reads, &slots.writes})
+          for (const plan::Access &access : *accesses)
+            if (layout.runs(stage) == runs)
+              needed[access.store] = runs;
+  std::fill_n(needed.begin(),
+              plan::storeCount(layout.plan.inputs) + plan::storeCount(layout.plan.outputs), true);
+  return needed;
+}
+
 void noteWriters(Layout &layout) {
   for (const StageLayout &stage : layout.stages) {
+    if (!layout.runs(*stage.source))
+      continue;
     for (const plan::SlotClass &slots : stage.source->classes) {
       for (const plan::Access &write : slots.writes) {
         layout.stores[write.store].writer = &stage;
@@ -86,13 +104,14 @@ void layOutStores(Layout &layout) {
   layout.stores.resize(layout.plan.stores.size());
   noteWriters(layout);
   noteReaches(layout);
+  const std::vector<bool> needed = findNeededStores(layout);
   int64_t labels = 0;
   for (size_t i = 0; i < layout.stores.size(); ++i) {
     const plan::Store &source = layout.plan.stores[i];
     StoreLayout &store = layout.stores[i];
     store.shape = boxAt(source.shape, layout.sizes);
     store.offset = rowMajor(store.shape);
-    int64_t plane = volume(store.shape);
+    int64_t plane = needed[i] ? volume(store.shape) : 0;
     const bool isOutput =
         i < plan::storeCount(layout.plan.inputs) + plan::storeCount(layout.plan.outputs);
     if (plane > 0 && !isOutput && store.writer != nullptr && !source.shape.empty() &&

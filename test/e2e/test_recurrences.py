@@ -99,6 +99,14 @@ def test_banded_distance(every_way, inputs):
     assert wavegate(*command, *inputs(alice, bob[:200])).outputs() == both(10**9)
 
 
+@pytest.mark.parametrize("name", ["edit_distance", "lcs", "needleman_wunsch", "smith_waterman"])
+def test_optimising_changes_only_the_cost(name, local, inputs):
+    files = inputs(random_dna(60, seed=4), random_dna(75, seed=5))
+    full, plain = (wavegate(*local, EXAMPLES / f"{name}.sfdl", o, *files) for o in ("-O1", "-O0"))
+    assert full.outputs() == plain.outputs()
+    assert full.json()["stats"]["table_bytes"] < plain.json()["stats"]["table_bytes"] / 2
+
+
 def test_time_warping(every_way, inputs):
     draw = random.Random(1)
     alice, bob = ([draw.randint(-32768, 32767) for _ in range(n)] for n in (25, 40))

@@ -58,7 +58,7 @@ schedule::Tiling tilingOf(const SourceArguments &arguments) {
 
 driver::SourceOptions sourceOptions(const SourceArguments &arguments) {
   return {parseAssignments("-D", arguments.defines), parseAssignments("--max", arguments.maxima),
-          libraryFolders(), tilingOf(arguments)};
+          libraryFolders(), tilingOf(arguments), arguments.optimisation != 0};
 }
 
 std::unique_ptr<driver::Source> loadSource(const SourceArguments &arguments) {

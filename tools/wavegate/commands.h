@@ -23,6 +23,7 @@ struct SourceArguments {
   std::string path;
   std::vector<std::string> defines; ///< NAME=VALUE.
   std::vector<std::string> maxima;  ///< Likewise.
+  unsigned optimisation = 1;
   std::string schedule = "wavefront";
   std::optional<uint32_t> tile;
 };

@@ -20,6 +20,9 @@ void addSource(CLI::App &app, SourceArguments &source) {
   app.add_option("--max", source.maxima, "Compile for every size from 0 to VALUE")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
+  app.add_option("-O", source.optimisation, "0 keeps recurrences as written; 1 is the default")
+      ->type_name("LEVEL")
+      ->check(CLI::Range(0, 1).description(""));
 }
 
 CLI::Option *addText(CLI::App &app, const std::string &flag, const char *type,

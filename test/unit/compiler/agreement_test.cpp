@@ -51,13 +51,13 @@ clear::Outputs runGarbled(const schedule::Schedule &schedule, const SecretBits &
   const auto garbler = makeEngine(schedule, {salt, &delta, &labelKey});
   const auto evaluator = makeEngine(schedule, {salt, nullptr});
   for (const Party party : {Party::Alice, Party::Bob}) {
-    const SecretBits &bits = party == Party::Alice ? alice : bob;
+    const SecretBits bits = clear::entryBits(schedule, party, party == Party::Alice ? alice : bob);
     std::vector<Block> labels(bits.size());
     crypto::fillRandom(std::as_writable_bytes(std::span(labels)));
-    garbler->writeLabels(schedule.inputAddresses(party), labels);
+    garbler->writeLabels(schedule.entryAddresses(party), labels);
     for (size_t i = 0; i < bits.size(); ++i)
       labels[i] = delta.encode(labels[i], bits[i]);
-    evaluator->writeLabels(schedule.inputAddresses(party), labels);
+    evaluator->writeLabels(schedule.entryAddresses(party), labels);
   }
   const auto batches = schedule.batches(garbler->buffer(0).size());
   const auto alicesBatches = schedule.batches(garbler->buffer(0).size(), Party::Alice);
@@ -87,10 +87,17 @@ clear::Outputs runGarbled(const schedule::Schedule &schedule, const SecretBits &
 
 class Compiled {
 public:
-  Compiled(const std::string &source, const frontend::CheckOptions &options)
+  Compiled(const std::string &source, const frontend::CheckOptions &options,
+           compiler::Effort effort = compiler::Effort::Full)
       : program_(frontend::check(frontend::parse("random.sfdl", source, {}, diagnostics_), options,
                                  diagnostics_)),
-        plan_(compiler::compile(program_, diagnostics_)) {}
+        plan_(compiler::compile(program_, diagnostics_, effort)) {}
+
+  [[nodiscard]] bool carriesDifferences() const {
+    return std::ranges::any_of(plan_.stages, [](const plan::Stage &stage) {
+      return stage.form.starts_with("differences");
+    });
+  }
 
   void expectAgreement(const std::vector<int64_t> &sizes, int trials, std::mt19937 &random) const {
     const schedule::Schedule schedule(plan_, sizes);
@@ -132,7 +139,8 @@ void forEachSeed(uint32_t count, std::string (*generate)(uint32_t), Check check)
 
 TEST(Agreement, RandomPrograms) {
   forEachSeed(400, randomProgram, [](const std::string &source, std::mt19937 &random) {
-    Compiled(source, {}).expectAgreement({}, 12, random);
+    for (const compiler::Effort effort : {compiler::Effort::Full, compiler::Effort::Plain})
+      Compiled(source, {}, effort).expectAgreement({}, 12, random);
   });
 }
 
@@ -168,6 +176,36 @@ TEST(Agreement, RandomDynamicPrograms) {
     for (const std::vector<int64_t> &each : {std::vector{n, m}, {0, 0}, {m, 9}})
       compiled.expectAgreement(each, 2, random);
   });
+}
+
+TEST(Agreement, RandomAlignments) {
+  uint32_t seed = setting("WAVEGATE_TEST_FIRST_SEED", 0);
+  std::array<int, 2> forms{}; // Values and differences.
+  const auto sourceOf = [](uint32_t each) { return randomAlignment(each).source; };
+  forEachSeed(150, sourceOf, [&](const std::string &source, std::mt19937 &random) {
+    const bool isNearMiss = randomAlignment(seed++).isNearMiss;
+    const int64_t n = 1 + random() % 30;
+    const int64_t m = 1 + random() % 30;
+    SCOPED_TRACE(testing::Message() << "N = " << n << ", M = " << m);
+    const frontend::CheckOptions fixed{.defines = {{"N", n}, {"M", m}}};
+    if (random() % 5 == 0) {
+      const Compiled plain(source, fixed, compiler::Effort::Plain);
+      EXPECT_FALSE(plain.carriesDifferences());
+      plain.expectAgreement({}, 2, random);
+    }
+    if (random() % 2 == 0)
+      return Compiled(source, fixed).expectAgreement({}, 8, random);
+    // In a small grid every difference is bounded, so only a large one shows a near miss.
+    const Compiled compiled(source, {.maxima = {{"N", 400}, {"M", 400}}});
+    ++forms[compiled.carriesDifferences()];
+    EXPECT_FALSE(isNearMiss && compiled.carriesDifferences());
+    for (const std::vector<int64_t> &each : {std::vector{n, m}, {0, 0}, {m, 1}, {0, n}, {45, 44}})
+      compiled.expectAgreement(each, 4, random);
+  });
+  if (setting("WAVEGATE_TEST_PROGRAMS", 150) >= 150) {
+    EXPECT_GT(std::min(forms[0], forms[1]), 15) << forms[0] << " kept their values";
+  }
+  RecordProperty("differences", forms[1]);
 }
 
 } // namespace

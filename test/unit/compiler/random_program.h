@@ -17,4 +17,12 @@ namespace wavegate::test {
 /// indices, indices from tables, grids that feed one another, reductions and secret positions.
 [[nodiscard]] std::string randomDynamicProgram(uint32_t seed);
 
+/// A recurrence over N and M of the kind whose differences may be bounded, in many spellings.
+struct Alignment {
+  std::string source;
+  /// It has a clamp, a secret border or a wire that wraps, so it must keep its values.
+  bool isNearMiss = false;
+};
+[[nodiscard]] Alignment randomAlignment(uint32_t seed);
+
 } // namespace wavegate::test

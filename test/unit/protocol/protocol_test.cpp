@@ -10,6 +10,7 @@
 #include <gmock/gmock.h>
 
 #include <deque>
+#include <set>
 
 namespace wavegate::protocol {
 namespace {
@@ -365,6 +366,47 @@ TEST(WholeRun, EachHasFreshKeysAndTrafficThatIgnoresTheInputs) {
   EXPECT_NE(offsets.at(0), offsets.at(1));
   EXPECT_EQ(job.bob.result.stats.bytesSent, first.bytesSent);
   EXPECT_EQ(job.bob.result.stats.bytesReceived, first.bytesReceived);
+}
+
+/// Each party first puts its input through a circuit of its own, and the slot reads the results.
+plan::Plan ownWorkPlan(uint32_t bits) {
+  plan::Plan plan = singleSlotPlan(mixingCircuit(2 * bits, 16, 30, 3, 1));
+  for (const Party party : {Party::Alice, Party::Bob}) {
+    const size_t input = party == Party::Bob;
+    const plan::Access derived{plan.stores.size(), {}, lowBits(bits)};
+    plan.stores.push_back({.name = "derived", .bits = bits, .knownBy = party});
+    plan.stages.back().classes[0].reads[input] = derived;
+    plan.stages.insert(plan.stages.begin(), {.name = "own",
+                                             .classes = {{.name = "slot",
+                                                          .region = {{}},
+                                                          .circuit = plan.circuits.size(),
+                                                          .reads = {{input, {}, lowBits(bits)}},
+                                                          .writes = {derived}}},
+                                             .computedBy = party});
+    plan.circuits.push_back(mixingCircuit(bits, bits, 50, 4, 2 + input));
+  }
+  plan::verify(plan);
+  return plan;
+}
+
+TEST(WholeRun, WorkDoneAloneSendsNoTablesAndTheSameBytesForAnyInput) {
+  constexpr uint32_t kBits = 40;
+  Job job(ownWorkPlan(kBits));
+  std::set<std::pair<uint64_t, uint64_t>> traffic;
+  for (const SecretBits &input :
+       {SecretBits(kBits, 0), SecretBits(kBits, 1), randomBits(kBits, 3)}) {
+    job.alice.input = job.bob.input = input;
+    ASSERT_THAT(job.run(), Each("no failure"));
+    SecretBits derived = evaluateCircuit(job.plan.circuits[1], input);
+    std::ranges::copy(evaluateCircuit(job.plan.circuits[2], input), std::back_inserter(derived));
+    SecretBits outputs = job.alice.result.output;
+    std::ranges::copy(job.bob.result.output, std::back_inserter(outputs));
+    EXPECT_EQ(outputs, evaluateCircuit(job.plan.circuits[0], derived));
+    const RunStats &stats = job.bob.result.stats;
+    EXPECT_EQ(stats.work.andGates, job.plan.circuits[0].andCount());
+    traffic.emplace(stats.bytesSent, stats.bytesReceived);
+  }
+  EXPECT_EQ(traffic.size(), 1);
 }
 
 TEST(WholeRun, AliceCatchesAForgedOutputLabel) {

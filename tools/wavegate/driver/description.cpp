@@ -89,6 +89,8 @@ private:
       line("  the plan takes {} from 0 to {}", size.name, size.max);
     for (const Party party : {Party::Alice, Party::Bob}) {
       writeFields(party, "gives", plan_.inputs);
+      if (const uint64_t bits = figures_.derivedBits[party == Party::Bob]; bits != 0)
+        line("{} derives: {} of further input", plan::nameOf(party), counted(bits, "bit"));
       writeFields(party, "learns", plan_.outputs);
     }
   }
@@ -115,6 +117,8 @@ private:
     const schedule::Totals &totals = figures.totals;
     line("\nStage {}{}: {}, {}, {}", stage.name, domain, formats::keyOf(figures.kind),
          counted(totals.slots, "slot"), counted(totals.andGates, "AND gate"));
+    if (stage.computedBy)
+      line("  {} computes it alone, in the clear", plan::nameOf(*stage.computedBy));
     if (!slice.isConstant())
       line("  schedule: {}, in {} of at most {}", slice.format(names),
            counted(totals.slices, "slice"), counted(totals.widestSlice, "slot"));
@@ -125,9 +129,13 @@ private:
            stage.band->values.high);
     for (const formats::Dependence &dependence : figures.dependences)
       line("  depends on: {}", dependence.read);
+    if (!stage.form.empty())
+      line("  form: {}", stage.form);
     for (const formats::ClassFigures &slots : figures.classes)
       line("  class {}: {} of {} AND and {} XOR, AND depth {}", slots.name,
            counted(slots.slots, "slot"), slots.andGates, slots.xorGates, slots.andDepth);
+    if (stage.computedBy)
+      return;
     writeLoad("slot", figures.peaks.slot);
     if (totals.slots > 1) {
       writeLoad("task", figures.peaks.task);

@@ -28,7 +28,8 @@ std::string sha256(std::string_view text) {
 
 class ProgramSource : public Source {
 public:
-  ProgramSource(const fs::path &path, std::string bytes, const SourceOptions &options) {
+  ProgramSource(const fs::path &path, std::string bytes, const SourceOptions &options)
+      : effort_(options.optimises ? compiler::Effort::Full : compiler::Effort::Plain) {
     onLargeStack([&] {
       parsed_ = frontend::parse(path, std::move(bytes), {options.libraryFolders}, diagnostics_);
     });
@@ -40,13 +41,13 @@ public:
 
   std::shared_ptr<const plan::Plan> compile(const Sizes &sizes) override {
     auto result = std::make_shared<plan::Plan>();
-    onLargeStack([&] { *result = compiler::compile(check(sizes), diagnostics_); });
+    onLargeStack([&] { *result = compiler::compile(check(sizes), diagnostics_, effort_); });
     return result;
   }
 
   std::string emitLlvm(const Sizes &sizes) override {
     std::string text;
-    onLargeStack([&] { text = compiler::emitLlvm(check(sizes), diagnostics_); });
+    onLargeStack([&] { text = compiler::emitLlvm(check(sizes), diagnostics_, effort_); });
     return text;
   }
 
@@ -71,6 +72,7 @@ private:
     return frontend::check(parsed_, options, diagnostics_);
   }
 
+  compiler::Effort effort_;
   frontend::Diagnostics diagnostics_;
   frontend::ParsedProgram parsed_;
   std::optional<std::vector<plan::Field>> outline_;
@@ -83,6 +85,8 @@ public:
       : plan_(std::make_shared<plan::Plan>(std::move(plan))) {
     if (!options.maxima.empty())
       fail(Fault::Usage, "--max applies to a program; a plan or a circuit is already compiled");
+    if (!options.optimises)
+      fail(Fault::Usage, "-O0 applies to a program; a plan or a circuit is already compiled");
     for (const plan::Size &size : plan_->sizes) {
       sizeNames_.push_back(size.name);
       maxima_[size.name] = size.max;

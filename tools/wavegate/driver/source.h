@@ -15,6 +15,7 @@ struct SourceOptions {
   plan::SizeValues maxima;  ///< --max: these sizes stay symbolic even where their value is known.
   std::vector<std::filesystem::path> libraryFolders;
   schedule::Tiling tiling;
+  bool optimises = true;
 };
 
 /// The grids to show, and the run to show them for.

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace wavegate::circuit {
+
+constexpr unsigned kMaxRows = 64;
+/// Inputs and ANDs together. A step of the search takes time with 2 to this power.
+constexpr unsigned kMaxSignals = 14;
+
+/// Bit r is a function's value in row r. The rows are whichever inputs can occur.
+using Column = uint64_t;
+
+/// Its signals are the constant true, the inputs and then the ANDs. A mask stands for the XOR of
+/// the signals whose bits it has.
+struct Synthesis {
+  std::vector<std::array<uint32_t, 2>> ands;
+  std::vector<uint32_t> outputs;
+};
+
+/// A circuit with the fewest ANDs possible, if that is at most `mostAnds` and the search ends
+/// within `steps`. `ones` has a bit for each row.
+[[nodiscard]] std::optional<Synthesis> synthesise(Column ones, std::span<const Column> inputs,
+                                                  std::span<const Column> outputs,
+                                                  unsigned mostAnds, int64_t steps);
+
+} // namespace wavegate::circuit

@@ -1,0 +1,172 @@
+#include "compiler/emit/parts.h"
+
+#include "compiler/emit/extract.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace wavegate::emit {
+namespace {
+
+using plan::Circuit;
+using plan::Literal;
+
+/// The gates of a class that lead to `outputs`, short of the nodes `given`, which it reads from
+/// `source` instead. Its writes are left open.
+plan::SlotClass partOf(plan::Plan &plan, const plan::SlotClass &whole,
+                       std::span<const Literal> outputs, std::span<const uint32_t> given,
+                       const plan::Access &source) {
+  const Circuit &circuit = plan.circuits[whole.circuit];
+  const uint32_t firstGate = circuit.firstGateNode();
+  std::vector<bool> needed(circuit.nodeCount());
+  for (const Literal output : outputs)
+    needed[output.node()] = true;
+  for (uint32_t node = circuit.nodeCount(); node-- > firstGate;) {
+    needed[node] = needed[node] && !std::ranges::binary_search(given, node);
+    if (const plan::Gate &gate = circuit.gates[node - firstGate]; needed[node])
+      needed[gate.left.node()] = needed[gate.right.node()] = true;
+  }
+
+  plan::SlotClass part{whole.name, whole.region, whole.lag};
+  Circuit result;
+  std::vector<Literal> copies(circuit.nodeCount());
+  uint32_t node = 1;
+  const auto keepNeeded = [&](const auto &all, auto &kept) {
+    for (const auto &input : all) {
+      kept.emplace_back(input).bits.clear();
+      for (const uint32_t bit : input.bits) {
+        if (needed[node]) {
+          kept.back().bits.push_back(bit);
+          copies[node] = Circuit::input(result.inputCount++);
+        }
+        ++node;
+      }
+      if (kept.back().bits.empty())
+        kept.pop_back();
+    }
+  };
+  keepNeeded(whole.reads, part.reads);
+  if (!given.empty())
+    part.reads.push_back(source);
+  for (const uint32_t each : given)
+    copies[each] = Circuit::input(result.inputCount++);
+  keepNeeded(whole.publics, part.publics);
+
+  const auto copy = [&](Literal literal) {
+    return copies[literal.node()].invertedIf(literal.inverted());
+  };
+  for (; node < circuit.nodeCount(); ++node)
+    if (const plan::Gate &gate = circuit.gates[node - firstGate]; needed[node])
+      copies[node] = result.addGate(gate.kind, copy(gate.left), copy(gate.right));
+  std::ranges::transform(outputs, std::back_inserter(result.outputs), copy);
+  for (const uint32_t gate : whole.callResults)
+    if (needed[firstGate + gate])
+      part.callResults.push_back(copies[firstGate + gate].node() - result.firstGateNode());
+  part.circuit = addCircuit(plan, std::move(result));
+  return part;
+}
+
+} // namespace
+
+Handover findHandover(const plan::Plan &plan, const plan::SlotClass &slots,
+                      llvm::function_ref<bool(const plan::Access &)> readMoves,
+                      llvm::function_ref<bool(const plan::Formula &)> publicMoves) {
+  // Cheap nodes could move but take no AND, so both parts can compute them.
+  enum Standing : uint8_t { kCheap, kMoves, kStays };
+  const Circuit &circuit = plan.circuits[slots.circuit];
+  std::vector<Standing> standing = {kCheap};
+  for (const plan::Access &read : slots.reads)
+    standing.insert(standing.end(), read.bits.size(), readMoves(read) ? kCheap : kStays);
+  for (const plan::PublicInput &input : slots.publics)
+    standing.insert(standing.end(), input.bits.size(),
+                    !publicMoves || publicMoves(input.value) ? kCheap : kStays);
+  std::vector<bool> isHanded(circuit.nodeCount());
+  const auto use = [&](Literal operand) {
+    isHanded[operand.node()] = standing[operand.node()] == kMoves;
+  };
+  Handover handover;
+  for (const plan::Gate &gate : circuit.gates) {
+    const bool isAnd = gate.kind == plan::GateKind::And;
+    standing.push_back(std::max(
+        {standing[gate.left.node()], standing[gate.right.node()], isAnd ? kMoves : kCheap}));
+    handover.ands += isAnd && standing.back() == kMoves;
+    if (standing.back() == kStays)
+      std::ranges::for_each(std::array{gate.left, gate.right}, use);
+  }
+  std::ranges::for_each(circuit.outputs, use);
+  for (uint32_t node = 0; node < isHanded.size(); ++node)
+    if (isHanded[node])
+      handover.nodes.push_back(node);
+  for (uint32_t node = circuit.nodeCount(); node-- > circuit.firstGateNode();) {
+    const plan::Gate &gate = circuit.gates[node - circuit.firstGateNode()];
+    if (isHanded[node] && gate.kind == plan::GateKind::And)
+      handover.lastAnds.push_back(node);
+    else if (isHanded[node])
+      std::ranges::for_each(std::array{gate.left, gate.right}, use);
+  }
+  std::ranges::reverse(handover.lastAnds);
+  return handover;
+}
+
+plan::SlotClass partBefore(plan::Plan &plan, const plan::SlotClass &slots,
+                           std::span<const uint32_t> nodes) {
+  std::vector<Literal> values;
+  values.reserve(nodes.size());
+  for (const uint32_t node : nodes)
+    values.emplace_back(node, false);
+  return partOf(plan, slots, values, {}, {});
+}
+
+void keepPartAfter(plan::Plan &plan, plan::SlotClass &slots, std::span<const uint32_t> nodes,
+                   const plan::Access &source) {
+  const std::vector<Literal> outputs = plan.circuits[slots.circuit].outputs;
+  plan::SlotClass rest = partOf(plan, slots, outputs, nodes, source);
+  rest.writes = std::move(slots.writes);
+  slots = std::move(rest);
+}
+
+plan::Access lowBitsOf(size_t store, std::vector<plan::Formula> position, size_t count) {
+  plan::Access access{store, std::move(position), std::vector<uint32_t>(count)};
+  std::iota(access.bits.begin(), access.bits.end(), 0);
+  return access;
+}
+
+std::set<size_t> storesWrittenBy(std::span<const plan::Stage> stages) {
+  std::set<size_t> stores;
+  for (const plan::Stage &stage : stages)
+    for (const plan::SlotClass &slots : stage.classes)
+      for (const plan::Access &write : slots.writes)
+        stores.insert(write.store);
+  return stores;
+}
+
+void forEachWavefront(plan::Plan &plan, WavefrontVisitor visit) {
+  std::vector<plan::Stage> stages;
+  for (size_t first = 0; first < plan.stages.size();) {
+    const size_t count = plan::wavefrontOf(plan, first).size();
+    visit(std::span(plan.stages).subspan(first, count), stages);
+    first += count;
+  }
+  plan.stages = std::move(stages);
+}
+
+double estimateSlots(const grid::Unit &unit, const plan::Stage &stage,
+                     const plan::SlotClass &slots) {
+  double count = 0;
+  for (const plan::Piece &piece : slots.region) {
+    grid::Region region = unit.everywhere(stage.domain);
+    for (const plan::Affine &constraint : piece)
+      region = region.where(constraint);
+    count += unit.slotsAtLargest(region, stage.domain.size());
+  }
+  return count;
+}
+
+double largestVolume(const grid::Unit &unit, std::span<const plan::Bounds> box) {
+  double volume = 1;
+  for (const plan::Bounds &bounds : box)
+    volume *= std::max<int64_t>(unit.everywhere().maximum(bounds.high - bounds.low + 1), 0);
+  return volume;
+}
+
+} // namespace wavegate::emit

@@ -1,0 +1,60 @@
+// Cuts a class in two: gates that move to an earlier stage, and the rest, which read their results.
+#pragma once
+
+#include "compiler/grid/ir.h"
+
+#include <set>
+
+namespace wavegate::emit {
+
+/// What a pass may still keep for the whole run, so that memory goes on following the frontier.
+class LabelBudget {
+public:
+  [[nodiscard]] bool spend(double labels) {
+    if (labels > left_)
+      return false;
+    left_ -= labels;
+    return true;
+  }
+
+private:
+  double left_ = 1 << 24; // 256 MiB.
+};
+
+struct Handover {
+  size_t ands = 0;             ///< That can move.
+  std::vector<uint32_t> nodes; ///< Through which they feed the rest, in rising order.
+  /// The ANDs of which those are XORs, which may be fewer.
+  std::vector<uint32_t> lastAnds;
+};
+
+/// The gates that need only inputs that can move. With no `publicMoves`, all public inputs can.
+[[nodiscard]] Handover
+findHandover(const plan::Plan &plan, const plan::SlotClass &slots,
+             llvm::function_ref<bool(const plan::Access &)> readMoves,
+             llvm::function_ref<bool(const plan::Formula &)> publicMoves = {});
+
+/// A class that computes `nodes`. Its writes are left open.
+[[nodiscard]] plan::SlotClass partBefore(plan::Plan &plan, const plan::SlotClass &slots,
+                                         std::span<const uint32_t> nodes);
+/// Has the class read `nodes` from `source`.
+void keepPartAfter(plan::Plan &plan, plan::SlotClass &slots, std::span<const uint32_t> nodes,
+                   const plan::Access &source);
+
+[[nodiscard]] plan::Access lowBitsOf(size_t store, std::vector<plan::Formula> position,
+                                     size_t count);
+[[nodiscard]] std::set<size_t> storesWrittenBy(std::span<const plan::Stage> stages);
+
+/// Moves a wavefront, and any stages that it adds, to the end of a new list.
+using WavefrontVisitor =
+    llvm::function_ref<void(std::span<plan::Stage>, std::vector<plan::Stage> &)>;
+/// That list then replaces the plan's stages.
+void forEachWavefront(plan::Plan &plan, WavefrontVisitor visit);
+
+/// Roughly, at the largest sizes.
+[[nodiscard]] double estimateSlots(const grid::Unit &unit, const plan::Stage &stage,
+                                   const plan::SlotClass &slots);
+/// No sizes give a box more positions than this.
+[[nodiscard]] double largestVolume(const grid::Unit &unit, std::span<const plan::Bounds> box);
+
+} // namespace wavegate::emit

@@ -1,0 +1,48 @@
+#include "compiler/simplify/attempt.h"
+
+#include "compiler/circuit/blast.h"
+
+namespace wavegate::simplify {
+
+double estimateGates(const grid::Unit &unit, std::span<const grid::SlotClass> classes) {
+  double gates = 0;
+  for (const grid::SlotClass &slots : classes)
+    gates += unit.slotsAtLargest(slots.region, slots.body->arg_size()) *
+             circuit::countLiveAnds(circuit::blastSlots(unit, slots));
+  return gates;
+}
+
+size_t addCounter(grid::Unit &unit, size_t grid, const std::string &name, int64_t most) {
+  const uint32_t bits = std::bit_width<uint64_t>(most);
+  const size_t number = unit.addStore(
+      grid::Store::Kind::Wire, {name, std::max(bits, 1U), unit.grids[grid].domain, 1}, false);
+  grid::Store &store = unit.stores[number];
+  store.grid = grid;
+  store.range = grid::toRange({0, most}, store.range.getBitWidth());
+  store.layout.bits = bits;
+  return number;
+}
+
+Attempt::~Attempt() {
+  if (last_ == nullptr)
+    return;
+  const auto added = llvm::make_range(std::next(last_->getIterator()), unit_.module.end());
+  for (llvm::Function &function : added)
+    function.dropAllReferences();
+  for (llvm::Function &function : llvm::make_early_inc_range(added)) {
+    unit_.roles.erase(&function);
+    function.eraseFromParent();
+  }
+  while (unit_.stores.size() > stores_)
+    unit_.stores.pop_back();
+}
+
+void replaceClasses(grid::Grid &grid, std::vector<grid::SlotClass> classes) {
+  for (size_t i = 0; i < classes.size(); ++i) {
+    classes[i].body->takeName(grid.classes[i].body);
+    grid.classes[i].body->eraseFromParent();
+  }
+  grid.classes = std::move(classes);
+}
+
+} // namespace wavegate::simplify

@@ -1,0 +1,35 @@
+// What the rewrites share: each builds new classes beside the old ones, and keeps the cheaper.
+#pragma once
+
+#include "compiler/grid/ir.h"
+
+namespace wavegate::simplify {
+
+/// Roughly the AND gates of all these slots, at the largest sizes.
+[[nodiscard]] double estimateGates(const grid::Unit &unit,
+                                   std::span<const grid::SlotClass> classes);
+
+/// Adds a wire to a grid, for the numbers from 0 to `most`.
+size_t addCounter(grid::Unit &unit, size_t grid, const std::string &name, int64_t most);
+
+/// What an attempt adds to a unit. Unless it is kept, the stores and functions go with it.
+class Attempt {
+public:
+  explicit Attempt(grid::Unit &unit)
+      : unit_(unit), stores_(unit.stores.size()), last_(&unit.module.getFunctionList().back()) {}
+  Attempt(const Attempt &) = delete;
+  Attempt &operator=(const Attempt &) = delete;
+  ~Attempt();
+
+  void keep() { last_ = nullptr; }
+
+private:
+  grid::Unit &unit_;
+  size_t stores_;
+  llvm::Function *last_;
+};
+
+/// Puts `classes` in the place of a grid's own, one for one, under their names.
+void replaceClasses(grid::Grid &grid, std::vector<grid::SlotClass> classes);
+
+} // namespace wavegate::simplify

@@ -1,0 +1,109 @@
+#include "compiler/grid/schedule_search.h"
+#include "compiler/simplify/attempt.h"
+#include "compiler/simplify/difference_slots.h"
+#include "compiler/simplify/simplify.h"
+
+#include <fmt/format.h>
+
+namespace wavegate::simplify {
+namespace {
+
+constexpr size_t kMaxMainLevels = 4;
+/// The passes recurse along a slot's code.
+constexpr unsigned kMaxSlotInstructions = 1 << 15;
+
+/// The wires that the grid reads of itself, those that it reads at the most places first.
+std::vector<size_t> candidateLevels(const grid::Unit &unit, size_t grid) {
+  std::map<size_t, std::set<std::vector<std::optional<plan::Affine>>>> places;
+  for (const grid::Dependence *read : grid::readsOf(unit, grid, true))
+    places[read->store].insert(read->position);
+  std::vector<size_t> stores;
+  llvm::append_range(stores, llvm::make_first_range(places));
+  std::ranges::stable_sort(stores, std::greater(), [&](size_t store) {
+    return std::pair(unit.stores[store].layout.bits > 1, places[store].size());
+  });
+  stores.resize(std::min(stores.size(), kMaxMainLevels));
+  return stores;
+}
+
+void findScheduleOf(grid::Unit &unit, size_t grid) {
+  std::vector<grid::Witness> witnesses;
+  // All reads go to one side, so there is one.
+  unit.grids[grid].schedule =
+      grid::findSchedule(unit, unit.grids[grid], grid::readsOf(unit, grid, true), witnesses)
+          .value();
+}
+
+/// Hands the levels to a grid of their own, which runs after the one that they leave.
+void addSums(grid::Unit &unit, size_t source, std::span<const size_t> levels,
+             std::vector<grid::SlotClass> classes) {
+  grid::Grid &from = unit.grids[source];
+  const size_t number = unit.grids.size();
+  grid::Grid &sums = unit.grids.emplace_back(
+      grid::Grid{from.name + ".sum", from.where, from.indices, from.domain});
+  sums.marker = unit.declare("grid." + sums.name, {grid::Role::Kind::Grid, number},
+                             llvm::Type::getVoidTy(unit.context), {});
+  llvm::CallInst::Create(sums.marker)
+      ->insertAfter(llvm::cast<llvm::Instruction>(from.marker->user_back()));
+  sums.classes = std::move(classes);
+  for (const grid::SlotClass &slots : sums.classes)
+    slots.body->setName(sums.name + "." + slots.name);
+  for (const size_t level : levels) {
+    unit.stores[level].grid = number;
+    sums.wires.push_back(level);
+    std::erase(from.wires, level);
+  }
+  findScheduleOf(unit, number);
+}
+
+/// Returns the grid's form.
+std::string rewriteGrid(grid::Unit &unit, size_t number, const std::vector<size_t> &levels) {
+  grid::Grid &grid = unit.grids[number];
+  if (unit.family(number).size() > 1)
+    throw KeepsValues{"its slots have loops"};
+  for (const grid::SlotClass &slots : grid.classes)
+    if (slots.body->getInstructionCount() > kMaxSlotInstructions)
+      throw KeepsValues{"its slots are too large for the proof"};
+  const Window window(unit, number, levels);
+  const std::vector<ClassFacts> facts = proveDifferences(unit, grid, window);
+
+  Attempt attempt(unit);
+  const DifferenceSlots slots(unit, number, window, facts);
+  std::vector<grid::SlotClass> recurrence = slots.recurrence();
+  std::vector<grid::SlotClass> sums = slots.sums();
+  if (estimateGates(unit, recurrence) + estimateGates(unit, sums) >=
+      estimateGates(unit, grid.classes))
+    throw KeepsValues{"differences would take no fewer gates"};
+  attempt.keep();
+
+  replaceClasses(grid, std::move(recurrence));
+  addSums(unit, number, levels, std::move(sums));
+  std::vector<std::string> bounds;
+  for (const auto &[store, values] : llvm::make_second_range(slots.stores())) {
+    grid.wires.push_back(store);
+    bounds.push_back(
+        fmt::format("{} from {} to {}", unit.stores[store].layout.name, values.low, values.high));
+  }
+  findScheduleOf(unit, number);
+  return fmt::format("differences, with {}", fmt::join(bounds, ", "));
+}
+
+} // namespace
+
+void carryDifferences(grid::Unit &unit) {
+  for (const size_t number : unit.gridsOf(*unit.entry)) {
+    std::string &form = unit.grids[number].form;
+    for (const size_t main :
+         unit.grids[number].isOfProgram ? candidateLevels(unit, number) : std::vector<size_t>()) {
+      try {
+        form = rewriteGrid(unit, number, findLevels(unit, main));
+        break;
+      } catch (const KeepsValues &failure) {
+        if (form.empty())
+          form = "values, since " + failure.reason;
+      }
+    }
+  }
+}
+
+} // namespace wavegate::simplify

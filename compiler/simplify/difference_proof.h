@@ -1,0 +1,29 @@
+#pragma once
+
+#include "compiler/simplify/level_code.h"
+
+namespace wavegate::simplify {
+
+/// What holds in every slot of a class.
+struct ClassFacts {
+  LevelCode code;
+  /// For each level, and each cell of the window: the slot's level less that cell.
+  std::vector<std::vector<plan::Interval>> differences;
+  /// For each step that gives a number, the values that it can have.
+  std::vector<plan::Interval> numbers;
+
+  /// The operand that a Choose step always picks, if there is one.
+  [[nodiscard]] std::optional<size_t> winnerOf(const Step &choice) const;
+  /// The cells and forms that a slot needs, once what is decided is left out.
+  [[nodiscard]] std::vector<const Step *> liveSources() const;
+  [[nodiscard]] bool isDecided(size_t step) const {
+    return numbers[step].low == numbers[step].high;
+  }
+};
+
+/// Bounds the differences between neighbours, by induction from the borders. Where they have no
+/// bound, the interval has an end at kUnbounded. Throws KeepsValues if it cannot finish.
+[[nodiscard]] std::vector<ClassFacts>
+proveDifferences(const grid::Unit &unit, const grid::Grid &grid, const Window &window);
+
+} // namespace wavegate::simplify

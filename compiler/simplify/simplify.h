@@ -1,0 +1,18 @@
+// Rewrites of the grid IR that save gates. Each rests on the ranges, so the stores must have been
+// narrowed, and each keeps its result only if that takes fewer AND gates.
+#pragma once
+
+#include "compiler/grid/ranges.h"
+
+namespace wavegate::simplify {
+
+/// Where adding a constant to all of a slot's neighbours adds it to the slot, and neighbours are
+/// proved to differ by little, has the grid carry those differences in place of its values. A new
+/// grid adds them up for the positions that are read. Each recurrence gets its Grid::form.
+void carryDifferences(grid::Unit &unit);
+
+/// Factors common terms out of min, max and choices, drops branches that cannot win, and counts
+/// wires from their least value. `entry` is kept up to date.
+void applyAlgebra(grid::Unit &unit, grid::Ranges &entry);
+
+} // namespace wavegate::simplify
