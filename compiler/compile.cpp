@@ -57,8 +57,9 @@ plan::Plan compile(const frontend::Program &program, frontend::Diagnostics &diag
   emit::addStages(*unit, entry, effort == Effort::Full, plan);
   emit::keepResults(plan);
   if (effort == Effort::Full) {
-    emit::hoistInvariants(*unit, plan);
-    emit::separateOwnWork(*unit, plan);
+    emit::LabelBudget budget;
+    emit::hoistInvariants(*unit, plan, budget);
+    emit::separateOwnWork(*unit, plan, budget);
   }
   emit::hoistAcrossSlices(plan);
   emit::removeUnusedCircuits(plan);

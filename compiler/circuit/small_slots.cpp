@@ -81,7 +81,8 @@ private:
       for (uint32_t pattern = 0; pattern < 1U << nodes.size(); ++pattern)
         patterns.insert(pattern);
     } else {
-      // A read that a guard turns off gives zero, whatever the wire holds.
+      // A read that a guard turns off may give zero. It never gives a stale label: within a
+      // wavefront it goes nowhere, and a grid with such reads of another does not join it.
       add(0);
       for (int64_t value = values.low; value <= values.high; ++value)
         add(value);

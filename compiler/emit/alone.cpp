@@ -10,7 +10,8 @@ using plan::Party;
 
 class OwnWorkFinder {
 public:
-  OwnWorkFinder(const grid::Unit &unit, plan::Plan &plan) : unit_(unit), plan_(plan) {
+  OwnWorkFinder(const grid::Unit &unit, plan::Plan &plan, LabelBudget &budget)
+      : unit_(unit), plan_(plan), budget_(budget) {
     for (size_t i = 0; i < plan.stages.size(); ++i) {
       const std::set<size_t> own = storesWrittenBy(plan::wavefrontOf(plan, i));
       for (const plan::SlotClass &slots : plan.stages[i].classes)
@@ -97,13 +98,15 @@ private:
 
   const grid::Unit &unit_;
   plan::Plan &plan_;
+  LabelBudget &budget_;
   std::set<size_t> readLater_; // By a wavefront other than the one that writes them.
   std::vector<plan::Stage> moved_;
-  LabelBudget budget_;
 };
 
 } // namespace
 
-void separateOwnWork(const grid::Unit &unit, plan::Plan &plan) { OwnWorkFinder(unit, plan).run(); }
+void separateOwnWork(const grid::Unit &unit, plan::Plan &plan, LabelBudget &budget) {
+  OwnWorkFinder(unit, plan, budget).run();
+}
 
 } // namespace wavegate::emit

@@ -5,13 +5,28 @@
 
 namespace wavegate::emit {
 
+/// What these passes may still keep for the whole run, so that memory goes on following the
+/// frontier.
+class LabelBudget {
+public:
+  [[nodiscard]] bool spend(double labels) {
+    if (labels > left_)
+      return false;
+    left_ -= labels;
+    return true;
+  }
+
+private:
+  double left_ = 1 << 24; // 256 MiB.
+};
+
 /// Moves the gates that need only some of a stage's indices, such as a letter's row of scores,
 /// into stages that run once for each value of those.
-void hoistInvariants(const grid::Unit &unit, plan::Plan &plan);
+void hoistInvariants(const grid::Unit &unit, plan::Plan &plan, LabelBudget &budget);
 
 /// Moves the gates that one party can compute alone into stages that it runs in the clear, where
 /// their results take fewer bytes to enter than the gates would.
-void separateOwnWork(const grid::Unit &unit, plan::Plan &plan);
+void separateOwnWork(const grid::Unit &unit, plan::Plan &plan, LabelBudget &budget);
 
 /// Moves the gates that depend on nothing of their wavefront, such as the comparison of two
 /// letters, into stages that run ahead, many slices at once.

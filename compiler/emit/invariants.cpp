@@ -115,8 +115,7 @@ private:
 
 } // namespace
 
-void hoistInvariants(const grid::Unit &unit, plan::Plan &plan) {
-  LabelBudget budget;
+void hoistInvariants(const grid::Unit &unit, plan::Plan &plan, LabelBudget &budget) {
   forEachWavefront(plan, [&](std::span<plan::Stage> wavefront, std::vector<plan::Stage> &stages) {
     InvariantHoister hoister(unit, plan, storesWrittenBy(wavefront), stages, budget);
     for (plan::Stage &stage : wavefront)

@@ -7,20 +7,6 @@
 
 namespace wavegate::emit {
 
-/// What a pass may still keep for the whole run, so that memory goes on following the frontier.
-class LabelBudget {
-public:
-  [[nodiscard]] bool spend(double labels) {
-    if (labels > left_)
-      return false;
-    left_ -= labels;
-    return true;
-  }
-
-private:
-  double left_ = 1 << 24; // 256 MiB.
-};
-
 struct Handover {
   size_t ands = 0;             ///< That can move.
   std::vector<uint32_t> nodes; ///< Through which they feed the rest, in rising order.

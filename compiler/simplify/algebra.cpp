@@ -20,9 +20,7 @@ using frontend::Op;
 using llvm::Instruction;
 using lowering::Integers;
 
-/// The pass recurses along the code, and bit-blasts it twice more.
-constexpr unsigned kMaxFactored = 1 << 15;
-/// Leaves room for a sum of as many constants as there are instructions.
+/// A wider constant goes into its base, so that sums of a few cannot overflow.
 constexpr unsigned kMaxConstantBits = 46;
 constexpr size_t kMaxArms = 16;
 
@@ -117,10 +115,14 @@ private:
 
   /// The first user of a value says which constant would suit it.
   Term split(const llvm::Value *value, int64_t wanted) {
+    if (!llvm::isIntN(kMaxConstantBits, wanted))
+      wanted = 0;
     if (const std::optional<int64_t> number = asConstant(value))
       return {integers_.constant(*number - wanted), wanted};
     if (!terms_.contains(value)) {
       Term term = compute(value, wanted);
+      if (!llvm::isIntN(kMaxConstantBits, term.constant))
+        term = {less(term, 0)};
       terms_[value] = std::move(term);
     }
     return terms_[value];
@@ -286,7 +288,7 @@ bool invitesAlgebra(const llvm::Function &function) {
     return instruction.getOpcode() == Instruction::Add ||
            instruction.getOpcode() == Instruction::Sub;
   };
-  return function.getInstructionCount() <= kMaxFactored && llvm::any_of(function.front(), isSum) &&
+  return !isLarge(function) && llvm::any_of(function.front(), isSum) &&
          llvm::any_of(function.front(), [](const Instruction &instruction) {
            return grid::asExtreme(&instruction).has_value();
          });
@@ -377,10 +379,8 @@ void applyAlgebra(grid::Unit &unit, grid::Ranges &entry) {
   for (const size_t top : unit.gridsOf(*unit.entry)) {
     for (const size_t number : unit.family(top)) {
       const std::vector<grid::SlotClass> &classes = unit.grids[number].classes;
-      const auto isLarge = [](const grid::SlotClass &slots) {
-        return slots.body->getInstructionCount() > kMaxFactored;
-      };
-      if (llvm::any_of(classes, isLarge) ||
+      if (llvm::any_of(classes,
+                       [](const grid::SlotClass &slots) { return isLarge(*slots.body); }) ||
           llvm::none_of(classes,
                         [](const grid::SlotClass &slots) { return invitesAlgebra(*slots.body); }))
         continue;

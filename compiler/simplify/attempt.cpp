@@ -4,6 +4,19 @@
 
 namespace wavegate::simplify {
 
+bool isLarge(const llvm::Function &function) {
+  constexpr unsigned kMaxInstructions = 1 << 15;
+  constexpr uint64_t kMaxGates = 1 << 20;
+  uint64_t gates = 0;
+  for (const llvm::Instruction &instruction : function.front()) {
+    const uint64_t width = instruction.getType()->getScalarSizeInBits();
+    const bool isQuadratic =
+        instruction.getOpcode() == llvm::Instruction::Mul || instruction.isIntDivRem();
+    gates += isQuadratic ? width * width : width;
+  }
+  return gates > kMaxGates || function.getInstructionCount() > kMaxInstructions;
+}
+
 double estimateGates(const grid::Unit &unit, std::span<const grid::SlotClass> classes) {
   double gates = 0;
   for (const grid::SlotClass &slots : classes)

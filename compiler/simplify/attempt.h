@@ -5,6 +5,9 @@
 
 namespace wavegate::simplify {
 
+/// Whether to leave a function alone: the rewrites recurse along its code, and bit-blast it again.
+[[nodiscard]] bool isLarge(const llvm::Function &function);
+
 /// Roughly the AND gates of all these slots, at the largest sizes.
 [[nodiscard]] double estimateGates(const grid::Unit &unit,
                                    std::span<const grid::SlotClass> classes);

@@ -9,8 +9,6 @@ namespace wavegate::simplify {
 namespace {
 
 constexpr size_t kMaxMainLevels = 4;
-/// The passes recurse along a slot's code.
-constexpr unsigned kMaxSlotInstructions = 1 << 15;
 
 /// The wires that the grid reads of itself, those that it reads at the most places first.
 std::vector<size_t> candidateLevels(const grid::Unit &unit, size_t grid) {
@@ -57,15 +55,16 @@ void addSums(grid::Unit &unit, size_t source, std::span<const size_t> levels,
 }
 
 /// Returns the grid's form.
-std::string rewriteGrid(grid::Unit &unit, size_t number, const std::vector<size_t> &levels) {
+std::string rewriteGrid(grid::Unit &unit, size_t number, const std::vector<size_t> &levels,
+                        int64_t &work) {
   grid::Grid &grid = unit.grids[number];
   if (unit.family(number).size() > 1)
     throw KeepsValues{"its slots have loops"};
   for (const grid::SlotClass &slots : grid.classes)
-    if (slots.body->getInstructionCount() > kMaxSlotInstructions)
+    if (isLarge(*slots.body))
       throw KeepsValues{"its slots are too large for the proof"};
   const Window window(unit, number, levels);
-  const std::vector<ClassFacts> facts = proveDifferences(unit, grid, window);
+  const std::vector<ClassFacts> facts = proveDifferences(unit, grid, window, work);
 
   Attempt attempt(unit);
   const DifferenceSlots slots(unit, number, window, facts);
@@ -93,10 +92,11 @@ std::string rewriteGrid(grid::Unit &unit, size_t number, const std::vector<size_
 void carryDifferences(grid::Unit &unit) {
   for (const size_t number : unit.gridsOf(*unit.entry)) {
     std::string &form = unit.grids[number].form;
+    int64_t work = 0;
     for (const size_t main :
          unit.grids[number].isOfProgram ? candidateLevels(unit, number) : std::vector<size_t>()) {
       try {
-        form = rewriteGrid(unit, number, findLevels(unit, main));
+        form = rewriteGrid(unit, number, findLevels(unit, main), work);
         break;
       } catch (const KeepsValues &failure) {
         if (form.empty())

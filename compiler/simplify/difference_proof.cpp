@@ -279,11 +279,10 @@ std::vector<const Step *> ClassFacts::liveSources() const {
 }
 
 std::vector<ClassFacts> proveDifferences(const grid::Unit &unit, const grid::Grid &grid,
-                                         const Window &window) {
+                                         const Window &window, int64_t &work) {
   std::vector<ClassFacts> facts;
   facts.reserve(grid.classes.size());
   std::vector<PathExplorer> explorers;
-  int64_t work = 0;
   for (const grid::SlotClass &slots : grid.classes) {
     facts.push_back({readLevelCode(unit, window, facts.size(), slots),
                      {window.levels().size(), std::vector<Interval>(window.cells())}});

@@ -22,8 +22,10 @@ struct ClassFacts {
 };
 
 /// Bounds the differences between neighbours, by induction from the borders. Where they have no
-/// bound, the interval has an end at kUnbounded. Throws KeepsValues if it cannot finish.
-[[nodiscard]] std::vector<ClassFacts>
-proveDifferences(const grid::Unit &unit, const grid::Grid &grid, const Window &window);
+/// bound, the interval has an end at kUnbounded. `work` counts the effort spent on the grid, and
+/// past a limit this throws KeepsValues.
+[[nodiscard]] std::vector<ClassFacts> proveDifferences(const grid::Unit &unit,
+                                                       const grid::Grid &grid, const Window &window,
+                                                       int64_t &work);
 
 } // namespace wavegate::simplify

@@ -157,7 +157,8 @@ private:
 
   size_t translate(const Value *value) {
     if (std::optional<grid::Region> part; class_.publics().isPublic(value))
-      if (const auto form = class_.publics().affineIn(value, class_.slots().region, part))
+      if (const auto form = class_.publics().affineIn(value, class_.slots().region, part);
+          form && isModerate(*form, class_.slots().region))
         return add({.kind = Step::Kind::Form, .form = *form});
     if (const grid::Role *read = unit_.roleOf(value); read != nullptr && isLevel(value))
       return translateRead(*llvm::cast<llvm::CallInst>(value), read->number);

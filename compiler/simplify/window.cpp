@@ -1,6 +1,7 @@
 #include "compiler/simplify/window.h"
 
 #include "compiler/grid/schedule_search.h"
+#include "compiler/simplify/zone.h"
 
 namespace wavegate::simplify {
 namespace {
@@ -26,6 +27,14 @@ Window::Shift furthestShift(const grid::Unit &unit, size_t grid) {
 }
 
 } // namespace
+
+bool isModerate(const plan::Affine &form, const grid::Region &region) {
+  double reach = std::abs(static_cast<double>(form.constant()));
+  for (size_t i = 0; i < form.variableCount(); ++i)
+    if (const double factor = form.coefficient(i); factor != 0)
+      reach += std::abs(factor) * (1 + reachOf(region.range(plan::Affine::variable(i))));
+  return reach < 0x1p52;
+}
 
 Window::Window(const grid::Unit &unit, size_t grid, std::vector<size_t> levels)
     : unit_(unit), levels_(std::move(levels)) {
@@ -67,7 +76,7 @@ Neighbour Window::findNeighbour(const grid::Grid &grid, const grid::Region &regi
       continue;
     found.classes.clear();
     std::optional<plan::Affine> &known = found.values[*level];
-    const bool agrees = wire.value && !isEverSecret &&
+    const bool agrees = wire.value && !isEverSecret && isModerate(*wire.value, wire.region) &&
                         (!isSeen[*level] || known == wire.value->substitute(variables));
     known = agrees ? std::optional(wire.value->substitute(variables)) : std::nullopt;
     isSeen[*level] = true;

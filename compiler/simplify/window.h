@@ -15,6 +15,9 @@ constexpr const char *kNoBound = "the differences between neighbours have no sma
 constexpr const char *kNeedsValue =
     "a slot needs a value itself, as for a clamp or a secret border";
 
+/// Whether sums of a few such forms fit in 64 bits throughout a region.
+[[nodiscard]] bool isModerate(const plan::Affine &form, const grid::Region &region);
+
 /// What a class finds at one place of the window.
 struct Neighbour {
   /// The classes that it can be in, if it is always in one.

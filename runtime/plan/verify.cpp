@@ -42,6 +42,8 @@ public:
       place_ = "store " + plan_.stores[i].name;
       require(plan_.stores[i].window == 0 || writers_[i].stage != nullptr,
               "it has a window, but no stage writes it");
+      require(i < inputStores_ || !plan_.stores[i].knownBy || writers_[i].stage != nullptr,
+              "a party is to know it, but no stage writes it");
     }
   }
 

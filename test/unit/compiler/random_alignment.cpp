@@ -12,6 +12,7 @@ public:
     const auto miss = static_cast<Miss>(oneIn(4) ? 1 + random_.below(3) : 0);
     seeksLeast_ = oneIn(2);
     isBackward_ = oneIn(5);
+    far_ = random_.pick({"1000000", "1000000", "30000", "0x7FFFFFFFFFFFFFFF"});
     const bool isAffine = oneIn(4);
     const bool hasFlag = oneIn(5);
     std::string slots;
@@ -27,7 +28,7 @@ public:
   const Int<8>[8][8] Score = {};
   type Input = struct {{UInt<3>[N] alice, UInt<3>[M] bob}};
   type Output = struct {{Int<48> alice, Int<48> bob}};
-  function Int<40> better(Int<40> a, Int<40> b) {{ if (a {} b) better = a; else better = b; }}
+  function Int<72> better(Int<72> a, Int<72> b) {{ if (a {} b) better = a; else better = b; }}
   function Output output(Input input) {{
     grid g[i = 0 to N][j = 0 to M] {{
       wire {} v{};
@@ -38,8 +39,10 @@ public:
     output.bob = {};
   }}
 }})",
-                        table(),
-                        seeksLeast_ ? "<" : ">=", miss == Miss::Wrap ? "Int<4>" : "Int<32>",
+                        table(), seeksLeast_ ? "<" : ">=",
+                        miss == Miss::Wrap ? "Int<4>"
+                        : far_.size() > 9  ? "Int<70>"
+                                           : "Int<32>",
                         isAffine ? ", e, f" : "", hasFlag ? "wire Boolean flag;" : "", slots,
                         isBackward_ ? "0][M" : "N][M", result),
             miss != Miss::None};
@@ -49,7 +52,7 @@ private:
   enum class Miss : uint8_t { None, Clamp, SecretBorder, Wrap };
 
   bool oneIn(size_t count) { return random_.below(count) == 0; }
-  [[nodiscard]] std::string far() const { return seeksLeast_ ? "1000000" : "-1000000"; }
+  [[nodiscard]] std::string far() const { return (seeksLeast_ ? "" : "-") + far_; }
   [[nodiscard]] std::string rows() const { return isBackward_ ? "(N - i)" : "i"; }
   /// A cost that makes a path worse.
   std::string penalty() {
@@ -166,6 +169,7 @@ private:
   }
 
   Generator random_;
+  std::string far_;
   bool seeksLeast_ = false;
   bool isBackward_ = false;
 };
