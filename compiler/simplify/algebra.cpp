@@ -349,7 +349,7 @@ void factorGrid(grid::Unit &unit, size_t number, bool withBiases) {
   classes.reserve(grid.classes.size());
   for (const grid::SlotClass &slots : grid.classes)
     classes.push_back(factored(unit, grid, slots, biases));
-  if (estimateGates(unit, classes) >= estimateGates(unit, grid.classes))
+  if (estimateAddedGates(unit, classes, grid.classes) >= 0)
     return;
   attempt.keep();
   replaceClasses(grid, std::move(classes));

@@ -17,11 +17,16 @@ bool isLarge(const llvm::Function &function) {
   return gates > kMaxGates || function.getInstructionCount() > kMaxInstructions;
 }
 
-double estimateGates(const grid::Unit &unit, std::span<const grid::SlotClass> classes) {
+double estimateAddedGates(const grid::Unit &unit, std::span<const grid::SlotClass> classes,
+                          std::span<const grid::SlotClass> replaced) {
+  const auto andsOf = [&](const grid::SlotClass &slots) -> double {
+    return circuit::countLiveAnds(circuit::blastSlots(unit, slots));
+  };
   double gates = 0;
-  for (const grid::SlotClass &slots : classes)
-    gates += unit.slotsAtLargest(slots.region, slots.body->arg_size()) *
-             circuit::countLiveAnds(circuit::blastSlots(unit, slots));
+  for (size_t i = 0; i < classes.size(); ++i)
+    if (const double more = andsOf(classes[i]) - (replaced.empty() ? 0 : andsOf(replaced[i]));
+        more != 0)
+      gates += more * unit.slotsAtLargest(classes[i].region, classes[i].body->arg_size());
   return gates;
 }
 

@@ -8,9 +8,11 @@ namespace wavegate::simplify {
 /// Whether to leave a function alone: the rewrites recurse along its code, and bit-blast it again.
 [[nodiscard]] bool isLarge(const llvm::Function &function);
 
-/// Roughly the AND gates of all these slots, at the largest sizes.
-[[nodiscard]] double estimateGates(const grid::Unit &unit,
-                                   std::span<const grid::SlotClass> classes);
+/// Roughly the AND gates that `classes` take at the largest sizes, beyond those of the classes that
+/// they would replace, one for one, if any.
+[[nodiscard]] double estimateAddedGates(const grid::Unit &unit,
+                                        std::span<const grid::SlotClass> classes,
+                                        std::span<const grid::SlotClass> replaced = {});
 
 /// Adds a wire to a grid, for the numbers from 0 to `most`.
 size_t addCounter(grid::Unit &unit, size_t grid, const std::string &name, int64_t most);

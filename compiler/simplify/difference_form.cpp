@@ -70,8 +70,7 @@ std::string rewriteGrid(grid::Unit &unit, size_t number, const std::vector<size_
   const DifferenceSlots slots(unit, number, window, facts);
   std::vector<grid::SlotClass> recurrence = slots.recurrence();
   std::vector<grid::SlotClass> sums = slots.sums();
-  if (estimateGates(unit, recurrence) + estimateGates(unit, sums) >=
-      estimateGates(unit, grid.classes))
+  if (estimateAddedGates(unit, recurrence, grid.classes) + estimateAddedGates(unit, sums) >= 0)
     throw KeepsValues{"differences would take no fewer gates"};
   attempt.keep();
 
