@@ -2,6 +2,8 @@
 
 #include "compiler/circuit/blast.h"
 
+#include <llvm/ADT/SetVector.h>
+
 namespace wavegate::simplify {
 
 bool isLarge(const llvm::Function &function) {
@@ -56,11 +58,13 @@ Attempt::~Attempt() {
 }
 
 void replaceClasses(grid::Grid &grid, std::vector<grid::SlotClass> classes) {
-  for (size_t i = 0; i < classes.size(); ++i) {
-    classes[i].body->takeName(grid.classes[i].body);
-    grid.classes[i].body->eraseFromParent();
-  }
-  grid.classes = std::move(classes);
+  llvm::SetVector<llvm::Function *> old; // Parts of one class share theirs.
+  for (const grid::SlotClass &slots : std::exchange(grid.classes, std::move(classes)))
+    old.insert(slots.body);
+  for (llvm::Function *body : old)
+    body->eraseFromParent();
+  for (const grid::SlotClass &slots : grid.classes)
+    slots.body->setName(grid.name + "." + slots.name);
 }
 
 } // namespace wavegate::simplify

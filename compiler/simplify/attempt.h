@@ -34,7 +34,7 @@ private:
   llvm::Function *last_;
 };
 
-/// Puts `classes` in the place of a grid's own, one for one, under their names.
+/// Puts `classes` in the place of a grid's own.
 void replaceClasses(grid::Grid &grid, std::vector<grid::SlotClass> classes);
 
 } // namespace wavegate::simplify

@@ -54,7 +54,38 @@ void addSums(grid::Unit &unit, size_t source, std::span<const size_t> levels,
   findScheduleOf(unit, number);
 }
 
-/// Returns the grid's form.
+/// At the edge of a band, a further level may stand for infinity, and so has no link. This gives
+/// the slots that read it classes of their own, in which the proof can drop the read. Returns
+/// whether there were any.
+bool splitBesideInfinities(const grid::Unit &unit, grid::Grid &grid, const Window &window,
+                           std::span<const ClassFacts> facts) {
+  std::vector<grid::SlotClass> parts;
+  for (size_t number = 0; number < facts.size(); ++number) {
+    grid::SlotClass rest = grid.classes[number];
+    for (const Step *source : facts[number].liveSources()) {
+      const size_t place = window.placeOf(source->cell);
+      const size_t level = source->cell % window.levels().size();
+      for (const size_t writer : window.neighbour(number, place).classes) {
+        const plan::Interval lead = facts[writer].differences[level][0];
+        if (lead.low <= kMaxLink && lead.high >= -kMaxLink)
+          continue;
+        const grid::Region beside =
+            grid.classes[writer].region.preimage(unit.at(window.position(place)));
+        if ((rest.region & beside).empty() || (rest.region - beside).empty())
+          continue;
+        grid::SlotClass &part = parts.emplace_back(rest);
+        part.name += fmt::format(".edge{}", parts.size());
+        part.region = (rest.region & beside).merged();
+        rest.region = (rest.region - beside).merged();
+      }
+    }
+    parts.push_back(std::move(rest));
+  }
+  grid.classes = std::move(parts);
+  return grid.classes.size() > facts.size();
+}
+
+/// Returns the grid's form. If it fails, the grid's classes may have been split.
 std::string rewriteGrid(grid::Unit &unit, size_t number, const std::vector<size_t> &levels,
                         int64_t &work) {
   grid::Grid &grid = unit.grids[number];
@@ -63,11 +94,13 @@ std::string rewriteGrid(grid::Unit &unit, size_t number, const std::vector<size_
   for (const grid::SlotClass &slots : grid.classes)
     if (isLarge(*slots.body))
       throw KeepsValues{"its slots are too large for the proof"};
-  const Window window(unit, number, levels);
-  const std::vector<ClassFacts> facts = proveDifferences(unit, grid, window, work);
+  std::optional<Window> window(std::in_place, unit, number, levels);
+  std::vector<ClassFacts> facts = proveDifferences(unit, grid, *window, work);
+  if (splitBesideInfinities(unit, grid, *window, facts))
+    facts = proveDifferences(unit, grid, window.emplace(unit, number, levels), work);
 
   Attempt attempt(unit);
-  const DifferenceSlots slots(unit, number, window, facts);
+  const DifferenceSlots slots(unit, number, *window, facts);
   std::vector<grid::SlotClass> recurrence = slots.recurrence();
   std::vector<grid::SlotClass> sums = slots.sums();
   if (estimateAddedGates(unit, recurrence, grid.classes) + estimateAddedGates(unit, sums) >= 0)
@@ -94,10 +127,12 @@ void carryDifferences(grid::Unit &unit) {
     int64_t work = 0;
     for (const size_t main :
          unit.grids[number].isOfProgram ? candidateLevels(unit, number) : std::vector<size_t>()) {
+      const std::vector<grid::SlotClass> classes = unit.grids[number].classes;
       try {
         form = rewriteGrid(unit, number, findLevels(unit, main), work);
         break;
       } catch (const KeepsValues &failure) {
+        unit.grids[number].classes = classes;
         if (form.empty())
           form = "values, since " + failure.reason;
       }

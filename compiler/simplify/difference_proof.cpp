@@ -17,9 +17,6 @@ using plan::Interval;
 
 /// A bound that has moved this often is given up.
 constexpr int kMaxMoves = 100;
-/// One that is this far out is of no use to a link, and may move only a few times.
-constexpr int64_t kFarBound = int64_t{1} << 24;
-constexpr int kMaxFarMoves = 3;
 /// In entries of a zone that are visited.
 constexpr int64_t kMaxProofWork = int64_t{1} << 25;
 constexpr size_t kMaxZoneVariables = 96;
@@ -256,8 +253,10 @@ std::optional<size_t> ClassFacts::winnerOf(const Step &choice) const {
 
 std::vector<const Step *> ClassFacts::liveSources() const {
   std::vector<bool> live(code.steps.size());
-  for (const size_t step : code.results)
-    live[step] = true;
+  // Nothing can read a level that has no link.
+  for (size_t level = 0; level < code.results.size(); ++level)
+    if (reachOf(differences[level][0]) <= kMaxLink)
+      live[code.results[level]] = true;
   for (const auto &[instruction, step] : code.measures)
     live[step] = true;
   std::vector<const Step *> sources;
@@ -289,8 +288,12 @@ std::vector<ClassFacts> proveDifferences(const grid::Unit &unit, const grid::Gri
     explorers.emplace_back(unit, slots.region, window, explorers.size(), facts.back().code, work);
   }
   std::map<const int64_t *, int> moves;
-  const auto isRestless = [&](const int64_t &end) {
-    return ++moves[&end] > (std::abs(end) > kFarBound ? kMaxFarMoves : kMaxMoves);
+  // For an upper bound, or the negative of a lower one. A far one rises in long strides.
+  const auto raised = [&](const int64_t &end, int64_t needed) {
+    const int count = ++moves[&end];
+    if (count > kMaxMoves || (count > 1 && needed > kMaxLink))
+      return kUnbounded;
+    return count > 1 && needed < -kMaxLink ? needed / 2 : needed;
   };
   for (bool moved = true; std::exchange(moved, false);) {
     for (size_t i = 0; i < facts.size(); ++i) {
@@ -306,9 +309,9 @@ std::vector<ClassFacts> proveDifferences(const grid::Unit &unit, const grid::Gri
           const Interval wider = bound.hull(values);
           moved |= wider != bound;
           if (wider.low != bound.low)
-            bound.low = isRestless(bound.low) ? -kUnbounded : wider.low;
+            bound.low = -raised(bound.low, -wider.low);
           if (wider.high != bound.high)
-            bound.high = isRestless(bound.high) ? kUnbounded : wider.high;
+            bound.high = raised(bound.high, wider.high);
         }
       }
     }

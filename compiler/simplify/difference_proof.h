@@ -4,6 +4,9 @@
 
 namespace wavegate::simplify {
 
+/// A greater difference is one to a value that stands for infinity, or is itself a value.
+constexpr int64_t kMaxLink = int64_t{1} << 16;
+
 /// What holds in every slot of a class.
 struct ClassFacts {
   LevelCode code;

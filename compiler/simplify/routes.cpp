@@ -7,9 +7,6 @@
 namespace wavegate::simplify {
 namespace {
 
-/// A greater difference is one to a value that stands for infinity, or is itself a value.
-constexpr int64_t kMaxLink = int64_t{1} << 20;
-
 int64_t lengthOf(plan::Interval values) { return std::bit_width<uint64_t>(reachOf(values)); }
 
 bool improves(std::optional<Route> &known, Route route) {

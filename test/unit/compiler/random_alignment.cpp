@@ -16,7 +16,7 @@ public:
     const bool isAffine = oneIn(4);
     const bool hasFlag = oneIn(5);
     std::string slots;
-    if (miss == Miss::None && oneIn(4))
+    if (miss == Miss::None && oneIn(isAffine ? 2 : 4))
       slots += fmt::format("slot when (i - j > 3 || j - i > {}) {{ v = {}; {} }}\n",
                            1 + random_.below(5), far(), isAffine ? "e = v; f = v;" : "");
     slots += borders(miss == Miss::SecretBorder, isAffine);
