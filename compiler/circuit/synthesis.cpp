@@ -88,7 +88,8 @@ public:
     for (uint32_t b = 2; detours > 0 && b < 1U << chain.free.size(); ++b) {
       // a·b, a·(a ^ b) and b·(a ^ b) differ by XORs, so one is tried.
       for (uint32_t a = 1; a < std::bit_floor(b); ++a) {
-        if ((steps_ -= 4 * std::ssize(chain.free)) < 0)
+        steps_ -= 4 * std::ssize(chain.free);
+        if (gaveUp())
           return std::nullopt;
         if ((a ^ b) < b ||
             !tried.insert(chain.made.residue(chain.sum(a).value & chain.sum(b).value)).second)

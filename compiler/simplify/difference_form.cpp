@@ -17,8 +17,8 @@ std::vector<size_t> candidateLevels(const grid::Unit &unit, size_t grid) {
     places[read->store].insert(read->position);
   std::vector<size_t> stores;
   llvm::append_range(stores, llvm::make_first_range(places));
-  std::ranges::stable_sort(stores, std::greater(), [&](size_t store) {
-    return std::pair(unit.stores[store].layout.bits > 1, places[store].size());
+  std::ranges::sort(stores, std::greater(), [&](size_t store) {
+    return std::tuple(unit.stores[store].layout.bits > 1, places[store].size(), SIZE_MAX - store);
   });
   stores.resize(std::min(stores.size(), kMaxMainLevels));
   return stores;

@@ -110,9 +110,14 @@ private:
     return true;
   }
 
-  bool confine(Zone &zone, const Value &a, const Value &b, Interval values) {
-    if ((work_ += variables_ * variables_) > kMaxProofWork)
+  void payForZone() {
+    work_ += variables_ * variables_;
+    if (work_ > kMaxProofWork)
       throw KeepsValues{"its slots have too many paths for the proof"};
+  }
+
+  bool confine(Zone &zone, const Value &a, const Value &b, Interval values) {
+    payForZone();
     return zone.confine(a.variable, b.variable, values + b.plus + -a.plus);
   }
 
@@ -183,13 +188,11 @@ private:
     Interval &condition = values_[code_.steps[choice].operands[0]].plus;
     const Interval before = condition;
     for (const Interval outcome : {kTrueValue, kFalseValue}) {
-      work_ += variables_ * variables_;
+      payForZone();
       condition = outcome;
       follow(choice, zone);
     }
     condition = before;
-    if (work_ > kMaxProofWork)
-      throw KeepsValues{"its slots have too many paths for the proof"};
   }
 
   void followOutcomes(size_t comparison, const Zone &zone) {

@@ -213,6 +213,7 @@ void DifferenceSlots::requireLinks() {
 
 std::vector<grid::SlotClass> DifferenceSlots::recurrence() const {
   std::vector<grid::SlotClass> classes;
+  classes.reserve(grid_.classes.size());
   for (const grid::SlotClass &slots : grid_.classes)
     classes.push_back(Writer(*this, classes.size(), slots.region).recurrence());
   return classes;

@@ -49,7 +49,7 @@ public:
   /// The place that lies as far from `first` as `second` does from the slot, if there is one.
   [[nodiscard]] std::optional<size_t> beyond(size_t first, size_t second) const;
   [[nodiscard]] std::vector<plan::Affine> position(size_t place) const;
-  [[nodiscard]] std::optional<size_t> placeAt(std::span<const plan::Affine> position) const;
+  [[nodiscard]] std::optional<size_t> placeAt(std::span<const plan::Affine> indices) const;
 
   [[nodiscard]] const Neighbour &neighbour(size_t slots, size_t place) const {
     return neighbours_[slots][place];

@@ -22,7 +22,7 @@ using testing::HasSubstr;
 using Kind = plan::Type::Kind;
 using Op = plan::Formula::Op;
 
-/// The wavefront plan, with something for each key of plan.json.
+/// The wavefront plan, with something for each key of plan.json but those of a party's own work.
 Plan richPlan() {
   Plan plan = wavefrontPlan();
   plan.sizes = {{"N", 6}, {"M", 40}};
@@ -42,7 +42,8 @@ Plan richPlan() {
   const std::vector<plan::Store> own(plan.stores.begin() + 4, plan.stores.end());
   plan.stores = plan::interfaceStores(plan.inputs, plan.outputs);
   plan.stores.insert(plan.stores.end(), own.begin(), own.end());
-  plan.stores.push_back({"spare", 1, {}, 0, Party::Bob});
+  plan.stores.push_back({"spare", 1});
+  plan.stages[0].form = "values, since it is a sample";
   for (plan::Stage &stage : plan.stages)
     for (plan::SlotClass &slots : stage.classes)
       for (auto *accesses : {&slots.reads, &slots.writes})
@@ -149,7 +150,8 @@ TEST(Digest, CoversEveryPart) {
       [&] { plan.tables[1].push_back(0); },
       [&] { ++plan.stores[9].window; },
       [&] { plan.stores[10].shape[0].low = 0; },
-      [&] { plan.stores[11].knownBy.reset(); },
+      [&] { plan.stores[11].knownBy = Party::Bob; },
+      [&] { grid.computedBy = Party::Bob; },
       [&] { plan.circuits[0].gates[0].left = ~plan.circuits[0].gates[0].left; },
       [&] { plan.circuits[0].gates[0].right = ~plan.circuits[0].gates[0].right; },
       [&] { plan.circuits[0].gates[1].kind = plan::GateKind::And; },
