@@ -167,10 +167,8 @@ private:
 
   Literal conditionOf(const Instruction &select) {
     const Literal given = wordOf(select.getOperand(0))[0];
-    const std::optional<grid::Extreme> extreme = grid::asExtreme(&select);
-    if (given.isConstant() || !extreme || publics_.isPublic(select.getOperand(0)) ||
-        !llvm::all_of(extreme->casts,
-                      [&](const Instruction *cast) { return ranges_.isExact(*cast); }))
+    if (given.isConstant() || !ranges_.asExactExtreme(&select) ||
+        publics_.isPublic(select.getOperand(0)))
       return given;
     const auto *less = llvm::cast<Instruction>(select.getOperand(0));
     return isNoGreater(wordOf(less->getOperand(0)), wordOf(less->getOperand(1)));

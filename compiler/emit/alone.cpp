@@ -13,7 +13,7 @@ public:
   OwnWorkFinder(const grid::Unit &unit, plan::Plan &plan, LabelBudget &budget)
       : unit_(unit), plan_(plan), budget_(budget) {
     for (size_t i = 0; i < plan.stages.size(); ++i) {
-      const std::set<size_t> own = storesWrittenBy(plan::wavefrontOf(plan, i));
+      const std::set<size_t> own = plan::storesWrittenBy(plan::wavefrontOf(plan, i));
       for (const plan::SlotClass &slots : plan.stages[i].classes)
         for (const plan::Access &read : slots.reads)
           if (!own.contains(read.store))
@@ -22,23 +22,23 @@ public:
   }
 
   void run() {
-    forEachWavefront(plan_,
-                     [&](std::span<plan::Stage> wavefront, std::vector<plan::Stage> &stages) {
-                       for (const Party party : {Party::Alice, Party::Bob})
-                         if (moveWhole(wavefront, party))
-                           return;
-                       for (plan::Stage &stage : wavefront) {
-                         for (plan::SlotClass &slots : stage.classes)
-                           for (const Party party : {Party::Alice, Party::Bob})
-                             movePart(stage, slots, party);
-                         stages.push_back(std::move(stage));
-                       }
-                     });
+    forEachWavefront(plan_, [&](auto wavefront, auto &garbled) { separate(wavefront, garbled); });
     plan_.stages.insert(plan_.stages.begin(), std::move_iterator(moved_.begin()),
                         std::move_iterator(moved_.end()));
   }
 
 private:
+  void separate(std::span<plan::Stage> wavefront, std::vector<plan::Stage> &garbled) {
+    if (moveWhole(wavefront, Party::Alice) || moveWhole(wavefront, Party::Bob))
+      return;
+    for (plan::Stage &stage : wavefront) {
+      for (plan::SlotClass &slots : stage.classes)
+        for (const Party party : {Party::Alice, Party::Bob})
+          movePart(stage, slots, party);
+      garbled.push_back(std::move(stage));
+    }
+  }
+
   bool tryToEnter(double bits, double ands) { return bits < 2 * ands && budget_.spend(bits); }
 
   [[nodiscard]] bool knows(Party party, const plan::Access &read) const {
@@ -46,7 +46,7 @@ private:
   }
 
   bool moveWhole(std::span<plan::Stage> wavefront, Party party) {
-    const std::set<size_t> own = storesWrittenBy(wavefront);
+    const std::set<size_t> own = plan::storesWrittenBy(wavefront);
     if (own.empty() ||
         *own.begin() < plan::storeCount(plan_.inputs) + plan::storeCount(plan_.outputs))
       return false;

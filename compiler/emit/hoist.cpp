@@ -50,7 +50,7 @@ plan::Stage hoistFrom(plan::Plan &plan, plan::Stage &stage, const std::set<size_
 
 void appendHoisted(plan::Plan &plan, std::span<plan::Stage> wavefront,
                    std::vector<plan::Stage> &stages) {
-  const std::set<size_t> recurrent = storesWrittenBy(wavefront);
+  const std::set<size_t> recurrent = plan::storesWrittenBy(wavefront);
   const auto readsRecurrent = [&](const plan::SlotClass &slots) {
     return std::ranges::any_of(
         slots.reads, [&](const plan::Access &read) { return recurrent.contains(read.store); });

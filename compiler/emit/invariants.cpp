@@ -117,7 +117,7 @@ private:
 
 void hoistInvariants(const grid::Unit &unit, plan::Plan &plan, LabelBudget &budget) {
   forEachWavefront(plan, [&](std::span<plan::Stage> wavefront, std::vector<plan::Stage> &stages) {
-    InvariantHoister hoister(unit, plan, storesWrittenBy(wavefront), stages, budget);
+    InvariantHoister hoister(unit, plan, plan::storesWrittenBy(wavefront), stages, budget);
     for (plan::Stage &stage : wavefront)
       hoister.hoistFrom(stage);
     std::ranges::move(wavefront, std::back_inserter(stages));

@@ -131,15 +131,6 @@ plan::Access lowBitsOf(size_t store, std::vector<plan::Formula> position, size_t
   return access;
 }
 
-std::set<size_t> storesWrittenBy(std::span<const plan::Stage> stages) {
-  std::set<size_t> stores;
-  for (const plan::Stage &stage : stages)
-    for (const plan::SlotClass &slots : stage.classes)
-      for (const plan::Access &write : slots.writes)
-        stores.insert(write.store);
-  return stores;
-}
-
 void forEachWavefront(plan::Plan &plan, WavefrontVisitor visit) {
   std::vector<plan::Stage> stages;
   for (size_t first = 0; first < plan.stages.size();) {

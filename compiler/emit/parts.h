@@ -3,8 +3,6 @@
 
 #include "compiler/grid/ir.h"
 
-#include <set>
-
 namespace wavegate::emit {
 
 struct Handover {
@@ -29,7 +27,6 @@ void keepPartAfter(plan::Plan &plan, plan::SlotClass &slots, std::span<const uin
 
 [[nodiscard]] plan::Access lowBitsOf(size_t store, std::vector<plan::Formula> position,
                                      size_t count);
-[[nodiscard]] std::set<size_t> storesWrittenBy(std::span<const plan::Stage> stages);
 
 /// Moves a wavefront, and any stages that it adds, to the end of a new list.
 using WavefrontVisitor =

@@ -212,6 +212,12 @@ ConstantRange Ranges::ofArm(const llvm::SelectInst &select, bool taken) const {
   return range;
 }
 
+std::optional<Extreme> Ranges::asExactExtreme(const llvm::Value *value) const {
+  std::optional<Extreme> extreme = asExtreme(value);
+  const auto keepsValue = [&](const Instruction *cast) { return isExact(*cast); };
+  return extreme && llvm::all_of(extreme->casts, keepsValue) ? extreme : std::nullopt;
+}
+
 const llvm::Value *Ranges::withoutExactCasts(const llvm::Value *value) const {
   for (const auto *cast = llvm::dyn_cast<llvm::CastInst>(value); cast != nullptr && isExact(*cast);
        cast = llvm::dyn_cast<llvm::CastInst>(value))

@@ -37,13 +37,15 @@ public:
 
   /// Whether an add, sub, mul, shl or cast gives the exact result on signed numbers.
   [[nodiscard]] bool isExact(const llvm::Instruction &instruction) const;
+  [[nodiscard]] const llvm::Value *withoutExactCasts(const llvm::Value *value) const;
+  /// asExtreme(), if the casts that it relies on are exact.
+  [[nodiscard]] std::optional<Extreme> asExactExtreme(const llvm::Value *value) const;
 
 private:
   [[nodiscard]] llvm::ConstantRange compute(const llvm::Instruction &instruction) const;
   [[nodiscard]] llvm::ConstantRange ofCall(const llvm::CallInst &call) const;
   [[nodiscard]] llvm::ConstantRange ofBinary(const llvm::BinaryOperator &operation) const;
   [[nodiscard]] llvm::ConstantRange ofArm(const llvm::SelectInst &select, bool taken) const;
-  [[nodiscard]] const llvm::Value *withoutExactCasts(const llvm::Value *value) const;
 
   const Unit *unit_;
   llvm::DenseMap<const llvm::Value *, llvm::ConstantRange> ranges_;

@@ -45,7 +45,7 @@ public:
     llvm::DenseMap<const llvm::Value *, int64_t> stored;
     for (const Instruction &instruction : source_.front())
       if (const Bias *bias = biasOf(instruction, grid::Role::Kind::Write))
-        stored[bare(instruction.getOperand(0))] = bias->least;
+        stored[ranges_.withoutExactCasts(instruction.getOperand(0))] = bias->least;
     for (const Instruction &instruction : source_.front())
       if (const auto found = stored.find(&instruction); found != stored.end())
         split(&instruction, found->second);
@@ -84,22 +84,11 @@ private:
                : nullptr;
   }
 
-  [[nodiscard]] const llvm::Value *bare(const llvm::Value *value) const {
-    const auto *cast = llvm::dyn_cast<llvm::CastInst>(value);
-    return cast != nullptr && ranges_.isExact(*cast) ? bare(cast->getOperand(0)) : value;
-  }
-
   [[nodiscard]] static std::optional<int64_t> asConstant(const llvm::Value *value) {
     const llvm::APInt *number = Integers::known(value);
     return number != nullptr && number->isSignedIntN(kMaxConstantBits)
                ? std::optional(number->getSExtValue())
                : std::nullopt;
-  }
-
-  [[nodiscard]] std::optional<grid::Extreme> asExactExtreme(const llvm::Value *value) const {
-    std::optional<grid::Extreme> extreme = grid::asExtreme(value);
-    const auto isExact = [&](const Instruction *cast) { return ranges_.isExact(*cast); };
-    return extreme && llvm::all_of(extreme->casts, isExact) ? extreme : std::nullopt;
   }
 
   llvm::Value *less(const Term &term, int64_t constant) {
@@ -131,10 +120,9 @@ private:
   Term compute(const llvm::Value *value, int64_t wanted) {
     const auto *instruction = llvm::dyn_cast<Instruction>(value);
     if (instruction == nullptr || publics_.isPublic(value))
-      return {body_.copy(value,
-                         [&](const llvm::Value *operand) { return less(split(operand, 0), 0); })};
-    if (bare(value) != value)
-      return split(bare(value), wanted);
+      return {copy(value)};
+    if (const llvm::Value *inner = ranges_.withoutExactCasts(value); inner != value)
+      return split(inner, wanted);
     if (const Bias *bias = biasOf(*instruction, grid::Role::Kind::Read)) {
       std::vector<llvm::Value *> position;
       for (const llvm::Value *index : llvm::cast<llvm::CallInst>(value)->args())
@@ -143,7 +131,7 @@ private:
     }
     if (asExact(value, Instruction::Add) != nullptr || asExact(value, Instruction::Sub) != nullptr)
       return sum(*instruction, wanted);
-    if (const std::optional<grid::Extreme> extreme = asExactExtreme(value)) {
+    if (const std::optional<grid::Extreme> extreme = ranges_.asExactExtreme(value)) {
       std::vector<const llvm::Value *> arms;
       gatherArms(*extreme, arms);
       return extremeOf(withoutLosers(arms, extreme->isGreatest),
@@ -179,8 +167,8 @@ private:
 
   void gatherArms(const grid::Extreme &extreme, std::vector<const llvm::Value *> &arms) const {
     for (const llvm::Value *operand : extreme.operands) {
-      const llvm::Value *arm = bare(operand);
-      const std::optional<grid::Extreme> inner = asExactExtreme(arm);
+      const llvm::Value *arm = ranges_.withoutExactCasts(operand);
+      const std::optional<grid::Extreme> inner = ranges_.asExactExtreme(arm);
       // A choice on a comparison uses each arm twice.
       const unsigned uses = llvm::isa<llvm::IntrinsicInst>(arm) && extreme.casts.empty() ? 1 : 2;
       if (inner && inner->isGreatest == extreme.isGreatest && !terms_.contains(arm) &&
@@ -209,12 +197,13 @@ private:
     return arms;
   }
 
-  /// If `arm` is `term` plus something, and is needed for nothing else, that something.
+  /// If `arm` is `term` plus something, and has not been built yet, that something.
   [[nodiscard]] const llvm::Value *restOf(const llvm::Value *arm, const llvm::Value *term) const {
     const Instruction *addition = asExact(arm, Instruction::Add);
     for (unsigned side = 0; addition != nullptr && !terms_.contains(arm) && side < 2; ++side)
-      if (bare(addition->getOperand(side)) == term && Integers::known(term) == nullptr)
-        return bare(addition->getOperand(1 - side));
+      if (ranges_.withoutExactCasts(addition->getOperand(side)) == term &&
+          Integers::known(term) == nullptr)
+        return ranges_.withoutExactCasts(addition->getOperand(1 - side));
     return nullptr;
   }
 
@@ -223,7 +212,7 @@ private:
     const llvm::Value *first = arms[0];
     const Instruction *addition = asExact(first, Instruction::Add);
     for (unsigned side = 0; addition != nullptr && side < 2; ++side) {
-      const llvm::Value *shared = bare(addition->getOperand(side));
+      const llvm::Value *shared = ranges_.withoutExactCasts(addition->getOperand(side));
       std::vector<const llvm::Value *> rests;
       for (const llvm::Value *arm : arms)
         if (const llvm::Value *rest = restOf(arm, shared))

@@ -8,7 +8,7 @@ namespace {
 /// More pieces than this are replaced by their hull, since each is work for every slice.
 constexpr size_t kMaxWantedPieces = 8;
 constexpr int kMaxTurns = 12;
-/// A route that is longer than a class's shortest by more than this needs a wider link.
+/// A route that passes twice a class's shortest by more than this needs a wider link.
 constexpr int64_t kMaxDetour = 8;
 
 grid::Region inFewPieces(const grid::Region &region) {

@@ -63,12 +63,8 @@ class StageDescriber {
 public:
   StageDescriber(const plan::Plan &plan, const schedule::Schedule &schedule, size_t number)
       : plan_(plan), number_(number), stage_(plan.stages[number]),
-        schedule_(stage_.computedBy ? *schedule.ownWork(*stage_.computedBy) : schedule) {
-    for (const plan::Stage &stage : plan::wavefrontOf(plan, number))
-      for (const plan::SlotClass &slots : stage.classes)
-        for (const plan::Access &write : slots.writes)
-          ownStores_.insert(write.store);
-  }
+        schedule_(stage_.computedBy ? *schedule.ownWork(*stage_.computedBy) : schedule),
+        ownStores_(plan::storesWrittenBy(plan::wavefrontOf(plan, number))) {}
 
   [[nodiscard]] StageFigures run() const {
     StageFigures result{.name = stage_.name,

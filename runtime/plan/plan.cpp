@@ -1,7 +1,5 @@
 #include "runtime/plan/plan.h"
 
-#include <set>
-
 namespace wavegate::plan {
 namespace {
 
@@ -76,6 +74,15 @@ std::span<const Stage> wavefrontOf(const Plan &plan, size_t number) {
   while (end < plan.stages.size() && plan.stages[end].joins)
     ++end;
   return std::span(plan.stages).subspan(first, end - first);
+}
+
+std::set<size_t> storesWrittenBy(std::span<const Stage> stages) {
+  std::set<size_t> stores;
+  for (const Stage &stage : stages)
+    for (const SlotClass &slots : stage.classes)
+      for (const Access &write : slots.writes)
+        stores.insert(write.store);
+  return stores;
 }
 
 std::vector<size_t> derivedStores(const Plan &plan, Party party) {

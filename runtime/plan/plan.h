@@ -6,6 +6,7 @@
 #include "runtime/plan/type.h"
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -135,6 +136,8 @@ struct Plan {
 
 /// The stages that share a wavefront with stage `number`.
 [[nodiscard]] std::span<const Stage> wavefrontOf(const Plan &plan, size_t number);
+
+[[nodiscard]] std::set<size_t> storesWrittenBy(std::span<const Stage> stages);
 
 /// The stores that a party computes alone and that the garbled stages read, in rising order.
 [[nodiscard]] std::vector<size_t> derivedStores(const Plan &plan, Party party);
