@@ -1,5 +1,8 @@
 #include "compiler/circuit/arithmetic.h"
 
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
+
 #include <algorithm>
 
 namespace wavegate::circuit {
@@ -113,9 +116,58 @@ void Sum::addBit(Literal bit, size_t column, bool negative) {
     columns_[column].push_back(bit.invertedIf(negative));
 }
 
-Bits Sum::finish() {
+size_t Sum::heightOf(size_t column) const { return columns_[column].size() + constant_[column]; }
+
+/// Runs a half adder on each column from `first` on, of which none has over two bits. That leaves
+/// room for a second carry in the first.
+void Sum::makeRoom(size_t first) {
+  for (size_t column = columns_.size(); column-- > first;) {
+    std::vector<Literal> &bits = columns_[column];
+    if (constant_[column])
+      bits.push_back(kTrue);
+    constant_.clearBit(column);
+    bits.resize(2, kFalse);
+    if (column + 1 < columns_.size())
+      columns_[column + 1].push_back(xag_.makeAnd(bits[0], bits[1]));
+    bits = {xag_.makeXor(bits[0], bits[1])};
+  }
+}
+
+/// Sklansky's adder, on two numbers and a carry.
+void Sum::addWithLookahead(size_t first, Bits &result) {
+  Bits sums;
+  Bits generates;
+  for (size_t column = first; column < columns_.size(); ++column) {
+    std::vector<Literal> &bits = columns_[column];
+    if (constant_[column])
+      bits.push_back(kTrue);
+    bits.resize(3, kFalse);
+    sums.push_back(xag_.makeXor(xag_.makeXor(bits[0], bits[1]), bits[2]));
+    generates.push_back(xag_.makeMajority(bits[0], bits[1], bits[2]));
+  }
+  Bits propagates = sums;
+  for (size_t span = 1; span < sums.size(); span *= 2) {
+    for (size_t k = span; k < sums.size(); k = (k + 1) | span) {
+      const size_t below = k / span * span - 1;
+      generates[k] = xag_.makeXor(generates[k], xag_.makeAnd(propagates[k], generates[below]));
+      propagates[k] = xag_.makeAnd(propagates[k], propagates[below]);
+    }
+  }
+  for (size_t k = 0; k < sums.size(); ++k)
+    result.push_back(k == 0 ? sums[k] : xag_.makeXor(sums[k], generates[k - 1]));
+}
+
+Bits Sum::finish(bool shallow) {
   Bits result;
   for (size_t column = 0; column < columns_.size(); ++column) {
+    if (shallow && llvm::all_of(llvm::seq(column + 1, columns_.size()),
+                                [&](size_t later) { return heightOf(later) <= 2; })) {
+      if (heightOf(column) <= 3) {
+        addWithLookahead(column, result);
+        break;
+      }
+      makeRoom(column + 1);
+    }
     // A queue, so that the adders form a shallow tree.
     std::vector<Literal> bits = std::move(columns_[column]);
     size_t next = 0;

@@ -37,9 +37,13 @@ public:
   /// `factor` has the sum's width.
   void add(const Word &term, const llvm::APInt &factor);
   void addProduct(const Word &a, const Word &b, const llvm::APInt &factor);
-  [[nodiscard]] Word::Bits finish();
+  /// With `shallow`, carries look ahead, at about four times the gates.
+  [[nodiscard]] Word::Bits finish(bool shallow = false);
 
 private:
+  [[nodiscard]] size_t heightOf(size_t column) const;
+  void makeRoom(size_t first);
+  void addWithLookahead(size_t first, Word::Bits &result);
   void addShifted(const Word &term, unsigned shift, bool negative);
   void addBit(Literal bit, size_t column, bool negative);
 

@@ -20,9 +20,9 @@ using Bits = Word::Bits;
 class Blaster {
 public:
   Blaster(const grid::Unit &unit, const llvm::Function &function, const grid::Ranges &ranges,
-          std::span<const plan::Interval> indexBox)
+          std::span<const plan::Interval> indexBox, bool shallow)
       : unit_(unit), function_(function), ranges_(ranges), publics_(unit, function, indexBox),
-        demand_(unit, function, ranges, publics_), xag_(netlist_.xag) {}
+        demand_(unit, function, ranges, publics_), xag_(netlist_.xag), prefersShallow_(shallow) {}
 
   Netlist run(std::span<const llvm::WeakTrackingVH> callResults) {
     for (const llvm::Argument &index : function_.args())
@@ -244,7 +244,7 @@ private:
         pending.emplace_back(left, factor);
       }
     }
-    return sum.finish();
+    return sum.finish(prefersShallow_);
   }
 
   void addProduct(Sum &sum, const llvm::Value *a, const llvm::Value *b, const llvm::APInt &factor) {
@@ -263,6 +263,7 @@ private:
   Demand demand_;
   Netlist netlist_;
   Xag &xag_;
+  bool prefersShallow_;
   llvm::DenseMap<const llvm::Value *, Word> words_;
   std::map<std::pair<Bits, Bits>, Literal> comparisons_;
   std::map<Site, uint32_t> siteNumbers_;
@@ -273,13 +274,14 @@ private:
 
 Netlist blastEntry(const grid::Unit &unit, const llvm::Function &entry,
                    const grid::Ranges &ranges) {
-  return Blaster(unit, entry, ranges, {}).run({});
+  return Blaster(unit, entry, ranges, {}, false).run({});
 }
 
 Netlist blastSlots(const grid::Unit &unit, const grid::SlotClass &slots) {
   grid::ClassRanges ranges(unit, slots);
   ranges.update();
-  return Blaster(unit, *slots.body, ranges.ranges(), ranges.indexBox()).run(slots.callResults);
+  return Blaster(unit, *slots.body, ranges.ranges(), ranges.indexBox(), slots.prefersShallow)
+      .run(slots.callResults);
 }
 
 } // namespace wavegate::circuit

@@ -84,6 +84,8 @@ struct SlotClass {
   std::vector<llvm::WeakTrackingVH> callResults;
   std::vector<Dependence> dependences;
   std::vector<Narrowing> narrowings;
+  /// Its slots are few, and each holds up a wide slice: depth costs more than gates do.
+  bool prefersShallow = false;
 };
 
 /// The terms of a loop that finds a least or greatest value. They are combined in any order.

@@ -74,11 +74,27 @@ plan::Piece toPiece(isl_basic_set *convex, size_t used) {
   return piece;
 }
 
+/// Of expressions with no constant and no common factor.
+using Minima = std::map<Affine, int64_t>;
+
+/// Lowering and the analyses build equal sets again and again, and a minimum is slow to find.
+std::shared_ptr<Minima> minimaOf(isl_set *convex) {
+  constexpr size_t kMostSets = 1 << 14;
+  thread_local std::map<std::string, std::shared_ptr<Minima>> known;
+  if (known.size() >= kMostSets)
+    known.clear();
+  const std::unique_ptr<char, void (*)(void *)> text(checked(isl_set_to_str(convex)), std::free);
+  std::shared_ptr<Minima> &minima = known[text.get()];
+  if (!minima)
+    minima = std::make_shared<Minima>();
+  return minima;
+}
+
 } // namespace
 
 struct Region::Memo {
   std::optional<std::vector<Region>> parts;
-  std::map<Affine, int64_t> minima; ///< Of expressions with no constant and no common factor.
+  std::shared_ptr<Minima> minima;
 };
 
 Region::Region(size_t variables)
@@ -184,13 +200,14 @@ int64_t Region::minimum(const Affine &expression) const {
   // Part by part, since a union may hold empty ones, which have no minimum.
   std::optional<int64_t> least;
   for (const Region &part : convexParts()) {
-    auto known = part.memo_->minima.find(direction);
-    if (known == part.memo_->minima.end()) {
+    std::shared_ptr<Minima> &minima = part.memo_->minima;
+    if (!minima)
+      minima = minimaOf(part.set_.get());
+    auto known = minima->find(direction);
+    if (known == minima->end()) {
       const Owned<isl_aff, isl_aff_free> objective(toIsl(direction, variables_));
-      known =
-          part.memo_->minima
-              .emplace(direction, takeInteger(isl_set_min_val(part.set_.get(), objective.get())))
-              .first;
+      const int64_t value = takeInteger(isl_set_min_val(part.set_.get(), objective.get()));
+      known = minima->emplace(direction, value).first;
     }
     least = std::min(least.value_or(INT64_MAX), known->second);
   }

@@ -290,7 +290,8 @@ grid::SlotClass factored(grid::Unit &unit, const grid::Grid &grid, const grid::S
   lowering::Body body(unit, "", slots.region, grid.indices);
   Factoring factoring(*slots.body, ranges.ranges(), biases, body);
   factoring.run();
-  grid::SlotClass result{slots.name, slots.region, body.function, {}, slots.dependences};
+  grid::SlotClass result{slots.name,        slots.region, body.function,       {},
+                         slots.dependences, {},           slots.prefersShallow};
   for (const llvm::Value *value : slots.callResults)
     if (llvm::Value *base = value != nullptr ? factoring.baseOf(value) : nullptr)
       result.callResults.emplace_back(base);

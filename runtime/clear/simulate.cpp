@@ -49,7 +49,7 @@ private:
       for (const Op &op : std::span(code_.ops).subspan(group.firstOp, group.opCount)) {
         if (group.kind == OpKind::Xor) {
           registers[op.reg] = registers[op.left] ^ registers[op.right];
-        } else if (group.kind == OpKind::And) {
+        } else if (rowsOf(group.kind) != 0) {
           registers[op.reg] = (registers[op.left] ^ maskIf(op, kInvertLeft)) &
                               (registers[op.right] ^ maskIf(op, kInvertRight));
         } else {

@@ -3,6 +3,7 @@
 #include "runtime/cpu/thread_pool.h"
 #include "runtime/cpu/worker.h"
 #include "runtime/schedule/schedule.h"
+#include "runtime/support/cores.h"
 
 #include <algorithm>
 #include <cassert>
@@ -13,8 +14,8 @@ namespace {
 
 using schedule::Job;
 
-/// Work is counted in XOR ops on one lane, of which an AND gate takes the time of about this many.
-constexpr uint64_t kAndWork = 16;
+/// Work is counted in XOR ops on one lane, of which a table row takes the time of about this many.
+constexpr uint64_t kRowWork = 8;
 /// A thread is called on for no less than this: some 10 µs, well above the cost of calling it.
 constexpr uint64_t kMinThreadWork = 24'000;
 
@@ -48,7 +49,7 @@ public:
     workBefore_.push_back(0);
     for (const schedule::Group &group : code.groups)
       workBefore_.push_back(workBefore_.back() +
-                            group.opCount * (group.kind == schedule::OpKind::And ? kAndWork : 1));
+                            group.opCount * std::max<uint64_t>(rowsOf(group.kind) * kRowWork, 1));
   }
 
   [[nodiscard]] const char *device() const override { return "cpu"; }
@@ -120,8 +121,7 @@ std::unique_ptr<engine::Engine> makeEngine(const schedule::Code &code, uint64_t 
                                            const engine::Keys &keys, const Options &options) {
   const Kernels &kernels =
       kernelsFor(options.instructionSet.value_or(usableInstructionSets().back()));
-  const unsigned threads =
-      options.threads != 0 ? options.threads : ThreadPool::availableProcessors();
+  const unsigned threads = options.threads != 0 ? options.threads : usableCores();
   return std::make_unique<CpuEngine>(code, keys, kernels, threads, chooseRing(tableRows, threads));
 }
 

@@ -31,7 +31,10 @@ std::vector<Variant> usableVariants() {
   if (!__builtin_cpu_supports("aes") || !__builtin_cpu_supports("ssse3"))
     return variants;
   variants.push_back({InstructionSet::AesNi, &kAesNiKernels});
-  if (!__builtin_cpu_supports("avx2") || !hasVaes())
+  if (!__builtin_cpu_supports("avx2"))
+    return variants;
+  variants.push_back({InstructionSet::AesNiAvx2, &kAesNiAvx2Kernels});
+  if (!hasVaes())
     return variants;
   variants.push_back({InstructionSet::VaesAvx2, &kVaesAvx2Kernels});
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw"))
@@ -43,7 +46,8 @@ std::vector<Variant> usableVariants() {
 } // namespace
 
 const char *name(InstructionSet set) {
-  static constexpr const char *kNames[] = {"portable", "aes-ni", "vaes-avx2", "vaes-avx512"};
+  static constexpr const char *kNames[] = {"portable", "aes-ni", "aes-ni-avx2", "vaes-avx2",
+                                           "vaes-avx512"};
   return kNames[static_cast<size_t>(set)];
 }
 

@@ -16,12 +16,14 @@ struct AndGates {
   const Block *left;
   const Block *right;
   Block *out;
-  Block *tg; ///< The garbler writes the table rows, and the evaluator reads them.
+  /// The garbler writes the table rows, and the evaluator reads them. Half gates have just one.
+  Block *tg;
   Block *te;
   const uint64_t *numbers; ///< Gate i has the number numbers[i] + numberOffset, below 2^63.
   uint64_t numberOffset;
   size_t count;
   uint32_t flags; ///< schedule::kInvertLeft and kInvertRight, for every gate.
+  schedule::OpKind kind = schedule::OpKind::And;
 };
 
 struct Kernels {
@@ -46,6 +48,7 @@ struct Kernels {
 /// For kernelsFor() alone: the processor may lack any but the first.
 extern const Kernels kPortableKernels;
 extern const Kernels kAesNiKernels;
+extern const Kernels kAesNiAvx2Kernels;
 extern const Kernels kVaesAvx2Kernels;
 extern const Kernels kVaesAvx512Kernels;
 

@@ -2,8 +2,6 @@
 
 #include "runtime/support/error.h"
 
-#include <sched.h>
-
 #include <algorithm>
 
 namespace wavegate::cpu {
@@ -113,13 +111,6 @@ void ThreadPool::work(unsigned thread) {
       if (const uint64_t item = share.nextItem++; item < share.endItem)
         (*task_)(thread, item);
   }
-}
-
-unsigned ThreadPool::availableProcessors() {
-  cpu_set_t processors;
-  if (sched_getaffinity(0, sizeof processors, &processors) == 0)
-    return CPU_COUNT(&processors);
-  return std::max(1U, std::thread::hardware_concurrency());
 }
 
 } // namespace wavegate::cpu

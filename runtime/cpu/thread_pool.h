@@ -30,9 +30,6 @@ public:
   /// threads, counting this one, or on size() if that is less. One thread at a time may call it.
   void run(uint32_t count, unsigned threads, const Task &task);
 
-  /// The processors that this process may use.
-  [[nodiscard]] static unsigned availableProcessors();
-
 private:
   /// A signal to one thread, which spins for a moment and then sleeps. Posts do not add up.
   class Event {

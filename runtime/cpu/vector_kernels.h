@@ -20,21 +20,21 @@
 //   round, lastRound       of AES encryption
 #pragma once
 
-#include "runtime/cpu/kernels.h"
+#include "runtime/cpu/gate_ends.h"
+#include "runtime/cpu/row_kernels.h"
 
 namespace wavegate::cpu {
 
-/// The AES-128 key schedules of a gate's two tweaks, a round at a time. One vector holds words 0
+/// The AES-128 key schedules of two tweaks, a round at a time. One vector holds words 0
 /// and 2 of both keys and another words 1 and 3, so that a single lastRound serves both.
 template <typename Isa>
 class KeyPair {
 public:
   using Vector = typename Isa::Vector;
 
-  /// The keys S ⊕ (2g, 0) and S ⊕ (2g + 1, 0), for the gate numbers g.
-  [[gnu::always_inline]] void start(Vector salt, Vector numbers) {
-    left_ = salt ^ (Isa::add64(numbers, numbers) & Isa::broadcast({0, ~uint64_t{0}}));
-    right_ = left_ ^ Isa::broadcast({0, 1});
+  [[gnu::always_inline]] void start(Vector left, Vector right) {
+    left_ = left;
+    right_ = right;
     const Vector low = Isa::mixLow32(left_, right_);
     const Vector high = Isa::mixHigh32(left_, right_);
     const Vector even = Isa::mixLow32(low, high);
@@ -62,35 +62,33 @@ private:
   Vector linear_; ///< The next even words, less the S-box's output and the round constant.
 };
 
-/// Half gates with the hash H(X, t) = AES(S ⊕ (t, 0), σ(X)) ⊕ σ(X) of Guo, Katz, Wang, Weng and Yu
-/// (ePrint 2019/1168). Each block of a vector is one gate.
+/// Each block of a vector is one gate.
 template <typename Isa>
 class HalfGates {
 public:
   static void garble(const Block &salt, const Block &delta, const AndGates &gates) {
+    if (gates.kind != schedule::OpKind::And)
+      return halves<true>(salt, delta, gates);
     HalfGates(salt, delta, gates).template run<true>();
   }
   static void evaluate(const Block &salt, const AndGates &gates) {
+    if (gates.kind != schedule::OpKind::And)
+      return halves<false>(salt, Block{}, gates);
     HalfGates(salt, Block{}, gates).template run<false>();
   }
 
 private:
   using Vector = typename Isa::Vector;
-
-  /// The AES states of a vector of gates: for each input, one label or both.
   template <size_t Labels>
-  struct States {
-    Vector left[Labels];
-    Vector right[Labels];
-  };
+  using States = AesStates<Isa, Labels>;
 
   [[gnu::always_inline]] HalfGates(const Block &salt, const Block &delta, const AndGates &gates)
-      : salt_(Isa::broadcast(salt)), delta_(Isa::broadcast(delta)),
-        leftFlip_(gates.flags & schedule::kInvertLeft ? delta_ : Vector{}),
-        rightFlip_(gates.flags & schedule::kInvertRight ? delta_ : Vector{}), gates_(gates) {}
+      : salt_(Isa::broadcast(salt)), ends_(delta, gates), gates_(gates) {}
 
-  [[gnu::always_inline]] static Vector sigma(Vector x) {
-    return Isa::swapHalves(x) ^ (x & Isa::broadcast({0, ~uint64_t{0}}));
+  template <bool Garbles>
+  [[gnu::noinline]] static void halves(const Block &salt, const Block &delta,
+                                       const AndGates &gates) {
+    HalfGates(salt, delta, gates).template runHalves<Garbles>();
   }
 
   template <bool Garbles>
@@ -100,8 +98,18 @@ private:
     for (; at + kStride <= gates_.count; at += kStride)
       runVectors<Garbles, Isa::kInFlight>(at, Isa::kBlocks);
     for (; at < gates_.count; at += Isa::kBlocks)
-      runVectors<Garbles, 1>(at,
-                             gates_.count - at < Isa::kBlocks ? gates_.count - at : Isa::kBlocks);
+      runVectors<Garbles, 1>(at, vectorFrom(at));
+  }
+
+  [[nodiscard, gnu::always_inline]] size_t vectorFrom(size_t at) const {
+    return gates_.count - at < Isa::kBlocks ? gates_.count - at : Isa::kBlocks;
+  }
+
+  /// S ⊕ (2g, 0), for the gate numbers g.
+  [[nodiscard, gnu::always_inline]] Vector evenKeys(size_t at, size_t count) const {
+    const Vector numbers = Isa::add64(Isa::loadNumbers(gates_.numbers + at, count),
+                                      Isa::broadcast({gates_.numberOffset, gates_.numberOffset}));
+    return salt_ ^ (Isa::add64(numbers, numbers) & Isa::broadcast({0, ~uint64_t{0}}));
   }
 
   /// Runs `Vectors` vectors of `count` gates each, from gate `first` on.
@@ -112,7 +120,39 @@ private:
 #pragma GCC unroll 4
     for (size_t v = 0; v < Vectors; ++v)
       start(first + v * Isa::kBlocks, count, keys[v], states[v]);
+    runRounds(keys, states);
+#pragma GCC unroll 4
+    for (size_t v = 0; v < Vectors; ++v)
+      ends_.finish(first + v * Isa::kBlocks, count, states[v]);
+  }
 
+  [[nodiscard, gnu::always_inline]] Vector hashedByHalves(size_t at) const {
+    return gates_.kind == schedule::OpKind::EvaluatorHalf ? ends_.right(at, vectorFrom(at))
+                                                          : ends_.left(at, vectorFrom(at));
+  }
+
+  /// A half gate has one tweak, so two vectors of them share a KeyPair. An odd one pairs with
+  /// itself.
+  template <bool Garbles>
+  [[gnu::always_inline]] void runHalves() const {
+    const bool isEvaluators = gates_.kind == schedule::OpKind::EvaluatorHalf;
+    const Vector half = Isa::broadcast({0, isEvaluators});
+    for (size_t at = 0; at < gates_.count; at += 2 * Isa::kBlocks) {
+      const size_t other = at + Isa::kBlocks < gates_.count ? at + Isa::kBlocks : at;
+      KeyPair<Isa> keys[1];
+      States<Garbles ? 2 : 1> states[1];
+      keys[0].start(evenKeys(at, vectorFrom(at)) ^ half, evenKeys(other, vectorFrom(other)) ^ half);
+      whiten(hashedByHalves(at), hashedByHalves(other), keys[0], states[0]);
+      runRounds(keys, states);
+      ends_.finishHalf(at, vectorFrom(at), states[0].left);
+      if (other != at)
+        ends_.finishHalf(other, vectorFrom(other), states[0].right);
+    }
+  }
+
+  template <size_t Labels, size_t Vectors>
+  [[gnu::always_inline]] static void runRounds(KeyPair<Isa> (&keys)[Vectors],
+                                               States<Labels> (&states)[Vectors]) {
     if constexpr (Isa::kUnrollsRounds) {
 #pragma GCC unroll 9
       for (size_t round = 0; round < 9; ++round)
@@ -123,21 +163,24 @@ private:
         runRound<false>(round, keys, states);
     }
     runRound<true>(9, keys, states);
-#pragma GCC unroll 4
-    for (size_t v = 0; v < Vectors; ++v)
-      finish(first + v * Isa::kBlocks, count, states[v]);
   }
 
   template <size_t Labels>
   [[gnu::always_inline]] void start(size_t at, size_t count, KeyPair<Isa> &keys,
                                     States<Labels> &states) const {
-    keys.start(salt_, Isa::add64(Isa::loadNumbers(gates_.numbers + at, count),
-                                 Isa::broadcast({gates_.numberOffset, gates_.numberOffset})));
-    states.left[0] = sigma(Isa::load(gates_.left + at, count) ^ leftFlip_) ^ keys.left();
-    states.right[0] = sigma(Isa::load(gates_.right + at, count) ^ rightFlip_) ^ keys.right();
+    const Vector even = evenKeys(at, count);
+    keys.start(even, even ^ Isa::broadcast({0, 1}));
+    whiten(ends_.left(at, count), ends_.right(at, count), keys, states);
+  }
+
+  template <size_t Labels>
+  [[gnu::always_inline]] void whiten(Vector left, Vector right, const KeyPair<Isa> &keys,
+                                     States<Labels> &states) const {
+    states.left[0] = GateEnds<Isa>::sigma(left) ^ keys.left();
+    states.right[0] = GateEnds<Isa>::sigma(right) ^ keys.right();
     if constexpr (Labels == 2) {
-      states.left[1] = states.left[0] ^ sigma(delta_);
-      states.right[1] = states.right[0] ^ sigma(delta_);
+      states.left[1] = states.left[0] ^ ends_.sigmaOfDelta();
+      states.right[1] = states.right[0] ^ ends_.sigmaOfDelta();
     }
   }
 
@@ -162,90 +205,9 @@ private:
     state = IsLast ? Isa::lastRound(state, key) : Isa::round(state, key);
   }
 
-  /// The garbler's end: σ is linear, so H(X) ⊕ H(X ⊕ Δ) is the two ciphertexts plus σ(Δ).
-  [[gnu::always_inline]] void finish(size_t at, size_t count, const States<2> &states) const {
-    const Vector a = Isa::load(gates_.left + at, count) ^ leftFlip_;
-    const Vector b = Isa::load(gates_.right + at, count) ^ rightFlip_;
-    const Vector tg =
-        states.left[0] ^ states.left[1] ^ sigma(delta_) ^ (Isa::colourMask(b) & delta_);
-    const Vector te = states.right[0] ^ states.right[1] ^ sigma(delta_) ^ a;
-    Isa::store(gates_.tg + at, tg, count);
-    Isa::store(gates_.te + at, te, count);
-    Isa::store(gates_.out + at, output(a, b, states.left[0] ^ states.right[0], tg, te), count);
-  }
-
-  [[gnu::always_inline]] void finish(size_t at, size_t count, const States<1> &states) const {
-    const Vector out = output(Isa::load(gates_.left + at, count),
-                              Isa::load(gates_.right + at, count), states.left[0] ^ states.right[0],
-                              Isa::load(gates_.tg + at, count), Isa::load(gates_.te + at, count));
-    Isa::store(gates_.out + at, out, count);
-  }
-
-  /// The output label for the input labels `a` and `b`, given the XOR of their ciphertexts.
-  [[gnu::always_inline]] static Vector output(Vector a, Vector b, Vector ciphertexts, Vector tg,
-                                              Vector te) {
-    return ciphertexts ^ sigma(a ^ b) ^ (Isa::colourMask(a) & tg) ^ (Isa::colourMask(b) & (te ^ a));
-  }
-
   Vector salt_;
-  Vector delta_;
-  Vector leftFlip_;
-  Vector rightFlip_;
+  GateEnds<Isa> ends_;
   AndGates gates_;
-};
-
-/// The free gates and the moves.
-template <typename Isa>
-class RowKernels {
-public:
-  static void xorRows(Block *registers, size_t lanes, const schedule::Op *ops, size_t opCount) {
-    // The two common widths get loops of their own, free of inner branches.
-    if (lanes == schedule::kMaxBundleLanes)
-      xorRowsOf(registers, schedule::kMaxBundleLanes, ops, opCount);
-    else if (lanes == 1)
-      xorRowsOf(registers, 1, ops, opCount);
-    else
-      xorRowsOf(registers, lanes, ops, opCount);
-  }
-
-  template <bool Reverses>
-  static void copy(Block *to, const Block *from, size_t count, const Block &mask) {
-    const typename Isa::Vector masks = Isa::broadcast(mask);
-    size_t at = 0;
-#pragma GCC unroll 4
-    for (; at + kBlocks <= count; at += kBlocks) {
-      const auto blocks = Reverses ? Isa::reverse(Isa::load(from + count - kBlocks - at, kBlocks))
-                                   : Isa::load(from + at, kBlocks);
-      Isa::store(to + at, blocks ^ masks, kBlocks);
-    }
-    for (; at < count; ++at)
-      xorBlocks(to[at], from[Reverses ? count - 1 - at : at], mask);
-  }
-
-private:
-  static constexpr size_t kBlocks = Isa::kBlocks;
-
-  [[gnu::always_inline]] static void xorBlocks(Block &out, const Block &a, const Block &b) {
-    using Bits = uint64_t __attribute__((vector_size(16), may_alias));
-    reinterpret_cast<Bits &>(out) =
-        reinterpret_cast<const Bits &>(a) ^ reinterpret_cast<const Bits &>(b);
-  }
-
-  [[gnu::always_inline]] static void xorRowsOf(Block *registers, size_t lanes,
-                                               const schedule::Op *ops, size_t opCount) {
-    const size_t whole = lanes / kBlocks * kBlocks;
-    for (const schedule::Op *op = ops; op != ops + opCount; ++op) {
-      Block *out = registers + op->reg * lanes;
-      const Block *left = registers + op->left * lanes;
-      const Block *right = registers + op->right * lanes;
-#pragma GCC unroll 8
-      for (size_t at = 0; at < whole; at += kBlocks)
-        Isa::store(out + at, Isa::load(left + at, kBlocks) ^ Isa::load(right + at, kBlocks),
-                   kBlocks);
-      for (size_t at = whole; at < lanes; ++at)
-        xorBlocks(out[at], left[at], right[at]);
-    }
-  }
 };
 
 template <typename Isa>

@@ -56,13 +56,15 @@ void Worker::runGroup(const schedule::Group &group, Block *tables) {
   case OpKind::Xor:
     workshop_.kernels.xorRows(registers_, lanes_, ops.data(), ops.size());
     break;
-  case OpKind::And: {
+  case OpKind::And:
+  case OpKind::GarblerHalf:
+  case OpKind::EvaluatorHalf: {
     const uint64_t firstGate = job_->gate(group, 0, firstLane_);
     Block *rows = tables + job_->row(group, firstLane_, lanes_);
     if (ops.size() == 1 || lanes_ % workshop_.kernels.gatesInFlight == 0)
-      andRows(ops, firstGate, rows);
+      andRows(group.kind, ops, firstGate, rows);
     else
-      andGathered(ops, firstGate, rows);
+      andGathered(group.kind, ops, firstGate, rows);
     break;
   }
   case OpKind::Store:
@@ -114,7 +116,7 @@ void Worker::store(const Op &op, const Block *labels) {
 }
 
 void Worker::storeOnBorder(const Op &op, Block *corrections) {
-  const uint32_t output = op.flags >> schedule::kOutputShift;
+  const uint32_t output = op.flags >> schedule::kFlagBits;
   const size_t firstRow = size_t{output} * lanes_;
   const std::span labels = gathered_.blocks().first(lanes_);
   const Op plain{op.reg, op.left, op.right, 0};
@@ -141,26 +143,30 @@ void Worker::setPublic(const Op &op) {
     labels[lane] = one.times(at(operand, lane) >> op.right & 1);
 }
 
-void Worker::andRows(Ops ops, uint64_t firstGate, Block *tables) {
+void Worker::andRows(OpKind kind, Ops ops, uint64_t firstGate, Block *tables) {
+  Block *const evaluatorRows = tables + (kind == OpKind::And ? ops.size() * lanes_ : 0);
   for (size_t i = 0; i < ops.size(); ++i)
     runGates({.left = row(ops[i].left),
               .right = row(ops[i].right),
               .out = row(ops[i].reg),
               .tg = tables + i * lanes_,
-              .te = tables + (ops.size() + i) * lanes_,
+              .te = evaluatorRows + i * lanes_,
               .numbers = laneGates_,
               .numberOffset = firstGate + i,
               .count = lanes_,
-              .flags = ops[i].flags});
+              .flags = ops[i].flags,
+              .kind = kind});
 }
 
 /// Lines up the gates of all ops and lanes, so that rows too short to fill vectors share them.
-void Worker::andGathered(Ops ops, uint64_t firstGate, Block *tables) {
+void Worker::andGathered(OpKind kind, Ops ops, uint64_t firstGate, Block *tables) {
   Block *left = gathered_.data();
   Block *right = left + kGathered;
   Block *targets[kGathered];
   uint64_t numbers[kGathered];
   const size_t total = ops.size() * lanes_;
+  Block *const evaluatorRows = tables + (kind == OpKind::And ? total : 0);
+  const bool mayAddLeft = kind == OpKind::EvaluatorHalf;
   // Local copies, as the compiler must assume that every store of a label changes the members.
   Block *const registers = registers_;
   const size_t lanes = lanes_;
@@ -173,6 +179,8 @@ void Worker::andGathered(Ops ops, uint64_t firstGate, Block *tables) {
       left[i] = registers[gate.left * lanes + lane] ^ flip(gate.flags & schedule::kInvertLeft);
       right[i] = registers[gate.right * lanes + lane] ^ flip(gate.flags & schedule::kInvertRight);
       targets[i] = &registers[gate.reg * lanes + lane];
+      if (mayAddLeft)
+        *targets[i] = left[i].times((gate.flags & schedule::kInvertRight) != 0);
       numbers[i] = laneGates_[lane] + op;
       if (++lane == lanes) {
         lane = 0;
@@ -183,12 +191,13 @@ void Worker::andGathered(Ops ops, uint64_t firstGate, Block *tables) {
               .right = right,
               .out = left,
               .tg = tables + done,
-              .te = tables + total + done,
+              .te = evaluatorRows + done,
               .numbers = numbers,
               .numberOffset = firstGate,
-              .count = count});
+              .count = count,
+              .kind = kind});
     for (size_t i = 0; i < count; ++i)
-      *targets[i] = left[i];
+      *targets[i] = mayAddLeft ? *targets[i] ^ left[i] : left[i];
   }
 }
 

@@ -37,8 +37,8 @@ private:
   void store(const schedule::Op &op, const Block *labels);
   void storeOnBorder(const schedule::Op &op, Block *corrections);
   void setPublic(const schedule::Op &op);
-  void andRows(Ops ops, uint64_t firstGate, Block *tables);
-  void andGathered(Ops ops, uint64_t firstGate, Block *tables);
+  void andRows(schedule::OpKind kind, Ops ops, uint64_t firstGate, Block *tables);
+  void andGathered(schedule::OpKind kind, Ops ops, uint64_t firstGate, Block *tables);
   void runGates(const AndGates &gates) const;
 
   [[nodiscard]] Block *row(uint32_t reg) const { return registers_ + size_t{reg} * lanes_; }

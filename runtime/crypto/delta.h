@@ -13,6 +13,11 @@ class Delta {
 public:
   /// Draws 127 bits from the operating system; the lowest bit is always 1.
   Delta();
+  /// That of a prepared run, which drew it as above.
+  struct Stored {
+    const Block &bits;
+  };
+  explicit Delta(Stored stored) : Delta(stored.bits) {}
   Delta(const Delta &) = delete;
   Delta &operator=(const Delta &) = delete;
   ~Delta();

@@ -2,10 +2,7 @@
 // each extended transfer. Its width is counted in blocks.
 #include "runtime/crypto/iknp.h"
 
-#include "runtime/crypto/prg.h"
 #include "runtime/crypto/transpose.h"
-
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
@@ -15,35 +12,28 @@ namespace {
 
 constexpr size_t kBlockBits = 128;
 
-/// A chunk of 264 KiB stays in cache. Its rows are an odd number of cache lines long, so that
-/// the blocks of a column fall into different cache sets.
-constexpr size_t kMaxWidth = 132;
+/// A chunk of 248 KiB stays in cache, and is one message. Its rows are an odd number of cache lines
+/// long, so that the blocks of a column fall into different cache sets.
+constexpr size_t kMaxWidth = 124;
 
 /// The width of the next chunk, when so many transfers remain.
 size_t chunkWidth(size_t remaining) {
   return std::min(kMaxWidth, (remaining + kBlockBits - 1) / kBlockBits);
 }
 
-/// Appends the columns of a chunk to `labels`, until there are `count`.
-void appendColumns(std::span<const Block> chunk, size_t count, SecretVector<Block> &labels) {
+/// Writes the columns of a chunk to the start of `labels`, and returns the rest.
+std::span<Block> takeColumns(std::span<const Block> chunk, std::span<Block> labels) {
   const size_t width = chunk.size() / kBaseTransfers;
-  const size_t first = labels.size();
-  labels.resize(first + width * kBlockBits);
-  for (size_t i = 0; i < width; ++i)
-    transposeBits(&chunk[i], width, &labels[first + i * kBlockBits]);
-  labels.resize(std::min(count, labels.size()));
-}
-
-SecretVector<Block> roomForLabels(size_t count) {
-  SecretVector<Block> labels;
-  labels.reserve(count + kBlockBits);
-  // Faults on small pages would take as long as the transfers themselves.
-  constexpr size_t kLargePage = 2 << 20;
-  void *start = labels.data();
-  size_t size = count * sizeof(Block);
-  if (std::align(kLargePage, kLargePage, start, size) != nullptr)
-    madvise(start, size / kLargePage * kLargePage, MADV_HUGEPAGE);
-  return labels;
+  const size_t whole = std::min(width, labels.size() / kBlockBits);
+  for (size_t i = 0; i < whole; ++i)
+    transposeBits(&chunk[i], width, &labels[i * kBlockBits]);
+  const std::span<Block> rest = labels.subspan(whole * kBlockBits);
+  if (whole == width)
+    return rest;
+  SecretVector<Block> last(kBlockBits);
+  transposeBits(&chunk[whole], width, last.data());
+  std::copy_n(last.begin(), rest.size(), rest.begin());
+  return {};
 }
 
 /// Fills `row` with the first bits, and with zeros where they run out.
@@ -63,54 +53,41 @@ void packBits(std::span<const uint8_t> bits, std::span<Block> row) {
 
 } // namespace
 
-SecretVector<Block> extendAsSender(Channel &channel, const Block &offset, const BaseKeys &keys,
-                                   size_t count) {
-  std::vector<Prg> streams(keys.begin(), keys.end());
-  SecretVector<Block> chunk;
-  SecretVector<Block> labels = roomForLabels(count);
-  while (labels.size() < count) {
-    const size_t width = chunkWidth(count - labels.size());
-    chunk.resize(kBaseTransfers * width);
-    channel.receive(std::as_writable_bytes(std::span(chunk)));
+void IknpSender::extend(std::span<Block> labels) {
+  while (!labels.empty()) {
+    const size_t width = chunkWidth(labels.size());
+    chunk_.resize(kBaseTransfers * width);
+    channel_.receive(std::as_writable_bytes(std::span(chunk_)));
     for (size_t k = 0; k < kBaseTransfers; ++k) {
-      const std::span row = std::span(chunk).subspan(k * width, width);
-      const uint64_t choice = baseChoice(offset, k);
+      const std::span row = std::span(chunk_).subspan(k * width, width);
+      const uint64_t choice = baseChoice(offset_, k);
       for (Block &block : row)
         block = block.times(choice);
-      streams[k].xorInto(row);
+      streams_[k].xorInto(row);
     }
-    appendColumns(chunk, count, labels);
+    labels = takeColumns(chunk_, labels);
   }
-  return labels;
 }
 
-SecretVector<Block> extendAsReceiver(Channel &channel, const std::array<BaseKeys, 2> &keys,
-                                     const SecretBits &choices) {
-  std::vector<Prg> zeroStreams(keys[0].begin(), keys[0].end());
-  std::vector<Prg> oneStreams(keys[1].begin(), keys[1].end());
-  SecretVector<Block> packed;
-  SecretVector<Block> chunk;
-  SecretVector<Block> message;
-  SecretVector<Block> labels = roomForLabels(choices.size());
-  while (labels.size() < choices.size()) {
-    const size_t width = chunkWidth(choices.size() - labels.size());
-    packed.resize(width);
-    chunk.resize(kBaseTransfers * width);
-    message.resize(chunk.size());
-    packBits(std::span(choices).subspan(labels.size()), packed);
+void IknpReceiver::extend(std::span<const uint8_t> choices, std::span<Block> labels) {
+  while (!labels.empty()) {
+    const size_t width = chunkWidth(labels.size());
+    packed_.resize(width);
+    chunk_.resize(kBaseTransfers * width);
+    message_.resize(chunk_.size());
+    packBits(choices.last(labels.size()), packed_);
     for (size_t k = 0; k < kBaseTransfers; ++k) {
-      const std::span row = std::span(chunk).subspan(k * width, width);
-      const std::span masked = std::span(message).subspan(k * width, width);
+      const std::span row = std::span(chunk_).subspan(k * width, width);
+      const std::span masked = std::span(message_).subspan(k * width, width);
       std::memset(row.data(), 0, row.size_bytes());
-      zeroStreams[k].xorInto(row);
+      zeroStreams_[k].xorInto(row);
       for (size_t i = 0; i < width; ++i)
-        masked[i] = row[i] ^ packed[i];
-      oneStreams[k].xorInto(masked);
+        masked[i] = row[i] ^ packed_[i];
+      oneStreams_[k].xorInto(masked);
     }
-    channel.send(std::as_bytes(std::span(message)));
-    appendColumns(chunk, choices.size(), labels);
+    channel_.send(std::as_bytes(std::span(message_)));
+    labels = takeColumns(chunk_, labels);
   }
-  return labels;
 }
 
 } // namespace wavegate::crypto

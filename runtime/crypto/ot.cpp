@@ -3,7 +3,25 @@
 #include "runtime/crypto/base_ot.h"
 #include "runtime/crypto/iknp.h"
 
+#include <sys/mman.h>
+
 namespace wavegate::crypto {
+namespace {
+
+SecretVector<Block> roomForLabels(size_t count) {
+  SecretVector<Block> labels;
+  labels.reserve(count);
+  // Faults on small pages would take as long as the transfers themselves.
+  constexpr size_t kLargePage = 2 << 20;
+  void *start = labels.data();
+  size_t size = count * sizeof(Block);
+  if (std::align(kLargePage, kLargePage, start, size) != nullptr)
+    madvise(start, size / kLargePage * kLargePage, MADV_HUGEPAGE);
+  labels.resize(count);
+  return labels;
+}
+
+} // namespace
 
 // The base transfers run against the direction of the extended ones.
 
@@ -12,14 +30,18 @@ SecretVector<Block> sendCorrelatedLabels(Channel &channel, const Delta &delta, B
   if (count == 0)
     return {};
   const Block &offset = delta.exposeToGarble();
-  return extendAsSender(channel, offset, receiveBaseKeys(channel, sessionId, offset), count);
+  SecretVector<Block> labels = roomForLabels(count);
+  IknpSender(channel, offset, receiveBaseKeys(channel, sessionId, offset)).extend(labels);
+  return labels;
 }
 
 SecretVector<Block> receiveCorrelatedLabels(Channel &channel, Block sessionId,
                                             const SecretBits &choices) {
   if (choices.empty())
     return {};
-  return extendAsReceiver(channel, sendBaseKeys(channel, sessionId), choices);
+  SecretVector<Block> labels = roomForLabels(choices.size());
+  IknpReceiver(channel, sendBaseKeys(channel, sessionId)).extend(choices, labels);
+  return labels;
 }
 
 } // namespace wavegate::crypto

@@ -32,4 +32,12 @@ SecretVector<Block> randomLabels(size_t count) {
   return labels;
 }
 
+SecretBits randomBits(size_t count) {
+  SecretBits bits(count);
+  fillRandom(std::as_writable_bytes(std::span(bits)));
+  for (uint8_t &bit : bits)
+    bit &= 1;
+  return bits;
+}
+
 } // namespace wavegate::crypto

@@ -16,4 +16,6 @@ void fillRandom(std::span<std::byte> bytes);
 
 [[nodiscard]] SecretVector<Block> randomLabels(size_t count);
 
+[[nodiscard]] SecretBits randomBits(size_t count);
+
 } // namespace wavegate::crypto

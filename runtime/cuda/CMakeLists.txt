@@ -4,7 +4,8 @@ if(NOT WAVEGATE_HAS_CUDA)
 endif()
 
 wavegate_library(cuda
-  SOURCES engine.cpp gpu.cpp kernels.cu label_transfer.cpp launch_shape.cpp resources.cpp
+  SOURCES engine.cpp gpu.cpp held_tables.cpp kernels.cu label_transfer.cpp launch_shape.cpp
+    resources.cpp wide_steps.cpp
   PUBLIC wavegate_support
   PRIVATE wavegate_crypto wavegate_schedule CUDA::cudart_static)
 

@@ -2,9 +2,11 @@
 //
 // The work of a group is a list of items: item op·lanes + lane is one op on one lane. Threads take
 // items in turn, so many lanes and many ops fill a worker equally well. An AND item takes two
-// threads, 16 apart in one warp, one for each half gate. Register r of a lane is at r·lanes + lane.
+// threads, 16 apart in one warp, one for each half, unless it has only one. Register r of a lane is
+// at r·lanes + lane.
 #pragma once
 
+#include "runtime/cuda/code.cuh"
 #include "runtime/cuda/half_gates.cuh"
 #include "runtime/cuda/tuning.h"
 
@@ -16,25 +18,6 @@ constexpr uint32_t kWholeWarp = 0xffffffff;
 __device__ __forceinline__ void syncWorker() {
   static_assert(kMaxBlockWorkers < 16, "a block has 16 barriers");
   __barrier_sync_count(1 + threadIdx.y, blockDim.x);
-}
-
-/// One 16-byte load, through the read-only cache.
-template <typename T>
-__device__ __forceinline__ T readCode(const List<T> &list, uint32_t index) {
-  static_assert(sizeof(T) == sizeof(uint4));
-  static_assert(alignof(T) == alignof(uint4));
-  const uint4 bits = __ldg(reinterpret_cast<const uint4 *>(list.data + index));
-  T value;
-  memcpy(&value, &bits, sizeof(T));
-  return value;
-}
-
-/// Asks for the elements from `first` on to be cached, one 32-byte sector for each thread.
-template <typename T>
-__device__ __forceinline__ void prefetch(const List<T> &list, uint32_t first) {
-  const uint32_t index = first + threadIdx.x * (32 / sizeof(T));
-  if (index < list.size)
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(list.data + index)));
 }
 
 template <bool Garbles, unsigned Tables>
@@ -61,9 +44,9 @@ public:
     Group group = readCode(batch_.groups, job_.firstGroup);
     Group next = readCode(batch_.groups, min(job_.firstGroup + 1, last));
     // The barrier between steps has emptied the cache.
-    prefetch(batch_.groups, job_.firstGroup);
-    prefetch(batch_.operands, job_.firstOperand);
-    prefetch(batch_.ops, group.firstOp);
+    const uint32_t touched[] = {touch(batch_.groups, job_.firstGroup),
+                                touch(batch_.operands, job_.firstOperand),
+                                touch(batch_.ops, group.firstOp)};
 
     // Code is read ahead, so that after a barrier a thread waits for labels alone.
     Op op = readOp(group, firstItem(group));
@@ -76,6 +59,7 @@ public:
       next = afterNext;
       op = nextOp;
     }
+    keep(touched[0] ^ touched[1] ^ touched[2]);
   }
 
 private:
@@ -88,6 +72,12 @@ private:
                     schedule::kMaxBundleLanes <
                 (1U << kReciprocalBits));
   static_assert(schedule::kMaxGroupOps + kMaxBlockThreads < (1U << (31 - kReciprocalBits)));
+
+  /// Uses a public value, in a way that the assembler cannot remove.
+  __device__ __forceinline__ static void keep(uint32_t value) {
+    if (value == 1)
+      __nanosleep(0);
+  }
 
   __device__ __forceinline__ uint32_t opOf(uint32_t item) const {
     return (item * reciprocal_) >> kReciprocalBits;
@@ -117,11 +107,12 @@ private:
   /// `op` is that of the thread's first item.
   __device__ __forceinline__ void runGroup(const Group &group, Op op) const {
     const uint32_t items = group.opCount * lanes_;
-    if (group.kind == OpKind::And) {
+    if (rowsOf(group.kind) != 0) {
+      const uint32_t shift = group.kind == OpKind::And;
       // A warp stays whole for the exchange of shares, even if only its first item exists.
-      for (uint32_t item = firstAndItem(); item - item % kHalfWarp < items;) {
+      for (uint32_t item = firstItem(group); (item & -(kWarpThreads >> shift)) < items;) {
         runAnd(group, op, item, item < items);
-        item += blockDim.x / 2;
+        item += blockDim.x >> shift;
         op = readOp(group, item);
       }
       return;
@@ -159,7 +150,7 @@ private:
     label = assigns ? Label{} : invertIf(op.flags & schedule::kInvertLeft, reg(op.reg, lane));
     if (job_.storeMode == schedule::StoreMode::Computed)
       return true;
-    const uint32_t output = op.flags >> schedule::kOutputShift;
+    const uint32_t output = op.flags >> schedule::kFlagBits;
     const uint64_t rowIndex = job_.row(group, firstLane_, lanes_) + (output * lanes_ + lane);
     if constexpr (Garbles) {
       const uint64_t slot = job_.slot(firstLane_ + lane);
@@ -179,9 +170,12 @@ private:
   __device__ __forceinline__ void runAnd(const Group &group, const Op &op, uint32_t item,
                                          bool exists) const {
     const uint32_t lane = laneOf(item);
-    HalfGate gate = {job_.gate(group, opOf(item), firstLane_ + lane), threadIdx.x / kHalfWarp % 2};
+    const bool isWhole = group.kind == OpKind::And;
+    const bool isSecond = isWhole && (threadIdx.x & kHalfWarp) != 0;
+    HalfGate gate = {job_.gate(group, opOf(item), firstLane_ + lane),
+                     isSecond || group.kind == OpKind::EvaluatorHalf};
     const uint64_t rowIndex =
-        job_.row(group, firstLane_, lanes_) + (gate.half * group.opCount * lanes_ + item);
+        job_.row(group, firstLane_, lanes_) + (isSecond * group.opCount * lanes_ + item);
     Label row = {};
     if (exists) {
       if constexpr (!Garbles)
@@ -200,9 +194,12 @@ private:
     } else {
       share = evaluateHalf(aes_, batch_.salt, gate, row);
     }
-    const Label output = share ^ fromOtherHalf(share);
-    if (exists && gate.half == 0)
-      reg(op.reg, lane) = output;
+    if (isWhole)
+      share = share ^ fromOtherHalf(share);
+    else if (gate.half != 0 && (op.flags & schedule::kInvertRight) != 0)
+      share = share ^ gate.left;
+    if (exists && !isSecond)
+      reg(op.reg, lane) = share;
   }
 
   __device__ __forceinline__ static Label fromOtherHalf(Label label) {

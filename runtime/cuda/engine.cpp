@@ -1,12 +1,14 @@
-// A batch passes through three streams: its lists and the evaluator's tables go up, one kernel
-// runs it, and the garbler's tables come down. So one batch's copies overlap another's kernel.
+// A batch passes through three streams: its lists and the evaluator's tables go up, kernels
+// run it, and the garbler's tables come down. So one batch's copies overlap another's kernel.
 #include "runtime/cuda/engine.h"
 
 #include "runtime/crypto/delta.h"
+#include "runtime/cuda/held_tables.h"
 #include "runtime/cuda/label_transfer.h"
 #include "runtime/cuda/launch_shape.h"
 #include "runtime/cuda/list_upload.h"
 #include "runtime/cuda/tuning.h"
+#include "runtime/cuda/wide_steps.h"
 #include "runtime/schedule/schedule.h"
 #include "runtime/support/error.h"
 
@@ -25,15 +27,9 @@ size_t codeBytes(const schedule::Code &code) {
 size_t batchBytes(const schedule::BatchCapacity &capacity) {
   return ListUpload::bytesFor<schedule::Step>(capacity.jobs) +
          ListUpload::bytesFor<schedule::Job>(capacity.jobs) +
+         ListUpload::bytesFor<LaneJob>(capacity.jobs) +
          ListUpload::bytesFor<schedule::Operand>(capacity.operands) +
          ListUpload::bytesFor<int64_t>(capacity.listed);
-}
-
-uint32_t widestStep(const schedule::Batch &batch) {
-  uint32_t bundles = 0;
-  for (const schedule::Step &step : batch.steps)
-    bundles = std::max(bundles, step.bundleCount);
-  return bundles;
 }
 
 Memory secretLabels(uint64_t count) {
@@ -58,7 +54,7 @@ public:
   /// `options` has its final values.
   CudaEngine(const Gpu &gpu, const schedule::Schedule &schedule, const engine::Keys &keys,
              const Options &options)
-      : garbles_(keys.delta != nullptr), kernel_(batchKernel(garbles_, options.aesTables)),
+      : gpu_(gpu), aesTables_(options.aesTables), garbles_(keys.delta != nullptr),
         shaper_(gpu, options.aesTables, schedule.code().workerLabels),
         code_(codeBytes(schedule.code())), secrets_(secretLabels(garbles_ ? 2 : 0)),
         memory_(secretLabels(schedule.code().memoryLabels)),
@@ -73,9 +69,10 @@ public:
     fixedArguments_.secrets = secrets_.as<Label>();
     fixedArguments_.memory = memory_.as<Label>();
     fixedArguments_.sharedRegisters = sharedRegisters_.as<Label>();
-    fixedArguments_.workerLabels = schedule.code().workerLabels;
 
     code_.send(compute_);
+    wide_.emplace(gpu, garbles_, schedule.code(), schedule.totals().slots, options.wideStepWarps,
+                  compute_);
     compute_.clear(memory_);
     compute_.wait();
     if (garbles_)
@@ -120,12 +117,9 @@ public:
     void *deviceRows = entry.deviceRows.as<void>();
     const size_t rowBytes = batch.rows * sizeof(Block);
 
-    const BatchArguments arguments = stage(batch, entry);
-    entry.lists.send(upload_);
     if (!garbles_)
       upload_.copy(deviceRows, hostRows, rowBytes, cudaMemcpyHostToDevice);
-    compute_.follow(upload_);
-    launch(arguments, widestStep(batch));
+    run(batch, entry.lists, entry.deviceRows.as<Label>());
     if (garbles_) {
       download_.follow(compute_);
       download_.copy(hostRows, deviceRows, rowBytes, cudaMemcpyDeviceToHost);
@@ -138,28 +132,67 @@ public:
     ring_.at(bufferIndex).finished.wait();
   }
 
-private:
-  [[nodiscard]] BatchArguments stage(const schedule::Batch &batch, RingEntry &entry) const {
-    BatchArguments arguments = fixedArguments_;
-    arguments.steps = entry.lists.add(batch.steps);
-    arguments.jobs = entry.lists.add(batch.jobs);
-    arguments.operands = entry.lists.add(batch.operands);
-    arguments.listed = entry.lists.add(batch.listed);
-    arguments.rows = entry.deviceRows.as<Label>();
-    return arguments;
+  [[nodiscard]] engine::HeldTables *holdTables(uint64_t rows) override {
+    assert(!held_);
+    selectGpu();
+    std::optional<Memory> memory = Memory::onDeviceIfRoom(rows * sizeof(Block), Contents::Public);
+    return memory ? &held_.emplace(gpu_, std::move(*memory), compute_) : nullptr;
   }
 
-  void launch(BatchArguments arguments, uint32_t bundles) const {
+  void startHeld(const schedule::Batch &batch, size_t bufferIndex, engine::HeldTables &tables,
+                 uint64_t firstRow) override {
+    finish(bufferIndex);
+    RingEntry &entry = ring_[bufferIndex];
+    run(batch, entry.lists, dynamic_cast<DeviceTables &>(tables).rowsAt(firstRow, batch.rows));
+    compute_.mark(entry.finished);
+  }
+
+private:
+  /// A launch for each wide step, and one for each stretch of steps between them.
+  void run(const schedule::Batch &batch, ListUpload &lists, Label *rows) {
+    const std::vector<uint32_t> warps = wide_->find(batch, laneJobs_);
+    BatchArguments arguments = fixedArguments_;
+    arguments.steps = lists.add(batch.steps);
+    arguments.jobs = lists.add(batch.jobs);
+    arguments.operands = lists.add(batch.operands);
+    arguments.listed = lists.add(batch.listed);
+    arguments.rows = rows;
+    const List<LaneJob> laneJobs = lists.add(laneJobs_);
+    lists.send(upload_);
+    compute_.follow(upload_);
+    for (uint32_t first = 0, end = 1; first < warps.size(); first = end++) {
+      if (warps[first] != 0) {
+        wide_->launch(wideKernel(garbles_, aesTables_), aesTables_ * kAesTableBytes, arguments,
+                      batch.steps[first], laneJobs, warps[first], compute_);
+        continue;
+      }
+      while (end < warps.size() && warps[end] == 0)
+        ++end;
+      launchSteps(batch, arguments, first, end);
+    }
+  }
+
+  void launchSteps(const schedule::Batch &batch, BatchArguments arguments, uint32_t first,
+                   uint32_t end) const {
+    uint32_t bundles = 0;
+    for (const schedule::Step &step : std::span(batch.steps).subspan(first, end - first)) {
+      bundles = std::max(bundles, step.bundleCount);
+      for (const schedule::Job &job : std::span(batch.jobs).subspan(step.firstJob, step.jobCount))
+        arguments.workerLabels = std::max(arguments.workerLabels, job.workerLabels);
+    }
     if (bundles == 0)
       return;
-    const LaunchShape shape = shaper_.shape(bundles);
+    const LaunchShape shape = shaper_.shape(bundles, arguments.workerLabels);
+    arguments.steps = {arguments.steps.data + first, end - first};
     arguments.workerRegisters = shape.registersAreGlobal ? workerRegisters_.as<Label>() : nullptr;
-    compute_.launchCooperative(kernel_, shape.blocks, {shape.workerThreads, shape.blockWorkers},
-                               shape.sharedBytes, &arguments);
+    compute_.launchCooperative(batchKernel(garbles_, aesTables_), shape.blocks,
+                               {shape.workerThreads, shape.blockWorkers}, shape.sharedBytes,
+                               &arguments);
   }
 
+  Gpu gpu_;
+  unsigned aesTables_;
   bool garbles_;
-  const void *kernel_;
   LaunchShaper shaper_;
   BatchArguments fixedArguments_{};
 
@@ -169,6 +202,9 @@ private:
   Memory sharedRegisters_;
   Memory workerRegisters_;
   std::vector<RingEntry> ring_;
+  std::optional<WideSteps> wide_;
+  std::optional<DeviceTables> held_;
+  std::vector<LaneJob> laneJobs_;
 
   // These are destroyed first, which waits for their work.
   LabelTransfer transfer_;
@@ -195,6 +231,8 @@ std::unique_ptr<engine::Engine> makeEngine(const schedule::Schedule &schedule,
                                schedule.totals().tableBytes / sizeof(Block));
   if (chosen.aesTables == 0)
     chosen.aesTables = gpu.mostAesTables();
+  if (chosen.wideStepWarps == 0)
+    chosen.wideStepWarps = gpu.multiprocessors * kWideStepWarps;
   return std::make_unique<CudaEngine>(gpu, schedule, keys, chosen);
 }
 

@@ -27,10 +27,12 @@ void warmUp() noexcept;
 
 struct Options {
   /// Of one table buffer. It is raised to kMaxBundleRows, then cut to the rows of the whole run.
-  uint64_t bufferRows = (uint64_t{64} << 20) / sizeof(Block);
+  uint64_t bufferRows = (uint64_t{32} << 20) / sizeof(Block);
   size_t bufferCount = 4;
   /// 4, 2, or 0 for as many as the GPU has room for. Results do not depend on it.
   unsigned aesTables = 0;
+  /// From this many warps of slots a step gives each a thread; 0 suits the GPU. Likewise.
+  uint32_t wideStepWarps = 0;
 };
 
 /// An engine for batches of `schedule`, which need not outlive it. It may be made on one thread

@@ -58,12 +58,16 @@ Gpu openGpu() {
                    static_cast<uint32_t>(device.sharedMemPerBlockOptin)};
   selectGpu();
   // Naming a kernel also makes the context and loads the code.
+  const auto load = [&](const void *kernel) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(gpu.blockSharedBytes)),
+          "load the GPU kernels");
+  };
   for (unsigned tables = 2; tables <= gpu.mostAesTables(); tables *= 2)
     for (const bool garbles : {false, true})
-      check(cudaFuncSetAttribute(batchKernel(garbles, tables),
-                                 cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                 static_cast<int>(gpu.blockSharedBytes)),
-            "load the GPU kernels");
+      for (const auto kernel : {batchKernel, wideKernel})
+        load(kernel(garbles, tables));
+  load(maskKernel());
   return gpu;
 }
 

@@ -1,7 +1,7 @@
 // The kernels, as the host sees them. Each takes one of these structs as its only argument.
 #pragma once
 
-#include "runtime/schedule/batch.h"
+#include "runtime/schedule/lane_code.h"
 
 #include <vector_types.h>
 
@@ -44,9 +44,38 @@ struct BatchArguments {
   uint32_t workerLabels;
 };
 
-/// The kernel that garbles or evaluates a batch, with 2 or 4 AES tables. It needs a cooperative
+/// The kernel that garbles or evaluates `steps`, with 2 or 4 AES tables. It needs a cooperative
 /// launch. A block's x is the threads of a worker, in whole warps, and its y is the workers.
 [[nodiscard]] const void *batchKernel(bool garbles, unsigned aesTables);
+
+/// What a job of a wide step has besides its schedule::Job.
+struct LaneJob {
+  List<schedule::LaneOp> ops;
+  uint32_t firstWarp; ///< Warps of earlier jobs in the same step.
+};
+
+struct WideArguments {
+  BatchArguments batch; ///< A worker is a warp, and its registers are in global memory.
+  List<LaneJob> jobs;   ///< Beside those of the batch.
+  uint32_t firstJob;
+  uint32_t jobCount;
+  uint32_t warps;
+};
+
+/// The kernel that runs one step with a thread for each slot. Its blocks are whole warps wide.
+[[nodiscard]] const void *wideKernel(bool garbles, unsigned aesTables);
+
+struct MaskArguments {
+  Label *rows;
+  uint64_t count;
+  Label key;
+};
+
+/// Every GPU has room for this many, and the mask is soon done with either number.
+constexpr unsigned kMaskAesTables = 2;
+
+/// XORs row n with AES(key, n), for a big-endian n. Blocks of whole warps share the rows out.
+[[nodiscard]] const void *maskKernel();
 
 struct TransferArguments {
   Label *memory;

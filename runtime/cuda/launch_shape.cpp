@@ -14,26 +14,27 @@ uint32_t workersWithin(uint64_t bytes, uint64_t workerBytes, uint32_t most) {
 
 } // namespace
 
-LaunchShaper::LaunchShaper(const Gpu &gpu, unsigned aesTables, uint32_t workerLabels)
+LaunchShaper::LaunchShaper(const Gpu &gpu, unsigned aesTables, uint32_t mostLabels)
     : multiprocessors_(gpu.multiprocessors), tableBytes_(aesTables * kAesTableBytes),
-      workerBytes_(workerLabels * sizeof(Label)),
-      sharedWorkers_(
-          workersWithin(gpu.blockSharedBytes - tableBytes_, workerBytes_, kMaxBlockWorkers)),
-      globalWorkers_(std::max(1U, workersWithin(kMaxRegisterBytes, workerBytes_,
-                                                multiprocessors_ * kMaxBlockWorkers))) {}
+      spareBytes_(gpu.blockSharedBytes - tableBytes_), mostWorkerBytes_(mostLabels * sizeof(Label)),
+      globalWorkers_(std::max(1U, workersWithin(kMaxRegisterBytes, mostWorkerBytes_,
+                                                multiprocessors_ * kMaxGlobalBlockWorkers))) {}
 
-LaunchShape LaunchShaper::shape(uint32_t bundles) const {
+LaunchShape LaunchShaper::shape(uint32_t bundles, uint32_t workerLabels) const {
+  const uint64_t workerBytes = workerLabels * sizeof(Label);
+  const uint32_t sharedWorkers = workersWithin(spareBytes_, workerBytes, kMaxBlockWorkers);
   LaunchShape shape{};
   shape.blocks = std::min(bundles, multiprocessors_);
   const uint32_t blockBundles = (bundles - 1) / shape.blocks + 1;
-  shape.registersAreGlobal = sharedWorkers_ < std::min(blockBundles, kEnoughBlockWorkers);
+  shape.registersAreGlobal = sharedWorkers < std::min(blockBundles, kEnoughBlockWorkers);
   shape.sharedBytes = tableBytes_;
   if (shape.registersAreGlobal) {
     shape.blocks = std::min(shape.blocks, globalWorkers_);
-    shape.blockWorkers = std::min({blockBundles, globalWorkers_ / shape.blocks, kMaxBlockWorkers});
+    shape.blockWorkers =
+        std::min({blockBundles, globalWorkers_ / shape.blocks, kMaxGlobalBlockWorkers});
   } else {
-    shape.blockWorkers = std::min(blockBundles, sharedWorkers_);
-    shape.sharedBytes += shape.blockWorkers * workerBytes_;
+    shape.blockWorkers = std::min(blockBundles, sharedWorkers);
+    shape.sharedBytes += shape.blockWorkers * workerBytes;
   }
   shape.workerThreads =
       std::min(kMaxBlockThreads / kWarpThreads / shape.blockWorkers, kMaxWorkerWarps) *
@@ -42,7 +43,8 @@ LaunchShape LaunchShaper::shape(uint32_t bundles) const {
 }
 
 uint64_t LaunchShaper::globalRegisterBytes() const {
-  return sharedWorkers_ < kEnoughBlockWorkers ? globalWorkers_ * workerBytes_ : 0;
+  return mostWorkerBytes_ * kEnoughBlockWorkers > spareBytes_ ? globalWorkers_ * mostWorkerBytes_
+                                                              : 0;
 }
 
 } // namespace wavegate::cuda

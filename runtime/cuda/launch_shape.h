@@ -17,12 +17,12 @@ struct LaunchShape {
 /// Decides how many workers run a batch, and where their registers live.
 class LaunchShaper {
 public:
-  /// The GPU must have room for `aesTables`.
-  LaunchShaper(const Gpu &gpu, unsigned aesTables, uint32_t workerLabels);
+  /// The GPU must have room for `aesTables`. No job's worker has more than `mostLabels`.
+  LaunchShaper(const Gpu &gpu, unsigned aesTables, uint32_t mostLabels);
 
-  /// For a batch whose widest step has this many bundles, at least one. It has no more blocks than
+  /// For steps of which the widest has this many bundles, at least one. It has no more blocks than
   /// the GPU has multiprocessors, so that they all run at once.
-  [[nodiscard]] LaunchShape shape(uint32_t bundles) const;
+  [[nodiscard]] LaunchShape shape(uint32_t bundles, uint32_t workerLabels) const;
 
   /// The global memory that the registers of any shape need.
   [[nodiscard]] uint64_t globalRegisterBytes() const;
@@ -30,8 +30,8 @@ public:
 private:
   uint32_t multiprocessors_;
   uint32_t tableBytes_;
-  uint64_t workerBytes_;
-  uint32_t sharedWorkers_; ///< Of one block, whose registers fit beside the AES tables.
+  uint32_t spareBytes_; ///< Of a block's shared memory, beside the AES tables.
+  uint64_t mostWorkerBytes_;
   uint32_t globalWorkers_; ///< Of the grid, whose registers may be in global memory.
 };
 

@@ -21,18 +21,25 @@ void check(cudaError_t status, const char *action) {
        cudaGetErrorName(status));
 }
 
-Memory Memory::onDevice(size_t bytes, Contents contents) {
+std::optional<Memory> Memory::onDeviceIfRoom(size_t bytes, Contents contents) {
   void *memory = nullptr;
   const cudaError_t status = bytes == 0 ? cudaSuccess : cudaMalloc(&memory, bytes);
+  if (status == cudaErrorMemoryAllocation)
+    return std::nullopt;
+  check(status, "allocate GPU memory");
+  return Memory(memory, {bytes, contents, false});
+}
+
+Memory Memory::onDevice(size_t bytes, Contents contents) {
+  if (std::optional<Memory> memory = onDeviceIfRoom(bytes, contents))
+    return std::move(*memory);
   size_t freeBytes = 0;
   size_t totalBytes = 0;
-  if (status == cudaErrorMemoryAllocation && cudaMemGetInfo(&freeBytes, &totalBytes) == cudaSuccess)
-    fail(Fault::Machine,
-         "the GPU is out of memory: the run needs at least {} MiB more, and {} of its {} MiB are "
-         "free; stop other programs that use it, or use --device cpu",
-         mebibytes(bytes), freeBytes >> 20, totalBytes >> 20);
-  check(status, "allocate GPU memory");
-  return {memory, {bytes, contents, false}};
+  check(cudaMemGetInfo(&freeBytes, &totalBytes), "allocate GPU memory");
+  fail(Fault::Machine,
+       "the GPU is out of memory: the run needs at least {} MiB more, and {} of its {} MiB are "
+       "free; stop other programs that use it, or use --device cpu",
+       mebibytes(bytes), freeBytes >> 20, totalBytes >> 20);
 }
 
 Memory Memory::pinned(size_t bytes, Contents contents) {
@@ -88,8 +95,10 @@ void Stream::clear(const Memory &deviceMemory) const {
           "clear GPU memory");
 }
 
-void Stream::launch(const void *kernel, dim3 grid, dim3 block, void *argument) const {
-  check(cudaLaunchKernel(kernel, grid, block, &argument, 0, stream_.get()), "launch a GPU kernel");
+void Stream::launch(const void *kernel, dim3 grid, dim3 block, void *argument,
+                    size_t sharedBytes) const {
+  check(cudaLaunchKernel(kernel, grid, block, &argument, sharedBytes, stream_.get()),
+        "launch a GPU kernel");
 }
 
 void Stream::launchCooperative(const void *kernel, dim3 grid, dim3 block, size_t sharedBytes,

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 
 namespace wavegate::cuda {
 
@@ -18,6 +19,8 @@ enum class Contents { Public, Secret };
 class Memory {
 public:
   [[nodiscard]] static Memory onDevice(size_t bytes, Contents contents);
+  /// Nothing if the GPU has too little.
+  [[nodiscard]] static std::optional<Memory> onDeviceIfRoom(size_t bytes, Contents contents);
   /// Host memory that copies and kernels can reach at the same address.
   [[nodiscard]] static Memory pinned(size_t bytes, Contents contents);
 
@@ -65,7 +68,8 @@ public:
   void copy(void *target, const void *source, size_t bytes, cudaMemcpyKind direction) const;
   void clear(const Memory &deviceMemory) const;
   /// `argument` points to the kernel's only argument.
-  void launch(const void *kernel, dim3 grid, dim3 block, void *argument) const;
+  void launch(const void *kernel, dim3 grid, dim3 block, void *argument,
+              size_t sharedBytes = 0) const;
   void launchCooperative(const void *kernel, dim3 grid, dim3 block, size_t sharedBytes,
                          void *argument) const;
 

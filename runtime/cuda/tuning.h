@@ -21,6 +21,19 @@ constexpr uint32_t kMaxBlockWorkers = 10;
 /// If shared memory holds the registers of this many workers, a block runs no more than it holds.
 constexpr uint32_t kEnoughBlockWorkers = 4;
 
+/// With registers in global memory, more workers than this crowd each other out of the caches.
+constexpr uint32_t kMaxGlobalBlockWorkers = 4;
+
+/// From this many warps of slots a multiprocessor, a step runs with a thread for each slot.
+constexpr uint32_t kWideStepWarps = 8;
+/// The threads of its blocks: as many as the evaluator's or the garbler's registers allow.
+constexpr uint32_t kEvaluatorLaneThreads = 1024;
+constexpr uint32_t kGarblerLaneThreads = 640;
+/// Fewer would take long to fill the AES tables.
+constexpr uint32_t kLeastLaneWarps = 8;
+/// Of one thread then. On a GPU of 132 multiprocessors, each takes up to 2.2 MB.
+constexpr uint16_t kMaxLaneRegisters = 2048;
+
 /// Circuits with very many registers get fewer workers, instead of more global memory than this.
 constexpr uint64_t kMaxRegisterBytes = uint64_t{512} << 20;
 

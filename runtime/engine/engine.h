@@ -4,6 +4,7 @@
 #include "runtime/support/block.h"
 
 #include <span>
+#include <stdexcept>
 
 namespace wavegate::crypto {
 class Delta;
@@ -19,12 +20,23 @@ struct Keys {
   const Block *labelKey = nullptr;
 };
 
+/// Table rows in a GPU's own memory. No started batch may be using them during these calls.
+class HeldTables {
+public:
+  virtual ~HeldTables() = default;
+  /// Returns when `rows` may change.
+  virtual void write(uint64_t firstRow, std::span<const Block> rows) = 0;
+  /// XORs row n with block n of the AES-CTR stream of a key that is no longer secret, before any
+  /// batch that the engine starts later.
+  virtual void removeMask(const Block &key) = 0;
+};
+
 /// A back end: it holds one party's labels, and garbles or evaluates batches. The garbler's label
 /// memory holds labels for 0, and the evaluator's the labels of the actual values.
 ///
-/// An engine allocates everything when it is made and wipes its labels when it is destroyed. One
-/// thread drives it; others may only read or fill buffers that no started batch is using.
-/// Failures are Errors of Fault::Machine.
+/// An engine allocates all that it needs when it is made, and wipes its labels when it is
+/// destroyed. One thread drives it; others may only read or fill buffers that no started batch is
+/// using. Failures are Errors of Fault::Machine.
 class Engine {
 public:
   virtual ~Engine() = default;
@@ -52,6 +64,16 @@ public:
   /// Waits, without spinning, until the buffer holds the garbler's tables or the evaluator is
   /// done with the batch.
   virtual void finish(size_t bufferIndex) = 0;
+
+  /// Room for this many rows, which lasts as long as the engine; or null if it has no memory of
+  /// its own, or too little. It may succeed only once.
+  [[nodiscard]] virtual HeldTables *holdTables(uint64_t /*rows*/) { return nullptr; }
+  /// As start(), but the batch's rows are those from `firstRow` on in tables that an engine of the
+  /// same kind holds. The buffer's own rows are not touched.
+  virtual void startHeld(const schedule::Batch & /*batch*/, size_t /*bufferIndex*/,
+                         HeldTables & /*tables*/, uint64_t /*firstRow*/) {
+    throw std::logic_error("this back end holds no tables");
+  }
 };
 
 } // namespace wavegate::engine

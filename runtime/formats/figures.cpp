@@ -1,6 +1,7 @@
 #include "runtime/formats/figures.h"
 
 #include "runtime/formats/notation.h"
+#include "runtime/schedule/gate_kinds.h"
 
 #include <algorithm>
 #include <set>
@@ -61,8 +62,9 @@ std::vector<KnownBy> wireKnowledge(const plan::Plan &plan, const plan::SlotClass
 
 class StageDescriber {
 public:
-  StageDescriber(const plan::Plan &plan, const schedule::Schedule &schedule, size_t number)
-      : plan_(plan), number_(number), stage_(plan.stages[number]),
+  StageDescriber(const plan::Plan &plan, const schedule::Schedule &schedule,
+                 const schedule::GateKinds &kinds, size_t number)
+      : plan_(plan), kinds_(kinds), number_(number), stage_(plan.stages[number]),
         schedule_(stage_.computedBy ? *schedule.ownWork(*stage_.computedBy) : schedule),
         ownStores_(plan::storesWrittenBy(plan::wavefrontOf(plan, number))) {}
 
@@ -75,7 +77,7 @@ public:
     if (!stage_.indices.empty())
       result.kind = result.dependences.empty() ? StageKind::Map : StageKind::Recurrence;
     if (stage_.computedBy)
-      result.totals.andGates = result.totals.tableBytes = 0;
+      result.totals.andGates = result.totals.halfGates = result.totals.tableBytes = 0;
     for (size_t i = 0; i < stage_.classes.size(); ++i) {
       ClassFigures &slots = result.classes.emplace_back(describeClass(stage_.classes[i]));
       slots.slots = result.totals.classSlots[i];
@@ -117,7 +119,8 @@ private:
     result.xorGates = circuit.gates.size() - result.andGates;
     if (stage_.computedBy)
       return result;
-    result.load.tableBytes = result.andGates * plan::kTableBytesPerAnd;
+    for (const schedule::GateOp gate : kinds_.opsOf(slots))
+      result.load.tableBytes += rowsOf(gate.kind) * plan::kTableRowBytes;
     for (const auto [category, count] : result.categories)
       result.load.labels[static_cast<size_t>(category)] += count;
     return result;
@@ -152,6 +155,7 @@ private:
   }
 
   const plan::Plan &plan_;
+  const schedule::GateKinds &kinds_;
   size_t number_;
   const plan::Stage &stage_;
   const schedule::Schedule &schedule_;
@@ -185,8 +189,10 @@ Figures figures(const plan::Plan &plan, const schedule::Schedule &schedule) {
   for (size_t i = 0; i < plan.stores.size(); ++i)
     result.stores.push_back(
         {plan.stores[i].name, plan.stores[i].bits, schedule.storeLabels(i), plan.stores[i].window});
+  const schedule::GateKinds kinds(plan, schedule.garbling());
   for (size_t i = 0; i < plan.stages.size(); ++i) {
-    const Peaks &peaks = result.stages.emplace_back(StageDescriber(plan, schedule, i).run()).peaks;
+    const Peaks &peaks =
+        result.stages.emplace_back(StageDescriber(plan, schedule, kinds, i).run()).peaks;
     raise(result.peaks.slot, peaks.slot);
     raise(result.peaks.slice, peaks.slice);
     raise(result.peaks.task, peaks.task);

@@ -80,7 +80,7 @@ private:
     for (const Op &op : std::span(code_.ops).subspan(group.firstOp, group.opCount)) {
       const bool invertLeft = (op.flags & kInvertLeft) != 0;
       Literal &target = registers[op.reg];
-      if (group.kind == OpKind::Xor || group.kind == OpKind::And) {
+      if (group.kind == OpKind::Xor || rowsOf(group.kind) != 0) {
         target = addGate(group.kind == OpKind::Xor ? GateKind::Xor : GateKind::And,
                          registers[op.left].invertedIf(invertLeft),
                          registers[op.right].invertedIf((op.flags & kInvertRight) != 0));

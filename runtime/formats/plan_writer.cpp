@@ -249,6 +249,7 @@ void addCosts(Json &object, const schedule::Totals &totals, const Peaks &peaks) 
   object["slices"] = totals.slices;
   object["widest_slice"] = totals.widestSlice;
   object["and_gates"] = totals.andGates;
+  object["half_gates"] = totals.halfGates;
   object["corrections"] = totals.corrections;
   object["table_bytes"] = totals.tableBytes;
   object["peaks"] = {{"slot", loadJson(peaks.slot)},

@@ -1,4 +1,4 @@
 wavegate_library(protocol
-  SOURCES handshake.cpp messages.cpp pipeline.cpp run.cpp
-  PUBLIC wavegate_schedule wavegate_transport
+  SOURCES conduit.cpp exchange.cpp handshake.cpp messages.cpp pipeline.cpp prepared_run.cpp run.cpp
+  PUBLIC wavegate_prepared wavegate_schedule wavegate_transport
   PRIVATE wavegate_clear wavegate_crypto)

@@ -27,50 +27,46 @@ public:
   bool plan() {
     schedule::Batch &batch = slots_[planned_ % size()].batch;
     exhausted_ = exhausted_ || !pipeline_.batches.next(batch);
-    if (!exhausted_) {
-      plannedBytes_ += batch.rows * sizeof(Block);
-      if (batch.rows > pipeline_.engine.buffer(planned_++ % size()).size())
-        throw std::logic_error("a batch is larger than its buffer");
-    }
+    if (!exhausted_)
+      slots_[planned_++ % size()].end = plannedBytes_ += batch.rows * sizeof(Block);
     if (exhausted_ ? plannedBytes_ != pipeline_.tableBytes : plannedBytes_ > pipeline_.tableBytes)
       throw std::logic_error("the batches do not add up to the run's tables");
     return !exhausted_;
   }
 
-  /// Hands the next batch's buffer to the stream.
-  void post() {
+  /// Hands the next batch's buffer to the conduit.
+  void post(Conduit &conduit) {
     const size_t index = posted_++ % size();
-    const std::span rows = pipeline_.engine.buffer(index).first(slots_[index].batch.rows);
-    slots_[index].streamEnd = pipeline_.stream.post(as_writable_bytes(rows));
+    slots_[index].streamEnd = conduit.post(rowsOf(index));
   }
 
-  /// Of the batch last posted from the buffer that batch `number` uses.
-  [[nodiscard]] uint64_t streamEnd(uint64_t number) const {
-    return slots_[number % size()].streamEnd;
+  /// Waits for the rows last posted from the buffer that batch `number` uses.
+  void await(Conduit &conduit, uint64_t number) const {
+    const Stopwatch watch(pipeline_.stats.parts.waitingForLink);
+    conduit.wait(slots_[number % size()].streamEnd);
   }
 
-  void awaitStream(uint64_t offset) const {
-    const Stopwatch watch(pipeline_.seconds.waitingForLink);
-    pipeline_.stream.wait(offset);
-  }
-
-  void start() {
+  void start(engine::HeldTables *held = nullptr) {
     // Batches with no tables never wait for the link, and would not notice that it has failed.
     pipeline_.link.check();
-    const Stopwatch watch(pipeline_.seconds.waitingForEngine);
+    const Stopwatch watch(pipeline_.stats.parts.waitingForEngine);
     const size_t index = started_++ % size();
     const schedule::Batch &batch = slots_[index].batch;
-    pipeline_.engine.start(batch, index);
-    Work &work = pipeline_.work;
+    Work &work = pipeline_.stats.work;
+    if (held != nullptr)
+      pipeline_.engine.startHeld(batch, index, *held, work.tableBytes / sizeof(Block));
+    else if (batch.rows <= pipeline_.engine.buffer(index).size())
+      pipeline_.engine.start(batch, index);
+    else
+      throw std::logic_error("a batch is larger than its buffer");
     work.slots += batch.slots;
     work.slices += batch.slices;
     work.tableBytes += batch.rows * sizeof(Block);
-    for (const schedule::Job &job : batch.jobs)
-      work.andGates += uint64_t{job.andCount} * job.lanes;
+    work.andGates += batch.andGates;
   }
 
   void finish() {
-    const Stopwatch watch(pipeline_.seconds.waitingForEngine);
+    const Stopwatch watch(pipeline_.stats.parts.waitingForEngine);
     pipeline_.engine.finish(finished_++ % size());
   }
 
@@ -79,9 +75,17 @@ public:
       pipeline_.progress(done, pipeline_.tableBytes);
   }
 
+  void reportFinished() const { report(slots_[(finished_ - 1) % size()].end); }
+
 private:
+  [[nodiscard]] std::span<Block> rowsOf(size_t index) const {
+    const std::span<Block> buffer = pipeline_.engine.buffer(index);
+    return buffer.first(std::min<uint64_t>(slots_[index].batch.rows, buffer.size()));
+  }
+
   struct Slot {
     schedule::Batch batch;
+    uint64_t end = 0; ///< Of its rows among all, in bytes.
     uint64_t streamEnd = 0;
   };
 
@@ -97,44 +101,56 @@ private:
 
 } // namespace
 
-void Pipeline::garble() const {
+void Pipeline::garble(Conduit &conduit) const {
   Ring ring(*this);
   ring.report(0);
   while (ring.plan()) {
-    ring.awaitStream(ring.streamEnd(ring.started()));
+    ring.await(conduit, ring.started());
     ring.start();
     if (ring.farEnoughAhead()) {
       ring.finish();
-      ring.post();
+      ring.post(conduit);
     }
-    ring.report(stream.completed());
+    ring.report(conduit.completed());
   }
   while (ring.finished() < ring.started()) {
     ring.finish();
-    ring.post();
+    ring.post(conduit);
   }
   // One buffer at a time, so that progress goes on while a large ring drains.
   for (uint64_t i = 0; i < ring.size(); ++i) {
-    ring.awaitStream(ring.streamEnd(ring.started() + i));
-    ring.report(stream.completed());
+    ring.await(conduit, ring.started() + i);
+    ring.report(conduit.completed());
   }
 }
 
-void Pipeline::evaluate() const {
+void Pipeline::evaluate(Conduit &conduit) const {
   Ring ring(*this);
   ring.report(0);
   while (true) {
-    // Each free buffer goes to the stream at once, so that the tables can keep coming.
+    // Each free buffer goes to the conduit at once, so that the tables can keep coming.
     while (ring.planned() - ring.finished() < ring.size() && ring.plan())
-      ring.post();
+      ring.post(conduit);
     if (ring.finished() == ring.planned())
       return;
     while (ring.started() < ring.planned() && !ring.farEnoughAhead()) {
-      ring.awaitStream(ring.streamEnd(ring.started()));
+      ring.await(conduit, ring.started());
       ring.start();
     }
     ring.finish();
-    ring.report(ring.streamEnd(ring.finished() - 1));
+    ring.reportFinished();
+  }
+}
+
+void Pipeline::evaluate(engine::HeldTables &tables) const {
+  Ring ring(*this);
+  while (true) {
+    while (ring.started() - ring.finished() < ring.size() && ring.plan())
+      ring.start(&tables);
+    if (ring.finished() == ring.started())
+      return;
+    ring.finish();
+    ring.reportFinished();
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/engine/engine.h"
 #include "runtime/protocol/handshake.h"
+#include "runtime/protocol/stats.h"
 #include "runtime/schedule/schedule.h"
 #include "runtime/support/secret.h"
 
@@ -14,42 +15,12 @@ using EngineFactory = std::function<std::unique_ptr<engine::Engine>(const engine
 using Progress = std::function<void(uint64_t done, uint64_t total)>;
 
 struct RunOptions {
-  /// Data connections, up to 32; zero leaves it to the peer, or else to the size of the job and
-  /// the cores of both sides. Of two wishes the smaller holds.
+  /// Data connections, up to 32; zero leaves it to the peer, or else to the size of the job, the
+  /// round trip and the cores of both sides. Of two wishes the smaller holds.
   unsigned streams = 0;
   /// Called often, from the calling thread, and last with done == total. It may throw to stop
   /// the run.
   Progress progress;
-};
-
-/// Wall-clock seconds. `total` is `setup` + `tables` + `outputs`.
-struct RunSeconds {
-  double total = 0;
-  double setup = 0;       ///< Until the input labels are in the engine.
-  double engineStart = 0; ///< Part of `setup`, beside `inputs`.
-  double inputs = 0;      ///< Part of `setup`: oblivious transfer and Alice's labels.
-  double tables = 0;
-  double waitingForLink = 0;   ///< Part of `tables`; a slower peer counts here too.
-  double waitingForEngine = 0; ///< Part of `tables`.
-  double outputs = 0;
-};
-
-/// Counted from the batches that the engine was given.
-struct Work {
-  uint64_t slots = 0;
-  uint64_t slices = 0;
-  uint64_t andGates = 0;
-  uint64_t tableBytes = 0;
-};
-
-struct RunStats {
-  std::string device;
-  Work work;
-  uint64_t labelBytes = 0; ///< See engine::Engine.
-  uint64_t bytesSent = 0;  ///< In this run, tables included; see transport::Traffic.
-  uint64_t bytesReceived = 0;
-  unsigned streams = 0; ///< Zero for a run with no tables.
-  RunSeconds seconds;
 };
 
 struct RunResult {

@@ -7,7 +7,8 @@
 // none writes a register that another of them reads.
 //
 // Gate numbers and the order of table rows follow from the plan and the sizes alone. They do not
-// depend on where batches are cut, so parties with different back ends agree.
+// depend on where batches are cut, so parties with different back ends agree. Stored
+// preparations rely on that order too, and so on the limits below.
 #pragma once
 
 #include <cstdint>
@@ -26,9 +27,15 @@ constexpr uint32_t kMaxGroupOps = 256;
 /// No bundle has more table rows than this, so a batch of this many rows can always advance.
 constexpr uint64_t kMaxBundleRows = 1 << 16;
 
+/// When Alice garbles. Before the inputs exist, she can make no use of knowing her own.
+enum class Garbling : uint8_t { WithInputs, BeforeInputs };
+
 /// Zero labels stand for public values: the evaluator holds the all-zero block, and the garbler's
 /// label for 0 is that block plus value·Δ. NOT adds Δ to the garbler's label and is otherwise free.
-enum class OpKind : uint32_t {
+///
+/// A bit that a party gives enters with a label of colour 0 on the other side. The colour on its
+/// own side is then the bit itself, which is how a half gate learns its known operand.
+enum class OpKind : uint16_t {
   /// reg = label memory at bit `right` of operand `left`; the all-zero block at kNoAddress.
   Load,
   /// reg = bit `right` (below 64) of the public value of operand `left`.
@@ -37,15 +44,25 @@ enum class OpKind : uint32_t {
   Xor,
   /// reg = register `left` AND register `right`, each inverted first if its flag is set.
   And,
+  /// The same with row TG alone, where Alice knows `right`.
+  GarblerHalf,
+  /// The same with row TE alone, where Bob knows `right`. That half ANDs `left` with the colour of
+  /// Bob's label, which NOT leaves as it is; so under kInvertRight, `left` is added to the result.
+  EvaluatorHalf,
   /// Label memory at bit `right` of operand `left` = reg, inverted if kInvertLeft is set;
   /// nothing at kNoAddress. A job's StoreMode may change the label.
   Store,
 };
 
+/// The table rows of one op on one lane. Only the three kinds of AND have any.
+[[nodiscard]] WAVEGATE_HOST_DEVICE constexpr uint32_t rowsOf(OpKind kind) {
+  return kind == OpKind::And ? 2 : kind == OpKind::GarblerHalf || kind == OpKind::EvaluatorHalf;
+}
+
 constexpr uint32_t kInvertLeft = 1;
 constexpr uint32_t kInvertRight = 2;
-/// Above these flags, a Store has the number of its circuit's output.
-constexpr uint32_t kOutputShift = 2;
+/// Above these flags, a Store has the number of its circuit's output, and a gate that of its node.
+constexpr uint32_t kFlagBits = 2;
 
 /// Under the cross-slice schedule, an output on the border of a tile is stored with a label for 0
 /// that Alice can tell beforehand: W0 = AES(her label key, (the slot's firstGate, the output)).
@@ -66,18 +83,25 @@ struct alignas(16) Op {
 
 struct alignas(16) Group {
   OpKind kind;
+  uint16_t opCount;
   uint32_t firstOp;
-  uint32_t opCount;
-  uint32_t firstAnd; ///< AND gates of the same circuit before this group.
+  uint32_t firstAnd;   ///< AND gates of the same circuit before this group.
+  uint32_t rowsBefore; ///< Their table rows.
+};
+
+struct GroupRange {
+  uint32_t first;
+  uint32_t count;
 };
 
 /// The code of all of a plan's circuits, and the memory that it needs, in labels.
 struct Code {
   std::vector<Op> ops;
   std::vector<Group> groups;
-  uint64_t memoryLabels = 0; ///< Label memory, all zero at the start.
-  uint32_t workerLabels = 0; ///< One worker's registers: enough for any bundle.
-  uint32_t sharedLabels = 0; ///< The registers of jobs that have `sharesRegisters`.
+  std::vector<GroupRange> circuits; ///< Those that run whole, in one job.
+  uint64_t memoryLabels = 0;        ///< Label memory, all zero at the start.
+  uint32_t workerLabels = 0;        ///< One worker's registers: enough for any bundle.
+  uint32_t sharedLabels = 0;        ///< The registers of jobs that have `sharesRegisters`.
 };
 
 /// The operand of a lane that reads or writes outside a store.
@@ -101,8 +125,8 @@ struct Job {
   uint64_t firstRow;  ///< In the batch's table buffer.
   uint32_t firstGroup;
   uint32_t groupCount;
-  uint32_t firstAnd; ///< That of the first group.
-  uint32_t andCount; ///< For one lane, in these groups.
+  uint32_t rowsBefore; ///< That of the first group.
+  uint32_t gateRows;   ///< For one lane, in these groups.
   uint32_t firstOperand;
   uint32_t lanes;
   uint32_t bundleLanes; ///< Of every bundle but the last, which has the rest.
@@ -110,11 +134,12 @@ struct Job {
   /// A very large circuit runs as many jobs of one lane, over one set of registers that lasts
   /// from step to step and from batch to batch. Other jobs use their worker's own registers.
   uint32_t sharesRegisters;
+  uint32_t workerLabels; ///< How many of those it uses.
   StoreMode storeMode;
   uint32_t corrections; ///< For one lane: one for each output if it Corrects, else none.
 
   [[nodiscard]] WAVEGATE_HOST_DEVICE uint64_t laneRows() const {
-    return 2 * uint64_t{andCount} + corrections;
+    return uint64_t{gateRows} + corrections;
   }
 
   [[nodiscard]] WAVEGATE_HOST_DEVICE uint32_t bundleCount() const {
@@ -133,11 +158,12 @@ struct Job {
   }
 
   /// Where an AND group's rows start, for the bundle of `count` lanes from `firstLane` on. First
-  /// come all its TG rows, at op·count + (lane − firstLane), and then its TE rows in that order.
+  /// come all its TG rows, at op·count + (lane − firstLane), and then its TE rows in that order;
+  /// a group of half gates has only the one or the other.
   /// For a Store group it is where the corrections start, at output·count + (lane − firstLane).
   [[nodiscard]] WAVEGATE_HOST_DEVICE uint64_t row(const Group &group, uint32_t firstLane,
                                                   uint32_t count) const {
-    return firstRow + laneRows() * firstLane + 2 * uint64_t{group.firstAnd - firstAnd} * count;
+    return firstRow + laneRows() * firstLane + uint64_t{group.rowsBefore - rowsBefore} * count;
   }
 };
 
@@ -152,7 +178,8 @@ struct Batch {
   std::vector<Job> jobs;
   std::vector<Operand> operands;
   std::vector<int64_t> listed;
-  uint64_t rows = 0;   ///< Table rows of 16 bytes; may be zero.
+  uint64_t rows = 0; ///< Table rows of 16 bytes; may be zero.
+  uint64_t andGates = 0;
   uint64_t slots = 0;  ///< Slots that end in this batch.
   uint64_t slices = 0; ///< Slices that start in it.
 };

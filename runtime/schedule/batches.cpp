@@ -27,7 +27,7 @@ public:
     batch.jobs.clear();
     batch.operands.clear();
     batch.listed.clear();
-    batch.rows = batch.slots = batch.slices = 0;
+    batch.rows = batch.andGates = batch.slots = batch.slices = 0;
     largeOperands_.reset();
     while (rest_.lanes > 0 || fetchRun()) {
       if (batch.jobs.size() < maxJobs_ &&
@@ -74,7 +74,7 @@ private:
     Run part = rest_;
     part.lanes = std::min(part.lanes, kMaxJobLanes);
     int64_t room = part.lanes;
-    if (const uint32_t rows = 2 * program.andCount + (corrects() ? program.outputs : 0); rows > 0)
+    if (const uint32_t rows = program.gateRows + (corrects() ? program.outputs : 0); rows > 0)
       room = std::min<int64_t>(room, (maxRows_ - batch.rows) / rows);
     if (const size_t listed = operands_.countListed(part); listed > 0)
       room = std::min<int64_t>(room, (layout_.capacity.listed - batch.listed.size()) / listed);
@@ -94,8 +94,7 @@ private:
   bool packSegment(Batch &batch) {
     const std::vector<Segment> &segments = rest_.slots->program.segments;
     const Segment &segment = segments[nextSegment_];
-    if (batch.rows + uint64_t{2} * segment.andCount > maxRows_ ||
-        (!largeOperands_ && !hasRoomForOperands(batch)))
+    if (batch.rows + segment.gateRows > maxRows_ || (!largeOperands_ && !hasRoomForOperands(batch)))
       return false;
     Run lane = rest_;
     lane.lanes = 1;
@@ -121,23 +120,29 @@ private:
       batch.steps.push_back({static_cast<uint32_t>(batch.jobs.size()), 0, 0});
     Step &step = batch.steps.back();
     const int64_t firstGate = operands_.firstGate(run, 0);
-    batch.jobs.push_back({.firstGate = static_cast<uint64_t>(firstGate),
-                          .gateStep = run.lanes > 1 ? operands_.firstGate(run, 1) - firstGate : 0,
-                          .firstRow = batch.rows,
-                          .firstGroup = segment.firstGroup,
-                          .groupCount = segment.groupCount,
-                          .firstAnd = segment.firstAnd,
-                          .andCount = segment.andCount,
-                          .firstOperand = static_cast<uint32_t>(firstOperand),
-                          .lanes = static_cast<uint32_t>(run.lanes),
-                          .bundleLanes = run.slots->program.bundleLanes,
-                          .firstBundle = step.bundleCount,
-                          .sharesRegisters = run.slots->program.isLarge,
-                          .storeMode = corrects() ? StoreMode::Corrects : StoreMode::Computed,
-                          .corrections = corrects() ? run.slots->program.outputs : 0});
+    batch.jobs.push_back(
+        {.firstGate = static_cast<uint64_t>(firstGate),
+         .gateStep = run.lanes > 1 ? operands_.firstGate(run, 1) - firstGate : 0,
+         .firstRow = batch.rows,
+         .firstGroup = segment.firstGroup,
+         .groupCount = segment.groupCount,
+         .rowsBefore = segment.rowsBefore,
+         .gateRows = segment.gateRows,
+         .firstOperand = static_cast<uint32_t>(firstOperand),
+         .lanes = static_cast<uint32_t>(run.lanes),
+         .bundleLanes = run.slots->program.bundleLanes,
+         .firstBundle = step.bundleCount,
+         .sharesRegisters = run.slots->program.isLarge,
+         .workerLabels = run.slots->program.isLarge
+                             ? 0
+                             : run.slots->program.registers *
+                                   std::min<uint32_t>(run.lanes, run.slots->program.bundleLanes),
+         .storeMode = corrects() ? StoreMode::Corrects : StoreMode::Computed,
+         .corrections = corrects() ? run.slots->program.outputs : 0});
     ++step.jobCount;
     step.bundleCount += batch.jobs.back().bundleCount();
     batch.rows += batch.jobs.back().laneRows() * run.lanes;
+    batch.andGates += segment.andCount * run.lanes;
   }
 
   void finishLanes(int64_t count, Batch &batch) {

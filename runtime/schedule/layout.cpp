@@ -15,7 +15,8 @@ using plan::Interval;
 /// Enough for a batch to be cut by its tables, unless its slices are tiny.
 constexpr BatchCapacity kUsualCapacity = {.jobs = 1 << 12, .operands = 1 << 15, .listed = 1 << 18};
 /// A task has about as many slots as fill a large GPU, but no more slices than fit in a batch.
-constexpr int64_t kTaskSlots = 1 << 15;
+/// Both numbers set the order of tables, which stored preparations rely on.
+constexpr int64_t kTaskSlots = 1 << 17;
 constexpr int64_t kMaxTaskSlices = 1 << 8;
 
 /// An expression of the sizes and indices, over other variables.
@@ -62,7 +63,8 @@ void narrowToBand(StageLayout &stage, const plan::Band &band, std::span<const in
   stage.rowLanes = width / distance + 1;
 }
 
-StageLayout layOutStage(const plan::Stage &stage, Layout &layout, int64_t &nextGate) {
+StageLayout layOutStage(const plan::Stage &stage, const GateKinds &kinds, Layout &layout,
+                        int64_t &nextGate) {
   const std::vector<Interval> domain = boxAt(stage.domain, layout.sizes);
   StageLayout result{.source = &stage,
                      .frame = makeFrame(stage.schedule, domain, stage.pace == plan::Pace::Serial)};
@@ -84,7 +86,7 @@ StageLayout layOutStage(const plan::Stage &stage, Layout &layout, int64_t &nextG
     narrowToBand(result, *stage.band, layout.sizes);
 
   for (const plan::SlotClass &slots : stage.classes) {
-    Program program = assemble(slots, layout.plan.circuits[slots.circuit],
+    Program program = assemble(slots, layout.plan.circuits[slots.circuit], kinds.opsOf(slots),
                                layout.tiling.slices != 0 && !domain.empty(), layout.code);
     // A slot with no gates still needs a number of its own, for the labels that it is assigned.
     const int64_t gates = std::max(program.andCount, 1U);
@@ -155,12 +157,13 @@ int64_t StageLayout::sliceVolume() const {
 }
 
 Schedule::Layout::Layout(const plan::Plan &source, std::vector<int64_t> values, Tiling tiles,
-                         std::optional<plan::Party> party)
-    : plan(source), sizes(std::move(values)), tiling(tiles), computedBy(party),
+                         Garbling when, std::optional<plan::Party> party)
+    : plan(source), sizes(std::move(values)), tiling(tiles), garbling(when), computedBy(party),
       capacity(kUsualCapacity) {
+  const GateKinds kinds(plan, garbling);
   int64_t nextGate = 0;
   for (const plan::Stage &stage : plan.stages) {
-    stages.push_back(layOutStage(stage, *this, nextGate));
+    stages.push_back(layOutStage(stage, kinds, *this, nextGate));
     for (const ClassLayout &slots : stages.back().classes) {
       const uint32_t lanes = stage.indices.empty() ? 0 : slots.program.bundleLanes;
       capacity.operands = std::max(capacity.operands, slots.operandCount());

@@ -71,7 +71,7 @@ struct StoreLayout {
 };
 
 struct Schedule::Layout {
-  Layout(const plan::Plan &source, std::vector<int64_t> values, Tiling tiles,
+  Layout(const plan::Plan &source, std::vector<int64_t> values, Tiling tiles, Garbling when,
          std::optional<plan::Party> party);
 
   /// Other stages have no slots in this layout.
@@ -80,6 +80,7 @@ struct Schedule::Layout {
   const plan::Plan &plan;
   std::vector<int64_t> sizes;
   Tiling tiling;
+  Garbling garbling;
   std::optional<plan::Party> computedBy;
   Code code;
   std::vector<StageLayout> stages;

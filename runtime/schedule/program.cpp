@@ -9,7 +9,6 @@
 namespace wavegate::schedule {
 namespace {
 
-using plan::GateKind;
 using plan::Literal;
 
 /// The registers of one bundle take no more labels than this: 1 MiB, to stay in cache.
@@ -20,14 +19,16 @@ constexpr uint32_t kUnused = 0;
 constexpr uint32_t kForever = UINT32_MAX;
 
 /// A gate's level: the ANDs on the longest path to it, then the XORs since the last of them.
-/// An AND has no such XORs, so it sorts before the XORs that read it.
+/// An AND has no such XORs, so it sorts before the XORs that read it. Each kind of AND in a level
+/// counts as a level of its own.
 using Level = std::pair<uint32_t, uint32_t>;
 
 class Assembler {
 public:
-  Assembler(const plan::SlotClass &slots, const plan::Circuit &circuit, Code &code)
-      : slots_(slots), circuit_(circuit), code_(code), registerOf_(circuit.nodeCount()),
-        lastUse_(circuit.nodeCount(), kUnused) {}
+  Assembler(const plan::SlotClass &slots, const plan::Circuit &circuit,
+            std::span<const GateOp> gates, Code &code)
+      : slots_(slots), circuit_(circuit), gates_(gates), code_(code),
+        registerOf_(circuit.nodeCount()), lastUse_(circuit.nodeCount(), kUnused) {}
 
   Program run(bool mayCorrect) {
     const size_t firstGroup = code_.groups.size();
@@ -40,7 +41,7 @@ public:
     if (code_.ops.size() > UINT32_MAX)
       fail(Fault::Input, "the plan's circuits have too many gates");
 
-    const uint64_t rows = uint64_t{2} * program_.andCount + (mayCorrect ? program_.outputs : 0);
+    const uint64_t rows = uint64_t{program_.gateRows} + (mayCorrect ? program_.outputs : 0);
     program_.isLarge = rows > kMaxBundleRows || program_.registers > kMaxBundleLabels;
     if (program_.isLarge) {
       code_.sharedLabels = std::max(code_.sharedLabels, program_.registers);
@@ -51,7 +52,9 @@ public:
                             kMaxBundleLabels / std::max(program_.registers, 1U)}));
     program_.segments = {{.firstGroup = static_cast<uint32_t>(firstGroup),
                           .groupCount = static_cast<uint32_t>(code_.groups.size() - firstGroup),
+                          .gateRows = program_.gateRows,
                           .andCount = program_.andCount}};
+    code_.circuits.push_back({program_.segments[0].firstGroup, program_.segments[0].groupCount});
     code_.workerLabels = std::max(code_.workerLabels, program_.registers * program_.bundleLanes);
     return std::move(program_);
   }
@@ -61,18 +64,22 @@ private:
     return circuit_.gates[node - circuit_.firstGateNode()];
   }
 
+  [[nodiscard]] GateOp opAt(uint32_t node) const { return gates_[node - circuit_.firstGateNode()]; }
+
   std::vector<std::span<const uint32_t>> levelize() {
     std::vector<Level> levelOf(circuit_.firstGateNode());
     for (const plan::Gate &gate : circuit_.gates) {
       const auto [ands, xors] = std::max(levelOf[gate.left.node()], levelOf[gate.right.node()]);
-      levelOf.push_back(gate.kind == GateKind::And ? Level(ands + 1, 0) : Level(ands, xors + 1));
+      levelOf.push_back(gate.kind == plan::GateKind::And ? Level(ands + 1, 0)
+                                                         : Level(ands, xors + 1));
     }
     order_.resize(circuit_.gates.size());
     std::iota(order_.begin(), order_.end(), circuit_.firstGateNode());
-    std::ranges::sort(order_, {}, [&](uint32_t node) { return std::pair(levelOf[node], node); });
+    const auto rank = [&](uint32_t node) { return std::pair(levelOf[node], opAt(node).kind); };
+    std::ranges::sort(order_, {}, [&](uint32_t node) { return std::pair(rank(node), node); });
     std::vector<std::span<const uint32_t>> levels;
     for (size_t begin = 0, end = 1; begin < order_.size(); ++end) {
-      if (end == order_.size() || levelOf[order_[end]] != levelOf[order_[begin]]) {
+      if (end == order_.size() || rank(order_[end]) != rank(order_[begin])) {
         levels.emplace_back(&order_[begin], end - begin);
         begin = end;
       }
@@ -120,12 +127,15 @@ private:
   void emitGates(std::span<const uint32_t> nodes, uint32_t level) {
     const size_t firstOp = code_.ops.size();
     for (const uint32_t node : nodes) {
-      const plan::Gate &gate = gateAt(node);
-      code_.ops.push_back(
-          {allocate(node), registerOf_[gate.left.node()], registerOf_[gate.right.node()],
-           (gate.left.inverted() ? kInvertLeft : 0) | (gate.right.inverted() ? kInvertRight : 0)});
+      plan::Gate gate = gateAt(node);
+      if (opAt(node).swapsOperands)
+        std::swap(gate.left, gate.right);
+      code_.ops.push_back({allocate(node), registerOf_[gate.left.node()],
+                           registerOf_[gate.right.node()],
+                           (gate.left.inverted() ? kInvertLeft : 0) |
+                               (gate.right.inverted() ? kInvertRight : 0) | node << kFlagBits});
     }
-    closeLevel(gateAt(nodes[0]).kind == GateKind::And ? OpKind::And : OpKind::Xor, firstOp);
+    closeLevel(opAt(nodes[0]).kind, firstOp);
     // Only now, since the ops of a level may run in any order.
     for (const uint32_t node : nodes) {
       for (const Literal operand : {gateAt(node).left, gateAt(node).right}) {
@@ -145,7 +155,7 @@ private:
       for (const uint32_t bit : write.bits) {
         code_.ops.push_back(
             {registerOf_[output->node()], operand, bit,
-             (output->inverted() ? kInvertLeft : 0) | program_.outputs++ << kOutputShift});
+             (output->inverted() ? kInvertLeft : 0) | program_.outputs++ << kFlagBits});
         ++output;
       }
       ++operand;
@@ -161,22 +171,27 @@ private:
     const bool wide = code_.ops.size() - firstOp >= kWideLevel;
     std::vector<Segment> &segments = program_.segments;
     for (size_t op = firstOp; op < code_.ops.size(); op += kMaxGroupOps) {
-      const uint32_t count = std::min<size_t>(code_.ops.size() - op, kMaxGroupOps);
-      const uint32_t ands = kind == OpKind::And ? count : 0;
-      if (wide || !segmentIsOpen_ || segments.back().andCount + ands > kMaxBundleRows / 2)
+      const uint16_t count = std::min<size_t>(code_.ops.size() - op, kMaxGroupOps);
+      const uint32_t rows = rowsOf(kind) * count;
+      const uint32_t ands = rows != 0 ? count : 0;
+      if (wide || !segmentIsOpen_ || segments.back().gateRows + rows > kMaxBundleRows)
         segments.push_back({.firstGroup = static_cast<uint32_t>(code_.groups.size()),
-                            .firstAnd = program_.andCount,
+                            .rowsBefore = program_.gateRows,
                             .startsStep = !wide || op == firstOp});
       segmentIsOpen_ = !wide;
       ++segments.back().groupCount;
       segments.back().andCount += ands;
-      code_.groups.push_back({kind, static_cast<uint32_t>(op), count, program_.andCount});
+      segments.back().gateRows += rows;
+      code_.groups.push_back(
+          {kind, count, static_cast<uint32_t>(op), program_.andCount, program_.gateRows});
+      program_.gateRows += rows;
       program_.andCount += ands;
     }
   }
 
   const plan::SlotClass &slots_;
   const plan::Circuit &circuit_;
+  std::span<const GateOp> gates_;
   Code &code_;
   Program program_;
   std::vector<uint32_t> order_;
@@ -188,9 +203,9 @@ private:
 
 } // namespace
 
-Program assemble(const plan::SlotClass &slots, const plan::Circuit &circuit, bool mayCorrect,
-                 Code &code) {
-  return Assembler(slots, circuit, code).run(mayCorrect);
+Program assemble(const plan::SlotClass &slots, const plan::Circuit &circuit,
+                 std::span<const GateOp> gates, bool mayCorrect, Code &code) {
+  return Assembler(slots, circuit, gates, code).run(mayCorrect);
 }
 
 } // namespace wavegate::schedule

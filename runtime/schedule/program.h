@@ -1,7 +1,6 @@
 #pragma once
 
-#include "runtime/plan/plan.h"
-#include "runtime/schedule/batch.h"
+#include "runtime/schedule/gate_kinds.h"
 
 namespace wavegate::schedule {
 
@@ -9,7 +8,8 @@ namespace wavegate::schedule {
 struct Segment {
   uint32_t firstGroup = 0;
   uint32_t groupCount = 0;
-  uint32_t firstAnd = 0;
+  uint32_t rowsBefore = 0;
+  uint32_t gateRows = 0;
   uint32_t andCount = 0;
   bool startsStep = false; ///< It needs the results of the segment before it.
 };
@@ -19,6 +19,7 @@ struct Segment {
 struct Program {
   std::vector<Segment> segments; ///< One, unless `isLarge`.
   uint32_t andCount = 0;
+  uint32_t gateRows = 0;
   uint32_t outputs = 0;
   uint32_t storeGroups = 0; ///< The last of its groups.
   uint32_t registers = 0;
@@ -30,6 +31,6 @@ struct Program {
 /// depends on the class alone; both parties rely on that to agree on the order of garbled tables.
 /// With `mayCorrect`, bundles leave room for a correction of each output.
 [[nodiscard]] Program assemble(const plan::SlotClass &slots, const plan::Circuit &circuit,
-                               bool mayCorrect, Code &code);
+                               std::span<const GateOp> gates, bool mayCorrect, Code &code);
 
 } // namespace wavegate::schedule

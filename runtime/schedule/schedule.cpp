@@ -42,19 +42,20 @@ std::vector<uint32_t> addressesOf(const Layout &layout, std::span<const plan::Fi
 
 } // namespace
 
-Schedule::Schedule(const plan::Plan &plan, std::vector<int64_t> sizes, Tiling tiling) {
+Schedule::Schedule(const plan::Plan &plan, std::vector<int64_t> sizes, Tiling tiling,
+                   Garbling garbling) {
   if (sizes.size() != plan.sizes.size())
     throw std::invalid_argument("a schedule needs one value for each of its plan's sizes");
   for (size_t i = 0; i < sizes.size(); ++i)
     if (sizes[i] < 0 || sizes[i] > plan.sizes[i].max)
       fail(Fault::Input, "{} is {}, but the plan was compiled for 0 to {}", plan.sizes[i].name,
            sizes[i], plan.sizes[i].max);
-  layout_ = std::make_unique<Layout>(plan, sizes, tiling, std::nullopt);
+  layout_ = std::make_unique<Layout>(plan, sizes, tiling, garbling, std::nullopt);
   survey(*layout_);
   for (const plan::Party party : {plan::Party::Alice, plan::Party::Bob})
     if (std::ranges::count(plan.stages, party, &plan::Stage::computedBy) > 0)
       ownWork_[party == plan::Party::Bob].reset(
-          new Schedule(std::make_unique<Layout>(plan, sizes, Tiling(), party)));
+          new Schedule(std::make_unique<Layout>(plan, sizes, Tiling(), garbling, party)));
 }
 
 Schedule::Schedule(std::unique_ptr<Layout> layout) : layout_(std::move(layout)) {
@@ -69,6 +70,7 @@ const Totals &Schedule::totals() const { return layout_->totals; }
 std::span<const Totals> Schedule::stageTotals() const { return layout_->stageTotals; }
 std::span<const int64_t> Schedule::sizes() const { return layout_->sizes; }
 Tiling Schedule::tiling() const { return layout_->tiling; }
+Garbling Schedule::garbling() const { return layout_->garbling; }
 
 void Schedule::forEachSlice(size_t stage,
                             const std::function<void(std::span<const uint64_t>)> &visit) const {

@@ -20,6 +20,7 @@ struct Totals {
   uint64_t slots = 0;
   uint64_t slices = 0;
   uint64_t andGates = 0;
+  uint64_t halfGates = 0;   ///< Those of the AND gates that take 16 bytes, and not 32.
   uint64_t corrections = 0; ///< Of 16 bytes each, counted in the table bytes.
   uint64_t tableBytes = 0;
   uint64_t widestSlice = 0;          ///< In slots.
@@ -56,7 +57,8 @@ class Schedule {
 public:
   /// `plan` must have passed plan::verify() and outlive this; `sizes` follows Plan::sizes.
   /// Walks every slice once, and fails if one would read a label too early or too late.
-  Schedule(const plan::Plan &plan, std::vector<int64_t> sizes, Tiling tiling = {});
+  Schedule(const plan::Plan &plan, std::vector<int64_t> sizes, Tiling tiling = {},
+           Garbling garbling = Garbling::WithInputs);
   Schedule(const Schedule &) = delete;
   Schedule &operator=(const Schedule &) = delete;
   ~Schedule();
@@ -67,6 +69,7 @@ public:
   [[nodiscard]] std::span<const Totals> stageTotals() const;
   [[nodiscard]] std::span<const int64_t> sizes() const;
   [[nodiscard]] Tiling tiling() const;
+  [[nodiscard]] Garbling garbling() const;
   /// Walks a stage again, and tells `visit` how many slots each class has in each slice.
   void forEachSlice(size_t stage,
                     const std::function<void(std::span<const uint64_t>)> &visit) const;

@@ -56,10 +56,11 @@ private:
     }
     const Program &program = run.slots->program;
     const int64_t corrections = corrects ? program.outputs : 0;
-    const int64_t bytes = plan::checkedMultiply(
-        run.lanes, (2 * int64_t{program.andCount} + corrections) * plan::kTableBytesPerAnd / 2);
+    const int64_t bytes =
+        plan::checkedMultiply(run.lanes, (program.gateRows + corrections) * plan::kTableRowBytes);
     totals.slots += run.lanes;
     totals.andGates += run.lanes * program.andCount;
+    totals.halfGates += run.lanes * (2 * program.andCount - program.gateRows);
     totals.corrections += run.lanes * corrections;
     totals.tableBytes = plan::checkedAdd(totals.tableBytes, bytes);
     totals.classSlots[number] += run.lanes;
@@ -178,6 +179,7 @@ void survey(Layout &layout) {
   for (const Totals &own : layout.stageTotals) {
     all.slots += own.slots;
     all.andGates += own.andGates;
+    all.halfGates += own.halfGates;
     all.corrections += own.corrections;
     all.tableBytes = plan::checkedAdd(all.tableBytes, own.tableBytes);
     all.widestSlice = std::max(all.widestSlice, own.widestSlice);

@@ -8,7 +8,7 @@ namespace {
 Job assigningJob(Job job, uint32_t storeGroups) {
   job.firstGroup += job.groupCount - storeGroups;
   job.groupCount = storeGroups;
-  job.andCount = job.corrections = 0;
+  job.gateRows = job.corrections = 0;
   job.storeMode = StoreMode::Assigns;
   return job;
 }

@@ -1,5 +1,6 @@
 #include "runtime/support/files.h"
 
+#include "runtime/support/descriptor.h"
 #include "runtime/support/error.h"
 
 #include <fcntl.h>
@@ -11,31 +12,6 @@
 
 namespace wavegate {
 namespace {
-
-class Descriptor {
-public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor &) = delete;
-  Descriptor &operator=(const Descriptor &) = delete;
-  ~Descriptor() {
-    if (number_ >= 0)
-      close(number_);
-  }
-  [[nodiscard]] int get() const { return number_; }
-
-private:
-  int number_;
-};
-
-bool writeAll(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR)
-      return false;
-    bytes.remove_prefix(std::max<ssize_t>(count, 0));
-  }
-  return true;
-}
 
 [[noreturn]] void failToWrite(const std::filesystem::path &path, int cause) {
   const bool badPath = cause == ENOENT || cause == ENOTDIR || cause == EISDIR || cause == EACCES;
@@ -72,6 +48,16 @@ std::string fromUtf16(std::string_view bytes, bool bigEndian) {
 }
 
 } // namespace
+
+bool writeAll(int descriptor, std::string_view bytes) noexcept {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR)
+      return false;
+    bytes.remove_prefix(std::max<ssize_t>(count, 0));
+  }
+  return true;
+}
 
 std::string readFile(const std::filesystem::path &path, size_t limit) {
   const bool standardInput = path == "-";

@@ -11,6 +11,9 @@ namespace wavegate {
 /// read or holds more than `limit` bytes.
 [[nodiscard]] std::string readFile(const std::filesystem::path &path, size_t limit);
 
+/// False, with errno set, if not all of `bytes` could be written. Safe in a signal handler.
+bool writeAll(int descriptor, std::string_view bytes) noexcept;
+
 /// Writes a file whole or not at all: an existing one is replaced only by a complete new one.
 void writeFile(const std::filesystem::path &path, std::string_view bytes);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/transport/descriptor.h"
+#include "runtime/support/descriptor.h"
 #include "runtime/transport/link.h"
 
 #include <poll.h>

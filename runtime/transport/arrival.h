@@ -26,6 +26,7 @@ struct Arrival {
   std::unique_ptr<Connection> connection;
   Hello hello;
   size_t helloBytes = 0;
+  Clock::duration roundTrip{}; ///< Of the connector's Hello.
 
   /// Reads on, and returns whether the Hello is complete.
   bool readHello();

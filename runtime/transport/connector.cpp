@@ -45,12 +45,14 @@ Arrival Connector::open(const Address &address, const Hello &hello,
     connection.flush();
     wait();
   }
+  const Clock::time_point asked = Clock::now();
   connection.write(as_bytes(std::span(&hello, 1)));
   while (!connection.flush())
     wait();
   // In TLS 1.3 only the listener's answer shows that it accepted this side's key.
   while (hello.stream == 0 && !arrival.readHello())
     wait();
+  arrival.roundTrip = Clock::now() - asked;
   return arrival;
 }
 

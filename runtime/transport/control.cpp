@@ -41,6 +41,8 @@ const char *describe(Reason reason) {
     return "the roles, programs or sizes differ";
   case Reason::BadPeer:
     return "what it received was wrong or stopped coming";
+  case Reason::BadPreparation:
+    return "its preparation is missing, damaged or already used";
   }
   return "this version of Wavegate does not know its reason";
 }

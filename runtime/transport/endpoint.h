@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/support/descriptor.h"
+
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -15,8 +17,6 @@ struct Endpoint {
   [[nodiscard]] static Endpoint parse(std::string_view text);
   [[nodiscard]] std::string format() const;
 };
-
-class Descriptor;
 
 /// A port that is bound and listening, for Link::accept(). Copies share it. It starts no thread,
 /// so it may be made before fork(); the process that does not accept should then destroy its copy.

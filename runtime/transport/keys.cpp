@@ -1,9 +1,9 @@
 #include "runtime/transport/keys.h"
 
+#include "runtime/support/descriptor.h"
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
 #include "runtime/support/secret.h"
-#include "runtime/transport/descriptor.h"
 
 #include <fcntl.h>
 #include <openssl/evp.h>

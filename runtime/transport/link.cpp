@@ -62,6 +62,7 @@ void Link::State::meet() {
                               : acceptor->openControl(hello, *options.meetingTimeout);
   const Duration shorter = std::min(options.timeout, Duration(arrival.hello.timeoutMilliseconds));
   timing = {options.timeout, std::clamp(shorter / 5, kFastestHeartbeat, kSlowestHeartbeat)};
+  roundTrip = arrival.roundTrip;
   ticket = arrival.connection->ticket();
   control.emplace(std::move(arrival.connection), timing, alarm);
 }
@@ -143,5 +144,9 @@ void Link::giveUp(Reason reason) noexcept {
 void Link::check() const { state_->alarm.check(); }
 
 Traffic Link::traffic() const { return {state_->sent, state_->received}; }
+
+std::chrono::microseconds Link::roundTrip() const {
+  return std::chrono::duration_cast<std::chrono::microseconds>(state_->roundTrip);
+}
 
 } // namespace wavegate::transport

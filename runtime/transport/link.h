@@ -29,14 +29,15 @@ struct LinkOptions {
 
 /// Why a party gave up. The peer learns this and nothing more.
 enum class Reason : uint8_t {
-  Internal,     ///< A bug.
-  BadInput,     ///< Its input cannot be read or does not fit the program.
-  BadProgram,   ///< The program does not compile, or the plan does not load.
-  Usage,        ///< Its options are wrong.
-  Machine,      ///< GPU, memory or disk.
-  Interrupted,  ///< By its user.
-  Disagreement, ///< The roles, programs or sizes do not match.
-  BadPeer,      ///< What it received was wrong, or stopped coming.
+  Internal,       ///< A bug.
+  BadInput,       ///< Its input cannot be read or does not fit the program.
+  BadProgram,     ///< The program does not compile, or the plan does not load.
+  Usage,          ///< Its options are wrong.
+  Machine,        ///< GPU, memory or disk.
+  Interrupted,    ///< By its user.
+  Disagreement,   ///< The roles, programs or sizes do not match.
+  BadPeer,        ///< What it received was wrong, or stopped coming.
+  BadPreparation, ///< It is missing, damaged or spent.
 };
 
 /// The reason that suits an exception. Fault::Input gives BadInput.
@@ -46,6 +47,13 @@ enum class Reason : uint8_t {
 struct Traffic {
   uint64_t sent = 0;
   uint64_t received = 0;
+
+  friend Traffic operator+(Traffic a, Traffic b) {
+    return {a.sent + b.sent, a.received + b.received};
+  }
+  friend Traffic operator-(Traffic a, Traffic b) {
+    return {a.sent - b.sent, a.received - b.received};
+  }
 };
 
 /// The kind of a message. The values below kFirstMessageType are the link's own.
@@ -90,6 +98,8 @@ public:
   void check() const;
 
   [[nodiscard]] Traffic traffic() const;
+  /// How long the first message took to be answered, on the side that connected; else zero.
+  [[nodiscard]] std::chrono::microseconds roundTrip() const;
 
   struct State;
 

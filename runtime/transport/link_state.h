@@ -25,6 +25,7 @@ struct Link::State {
   std::optional<Acceptor> acceptor;
   Timing timing{};
   Ticket ticket{};
+  Clock::duration roundTrip{};
   uint32_t streamCount = 0;
   std::atomic<uint64_t> sent = 0;
   std::atomic<uint64_t> received = 0;

@@ -47,6 +47,8 @@ public:
       std::unique_lock lock(mutex_);
       while (!buffers_.empty() && buffers_.front().end() <= completedLocked())
         buffers_.pop_front();
+      if (completedLocked() >= posted_)
+        busySince_ = Clock::now();
       buffers_.push_back({posted_, bytes});
       posted_ += bytes.size();
       lock.unlock();
@@ -67,6 +69,11 @@ public:
   [[nodiscard]] uint64_t completed() {
     const std::lock_guard lock(mutex_);
     return completedLocked();
+  }
+
+  [[nodiscard]] double busySeconds() {
+    const std::lock_guard lock(mutex_);
+    return std::chrono::duration<double>(busy_).count();
   }
 
   [[nodiscard]] unsigned count() const { return positions_.size(); }
@@ -128,6 +135,8 @@ private:
   void advance(unsigned index, uint64_t position) {
     std::unique_lock lock(mutex_);
     const bool wasBehind = std::exchange(positions_[index], position) < awaited_;
+    if (position >= posted_ && completedLocked() >= posted_)
+      busy_ += Clock::now() - busySince_;
     if (wasBehind && completedLocked() >= awaited_) {
       lock.unlock();
       offsetReached_.notify_one();
@@ -157,6 +166,8 @@ private:
   std::vector<uint64_t> positions_; // Of the next byte that each connection carries.
   uint64_t posted_ = 0;
   uint64_t awaited_ = 0;
+  Clock::time_point busySince_;
+  Clock::duration busy_{};
 };
 
 Stream::Stream(Link &link, Direction direction, unsigned connections, uint64_t totalBytes)
@@ -170,6 +181,7 @@ Stream::~Stream() = default;
 uint64_t Stream::post(std::span<std::byte> buffer) { return workers_->post(buffer); }
 void Stream::wait(uint64_t offset) { workers_->wait(offset); }
 uint64_t Stream::completed() const { return workers_->completed(); }
+double Stream::busySeconds() const { return workers_->busySeconds(); }
 unsigned Stream::connections() const { return workers_->count(); }
 
 } // namespace wavegate::transport

@@ -35,6 +35,9 @@ public:
   /// The offset up to which wait() would return at once.
   [[nodiscard]] uint64_t completed() const;
 
+  /// For how long there have been posted bytes to move, as of the last time that there were none.
+  [[nodiscard]] double busySeconds() const;
+
   [[nodiscard]] unsigned connections() const;
 
 private:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -18,6 +19,8 @@ from harness import (
     wait_until,
     wavegate,
 )
+
+PHASES = ["meet", "compile", "setup", "tables", "outputs"]
 
 
 def living_processes():
@@ -54,7 +57,9 @@ def long_run(background, inputs):
 def test_plain_results_and_standard_input(write):
     command = ["run", "--local", MILLIONAIRES, "--alice", write("4"), "--bob", "-"]
     run = wavegate(*command, stdin="9\n")
-    assert (run.status, run.out, run.err) == (0, "alice: false\nbob: true\n", "")
+    assert (run.status, run.out) == (0, "alice: false\nbob: true\n")
+    phases = ", ".join(rf"{name} [\d.]+ s \([\d.]+ k?B\)" for name in PHASES)
+    assert re.fullmatch(f"{phases}; waited most for the (garbler|link|evaluator)\n", run.err)
 
 
 @pytest.mark.parametrize("bad", [2**63, "many", [1]])
@@ -75,7 +80,7 @@ def test_inputs_that_disagree_on_a_size(either_way, inputs, write):
 def test_diagnostics_come_once(inputs, write):
     def run(body):
         source = write(program("Int<8> alice, Int<8> bob", "Int<8> bob", body))
-        return wavegate("run", "--local", source, *inputs(1, 2))
+        return wavegate("run", "--local", "--json", source, *inputs(1, 2))
 
     warned = run("output.bob = (input.alice > input.bob) > (input.alice < input.bob);")
     alone = wavegate("inspect", warned.err.split(":")[0])

@@ -104,7 +104,7 @@ def test_optimising_changes_only_the_cost(name, local, inputs):
     files = inputs(random_dna(60, seed=4), random_dna(75, seed=5))
     full, plain = (wavegate(*local, EXAMPLES / f"{name}.sfdl", o, *files) for o in ("-O1", "-O0"))
     assert full.outputs() == plain.outputs()
-    assert full.json()["stats"]["table_bytes"] < plain.json()["stats"]["table_bytes"] / 2
+    assert full.json()["stats"]["and_gates"] < plain.json()["stats"]["and_gates"] / 2
 
 
 def test_time_warping(every_way, inputs):
@@ -250,7 +250,8 @@ def test_a_run_costs_what_inspect_says(name, schedule, local, inputs):
         assert stats["alice"][key] == stats["bob"][key] == foretold[key]
     for key in ("and_gates", "table_bytes", "sizes"):
         assert stats[key] == foretold[key]
-    assert foretold["table_bytes"] == 32 * foretold["and_gates"] + 16 * foretold["corrections"]
+    rows = 2 * foretold["and_gates"] - foretold["half_gates"] + foretold["corrections"]
+    assert foretold["table_bytes"] == 16 * rows
     assert (foretold["corrections"] > 0) == bool(schedule)
     assert stats["bob"]["bytes_received"] == stats["alice"]["bytes_sent"] > stats["table_bytes"]
 

@@ -188,7 +188,8 @@ def test_a_long_run_shows_progress_up_to_the_end(party, port):
         alice = party("alice", EDIT_DISTANCE, "A" * length, "--device", "cpu")
         bob = finish(party("bob", EDIT_DISTANCE, "C" * length, "--device", "cpu", via=relay.port))
         assert (finish(alice).json(), bob.json()) == (length, length)
-    *earlier, last = bob.err.splitlines()
+    *earlier, last, summary = bob.err.splitlines()
+    assert summary.endswith("waited most for the link")
     assert earlier
     for line in earlier:
         assert re.fullmatch(r" +\d+%  [\d.]+ \w? ?AND/s, [\d.]+ \w?B/s, (.* left|starting)", line)

@@ -33,15 +33,6 @@ plan::SizeValues parseAssignments(const char *flag, const std::vector<std::strin
   return values;
 }
 
-/// The build tree has the layout of an installed one.
-std::vector<fs::path> libraryFolders() {
-  std::error_code unknown;
-  const fs::path executable = fs::read_symlink("/proc/self/exe", unknown);
-  if (unknown)
-    return {};
-  return {executable.parent_path().parent_path() / "share" / "wavegate"};
-}
-
 schedule::Tiling tilingOf(const SourceArguments &arguments) {
   // Longer tiles send fewer corrections, and leave Alice fewer tiles to garble at once.
   constexpr uint32_t kUsualTile = 8;
@@ -56,13 +47,41 @@ schedule::Tiling tilingOf(const SourceArguments &arguments) {
 
 } // namespace
 
+fs::path libraryFolder() {
+  std::error_code unknown;
+  return fs::read_symlink("/proc/self/exe", unknown).parent_path().parent_path() / "share" /
+         "wavegate";
+}
+
+driver::Device deviceNamed(std::string_view name) {
+  if (name == "auto")
+    return driver::Device::Auto;
+  if (name == "cuda")
+    return driver::Device::Cuda;
+  if (name == "cpu")
+    return driver::Device::Cpu;
+  fail(Fault::Usage, "--device takes auto, cuda or cpu, not '{}'", name);
+}
+
 driver::SourceOptions sourceOptions(const SourceArguments &arguments) {
-  return {parseAssignments("-D", arguments.defines), parseAssignments("--max", arguments.maxima),
-          libraryFolders(), tilingOf(arguments), arguments.optimisation != 0};
+  return {parseAssignments("-D", arguments.defines),
+          parseAssignments("--max", arguments.maxima),
+          {libraryFolder()},
+          tilingOf(arguments),
+          arguments.optimisation != 0};
 }
 
 std::unique_ptr<driver::Source> loadSource(const SourceArguments &arguments) {
   return driver::Source::load(arguments.path, sourceOptions(arguments));
+}
+
+std::unique_ptr<driver::Source> loadSource(const RunArguments &arguments) {
+  driver::SourceOptions options = sourceOptions(arguments.source);
+  if (arguments.prepare)
+    options.garbling = schedule::Garbling::BeforeInputs;
+  if (arguments.prepared && arguments.source.path.empty())
+    return nullptr;
+  return driver::Source::load(arguments.source.path, options);
 }
 
 void requireOneStandardInput(std::initializer_list<std::optional<std::string>> paths) {

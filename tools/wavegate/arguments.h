@@ -2,12 +2,18 @@
 #pragma once
 
 #include "tools/wavegate/commands.h"
-#include "tools/wavegate/driver/source.h"
+#include "tools/wavegate/driver/back_end.h"
 
 namespace wavegate::command {
 
+/// Where the standard library is. The build tree has the layout of an installed one.
+[[nodiscard]] std::filesystem::path libraryFolder();
+[[nodiscard]] driver::Device deviceNamed(std::string_view name);
+
 [[nodiscard]] driver::SourceOptions sourceOptions(const SourceArguments &arguments);
 [[nodiscard]] std::unique_ptr<driver::Source> loadSource(const SourceArguments &arguments);
+/// Null if a prepared run names no SOURCE.
+[[nodiscard]] std::unique_ptr<driver::Source> loadSource(const RunArguments &arguments);
 
 /// Fails with Fault::Usage if more than one of the files is "-".
 void requireOneStandardInput(std::initializer_list<std::optional<std::string>> paths);

@@ -1,7 +1,7 @@
 #include "tools/wavegate/child.h"
 
 #include "runtime/support/error.h"
-#include "tools/wavegate/console.h"
+#include "runtime/support/files.h"
 #include "tools/wavegate/driver/stopwatch.h"
 
 #include <poll.h>

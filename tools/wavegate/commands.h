@@ -59,6 +59,8 @@ struct RunArguments {
   unsigned threads = 0;
   unsigned streams = 0;
   double timeout = 60;
+  std::optional<std::string> prepare; ///< A folder, as is the next.
+  std::optional<std::string> prepared;
 
   bool local = false;
   ByParty<InputArguments> inputs;
@@ -71,6 +73,15 @@ struct RunArguments {
   std::optional<std::string> connect;
 };
 
+struct BenchArguments {
+  SourceArguments source; ///< With no path, the library's own workloads.
+  bool json = false;
+  std::string device = "auto";
+  unsigned threads = 0;
+  unsigned streams = 0;
+  std::optional<std::string> instructionSet;
+};
+
 void compile(const CompileArguments &arguments);
 void inspect(const InspectArguments &arguments);
 void simulate(const SimulateArguments &arguments);
@@ -78,6 +89,7 @@ void simulate(const SimulateArguments &arguments);
 void runAs(const RunArguments &arguments);
 /// Runs both parties, each in a process of its own. Call it before any thread starts.
 void runLocal(const RunArguments &arguments);
+void runBench(const BenchArguments &arguments);
 void keygen(const std::string &path);
 void printVersion();
 

@@ -1,6 +1,7 @@
 #include "tools/wavegate/console.h"
 
 #include "runtime/support/error.h"
+#include "runtime/support/files.h"
 
 #include <unistd.h>
 
@@ -17,17 +18,6 @@ const bool kOnTerminal = [] {
 }();
 
 } // namespace
-
-bool writeAll(int descriptor, std::string_view bytes) noexcept {
-  while (!bytes.empty()) {
-    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
-    if (count >= 0)
-      bytes.remove_prefix(count);
-    else if (errno != EINTR)
-      return false;
-  }
-  return true;
-}
 
 void printResult(std::string_view text) {
   if (!writeAll(STDOUT_FILENO, text))

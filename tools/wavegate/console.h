@@ -10,9 +10,6 @@ void printResult(std::string_view text);
 /// To standard error, in place of a progress bar if one is showing. Safe in a signal handler.
 void printDiagnostic(std::string_view text) noexcept;
 
-/// False, with errno set, if not all of `bytes` could be written. Safe in a signal handler.
-bool writeAll(int descriptor, std::string_view bytes) noexcept;
-
 [[nodiscard]] bool diagnosticsGoToTerminal() noexcept;
 
 } // namespace wavegate::command

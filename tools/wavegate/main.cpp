@@ -10,10 +10,10 @@
 namespace wavegate::command {
 namespace {
 
-void addSource(CLI::App &app, SourceArguments &source) {
+void addSource(CLI::App &app, SourceArguments &source, bool isRequired = true) {
   app.add_option("SOURCE", source.path, "An SFDL program, a plan, or an SHDL or Bristol circuit")
       ->type_name("")
-      ->required();
+      ->required(isRequired);
   app.add_option("-D", source.defines, "Set a size, or override a constant")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
@@ -92,27 +92,42 @@ void addSimulate(CLI::App &parent, SimulateArguments &arguments) {
   });
 }
 
-void addTuning(CLI::App &app, RunArguments &arguments) {
-  app.add_option("--device", arguments.device,
-                 "auto (the default), cuda or cpu; with --local, also ALICE,BOB")
-      ->type_name("DEVICE");
+template <typename Arguments>
+void addTuning(CLI::App &app, Arguments &arguments, const std::string &devices) {
+  app.add_option("--device", arguments.device, devices)->type_name("DEVICE");
   app.add_option("--threads", arguments.threads, "Threads of the CPU back end, for each party")
       ->type_name("N")
       ->check(CLI::Range(1, 1024).description(""));
   app.add_option("--streams", arguments.streams, "TLS connections that carry the tables")
       ->type_name("N")
       ->check(CLI::Range(1, 32).description(""));
-  app.add_option("--timeout", arguments.timeout,
-                 "How long the peer may be absent or silent; 60 by default")
-      ->type_name("SECONDS");
+}
+
+void checkPreparing(const RunArguments &arguments) {
+  if (arguments.source.path.empty() && !arguments.prepared)
+    fail(Fault::Usage, "SOURCE is required; see 'wavegate run --help'");
+  if (arguments.prepare &&
+      (arguments.input.path || arguments.inputs.alice.path || arguments.inputs.bob.path))
+    fail(Fault::Usage, "--prepare reads no input; give each size with -D NAME=VALUE");
+  if (arguments.prepare == "" || arguments.prepared == "")
+    fail(Fault::Usage, "the folder of a preparation needs a name");
 }
 
 void addRun(CLI::App &parent, RunArguments &arguments) {
   CLI::App &app = *parent.add_subcommand("run", "Run privately, as one party or as both");
-  addSource(app, arguments.source);
+  addSource(app, arguments.source, false);
   addJson(app, arguments.json);
-  addTuning(app, arguments);
+  addTuning(app, arguments, "auto (the default), cuda or cpu; with --local, also ALICE,BOB");
+  app.add_option("--timeout", arguments.timeout,
+                 "How long the peer may be absent or silent; 60 by default")
+      ->type_name("SECONDS");
   addSchedule(app, arguments.source);
+
+  app.option_defaults()->group("In two parts");
+  CLI::Option *prepare = addText(app, "--prepare", "DIR", arguments.prepare,
+                                 "Move the tables now, before the inputs exist");
+  addText(app, "--prepared", "DIR", arguments.prepared, "Finish that run, once; SOURCE is optional")
+      ->excludes(prepare);
 
   app.option_defaults()->group("Both parties on this machine");
   CLI::Option *local = app.add_flag("--local", arguments.local, "Two processes, over loopback");
@@ -130,6 +145,7 @@ void addRun(CLI::App &parent, RunArguments &arguments) {
   addText(app, "--connect", "HOST:PORT", arguments.connect, "Reach the peer there")->needs(role);
 
   app.callback([&arguments, role, key, peer] {
+    checkPreparing(arguments);
     if (arguments.local == !role->empty())
       fail(Fault::Usage, "run needs exactly one of --local and --as alice|bob");
     requireOneStandardInput({arguments.source.path, arguments.input.path,
@@ -145,6 +161,18 @@ void addRun(CLI::App &parent, RunArguments &arguments) {
   });
 }
 
+void addBench(CLI::App &parent, BenchArguments &arguments) {
+  CLI::App &app = *parent.add_subcommand(
+      "bench", "Measure garbling, evaluating, oblivious transfer and the link; or SOURCE's gates");
+  addSource(app, arguments.source, false);
+  addJson(app, arguments.json);
+  addTuning(app, arguments, "auto (the default) for each back end that is usable, cuda or cpu");
+  addText(app, "--instruction-set", "NAME", arguments.instructionSet,
+          "Of the CPU back end, such as aes-ni; by default the fastest");
+  addSchedule(app, arguments.source);
+  app.callback([&] { runBench(arguments); });
+}
+
 void addKeygen(CLI::App &parent, std::string &path) {
   CLI::App &app = *parent.add_subcommand("keygen", "Make a key, and print its fingerprint");
   app.add_option("-o,--output", path, "The new key's file")->type_name("FILE")->required();
@@ -158,6 +186,7 @@ void parseAndRun(int argc, char **argv) {
   InspectArguments inspectArguments;
   SimulateArguments simulateArguments;
   RunArguments runArguments;
+  BenchArguments benchArguments;
   std::string keyPath;
   app.add_flag("--version", wantsVersion, "Print the version, and the back ends that are usable");
   app.require_subcommand(0, 1);
@@ -165,6 +194,7 @@ void parseAndRun(int argc, char **argv) {
   addInspect(app, inspectArguments);
   addSimulate(app, simulateArguments);
   addRun(app, runArguments);
+  addBench(app, benchArguments);
   addKeygen(app, keyPath);
 
   try {
@@ -179,7 +209,7 @@ void parseAndRun(int argc, char **argv) {
   if (wantsVersion)
     printVersion();
   else if (app.get_subcommands().empty())
-    fail(Fault::Usage, "give one of compile, inspect, simulate, run and keygen; see "
+    fail(Fault::Usage, "give one of compile, inspect, simulate, run, bench and keygen; see "
                        "'wavegate --help'");
 }
 

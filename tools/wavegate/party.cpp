@@ -1,6 +1,6 @@
 #include "tools/wavegate/party.h"
 
-#include "runtime/support/files.h"
+#include "runtime/formats/plan_files.h"
 #include "tools/wavegate/arguments.h"
 #include "tools/wavegate/console.h"
 #include "tools/wavegate/progress.h"
@@ -13,26 +13,27 @@ namespace {
 constexpr double kShortestTimeout = 0.1; // A TLS handshake must fit.
 constexpr double kLongestTimeout = 30 * 24 * 3600;
 
-driver::Device deviceNamed(std::string_view name) {
-  if (name == "auto")
-    return driver::Device::Auto;
-  if (name == "cuda")
-    return driver::Device::Cuda;
-  if (name == "cpu")
-    return driver::Device::Cpu;
-  fail(Fault::Usage, "--device takes auto, cuda or cpu, not '{}'", name);
+void requireSameSource(driver::Source &given, const prepared::Preparation &preparation) {
+  const prepared::Record &record = preparation.record();
+  const auto compiled = [&] {
+    driver::Sizes sizes;
+    sizes.add(record.sizes, {"the preparation", Fault::Input});
+    return formats::digest(*given.compile(sizes));
+  };
+  if (!given.digest().empty() && !record.sourceDigest.empty()
+          ? given.digest() != record.sourceDigest
+          : compiled() != record.planDigest)
+    fail(Fault::Input,
+         "the preparation {} was made for another program; to run that one, leave SOURCE out",
+         preparation.path().string());
 }
 
-/// As JSON. getrusage() would also count what the process held before it became this command.
-std::string peakResidentBytes() try {
-  const std::string status = readFile("/proc/self/status", 1 << 20);
-  constexpr std::string_view kKey = "VmHWM:";
-  const size_t at = status.find(kKey);
-  return at == std::string::npos
-             ? "null"
-             : std::to_string(1024 * std::stoull(status.substr(at + kKey.size())));
-} catch (const Error &) {
-  return "null";
+std::optional<values::Document> inputFor(plan::Party party, Task &task,
+                                         const InputArguments &input) {
+  if (task.draft)
+    return std::nullopt;
+  requireInput(task.source(), party, input);
+  return loadInput(input);
 }
 
 } // namespace
@@ -42,11 +43,15 @@ ByParty<driver::BackEndOptions> backEndOptions(const RunArguments &arguments) {
   const size_t comma = devices.find(',');
   if (comma != std::string::npos && !arguments.local)
     fail(Fault::Usage, "--device takes a device for each party only with --local");
-  const auto options = [&](const std::string &device) {
-    return driver::BackEndOptions{deviceNamed(device), arguments.threads, arguments.local};
+  // Only Alice has gates to run when preparing, and only Bob afterwards.
+  const auto options = [&](const std::string &name, bool hasGates) {
+    const driver::Device device = deviceNamed(name);
+    return driver::BackEndOptions{hasGates ? device : driver::Device::Cpu, arguments.threads,
+                                  arguments.local, arguments.prepared.has_value()};
   };
-  return {options(devices.substr(0, comma)),
-          options(comma == std::string::npos ? devices : devices.substr(comma + 1))};
+  return {options(devices.substr(0, comma), !arguments.prepared),
+          options(comma == std::string::npos ? devices : devices.substr(comma + 1),
+                  !arguments.prepare)};
 }
 
 std::chrono::milliseconds timeoutOf(const RunArguments &arguments) {
@@ -55,59 +60,60 @@ std::chrono::milliseconds timeoutOf(const RunArguments &arguments) {
   return std::chrono::milliseconds(std::llround(1000 * arguments.timeout));
 }
 
-Party::Party(plan::Party party, driver::Source &source, const InputArguments &input,
+Task::Task(plan::Party party, driver::Source *given, const RunArguments &arguments)
+    : given_(given) {
+  if (arguments.prepare)
+    draft.emplace(*arguments.prepare, party);
+  if (!arguments.prepared)
+    return;
+  stored_ = driver::Source::load(preparation.emplace(*arguments.prepared, party),
+                                 sourceOptions(arguments.source).defines);
+  if (given != nullptr)
+    requireSameSource(*given, *preparation);
+}
+
+Party::Party(plan::Party party, Task &task, const InputArguments &input,
              const driver::BackEndOptions &backEnd)
-    : party_(party), source_(source), backEnd_(backEnd),
-      participant_(party, source, loadInput(input), backEnd_) {
-  backEnd_.requireUsable();
-  readSeconds_ = watch_.lap();
+    : party_(party), task_(task), backEnd_(backEnd),
+      participant_(party, task.source(), inputFor(party, task, input), backEnd_) {
+  report_.read = {watch_.lap()};
 }
 
 void Party::greet(transport::Link &link) {
   participant_.greet(link);
-  meetSeconds_ = watch_.lap();
+  report_.meet = {watch_.lap(), link.traffic()};
 }
 
 PartyResult Party::run(transport::Link &link, unsigned streams, Shows shows) {
   participant_.agree(link);
-  compileSeconds_ = watch_.lap();
+  report_.compile = {watch_.lap(), link.traffic() - report_.meet.bytes};
   if (shows.warnings)
-    printDiagnostic(source_.warnings());
+    printDiagnostic(task_.source().warnings());
 
-  ProgressBar progress(ProgressBar::Tables::AreSent);
-  const auto showProgress = [&](uint64_t done, uint64_t total) {
-    if (shows.progress)
-      progress.update(done, total);
-  };
-  const protocol::RunResult result = participant_.run(link, {streams, showProgress});
   const driver::Job &job = participant_.job();
-  return {job.formatOutput(party_, result.output), result.stats.device, formatCost(job),
-          formatStats(result.stats)};
-}
-
-std::string Party::formatStats(const protocol::RunStats &stats) const {
-  const protocol::RunSeconds &seconds = stats.seconds;
-  const std::initializer_list<std::pair<const char *, double>> phases{
-      {"read", readSeconds_},
-      {"meet", meetSeconds_},
-      {"compile", compileSeconds_},
-      {"setup", seconds.setup},
-      {"engine_start", seconds.engineStart},
-      {"input_labels", seconds.inputs},
-      {"tables", seconds.tables},
-      {"waiting_for_link", seconds.waitingForLink},
-      {"waiting_for_engine", seconds.waitingForEngine},
-      {"outputs", seconds.outputs},
-      {"release", watch_.seconds() - seconds.total}};
-  std::string members;
-  for (const auto &[name, value] : phases)
-    members += fmt::format(R"({}"{}": {:.4f})", members.empty() ? "" : ", ", name, value);
-  return fmt::format(R"({{"device": "{}", "streams": {}, "bytes_sent": {}, "bytes_received": {}, )"
-                     R"("slots": {}, "slices": {}, "and_gates": {}, "table_bytes": {}, )"
-                     R"("label_memory_bytes": {}, "peak_memory_bytes": {}, "seconds": {{{}}}}})",
-                     stats.device, stats.streams, stats.bytesSent, stats.bytesReceived,
-                     stats.work.slots, stats.work.slices, stats.work.andGates,
-                     stats.work.tableBytes, stats.labelBytes, peakResidentBytes(), members);
+  ProgressBar progress(task_.preparation ? ProgressBar::Tables::AreOnlyCounted
+                                         : ProgressBar::Tables::AreSent,
+                       job.schedule().totals().andGates);
+  const protocol::RunOptions options{streams, [&](uint64_t done, uint64_t total) {
+                                       if (shows.progress)
+                                         progress.update(done, total);
+                                     }};
+  std::string output;
+  if (task_.draft) {
+    report_.kind = Report::Kind::Preparing;
+    report_.run = participant_.prepare(link, *task_.draft, options);
+  } else {
+    report_.kind = task_.preparation ? Report::Kind::Prepared : Report::Kind::Whole;
+    const protocol::RunResult result =
+        task_.preparation ? participant_.runPrepared(link, *task_.preparation, options)
+                          : participant_.run(link, options);
+    report_.run = result.stats;
+    output = job.formatOutput(party_, result.output);
+  }
+  report_.releaseSeconds = watch_.seconds() - report_.run.total().seconds;
+  return {output, report_.run.device,
+          fmt::format(R"({}, "waited_most": "{}")", formatCost(job), report_.run.busy.most()),
+          report_.json(), report_.summary()};
 }
 
 } // namespace wavegate::command

@@ -3,6 +3,7 @@
 
 #include "tools/wavegate/driver/participant.h"
 #include "tools/wavegate/driver/stopwatch.h"
+#include "tools/wavegate/report.h"
 #include "tools/wavegate/results.h"
 
 namespace wavegate::command {
@@ -11,6 +12,23 @@ namespace wavegate::command {
 [[nodiscard]] ByParty<driver::BackEndOptions> backEndOptions(const RunArguments &arguments);
 /// Fails with Fault::Usage if --timeout is out of range.
 [[nodiscard]] std::chrono::milliseconds timeoutOf(const RunArguments &arguments);
+
+/// What one party runs: SOURCE, or its side of a preparation.
+class Task {
+public:
+  /// `given` is SOURCE, which outlives this, and may be null with --prepared. Fails if the folder
+  /// of --prepare or --prepared does not serve.
+  Task(plan::Party party, driver::Source *given, const RunArguments &arguments);
+
+  [[nodiscard]] driver::Source &source() const { return stored_ ? *stored_ : *given_; }
+
+  std::optional<prepared::Draft> draft;
+  std::optional<prepared::Preparation> preparation;
+
+private:
+  driver::Source *given_;
+  std::unique_ptr<driver::Source> stored_;
+};
 
 /// Takes one party through a run, and times each phase.
 class Party {
@@ -21,25 +39,25 @@ public:
     bool progress = true;
   };
 
-  /// Reads the input, and fails if that is bad or the device that was asked for is not usable.
-  Party(plan::Party party, driver::Source &source, const InputArguments &input,
+  /// Reads the input, and fails if that is bad.
+  Party(plan::Party party, Task &task, const InputArguments &input,
         const driver::BackEndOptions &backEnd);
+
+  /// Fails if the device that was asked for is not usable. run() does too, but does not make the
+  /// compiler wait for CUDA to answer.
+  void requireDevice() const { backEnd_.requireUsable(); }
 
   /// `link` is newly made.
   void greet(transport::Link &link);
   [[nodiscard]] PartyResult run(transport::Link &link, unsigned streams, Shows shows);
 
 private:
-  [[nodiscard]] std::string formatStats(const protocol::RunStats &stats) const;
-
   plan::Party party_;
-  driver::Source &source_;
+  Task &task_;
   driver::Stopwatch watch_;
   driver::BackEnd backEnd_;
   driver::Participant participant_;
-  double readSeconds_ = 0;
-  double meetSeconds_ = 0;
-  double compileSeconds_ = 0;
+  Report report_;
 };
 
 } // namespace wavegate::command

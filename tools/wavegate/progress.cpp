@@ -1,6 +1,5 @@
 #include "tools/wavegate/progress.h"
 
-#include "runtime/plan/circuit.h"
 #include "tools/wavegate/console.h"
 #include "tools/wavegate/driver/units.h"
 
@@ -35,8 +34,9 @@ void ProgressBar::update(uint64_t done, uint64_t total) {
 
   const int percent = finished_ ? 100 : std::min<int>(99, 100.0 * done / total);
   const double rate = done / seconds;
-  std::string line = fmt::format("{:3}%  {}, ", percent,
-                                 driver::formatQuantity(rate / plan::kTableBytesPerAnd, " AND/s"));
+  std::string line =
+      fmt::format("{:3}%  {}, ", percent,
+                  driver::formatQuantity(total == 0 ? 0 : rate * andGates_ / total, " AND/s"));
   if (tables_ == Tables::AreSent)
     line += driver::formatQuantity(rate, "B/s") + ", ";
   line += describeTime(done, total, seconds);

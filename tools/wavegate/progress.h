@@ -11,13 +11,14 @@ namespace wavegate::command {
 class ProgressBar {
 public:
   enum class Tables { AreSent, AreOnlyCounted };
-  explicit ProgressBar(Tables tables) : tables_(tables) {}
+  ProgressBar(Tables tables, uint64_t andGates) : tables_(tables), andGates_(andGates) {}
 
   /// In table bytes. The last call has done == total.
   void update(uint64_t done, uint64_t total);
 
 private:
   Tables tables_;
+  uint64_t andGates_;
   driver::Stopwatch watch_;
   double nextShowing_ = 1;
   bool finished_ = false;

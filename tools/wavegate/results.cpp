@@ -15,7 +15,9 @@ std::string formatJson(const Results &results, double seconds,
                        std::span<const driver::GridTable> grids) {
   const PartyResult &first = results.alice ? *results.alice : *results.bob;
   std::string device = first.device;
-  if (results.bob && results.bob->device != device)
+  if (results.bob && device == "none")
+    device = results.bob->device;
+  else if (results.bob && results.bob->device != device && results.bob->device != "none")
     device += "," + results.bob->device;
 
   std::vector<std::string> outputs;
@@ -23,7 +25,7 @@ std::string formatJson(const Results &results, double seconds,
   for (const plan::Party party : kParties) {
     if (!results[party])
       continue;
-    if (results[party]->output != "null")
+    if (results[party]->output != "null" && !results[party]->output.empty())
       outputs.push_back(fmt::format(R"("{}": {})", plan::keyOf(party), results[party]->output));
     if (!results[party]->stats.empty())
       stats += fmt::format(R"(, "{}": {})", plan::keyOf(party), results[party]->stats);
@@ -59,10 +61,13 @@ void printResults(const Results &results, bool json, double seconds,
                   std::span<const driver::GridTable> grids) {
   if (json)
     return printResult(formatJson(results, seconds, grids) + "\n");
+  const PartyResult &last = results.bob ? *results.bob : *results.alice;
   std::string text;
   for (const driver::GridTable &grid : grids)
     text += fmt::format("{}\n{}\n", grid.name, grid.text);
-  printResult(text + formatPlain(results) + "\n");
+  if (!last.output.empty())
+    printResult(text + formatPlain(results) + "\n");
+  printDiagnostic(last.summary);
 }
 
 } // namespace wavegate::command

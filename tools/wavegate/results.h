@@ -7,10 +7,11 @@ namespace wavegate::command {
 
 /// What one party has at the end.
 struct PartyResult {
-  std::string output; ///< JSON; null for a party with no output.
+  std::string output; ///< JSON; null for a party with no output, and empty after preparing.
   std::string device;
-  std::string cost;  ///< JSON members that both parties share; see formatCost().
-  std::string stats; ///< A JSON object of this party's own figures, or empty.
+  std::string cost;    ///< JSON members that both parties share; see formatCost().
+  std::string stats;   ///< A JSON object of this party's own figures, or empty.
+  std::string summary; ///< The same in a line of text.
 };
 
 /// The members "and_gates", "table_bytes" and "sizes".

@@ -70,18 +70,21 @@ void runAs(const RunArguments &arguments) {
   const driver::Stopwatch watch;
   const plan::Party role = roleNamed(arguments.role);
   const driver::BackEndOptions backEnd = backEndOptions(arguments)[role];
-  const driver::SourceOptions options = sourceOptions(arguments.source);
+  std::ignore = sourceOptions(arguments.source); // Wrong usage comes before any connection.
   const Route route(arguments);
 
   std::unique_ptr<driver::Source> source;
+  std::optional<Task> task;
   std::optional<Party> party;
+  transport::Reason reason = transport::Reason::BadProgram;
   try {
-    source = driver::Source::load(arguments.source.path, options);
-    requireInput(*source, role, arguments.input);
-    party.emplace(role, *source, arguments.input, backEnd);
+    source = loadSource(arguments);
+    reason = transport::Reason::BadPreparation;
+    task.emplace(role, source.get(), arguments);
+    party.emplace(role, *task, arguments.input, backEnd);
+    party->requireDevice();
   } catch (...) {
-    route.tellOfGivingUp(source ? driver::reasonFor(std::current_exception())
-                                : transport::Reason::BadProgram);
+    route.tellOfGivingUp(task ? driver::reasonFor(std::current_exception()) : reason);
     throw;
   }
 

@@ -30,7 +30,8 @@ std::string pack(const Outcome &outcome) {
       outcome.failure
           ? std::vector<std::string>{std::to_string(static_cast<int>(outcome.failure->fault)),
                                      outcome.failure->text, outcome.failedToGreet ? "greeting" : ""}
-          : std::vector<std::string>{"0", result.output, result.device, result.cost, result.stats};
+          : std::vector<std::string>{"0",         result.output, result.device,
+                                     result.cost, result.stats,  result.summary};
   std::string message;
   for (const std::string &field : fields)
     message += field + '\0';
@@ -46,15 +47,16 @@ Outcome unpack(std::string_view message) {
   if (const int status = std::stoi(next()); status != 0)
     return {.failure = Failure{static_cast<Fault>(status), next()},
             .failedToGreet = !next().empty()};
-  return {.result = {next(), next(), next(), next()}};
+  return {.result = {next(), next(), next(), next(), next()}};
 }
 
 class LocalRun {
 public:
   explicit LocalRun(const RunArguments &arguments)
       : arguments_(arguments), backEnds_(backEndOptions(arguments)), timeout_(timeoutOf(arguments)),
-        source_(loadSource(arguments.source)) {
-    requireInputs(*source_, arguments.inputs);
+        source_(loadSource(arguments)) {
+    if (!arguments.prepare && !arguments.prepared)
+      requireInputs(*source_, arguments.inputs);
   }
 
   /// In the party's own process.
@@ -62,7 +64,8 @@ public:
     Outcome outcome;
     try {
       const bool isAlice = role == plan::Party::Alice;
-      Party party(role, *source_, arguments_.inputs[role], backEnds_[role]);
+      Task task(role, source_.get(), arguments_);
+      Party party(role, task, arguments_.inputs[role], backEnds_[role]);
       // The peer may be waiting for its input to be typed, and the parent sees if it dies.
       const transport::LinkOptions options{keys_[role], keys_[otherParty(role)].fingerprint(),
                                            timeout_, std::chrono::days(30)};

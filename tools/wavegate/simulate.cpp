@@ -26,7 +26,7 @@ void simulate(const SimulateArguments &arguments) {
   if (!arguments.grids.empty())
     grids = source->tabulate(sizes, {arguments.grids, job.sizes(), bits.alice, bits.bob});
 
-  ProgressBar progress(ProgressBar::Tables::AreOnlyCounted);
+  ProgressBar progress(ProgressBar::Tables::AreOnlyCounted, job.schedule().totals().andGates);
   const uint64_t total = job.schedule().totals().tableBytes;
   const clear::Outputs outputs = clear::simulate(
       job.schedule(), bits.alice, bits.bob, [&](uint64_t done) { progress.update(done, total); });

@@ -27,13 +27,17 @@ __device__ int __popc(unsigned);
 __device__ unsigned __byte_perm(unsigned, unsigned, unsigned);
 __device__ unsigned __funnelshift_l(unsigned, unsigned, unsigned);
 
+__device__ unsigned __ldg(const unsigned *);
 __device__ uint4 __ldg(const uint4 *);
 __device__ uint4 __ldcg(const uint4 *);
 __device__ uint4 __ldcs(const uint4 *);
 __device__ void __stcg(uint4 *, uint4);
 __device__ void __stcs(uint4 *, uint4);
-__device__ size_t __cvta_generic_to_global(const void *);
 
+__device__ size_t __cvta_generic_to_global(const void *);
+__device__ unsigned __isGlobal(const void *);
+__device__ unsigned long long __shfl_sync(unsigned, unsigned long long, int);
+__device__ void __nanosleep(unsigned);
 __device__ void __syncwarp();
 __device__ void __barrier_sync_count(unsigned, unsigned);
 __device__ unsigned __ballot_sync(unsigned, int);

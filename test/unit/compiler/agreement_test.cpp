@@ -34,11 +34,13 @@ SecretBits drawBits(size_t count, std::mt19937 &random) {
   return bits;
 }
 
-/// On the GPU, if WAVEGATE_TEST_GPU is set.
+/// On the GPU, if WAVEGATE_TEST_GPU is set. There one party gives each slot a thread, in turns.
 std::unique_ptr<engine::Engine> makeEngine(const schedule::Schedule &schedule,
                                            const engine::Keys &keys) {
+  const bool isWide = (keys.delta != nullptr) == (schedule.totals().andGates % 2 != 0);
   if (setting("WAVEGATE_TEST_GPU", 0) != 0)
-    return cuda::makeEngine(schedule, keys, {.bufferRows = 1, .bufferCount = 1});
+    return cuda::makeEngine(schedule, keys,
+                            {.bufferRows = 1, .bufferCount = 1, .wideStepWarps = isWide});
   return cpu::makeEngine(schedule, keys, {.threads = 1});
 }
 
@@ -54,6 +56,8 @@ clear::Outputs runGarbled(const schedule::Schedule &schedule, const SecretBits &
     const SecretBits bits = clear::entryBits(schedule, party, party == Party::Alice ? alice : bob);
     std::vector<Block> labels(bits.size());
     crypto::fillRandom(std::as_writable_bytes(std::span(labels)));
+    for (size_t i = 0; i < bits.size(); ++i)
+      labels[i] = labels[i].withColour(party == Party::Alice ? bits[i] : 0);
     garbler->writeLabels(schedule.entryAddresses(party), labels);
     for (size_t i = 0; i < bits.size(); ++i)
       labels[i] = delta.encode(labels[i], bits[i]);

@@ -37,7 +37,7 @@ public:
                .gateStep = below(2) ? 1000 : -1000,
                .firstRow = batch.rows,
                .firstGroup = static_cast<uint32_t>(code.groups.size()),
-               .firstAnd = below(50),
+               .rowsBefore = 2 * below(50),
                .firstOperand = static_cast<uint32_t>(batch.operands.size()),
                .lanes = lanes,
                .bundleLanes = bundleLanes,
@@ -50,7 +50,7 @@ public:
     addStores(job, registers);
     uint32_t &labels = shares ? code.sharedLabels : code.workerLabels;
     labels = std::max(labels, registers * bundleLanes);
-    batch.rows += 2 * job.andCount * lanes;
+    batch.rows += job.gateRows * lanes;
     batch.jobs.push_back(job);
     ++step.jobCount;
     step.bundleCount += job.bundleCount();
@@ -63,12 +63,12 @@ private:
   uint32_t below(uint32_t limit) { return random_() % limit; }
 
   void addGroup(Job &job, OpKind kind, const std::vector<Op> &ops) {
-    const uint32_t count = ops.size();
-    code.groups.push_back(
-        {kind, static_cast<uint32_t>(code.ops.size()), count, job.firstAnd + job.andCount});
+    const uint16_t count = ops.size();
+    const uint32_t rows = job.rowsBefore + job.gateRows;
+    code.groups.push_back({kind, count, static_cast<uint32_t>(code.ops.size()), rows / 2, rows});
     code.ops.insert(code.ops.end(), ops.begin(), ops.end());
     ++job.groupCount;
-    job.andCount += kind == OpKind::And ? count : 0;
+    job.gateRows += rowsOf(kind) * count;
   }
 
   uint32_t addOperand(const Job &job, Operand operand) {

@@ -216,7 +216,11 @@ TEST(Iknp, SendsChoicesUnderBothStreamsAndNeverRewindsThem) {
   Link link;
   const std::array keys = {randomLabels(kBaseTransfers), randomLabels(kBaseTransfers)};
   const SecretBits choices = seededBits(128 * 300);
-  const SecretVector<Block> labels = extendAsReceiver(link.evaluator, keys, choices);
+  SecretVector<Block> labels(choices.size());
+  // A second call must go on where the streams stopped.
+  IknpReceiver receiver(link.evaluator, keys);
+  receiver.extend(std::span(choices).first(128), std::span(labels).first(128));
+  receiver.extend(std::span(choices).subspan(128), std::span(labels).subspan(128));
   ASSERT_GT(link.evaluator.sent.size(), 1U);
   size_t first = 0;
   for (const Message &message : link.evaluator.sent) {

@@ -15,7 +15,7 @@ class EachInstructionSet : public testing::TestWithParam<cpu::InstructionSet> {
 public:
   static auto all() {
     using enum cpu::InstructionSet;
-    return testing::Values(Portable, AesNi, VaesAvx2, VaesAvx512);
+    return testing::Values(Portable, AesNi, AesNiAvx2, VaesAvx2, VaesAvx512);
   }
 
 protected:

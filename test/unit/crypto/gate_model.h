@@ -69,4 +69,21 @@ inline Block modelEvaluateAnd(Block salt, uint64_t gate, Block a, Block b, Block
          (te ^ a).times(b.colour());
 }
 
+/// A gate of one row, for an operand that one party knows.
+struct GarbledHalf {
+  Block row;
+  Block zero;
+};
+
+inline GarbledHalf modelGarblerKnows(Block salt, Block delta, uint64_t tweak, Block a, bool known) {
+  const Block hash = modelHash(salt, a, tweak);
+  const Block row = hash ^ modelHash(salt, a ^ delta, tweak) ^ delta.times(known);
+  return {row, hash ^ row.times(a.colour())};
+}
+
+inline GarbledHalf modelEvaluatorKnows(Block salt, Block delta, uint64_t tweak, Block a, Block b) {
+  const Block hash = modelHash(salt, b, tweak);
+  return {hash ^ modelHash(salt, b ^ delta, tweak) ^ a, hash};
+}
+
 } // namespace wavegate::test

@@ -95,6 +95,37 @@ TEST_P(Kernels, GiveTheKnownHalfGates) {
   }
 }
 
+TEST_P(Kernels, GiveTheKnownGatesOfOneRow) {
+  if (!testData(kVectorFile))
+    GTEST_SKIP() << kNoVectors;
+  int onKernels = 0;
+  for (const bool bobKnows : {false, true}) {
+    for (const json &known : knownAnswers(bobKnows ? "evaluator_known" : "garbler_known")) {
+      const auto field = [&](const char *name) { return block(known.at(name)); };
+      const uint64_t tweak = number(known.at("t"));
+      const Block salt = field("S"), delta = field("delta"), a = field("A0");
+      const Block b = bobKnows ? field("B0") : Block{number(known.at("v")), 0};
+      const GarbledHalf model = bobKnows ? modelEvaluatorKnows(salt, delta, tweak, a, b)
+                                         : modelGarblerKnows(salt, delta, tweak, a, b.colour());
+      EXPECT_EQ(model.row, field("T"));
+      EXPECT_EQ(model.zero, field("C0"));
+      // The kernels give Bob's bits colour 0, and each kind its own tweaks; S makes up for that.
+      if (bobKnows && b.colour() != 0)
+        continue;
+      ++onKernels;
+      const uint64_t gate = tweak / 2;
+      Block row{}, zero{};
+      kernels().garble(
+          salt ^ Block{0, tweak % 2 != bobKnows}, delta,
+          {&a, &b, &zero, &row, &row, &gate, 0, 1, 0,
+           bobKnows ? schedule::OpKind::EvaluatorHalf : schedule::OpKind::GarblerHalf});
+      EXPECT_EQ(row, field("T"));
+      EXPECT_EQ(zero, field("C0"));
+    }
+  }
+  EXPECT_GT(onKernels, knownAnswers("garbler_known").size());
+}
+
 TEST_P(Kernels, GarbleAndEvaluateAnyCountAsTheModelDoes) {
   for (size_t count = 0; count <= 70; ++count) {
     SCOPED_TRACE(count);

@@ -55,7 +55,7 @@ struct BackEnd {
 std::vector<BackEnd> allBackEnds() {
   using enum cpu::InstructionSet;
   std::vector<BackEnd> all;
-  for (const cpu::InstructionSet set : {Portable, AesNi, VaesAvx2, VaesAvx512}) {
+  for (const cpu::InstructionSet set : {Portable, AesNi, AesNiAvx2, VaesAvx2, VaesAvx512}) {
     for (const unsigned threads : {1, 3}) {
       std::string name =
           std::string("cpu_") + cpu::name(set) + "_threads" + std::to_string(threads);
@@ -66,6 +66,7 @@ std::vector<BackEnd> allBackEnds() {
   for (const unsigned tables : {4, 2}) {
     const std::string name = "cuda_tables" + std::to_string(tables);
     all.push_back({name, {}, {.aesTables = tables}});
+    all.push_back({name + "_thread_a_slot", {}, {.aesTables = tables, .wideStepWarps = 1}});
     all.push_back(
         {name + "_small_buffers", {}, {.bufferRows = 1, .bufferCount = 2, .aesTables = tables}});
   }
@@ -83,8 +84,9 @@ struct Case {
     }
     values = randomBits(inputs.size(), 11);
     std::mt19937_64 random(12);
+    const size_t alices = schedule.inputAddresses(Party::Alice).size();
     for (size_t i = 0; i < inputs.size(); ++i)
-      zeros.push_back({random(), random()});
+      zeros.push_back(Block{random(), random()}.withColour(i < alices ? values[i] : 0));
   }
 
   [[nodiscard]] SecretBits modelOutputs() const {
@@ -186,11 +188,15 @@ size_t repeatsIn(std::vector<Item> items) {
   return items.end() - std::unique(items.begin(), items.end());
 }
 
-/// `layers` levels of `width` ANDs, whose operands all have the label of the one input: XORing a
-/// result in twice moves that label to the next level.
+/// A half gate of each kind, and `layers` levels of `width` ANDs. Given one label for both inputs,
+/// all operands have it: XORing a value in twice moves that label to the next level.
 plan::Circuit sameLabelCircuit(uint32_t width, uint32_t layers) {
-  plan::Circuit circuit{.inputCount = 1};
+  plan::Circuit circuit{.inputCount = 2};
   plan::Literal label = plan::Circuit::input(0);
+  for (int twice = 0; twice < 2; ++twice)
+    label = circuit.addGate(plan::GateKind::Xor, label, plan::Circuit::input(1));
+  for (const uint32_t input : {0, 1})
+    circuit.addGate(plan::GateKind::And, label, plan::Circuit::input(input));
   for (uint32_t layer = 0; layer < layers; ++layer) {
     plan::Literal product;
     for (uint32_t i = 0; i < width; ++i)
@@ -204,12 +210,14 @@ plan::Circuit sameLabelCircuit(uint32_t width, uint32_t layers) {
 /// Classes that share positions and circuits, a stage that runs twice, a map, and large circuits
 /// both narrow and wide, one of them in two slots.
 Plan sameLabelPlan() {
-  Plan result{.program = "SameLabel", .inputs = {{"alice", Party::Alice, unsignedType(1)}}};
+  Plan result{
+      .program = "SameLabel",
+      .inputs = {{"alice", Party::Alice, unsignedType(1)}, {"bob", Party::Bob, unsignedType(1)}}};
   result.stores = plan::interfaceStores(result.inputs, result.outputs);
   result.circuits = {sameLabelCircuit(2, 2), sameLabelCircuit(3, 1), sameLabelCircuit(300, 110),
                      sameLabelCircuit(16400, 2)};
   const auto slots = [](size_t circuit, plan::Piece piece = {}, int64_t lag = 0) {
-    return plan::SlotClass{"slots", {std::move(piece)}, lag, circuit, {{0, {}, {0}}}};
+    return plan::SlotClass{"slots", {std::move(piece)}, lag, circuit, {{0, {}, {0}}, {1, {}, {0}}}};
   };
   const plan::Affine below = plan::Affine::variable(0) - plan::Affine::variable(1);
   const plan::Stage grid{"grid",
@@ -307,25 +315,60 @@ TEST_P(EachBackEnd, MatchesTheReplayOnSingleSlots) {
   expectMatchesReplay(Case(singleSlotPlan(randomCircuit(2000, 5500, 5500, 6, 2))));
 }
 
+TEST_P(EachBackEnd, MatchesTheReplayOnHalfGates) {
+  // The first level has every pairing of Alice's and Bob's bits, with and without NOT.
+  const Case test(singleSlotPlan(mixingCircuit(60, 32, 300, 2, 7)));
+  EXPECT_GE(test.schedule.totals().halfGates, 300);
+  expectMatchesReplay(test);
+}
+
+TEST_P(EachBackEnd, EvaluatesMaskedTablesThatItHolds) {
+  const Case test(wavefrontPlan(12, 5), {33, 36});
+  Garbling garbling = garble(GetParam(), test, kWholeBuffer);
+  const auto engine = GetParam().make(test.schedule, {kSalt, nullptr});
+  engine::HeldTables *held = engine->holdTables(garbling.rows.size());
+  ASSERT_EQ(held == nullptr, GetParam().cpu.has_value());
+  if (held == nullptr)
+    return;
+  for (uint64_t row = 0; row < garbling.rows.size(); ++row)
+    garbling.rows[row] ^= modelAes(kLabelKey, {0, __builtin_bswap64(row)});
+  held->write(0, std::span(garbling.rows).first(77));
+  held->write(77, std::span(garbling.rows).subspan(77));
+  held->removeMask(kLabelKey);
+  engine->writeLabels(test.inputs, encode(test.zeros, test.values));
+  const auto batches = test.schedule.batches(kMaxBundleRows);
+  uint64_t row = 0;
+  for (Batch batch; batches->next(batch); row += batch.rows)
+    engine->startHeld(batch, 0, *held, row);
+  engine->finish(0);
+  Blocks outputs(test.outputs.size());
+  engine->readLabels(test.outputs, outputs);
+  expectSame(outputs, encode(garbling.outputZeros, test.modelOutputs()), "outputs");
+}
+
 TEST_P(EachBackEnd, NeverRepeatsATweak) {
-  const Case test(sameLabelPlan());
+  Case test(sameLabelPlan());
+  test.zeros[1] = test.zeros[0];
+  const schedule::Totals &totals = test.schedule.totals();
+  ASSERT_EQ(totals.halfGates, 2 * totals.slots);
   const Blocks rows = garble(GetParam(), test, kMaxBundleRows).rows;
-  ASSERT_EQ(rows.size(), 2 * test.schedule.totals().andGates);
+  ASSERT_EQ(rows.size(), 2 * totals.andGates - totals.halfGates);
   EXPECT_EQ(repeatedHashes(rows, test.zeros[0]), 0);
 }
 
 TEST_P(EachBackEnd, ShowsATweakThatIsRepeated) {
   Plan plan = sameLabelPlan();
   plan.stages = {plan.stages[3]};
-  const Case test(plan);
+  Case test(plan);
+  test.zeros[1] = test.zeros[0];
   const auto sameGatesInAllLanes = [](Batch &batch) {
     for (schedule::Job &job : batch.jobs)
       job.gateStep = 0;
   };
-  // In each of 3 jobs, 99 lanes repeat the two tweaks of each of the first lane's 3 gates.
+  // In each of 3 jobs, 99 lanes repeat the tweaks of the first lane's 3 whole and 2 half gates.
   EXPECT_EQ(repeatedHashes(garble(GetParam(), test, kWholeBuffer, sameGatesInAllLanes).rows,
                            test.zeros[0]),
-            3 * 99 * 2 * 3);
+            3 * 99 * (2 * 3 + 2));
 }
 
 TEST_P(EachBackEnd, EvaluatesTheTablesOfEveryOther) {

@@ -31,9 +31,24 @@ private:
                      Block computed) {
     if (job.storeMode == schedule::StoreMode::Computed)
       return computed;
-    assigned.push_back(modelAes(labelKey_, {job.slot(lane), op.flags >> schedule::kOutputShift}));
+    assigned.push_back(modelAes(labelKey_, {job.slot(lane), op.flags >> schedule::kFlagBits}));
     rows.push_back(computed ^ assigned.back());
     return assigned.back();
+  }
+
+  /// `right` is not yet inverted.
+  Block garbleHalf(schedule::OpKind kind, const schedule::Op &op, Block left, Block right) {
+    const bool inverts = (op.flags & schedule::kInvertRight) != 0;
+    if (kind == schedule::OpKind::GarblerHalf) {
+      const GarbledHalf gate =
+          modelGarblerKnows(salt_, delta_, 2 * gates.back(), left, right.colour() != inverts);
+      rows.push_back(gate.row);
+      return gate.zero;
+    }
+    // a AND NOT b is a XOR (a AND b).
+    const GarbledHalf gate = modelEvaluatorKnows(salt_, delta_, 2 * gates.back() + 1, left, right);
+    rows.push_back(gate.row);
+    return gate.zero ^ left.times(inverts);
   }
 
   void runGroup(const schedule::Batch &batch, const schedule::Job &job,
@@ -58,6 +73,9 @@ private:
           rows.push_back(gate.tg);
           evaluatorRows.push_back(gate.te);
           reg(op.reg) = gate.zero;
+        } else if (group.kind == GarblerHalf || group.kind == EvaluatorHalf) {
+          gates.push_back(job.gate(group, number, lane));
+          reg(op.reg) = garbleHalf(group.kind, op, reg(op.left) ^ leftFlip, reg(op.right));
         } else {
           const schedule::Operand &operand = batch.operands.at(job.firstOperand + op.left);
           const int64_t value = operand.at(lane, batch.listed.data());

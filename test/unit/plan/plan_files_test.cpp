@@ -328,8 +328,9 @@ TEST(Figures, DescribeARecurrence) {
       inner.categories,
       (std::vector<WireRun<LabelCategory>>{
           {Own, 24}, {Global, 24}, {Internal, 2}, {CallResult, 2}, {Internal, 76}, {Own, 8}}));
+  // All but 4 of its gates read a public bit or a letter.
   const auto times = [](uint64_t slots) {
-    return Load{{24 * slots, 32 * slots, 2 * slots, 78 * slots}, 640 * slots};
+    return Load{{24 * slots, 32 * slots, 2 * slots, 78 * slots}, (4 * 32 + 16 * 16) * slots};
   };
   EXPECT_EQ(all.peaks.slot, times(1));
   EXPECT_EQ(all.peaks.task, times(32));

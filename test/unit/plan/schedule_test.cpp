@@ -24,12 +24,17 @@ struct Stream {
   size_t widestStep = 0; ///< In jobs.
 };
 
-void appendGates(const Code &code, const Job &job, std::vector<uint64_t> &gates) {
+/// Returns their rows.
+uint64_t appendGates(const Code &code, const Job &job, std::vector<uint64_t> &gates) {
+  uint64_t rows = 0;
   for (uint32_t first = 0; first < job.lanes; first += job.bundleLanes)
     for (const Group &group : std::span(code.groups).subspan(job.firstGroup, job.groupCount))
-      for (uint32_t op = 0; group.kind == OpKind::And && op < group.opCount; ++op)
-        for (uint32_t lane = first; lane < std::min(job.lanes, first + job.bundleLanes); ++lane)
+      for (uint32_t op = 0; rowsOf(group.kind) != 0 && op < group.opCount; ++op)
+        for (uint32_t lane = first; lane < std::min(job.lanes, first + job.bundleLanes); ++lane) {
           gates.push_back(job.gate(group, op, lane));
+          rows += rowsOf(group.kind);
+        }
+  return rows;
 }
 
 /// Checks that each batch keeps the promises that back ends allocate by.
@@ -43,15 +48,17 @@ Stream walkBatches(const Schedule &schedule, uint64_t maxRows) {
     EXPECT_LE(batch.operands.size(), schedule.capacity().operands);
     EXPECT_LE(batch.listed.size(), schedule.capacity().listed);
     const size_t before = stream.gates.size();
+    uint64_t rows = 0;
     for (const Job &job : batch.jobs) {
-      EXPECT_EQ(job.firstRow, 2 * (stream.gates.size() - before));
-      EXPECT_LE(uint64_t{2} * job.andCount * job.bundleLanes, kMaxBundleRows);
-      appendGates(schedule.code(), job, stream.gates);
+      EXPECT_EQ(job.firstRow, rows);
+      EXPECT_LE(uint64_t{job.gateRows} * job.bundleLanes, kMaxBundleRows);
+      rows += appendGates(schedule.code(), job, stream.gates);
       stream.largeJobs += job.sharesRegisters;
     }
     for (const Step &step : batch.steps)
       stream.widestStep = std::max<size_t>(stream.widestStep, step.jobCount);
-    EXPECT_EQ(batch.rows, 2 * (stream.gates.size() - before));
+    EXPECT_EQ(batch.rows, rows);
+    EXPECT_EQ(batch.andGates, stream.gates.size() - before);
     slots += batch.slots;
   }
   EXPECT_EQ(slots, schedule.totals().slots);
@@ -72,7 +79,7 @@ Stream expectMatchesModel(const Plan &plan, const Point &sizes = {}) {
   }
   EXPECT_EQ(schedule.totals().slots, model.slotCount);
   EXPECT_EQ(schedule.totals().andGates, model.andCount);
-  EXPECT_EQ(schedule.totals().tableBytes, 32 * model.andCount);
+  EXPECT_EQ(schedule.totals().tableBytes, 32 * model.andCount - 16 * schedule.totals().halfGates);
 
   Stream stream = walkBatches(schedule, kMaxBundleRows);
   EXPECT_TRUE(stream.gates == walkBatches(schedule, kLargeBatch).gates);
@@ -242,7 +249,7 @@ TEST(Schedule, CutsALargeCircuitIntoSegments) {
   const Stream narrow = expectMatchesModel(singleSlotPlan(randomCircuit(40, 40, 40, 1700, 2)));
   EXPECT_EQ(narrow.largeJobs, 3);
   EXPECT_EQ(narrow.widestStep, 1);
-  const Stream wide = expectMatchesModel(singleSlotPlan(randomCircuit(3000, 3000, 9000, 4, 3)));
+  const Stream wide = expectMatchesModel(singleSlotPlan(randomCircuit(3000, 3000, 9000, 5, 3)));
   EXPECT_GT(wide.batches, 1);
   EXPECT_GT(wide.widestStep, 8);
 }
@@ -250,7 +257,7 @@ TEST(Schedule, CutsALargeCircuitIntoSegments) {
 TEST(Schedule, RunsGridsOfBigSlots) {
   GridShape shape = wavefront(2, 2);
   shape.width = 1500;
-  shape.layers = 22;
+  shape.layers = 24;
   EXPECT_GT(expectMatchesModel(gridPlan(shape)).largeJobs, 4);
   const Plan plan = gridPlan({{{0, 20}}, {0}, {}, 0, 50, 60});
   EXPECT_GT(expectMatchesModel(plan).batches, 1);
@@ -370,7 +377,7 @@ TEST(Simulate, ReportsProgressUpToTheTotal) {
       schedule, randomBits(240, 1), randomBits(240, 2),
       [&](uint64_t bytes) { seen.push_back(bytes); }, kMaxBundleRows);
   ASSERT_GT(seen.size(), 1);
-  EXPECT_EQ(seen.back(), 31 * 31 * 64 * 32);
+  EXPECT_EQ(seen.back(), 31 * 31 * 64 * 32 - 16 * schedule.totals().halfGates);
   EXPECT_THROW(std::ignore = clear::simulate(schedule, {}, {}), std::invalid_argument);
 }
 

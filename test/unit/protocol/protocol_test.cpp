@@ -153,6 +153,22 @@ TEST(Streams, FollowWishesAndThenTheJobAndTheCores) {
   EXPECT_EQ(streams(0, 1000, 2, 1'000'000), 32);
 }
 
+TEST(Streams, AreEnoughForALongRoundTrip) {
+  const Start near{.cores = 2, .tableBytes = 8'000'000'000};
+  Start far = near;
+  far.roundTripMicroseconds = 50'000;
+  EXPECT_EQ(agreeOnStreams(near, near), 1);
+  EXPECT_EQ(agreeOnStreams(near, far), 16);
+  EXPECT_EQ(agreeOnStreams(far, near), 16);
+}
+
+TEST(TimeSheets, NameTheBusiest) {
+  // Working, the stream busy and the stream idle, of a run of 100.
+  EXPECT_STREQ(compareSheets({99, 70, 30}, {80, 95, 5}).most(), "garbler");
+  EXPECT_STREQ(compareSheets({20, 99, 1}, {15, 99, 1}).most(), "link");
+  EXPECT_STREQ(compareSheets({20, 99, 1}, {98, 40, 60}).most(), "evaluator");
+}
+
 struct Quirks {
   size_t buffers = 3;
   size_t rows = schedule::kMaxBundleRows;
@@ -322,7 +338,7 @@ TEST(WholeRun, PartiesMayHaveAnyRings) {
 
 TEST(WholeRun, ReportsProgressAndFigures) {
   Job job = longJob();
-  const uint64_t tableBytes = 32 * 80 * 71 * 91;
+  const uint64_t tableBytes = 32 * 80 * 71 * 91 - 16 * job.schedule.totals().halfGates;
   std::array<std::vector<uint64_t>, 2> reports;
   for (Job::Player *player : {&job.alice, &job.bob}) {
     Job::defer(*player, {});
@@ -340,12 +356,13 @@ TEST(WholeRun, ReportsProgressAndFigures) {
     EXPECT_EQ(done.back(), alice.work.tableBytes);
   }
   EXPECT_EQ(alice.work.tableBytes, tableBytes);
-  EXPECT_EQ(alice.work.andGates, tableBytes / 32);
-  EXPECT_EQ(alice.bytesSent, bob.bytesReceived);
-  EXPECT_EQ(bob.bytesSent, alice.bytesReceived);
-  EXPECT_THAT(alice.bytesSent, AllOf(testing::Gt(tableBytes), testing::Lt(tableBytes + 20'000)));
-  EXPECT_GT(bob.seconds.waitingForEngine, 0);
-  EXPECT_LE(bob.seconds.waitingForEngine + bob.seconds.waitingForLink, bob.seconds.tables);
+  EXPECT_EQ(alice.work.andGates, 80 * 71 * 91);
+  EXPECT_EQ(alice.total().bytes.sent, bob.total().bytes.received);
+  EXPECT_EQ(bob.total().bytes.sent, alice.total().bytes.received);
+  EXPECT_THAT(alice.total().bytes.sent,
+              AllOf(testing::Gt(tableBytes), testing::Lt(tableBytes + 20'000)));
+  EXPECT_GT(bob.parts.waitingForEngine, 0);
+  EXPECT_LE(bob.parts.waitingForEngine + bob.parts.waitingForLink, bob.tables.seconds);
 }
 
 TEST(WholeRun, EachHasFreshKeysAndTrafficThatIgnoresTheInputs) {
@@ -364,8 +381,8 @@ TEST(WholeRun, EachHasFreshKeysAndTrafficThatIgnoresTheInputs) {
   job.expectWavefrontResult();
   EXPECT_NE(salts.at(0), salts.at(1));
   EXPECT_NE(offsets.at(0), offsets.at(1));
-  EXPECT_EQ(job.bob.result.stats.bytesSent, first.bytesSent);
-  EXPECT_EQ(job.bob.result.stats.bytesReceived, first.bytesReceived);
+  EXPECT_EQ(job.bob.result.stats.total().bytes.sent, first.total().bytes.sent);
+  EXPECT_EQ(job.bob.result.stats.total().bytes.received, first.total().bytes.received);
 }
 
 /// Each party first puts its input through a circuit of its own, and the slot reads the results.
@@ -404,7 +421,7 @@ TEST(WholeRun, WorkDoneAloneSendsNoTablesAndTheSameBytesForAnyInput) {
     EXPECT_EQ(outputs, evaluateCircuit(job.plan.circuits[0], derived));
     const RunStats &stats = job.bob.result.stats;
     EXPECT_EQ(stats.work.andGates, job.plan.circuits[0].andCount());
-    traffic.emplace(stats.bytesSent, stats.bytesReceived);
+    traffic.emplace(stats.total().bytes.sent, stats.total().bytes.received);
   }
   EXPECT_EQ(traffic.size(), 1);
 }
@@ -443,7 +460,7 @@ TEST(WholeRun, NoPartyIsSentTheDecodingOfTheOthersOutput) {
 
   // Each party has a link to this test, which passes on and keeps all that they send.
   Links far = Loopback().link();
-  std::future<void> parties; // Outlives the links, whose closing ends the parties' waits.
+  std::future<void> parties; // Outlives the links, whose closing ends time sheets.
   Link toAlice = std::exchange(job.links.connecting, std::move(far.connecting));
   Link toBob = std::move(far.listening);
   const auto pass = [](Link &from, Link &to, MessageType type) {
@@ -464,6 +481,8 @@ TEST(WholeRun, NoPartyIsSentTheDecodingOfTheOthersOutput) {
   EXPECT_EQ(pass(toAlice, toBob, kInputLabels).size(), 10 * sizeof(Block));
   in.wait(in.post(tables));
   out.post(tables);
+  pass(toAlice, toBob, kTimeSheet);
+  pass(toBob, toAlice, kTimeSheet);
   const auto decoding = pass(toAlice, toBob, kDecoding);
   const auto returned = pass(toBob, toAlice, kOutputLabels);
   EXPECT_TRUE(pass(toAlice, toBob, kDone).empty());
@@ -480,8 +499,8 @@ TEST(WholeRun, NoPartyIsSentTheDecodingOfTheOthersOutput) {
   }
   EXPECT_EQ(decoding, bobsDecoding);
   EXPECT_EQ(returned, alicesLabels);
-  EXPECT_EQ(toAlice.traffic().received, job.alice.result.stats.bytesSent);
-  EXPECT_EQ(toBob.traffic().received, job.bob.result.stats.bytesSent);
+  EXPECT_EQ(toAlice.traffic().received, job.alice.result.stats.total().bytes.sent);
+  EXPECT_EQ(toBob.traffic().received, job.bob.result.stats.total().bytes.sent);
 }
 
 TEST(FailedRun, ThePeerLearnsOnlyTheKindOfFault) {

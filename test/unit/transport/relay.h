@@ -11,9 +11,9 @@
 namespace wavegate::test {
 
 /// A blocking TCP connection to a listener of the test's own.
-inline transport::Descriptor plainConnection(const transport::Listener &listener) {
+inline Descriptor plainConnection(const transport::Listener &listener) {
   const transport::Alarm alarm;
-  transport::Descriptor socket =
+  Descriptor socket =
       transport::connectTo(transport::localAddress(listener.socket()),
                            transport::Clock::now() + std::chrono::seconds(10), alarm);
   fcntl(socket.get(), F_SETFL, 0);
@@ -55,10 +55,10 @@ private:
       pollfd event{port_.socket().get(), POLLIN, 0};
       poll(&event, 1, 10);
       transport::Address from;
-      if (transport::Descriptor near = transport::acceptFrom(port_.socket(), from))
+      if (Descriptor near = transport::acceptFrom(port_.socket(), from))
         threads.emplace_back(
             [this, number = static_cast<int>(threads.size()), socket = std::move(near)]() mutable {
-              const transport::Descriptor closing = std::move(socket);
+              const Descriptor closing = std::move(socket);
               carry(closing.get(), plainConnection(target_).get(), number);
             });
     }

@@ -1,7 +1,7 @@
 # What every front door needs to take a source and inputs to a result. It prints nothing.
 wavegate_library(driver
-  SOURCES back_end.cpp description.cpp grid_tables.cpp job.cpp large_stack.cpp participant.cpp sizes.cpp source.cpp
-    units.cpp
+  SOURCES back_end.cpp description.cpp forecast.cpp grid_tables.cpp job.cpp large_stack.cpp
+    participant.cpp sizes.cpp source.cpp units.cpp
   PUBLIC wavegate_protocol wavegate_schedule wavegate_values
   PRIVATE wavegate_compiler wavegate_frontend wavegate_cpu wavegate_cuda wavegate_formats
     wavegate_interpreter wavegate::gmpxx

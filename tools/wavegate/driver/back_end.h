@@ -15,27 +15,30 @@ struct BackEndOptions {
   unsigned threads = 0;
   /// The other party runs on this machine too.
   bool sharesMachine = false;
+  /// The tables are stored here, and the time that counts starts once they are loaded.
+  bool isPrepared = false;
 };
 
 /// Chooses where a party garbles or evaluates, and starts CUDA in the background as soon as that
-/// choice is known. A process that has made one must not fork.
+/// choice is likely. A process that has made one must not fork.
 class BackEnd {
 public:
   explicit BackEnd(const BackEndOptions &options);
 
   /// Fails with Fault::Machine, and the reason, if CUDA was asked for and no GPU is usable.
   void requireUsable() const;
-  /// Settles Device::Auto: CUDA if it should finish `job` sooner.
-  void chooseFor(const Job &job);
-  /// After chooseFor(). `job` must outlive the engine.
+  /// Calls `compile`, perhaps on another thread, and settles Device::Auto: CUDA if it should finish
+  /// that job sooner. `volume` is the product of the sizes.
+  void choose(double volume, const std::function<const Job &()> &compile);
+  /// After choose(). `job` must outlive the engine.
   [[nodiscard]] std::unique_ptr<engine::Engine> makeEngine(const Job &job,
                                                            const engine::Keys &keys) const;
 
 private:
   void startCuda();
 
-  Device device_;
-  unsigned threads_;
+  BackEndOptions options_;
+  bool wantsCuda_;
   /// Why no GPU is usable, or empty if one is. Valid once CUDA has been started.
   std::shared_future<std::string> obstacle_;
   std::future<void> warmUp_;

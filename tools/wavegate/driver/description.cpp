@@ -65,6 +65,8 @@ public:
     writeStores();
     line("\nSlices: {}", figures_.totals.slices);
     line("AND gates: {}", figures_.totals.andGates);
+    if (figures_.totals.halfGates != 0)
+      line("Of which half gates, at 16 bytes: {}", figures_.totals.halfGates);
     if (job_.schedule().tiling().slices != 0)
       line("Corrections: {}", figures_.totals.corrections);
     writeBytes("Table bytes", figures_.totals.tableBytes);
@@ -191,13 +193,11 @@ std::string describeAsJson(const Job &job) {
   const plan::Plan &plan = job.plan();
   const formats::Figures figures = formats::figures(plan, job.schedule());
   Json json{{"program", plan.program}, {"digest", formats::digest(plan)}};
-  json["stats"] = {{"and_gates", figures.totals.andGates},
-                   {"table_bytes", figures.totals.tableBytes},
-                   {"label_memory_bytes", labelBytes(figures)},
-                   {"slots", figures.totals.slots},
-                   {"slices", figures.totals.slices},
-                   {"corrections", figures.totals.corrections},
-                   {"sizes", job.publicValues()}};
+  json["stats"] = {
+      {"and_gates", figures.totals.andGates},      {"table_bytes", figures.totals.tableBytes},
+      {"label_memory_bytes", labelBytes(figures)}, {"slots", figures.totals.slots},
+      {"slices", figures.totals.slices},           {"half_gates", figures.totals.halfGates},
+      {"corrections", figures.totals.corrections}, {"sizes", job.publicValues()}};
   for (const Party party : {Party::Alice, Party::Bob})
     json["parties"][plan::keyOf(party)] = {{"gives", fieldsJson(job, plan.inputs, party)},
                                            {"learns", fieldsJson(job, plan.outputs, party)}};

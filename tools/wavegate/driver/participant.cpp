@@ -19,11 +19,12 @@ transport::Reason reasonFor(const std::exception_ptr &failure) {
   }
 }
 
-Participant::Participant(plan::Party party, Source &source, values::Document input,
+Participant::Participant(plan::Party party, Source &source, std::optional<values::Document> input,
                          BackEnd &backEnd)
     : party_(party), source_(source), input_(std::move(input)), backEnd_(backEnd),
       sizes_(source.givenSizes()) {
-  source_.addInputSizes(party_, input_, sizes_);
+  if (input_)
+    source_.addInputSizes(party_, *input_, sizes_);
 }
 
 void Participant::greet(transport::Link &link) {
@@ -32,9 +33,9 @@ void Participant::greet(transport::Link &link) {
 
 void Participant::agree(transport::Link &link) {
   adoptPeerSizes(link);
-  prepare(link);
+  compile(link);
   try {
-    session_ = protocol::agree(link, meeting_, formats::digest(job_->plan()), job_->publicValues());
+    session_ = protocol::agree(link, meeting_, planDigest_, job_->publicValues());
   } catch (const Error &error) {
     // A peer that refuses an override cannot say which.
     plan::SizeValues overrides = sizes_.values();
@@ -47,9 +48,33 @@ void Participant::agree(transport::Link &link) {
 }
 
 protocol::RunResult Participant::run(transport::Link &link, const protocol::RunOptions &options) {
-  return protocol::runParty(
-      link, session_, job_->schedule(), bits_,
-      [this](const engine::Keys &keys) { return backEnd_.makeEngine(*job_, keys); }, options);
+  return protocol::runParty(link, session_, job_->schedule(), bits_, engineFactory(), options);
+}
+
+protocol::RunStats Participant::prepare(transport::Link &link, prepared::Draft &draft,
+                                        const protocol::RunOptions &options) try {
+  draft.describe({.party = party_,
+                  .sourceDigest = source_.digest(),
+                  .planDigest = planDigest_,
+                  .sizes = job_->publicValues(),
+                  .tileSlices = source_.tiling().slices,
+                  .tableBytes = job_->schedule().totals().tableBytes},
+                 job_->plan(), version());
+  return protocol::prepareParty(link, session_, job_->schedule(), draft, engineFactory(), options);
+} catch (...) {
+  link.giveUp(driver::reasonFor(std::current_exception()));
+  throw;
+}
+
+protocol::RunResult Participant::runPrepared(transport::Link &link,
+                                             prepared::Preparation &preparation,
+                                             const protocol::RunOptions &options) {
+  return protocol::runPrepared(link, session_, job_->schedule(), preparation, bits_,
+                               engineFactory(), options);
+}
+
+protocol::EngineFactory Participant::engineFactory() const {
+  return [this](const engine::Keys &keys) { return backEnd_.makeEngine(*job_, keys); };
 }
 
 bool Participant::isSize(const std::string &name) const {
@@ -76,10 +101,15 @@ void Participant::adoptPeerSizes(transport::Link &link) try {
   throw;
 }
 
-void Participant::prepare(transport::Link &link) try {
-  job_.emplace(source_, sizes_);
-  backEnd_.chooseFor(*job_);
-  bits_ = job_->encodeInput(party_, input_);
+void Participant::compile(transport::Link &link) try {
+  double volume = 1;
+  for (const auto &[name, value] : sizes_.values())
+    volume *= isSize(name) ? value : 1;
+  backEnd_.choose(volume, [this]() -> const Job & { return job_.emplace(source_, sizes_); });
+  backEnd_.requireUsable();
+  planDigest_ = formats::digest(job_->plan());
+  if (input_)
+    bits_ = job_->encodeInput(party_, *input_);
 } catch (...) {
   link.giveUp(driver::reasonFor(std::current_exception()));
   throw;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/protocol/run.h"
+#include "runtime/protocol/prepared_run.h"
 #include "tools/wavegate/driver/back_end.h"
 
 namespace wavegate::driver {
@@ -8,18 +8,27 @@ namespace wavegate::driver {
 /// Of Wavegate, such as "0.1.0".
 [[nodiscard]] const char *version();
 
-/// One party's side of a run. Call greet(), agree() and run(), in that order, on one link.
-/// Whichever of them fails tells the peer that this side gave up, and nothing more.
+/// One party's side of a run. Call greet(), agree() and then one of run(), prepare() and
+/// runPrepared(), on one link. Whichever of them fails tells the peer that this side gave up, and
+/// nothing more.
 class Participant {
 public:
   /// `source` and `backEnd` must outlive this. Fails if the input has the wrong shape or size.
-  Participant(plan::Party party, Source &source, values::Document input, BackEnd &backEnd);
+  /// A party that prepares has none.
+  Participant(plan::Party party, Source &source, std::optional<values::Document> input,
+              BackEnd &backEnd);
 
   /// Exchanges the roles, the digests of the sources, and the sizes.
   void greet(transport::Link &link);
   /// Compiles, encodes the input, and checks that the peer has the same plan.
   void agree(transport::Link &link);
   [[nodiscard]] protocol::RunResult run(transport::Link &link, const protocol::RunOptions &options);
+  [[nodiscard]] protocol::RunStats prepare(transport::Link &link, prepared::Draft &draft,
+                                           const protocol::RunOptions &options);
+  /// The source must be that of the preparation.
+  [[nodiscard]] protocol::RunResult runPrepared(transport::Link &link,
+                                                prepared::Preparation &preparation,
+                                                const protocol::RunOptions &options);
 
   /// After agree().
   [[nodiscard]] const Job &job() const { return *job_; }
@@ -27,15 +36,17 @@ public:
 private:
   [[nodiscard]] bool isSize(const std::string &name) const;
   void adoptPeerSizes(transport::Link &link);
-  void prepare(transport::Link &link);
+  void compile(transport::Link &link);
+  [[nodiscard]] protocol::EngineFactory engineFactory() const;
 
   plan::Party party_;
   Source &source_;
-  values::Document input_;
+  std::optional<values::Document> input_;
   BackEnd &backEnd_;
   Sizes sizes_;
   protocol::Meeting meeting_;
   std::optional<Job> job_;
+  std::string planDigest_;
   SecretBits bits_;
   protocol::Session session_;
 };

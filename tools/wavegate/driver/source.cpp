@@ -136,7 +136,24 @@ std::unique_ptr<Source> recognise(const fs::path &path, const SourceOptions &opt
 std::unique_ptr<Source> Source::load(const fs::path &path, const SourceOptions &options) {
   std::unique_ptr<Source> source = recognise(path, options);
   source->tiling_ = options.tiling;
+  source->garbling_ = options.garbling;
   source->checkLimits(source->givenSizes());
+  return source;
+}
+
+std::unique_ptr<Source> Source::load(const prepared::Preparation &preparation,
+                                     const plan::SizeValues &defines) {
+  const prepared::Record &record = preparation.record();
+  std::unique_ptr<Source> source =
+      std::make_unique<PlanSource>(preparation.loadPlan(), SourceOptions());
+  source->given_ = {};
+  source->given_.add(record.sizes, {"the preparation", Fault::Input});
+  for (const auto &[name, value] : defines)
+    if (!record.sizes.contains(name))
+      fail(Fault::Usage, "-D {}={}: the preparation was made without it", name, value);
+  source->given_.add(defines, kDefine);
+  source->tiling_ = {record.tileSlices};
+  source->garbling_ = schedule::Garbling::BeforeInputs;
   return source;
 }
 

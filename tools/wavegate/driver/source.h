@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/plan/plan.h"
+#include "runtime/prepared/preparation.h"
 #include "runtime/schedule/schedule.h"
 #include "runtime/values/input.h"
 #include "tools/wavegate/driver/sizes.h"
@@ -16,6 +17,7 @@ struct SourceOptions {
   std::vector<std::filesystem::path> libraryFolders;
   schedule::Tiling tiling;
   bool optimises = true;
+  schedule::Garbling garbling = schedule::Garbling::WithInputs;
 };
 
 /// The grids to show, and the run to show them for.
@@ -40,11 +42,15 @@ public:
   /// cannot apply to it.
   [[nodiscard]] static std::unique_ptr<Source> load(const std::filesystem::path &path,
                                                     const SourceOptions &options);
+  /// The plan that a preparation holds, at its sizes. Fails if one of `defines` contradicts them.
+  [[nodiscard]] static std::unique_ptr<Source> load(const prepared::Preparation &preparation,
+                                                    const plan::SizeValues &defines);
   virtual ~Source() = default;
 
   /// What is known before any input is read.
   [[nodiscard]] const Sizes &givenSizes() const { return given_; }
   [[nodiscard]] schedule::Tiling tiling() const { return tiling_; }
+  [[nodiscard]] schedule::Garbling garbling() const { return garbling_; }
   /// The sizes that an input or the peer may set.
   [[nodiscard]] const std::vector<std::string> &sizeNames() const { return sizeNames_; }
   /// Of a program's tokens; empty for a plan or a circuit.
@@ -76,6 +82,7 @@ protected:
   const char *maximaOrigin_ = "--max";
   std::string digest_;
   schedule::Tiling tiling_;
+  schedule::Garbling garbling_ = schedule::Garbling::WithInputs;
 };
 
 } // namespace wavegate::driver

@@ -4,13 +4,17 @@
 
 #include <utility>
 
-namespace wavegate::transport {
+namespace wavegate {
 
 /// Owns a file descriptor, or nothing if the number is negative.
 class Descriptor {
 public:
   explicit Descriptor(int number = -1) : number_(number) {}
   Descriptor(Descriptor &&other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor &operator=(Descriptor &&other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
   ~Descriptor() {
     if (*this)
       close(number_);
@@ -23,4 +27,4 @@ private:
   int number_;
 };
 
-} // namespace wavegate::transport
+} // namespace wavegate

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "runtime/cuda/gpu.h"
+#include "runtime/cuda/list_upload.h"
+
+#include <map>
+
+namespace wavegate::cuda {
+
+/// Finds the steps that have enough slots to give each thread its own, and launches those.
+class WideSteps {
+public:
+  /// A step is wide from `leastWarps` warps on. None is if the GPU has no room for the registers.
+  /// Queues an upload on `stream`.
+  WideSteps(const Gpu &gpu, bool garbles, const schedule::Code &code, uint64_t slots,
+            uint32_t leastWarps, const Stream &stream);
+
+  /// Fills `jobs` with an entry for each of the batch's. Returns the warps of each step, or 0 for
+  /// one that is not wide.
+  [[nodiscard]] std::vector<uint32_t> find(const schedule::Batch &batch,
+                                           std::vector<LaneJob> &jobs) const;
+
+  /// `jobs` is the uploaded result of find().
+  void launch(const void *kernel, uint32_t tableBytes, const BatchArguments &batch,
+              const schedule::Step &step, List<LaneJob> jobs, uint32_t warps,
+              const Stream &stream) const;
+
+private:
+  uint32_t multiprocessors_;
+  uint32_t blockThreads_;
+  uint32_t leastWarps_;
+  uint32_t laneRegisters_ = 0;
+  std::optional<ListUpload> upload_;
+  std::map<uint32_t, List<schedule::LaneOp>> programs_; ///< By their first group.
+  std::optional<Memory> registers_;
+};
+
+} // namespace wavegate::cuda

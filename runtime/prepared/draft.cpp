@@ -1,0 +1,153 @@
+#include "runtime/prepared/draft.h"
+
+#include "runtime/formats/plan_files.h"
+#include "runtime/support/error.h"
+#include "runtime/support/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace wavegate::prepared {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array kOwnNames = {
+    kSecretsFile, kUnfinishedSecretsFile, kSpentFile, kTablesFile, kRecordFile, kPlanFolder};
+
+fs::path madeFolder(const fs::path &root, plan::Party party) {
+  fs::path path = Folder::pathOf(root, party);
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error)
+    fail(error == std::errc::no_space_on_device ? Fault::Machine : Fault::Usage,
+         "cannot make the folder {}: {}", path.string(), error.message());
+  return path;
+}
+
+/// Names alone would not tell a user's own `plan` or `tables` from ours.
+bool isOurs(const Folder &folder) {
+  for (const fs::directory_entry &entry : fs::directory_iterator(folder.path()))
+    if (std::ranges::find(kOwnNames, entry.path().filename()) == kOwnNames.end() &&
+        !entry.path().filename().string().starts_with(".plan."))
+      return false;
+  if (fs::is_empty(folder.path()))
+    return true;
+  try {
+    const fs::path file = folder.path() / kRecordFile;
+    std::ignore = parseRecord(readFile(file, 1 << 20), file);
+    return true;
+  } catch (const Error &) {
+    return false;
+  }
+}
+
+std::string_view textOf(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char *>(bytes.data()), bytes.size()};
+}
+
+} // namespace
+
+Draft::Draft(const fs::path &root, plan::Party party)
+    : folder_(madeFolder(root, party)), record_{.party = party} {
+  if (folder_.has(kSecretsFile))
+    fail(Fault::Usage, "{} holds a preparation that has not been used; use it, or delete it first",
+         folder_.path().string());
+  if (!isOurs(folder_))
+    fail(Fault::Usage, "cannot prepare in {}: it holds other files", folder_.path().string());
+  folder_.checkWrite(fchmod(folder_.descriptor(), S_IRWXU) == 0, "");
+  clear();
+}
+
+Draft::~Draft() try {
+  if (isKept_)
+    return;
+  clear();
+  std::error_code ignored;
+  fs::remove(folder_.path(), ignored);
+} catch (const std::exception &) {
+  return; // The failure that led here is the one to report.
+}
+
+void Draft::clear() const {
+  for (const char *name : {kSecretsFile, kUnfinishedSecretsFile, kSpentFile})
+    folder_.erase(name);
+  // The record goes last, as it shows that the rest is ours.
+  const std::vector<fs::path> entries{fs::directory_iterator(folder_.path()), {}};
+  for (const fs::path &entry : entries)
+    if (const std::string name = entry.filename();
+        name != kRecordFile &&
+        (std::ranges::count(kOwnNames, name) > 0 || name.starts_with(".plan.")))
+      fs::remove_all(entry);
+  fs::remove(folder_.path() / kRecordFile);
+}
+
+void Draft::describe(Record record, const plan::Plan &plan, std::string_view version) {
+  record_ = std::move(record);
+  write(kRecordFile, {as_bytes(std::span<const char>(formatRecord(record_)))});
+  formats::savePlan(plan, folder_.path() / kPlanFolder, version);
+}
+
+void Draft::reserve(uint64_t secretBlocks) {
+  const bool hasTables = record_.party == plan::Party::Bob;
+  const uint64_t needed = secretBlocks * sizeof(Block) + (hasTables ? record_.tableBytes : 0);
+  struct statvfs disk{};
+  folder_.checkWrite(fstatvfs(folder_.descriptor(), &disk) == 0, "");
+  if (const uint64_t free = uint64_t{disk.f_bavail} * disk.f_frsize; needed > free)
+    fail(Fault::Machine, "too little disk: the preparation needs {} MB in {}, and {} MB are free",
+         needed / 1'000'000 + 1, folder_.path().string(), free / 1'000'000);
+  if (!hasTables)
+    return;
+  // A file with no name gives its room back however the process ends.
+  tables_ = folder_.open(".", O_WRONLY | O_TMPFILE);
+  if (!tables_)
+    tables_ = folder_.open(kTablesFile, O_WRONLY | O_CREAT | O_EXCL);
+  folder_.checkWrite(
+      tables_ &&
+          (fallocate(tables_.get(), 0, 0, sizeof(Header) + record_.tableBytes) == 0 ||
+           errno == EOPNOTSUPP) &&
+          writeAll(tables_.get(), {kTablesHeader.data(), kTablesHeader.size()}),
+      kTablesFile);
+}
+
+void Draft::appendTables(std::span<const Block> rows) {
+  checksum_.add(rows);
+  folder_.checkWrite(writeAll(tables_.get(), textOf(as_bytes(rows))), kTablesFile);
+}
+
+void Draft::finish(std::string id, std::span<const Block> secrets) {
+  record_.id = std::move(id);
+  record_.secretBlocks = secrets.size();
+  if (tables_) {
+    record_.tableChecksum = checksum_.value();
+    const std::string unnamed = fmt::format("/proc/self/fd/{}", tables_.get());
+    folder_.checkWrite(
+        fsync(tables_.get()) == 0 &&
+            (folder_.has(kTablesFile) || linkat(AT_FDCWD, unnamed.c_str(), folder_.descriptor(),
+                                                kTablesFile, AT_SYMLINK_FOLLOW) == 0),
+        kTablesFile);
+  }
+  const std::string record = formatRecord(record_);
+  const Seal seal = sealOf(record, secrets);
+  write(kRecordFile, {as_bytes(std::span(record))});
+  write(kUnfinishedSecretsFile,
+        {as_bytes(std::span(kSecretsHeader)), as_bytes(secrets), as_bytes(std::span(seal))});
+  folder_.sync();
+  folder_.checkWrite(renameat(folder_.descriptor(), kUnfinishedSecretsFile, folder_.descriptor(),
+                              kSecretsFile) == 0,
+                     kSecretsFile);
+  folder_.sync();
+}
+
+void Draft::write(const char *name, std::initializer_list<std::span<const std::byte>> parts) const {
+  const Descriptor file = folder_.open(name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+  for (const std::span<const std::byte> part : parts)
+    folder_.checkWrite(file && writeAll(file.get(), textOf(part)), name);
+  folder_.checkWrite(fsync(file.get()) == 0, name);
+}
+
+} // namespace wavegate::prepared

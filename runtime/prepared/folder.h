@@ -1,0 +1,72 @@
+// What writing and using a preparation share. docs/prepared-runs.md describes the files.
+#pragma once
+
+#include "runtime/plan/type.h"
+#include "runtime/support/block.h"
+#include "runtime/support/descriptor.h"
+
+#include <array>
+#include <filesystem>
+#include <memory>
+#include <span>
+
+struct XXH3_state_s;
+
+namespace wavegate::prepared {
+
+constexpr const char *kRecordFile = "preparation.json";
+constexpr const char *kPlanFolder = "plan";
+constexpr const char *kTablesFile = "tables";
+/// A preparation can be used exactly while this file exists. It is written last.
+constexpr const char *kSecretsFile = "secrets";
+constexpr const char *kUnfinishedSecretsFile = "secrets.partial";
+/// What the secrets become when they are claimed.
+constexpr const char *kSpentFile = "spent";
+
+/// The start of the two binary files.
+using Header = std::array<char, 32>;
+constexpr Header kTablesHeader = {"wavegate-tables 1\n"};
+constexpr Header kSecretsHeader = {"wavegate-secrets 1\n"};
+
+/// BLAKE2b of the record's text and the secrets. It ends their file, and is erased with them.
+using Seal = std::array<unsigned char, 32>;
+[[nodiscard]] Seal sealOf(std::string_view record, std::span<const Block> secrets);
+
+/// XXH3 with 128 bits, which keeps up with a fast disk. It shows damage, not forgery.
+class TableChecksum {
+public:
+  TableChecksum();
+  void add(std::span<const Block> rows);
+  /// In hexadecimal.
+  [[nodiscard]] std::string value() const;
+
+private:
+  std::shared_ptr<XXH3_state_s> state_;
+};
+
+/// One party's folder, held open and locked against other runs. Every name is looked up in the
+/// folder that was opened, even if its path comes to mean another.
+class Folder {
+public:
+  [[nodiscard]] static std::filesystem::path pathOf(const std::filesystem::path &root,
+                                                    plan::Party party);
+  explicit Folder(std::filesystem::path path);
+
+  [[nodiscard]] const std::filesystem::path &path() const { return path_; }
+  [[nodiscard]] int descriptor() const { return descriptor_.get(); }
+  [[nodiscard]] bool has(const char *name) const;
+  /// A file that this makes is private to the user. The result may be no descriptor.
+  [[nodiscard]] Descriptor open(const char *name, int flags) const;
+  /// Overwrites a file with zeros and empties it, if it exists.
+  void erase(const char *name) const;
+  /// Fails with Fault::Machine and errno's cause, unless `succeeded`.
+  void checkWrite(bool succeeded, const char *name) const;
+  /// Makes changes to its names durable.
+  void sync() const;
+
+private:
+  std::filesystem::path path_;
+  Descriptor descriptor_;
+};
+
+} // namespace wavegate::prepared

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "runtime/crypto/prg.h"
+#include "runtime/transport/stream.h"
+
+#include <deque>
+#include <future>
+#include <optional>
+
+namespace wavegate::prepared {
+class Preparation;
+}
+
+namespace wavegate::protocol {
+
+/// Hides prepared tables from Bob until his input is fixed (Bellare, Hoang and Rogaway, ePrint
+/// 2012/564). Row n is XORed with AES(mask key, n), for a big-endian n: the key's CTR stream.
+using TableMask = crypto::Prg;
+
+/// Where tables go to or come from. The members are those of transport::Stream.
+class Conduit {
+public:
+  virtual ~Conduit() = default;
+  virtual uint64_t post(std::span<Block> rows) = 0;
+  virtual void wait(uint64_t offset) = 0;
+  [[nodiscard]] virtual uint64_t completed() const = 0;
+};
+
+/// To or from the peer.
+class LinkConduit final : public Conduit {
+public:
+  /// With a key, what is posted is masked before it is sent.
+  explicit LinkConduit(transport::Stream &stream, const Block *maskKey = nullptr);
+
+  uint64_t post(std::span<Block> rows) override;
+  void wait(uint64_t offset) override { stream_.wait(offset); }
+  [[nodiscard]] uint64_t completed() const override { return stream_.completed(); }
+
+private:
+  transport::Stream &stream_;
+  std::optional<TableMask> mask_;
+};
+
+/// From Bob's disk. Other threads read the rows and take off their mask, until its destruction.
+class DiskConduit final : public Conduit {
+public:
+  DiskConduit(prepared::Preparation &preparation, const Block &maskKey)
+      : preparation_(preparation), mask_(maskKey) {}
+
+  uint64_t post(std::span<Block> rows) override;
+  void wait(uint64_t offset) override;
+  [[nodiscard]] uint64_t completed() const override { return completed_; }
+
+private:
+  /// Each of its two steps follows the same step of the buffer before.
+  struct Pending {
+    uint64_t end = 0;
+    std::shared_future<void> read;
+    std::shared_future<void> unmasked;
+  };
+
+  prepared::Preparation &preparation_;
+  TableMask mask_;
+  uint64_t posted_ = 0;
+  uint64_t completed_ = 0;
+  std::deque<Pending> pending_;
+};
+
+} // namespace wavegate::protocol

@@ -1,0 +1,133 @@
+#!/usr/bin/env python3
+"""Times the whole runs of docs/performance.md, with both parties on this machine.
+
+The genomes are cut from two FASTA files of your choice, and the proteins are generated. Every
+result is compared with that of `wavegate simulate`.
+"""
+
+import argparse
+import json
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
+
+
+@dataclass(frozen=True)
+class Row:
+    example: str
+    letters: int | None  # All of them if None.
+    is_protein: bool = False
+    from_plan: bool = False
+    is_prepared: bool = False
+
+
+ROWS = {
+    "edit-500": Row("edit_distance", 500),
+    "edit-1581": Row("edit_distance", 1581),
+    "edit-5000": Row("edit_distance", 5000),
+    "edit-whole": Row("edit_distance", None),
+    "prepared-5000": Row("edit_distance", 5000, is_prepared=True),
+    "sw-60": Row("smith_waterman", 60, is_protein=True, from_plan=True),
+    "sw-1000": Row("smith_waterman", 1000, is_protein=True),
+    "cubic-60": Row("smith_waterman_cubic", 60, is_protein=True),
+}
+
+
+def letters_of(fasta: Path) -> str:
+    lines = fasta.read_text().splitlines()
+    return "".join(line.strip() for line in lines if not line.startswith(">")).upper()
+
+
+class Benchmark:
+    def __init__(self, options: argparse.Namespace, row: Row, folder: Path) -> None:
+        self.options = options
+        self.row = row
+        self.folder = folder
+        self.source = ROOT / "examples" / f"{row.example}.sfdl"
+        self.inputs: list[str] = []
+        self.sizes: list[str] = []
+        for seed, (role, size) in enumerate([("alice", "N"), ("bob", "M")]):
+            if row.is_protein:
+                letters = "".join(random.Random(seed).choices(AMINO_ACIDS, k=row.letters or 0))
+            else:
+                letters = letters_of(options.genomes[seed])[: row.letters]
+            (folder / role).write_text(f">{role}\n{letters}\n")
+            self.inputs.append(f"--{role}={folder / role}")
+            self.sizes.append(f"-D{size}={len(letters)}")
+        self.expected = self.figures("simulate", *self.inputs)["outputs"]
+        if row.from_plan:
+            self.wavegate("compile", *self.sizes, f"-o{folder / 'plan'}")
+            self.source = folder / "plan"
+
+    def wavegate(self, command: str, *arguments: str) -> str:
+        line = [self.options.binary, command, self.source, *arguments]
+        ended = subprocess.run(line, capture_output=True, text=True, check=False)
+        if ended.returncode != 0:
+            sys.exit(f"wavegate {command} failed: {ended.stderr}")
+        return ended.stdout
+
+    def figures(self, command: str, *arguments: str) -> Any:
+        return json.loads(self.wavegate(command, "--json", *arguments))
+
+    def run(self, device: str) -> tuple[float, Any]:
+        """The seconds of the whole command, or of its online phase, and its figures."""
+        local = ["--local", f"--device={device}", *self.options.option]
+        if self.row.is_prepared:
+            self.figures("run", *local, *self.sizes, f"--prepare={self.folder / 'prepared'}")
+            local.append(f"--prepared={self.folder / 'prepared'}")
+        start = time.perf_counter()
+        result = self.figures("run", *local, *self.inputs)
+        seconds = time.perf_counter() - start
+        if result["outputs"] != self.expected:
+            sys.exit(f"the run gave {result['outputs']}, and the simulation {self.expected}")
+        stats = result["stats"]
+        return stats["bob"]["seconds"].get("online", seconds), stats
+
+
+def describe(name: str, device: str, runs: list[tuple[float, Any]]) -> str:
+    times = sorted(seconds for seconds, _ in runs)
+    median = statistics.median_low(times)
+    stats = next(stats for seconds, stats in runs if seconds == median)
+    alice, bob = stats["alice"], stats["bob"]
+    return (
+        f"{name:14} {device:9} on {stats['device']:9} {median:7.3f} s"
+        f" ({times[0]:.3f} to {times[-1]:.3f}), tables {bob['seconds']['tables']:.3f} s,"
+        f" {(alice['bytes_sent'] + bob['bytes_sent']) / 1e6:.1f} MB sent,"
+        f" {max(alice['peak_memory_bytes'], bob['peak_memory_bytes']) / 1e6:.0f} MB a party,"
+        f" waited most for the {stats['waited_most']}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("genomes", nargs=2, type=Path, metavar="FASTA")
+    parser.add_argument("--row", action="append", choices=ROWS, help="by default, all of them")
+    parser.add_argument("--device", action="append", help="as for run; by default auto")
+    parser.add_argument("--repeat", type=int, default=3, help="runs of each, for a median")
+    parser.add_argument("--option", action="append", default=[], help="as in --option=--threads=2")
+    parser.add_argument("--binary", type=Path, default=ROOT / "build/bin/wavegate")
+    parser.add_argument("--log", type=Path, help="gets a line of JSON for each run")
+    options = parser.parse_args()
+    for name in options.row or ROWS:
+        with tempfile.TemporaryDirectory() as folder:
+            benchmark = Benchmark(options, ROWS[name], Path(folder))
+            for device in options.device or ["auto"]:
+                runs = [benchmark.run(device) for _ in range(options.repeat)]
+                print(describe(name, device, runs), flush=True)
+                if options.log:
+                    with options.log.open("a") as log:
+                        for seconds, stats in runs:
+                            print(json.dumps({"row": name, "wall": seconds, **stats}), file=log)
+
+
+if __name__ == "__main__":
+    main()
