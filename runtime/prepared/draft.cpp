@@ -16,8 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kOwnNames = {
-    kSecretsFile, kUnfinishedSecretsFile, kSpentFile, kTablesFile, kRecordFile, kPlanFolder};
+constexpr std::array kOwnNames = {kSecretsFile, kUnfinishedFile, kSpentFile,
+                                  kTablesFile,  kRecordFile,     kPlanFolder};
 
 fs::path madeFolder(const fs::path &root, plan::Party party) {
   fs::path path = Folder::pathOf(root, party);
@@ -29,13 +29,31 @@ fs::path madeFolder(const fs::path &root, plan::Party party) {
   return path;
 }
 
+/// The plan is saved through a folder with such a name.
+bool isUnfinishedPlan(const std::string &name) { return name.starts_with(".plan."); }
+
+bool hasOwnName(const fs::path &entry) {
+  const std::string name = entry.filename();
+  return std::ranges::count(kOwnNames, name) > 0 || isUnfinishedPlan(name);
+}
+
+bool isPartOfPlan(const fs::path &file) {
+  return file.filename() == "plan.json" || file.extension() == ".circuit" ||
+         file.extension() == ".fmt";
+}
+
+std::vector<fs::path> entriesOf(const fs::path &folder) {
+  std::error_code absent;
+  return {fs::directory_iterator(folder, absent), {}};
+}
+
 /// Names alone would not tell a user's own `plan` or `tables` from ours.
 bool isOurs(const Folder &folder) {
-  for (const fs::directory_entry &entry : fs::directory_iterator(folder.path()))
-    if (std::ranges::find(kOwnNames, entry.path().filename()) == kOwnNames.end() &&
-        !entry.path().filename().string().starts_with(".plan."))
-      return false;
-  if (fs::is_empty(folder.path()))
+  const std::vector<fs::path> entries = entriesOf(folder.path());
+  if (!std::ranges::all_of(entries, hasOwnName) ||
+      !std::ranges::all_of(entriesOf(folder.path() / kPlanFolder), isPartOfPlan))
+    return false;
+  if (entries.size() == (folder.has(kUnfinishedFile) ? 1 : 0))
     return true;
   try {
     const fs::path file = folder.path() / kRecordFile;
@@ -74,14 +92,11 @@ Draft::~Draft() try {
 }
 
 void Draft::clear() const {
-  for (const char *name : {kSecretsFile, kUnfinishedSecretsFile, kSpentFile})
+  for (const char *name : {kSecretsFile, kUnfinishedFile, kSpentFile})
     folder_.erase(name);
   // The record goes last, as it shows that the rest is ours.
-  const std::vector<fs::path> entries{fs::directory_iterator(folder_.path()), {}};
-  for (const fs::path &entry : entries)
-    if (const std::string name = entry.filename();
-        name != kRecordFile &&
-        (std::ranges::count(kOwnNames, name) > 0 || name.starts_with(".plan.")))
+  for (const fs::path &entry : entriesOf(folder_.path()))
+    if (hasOwnName(entry) && entry.filename() != kRecordFile)
       fs::remove_all(entry);
   fs::remove(folder_.path() / kRecordFile);
 }
@@ -134,20 +149,18 @@ void Draft::finish(std::string id, std::span<const Block> secrets) {
   const std::string record = formatRecord(record_);
   const Seal seal = sealOf(record, secrets);
   write(kRecordFile, {as_bytes(std::span(record))});
-  write(kUnfinishedSecretsFile,
+  write(kSecretsFile,
         {as_bytes(std::span(kSecretsHeader)), as_bytes(secrets), as_bytes(std::span(seal))});
-  folder_.sync();
-  folder_.checkWrite(renameat(folder_.descriptor(), kUnfinishedSecretsFile, folder_.descriptor(),
-                              kSecretsFile) == 0,
-                     kSecretsFile);
-  folder_.sync();
 }
 
 void Draft::write(const char *name, std::initializer_list<std::span<const std::byte>> parts) const {
-  const Descriptor file = folder_.open(name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+  const Descriptor file = folder_.open(kUnfinishedFile, O_WRONLY | O_CREAT | O_EXCL);
   for (const std::span<const std::byte> part : parts)
     folder_.checkWrite(file && writeAll(file.get(), textOf(part)), name);
-  folder_.checkWrite(fsync(file.get()) == 0, name);
+  const int folder = folder_.descriptor();
+  folder_.checkWrite(fsync(file.get()) == 0 && renameat(folder, kUnfinishedFile, folder, name) == 0,
+                     name);
+  folder_.sync();
 }
 
 } // namespace wavegate::prepared

@@ -28,6 +28,7 @@ public:
 
 private:
   void clear() const;
+  /// Whole or not at all, and durably.
   void write(const char *name, std::initializer_list<std::span<const std::byte>> parts) const;
 
   Folder folder_;

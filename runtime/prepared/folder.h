@@ -19,7 +19,8 @@ constexpr const char *kPlanFolder = "plan";
 constexpr const char *kTablesFile = "tables";
 /// A preparation can be used exactly while this file exists. It is written last.
 constexpr const char *kSecretsFile = "secrets";
-constexpr const char *kUnfinishedSecretsFile = "secrets.partial";
+/// The record and the secrets have this name until they are whole.
+constexpr const char *kUnfinishedFile = "wavegate.partial";
 /// What the secrets become when they are claimed.
 constexpr const char *kSpentFile = "spent";
 

@@ -14,16 +14,17 @@ namespace wavegate::prepared {
 
 Preparation::Preparation(const std::filesystem::path &root, plan::Party party)
     : folder_(Folder::pathOf(root, party)) {
+  if (!folder_.has(kRecordFile) || !(folder_.has(kSecretsFile) || folder_.has(kSpentFile)))
+    fail(Fault::Input, "{} holds no finished preparation; prepare again", path().string());
+  // Nothing is erased until the record has shown that the folder is ours.
+  const std::string text = readFile(path() / kRecordFile, 1 << 20);
+  record_ = parseRecord(text, path() / kRecordFile);
   if (folder_.has(kSpentFile)) {
     // The run that claimed it may have crashed before it could do this.
     folder_.erase(kSpentFile);
     unlinkat(folder_.descriptor(), kTablesFile, 0);
     refuseAsUsed();
   }
-  if (!folder_.has(kSecretsFile))
-    fail(Fault::Input, "{} holds no finished preparation; prepare again", path().string());
-  const std::string text = readFile(path() / kRecordFile, 1 << 20);
-  record_ = parseRecord(text, path() / kRecordFile);
   readSecrets(text);
   if (record_.party != party)
     fail(Fault::Input, "{} holds {}'s side of a preparation, not {}'s", path().string(),

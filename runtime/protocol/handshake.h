@@ -11,7 +11,7 @@
 namespace wavegate::protocol {
 
 /// Changes with any message, and with the order or numbering of gates that a plan gives.
-constexpr uint32_t kProtocolVersion = 1;
+constexpr uint32_t kProtocolVersion = 2;
 
 /// What one side knows before it has a plan. All of it is public.
 struct Greeting {

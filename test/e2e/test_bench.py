@@ -7,7 +7,8 @@ from harness import BINARY, EDIT_DISTANCE, NO_GPU, ROOT, random_dna, wavegate
 
 
 def test_everything_is_measured(device):
-    stats = wavegate("bench", "--json", "--device", device, "--threads=1").json()["stats"]
+    run = wavegate("bench", "--json", "--device", device, "--threads=1", "-DCount=99")
+    stats = run.json()["stats"]
     for key in ("garble_and_per_s", "evaluate_and_per_s", "ot_per_s", "link_bytes_per_s"):
         assert stats[key] > 0
     first = stats["back_ends"][0]

@@ -178,6 +178,9 @@ def test_a_folder_serves_one_process_at_a_time(prepare, party, folder):
         ([MILLIONAIRES], (ALICE, BOB), 1, "made for another program"),
         (["-DN=71"], (ALICE, BOB), 2, "the preparation has N=70"),
         (["-DK=1"], (ALICE, BOB), 2, "made without it"),
+        ([EDIT_DISTANCE, "-O0"], (ALICE, BOB), 1, "other options"),
+        (["--max=N=99"], (ALICE, BOB), 2, "already compiled"),
+        (["--schedule=cross-slice"], (ALICE, BOB), 2, "another schedule"),
     ],
 )
 def test_a_mistake_does_not_spend_it(arguments, values, status, words, prepare, spend, folder):
@@ -239,11 +242,27 @@ def test_nothing_is_overwritten(prepare, spend, folder, tmp_path):
     assert prepare().status == 0
     assert "has not been used" in prepare().error(2)
     assert spend().status == 0
-    own = tmp_path / "work/alice/tables"
-    own.parent.mkdir(parents=True)
-    own.write_text("mine")
-    assert "other files" in prepare(into=tmp_path / "work").error(2)
-    assert own.read_text() == "mine"
+    work = tmp_path / "work"
+    own = [folder / "alice/plan/notes.txt"]
+    own += [work / role / name for role in ("alice", "bob") for name in ("tables", "spent")]
+    for file in own:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("mine")
+    assert "other files" in prepare().error(2)
+    assert "other files" in prepare(into=work).error(2)
+    assert "no finished" in wavegate("run", "--local", "--prepared", work).error(1)
+    assert {file.read_text() for file in own} == {"mine"}
+
+
+def test_what_a_crash_left_unfinished_is_replaced(prepare, spend, folder):
+    assert prepare(EDIT_DISTANCE, *SIZES, "-O0").status == 0
+    (folder / "alice/secrets").rename(folder / "alice/wavegate.partial")
+    shutil.rmtree(folder / "bob")
+    (folder / "bob").mkdir()
+    (folder / "bob/wavegate.partial").touch()
+    assert "no finished" in spend().error(1)
+    assert prepare(EDIT_DISTANCE, *SIZES, "-O0").status == 0
+    assert spend(EDIT_DISTANCE, *SIZES, "-O0").outputs() == both(edit_distance(ALICE, BOB))
 
 
 def test_too_little_disk_is_found_first(prepare, folder):

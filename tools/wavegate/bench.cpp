@@ -117,7 +117,8 @@ private:
               : std::min(workload.countOnGpu, workload.countOnEachThread * contender.threads);
       SourceArguments source = arguments_.source;
       source.path = libraryFolder() / "bench" / fmt::format("{}.sfdl", workload.name);
-      source.defines.push_back(fmt::format("Count={}", count));
+      if (!sourceOptions(source).defines.contains("Count"))
+        source.defines.push_back(fmt::format("Count={}", count));
       sources.emplace_back(workload.name, source);
     }
     return sources;

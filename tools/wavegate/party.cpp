@@ -13,18 +13,29 @@ namespace {
 constexpr double kShortestTimeout = 0.1; // A TLS handshake must fit.
 constexpr double kLongestTimeout = 30 * 24 * 3600;
 
-void requireSameSource(driver::Source &given, const prepared::Preparation &preparation) {
+/// Options that were repeated from --prepare must not be ignored where they differ.
+void requireSameProgram(driver::Source *given, const driver::SourceOptions &options,
+                        const prepared::Preparation &preparation) {
   const prepared::Record &record = preparation.record();
+  if (options.tiling.slices != 0 && options.tiling.slices != record.tileSlices)
+    fail(Fault::Usage, "the preparation {} has another schedule; leave --schedule and --tile out",
+         preparation.path().string());
+  const bool shapesPlan = !options.optimises || !options.maxima.empty();
+  if (given == nullptr && shapesPlan)
+    fail(Fault::Usage, "-O0 and --max apply to a program; a preparation is already compiled");
+  if (given == nullptr)
+    return;
   const auto compiled = [&] {
     driver::Sizes sizes;
     sizes.add(record.sizes, {"the preparation", Fault::Input});
-    return formats::digest(*given.compile(sizes));
+    return formats::digest(*given->compile(sizes));
   };
-  if (!given.digest().empty() && !record.sourceDigest.empty()
-          ? given.digest() != record.sourceDigest
+  if (!shapesPlan && !given->digest().empty() && !record.sourceDigest.empty()
+          ? given->digest() != record.sourceDigest
           : compiled() != record.planDigest)
     fail(Fault::Input,
-         "the preparation {} was made for another program; to run that one, leave SOURCE out",
+         "the preparation {} was made for another program, or with other options; to run it, leave "
+         "SOURCE out",
          preparation.path().string());
 }
 
@@ -66,10 +77,9 @@ Task::Task(plan::Party party, driver::Source *given, const RunArguments &argumen
     draft.emplace(*arguments.prepare, party);
   if (!arguments.prepared)
     return;
-  stored_ = driver::Source::load(preparation.emplace(*arguments.prepared, party),
-                                 sourceOptions(arguments.source).defines);
-  if (given != nullptr)
-    requireSameSource(*given, *preparation);
+  const driver::SourceOptions options = sourceOptions(arguments.source);
+  stored_ = driver::Source::load(preparation.emplace(*arguments.prepared, party), options.defines);
+  requireSameProgram(given, options, *preparation);
 }
 
 Party::Party(plan::Party party, Task &task, const InputArguments &input,
