@@ -21,18 +21,22 @@ size_t chunkWidth(size_t remaining) {
   return std::min(kMaxWidth, (remaining + kBlockBits - 1) / kBlockBits);
 }
 
-/// Writes the columns of a chunk to the start of `labels`, and returns the rest.
-std::span<Block> takeColumns(std::span<const Block> chunk, std::span<Block> labels) {
+/// Writes the columns of a chunk to the start of `labels`, and returns the rest. Spoils the chunk.
+std::span<Block> takeColumns(std::span<Block> chunk, std::span<Block> labels) {
+  constexpr size_t kAtOnce = 2 * kBlockBits;
   const size_t width = chunk.size() / kBaseTransfers;
-  const size_t whole = std::min(width, labels.size() / kBlockBits);
-  for (size_t i = 0; i < whole; ++i)
-    transposeBits(&chunk[i], width, &labels[i * kBlockBits]);
-  const std::span<Block> rest = labels.subspan(whole * kBlockBits);
-  if (whole == width)
-    return rest;
-  SecretVector<Block> last(kBlockBits);
-  transposeBits(&chunk[whole], width, last.data());
-  std::copy_n(last.begin(), rest.size(), rest.begin());
+  size_t block = 0;
+  for (; block < width && labels.size() >= kAtOnce; block += 2) {
+    transposeTwoSquares(&chunk[block], width, labels.data());
+    labels = labels.subspan(kAtOnce);
+  }
+  if (block == width)
+    return labels;
+  SecretVector<Block> last(2 * kAtOnce);
+  for (size_t k = 0; k < kBaseTransfers; ++k)
+    std::copy_n(&chunk[k * width + block], width - block, &last[2 * k]);
+  transposeTwoSquares(last.data(), 2, &last[kAtOnce]);
+  std::copy_n(&last[kAtOnce], labels.size(), labels.begin());
   return {};
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/schedule/gate_kinds.h"
 
 #include <algorithm>
+#include <future>
 #include <set>
 
 namespace wavegate::formats {
@@ -190,9 +191,17 @@ Figures figures(const plan::Plan &plan, const schedule::Schedule &schedule) {
     result.stores.push_back(
         {plan.stores[i].name, plan.stores[i].bits, schedule.storeLabels(i), plan.stores[i].window});
   const schedule::GateKinds kinds(plan, schedule.garbling());
-  for (size_t i = 0; i < plan.stages.size(); ++i) {
-    const Peaks &peaks =
-        result.stages.emplace_back(StageDescriber(plan, schedule, kinds, i).run()).peaks;
+  // Walking the slices of a large grid takes seconds, so those stages go side by side.
+  constexpr uint64_t kManySlices = 100'000;
+  std::vector<std::future<StageFigures>> stages;
+  stages.reserve(plan.stages.size());
+  for (size_t i = 0; i < plan.stages.size(); ++i)
+    stages.push_back(std::async(schedule.stageTotals()[i].slices >= kManySlices
+                                    ? std::launch::async
+                                    : std::launch::deferred,
+                                [&, i] { return StageDescriber(plan, schedule, kinds, i).run(); }));
+  for (std::future<StageFigures> &stage : stages) {
+    const Peaks &peaks = result.stages.emplace_back(stage.get()).peaks;
     raise(result.peaks.slot, peaks.slot);
     raise(result.peaks.slice, peaks.slice);
     raise(result.peaks.task, peaks.task);

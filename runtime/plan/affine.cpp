@@ -35,8 +35,6 @@ void failOverflow() {
   fail(Fault::Input, "a size or position is too large: it does not fit in 64 bits");
 }
 
-int64_t Interval::count() const { return empty() ? 0 : checkedAdd(checkedSubtract(high, low), 1); }
-
 Affine Affine::variable(size_t number) {
   Affine result;
   result.coefficients_.resize(number + 1);

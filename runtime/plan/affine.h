@@ -43,7 +43,9 @@ struct Interval {
 
   [[nodiscard]] bool empty() const { return low > high; }
   [[nodiscard]] bool contains(int64_t value) const { return low <= value && value <= high; }
-  [[nodiscard]] int64_t count() const;
+  [[nodiscard]] int64_t count() const {
+    return empty() ? 0 : checkedAdd(checkedSubtract(high, low), 1);
+  }
   /// The least interval that holds both.
   [[nodiscard]] Interval hull(Interval other) const {
     if (empty() || other.empty())

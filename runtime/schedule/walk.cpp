@@ -13,7 +13,6 @@ bool runsAhead(const StageLayout &stage) { return stage.source->pace == plan::Pa
 
 void RowWalker::start(const StageLayout &stage, int64_t slice) {
   stage_ = &stage;
-  row_[0] = slice;
   started_ = false;
   pieces_.clear();
   if (!stage.slices.contains(slice))
@@ -21,7 +20,7 @@ void RowWalker::start(const StageLayout &stage, int64_t slice) {
   for (const ClassLayout &slots : stage.classes)
     for (const Outline &outline : slots.pieces)
       if (outline.slices().contains(slice - slots.source->lag))
-        pieces_.push_back({&slots, &outline});
+        pieces_.push_back({&slots, &outline, slice - slots.source->lag});
 }
 
 bool RowWalker::next() {
@@ -59,18 +58,12 @@ bool RowWalker::advance() {
   return true;
 }
 
-Coordinates RowWalker::pointOf(const Piece &piece) const {
-  Coordinates point = row_;
-  point[0] -= piece.slots->source->lag;
-  return point;
-}
-
-plan::Interval RowWalker::valuesOf(const Piece &piece, size_t k) const {
-  const Coordinates point = pointOf(piece);
+plan::Interval RowWalker::valuesOf(const Piece &piece, size_t k) {
+  row_[0] = piece.slice;
   for (size_t earlier = 1; earlier < k; ++earlier)
-    if (!piece.outline->values(earlier, point).contains(point[earlier]))
+    if (!piece.outline->values(earlier, row_).contains(row_[earlier]))
       return {};
-  return piece.outline->values(k, point);
+  return piece.outline->values(k, row_);
 }
 
 void RowWalker::collect(const Piece &piece) {
@@ -88,11 +81,14 @@ void RowWalker::collect(const Piece &piece) {
       runs_.erase(runs_.begin() + i);
     }
   }
-  Coordinates point = pointOf(piece);
-  point[frame.box.size() - 1] = lanes.low;
-  Run &run = runs_.emplace_back(Run{stage_, piece.slots, {}, lanes.low, lanes.count()});
+  // Field by field, since this is the inner loop of checking and counting a large grid.
+  Run &run = runs_.emplace_back();
+  run.stage = stage_;
+  run.slots = piece.slots;
+  run.firstLane = row_[frame.box.size() - 1] = lanes.low;
+  run.lanes = lanes.count();
   for (size_t i = 0; i < frame.indices.size(); ++i)
-    run.first[i] = frame.indices[i].evaluate(point);
+    run.first[i] = frame.indices[i].evaluate(row_);
 }
 
 WavefrontWalker::WavefrontWalker(const WavefrontLayout &wavefront)

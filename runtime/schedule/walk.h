@@ -29,11 +29,12 @@ private:
   struct Piece {
     const ClassLayout *slots;
     const Outline *outline;
+    int64_t slice; ///< Less its class's lag.
   };
 
   bool advance();
-  [[nodiscard]] Coordinates pointOf(const Piece &piece) const;
-  [[nodiscard]] plan::Interval valuesOf(const Piece &piece, size_t k) const;
+  /// Leaves the piece's slice in row_.
+  [[nodiscard]] plan::Interval valuesOf(const Piece &piece, size_t k);
   void collect(const Piece &piece);
 
   const StageLayout *stage_ = nullptr;

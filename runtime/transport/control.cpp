@@ -12,6 +12,8 @@ constexpr MessageType kGiveUp = 1;
 
 constexpr size_t kMaxBacklogBytes = 1 << 20;
 constexpr size_t kMaxInboxBytes = 8 << 20;
+constexpr size_t kLargeMessageBytes = 64 << 10;
+constexpr size_t kMaxSpareMessages = 32;
 /// What a message costs beyond its bytes, so that empty ones fill the inbox too.
 constexpr size_t kMessageOverhead = 64;
 /// How long a party that gave up waits for its reason to be taken.
@@ -91,6 +93,12 @@ Control::Message Control::receive() {
   if (inboxWasFull_)
     wake_.ring();
   return message;
+}
+
+void Control::recycle(SecretVector<std::byte> bytes) {
+  const std::lock_guard lock(mutex_);
+  if (bytes.size() >= kLargeMessageBytes && spare_.size() < kMaxSpareMessages)
+    spare_.push_back(std::move(bytes));
 }
 
 void Control::announceAlarm() noexcept try {
@@ -177,7 +185,12 @@ bool Control::readMessage() {
       if (length > kMaxMessageBytes)
         fail(Fault::Peer, "the peer sent a message of {} bytes, past the limit of {}", length,
              kMaxMessageBytes);
-      incoming_ = {static_cast<MessageType>(header_[0]), SecretVector<std::byte>(length)};
+      incoming_.type = static_cast<MessageType>(header_[0]);
+      if (length >= kLargeMessageBytes && !spare_.empty()) {
+        incoming_.bytes = std::move(spare_.back());
+        spare_.pop_back();
+      }
+      incoming_.bytes.resize(length);
     }
   }
   return true;

@@ -53,6 +53,8 @@ public:
 
   void send(MessageType type, std::span<const std::byte> bytes);
   [[nodiscard]] Message receive();
+  /// Takes back the memory of a message, for a later one: fresh pages cost as much as decrypting.
+  void recycle(SecretVector<std::byte> bytes);
   /// Sends the reason of the raised alarm now, in case the process ends next.
   void announceAlarm() noexcept;
 
@@ -78,6 +80,7 @@ private:
   Message incoming_;
   size_t filled_ = 0; // Of the header and the incoming message together.
   std::deque<Message> inbox_;
+  std::vector<SecretVector<std::byte>> spare_;
   size_t inboxBytes_ = 0;
   Vigil vigil_{timing_};
   bool inboxWasFull_ = false;

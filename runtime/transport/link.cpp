@@ -127,11 +127,12 @@ void Link::sendExactly(MessageType type, std::span<const std::byte> bytes) {
 void Link::receiveExactly(MessageType type, std::span<std::byte> bytes) {
   do {
     const size_t count = std::min(bytes.size(), kPieceBytes);
-    const SecretVector<std::byte> piece = receive(type, count);
+    SecretVector<std::byte> piece = receive(type, count);
     if (piece.size() != count)
       state_->reject(fmt::format("the peer sent {} bytes in a message of type {}, in place of {}",
                                  piece.size(), type, count));
     std::copy(piece.begin(), piece.end(), bytes.begin());
+    state_->control->recycle(std::move(piece));
     bytes = bytes.subspan(count);
   } while (!bytes.empty());
 }

@@ -156,11 +156,11 @@ TEST(Transpose, MovesEveryBit) {
   std::vector<Block> from(128 * kStride);
   for (Block &block : from)
     block = {random(), random()};
-  std::vector<Block> to(128);
-  transposeBits(from.data(), kStride, to.data());
+  std::vector<Block> to(256);
+  transposeTwoSquares(std::vector(from).data(), kStride, to.data());
   for (size_t row = 0; row < 128; ++row)
-    for (size_t column = 0; column < 128; ++column)
-      ASSERT_EQ(bitOf(to[column], row), bitOf(from[row * kStride], column));
+    for (size_t column = 0; column < 256; ++column)
+      ASSERT_EQ(bitOf(to[column], row), bitOf(from[row * kStride + column / 128], column % 128));
 }
 
 TEST(BaseOt, GivesTheChosenKeysAndNoTwoAlike) {
