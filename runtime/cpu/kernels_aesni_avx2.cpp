@@ -8,7 +8,8 @@
 namespace wavegate::cpu {
 namespace {
 
-struct Wide : Avx2Blocks<Wide> {};
+struct WithAesNi;
+using Wide = Avx2Blocks<WithAesNi>;
 using Pair = Wide::Vector;
 
 /// Two independent sets of keys hide the latency of a round of the schedule.

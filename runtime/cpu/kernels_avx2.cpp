@@ -4,7 +4,9 @@
 namespace wavegate::cpu {
 namespace {
 
-struct VaesAvx2 : Avx2Blocks<VaesAvx2> {
+struct WithVaes;
+
+struct VaesAvx2 : Avx2Blocks<WithVaes> {
   static constexpr size_t kInFlight = 4;
   static constexpr bool kUnrollsRounds = true;
 

@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(kMaxBlockThreads, 1) runBatch(const BatchArgum
 __device__ __forceinline__ Label *withoutHistory(Label *address) {
   const unsigned long long bits = __shfl_sync(
       kWholeWarp, reinterpret_cast<unsigned long long>(address), threadIdx.x % kWarpThreads);
-  memcpy(&address, &bits, sizeof bits);
+  memcpy(static_cast<void *>(&address), &bits, sizeof bits);
   __builtin_assume(__isGlobal(address));
   return address;
 }
