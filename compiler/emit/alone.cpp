@@ -1,5 +1,5 @@
 // A bit that a party works out alone takes 16 bytes to enter, as a label or a transfer, and an AND
-// gate takes 32. So gates move where they have fewer than twice as many results as ANDs.
+// gate up to 32. So gates move where they have fewer than twice as many results as ANDs.
 #include "compiler/emit/hoist.h"
 #include "compiler/emit/parts.h"
 

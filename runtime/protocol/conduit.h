@@ -13,8 +13,8 @@ class Preparation;
 
 namespace wavegate::protocol {
 
-/// Hides prepared tables from Bob until his input is fixed (Bellare, Hoang and Rogaway, ePrint
-/// 2012/564). Row n is XORed with AES(mask key, n), for a big-endian n: the key's CTR stream.
+/// Hides prepared tables from Bob until his input is fixed, after Bellare, Hoang and Rogaway. Row n
+/// is XORed with AES(mask key, n), for a big-endian n: the key's CTR stream.
 using TableMask = crypto::Prg;
 
 /// Where tables go to or come from. The members are those of transport::Stream.

@@ -1,6 +1,6 @@
-// Bob's labels come from transfers on random bits r (Beaver, Crypto 1995). Alice has rows Q and Bob
-// T = Q ⊕ r·Δ. For his input y he sends e = y ⊕ r, and gets D = Q ⊕ W0 ⊕ e·Δ, where W0 is the
-// wire's label for 0. W0 is drawn on its own, or D would show Δ. T ⊕ D is then the label of y.
+// Bob's labels come from transfers on random bits r. Alice has rows Q, and Bob T = Q ⊕ r·Δ. For his
+// input y he sends e = y ⊕ r, and gets D = Q ⊕ W0 ⊕ e·Δ, where W0 is the wire's label for 0. W0 is
+// drawn on its own, or D would show Δ. T ⊕ D is then the label of y.
 #include "runtime/protocol/prepared_run.h"
 
 #include "runtime/clear/simulate.h"
