@@ -27,9 +27,10 @@ public:
         ones(), inputs, expected, ands_ - 1, std::min(slots() * kStepsPerSlot, kMaxSearchSteps));
     if (!found)
       return;
-    build(*found);
-    if (simulate() != expected)
+    // Before it is built: gates then fold by how the leaves are related, which the rows ignore.
+    if (outputsOf(*found, std::move(inputs)) != expected)
       throw std::logic_error("a synthesised slot differs from its source");
+    build(*found);
   }
 
 private:
@@ -126,6 +127,22 @@ private:
     results.reserve(outputs_.size());
     for (const Literal *output : outputs_)
       results.push_back(of(*output));
+    return results;
+  }
+
+  [[nodiscard]] std::vector<Column> outputsOf(const Synthesis &synthesis,
+                                              std::vector<Column> signals) const {
+    signals.insert(signals.begin(), ones());
+    const auto sum = [&](uint32_t mask) {
+      Column column = 0;
+      for (; mask != 0; mask &= mask - 1)
+        column ^= signals[std::countr_zero(mask)];
+      return column;
+    };
+    for (const auto &[a, b] : synthesis.ands)
+      signals.push_back(sum(a) & sum(b));
+    std::vector<Column> results(synthesis.outputs.size());
+    std::ranges::transform(synthesis.outputs, results.begin(), sum);
     return results;
   }
 
