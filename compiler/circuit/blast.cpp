@@ -2,6 +2,7 @@
 
 #include "compiler/circuit/arithmetic.h"
 #include "compiler/circuit/demand.h"
+#include "compiler/circuit/gate_limit.h"
 #include "compiler/grid/class_ranges.h"
 
 #include <llvm/IR/Constants.h>
@@ -25,6 +26,7 @@ public:
         demand_(unit, function, ranges, publics_), xag_(netlist_.xag), prefersShallow_(shallow) {}
 
   Netlist run(std::span<const llvm::WeakTrackingVH> callResults) {
+    requireFewGates(function_, demand_, publics_);
     for (const llvm::Argument &index : function_.args())
       define(index);
     uint32_t phase = 0;

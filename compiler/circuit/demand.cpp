@@ -60,6 +60,12 @@ unsigned Demand::bitsOf(const llvm::Value *value) const {
   return range.isSingleElement() ? 0 : std::min(bits_.lookup(value), grid::magnitudeBits(range));
 }
 
+unsigned Demand::widthOfTerm(const llvm::Value *value) const {
+  return isGathered(value)
+             ? std::min(gathered_.lookup(value), grid::magnitudeBits(ranges_.of(value)))
+             : bitsOf(value);
+}
+
 void Demand::need(const llvm::Value *value, unsigned bits) {
   if (!llvm::isa<llvm::Constant>(value)) {
     unsigned &needed = bits_[value];

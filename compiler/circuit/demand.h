@@ -13,6 +13,8 @@ public:
 
   /// How many bits to compute: those that are needed and that the range does not imply.
   [[nodiscard]] unsigned bitsOf(const llvm::Value *value) const;
+  /// The same, also for a value that is gathered.
+  [[nodiscard]] unsigned widthOfTerm(const llvm::Value *value) const;
   [[nodiscard]] bool isNeeded(const llvm::Value *value) const { return bits_.contains(value); }
   /// Whether a sum takes the instruction's operands as terms, in place of its result.
   [[nodiscard]] bool isGathered(const llvm::Value *value) const {

@@ -1,12 +1,9 @@
 #include "compiler/circuit/xag.h"
 
-#include "runtime/support/error.h"
+#include "compiler/circuit/gate_limit.h"
 
 namespace wavegate::circuit {
 namespace {
-
-/// One circuit of this many gates takes about 3 GB to compile.
-constexpr uint32_t kMaxNodes = 1 << 25;
 
 /// Multiplying by an odd number keeps keys distinct and spreads both halves over the hash table.
 uint64_t keyOf(Literal a, Literal b) {
@@ -81,10 +78,7 @@ Literal Xag::makeMajority(Literal a, Literal b, Literal c) {
 
 Literal Xag::append(Node node) {
   if (size() >= kMaxNodes)
-    fail(Fault::Input,
-         "the program unrolls to more than the limit of {} gates in one circuit; "
-         "a grid keeps repeated work rolled",
-         kMaxNodes);
+    refuseGates();
   nodes_.push_back(node);
   return {size() - 1, false};
 }

@@ -10,7 +10,15 @@ namespace {
 using Generated = lang::SfdlParser;
 using antlr4::Token;
 
-/// Bounds the recursion of the generated parser.
+/// The rules whose parts nest in our tree, though they stand in a row here.
+bool nestsItsParts(const antlr4::ParserRuleContext &rule) {
+  const size_t index = rule.getRuleIndex();
+  return index == Generated::RuleChain || index == Generated::RuleWidth ||
+         index == Generated::RuleOperand || index == Generated::RulePlace ||
+         index == Generated::RuleType;
+}
+
+/// Bounds the recursion of the generated parser, and stops it in a row that is far too long.
 class DepthGuard : public antlr4::tree::ParseTreeListener {
 public:
   DepthGuard(TokenText text, Reporter &reporter) : text_(text), reporter_(reporter) {}
@@ -18,6 +26,9 @@ public:
   void enterEveryRule(antlr4::ParserRuleContext *rule) override {
     if (++depth_ > kMaxDepth)
       reporter_.reject(text_.rangeOf(rule->start), messages::kTooDeep, kMaxDepth);
+    const auto *row = static_cast<antlr4::ParserRuleContext *>(rule->parent);
+    if (row != nullptr && row->children.size() > 4 * kMaxDepth && nestsItsParts(*row))
+      reporter_.reject(text_.rangeOf(row->start), messages::kTooDeep, kMaxDepth);
   }
   void exitEveryRule(antlr4::ParserRuleContext * /*rule*/) override { --depth_; }
   void visitTerminal(antlr4::tree::TerminalNode * /*node*/) override {}

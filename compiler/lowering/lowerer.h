@@ -148,6 +148,7 @@ private:
 
   // statements.cpp
   void run(const Stmt &stmt);
+  [[noreturn]] void rejectAsTooLong(const Stmt &stmt);
   void runUnchecked(const Stmt &stmt);
   void runAssignment(const Expr &target, const Expr &source);
   void assign(const Place &target, const Expr &source);

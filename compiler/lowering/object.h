@@ -13,6 +13,7 @@ using frontend::Type;
 /// Thrown where a program unrolls to more than the compiler allows.
 struct TooLong {};
 constexpr int64_t kMaxUnrolled = int64_t{1} << 24;
+constexpr int64_t kMaxOutputCells = int64_t{1} << 22;
 
 struct Object;
 

@@ -13,11 +13,6 @@ using frontend::Op;
 using plan::Affine;
 using Kind = CellRole::Kind;
 
-/// The most passes that are unrolled where their number does not vary. Unrolling finds smaller
-/// circuits, above all if the passes must wait for each other.
-constexpr int64_t kMaxFixedPasses = 256;
-constexpr int64_t kMaxFixedSerialPasses = 4096;
-
 struct CarriedCell {
   uint32_t variable;
   int64_t cell;

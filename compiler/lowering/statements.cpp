@@ -1,4 +1,5 @@
 #include "compiler/lowering/outputs.h"
+#include "compiler/lowering/step_count.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -36,17 +37,20 @@ Lowerer::Lowerer(Context &context, Body &body, SlotState *slot, Frame *frame)
 
 void Lowerer::lowerEntry() {
   const Function &entry = *context_.program.entry;
+  const Type &output = *entry.variables[Function::kResult].type;
+  if (output.cells > kMaxOutputCells)
+    reject(entry.head.name.range,
+           fmt::format("the output has more than {} values", kMaxOutputCells),
+           "give the parties less");
+  if (const Stmt *stmt = findTooLong(context_.program))
+    rejectAsTooLong(*stmt);
   Frame frame = makeFrame(entry);
   frame_ = &frame;
   if (context_.input != nullptr)
     frame.variables[Function::kFirstParameter].object->backing.kind = Backing::Kind::Input;
   run(entry.body);
 
-  const Place &result = frame.variables[Function::kResult];
-  if (result.type->cells > kMaxUnrolled)
-    reject(entry.head.name.range, fmt::format("the output has more than {} values", kMaxUnrolled),
-           "give the parties less");
-  writeOutputs(*this, result, entry.head.name.range);
+  writeOutputs(*this, frame.variables[Function::kResult], entry.head.name.range);
   integers_.builder().CreateRetVoid();
   frame_ = nullptr;
 }
@@ -55,6 +59,11 @@ void Lowerer::reject(frontend::SourceRange where, std::string_view message,
                      std::string_view remedy) {
   context_.diagnostics.error(where, message).help(remedy).throwIfErrors();
   throw std::logic_error("an error was not counted");
+}
+
+void Lowerer::rejectAsTooLong(const Stmt &stmt) {
+  reject(stmt.range, fmt::format("the program unrolls to more than {} steps", kMaxUnrolled),
+         "write repeated work as a grid, which is never unrolled");
 }
 
 void Lowerer::requirePublic(Value *value, const Expr &expr, std::string_view what,
@@ -75,8 +84,7 @@ void Lowerer::run(const Stmt &stmt) {
       throw TooLong();
     runUnchecked(stmt);
   } catch (const TooLong &) {
-    reject(stmt.range, fmt::format("the program unrolls to more than {} steps", kMaxUnrolled),
-           "write repeated work as a grid, which is never unrolled");
+    rejectAsTooLong(stmt);
   } catch (const TooWide &) {
     reject(stmt.range, "a value in this statement needs millions of bits",
            "store a part of the expression in a variable, which keeps only its low bits");

@@ -149,7 +149,9 @@ Affine rowMajor(std::span<const Interval> box) {
 }
 
 void refuseRows(const plan::Stage &stage) {
-  fail(Fault::Input, "{} is too large: its slices have over {} rows", stage.name, kMaxStageRows);
+  fail(Fault::Input,
+       "the grid {} is too large: its slices pass the limit of {} rows; use smaller sizes",
+       stage.name, kMaxStageRows);
 }
 
 int64_t StageLayout::sliceVolume() const {

@@ -169,9 +169,30 @@ private:
   std::vector<Tally> tallies_; // For each stage.
 };
 
+/// Walking would take half a minute to reach the limit, so a sample of the slices comes first.
+void requireFewRows(const WavefrontLayout &wavefront) {
+  constexpr int64_t kSamples = 256;
+  int64_t rows = 0;
+  for (const StageLayout &stage : wavefront.stages) {
+    if (stage.frame.box.size() <= 2)
+      continue;
+    const int64_t stride = std::max<int64_t>(stage.slices.count() / kSamples, 1);
+    RowWalker walker;
+    for (int64_t slice = stage.slices.low + stride / 2; slice <= stage.slices.high;
+         slice += stride) {
+      walker.start(stage, slice);
+      rows += stride * std::min(walker.countRows(kMaxStageRows / stride), kMaxStageRows + 1);
+      if (rows > kMaxStageRows)
+        refuseRows(*stage.source);
+    }
+  }
+}
+
 } // namespace
 
 void survey(Layout &layout) {
+  for (const WavefrontLayout &wavefront : layout.wavefronts)
+    requireFewRows(wavefront);
   Survey walker(layout);
   for (const WavefrontLayout &wavefront : layout.wavefronts)
     walker.walk(wavefront);

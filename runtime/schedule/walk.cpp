@@ -31,6 +31,14 @@ bool RowWalker::next() {
   return !runs_.empty();
 }
 
+int64_t RowWalker::countRows(int64_t most) {
+  const size_t innermost = stage_->frame.box.size() - 2;
+  int64_t rows = 0;
+  while (rows <= most && !pieces_.empty() && advance())
+    rows += 1 + last_[innermost] - std::exchange(row_[innermost], last_[innermost]);
+  return rows;
+}
+
 /// Counts through the coordinates between the slice and the lanes, like an odometer.
 bool RowWalker::advance() {
   const size_t lanes = stage_->frame.box.size() - 1;

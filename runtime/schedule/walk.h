@@ -21,6 +21,10 @@ public:
   /// Moves to the next row that has slots, or returns false after the last.
   bool next();
 
+  /// In place of next(): counts the slice's rows without visiting each, and stops past `most`.
+  /// Only for a stage that may have several.
+  [[nodiscard]] int64_t countRows(int64_t most);
+
   [[nodiscard]] const std::vector<Run> &runs() const { return runs_; }
   /// The last index of a serial stage.
   [[nodiscard]] int64_t pass() const { return row_[1]; }
