@@ -17,8 +17,11 @@ option(WAVEGATE_TESTS "Build the tests" ON)
 option(WAVEGATE_WERROR "Treat the compiler's warnings as errors" ON)
 option(WAVEGATE_UNITY "Compile the files of each library together" ON)
 set(WAVEGATE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+set(WAVEGATE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+option(WAVEGATE_FUZZ "Build the fuzzer, with Clang's libFuzzer" OFF)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(runtime)

@@ -6,6 +6,10 @@ function(wavegate_configure target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-ffunction-sections;-fdata-sections>")
   target_link_options(${target} PRIVATE -Wl,--gc-sections)
+  get_target_property(kind ${target} TYPE)
+  if(WAVEGATE_SANITIZE AND kind STREQUAL "EXECUTABLE")
+    target_link_libraries(${target} PRIVATE wavegate_sanitizer_options)
+  endif()
   # Most of a file's build time, and of clang-tidy's, goes into library headers. So a target's
   # files are compiled together, and names in their unnamed namespaces must not clash.
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${WAVEGATE_UNITY} UNITY_BUILD_BATCH_SIZE 16)

@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(unit)
+add_subdirectory(fuzz)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_program(WAVEGATE_LIT NAMES lit.py lit HINTS ${LLVM_INSTALL_PREFIX}/build/utils/lit REQUIRED)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What tools/quickstart and tools/check share. Source it from the root of the project.
+# What the scripts beside it share. Source it from the root of the project.
 
 build=build
 
@@ -9,6 +9,11 @@ build_packages=(
   g++ cmake ninja-build python3 llvm-19-dev antlr4 libantlr4-runtime-dev uuid-dev libisl-dev
   libgmp-dev libsodium-dev libfmt-dev nlohmann-json3-dev libcli11-dev libssl-dev zlib1g-dev
   libzstd-dev libxxhash-dev
+)
+
+# shellcheck disable=SC2034
+test_packages=(
+  llvm-19-tools libgtest-dev libgmock-dev clang-19 libclang-rt-19-dev valgrind iproute2
 )
 
 # install_packages PACKAGE... installs those that are missing.
@@ -39,6 +44,12 @@ install_packages() {
 configure() {
   # NVIDIA's packages leave nvcc off the PATH.
   PATH=$PATH:/usr/local/cuda/bin cmake -S . -B "$build" -G Ninja "$@"
+}
+
+# configure_sanitized SANITIZERS [CMAKE OPTION...]
+configure_sanitized() {
+  configure -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 -DWAVEGATE_CUDA=OFF \
+    -DWAVEGATE_SANITIZE="$1" "${@:2}"
 }
 
 # compile TARGET

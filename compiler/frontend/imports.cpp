@@ -2,6 +2,7 @@
 
 #include "compiler/frontend/frontend.h"
 #include "compiler/frontend/module.h"
+#include "runtime/support/encoding.h"
 #include "runtime/support/files.h"
 
 #include <map>

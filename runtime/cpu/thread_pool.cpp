@@ -1,6 +1,7 @@
 #include "runtime/cpu/thread_pool.h"
 
 #include "runtime/support/error.h"
+#include "runtime/support/secret.h"
 
 #include <algorithm>
 
@@ -83,6 +84,7 @@ void ThreadPool::run(uint32_t count, unsigned threads, const Task &task) {
 }
 
 void ThreadPool::serve(unsigned thread) {
+  const StackWiper wiper;
   while (true) {
     members_[thread].called.wait();
     if (stopping_)

@@ -43,11 +43,13 @@ void startSodium() {
 }
 
 void checkOwn(int status) {
+  makePublic(status);
   if (status != 0)
     fail(Fault::Machine, "libsodium failed during oblivious transfer");
 }
 
 void checkPeer(bool isValid) {
+  makePublic(isValid);
   if (!isValid)
     fail(Fault::Peer, "the other party sent an invalid curve point during oblivious transfer");
 }

@@ -2,6 +2,10 @@
 
 #include <cstdint>
 
+#if __has_include(<valgrind/memcheck.h>)
+#include <valgrind/memcheck.h>
+#endif
+
 namespace wavegate::crypto {
 
 /// `value`, with the optimiser kept from learning that it is a single bit, so that a mask made
@@ -9,6 +13,15 @@ namespace wavegate::crypto {
 [[nodiscard]] inline uint64_t opaque(uint64_t value) {
   __asm__("" : "+r"(value));
   return value;
+}
+
+/// Marks a value that came from secrets or from randomness as one that anybody may know. Only the
+/// constant-time test notices: it has valgrind report every branch on the others.
+template <typename T>
+void makePublic([[maybe_unused]] T &value) {
+#ifdef VALGRIND_MAKE_MEM_DEFINED
+  VALGRIND_MAKE_MEM_DEFINED(&value, sizeof value);
+#endif
 }
 
 } // namespace wavegate::crypto

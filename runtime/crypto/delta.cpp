@@ -14,7 +14,9 @@ Delta::~Delta() { sodium_memzero(&bits_, sizeof bits_); }
 std::optional<uint8_t> Delta::decode(Block zero, Block label) const {
   const uint8_t bit = (zero ^ label).colour();
   const Block difference = encode(zero, bit) ^ label;
-  if (opaque(difference.low | difference.high) != 0)
+  bool isGenuine = opaque(difference.low | difference.high) == 0;
+  makePublic(isGenuine);
+  if (!isGenuine)
     return std::nullopt;
   return bit;
 }

@@ -20,10 +20,6 @@ WideSteps::WideSteps(const Gpu &gpu, bool garbles, const schedule::Code &code, u
     bytes += ListUpload::bytesFor<schedule::LaneOp>(codes.back().ops.size());
     laneRegisters_ = std::max(laneRegisters_, codes.back().registers);
   }
-  registers_ = Memory::onDeviceIfRoom(
-      size_t{multiprocessors_} * blockThreads_ * laneRegisters_ * sizeof(Label), Contents::Secret);
-  if (!registers_)
-    return;
   upload_.emplace(bytes);
   for (size_t i = 0; i < codes.size(); ++i)
     if (!codes[i].ops.empty())
@@ -31,8 +27,17 @@ WideSteps::WideSteps(const Gpu &gpu, bool garbles, const schedule::Code &code, u
   upload_->send(stream);
 }
 
-std::vector<uint32_t> WideSteps::find(const schedule::Batch &batch,
-                                      std::vector<LaneJob> &jobs) const {
+bool WideSteps::obtainRegisters() {
+  if (!registers_)
+    registers_ = Memory::onDeviceIfRoom(size_t{multiprocessors_} * blockThreads_ * laneRegisters_ *
+                                            sizeof(Label),
+                                        Contents::Secret);
+  if (!registers_)
+    programs_.clear();
+  return registers_.has_value();
+}
+
+std::vector<uint32_t> WideSteps::find(const schedule::Batch &batch, std::vector<LaneJob> &jobs) {
   jobs.resize(batch.jobs.size());
   std::vector<uint32_t> stepWarps;
   stepWarps.reserve(batch.steps.size());
@@ -51,7 +56,8 @@ std::vector<uint32_t> WideSteps::find(const schedule::Batch &batch,
       lanes += job.lanes;
     }
     // Warps that are mostly empty do not count.
-    stepWarps.push_back(suits && lanes > uint64_t{leastWarps_ - 1} * kWarpThreads ? warps : 0);
+    suits = suits && lanes > uint64_t{leastWarps_ - 1} * kWarpThreads;
+    stepWarps.push_back(suits && obtainRegisters() ? warps : 0);
   }
   return stepWarps;
 }

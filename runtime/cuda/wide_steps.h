@@ -18,7 +18,7 @@ public:
   /// Fills `jobs` with an entry for each of the batch's. Returns the warps of each step, or 0 for
   /// one that is not wide.
   [[nodiscard]] std::vector<uint32_t> find(const schedule::Batch &batch,
-                                           std::vector<LaneJob> &jobs) const;
+                                           std::vector<LaneJob> &jobs);
 
   /// `jobs` is the uploaded result of find().
   void launch(const void *kernel, uint32_t tableBytes, const BatchArguments &batch,
@@ -26,6 +26,9 @@ public:
               const Stream &stream) const;
 
 private:
+  /// They may take gigabytes, so they wait for a step that needs them, and yield to held tables.
+  bool obtainRegisters();
+
   uint32_t multiprocessors_;
   uint32_t blockThreads_;
   uint32_t leastWarps_;

@@ -34,7 +34,7 @@ public:
 /// A back end: it holds one party's labels, and garbles or evaluates batches. The garbler's label
 /// memory holds labels for 0, and the evaluator's the labels of the actual values.
 ///
-/// An engine allocates all that it needs when it is made, and wipes its labels when it is
+/// An engine allocates all that it must have when it is made, and wipes its labels when it is
 /// destroyed. One thread drives it; others may only read or fill buffers that no started batch is
 /// using. Failures are Errors of Fault::Machine.
 class Engine {

@@ -60,8 +60,7 @@ void saveShdl(const Netlist &netlist, const fs::path &path) {
     fail(Fault::Usage, "SHDL takes two files, so {} will not do; give a name such as out.circuit",
          path.string());
   const ShdlText text = formatShdl(netlist);
-  writeFile(path, text.circuit);
-  writeFile(usualFormatFile(path), text.format);
+  writeFiles({{path, text.circuit}, {usualFormatFile(path), text.format}});
 }
 
 void saveBristol(const Netlist &netlist, const fs::path &path) {

@@ -112,7 +112,10 @@ void writeParts(const plan::Plan &plan, const fs::path &folder, std::string_view
     writePart(folder / files[i].circuit, text.circuit, kMaxCircuitFileBytes);
     writePart(folder / files[i].format, text.format, kMaxCircuitFileBytes);
   }
-  writePart(folder / kPlanFile, formatPlanJson(plan, files, atMost, version), kMaxPlanJsonBytes);
+  const std::string json = formatPlanJson(plan, files, atMost, version);
+  if (const auto excess = excessOf(json, kPlanJsonLimits))
+    fail(Fault::Input, "the plan is too large to save: {}", *excess);
+  writePart(folder / kPlanFile, json, kMaxPlanJsonBytes);
 }
 
 [[noreturn]] void refuseFolder(const fs::path &folder, std::string_view reason) {
@@ -209,6 +212,13 @@ void savePlan(const plan::Plan &plan, const fs::path &folder, std::string_view v
     fail(badPath ? Fault::Usage : Fault::Machine, "cannot write {}: {}", folder.string(),
          code.message());
   }
+}
+
+bool holdsOnlyAPlan(const fs::path &folder) try {
+  replaceableFiles(folder);
+  return true;
+} catch (const Error &) {
+  return false;
 }
 
 bool isPlan(const fs::path &path) {

@@ -3,12 +3,14 @@
 
 #include "runtime/formats/figures.h"
 #include "runtime/formats/netlist.h"
+#include "runtime/support/json_shape.h"
 
 #include <functional>
 
 namespace wavegate::formats {
 
 constexpr size_t kMaxPlanJsonBytes = 256 << 20;
+constexpr JsonLimits kPlanJsonLimits = {.values = 1 << 24, .depth = 512};
 
 /// Where a circuit lies in a plan's folder.
 struct CircuitFiles {

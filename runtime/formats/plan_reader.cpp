@@ -11,6 +11,8 @@ namespace {
 using Kind = plan::Type::Kind;
 
 nlohmann::json parseJson(const NamedText &file) {
+  if (const auto excess = excessOf(file.text, kPlanJsonLimits))
+    fail(Fault::Input, "{}: {}", file.name, *excess);
   try {
     return nlohmann::json::parse(file.text);
   } catch (const nlohmann::json::parse_error &error) {

@@ -4,10 +4,9 @@
 #include "runtime/formats/plan_files.h"
 #include "runtime/formats/plan_json.h"
 #include "runtime/support/error.h"
+#include "runtime/support/hex.h"
 
 #include <nlohmann/json.hpp>
-#include <sodium/crypto_hash_sha256.h>
-#include <sodium/utils.h>
 
 #include <bit>
 
@@ -18,14 +17,6 @@ using Json = nlohmann::ordered_json;
 using Kind = plan::Type::Kind;
 
 constexpr size_t kLineWidth = 100;
-
-std::string sha256(std::span<const std::byte> bytes) {
-  std::array<unsigned char, crypto_hash_sha256_BYTES> hash{};
-  crypto_hash_sha256(hash.data(), reinterpret_cast<const unsigned char *>(bytes.data()),
-                     bytes.size());
-  std::array<char, 2 * crypto_hash_sha256_BYTES + 1> digits{};
-  return sodium_bin2hex(digits.data(), digits.size(), hash.data(), hash.size());
-}
 
 template <typename Items, typename Convert>
 Json listOf(const Items &items, Convert convert) {

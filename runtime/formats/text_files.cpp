@@ -1,5 +1,6 @@
 #include "runtime/formats/text_files.h"
 
+#include "runtime/support/encoding.h"
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
 

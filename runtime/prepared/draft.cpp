@@ -37,11 +37,6 @@ bool hasOwnName(const fs::path &entry) {
   return std::ranges::count(kOwnNames, name) > 0 || isUnfinishedPlan(name);
 }
 
-bool isPartOfPlan(const fs::path &file) {
-  return file.filename() == "plan.json" || file.extension() == ".circuit" ||
-         file.extension() == ".fmt";
-}
-
 std::vector<fs::path> entriesOf(const fs::path &folder) {
   std::error_code absent;
   return {fs::directory_iterator(folder, absent), {}};
@@ -51,7 +46,7 @@ std::vector<fs::path> entriesOf(const fs::path &folder) {
 bool isOurs(const Folder &folder) {
   const std::vector<fs::path> entries = entriesOf(folder.path());
   if (!std::ranges::all_of(entries, hasOwnName) ||
-      !std::ranges::all_of(entriesOf(folder.path() / kPlanFolder), isPartOfPlan))
+      (folder.has(kPlanFolder) && !formats::holdsOnlyAPlan(folder.path() / kPlanFolder)))
     return false;
   if (entries.size() == (folder.has(kUnfinishedFile) ? 1 : 0))
     return true;
@@ -94,6 +89,9 @@ Draft::~Draft() try {
 void Draft::clear() const {
   for (const char *name : {kSecretsFile, kUnfinishedFile, kSpentFile})
     folder_.erase(name);
+  // Half a plan could not be told from a user's files, so it goes under the name of a draft.
+  std::error_code absent;
+  fs::rename(folder_.path() / kPlanFolder, folder_.path() / ".plan.cleared", absent);
   // The record goes last, as it shows that the rest is ours.
   for (const fs::path &entry : entriesOf(folder_.path()))
     if (hasOwnName(entry) && entry.filename() != kRecordFile)

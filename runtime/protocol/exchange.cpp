@@ -56,6 +56,7 @@ Exchange::Exchange(transport::Link &link, const Session &session,
       outputs_{schedule.outputAddresses(Party::Alice), schedule.outputAddresses(Party::Bob)} {}
 
 void Exchange::during(Phase &phase, const std::function<void()> &action) {
+  const StackWiper wiper;
   const Stopwatch watch(phase.seconds);
   const transport::Traffic before = link_.traffic();
   givingUpOnFailure(link_, action);
@@ -99,6 +100,7 @@ void Exchange::exchangeStarts(RunKind kind, const SessionId &preparation) {
             .outputBits = {outputs_.alice.size(), outputs_.bob.size()},
             .preparation = preparation};
   crypto::fillRandom(as_writable_bytes(std::span(own.random)));
+  crypto::makePublic(own.random);
   sendPlain(link_, kStart, own);
   const auto peer = receivePlain<Start>(link_, kStart);
   requireSameRun(own, peer);
@@ -132,6 +134,7 @@ void Exchange::startEngine(const EngineFactory &makeEngine) {
 void Exchange::loadInputs(const EngineFactory &makeEngine,
                           const std::function<ByParty<Labels>()> &getLabels) {
   std::future<ByParty<Labels>> pending = std::async(std::launch::async, [&] {
+    const StackWiper wiper;
     const Stopwatch watch(stats_.parts.inputs);
     return givingUpOnFailure(link_, getLabels);
   });

@@ -1,5 +1,6 @@
 #include "runtime/protocol/handshake.h"
 
+#include "runtime/crypto/constant_time.h"
 #include "runtime/crypto/random.h"
 #include "runtime/protocol/messages.h"
 #include "runtime/transport/wire.h"
@@ -107,6 +108,7 @@ std::string describeDigests(const Both<std::string> &digests) {
 Writer writeGreeting(const Greeting &greeting) {
   SessionId random;
   crypto::fillRandom(as_writable_bytes(std::span(random)));
+  crypto::makePublic(random);
   Writer message;
   message.put(kProtocolVersion);
   message.putText(greeting.version);

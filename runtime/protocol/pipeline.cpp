@@ -37,13 +37,13 @@ public:
   /// Hands the next batch's buffer to the conduit.
   void post(Conduit &conduit) {
     const size_t index = posted_++ % size();
-    slots_[index].streamEnd = conduit.post(rowsOf(index));
+    slots_[index].postedEnd = conduit.post(rowsOf(index));
   }
 
   /// Waits for the rows last posted from the buffer that batch `number` uses.
   void await(Conduit &conduit, uint64_t number) const {
     const Stopwatch watch(pipeline_.stats.parts.waitingForLink);
-    conduit.wait(slots_[number % size()].streamEnd);
+    conduit.wait(slots_[number % size()].postedEnd);
   }
 
   void start(engine::HeldTables *held = nullptr) {
@@ -85,8 +85,8 @@ private:
 
   struct Slot {
     schedule::Batch batch;
-    uint64_t end = 0; ///< Of its rows among all, in bytes.
-    uint64_t streamEnd = 0;
+    uint64_t end = 0;       ///< Of its rows among all, in bytes.
+    uint64_t postedEnd = 0; ///< Of the rows last posted, which may be an earlier batch's.
   };
 
   const Pipeline &pipeline_;

@@ -6,6 +6,7 @@
 #include "runtime/clear/simulate.h"
 #include "runtime/crypto/random.h"
 #include "runtime/protocol/exchange.h"
+#include "runtime/support/hex.h"
 
 #include <numeric>
 #include <stdexcept>
@@ -150,20 +151,15 @@ private:
     keep(kBobsOutputZeros, zero.bob);
     sendSheet();
     receiveSheet();
-    draft.finish(hexOf(runId_), secrets_);
+    draft.finish(hexOf(as_bytes(std::span(runId_))), secrets_);
     link_.send(kDone, {});
   }
 
   void storeAsBob(prepared::Draft &draft) {
-    draft.finish(hexOf(runId_), secrets_);
+    draft.finish(hexOf(as_bytes(std::span(runId_))), secrets_);
     sendSheet();
     receiveSheet();
     link_.receiveExactly(kDone, {});
-  }
-
-  static std::string hexOf(const SessionId &id) {
-    std::array<char, 2 * sizeof(SessionId) + 1> digits;
-    return sodium_bin2hex(digits.data(), digits.size(), id.data(), id.size());
   }
 
   Labels secrets_;

@@ -1,1 +1,11 @@
-wavegate_library(support SOURCES files.cpp PUBLIC fmt::fmt-header-only wavegate::sodium)
+wavegate_library(support SOURCES encoding.cpp files.cpp hex.cpp json_shape.cpp secret.cpp
+  PUBLIC wavegate::sodium)
+
+if(fmt_VERSION MATCHES "^9\\.")
+  add_library(wavegate_fmt STATIC fmt_library.cpp)
+  target_include_directories(wavegate_fmt SYSTEM PUBLIC
+    $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_link_libraries(wavegate_support PUBLIC wavegate_fmt)
+else()
+  target_link_libraries(wavegate_support PUBLIC fmt::fmt-header-only)
+endif()

@@ -4,62 +4,27 @@
 #include "runtime/support/error.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
+#include <list>
 
 namespace wavegate {
 namespace {
 
-[[noreturn]] void failToWrite(const std::filesystem::path &path, int cause) {
-  const bool badPath = cause == ENOENT || cause == ENOTDIR || cause == EISDIR || cause == EACCES;
-  fail(badPath ? Fault::Usage : Fault::Machine, "cannot write {}: {}", path.string(),
-       std::strerror(cause));
+constexpr size_t kPieceBytes = 64 << 10;
+
+/// Whether a failed call is worth another try. Standard streams may be inherited as non-blocking.
+bool mayRetry(int descriptor, short event) {
+  pollfd ready{descriptor, event, 0};
+  return errno == EINTR || (errno == EAGAIN && (poll(&ready, 1, -1) > 0 || errno == EINTR));
 }
 
-void appendUtf8(std::string &text, uint32_t code) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  const int tail = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>(0xff80 >> tail | code >> 6 * tail);
-  for (int i = tail - 1; i >= 0; --i)
-    text += static_cast<char>(0x80 | (code >> 6 * i & 0x3f));
-}
-
-std::string fromUtf16(std::string_view bytes, bool bigEndian) {
-  const auto unit = [&](size_t at) -> uint32_t {
-    return static_cast<uint8_t>(bytes[at + bigEndian]) |
-           static_cast<uint8_t>(bytes[at + !bigEndian]) << 8;
-  };
-  std::string text;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    uint32_t code = unit(at);
-    if (code >> 10 == 0x36 && at + 3 < bytes.size() && unit(at + 2) >> 10 == 0x37) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3ff) << 10 | (unit(at) & 0x3ff));
-    }
-    appendUtf8(text, code);
-  }
-  return text;
-}
-
-} // namespace
-
-bool writeAll(int descriptor, std::string_view bytes) noexcept {
-  while (!bytes.empty()) {
-    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR)
-      return false;
-    bytes.remove_prefix(std::max<ssize_t>(count, 0));
-  }
-  return true;
-}
-
-std::string readFile(const std::filesystem::path &path, size_t limit) {
+template <typename Text>
+Text readWhole(const std::filesystem::path &path, size_t limit) {
   const bool standardInput = path == "-";
   const std::string name = standardInput ? "standard input" : path.string();
   const Descriptor file(standardInput ? dup(STDIN_FILENO)
@@ -67,52 +32,98 @@ std::string readFile(const std::filesystem::path &path, size_t limit) {
   struct stat status{};
   if (file.get() < 0 || fstat(file.get(), &status) != 0)
     fail(Fault::Input, "cannot read {}: {}", name, std::strerror(errno));
-  std::string bytes;
-  size_t filled = 0;
-  // One spare byte shows the end of a regular file without a second allocation.
-  size_t room = std::max<size_t>(status.st_size + 1, 4096);
-  while (filled <= limit && static_cast<size_t>(status.st_size) <= limit) {
-    if (filled == room)
-      room *= 2;
-    bytes.resize(std::min(room, limit + 1));
-    const ssize_t count = read(file.get(), bytes.data() + filled, bytes.size() - filled);
-    if (count == 0) {
-      bytes.resize(filled);
+  Text bytes;
+  SecretVector<char> piece(kPieceBytes);
+  for (size_t filled = 0; std::cmp_less_equal(status.st_size, limit);) {
+    const ssize_t count = read(file.get(), piece.data(), piece.size());
+    if (count == 0)
       return bytes;
-    }
-    if (count < 0 && errno != EINTR)
+    if (count < 0 && mayRetry(file.get(), POLLIN))
+      continue;
+    if (count < 0)
       fail(Fault::Input, "cannot read {}: {}", name, std::strerror(errno));
-    filled += std::max<ssize_t>(count, 0);
+    filled += count;
+    if (filled > limit)
+      break;
+    // Growing step by step would hold a long stream twice.
+    bytes.reserve(status.st_size > 0 ? status.st_size : filled > kPieceBytes ? limit : filled);
+    bytes.append(std::string_view(piece.data(), count));
   }
   fail(Fault::Input, "{} is larger than the limit of {} MiB", name, limit >> 20);
 }
 
-void writeFile(const std::filesystem::path &path, std::string_view bytes) {
-  std::error_code ignored;
-  // Renaming onto a device, a pipe or a link would replace it.
-  const bool inPlace = is_other(path, ignored) || is_symlink(path, ignored);
-  const std::string target =
-      inPlace ? path.string() : fmt::format("{}.{}.partial", path.string(), getpid());
-  const int flags = O_WRONLY | O_CLOEXEC | O_CREAT | (inPlace ? O_TRUNC : O_EXCL);
-  const Descriptor file(open(target.c_str(), flags, 0666));
-  if (file.get() < 0)
-    failToWrite(path, errno);
-  if (writeAll(file.get(), bytes) &&
-      (inPlace || (fsync(file.get()) == 0 && rename(target.c_str(), path.c_str()) == 0)))
-    return;
-  const int cause = errno;
-  if (!inPlace)
-    unlink(target.c_str());
-  failToWrite(path, cause);
+/// New contents of a file, under another name until they are published.
+class PendingFile {
+public:
+  explicit PendingFile(const std::filesystem::path &path) : path_(path) {}
+  PendingFile(const PendingFile &) = delete;
+  PendingFile &operator=(const PendingFile &) = delete;
+  ~PendingFile() {
+    if (!partial_.empty())
+      unlink(partial_.c_str());
+  }
+
+  void write(std::string_view bytes) {
+    std::error_code unknown;
+    if (is_directory(path_, unknown))
+      refuse(EISDIR);
+    // Renaming onto a device, a pipe or a link would replace it.
+    target_ = is_symlink(path_, unknown) ? canonical(path_, unknown) : path_;
+    const bool inPlace = target_.empty() || is_other(path_, unknown);
+    const std::string name =
+        inPlace ? path_.string() : fmt::format("{}.{}.partial", target_.string(), getpid());
+    const Descriptor file(
+        open(name.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | (inPlace ? O_TRUNC : O_EXCL), 0666));
+    if (file && !inPlace)
+      partial_ = name;
+    if (!file || !writeAll(file.get(), bytes) || (!inPlace && fsync(file.get()) != 0))
+      refuse(errno);
+  }
+
+  void publish() {
+    if (!partial_.empty() && rename(partial_.c_str(), target_.c_str()) != 0)
+      refuse(errno);
+    partial_.clear();
+  }
+
+private:
+  [[noreturn]] void refuse(int cause) const {
+    const bool badPath = cause == ENOENT || cause == ENOTDIR || cause == EISDIR || cause == EACCES;
+    fail(badPath ? Fault::Usage : Fault::Machine, "cannot write {}: {}", path_.string(),
+         std::strerror(cause));
+  }
+
+  const std::filesystem::path &path_;
+  std::filesystem::path target_;
+  std::string partial_;
+};
+
+} // namespace
+
+bool writeAll(int descriptor, std::string_view bytes) noexcept {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && !mayRetry(descriptor, POLLOUT))
+      return false;
+    bytes.remove_prefix(std::max<ssize_t>(count, 0));
+  }
+  return true;
 }
 
-std::string decodeText(std::string bytes) {
-  const bool bigEndian = bytes.starts_with("\xfe\xff");
-  if ((bigEndian || bytes.starts_with("\xff\xfe")) && bytes.size() % 2 == 0)
-    return fromUtf16(std::string_view(bytes).substr(2), bigEndian);
-  if (bytes.starts_with("\xef\xbb\xbf"))
-    bytes.erase(0, 3);
-  return bytes;
+std::string readFile(const std::filesystem::path &path, size_t limit) {
+  return readWhole<std::string>(path, limit);
+}
+
+SecretText readSecretFile(const std::filesystem::path &path, size_t limit) {
+  return readWhole<SecretText>(path, limit);
+}
+
+void writeFiles(std::initializer_list<FileContents> files) {
+  std::list<PendingFile> pending;
+  for (const FileContents &file : files)
+    pending.emplace_back(file.path).write(file.bytes);
+  for (PendingFile &file : pending)
+    file.publish();
 }
 
 } // namespace wavegate

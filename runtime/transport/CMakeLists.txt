@@ -2,4 +2,4 @@ wavegate_library(transport
   SOURCES acceptor.cpp alarm.cpp connection.cpp connector.cpp control.cpp data_connection.cpp
     endpoint.cpp keys.cpp link.cpp socket.cpp stream.cpp
   PUBLIC wavegate_support Threads::Threads
-  PRIVATE OpenSSL::SSL)
+  PRIVATE wavegate_crypto OpenSSL::SSL)

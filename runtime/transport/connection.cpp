@@ -186,6 +186,8 @@ Ticket Connection::ticket() const {
   return result;
 }
 
+void Connection::wipePlaintext() { SSL_set_options(tls_.get(), SSL_OP_CLEANSE_PLAINTEXT); }
+
 size_t Connection::read(std::span<std::byte> bytes) {
   size_t count = 0;
   starved_ = false;

@@ -42,6 +42,9 @@ public:
   bool handshake();
   [[nodiscard]] Ticket ticket() const;
 
+  /// Has OpenSSL wipe what it decrypts, once that is read.
+  void wipePlaintext();
+
   /// Decrypts what has arrived, up to the size of `bytes`, and returns how much that was.
   size_t read(std::span<std::byte> bytes);
   /// Encrypts all of `bytes` into the backlog.

@@ -11,7 +11,7 @@ constexpr Duration kLongestPause{250};
 
 Arrival Connector::openControl(const Hello &hello, Duration timeout) {
   return retry("connect", timeout, [&](Clock::time_point deadline) {
-    const std::vector<Address> addresses = resolve(endpoint_);
+    const std::vector<Address> addresses = resolve(endpoint_, deadline, alarm_);
     for (size_t i = 0;; ++i) {
       // An address that swallows packets must leave time for the others.
       const auto others = static_cast<int>(addresses.size() - i - 1);
@@ -59,16 +59,21 @@ Arrival Connector::open(const Address &address, const Hello &hello,
 Arrival Connector::retry(const char *goal, Duration timeout,
                          const std::function<Arrival(Clock::time_point)> &attempt) const {
   const auto deadline = Clock::now() + timeout;
+  std::string cause;
   for (Duration pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
+    const auto start = Clock::now();
     try {
       return attempt(deadline);
     } catch (const Broken &broken) {
       if (broken.kind() != Broken::Kind::Lost)
         fail(Fault::Peer, "cannot {} to {}: {}", goal, endpoint_.format(), broken.what());
+      // A last try that had no time says less than the one before it.
+      if (cause.empty() || Clock::now() < deadline || deadline - start > kLongestPause)
+        cause = broken.what();
       alarm_.sleepUntil(std::min(Clock::now() + pause, deadline));
       if (Clock::now() >= deadline)
         fail(Fault::Peer, "cannot {} to {} within {}: {}", goal, endpoint_.format(),
-             formatSeconds(timeout), broken.what());
+             formatSeconds(timeout), cause);
     }
   }
 }

@@ -32,9 +32,11 @@ std::string Endpoint::format() const {
                                              : fmt::format("[{}]:{}", host, port);
 }
 
-Listener::Listener(const Endpoint &endpoint) : endpoint_(endpoint) {
+Listener::Listener(const Endpoint &endpoint, std::chrono::milliseconds timeout)
+    : endpoint_(endpoint) {
   try {
-    socket_ = std::make_shared<Descriptor>(listenOn(resolve(endpoint)));
+    socket_ =
+        std::make_shared<Descriptor>(listenOn(resolve(endpoint, Clock::now() + timeout, Alarm())));
     endpoint_.port = localAddress(*socket_).endpoint().port;
   } catch (const Broken &broken) {
     fail(Fault::Peer, "cannot listen on {}: {}", endpoint.format(), broken.what());

@@ -2,6 +2,7 @@
 
 #include "runtime/support/descriptor.h"
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -18,12 +19,14 @@ struct Endpoint {
   [[nodiscard]] std::string format() const;
 };
 
-/// A port that is bound and listening, for Link::accept(). Copies share it. It starts no thread,
+/// A port that is bound and listening, for Link::accept(). Copies share it. It leaves no thread,
 /// so it may be made before fork(); the process that does not accept should then destroy its copy.
 class Listener {
 public:
-  /// Port 0 takes any free one. Fails with Fault::Peer if the address cannot be had.
-  explicit Listener(const Endpoint &endpoint);
+  /// Port 0 takes any free one. Fails with Fault::Peer if the address cannot be had, or its
+  /// name is not found within `timeout`.
+  explicit Listener(const Endpoint &endpoint,
+                    std::chrono::milliseconds timeout = std::chrono::seconds(60));
 
   /// With the port that was bound.
   [[nodiscard]] const Endpoint &endpoint() const { return endpoint_; }

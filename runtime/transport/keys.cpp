@@ -1,9 +1,11 @@
 #include "runtime/transport/keys.h"
 
+#include "runtime/crypto/random.h"
 #include "runtime/support/descriptor.h"
+#include "runtime/support/encoding.h"
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
-#include "runtime/support/secret.h"
+#include "runtime/support/hex.h"
 
 #include <fcntl.h>
 #include <openssl/evp.h>
@@ -14,18 +16,10 @@
 namespace wavegate::transport {
 namespace {
 
-using SecretText = std::basic_string<char, std::char_traits<char>, WipingAllocator<char>>;
-
 constexpr size_t kKeyBytes = 32;
 constexpr std::string_view kMagic = "wavegate-key";
 constexpr std::string_view kFormat = "1";
 constexpr std::string_view kSpace = " \t\r\n";
-
-SecretText toHex(const uint8_t *bytes) {
-  SecretText text(2 * kKeyBytes, '0');
-  sodium_bin2hex(text.data(), text.size() + 1, bytes, kKeyBytes);
-  return text;
-}
 
 bool fromHex(std::string_view text, uint8_t *bytes) {
   size_t count = 0;
@@ -43,10 +37,7 @@ std::string_view takeWord(std::string_view &text) {
 
 SecretText readKeyFile(const std::filesystem::path &path) {
   try {
-    std::string bytes = decodeText(readFile(path, 1 << 20));
-    SecretText text(bytes);
-    sodium_memzero(bytes.data(), bytes.size());
-    return text;
+    return decodeText(readSecretFile(path, 1 << 20));
   } catch (const Error &error) {
     fail(Fault::Input, "no key: {}", error.what());
   }
@@ -74,7 +65,7 @@ int createPrivateFile(const std::filesystem::path &path, std::string_view text) 
 
 } // namespace
 
-std::string Fingerprint::format() const { return std::string(toHex(bytes.data())); }
+std::string Fingerprint::format() const { return hexOf(as_bytes(std::span(bytes))); }
 
 Fingerprint Fingerprint::parse(std::string_view text) {
   std::string digits;
@@ -105,16 +96,22 @@ Fingerprint Fingerprint::of(const EVP_PKEY *key) {
   return result;
 }
 
-Identity::Identity(EVP_PKEY *key) : key_(key, EVP_PKEY_free) {
-  if (key == nullptr)
+Identity::Identity(const SecretVector<uint8_t> &secret)
+    : key_(EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, nullptr, secret.data(), secret.size()),
+           EVP_PKEY_free) {
+  if (!key_)
     fail(Fault::Machine, "OpenSSL cannot make an Ed25519 key");
 }
 
-Identity Identity::generate() { return Identity(EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519")); }
+Identity Identity::generate() {
+  SecretVector<uint8_t> secret(kKeyBytes);
+  crypto::fillRandom(as_writable_bytes(std::span(secret)));
+  return Identity(secret);
+}
 
 Identity Identity::load(const std::filesystem::path &path) {
   const SecretText text = readKeyFile(path);
-  std::string_view rest = text;
+  std::string_view rest = text.expose();
   if (takeWord(rest) != kMagic)
     fail(Fault::Input, "{} is not a Wavegate key; 'wavegate keygen' makes one", path.string());
   if (const std::string_view format = takeWord(rest); !format.empty() && format != kFormat)
@@ -126,8 +123,7 @@ Identity Identity::load(const std::filesystem::path &path) {
   if (takeWord(rest) == "fingerprint" && fromHex(takeWord(rest), stated.bytes.data()) &&
       takeWord(rest) == "secret" && fromHex(takeWord(rest), secret.data()) &&
       takeWord(rest).empty()) {
-    Identity identity(
-        EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, nullptr, secret.data(), secret.size()));
+    Identity identity(secret);
     if (identity.fingerprint() == stated)
       return identity;
   }
@@ -141,10 +137,13 @@ void Identity::save(const std::filesystem::path &path) const {
     fail(Fault::Machine, "OpenSSL cannot export a private key");
   SecretText text(
       fmt::format("{} {}\nfingerprint {}\nsecret ", kMagic, kFormat, fingerprint().format()));
-  text += toHex(secret.data()) + '\n';
+  SecretVector<char> digits(2 * kKeyBytes + 1);
+  text.append(sodium_bin2hex(digits.data(), digits.size(), secret.data(), secret.size()));
+  text.append("\n");
 
   std::error_code ignored;
-  const int cause = exists(symlink_status(path, ignored)) ? EEXIST : createPrivateFile(path, text);
+  const int cause =
+      exists(symlink_status(path, ignored)) ? EEXIST : createPrivateFile(path, text.expose());
   if (cause == EEXIST)
     fail(Fault::Usage, "{} exists, and a key is never written over a file", path.string());
   if (cause != 0)

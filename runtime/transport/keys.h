@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/support/secret.h"
+
 #include <array>
 #include <cstdint>
 #include <filesystem>
@@ -41,7 +43,7 @@ public:
   [[nodiscard]] evp_pkey_st *handle() const { return key_.get(); }
 
 private:
-  explicit Identity(evp_pkey_st *key);
+  explicit Identity(const SecretVector<uint8_t> &secret);
 
   std::shared_ptr<evp_pkey_st> key_;
 };

@@ -64,6 +64,7 @@ void Link::State::meet() {
   timing = {options.timeout, std::clamp(shorter / 5, kFastestHeartbeat, kSlowestHeartbeat)};
   roundTrip = arrival.roundTrip;
   ticket = arrival.connection->ticket();
+  arrival.connection->wipePlaintext(); // It carries labels, and data connections only tables.
   control.emplace(std::move(arrival.connection), timing, alarm);
 }
 

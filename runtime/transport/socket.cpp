@@ -8,6 +8,8 @@
 
 #include <cerrno>
 #include <cstring>
+#include <future>
+#include <thread>
 
 namespace wavegate::transport {
 namespace {
@@ -36,18 +38,7 @@ Descriptor openSocket(const Address &address) {
   return result;
 }
 
-} // namespace
-
-Endpoint Address::endpoint() const {
-  std::array<char, NI_MAXHOST> host{"?"};
-  getnameinfo(raw(), length, host.data(), host.size(), nullptr, 0, NI_NUMERICHOST);
-  const uint16_t port = storage.ss_family == AF_INET6
-                            ? reinterpret_cast<const sockaddr_in6 *>(raw())->sin6_port
-                            : reinterpret_cast<const sockaddr_in *>(raw())->sin_port;
-  return {host.data(), ntohs(port)};
-}
-
-std::vector<Address> resolve(const Endpoint &endpoint) {
+std::vector<Address> lookUp(const Endpoint &endpoint) {
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo *list = nullptr;
   const int status =
@@ -70,6 +61,38 @@ std::vector<Address> resolve(const Endpoint &endpoint) {
     }
   }
   return addresses;
+}
+
+} // namespace
+
+Endpoint Address::endpoint() const {
+  std::array<char, NI_MAXHOST> host{"?"};
+  getnameinfo(raw(), length, host.data(), host.size(), nullptr, 0, NI_NUMERICHOST);
+  const uint16_t port = storage.ss_family == AF_INET6
+                            ? reinterpret_cast<const sockaddr_in6 *>(raw())->sin6_port
+                            : reinterpret_cast<const sockaddr_in *>(raw())->sin_port;
+  return {host.data(), ntohs(port)};
+}
+
+std::vector<Address> resolve(const Endpoint &endpoint, Clock::time_point deadline,
+                             const Alarm &alarm) {
+  // getaddrinfo() cannot be hurried, so it gets a thread that may be left behind.
+  std::packaged_task<std::vector<Address>()> task([endpoint] { return lookUp(endpoint); });
+  std::future<std::vector<Address>> addresses = task.get_future();
+  const auto answered = std::make_shared<Bell>();
+  std::thread thread([task = std::move(task), answered]() mutable {
+    task();
+    answered->ring();
+  });
+  try {
+    if (!alarm.wait(answered->event(), deadline))
+      throw Broken(Broken::Kind::Lost, "the name server does not answer");
+  } catch (...) {
+    thread.detach();
+    throw;
+  }
+  thread.join();
+  return addresses.get();
 }
 
 Descriptor listenOn(const std::vector<Address> &addresses) {

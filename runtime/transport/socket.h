@@ -35,9 +35,10 @@ struct Address {
   [[nodiscard]] Endpoint endpoint() const;
 };
 
-/// At least one address, IPv4 first. Throws Broken if the name server gives no answer, and an
-/// Error of Fault::Peer if there is no such host.
-[[nodiscard]] std::vector<Address> resolve(const Endpoint &endpoint);
+/// At least one address, IPv4 first. Throws Broken if the name server gives no answer by
+/// `deadline`, and an Error of Fault::Peer if there is no such host.
+[[nodiscard]] std::vector<Address> resolve(const Endpoint &endpoint, Clock::time_point deadline,
+                                           const Alarm &alarm);
 
 /// On the first address that this machine has. Throws Broken.
 [[nodiscard]] Descriptor listenOn(const std::vector<Address> &addresses);

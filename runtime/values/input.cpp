@@ -17,7 +17,8 @@ std::string countElements(const Type &type, int64_t count) {
 
 class SizeFinder final : public Visitor {
 public:
-  explicit SizeFinder(std::span<const std::string> names) : names_(names), paths_(names.size()) {}
+  SizeFinder(std::span<const std::string> names, bool pads)
+      : names_(names), paths_(names.size()), pads_(pads) {}
 
   void array(const Type &type, int64_t length, const Place &place) override {
     const std::optional<size_t> size = type.length.soleVariable();
@@ -32,7 +33,11 @@ public:
                                countElements(type, length), paths_[*size], entry->second,
                                entry->first));
   }
-  void letters(const Type & /*letterType*/, const Codes & /*codes*/) override {}
+  [[nodiscard]] bool readsLetters() const override { return false; }
+  void text(const Type &type, const Letters &letters, const Place &place) override {
+    if (!pads_)
+      array(type, letters.count, place);
+  }
   void scalar(const Type & /*type*/, JsonValue /*value*/, const Place & /*place*/) override {}
 
   plan::SizeValues found;
@@ -40,12 +45,14 @@ public:
 private:
   std::span<const std::string> names_;
   std::vector<std::string> paths_; ///< Of each size's first use.
+  bool pads_;
 };
 
 class Encoder final : public Visitor {
 public:
-  Encoder(std::span<const std::string> names, std::span<const int64_t> sizes)
-      : names_(names), sizes_(sizes) {}
+  Encoder(std::span<const std::string> names, std::span<const int64_t> sizes,
+          std::optional<char> pad)
+      : names_(names), sizes_(sizes), pad_(pad) {}
 
   void array(const Type &type, int64_t length, const Place &place) override {
     const int64_t needed = type.lengthAt(sizes_);
@@ -57,11 +64,15 @@ public:
       place.refuse(fmt::format("the input takes more than the limit of {} bits", kMaxInputBits));
   }
 
-  void letters(const Type &letterType, const Codes &codes) override {
+  void text(const Type &type, const Letters &letters, const Place &place) override {
+    const Type &letterType = type.parts.front();
+    const int64_t length = std::max(letters.count, pad_ ? type.lengthAt(sizes_) : 0);
+    array(type, length, place);
+    const uint8_t filling = pad_ ? padCode(letterType, letters, place) : 0;
     if (bits.empty())
-      bits.reserve(codes.size() * letterType.bits);
-    for (const uint8_t code : codes)
-      appendCode(code, letterType.bits, bits);
+      bits.reserve(length * letterType.bits);
+    for (int64_t i = 0; i < length; ++i)
+      appendCode(i < letters.count ? letters.codes[i] : filling, letterType.bits, bits);
   }
 
   void scalar(const Type &type, JsonValue value, const Place &place) override {
@@ -71,15 +82,29 @@ public:
   SecretBits bits;
 
 private:
+  [[nodiscard]] uint8_t padCode(const Type &letterType, const Letters &letters,
+                                const Place &place) const {
+    const std::string_view pad(&*pad_, 1);
+    const std::optional<uint8_t> code = LetterCodes(letterType).find(*pad_);
+    if (!code)
+      place.refuse(fmt::format("cannot pad with {}: it is not in the alphabet {}",
+                               describeLetter(pad), letterType.letters));
+    if (std::ranges::count(letters.codes, *code) > 0)
+      place.refuse(
+          fmt::format("cannot pad with {}: the text holds that letter", describeLetter(pad)));
+    return *code;
+  }
+
   std::span<const std::string> names_;
   std::span<const int64_t> sizes_;
+  std::optional<char> pad_;
 };
 
 } // namespace
 
 plan::SizeValues inferSizes(const Document &document, std::span<const plan::Field> fields,
                             std::span<const std::string> sizeNames) {
-  SizeFinder finder(sizeNames);
+  SizeFinder finder(sizeNames, document.pad().has_value());
   walk(document, fields, finder);
   return std::move(finder.found);
 }
@@ -87,7 +112,7 @@ plan::SizeValues inferSizes(const Document &document, std::span<const plan::Fiel
 SecretBits encode(const Document &document, std::span<const plan::Field> fields,
                   std::span<const std::string> sizeNames, std::span<const int64_t> sizes) {
   assert(sizeNames.size() == sizes.size());
-  Encoder encoder(sizeNames, sizes);
+  Encoder encoder(sizeNames, sizes, document.pad());
   walk(document, fields, encoder);
   return std::move(encoder.bits);
 }

@@ -19,6 +19,9 @@ struct InputOptions {
   /// Picks one record of a FASTA or FASTQ file, by name or by number from 1. An error for any
   /// other kind of file.
   std::optional<std::string> record;
+  /// Fills each text up to its type's length with this letter, which it must not hold. A text then
+  /// sets no size.
+  std::optional<char> pad;
 };
 
 struct Source;
@@ -32,8 +35,10 @@ public:
   /// Reads a file, or standard input for "-". Fails if it is unreadable, too large or damaged gzip.
   [[nodiscard]] static Document load(const std::filesystem::path &path, InputOptions options = {});
   /// Takes what a file would hold; `name` stands for it in messages.
-  [[nodiscard]] static Document fromBytes(std::string bytes, std::string name,
+  [[nodiscard]] static Document fromBytes(std::string_view bytes, std::string name,
                                           InputOptions options = {});
+
+  [[nodiscard]] std::optional<char> pad() const;
 
   /// For this library's own use. Null for no input.
   [[nodiscard]] const Source *source() const { return source_.get(); }

@@ -13,6 +13,9 @@ constexpr size_t kMaxJsonBytes = size_t{64} << 20;
 constexpr size_t kMaxJsonValues = 10'000'000;
 constexpr size_t kMaxJsonDepth = 256;
 
+/// CSV and TSV have the first two of those limits, and this one.
+constexpr size_t kMaxColumns = 1 << 20;
+
 /// Of one party's input. Each bit takes a byte here.
 constexpr int64_t kMaxInputBits = int64_t{1} << 31;
 

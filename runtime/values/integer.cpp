@@ -34,7 +34,7 @@ std::optional<Integer> Integer::parse(std::string_view text) {
   text.remove_prefix(minus || text.starts_with('+'));
   const bool hex = text.starts_with("0x") || text.starts_with("0X");
   text.remove_prefix(hex ? 2 : 0);
-  if (!consistsOf(text, hex ? isHexDigit : isDigit))
+  if (!consistsOf(text, [hex](char c) { return hex ? isHexDigit(c) : isDigit(c); }))
     return std::nullopt;
   Integer result;
   const size_t start = text.find_first_not_of('0');

@@ -1,5 +1,6 @@
 #include "runtime/values/json.h"
 
+#include "runtime/support/json_shape.h"
 #include "runtime/values/input_limits.h"
 #include "runtime/values/lines.h"
 
@@ -9,51 +10,55 @@
 namespace wavegate::values {
 namespace {
 
-/// The parser refuses a number too large for a double, which takes 309 digits.
-constexpr size_t kLongestParsedNumber = 300;
-
-/// A copy of the text for the parser, with every byte in its place.
-struct MaskedText {
-  SecretVector<char> bytes;
-  std::vector<std::string_view> longNumbers; ///< In order. Each is "0.000..." in `bytes`.
-};
-
 bool isNumberPart(char c) {
   return isDigit(c) || c == '-' || c == '+' || c == '.' || c == 'e' || c == 'E';
 }
 
-size_t endOfString(std::string_view text, size_t start) {
-  size_t at = start + 1;
-  while (at < text.size() && text[at] != '"')
-    at += text[at] == '\\' ? 2 : 1;
-  return at + 1;
+/// The string, with its quotes, or the number that starts at `at`; or else nothing.
+std::string_view literalAt(std::string_view text, size_t at) {
+  if (text[at] == '"')
+    return text.substr(at, endOfJsonString(text, at) - at);
+  if (!isDigit(text[at]) && text[at] != '-')
+    return {};
+  return {text.begin() + at,
+          std::find_if_not(text.begin() + at, text.end(), [](char c) { return isNumberPart(c); })};
 }
 
-MaskedText mask(std::string_view text) {
-  MaskedText masked{{text.begin(), text.end()}};
+bool isPlainInteger(std::string_view literal) {
+  literal.remove_prefix(literal.starts_with('-'));
+  return consistsOf(literal, [](char c) { return isDigit(c); }) &&
+         (literal.size() == 1 || literal.front() != '0');
+}
+
+bool hasEscapes(std::string_view literal) { return literal.find('\\') != std::string_view::npos; }
+
+/// The text's shape, with every byte in its place. The parser gets only this, since it neither
+/// wipes its copies nor takes integers of any width. It still has to see escapes, to decode them.
+SecretVector<char> shapeOf(std::string_view text) {
+  SecretVector<char> shape(text.begin(), text.end());
   for (size_t at = 0; at < text.size();) {
-    if (text[at] == '"') {
-      at = endOfString(text, at);
-    } else if (isNumberPart(text[at])) {
-      const size_t end =
-          std::find_if_not(text.begin() + at, text.end(), isNumberPart) - text.begin();
-      if (end - at > kLongestParsedNumber) {
-        masked.longNumbers.push_back(text.substr(at, end - at));
-        std::fill_n(&masked.bytes[at], end - at, '0');
-        masked.bytes[at + 1] = '.';
-      }
-      at = end;
-    } else {
-      // The parser takes a zero byte for the end, and spells each line end in eight bytes when it
-      // builds a message.
-      if (text[at] == '\0')
-        masked.bytes[at] = '?';
-      else if (isSpace(text[at]))
-        masked.bytes[at] = ' ';
-      ++at;
+    const std::string_view literal = literalAt(text, at);
+    const std::span<char> own(&shape[at], std::max<size_t>(literal.size(), 1));
+    if (isPlainInteger(literal)) {
+      std::fill(own.begin(), own.end(), ' ');
+      own.back() = '0';
+    } else if (literal.starts_with('"') && !hasEscapes(literal)) {
+      std::ranges::replace_if(own, [](uint8_t c) { return c >= ' ' && c < 0x80 && c != '"'; }, 'x');
+    } else if (text[at] == '\0') {
+      own.front() = '?'; // The parser would take it for the end.
+    } else if (isSpace(text[at])) {
+      own.front() = ' '; // It spells each line end in eight bytes when it builds a message.
     }
+    at += own.size();
   }
-  return masked;
+  return shape;
+}
+
+/// Enough to read a lone scalar, or to see why a long text of another form is not one.
+std::string_view throughFirstScalar(std::string_view text, size_t start) {
+  constexpr size_t kLongerThanAWord = 16;
+  const size_t end = start + literalAt(text, start).size() + kLongerThanAWord;
+  return text.substr(0, std::min(text.find_first_not_of(" \t\r\n", end), text.size()) + 1);
 }
 
 /// The parser's reason, less its own position and its quotation of the input.
@@ -84,33 +89,25 @@ const char *hintAt(std::string_view text, size_t offset) {
 
 class TreeBuilder final : public nlohmann::json::json_sax_t {
 public:
-  TreeBuilder(std::string_view text, const std::string &name)
-      : text_(text), name_(name), masked_(mask(text)) {}
+  TreeBuilder(std::string_view text, const std::string &name) : text_(text), name_(name) {}
 
   JsonTree build() && {
-    const char *start = masked_.bytes.data();
-    if (!nlohmann::json::sax_parse(start, start + masked_.bytes.size(), this))
+    const SecretVector<char> shape = shapeOf(text_);
+    if (!nlohmann::json::sax_parse(shape.data(), shape.data() + shape.size(), this))
       return {.problem = std::move(tree_.problem)};
     return std::move(tree_);
   }
 
   bool null() override { return addValue(JsonKind::Null); }
   bool boolean(bool value) override { return addValue(value ? JsonKind::True : JsonKind::False); }
-  bool number_integer(int64_t value) override {
-    return addValue(JsonKind::Number, std::to_string(value));
+  bool number_integer(int64_t /*masked*/) override { return addNumber(); }
+  bool number_unsigned(uint64_t /*masked*/) override { return addNumber(); }
+  bool number_float(double /*rounded*/, const std::string & /*written*/) override {
+    return addNumber();
   }
-  bool number_unsigned(uint64_t value) override {
-    return addValue(JsonKind::Number, std::to_string(value));
-  }
-  /// Integers past 64 bits come here too.
-  bool number_float(double /*rounded*/, const std::string &written) override {
-    if (written.size() > kLongestParsedNumber)
-      return addValue(JsonKind::Number, masked_.longNumbers.at(nextLongNumber_++));
-    return addValue(JsonKind::Number, written);
-  }
-  bool string(std::string &value) override { return addValue(JsonKind::String, value); }
+  bool string(std::string &value) override { return addValue(JsonKind::String, nextString(value)); }
   bool binary(binary_t & /*value*/) override { return false; } // Never in JSON text.
-  bool key(std::string &value) override { return addNode(JsonKind::String, value); }
+  bool key(std::string &value) override { return addNode(JsonKind::String, nextString(value)); }
   bool start_object(size_t /*size*/) override { return open(JsonKind::Object); }
   bool start_array(size_t /*size*/) override { return open(JsonKind::List); }
   bool end_object() override { return close(); }
@@ -127,15 +124,23 @@ public:
   }
 
 private:
-  bool exceed(size_t limit, std::string_view what) {
-    tree_.problem =
-        fmt::format("{}: the JSON has more than the limit of {} {}", name_, limit, what);
-    return false;
+  /// The original of the literal that the parser has just read.
+  std::string_view nextLiteral() {
+    std::string_view literal;
+    for (; literal.empty() && cursor_ < text_.size();
+         cursor_ += std::max<size_t>(literal.size(), 1))
+      literal = literalAt(text_, cursor_);
+    return literal;
   }
 
+  std::string_view nextString(std::string_view decoded) {
+    const std::string_view literal = nextLiteral();
+    return hasEscapes(literal) ? decoded : literal.substr(1, literal.size() - 2);
+  }
+
+  bool addNumber() { return addValue(JsonKind::Number, nextLiteral()); }
+
   bool addNode(JsonKind kind, std::string_view text) {
-    if (tree_.nodes.size() == kMaxJsonValues)
-      return exceed(kMaxJsonValues, "values and keys");
     tree_.nodes.push_back(
         {kind, static_cast<uint32_t>(text.size()), static_cast<uint32_t>(tree_.characters.size())});
     tree_.characters.insert(tree_.characters.end(), text.begin(), text.end());
@@ -149,11 +154,9 @@ private:
   }
 
   bool open(JsonKind kind) {
-    if (open_.size() == kMaxJsonDepth)
-      return exceed(kMaxJsonDepth, "levels of nesting");
-    const bool added = addValue(kind);
+    addValue(kind);
     open_.push_back(tree_.nodes.size() - 1);
-    return added;
+    return true;
   }
 
   bool close() {
@@ -164,8 +167,7 @@ private:
 
   std::string_view text_;
   const std::string &name_;
-  MaskedText masked_;
-  size_t nextLongNumber_ = 0;
+  size_t cursor_ = 0; // Past the latest literal.
   std::vector<size_t> open_;
   JsonTree tree_;
 };
@@ -184,12 +186,18 @@ JsonTree JsonTree::parse(std::string_view text, const std::string &name) {
   if (text.size() > kMaxJsonBytes)
     return {.problem = fmt::format("{} is larger than the limit of {} MiB for JSON", name,
                                    kMaxJsonBytes >> 20)};
+  const size_t start = trim(text).data() - text.data();
+  if (text[start] != '[' && text[start] != '{')
+    return TreeBuilder(throughFirstScalar(text, start), name).build();
+  if (const auto excess = excessOf(text, {kMaxJsonValues, kMaxJsonDepth}))
+    return {.problem = fmt::format("{}: {}", name, *excess)};
   return TreeBuilder(text, name).build();
 }
 
-JsonTree JsonTree::ofString(std::string_view text) {
-  return {.nodes = {{JsonKind::String, static_cast<uint32_t>(text.size()), 0}},
-          .characters = {text.begin(), text.end()}};
+JsonValue JsonTree::become(JsonKind kind, std::string_view text) {
+  nodes = {{kind, static_cast<uint32_t>(text.size()), 0}};
+  characters.assign(text.begin(), text.end());
+  return JsonValue(*this);
 }
 
 } // namespace wavegate::values

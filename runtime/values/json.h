@@ -12,6 +12,8 @@ enum class JsonKind : uint8_t { Null, False, True, Number, String, List, Object 
 /// "a number", "a list" and so on, for messages.
 [[nodiscard]] const char *describe(JsonKind kind);
 
+class JsonValue;
+
 /// A JSON text, parsed. Unlike a general library's tree, it keeps numbers as they were written and
 /// keeps repeated keys, and it wipes itself.
 struct JsonTree {
@@ -23,8 +25,8 @@ struct JsonTree {
 
   /// Bad text gives a tree with a `problem`, since the file may yet prove to be of another form.
   [[nodiscard]] static JsonTree parse(std::string_view text, const std::string &name);
-  /// A tree of one string.
-  [[nodiscard]] static JsonTree ofString(std::string_view text);
+  /// Makes this a tree of one scalar, and returns that.
+  JsonValue become(JsonKind kind, std::string_view text = {});
 
   SecretVector<Node> nodes; ///< In the order of the text. A key is a string before its value.
   SecretVector<char> characters;

@@ -35,10 +35,10 @@ LetterCodes::LetterCodes(const plan::Type &type) : alphabet_(type.letters) {
   }
 }
 
-size_t LetterCodes::append(std::string_view text, Codes &codes) const {
+size_t LetterCodes::append(std::string_view text, Letters &letters) const {
   size_t count = 0;
   for (; count < text.size() && find(text[count]); ++count)
-    codes.push_back(*find(text[count]));
+    letters.add(*find(text[count]));
   return count;
 }
 

@@ -19,6 +19,20 @@ namespace wavegate::values {
 /// Text as one code for each letter.
 using Codes = SecretVector<uint8_t>;
 
+/// Counts the letters of a text, and keeps their codes if they are wanted.
+struct Letters {
+  bool areKept = true;
+  int64_t count = 0;
+  Codes codes;
+
+  void expect(size_t most) { codes.reserve(areKept ? most : 0); }
+  void add(uint8_t code) {
+    ++count;
+    if (areKept)
+      codes.push_back(code);
+  }
+};
+
 /// The codes of a Char, which are its bytes, or of an alphabet, in either case.
 class LetterCodes {
 public:
@@ -29,7 +43,7 @@ public:
     return codes_[static_cast<uint8_t>(letter)];
   }
   /// Appends codes up to the first letter that has none, and gives the number appended.
-  size_t append(std::string_view text, Codes &codes) const;
+  size_t append(std::string_view text, Letters &letters) const;
   /// Says that the letter at the start of `text` is outside the alphabet, and what to do.
   [[nodiscard]] std::string refusal(std::string_view text) const;
 

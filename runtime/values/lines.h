@@ -12,7 +12,8 @@ inline bool isDigit(char c) { return c >= '0' && c <= '9'; }
 inline char toUpper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
 inline bool isLetter(char c) { return toUpper(c) >= 'A' && toUpper(c) <= 'Z'; }
 
-inline bool consistsOf(std::string_view text, bool (*belongs)(char)) {
+template <typename Test>
+bool consistsOf(std::string_view text, Test belongs) {
   return !text.empty() && std::ranges::all_of(text, belongs);
 }
 
@@ -48,7 +49,16 @@ public:
 
 private:
   void findEnd() {
-    length_ = std::ranges::find_if(rest_, [](char c) { return isLineEnd(c); }) - rest_.begin();
+    // In stretches, since a search for either line end alone could run through the whole text.
+    constexpr size_t kStretch = 256;
+    for (length_ = 0; length_ < rest_.size(); length_ += kStretch) {
+      const std::string_view stretch = rest_.substr(length_, kStretch);
+      if (const size_t end = std::min(stretch.find('\n'), stretch.find('\r')); end < kStretch) {
+        length_ += end;
+        return;
+      }
+    }
+    length_ = rest_.size();
   }
 
   std::string_view rest_;

@@ -92,13 +92,19 @@ std::string refuseNonLetter(std::string_view text) {
 /// Gathers the codes of a record's letters.
 class SequenceBuilder {
 public:
-  SequenceBuilder(const Source &source, const plan::Type &letterType, size_t mostLetters)
-      : source_(source), letters_(letterType), anyByte_(letterType.kind == plan::Type::Kind::Char) {
-    codes_.reserve(mostLetters);
+  SequenceBuilder(const Source &source, const plan::Type &letterType, Letters &letters)
+      : source_(source), codes_(letterType), anyByte_(letterType.kind == plan::Type::Kind::Char),
+        letters_(letters) {
+    for (char letter = 'A'; letter <= 'z'; ++letter)
+      isPlain_[letter] = isLetter(letter) && codes_.find(toUpper(letter));
   }
 
   void addLine(std::string_view line, size_t number) {
     while (!line.empty()) {
+      if (stopLine_ == 0)
+        line.remove_prefix(addPlainLetters(line));
+      if (line.empty())
+        return;
       const size_t space = spaceLength(line);
       if (space == 0) {
         if (stopLine_ != 0)
@@ -112,22 +118,31 @@ public:
     }
   }
 
-  Codes finish() && { return std::move(codes_); }
-
 private:
+  /// The common case, quickly. Returns how many it took.
+  size_t addPlainLetters(std::string_view line) {
+    const auto isPlain = [&](uint8_t c) { return isPlain_[c]; };
+    const std::string_view plain(line.begin(), std::ranges::find_if_not(line, isPlain));
+    letters_.count += std::ssize(plain);
+    for (const char letter : letters_.areKept ? plain : "")
+      letters_.codes.push_back(*codes_.find(toUpper(letter)));
+    return plain.size();
+  }
+
   void add(std::string_view text, size_t line) {
-    const std::optional<uint8_t> code = letters_.find(toUpper(text.front()));
+    const std::optional<uint8_t> code = codes_.find(toUpper(text.front()));
     const bool letter = isLetter(text.front()) || text.front() == '*';
     if (!code || (anyByte_ && !letter))
       fail(Fault::Input, "{}:{}: {}", source_.name, line,
-           letter ? letters_.refusal(text) : refuseNonLetter(text));
-    codes_.push_back(*code);
+           letter ? codes_.refusal(text) : refuseNonLetter(text));
+    letters_.add(*code);
   }
 
   const Source &source_;
-  LetterCodes letters_;
+  LetterCodes codes_;
   bool anyByte_;
-  Codes codes_;
+  Letters &letters_;
+  std::array<bool, 256> isPlain_{};
   /// The line of a '*' that is held back, or 0. One that closes a protein is not a letter.
   size_t stopLine_ = 0;
 };
@@ -186,18 +201,18 @@ Record pickRecord(const Source &source, RecordFormat format) {
                                : onlyRecord(source, reader);
 }
 
-Codes readSequence(const Source &source, const Record &record, const plan::Type &letterType) {
-  SequenceBuilder builder(source, letterType, record.body.size());
+void readSequence(const Source &source, const Record &record, const plan::Type &letterType,
+                  Letters &letters) {
+  letters.expect(record.body.size());
+  SequenceBuilder builder(source, letterType, letters);
   for (Lines lines(record.body, record.line + 1); !lines.done(); lines.advance())
     if (!isComment(lines.line()))
       builder.addLine(lines.line(), lines.number());
-  Codes codes = std::move(builder).finish();
-  if (codes.empty() && endsInSequence(record.header))
+  if (letters.count == 0 && endsInSequence(record.header))
     fail(Fault::Input,
          "{}:{}: the record is empty, but its header ends in what looks like a sequence; "
          "start the letters on a new line",
          source.name, record.line);
-  return codes;
 }
 
 } // namespace wavegate::values

@@ -22,7 +22,7 @@ void skipComments(Lines &lines);
 class RecordReader {
 public:
   RecordReader(const Source &source, RecordFormat format)
-      : source_(source), format_(format), lines_(source.text) {}
+      : source_(source), format_(format), lines_(source.text()) {}
 
   /// Nothing at the end. Fails, with the line, for a record that is not well formed.
   std::optional<Record> next();
@@ -40,7 +40,7 @@ private:
 
 /// The letters of a record in upper case, as codes of `letterType`. Fails, with the line, for
 /// anything that is neither a letter of that type nor to be skipped.
-[[nodiscard]] Codes readSequence(const Source &source, const Record &record,
-                                 const plan::Type &letterType);
+void readSequence(const Source &source, const Record &record, const plan::Type &letterType,
+                  Letters &letters);
 
 } // namespace wavegate::values

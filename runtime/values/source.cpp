@@ -7,11 +7,9 @@
 
 namespace wavegate::values {
 
-Source::Source(std::string bytes, std::string documentName, InputOptions documentOptions)
+Source::Source(SecretText bytes, std::string documentName, InputOptions documentOptions)
     : name(std::move(documentName)), options(std::move(documentOptions)),
-      text(unpack(std::move(bytes), name)), json(JsonTree::parse(text, name)) {}
-
-Source::~Source() { sodium_memzero(text.data(), text.size()); }
+      unpacked(unpack(std::move(bytes), name)), json(JsonTree::parse(text(), name)) {}
 
 void refuseRecordOption(const Source &source) {
   if (source.options.record)
@@ -19,15 +17,20 @@ void refuseRecordOption(const Source &source) {
          source.name);
 }
 
-Document Document::load(const std::filesystem::path &path, InputOptions options) {
-  return fromBytes(readFile(path, kMaxFileBytes), path == "-" ? "standard input" : path.string(),
-                   std::move(options));
-}
+std::optional<char> Document::pad() const { return source_ ? source_->options.pad : std::nullopt; }
 
-Document Document::fromBytes(std::string bytes, std::string name, InputOptions options) {
+Document Document::load(const std::filesystem::path &path, InputOptions options) {
   Document document;
   document.source_ =
-      std::make_shared<Source>(std::move(bytes), std::move(name), std::move(options));
+      std::make_shared<Source>(readSecretFile(path, kMaxFileBytes),
+                               path == "-" ? "standard input" : path.string(), std::move(options));
+  return document;
+}
+
+Document Document::fromBytes(std::string_view bytes, std::string name, InputOptions options) {
+  Document document;
+  document.source_ =
+      std::make_shared<Source>(SecretText(bytes), std::move(name), std::move(options));
   return document;
 }
 

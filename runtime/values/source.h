@@ -7,15 +7,14 @@ namespace wavegate::values {
 
 /// What a Document holds.
 struct Source {
-  Source(std::string bytes, std::string documentName, InputOptions documentOptions);
-  Source(const Source &) = delete;
-  Source &operator=(const Source &) = delete;
-  ~Source();
+  Source(SecretText bytes, std::string documentName, InputOptions documentOptions);
+
+  [[nodiscard]] std::string_view text() const { return unpacked.expose(); }
 
   std::string name;
   InputOptions options;
-  std::string text; ///< Unpacked. Wiped at the end.
-  JsonTree json;    ///< Of `text`.
+  SecretText unpacked;
+  JsonTree json; ///< Of the text.
 };
 
 /// Fails if the options ask for a record; for a source that is neither FASTA nor FASTQ.

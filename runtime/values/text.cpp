@@ -49,7 +49,7 @@ const char *otherSequenceFormat(const Lines &first) {
 /// As plain text, the title or header of a FASTA file that is slightly wrong would count as
 /// letters.
 void refuseNearFasta(const Source &source, const Lines &first) {
-  if (trim(source.text).starts_with(';') && isSequenceLine(first.line()))
+  if (trim(source.text()).starts_with(';') && isSequenceLine(first.line()))
     fail(Fault::Input,
          "{}:{}: this looks like FASTA without a header; put a '>' line above the letters, or, {}",
          source.name, first.number(), kPlainTextRemedy);
@@ -68,7 +68,7 @@ bool opensLikeJson(std::string_view text) {
 /// Whether the text would be JSON without its leading comments or its Markdown fence.
 bool isDressedJson(const Source &source) {
   constexpr std::string_view kFence = "```";
-  Lines lines(source.text);
+  Lines lines(source.text());
   for (skipComments(lines); lines.line().starts_with("//") || lines.line().starts_with(kFence);
        skipComments(lines))
     lines.advance();
@@ -78,8 +78,8 @@ bool isDressedJson(const Source &source) {
   return opensLikeJson(rest) && JsonTree::parse(rest, source.name).problem.empty();
 }
 
-Codes readPlainText(const Source &source, const plan::Type &letterType) {
-  std::string_view text = source.text;
+void readPlainText(const Source &source, const plan::Type &letterType, Letters &found) {
+  std::string_view text = source.text();
   if (text.ends_with('\n'))
     text.remove_suffix(1);
   if (text.ends_with('\r'))
@@ -88,11 +88,10 @@ Codes readPlainText(const Source &source, const plan::Type &letterType) {
   // Spaces within may part several sequences, but those at the end cannot.
   while (!text.empty() && isSpace(text.back()) && !letters.find(text.back()))
     text.remove_suffix(1);
-  Codes codes;
-  codes.reserve(text.size());
-  const size_t count = letters.append(text, codes);
+  found.expect(text.size());
+  const size_t count = letters.append(text, found);
   if (count == text.size())
-    return codes;
+    return;
   const Position position = positionOf(text, count);
   fail(Fault::Input, "{}:{}:{}: {}", source.name, position.line, position.column,
        isSpace(text[count]) ? "a space or line end counts in plain text, and the alphabet has "
@@ -102,24 +101,30 @@ Codes readPlainText(const Source &source, const plan::Type &letterType) {
 
 } // namespace
 
+bool looksLikeJson(const Source &source) {
+  const std::string_view text = trim(source.text());
+  return text.starts_with('[') || text.starts_with('{') ||
+         (!opensLikeJson(text) && isDressedJson(source));
+}
+
 bool isJsonText(const Source &source) {
-  if (!opensLikeJson(trim(source.text)) && !isDressedJson(source))
+  if (!opensLikeJson(trim(source.text())) && !isDressedJson(source))
     return false;
   if (!source.json.problem.empty())
     fail(Fault::Input, "{} (the file looks like JSON; {})", source.json.problem, kPlainTextRemedy);
   return true;
 }
 
-Codes readTextFile(const Source &source, const plan::Type &letterType) {
-  Lines first(source.text);
+void readTextFile(const Source &source, const plan::Type &letterType, Letters &letters) {
+  Lines first(source.text());
   skipComments(first);
   if (const char *format = otherSequenceFormat(first))
     fail(Fault::Input, "{} is in {} format; convert it to FASTA", source.name, format);
   if (const std::optional<RecordFormat> format = recordFormat(first))
-    return readSequence(source, pickRecord(source, *format), letterType);
+    return readSequence(source, pickRecord(source, *format), letterType, letters);
   refuseNearFasta(source, first);
   refuseRecordOption(source);
-  return readPlainText(source, letterType);
+  readPlainText(source, letterType, letters);
 }
 
 } // namespace wavegate::values

@@ -9,8 +9,11 @@ namespace wavegate::values {
 /// Fails if it looks like one and is not valid, since it could as well be plain text.
 [[nodiscard]] bool isJsonText(const Source &source);
 
-/// The codes of a FASTA, FASTQ or plain text file. Fails for a letter that `letterType` lacks, and
-/// for a file that could be more than one of these.
-[[nodiscard]] Codes readTextFile(const Source &source, const plan::Type &letterType);
+/// Whether a source is meant as a JSON list or object, valid or not.
+[[nodiscard]] bool looksLikeJson(const Source &source);
+
+/// The letters of a FASTA, FASTQ or plain text file. Fails for a letter that `letterType` lacks,
+/// and for a file that could be more than one of these.
+void readTextFile(const Source &source, const plan::Type &letterType, Letters &letters);
 
 } // namespace wavegate::values

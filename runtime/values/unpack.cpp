@@ -1,7 +1,7 @@
 #include "runtime/values/unpack.h"
 
+#include "runtime/support/encoding.h"
 #include "runtime/support/error.h"
-#include "runtime/support/files.h"
 #include "runtime/support/secret.h"
 #include "runtime/values/input_limits.h"
 
@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <list>
 #include <new>
 
 namespace wavegate::values {
@@ -18,11 +19,21 @@ using namespace std::string_view_literals;
 
 bool isGzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b"); }
 
+void *allocateWiped(void *memory, unsigned count, unsigned size) try {
+  return static_cast<std::list<SecretVector<std::byte>> *>(memory)
+      ->emplace_back(size_t{count} * size)
+      .data();
+} catch (const std::bad_alloc &) {
+  return nullptr;
+}
+
 /// Passes the contents to `take`, piece by piece. bgzip writes many members to a file.
 template <typename Take>
 void inflateMembers(std::string_view packed, const std::string &name, Take take) {
   constexpr int kGzipOnly = 16;
-  z_stream stream{};
+  // zlib keeps the latest 32 KiB of its output in memory of its own.
+  std::list<SecretVector<std::byte>> memory;
+  z_stream stream{.zalloc = allocateWiped, .zfree = [](void *, void *) {}, .opaque = &memory};
   if (inflateInit2(&stream, MAX_WBITS + kGzipOnly) != Z_OK)
     throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> cleanUp(&stream, inflateEnd);
@@ -45,17 +56,25 @@ void inflateMembers(std::string_view packed, const std::string &name, Take take)
 }
 
 /// Measures first, so that a file past the limit takes no memory and growth leaves no copies.
-std::string gunzip(std::string_view packed, const std::string &name) {
+SecretText gunzip(std::string_view packed, const std::string &name) {
   size_t size = 0;
   inflateMembers(packed, name, [&](std::string_view piece) {
     size += piece.size();
     if (size > kMaxFileBytes)
       fail(Fault::Input, "{} inflates to more than the limit of {} MiB", name, kMaxFileBytes >> 20);
   });
-  std::string bytes;
+  SecretText bytes;
   bytes.reserve(size);
-  inflateMembers(packed, name, [&](std::string_view piece) { bytes += piece; });
+  inflateMembers(packed, name, [&](std::string_view piece) { bytes.append(piece); });
   return bytes;
+}
+
+bool isWorkbook(std::string_view bytes) {
+  const std::string_view start = bytes.substr(0, 4096);
+  const auto mentions = [&](std::string_view word) { return start.find(word) != start.npos; };
+  return bytes.starts_with("\xd0\xcf\x11\xe0") ||
+         (bytes.starts_with("PK\x03\x04") &&
+          (mentions("[Content_Types].xml") || mentions("xl/") || mentions("opendocument")));
 }
 
 const char *unreadableCompression(std::string_view bytes) {
@@ -96,17 +115,16 @@ const char *unreadableEncoding(std::string_view bytes) {
 
 } // namespace
 
-std::string unpack(std::string bytes, const std::string &name) {
-  if (bytes.size() > kMaxFileBytes)
+SecretText unpack(SecretText bytes, const std::string &name) {
+  if (bytes.expose().size() > kMaxFileBytes)
     fail(Fault::Input, "{} is larger than the limit of {} MiB", name, kMaxFileBytes >> 20);
-  if (isGzip(bytes)) {
-    std::string inflated = gunzip(bytes, name);
-    sodium_memzero(bytes.data(), bytes.size());
-    bytes = std::move(inflated);
-  }
-  if (const char *compression = unreadableCompression(bytes))
+  if (isGzip(bytes.expose()))
+    bytes = gunzip(bytes.expose(), name);
+  if (isWorkbook(bytes.expose()))
+    fail(Fault::Input, "{} is a spreadsheet or an office document; save it as CSV or text", name);
+  if (const char *compression = unreadableCompression(bytes.expose()))
     fail(Fault::Input, "{} is compressed with {}; unpack it first", name, compression);
-  if (const char *encoding = unreadableEncoding(bytes))
+  if (const char *encoding = unreadableEncoding(bytes.expose()))
     fail(Fault::Input, "{} looks like {}; save it as UTF-8, or give raw bytes as a JSON list", name,
          encoding);
   return decodeText(std::move(bytes));

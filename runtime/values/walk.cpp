@@ -2,6 +2,7 @@
 
 #include "runtime/values/lines.h"
 #include "runtime/values/scalar.h"
+#include "runtime/values/table.h"
 #include "runtime/values/text.h"
 
 namespace wavegate::values {
@@ -10,21 +11,6 @@ namespace {
 using plan::Type;
 
 void walkValue(JsonValue value, const Type &type, const Place &place, Visitor &visitor);
-
-void walkLetters(const Codes &codes, const Type &type, const Place &place, Visitor &visitor) {
-  visitor.array(type, std::ssize(codes), place);
-  visitor.letters(type.parts.front(), codes);
-}
-
-void walkString(std::string_view text, const Type &type, const Place &place, Visitor &visitor) {
-  const LetterCodes letters(type.parts.front());
-  Codes codes;
-  codes.reserve(text.size());
-  const size_t count = letters.append(text, codes);
-  if (count < text.size())
-    place.element(count).refuse(letters.refusal(text.substr(count)));
-  walkLetters(codes, type, place, visitor);
-}
 
 void walkList(JsonValue list, const Type &type, const Place &place, Visitor &visitor) {
   if (list.kind() != JsonKind::List)
@@ -83,7 +69,7 @@ JsonValue jsonRoot(const Source &source) {
   refuseRecordOption(source);
   if (source.json.problem.empty())
     return JsonValue(source.json);
-  if (trim(source.text).starts_with('>'))
+  if (trim(source.text()).starts_with('>'))
     fail(Fault::Input, "{} looks like FASTA, but this input is not a single text; write JSON",
          source.name);
   throw Error(Fault::Input, source.json.problem);
@@ -100,20 +86,29 @@ bool isWrapped(JsonValue value, const plan::Field &field) {
 
 /// Whether the file is one word that lacks only its quotes, as `echo 0xff` gives.
 bool isBareWord(const Source &source) {
-  return !source.json.problem.empty() && consistsOf(trim(source.text), [](char c) {
+  return !source.json.problem.empty() && consistsOf(trim(source.text()), [](char c) {
     return isLetter(c) || isDigit(c) || c == '_' || c == '-' || c == '+';
   });
+}
+
+bool isTable(const Source &source) {
+  const std::string_view text = trim(source.text());
+  return !text.empty() && !text.starts_with('>') && !looksLikeJson(source);
 }
 
 void walkOnlyField(const Source &source, const plan::Field &field, Visitor &visitor) {
   const Place top(source.name);
   const Type &type = field.type;
   if (isText(type) && !isJsonText(source)) {
-    walkLetters(readTextFile(source, type.parts.front()), type, top, visitor);
+    Letters letters{visitor.readsLetters()};
+    readTextFile(source, type.parts.front(), letters);
+    visitor.text(type, letters, top);
+  } else if (suitsTable(type) && isTable(source)) {
+    walkTable(source, field, visitor);
   } else if (type.isScalar() && isBareWord(source)) {
     refuseRecordOption(source);
-    const JsonTree word = JsonTree::ofString(trim(source.text));
-    visitor.scalar(type, JsonValue(word), top);
+    JsonTree word;
+    visitor.scalar(type, word.become(JsonKind::String, trim(source.text())), top);
   } else if (const JsonValue root = jsonRoot(source); isWrapped(root, field)) {
     walkValue(root.first().next(), type, top.member(field.name), visitor);
   } else {
@@ -127,12 +122,14 @@ void walkFields(const Source &source, std::span<const plan::Field> fields, Visit
     whole.names.push_back(field.name);
     whole.parts.push_back(field.type);
   }
+  if (suitsTable(whole) && isTable(source))
+    return walkTable(source, {.type = whole}, visitor);
   walkObject(jsonRoot(source), whole, Place(source.name), visitor);
 }
 
 /// A value that nothing reads suggests that the roles or the files were swapped.
 void refuseAnyValue(const Source &source) {
-  if (trim(source.text).empty())
+  if (trim(source.text()).empty())
     return;
   const JsonValue root(source.json);
   if (source.json.problem.empty() &&
@@ -142,6 +139,16 @@ void refuseAnyValue(const Source &source) {
 }
 
 } // namespace
+
+void walkString(std::string_view text, const Type &type, const Place &place, Visitor &visitor) {
+  const LetterCodes codes(type.parts.front());
+  Letters letters{visitor.readsLetters()};
+  letters.expect(text.size());
+  const size_t count = codes.append(text, letters);
+  if (count < text.size())
+    place.element(count).refuse(codes.refusal(text.substr(count)));
+  visitor.text(type, letters, place);
+}
 
 void walk(const Document &document, std::span<const plan::Field> fields, Visitor &visitor) {
   const Source *source = document.source();

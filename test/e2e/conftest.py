@@ -1,5 +1,6 @@
 import itertools
 import json
+import signal
 import socket
 
 import pytest
@@ -7,6 +8,9 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import start, wavegate  # noqa: E402
+
+# A background job ignores Ctrl-C, and the commands that it starts would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

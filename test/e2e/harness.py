@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 import time
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ BINARY = Path(os.environ.get("WAVEGATE_BIN", ROOT / "build/bin/wavegate")).resol
 EDIT_DISTANCE = ROOT / "examples/edit_distance.sfdl"
 MILLIONAIRES = ROOT / "examples/millionaires.sfdl"
 PATIENCE = 120  # Seconds before a command counts as hung.
+NOTICE = re.compile("AND/s|^public: |^listening on |^wavegate: dropped a connection")
+IS_SANITIZED = b"san_default_options" in BINARY.read_bytes()
 NO_GPU = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
 
 _data_root = os.environ.get("WAVEGATE_TEST_DATA")
@@ -44,9 +47,9 @@ class Ended:
         return self.json()["outputs"]
 
     def error(self, status):
-        """Checks for this status, no result and one line besides progress; returns that line."""
+        """Checks for this status, no result and one line besides notices; returns that line."""
         assert (self.status, self.out) == (status, ""), self.err
-        lines = [line for line in self.err.splitlines() if "AND/s" not in line]
+        lines = [line for line in self.err.splitlines() if not NOTICE.search(line)]
         assert len(lines) == 1, self.err
         return lines[0]
 
@@ -73,6 +76,16 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.005)
+
+
+def wait_for_progress(process):
+    while "AND/s" not in (line := process.stderr.readline()):
+        assert line.startswith("public: "), line
+
+
+def listening_port(process):
+    """Of a party that was told to listen on port 0."""
+    return int(process.stderr.readline().rpartition(":")[2])
 
 
 def both(value):

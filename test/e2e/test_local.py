@@ -16,6 +16,7 @@ from harness import (
     both,
     finish,
     program,
+    wait_for_progress,
     wait_until,
     wavegate,
 )
@@ -44,9 +45,8 @@ def long_run(background, inputs):
             *command,
             *inputs("A" * 50000, "C" * 50000),
             start_new_session=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
-        assert "AND/s" in process.stderr.readline()
+        wait_for_progress(process)
         parties = [id_ for id_, parent in living_processes().items() if parent == process.pid]
         assert len(parties) == 2
         return process, parties
@@ -59,7 +59,8 @@ def test_plain_results_and_standard_input(write):
     run = wavegate(*command, stdin="9\n")
     assert (run.status, run.out) == (0, "alice: false\nbob: true\n")
     phases = ", ".join(rf"{name} [\d.]+ s \([\d.]+ k?B\)" for name in PHASES)
-    assert re.fullmatch(f"{phases}; waited most for the (garbler|link|evaluator)\n", run.err)
+    summary = f"{phases}; waited most for the (garbler|link|evaluator)"
+    assert re.fullmatch(f"public: .*\n{summary}\n", run.err)
 
 
 @pytest.mark.parametrize("bad", [2**63, "many", [1]])
@@ -84,7 +85,7 @@ def test_diagnostics_come_once(inputs, write):
 
     warned = run("output.bob = (input.alice > input.bob) > (input.alice < input.bob);")
     alone = wavegate("inspect", warned.err.split(":")[0])
-    assert (warned.status, warned.err) == (0, alone.err)
+    assert (warned.status, warned.err.partition("public: ")[0]) == (0, alone.err)
     assert "warning:" in warned.err
     refused = run("output.bob = missing;")
     assert (refused.status, refused.err.count("error:")) == (1, 1)

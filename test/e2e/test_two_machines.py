@@ -13,8 +13,10 @@ from harness import (
     MILLIONAIRES,
     edit_distance,
     finish,
+    listening_port,
     program,
     random_dna,
+    wait_for_progress,
     wait_until,
     wavegate,
 )
@@ -120,11 +122,19 @@ def test_the_same_role_twice(party):
 @pytest.mark.parametrize("bad", [[987654321], 987654321 << 64], ids=["shape", "value"])
 def test_the_peer_hears_of_a_bad_input_but_not_what_it_was(bad, party):
     alice = party("alice", MILLIONAIRES, 1, via=0)
-    chosen = alice.stderr.readline().rpartition(":")[2].strip()
+    chosen = listening_port(alice)
     finish(party("bob", MILLIONAIRES, bad, via=chosen)).error(1)
     error = finish(alice).error(3)
     assert re.search("the peer gave up: .*input", error)
     assert not re.search(r"\d", error)
+
+
+def test_a_missing_key(keys, port, tmp_path):
+    command = ["run", MILLIONAIRES, "--as=bob", "--input=-", f"--connect=127.0.0.1:{port}"]
+    peer, key = f"--peer={keys['alice'][1]}", f"--key={keys['bob'][0]}"
+    assert "needs --key" in wavegate(*command, peer).error(2)
+    assert "needs --peer" in wavegate(*command, key).error(2)
+    assert "no key: cannot read" in wavegate(*command, peer, "--key", tmp_path / "no").error(1)
 
 
 def test_a_missing_peer(party):
@@ -134,7 +144,7 @@ def test_a_missing_peer(party):
 
 def test_strangers_are_dropped_and_the_peer_still_gets_in(party):
     alice = party("alice", MILLIONAIRES, 1, via=0)
-    chosen = int(alice.stderr.readline().rpartition(":")[2])
+    chosen = listening_port(alice)
     with socket.create_connection(("127.0.0.1", chosen)) as stray:
         stray.sendall(b"GET / HTTP/1.0\r\n\r\n")
     (refused,) = errors(party("bob", MILLIONAIRES, 2, via=chosen, key="stranger"))
@@ -162,12 +172,39 @@ def test_the_peer_vanishes_mid_run(victim, number, party):
         role: party(role, EDIT_DISTANCE, "A" * 50000, "--timeout=2", "--device", "cpu")
         for role in ("alice", "bob")
     }
-    assert "AND/s" in sides["bob"].stderr.readline()
+    wait_for_progress(sides["bob"])
     sides.pop(victim).send_signal(number)
     _, survivor = sides.popitem()
     error = finish(survivor, patience=6).error(3)
     assert "peer" in error
     assert number == signal.SIGKILL or "silent" in error
+
+
+@pytest.mark.parametrize("victim", ["alice", "bob"])
+def test_the_peer_hears_of_ctrl_c(victim, party):
+    sides = {role: party(role, EDIT_DISTANCE, "A" * 50000) for role in ("alice", "bob")}
+    wait_for_progress(sides[victim])
+    sides[victim].send_signal(signal.SIGINT)
+    assert finish(sides.pop(victim), patience=6).error(-signal.SIGINT) == "wavegate: interrupted"
+    assert errors(*sides.values()) == ["wavegate: error: the peer gave up: it was interrupted"]
+
+
+def test_ctrl_c_while_waiting_for_the_peer(party):
+    alice = party("alice", MILLIONAIRES, 1, via=0)
+    listening_port(alice)
+    time.sleep(0.2)
+    alice.send_signal(signal.SIGINT)
+    assert finish(alice, patience=1.5).error(-signal.SIGINT) == "wavegate: interrupted"
+
+
+def test_a_run_starts_by_saying_what_it_reveals(party, write):
+    fields = "Int<8>[N] alice, Int<8> bob", "Boolean bob_is_less, Int<8> bob_first"
+    source = write(program(*fields, "output.bob_first = input.alice[0];", "const N;"))
+    for side in party("alice", source, [5, 6, 7], "--json"), party("bob", source, 1):
+        assert finish(side).err.splitlines()[0] == (
+            "public: the program and its sizes (N=3); Alice learns no output; "
+            "Bob learns output.bob_is_less, output.bob_first"
+        )
 
 
 def test_a_relay_that_cuts_idle_links_while_one_side_is_slow(party, port):
@@ -188,7 +225,7 @@ def test_a_long_run_shows_progress_up_to_the_end(party, port):
         alice = party("alice", EDIT_DISTANCE, "A" * length, "--device", "cpu")
         bob = finish(party("bob", EDIT_DISTANCE, "C" * length, "--device", "cpu", via=relay.port))
         assert (finish(alice).json(), bob.json()) == (length, length)
-    *earlier, last, summary = bob.err.splitlines()
+    _, *earlier, last, summary = bob.err.splitlines()
     assert summary.endswith("waited most for the link")
     assert earlier
     for line in earlier:

@@ -2,9 +2,9 @@ add_subdirectory(driver)
 add_subdirectory(bench)
 
 add_executable(wavegate
-  arguments.cpp bench.cpp child.cpp compile.cpp console.cpp failure.cpp inspect.cpp keygen.cpp
-  main.cpp party.cpp progress.cpp report.cpp results.cpp run_as.cpp run_local.cpp simulate.cpp
-  version.cpp)
+  arguments.cpp bench.cpp child.cpp compile.cpp console.cpp failure.cpp inspect.cpp
+  interruption.cpp keygen.cpp main.cpp party.cpp progress.cpp report.cpp results.cpp run_as.cpp run_local.cpp
+  simulate.cpp version.cpp)
 wavegate_configure(wavegate)
 target_link_libraries(wavegate PRIVATE
   wavegate_bench wavegate_clear wavegate_cpu wavegate_cuda wavegate_formats CLI11::CLI11)

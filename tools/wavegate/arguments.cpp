@@ -100,7 +100,8 @@ void requireInputs(driver::Source &source, const ByParty<InputArguments> &inputs
 }
 
 values::Document loadInput(const InputArguments &input) {
-  return input.path ? values::Document::load(*input.path, {input.record}) : values::Document();
+  return input.path ? values::Document::load(*input.path, {input.record, input.pad})
+                    : values::Document();
 }
 
 } // namespace wavegate::command

@@ -3,6 +3,7 @@
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
 #include "tools/wavegate/driver/stopwatch.h"
+#include "tools/wavegate/interruption.h"
 
 #include <poll.h>
 #include <sys/prctl.h>
@@ -48,6 +49,26 @@ private:
   sigset_t before_{};
 };
 
+bool isRunning(pid_t id) {
+  siginfo_t ended{};
+  return id != 0 && waitid(P_PID, id, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+         ended.si_pid == 0;
+}
+
+/// Gives the processes time to wipe their secrets and remove their drafts. They stay to be reaped.
+void stopProcesses(std::span<const pid_t> ids) noexcept {
+  constexpr std::chrono::milliseconds kPause{2};
+  for (const pid_t id : ids)
+    if (id != 0 && kill(id, SIGTERM) == 0)
+      kill(id, SIGCONT);
+  for (auto left = DeferredStop::kGrace; left > 0 * kPause && std::ranges::any_of(ids, isRunning);
+       left -= kPause)
+    poll(nullptr, 0, kPause.count());
+  for (const pid_t id : ids)
+    if (id != 0)
+      kill(id, SIGKILL);
+}
+
 /// The message comes after its length, so that half of one is never taken for a whole.
 constexpr size_t kLengthDigits = 20;
 
@@ -56,10 +77,9 @@ constexpr size_t kLengthDigits = 20;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent)
     _exit(1);
-  // Ctrl-C reaches the whole process group, and only the parent should speak of it.
-  for (const int number : kStopSignals)
-    if (std::signal(number, SIG_IGN) != SIG_IGN)
-      std::signal(number, SIG_DFL);
+  for (std::atomic<pid_t> &sibling : living)
+    sibling = 0;
+  handleSignalsAsChild();
   held.release();
   const std::string message = work();
   writeAll(pipe, fmt::format("{:0{}}{}", message.size(), kLengthDigits, message));
@@ -93,7 +113,7 @@ Child::~Child() {
   if (id_ == 0)
     return;
   if (!message())
-    kill(id_, SIGKILL);
+    stopProcesses({&id_, 1});
   reap();
 }
 
@@ -131,10 +151,9 @@ std::string Child::causeOfDeath() {
 }
 
 void Child::endAll() noexcept {
-  for (const pid_t id : living)
-    if (id != 0)
-      kill(id, SIGKILL);
-  for (const pid_t id : living)
+  const std::array<pid_t, 2> ids{living[0], living[1]};
+  stopProcesses(ids);
+  for (const pid_t id : ids)
     if (id != 0)
       waitpid(id, nullptr, 0);
 }

@@ -2,17 +2,12 @@
 
 #include <sys/types.h>
 
-#include <array>
-#include <csignal>
 #include <functional>
 #include <optional>
 #include <span>
 #include <string>
 
 namespace wavegate::command {
-
-/// The signals by which a user stops the command.
-inline constexpr std::array<int, 3> kStopSignals{SIGINT, SIGTERM, SIGHUP};
 
 /// A forked process that sends one message back over a pipe. It never outlives this object or its
 /// parent. The parent must have no other thread, and at most two of these.

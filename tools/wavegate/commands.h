@@ -32,6 +32,7 @@ struct InputArguments {
   std::string flag; ///< That names the file, for messages.
   std::optional<std::string> path;
   std::optional<std::string> record;
+  std::optional<char> pad;
 };
 
 struct CompileArguments {

@@ -7,6 +7,7 @@
 #include "tools/wavegate/arguments.h"
 #include "tools/wavegate/console.h"
 #include "tools/wavegate/driver/participant.h"
+#include "tools/wavegate/interruption.h"
 
 namespace wavegate::command {
 namespace {
@@ -17,9 +18,9 @@ bool goesToStandardOutput(const CompileArguments &arguments) {
 
 void writeText(const CompileArguments &arguments, std::string_view text) {
   if (goesToStandardOutput(arguments))
-    printResult(text);
-  else
-    writeFile(*arguments.output, text);
+    return printResult(text);
+  const DeferredStop stop(DeferredStop::Work::Finishes);
+  writeFile(*arguments.output, text);
 }
 
 /// For the forms in which a size stays symbolic, and so -D would be lost.
@@ -46,6 +47,7 @@ void emitPlan(const CompileArguments &arguments) {
   const auto source = loadSymbolic(arguments.source);
   const auto plan = source->compile(source->givenSizes());
   printDiagnostic(source->warnings());
+  const DeferredStop stop(DeferredStop::Work::Finishes);
   formats::savePlan(*plan, folder, driver::version());
 }
 
@@ -97,9 +99,9 @@ void requireSourceIsSpared(const CompileArguments &arguments) {
 void emitShdl(const CompileArguments &arguments) {
   const formats::Netlist netlist = flattened(arguments.source);
   if (goesToStandardOutput(arguments))
-    printResult(formats::formatShdl(netlist).circuit);
-  else
-    formats::saveShdl(netlist, *arguments.output);
+    return printResult(formats::formatShdl(netlist).circuit);
+  const DeferredStop stop(DeferredStop::Work::Finishes);
+  formats::saveShdl(netlist, *arguments.output);
 }
 
 } // namespace

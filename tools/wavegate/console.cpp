@@ -2,12 +2,15 @@
 
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
+#include "tools/wavegate/interruption.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 
 namespace wavegate::command {
 namespace {
@@ -20,8 +23,19 @@ const bool kOnTerminal = [] {
 } // namespace
 
 void printResult(std::string_view text) {
-  if (!writeAll(STDOUT_FILENO, text))
-    fail(Fault::Machine, "cannot write to standard output: {}", std::strerror(errno));
+  struct stat before{};
+  const bool isFile = fstat(STDOUT_FILENO, &before) == 0 && S_ISREG(before.st_mode);
+  // A reader of a pipe may never come, so there a signal acts at once.
+  std::optional<DeferredStop> stop;
+  if (isFile)
+    stop.emplace(DeferredStop::Work::Finishes);
+  if (writeAll(STDOUT_FILENO, text))
+    return;
+  const int cause = errno;
+  // Half a number would pass for a result.
+  if (isFile && ftruncate(STDOUT_FILENO, before.st_size) == 0)
+    lseek(STDOUT_FILENO, 0, SEEK_END);
+  fail(Fault::Machine, "cannot write to standard output: {}", std::strerror(cause));
 }
 
 void printDiagnostic(std::string_view text) noexcept {

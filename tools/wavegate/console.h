@@ -4,7 +4,8 @@
 
 namespace wavegate::command {
 
-/// To standard output, at once. Fails with Fault::Machine if the pipe is closed or the disk full.
+/// To standard output, at once. Fails with Fault::Machine if the pipe is closed or the disk full,
+/// and then takes back what it has added to a file.
 void printResult(std::string_view text);
 
 /// To standard error, in place of a progress bar if one is showing. Safe in a signal handler.

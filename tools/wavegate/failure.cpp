@@ -1,10 +1,8 @@
 #include "tools/wavegate/failure.h"
 
 #include "compiler/frontend/diagnostics.h"
-#include "tools/wavegate/child.h"
 #include "tools/wavegate/console.h"
 
-#include <csignal>
 #include <system_error>
 
 namespace wavegate::command {
@@ -12,13 +10,6 @@ namespace {
 
 Failure lineFor(Fault fault, std::string_view message) {
   return {fault, fmt::format("wavegate: error: {}\n", message)};
-}
-
-void stopOnSignal(int number) {
-  Child::endAll();
-  printDiagnostic("wavegate: interrupted\n");
-  std::signal(number, SIG_DFL);
-  std::raise(number);
 }
 
 } // namespace
@@ -47,16 +38,6 @@ Failure currentFailure() {
 int report(const Failure &failure) {
   printDiagnostic(failure.text);
   return static_cast<int>(failure.fault);
-}
-
-void handleSignals() {
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-  // If it were inherited as ignored, a Child's status would be lost.
-  std::signal(SIGCHLD, SIG_DFL);
-  for (const int number : kStopSignals)
-    if (std::signal(number, SIG_IGN) != SIG_IGN) // As under nohup.
-      std::signal(number, stopOnSignal);
 }
 
 } // namespace wavegate::command

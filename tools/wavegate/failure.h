@@ -17,8 +17,4 @@ struct Failure {
 /// Prints the failure, and returns the exit status.
 [[nodiscard]] int report(const Failure &failure);
 
-/// Turns a closed pipe or a file size limit into a failed write. Makes Ctrl-C, SIGTERM and SIGHUP
-/// print one line, end every Child, and then end this process by the same signal.
-void handleSignals();
-
 } // namespace wavegate::command

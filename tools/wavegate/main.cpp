@@ -4,6 +4,7 @@
 #include "tools/wavegate/arguments.h"
 #include "tools/wavegate/console.h"
 #include "tools/wavegate/failure.h"
+#include "tools/wavegate/interruption.h"
 
 #include <CLI/CLI.hpp>
 
@@ -37,7 +38,7 @@ CLI::Option *addInput(CLI::App &app, InputArguments &input, const std::string &f
                       const std::string &recordFlag, const std::string &owner) {
   input.flag = flag;
   CLI::Option *file = addText(app, flag, "FILE", input.path,
-                              owner + " input: JSON, FASTA or text; - for standard input");
+                              owner + " input: JSON, FASTA, CSV or text; - for standard input");
   addText(app, recordFlag, "NAME", input.record, "Its FASTA record, by name or by number from 1")
       ->needs(file);
   return file;
@@ -46,6 +47,19 @@ CLI::Option *addInput(CLI::App &app, InputArguments &input, const std::string &f
 std::array<CLI::Option *, 2> addBothInputs(CLI::App &app, ByParty<InputArguments> &inputs) {
   return {addInput(app, inputs.alice, "--alice", "--alice-record", "Alice's"),
           addInput(app, inputs.bob, "--bob", "--bob-record", "Bob's")};
+}
+
+void addPadding(CLI::App &app, std::vector<InputArguments *> inputs) {
+  app.add_option_function<std::string>(
+         "--pad",
+         [inputs = std::move(inputs)](const std::string &letter) {
+           if (letter.size() != 1)
+             fail(Fault::Usage, "--pad takes one letter, such as '$'");
+           for (InputArguments *input : inputs)
+             input->pad = letter[0];
+         },
+         "Fill text up to the length that -D gives, so that its own stays secret")
+      ->type_name("LETTER");
 }
 
 void addJson(CLI::App &app, bool &json) { app.add_flag("--json", json, "Print one JSON object"); }
@@ -80,6 +94,7 @@ void addSimulate(CLI::App &parent, SimulateArguments &arguments) {
   CLI::App &app = *parent.add_subcommand("simulate", "Run in the clear, with both inputs");
   addSource(app, arguments.source);
   addBothInputs(app, arguments.inputs);
+  addPadding(app, {&arguments.inputs.alice, &arguments.inputs.bob});
   addSchedule(app, arguments.source);
   app.add_option("--grid", arguments.grids, "Also print every value of a small grid")
       ->type_name("NAME")
@@ -122,6 +137,7 @@ void addRun(CLI::App &parent, RunArguments &arguments) {
                  "How long the peer may be absent or silent; 60 by default")
       ->type_name("SECONDS");
   addSchedule(app, arguments.source);
+  addPadding(app, {&arguments.input, &arguments.inputs.alice, &arguments.inputs.bob});
 
   app.option_defaults()->group("In two parts");
   CLI::Option *prepare = addText(app, "--prepare", "DIR", arguments.prepare,
@@ -146,6 +162,7 @@ void addRun(CLI::App &parent, RunArguments &arguments) {
 
   app.callback([&arguments, role, key, peer] {
     checkPreparing(arguments);
+    forbidCoreDumps();
     if (arguments.local == !role->empty())
       fail(Fault::Usage, "run needs exactly one of --local and --as alice|bob");
     requireOneStandardInput({arguments.source.path, arguments.input.path,

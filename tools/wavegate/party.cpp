@@ -3,6 +3,7 @@
 #include "runtime/formats/plan_files.h"
 #include "tools/wavegate/arguments.h"
 #include "tools/wavegate/console.h"
+#include "tools/wavegate/driver/description.h"
 #include "tools/wavegate/progress.h"
 
 #include <cmath>
@@ -101,6 +102,8 @@ PartyResult Party::run(transport::Link &link, unsigned streams, Shows shows) {
     printDiagnostic(task_.source().warnings());
 
   const driver::Job &job = participant_.job();
+  if (shows.disclosure)
+    printDiagnostic(driver::describeDisclosure(job));
   ProgressBar progress(task_.preparation ? ProgressBar::Tables::AreOnlyCounted
                                          : ProgressBar::Tables::AreSent,
                        job.schedule().totals().andGates);

@@ -36,6 +36,7 @@ public:
   /// What it prints on standard error. Two parties on one terminal share these out.
   struct Shows {
     bool warnings = true;
+    bool disclosure = true;
     bool progress = true;
   };
 

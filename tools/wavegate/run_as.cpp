@@ -1,5 +1,6 @@
 #include "tools/wavegate/arguments.h"
 #include "tools/wavegate/console.h"
+#include "tools/wavegate/interruption.h"
 #include "tools/wavegate/party.h"
 
 namespace wavegate::command {
@@ -8,7 +9,7 @@ namespace {
 using transport::Link;
 
 /// How long a party that cannot take part looks for a waiting peer, to tell it so.
-constexpr std::chrono::milliseconds kFarewellTimeout{1000};
+constexpr std::chrono::milliseconds kFarewellTimeout{1500};
 
 plan::Party roleNamed(const std::string &name) {
   for (const plan::Party party : kParties)
@@ -30,18 +31,19 @@ public:
       : endpoint_(endpointOf(arguments)), peer_(transport::Fingerprint::parse(arguments.peer)),
         timeout_(timeoutOf(arguments)), identity_(transport::Identity::load(arguments.key)) {
     if (arguments.listen)
-      listener_.emplace(endpoint_);
+      listener_.emplace(endpoint_, timeout_);
     if (arguments.listen && endpoint_.port == 0)
       printDiagnostic(fmt::format("listening on {}\n", listener_->endpoint().format()));
   }
 
-  [[nodiscard]] Link meet() const {
-    return open({.identity = identity_,
-                 .peer = peer_,
-                 .timeout = timeout_,
-                 .notice = [](const std::string &line) {
-                   printDiagnostic(fmt::format("wavegate: {}\n", line));
-                 }});
+  [[nodiscard]] Link meet(std::stop_token cancel) const {
+    return open(
+        {.identity = identity_,
+         .peer = peer_,
+         .timeout = timeout_,
+         .notice =
+             [](const std::string &line) { printDiagnostic(fmt::format("wavegate: {}\n", line)); },
+         .cancel = std::move(cancel)});
   }
 
   void tellOfGivingUp(transport::Reason reason) const {
@@ -73,6 +75,7 @@ void runAs(const RunArguments &arguments) {
   std::ignore = sourceOptions(arguments.source); // Wrong usage comes before any connection.
   const Route route(arguments);
 
+  std::optional<DeferredStop> stop; // It acts once all that follows is destroyed.
   std::unique_ptr<driver::Source> source;
   std::optional<Task> task;
   std::optional<Party> party;
@@ -88,7 +91,7 @@ void runAs(const RunArguments &arguments) {
     throw;
   }
 
-  Link link = route.meet();
+  Link link = route.meet(stop.emplace(DeferredStop::Work::IsCancelled).token());
   party->greet(link);
   ByParty<std::optional<PartyResult>> results;
   results[role] = party->run(link, arguments.streams, {});

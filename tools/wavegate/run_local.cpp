@@ -4,6 +4,7 @@
 #include "tools/wavegate/arguments.h"
 #include "tools/wavegate/child.h"
 #include "tools/wavegate/failure.h"
+#include "tools/wavegate/interruption.h"
 #include "tools/wavegate/party.h"
 
 namespace wavegate::command {
@@ -64,18 +65,24 @@ public:
     Outcome outcome;
     try {
       const bool isAlice = role == plan::Party::Alice;
+      std::optional<DeferredStop> stop; // It acts once all that follows is destroyed.
       Task task(role, source_.get(), arguments_);
       Party party(role, task, arguments_.inputs[role], backEnds_[role]);
       // The peer may be waiting for its input to be typed, and the parent sees if it dies.
-      const transport::LinkOptions options{keys_[role], keys_[otherParty(role)].fingerprint(),
-                                           timeout_, std::chrono::days(30)};
+      const transport::LinkOptions options{
+          .identity = keys_[role],
+          .peer = keys_[otherParty(role)].fingerprint(),
+          .timeout = timeout_,
+          .meetingTimeout = std::chrono::days(30),
+          .cancel = stop.emplace(DeferredStop::Work::IsCancelled).token()};
       Link link =
           isAlice ? Link::accept(listener_, options) : Link::connect(listener_.endpoint(), options);
       outcome.failedToGreet = true;
       party.greet(link);
       outcome.failedToGreet = false;
       outcome.result =
-          party.run(link, arguments_.streams, {.warnings = isAlice, .progress = !isAlice});
+          party.run(link, arguments_.streams,
+                    {.warnings = isAlice, .disclosure = isAlice, .progress = !isAlice});
     } catch (...) {
       outcome.failure = currentFailure();
     }

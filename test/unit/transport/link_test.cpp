@@ -102,7 +102,7 @@ TEST(Meeting, ListenerNamesAPortInUse) {
 /// A port of the test's own that refuses connections until listen() is called.
 struct ClosedPort {
   ClosedPort() {
-    const Address any = resolve({"127.0.0.1", 0}).front();
+    const Address any = resolve({"127.0.0.1", 0}, Clock::now() + 30s, Alarm()).front();
     const int reuse = 1;
     setsockopt(holder.get(), SOL_SOCKET, SO_REUSEADDR, &reuse, sizeof reuse);
     EXPECT_EQ(bind(holder.get(), any.raw(), any.length), 0);

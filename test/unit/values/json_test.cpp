@@ -155,7 +155,7 @@ TEST(Shapes, ErrorsGiveThePath) {
       {R"([{"x":1,"y":null}])", points, "error: in: $[0].y: expected an integer, but found null"},
       {"[[1,2]]", points,
        R"(error: in: $[0]: expected an object with the keys "x", "y", but found a list)"},
-      {"7", points, "error: in: expected a list, but found a number"},
+      {"{}", points, "error: in: expected a list, but found an object"},
       {"1", boolean(), "error: in: expected true or false, but found a number"},
       {R"("red")", colour(),
        R"(error: in: the enum has no such member; it has "Red", "Green", "Blue")"},

@@ -51,6 +51,11 @@ std::string counted(uint64_t count, const char *noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string describePublic(const Job &job) {
+  const plan::SizeValues values = job.publicValues();
+  return "the program and its sizes" + (values.empty() ? "" : " (" + formatValues(values) + ")");
+}
+
 class TextWriter {
 public:
   explicit TextWriter(const Job &job)
@@ -85,8 +90,7 @@ private:
   }
 
   void writeInterface() {
-    const plan::SizeValues values = job_.publicValues();
-    line("Public: the program{}", values.empty() ? "" : ", " + formatValues(values));
+    line("Public: {}", describePublic(job_));
     for (const plan::Size &size : plan_.sizes)
       line("  the plan takes {} from 0 to {}", size.name, size.max);
     for (const Party party : {Party::Alice, Party::Bob}) {
@@ -188,6 +192,18 @@ Json fieldsJson(const Job &job, const std::vector<plan::Field> &all, Party party
 } // namespace
 
 std::string describeAsText(const Job &job) { return TextWriter(job).write(); }
+
+std::string describeDisclosure(const Job &job) {
+  std::string line = "public: " + describePublic(job);
+  for (const Party party : {Party::Alice, Party::Bob}) {
+    std::vector<std::string> names;
+    for (const plan::Field &field : plan::fieldsOf(job.plan().outputs, party))
+      names.push_back("output." + field.name);
+    line += fmt::format("; {} learns {}", plan::nameOf(party),
+                        names.empty() ? "no output" : fmt::format("{}", fmt::join(names, ", ")));
+  }
+  return line + '\n';
+}
 
 std::string describeAsJson(const Job &job) {
   const plan::Plan &plan = job.plan();

@@ -10,4 +10,7 @@ namespace wavegate::driver {
 /// One object, and a line feed.
 [[nodiscard]] std::string describeAsJson(const Job &job);
 
+/// One line on what a run makes public, and who learns which output.
+[[nodiscard]] std::string describeDisclosure(const Job &job);
+
 } // namespace wavegate::driver

@@ -5,10 +5,9 @@
 #include "runtime/formats/circuit_files.h"
 #include "runtime/formats/plan_files.h"
 #include "runtime/support/files.h"
+#include "runtime/support/hex.h"
 #include "tools/wavegate/driver/grid_tables.h"
 #include "tools/wavegate/driver/large_stack.h"
-
-#include <sodium/crypto_hash_sha256.h>
 
 #include <algorithm>
 
@@ -18,13 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 const Origin kDefine{"-D", Fault::Usage};
-
-std::string sha256(std::string_view text) {
-  std::array<uint8_t, crypto_hash_sha256_BYTES> hash;
-  crypto_hash_sha256(hash.data(), reinterpret_cast<const uint8_t *>(text.data()), text.size());
-  std::array<char, 2 * crypto_hash_sha256_BYTES + 1> digits;
-  return sodium_bin2hex(digits.data(), digits.size(), hash.data(), hash.size());
-}
 
 class ProgramSource : public Source {
 public:
@@ -36,7 +28,7 @@ public:
     given_.add(options.defines, kDefine);
     sizeNames_ = parsed_.sizeNames;
     maxima_ = options.maxima;
-    digest_ = sha256(parsed_.canonicalText);
+    digest_ = sha256(as_bytes(std::span(parsed_.canonicalText)));
   }
 
   std::shared_ptr<const plan::Plan> compile(const Sizes &sizes) override {
@@ -160,6 +152,10 @@ std::unique_ptr<Source> Source::load(const prepared::Preparation &preparation,
 bool Source::takesInput(plan::Party party) { return !plan::fieldsOf(inputs(), party).empty(); }
 
 void Source::addInputSizes(plan::Party party, const values::Document &input, Sizes &sizes) {
+  // A peer that could set the length would learn from a refusal that the text is longer.
+  for (const std::string &name : sizeNames_)
+    if (input.pad() && !given_.values().contains(name))
+      fail(Fault::Usage, "--pad needs every size to be agreed beforehand; give -D {}=VALUE", name);
   sizes.add(values::inferSizes(input, plan::fieldsOf(inputs(), party), sizeNames_),
             {fmt::format("{}'s input", plan::nameOf(party)), Fault::Input});
   checkLimits(sizes);

@@ -1,0 +1,11 @@
+if(NOT WAVEGATE_SANITIZE)
+  return()
+endif()
+
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+add_compile_options(-fsanitize=${WAVEGATE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+  $<$<BOOL:${WAVEGATE_FUZZ}>:-fsanitize=fuzzer-no-link>)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_link_options(-fsanitize=${WAVEGATE_SANITIZE})
+
+add_library(wavegate_sanitizer_options OBJECT ${PROJECT_SOURCE_DIR}/test/sanitizer_options.cpp)

@@ -1,0 +1,92 @@
+#include "runtime/values/table_cells.h"
+
+#include "runtime/values/lines.h"
+
+namespace wavegate::values {
+namespace {
+
+bool isAnyOf(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return isSameName(text, word); });
+}
+
+bool marksMissing(std::string_view text) {
+  return text.empty() || text.starts_with('#') ||
+         isAnyOf(text, {"NA", "N/A", "<NA>", "NaN", "null", "None", "inf", "-", "."});
+}
+
+bool isGroupMark(char c) {
+  return c == ',' || c == '.' || c == ' ' || c == '\'' || static_cast<uint8_t>(c) >= 0x80;
+}
+
+/// Less decimals that are all zero. Fails for the ways in which spreadsheets show other numbers.
+std::string_view wholeNumber(std::string_view text, const Place &place) {
+  const size_t start = text.starts_with('-') || text.starts_with('+');
+  const size_t end = std::find_if_not(text.begin() + start, text.end(), isDigit) - text.begin();
+  const std::string_view rest = text.substr(end);
+  if (rest.empty() || end == start || toUpper(rest.front()) == 'X')
+    return text;
+  if (toUpper(text.back()) != 'E' && rest.find_first_of("eE") != std::string_view::npos)
+    place.refuse("the number has an exponent, and may have lost digits; save it in full");
+  const bool hasPoint =
+      (rest.front() == '.' || rest.front() == ',') && consistsOf(rest.substr(1), isDigit);
+  constexpr size_t kGroup = 3;
+  if (hasPoint && rest.size() == 1 + kGroup && end - start <= kGroup)
+    place.refuse(
+        fmt::format("the '{}' could mark thousands or decimals; save plain digits", rest.front()));
+  if (hasPoint && rest.find_first_not_of('0', 1) == std::string_view::npos)
+    return text.substr(0, end);
+  if (hasPoint)
+    place.refuse("the number has a fraction; scale the values to integers");
+  if (isGroupMark(rest.front()) && isDigit(rest.back()))
+    place.refuse("the digits are in groups; save plain digits, and part numbers with commas, "
+                 "semicolons, tabs or line ends");
+  return text;
+}
+
+SecretText withSingleQuotes(const Cell &cell) {
+  SecretText text;
+  text.reserve(cell.text.size());
+  for (size_t at = 0; at < cell.text.size(); at += 1 + (cell.isQuoted && cell.text[at] == '"'))
+    text.append(cell.text.substr(at, 1));
+  return text;
+}
+
+} // namespace
+
+bool isSameName(std::string_view a, std::string_view b) {
+  const auto plain = [](char c) { return c == ' ' || c == '-' ? '_' : toUpper(c); };
+  return std::ranges::equal(a, b, {}, plain, plain);
+}
+
+bool isTitle(const Cell &cell) {
+  const std::string_view text = trim(cell.text);
+  // What starts with a sign or a currency symbol has no letters.
+  return !marksMissing(text) && !isAnyOf(text, {"true", "false"}) && !isDigit(text.front()) &&
+         text.front() != '-' && text.front() != '+' &&
+         (isLetter(text.front()) || std::ranges::none_of(text, isDigit));
+}
+
+void CellWalker::visit(const Row &row, size_t column, const plan::Type &type) {
+  const Cell cell = column < row.cells.size() ? row.cells[column] : Cell();
+  const Place place = document_.cell(row.line, column + 1);
+  if (isText(type))
+    walkString(withSingleQuotes(cell).expose(), type, place, visitor_);
+  else if (type.kind == plan::Type::Kind::Char || type.kind == plan::Type::Kind::Alphabet)
+    visitor_.scalar(type, value_.become(JsonKind::String, withSingleQuotes(cell).expose()), place);
+  else
+    visitor_.scalar(type, scalarOf(trim(cell.text), type, place), place);
+}
+
+JsonValue CellWalker::scalarOf(std::string_view text, const plan::Type &type, const Place &place) {
+  if (type.kind == plan::Type::Kind::Enum && !text.empty())
+    return value_.become(JsonKind::String, text);
+  if (text.empty() || (!isDigit(text.front()) && marksMissing(text)))
+    place.refuse("the value is missing; fill it in, or remove its row");
+  if (type.kind != plan::Type::Kind::Boolean)
+    return value_.become(JsonKind::String, wholeNumber(text, place));
+  if (!isAnyOf(text, {"true", "1", "false", "0"}))
+    place.refuse("expected TRUE, FALSE, 1 or 0");
+  return value_.become(isAnyOf(text, {"true", "1"}) ? JsonKind::True : JsonKind::False);
+}
+
+} // namespace wavegate::values

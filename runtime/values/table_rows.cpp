@@ -1,0 +1,119 @@
+#include "runtime/values/table_rows.h"
+
+#include "runtime/support/error.h"
+#include "runtime/values/input_limits.h"
+#include "runtime/values/lines.h"
+
+#include <array>
+
+namespace wavegate::values {
+namespace {
+
+/// A spreadsheet's errors, such as #N/A and #DIV/0!, start as a comment does.
+bool isTableComment(std::string_view line) {
+  const auto isErrorStart = [](char c) { return (c >= 'A' && c <= 'Z') || c == '/'; };
+  const bool isError = line.size() >= 4 && consistsOf(line.substr(1, 3), isErrorStart) &&
+                       (line.starts_with("#N/A") || line.find_first_of("!?") < 10);
+  return line.starts_with('#') && !isError && !line.starts_with("###");
+}
+
+char likeliestSeparator(std::string_view text) {
+  constexpr std::string_view kSeparators = "\t;,";
+  constexpr size_t kSampleBytes = 1 << 16;
+  std::array<size_t, kSeparators.size()> lineCounts{};
+  for (Lines lines(text.substr(0, kSampleBytes)); !lines.done(); lines.advance()) {
+    if (isTableComment(lines.line()))
+      continue;
+    std::array<bool, kSeparators.size()> found{};
+    bool inQuotes = false;
+    for (const char c : lines.line()) {
+      inQuotes ^= c == '"';
+      if (const size_t kind = kSeparators.find(c); !inQuotes && kind < found.size())
+        lineCounts[kind] += !std::exchange(found[kind], true);
+    }
+  }
+  return kSeparators[std::ranges::max_element(lineCounts) - lineCounts.begin()];
+}
+
+} // namespace
+
+RowReader::RowReader(const Source &source) : name_(source.name), rest_(source.text()) {
+  constexpr std::string_view kHint = "sep=";
+  if (rest_.starts_with(kHint) && rest_.size() > kHint.size() + 1 &&
+      isLineEnd(rest_[kHint.size() + 1])) {
+    separator_ = rest_[kHint.size()];
+    rest_.remove_prefix(kHint.size() + 1);
+    endLine();
+  } else {
+    separator_ = likeliestSeparator(rest_);
+  }
+  const size_t lineEnds =
+      std::max(std::ranges::count(rest_, '\n'), std::ranges::count(rest_, '\r'));
+  if (lineEnds + std::ranges::count(rest_, separator_) > kMaxJsonValues)
+    fail(Fault::Input, "{}: the table has more than the limit of {} cells", name_, kMaxJsonValues);
+}
+
+bool RowReader::next(Row &row) {
+  row.followsGap = false;
+  for (; !rest_.empty(); row.followsGap = true) {
+    readRow(row);
+    if (!row.cells.empty())
+      return true;
+  }
+  return false;
+}
+
+void RowReader::readRow(Row &row) {
+  row.line = line_;
+  row.cells.clear();
+  if (rest_.starts_with('#') && isTableComment(Lines(rest_).line())) {
+    rest_.remove_prefix(std::ranges::find_if(rest_, isLineEnd) - rest_.begin());
+    return endLine();
+  }
+  for (row.cells.push_back(readCell()); rest_.starts_with(separator_);
+       row.cells.push_back(readCell())) {
+    if (row.cells.size() == kMaxColumns)
+      fail(Fault::Input, "{}:{}: the row has more than the limit of {} columns", name_, line_,
+           kMaxColumns);
+    rest_.remove_prefix(1);
+  }
+  // A lone "" is how a missing value is saved in a table of one column.
+  const bool isLoneCell = row.cells.size() == 1 && row.cells[0].isQuoted;
+  while (!isLoneCell && !row.cells.empty() && row.cells.back().text.empty())
+    row.cells.pop_back();
+  endLine();
+}
+
+Cell RowReader::readCell() {
+  const auto endsCell = [&](char c) { return c == separator_ || isLineEnd(c); };
+  skipPadding();
+  if (!rest_.starts_with('"')) {
+    const std::string_view text(rest_.begin(), std::ranges::find_if(rest_, endsCell));
+    rest_.remove_prefix(text.size());
+    return {trim(text)};
+  }
+  size_t close = rest_.find('"', 1);
+  while (close != std::string_view::npos && rest_.substr(close, 2) == "\"\"")
+    close = rest_.find('"', close + 2);
+  if (close == std::string_view::npos)
+    fail(Fault::Input, "{}:{}: a quote is not closed; the file may be cut short", name_, line_);
+  const std::string_view text = rest_.substr(1, close - 1);
+  line_ += positionOf(text, text.size()).line - 1;
+  rest_.remove_prefix(close + 1);
+  skipPadding();
+  if (!rest_.empty() && !endsCell(rest_.front()))
+    fail(Fault::Input, "{}:{}: a cell goes on after its closing quote", name_, line_);
+  return {text, true};
+}
+
+void RowReader::skipPadding() {
+  while ((rest_.starts_with(' ') || rest_.starts_with('\t')) && rest_.front() != separator_)
+    rest_.remove_prefix(1);
+}
+
+void RowReader::endLine() {
+  rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : !rest_.empty());
+  ++line_;
+}
+
+} // namespace wavegate::values

@@ -1,0 +1,155 @@
+"""Input past a limit of docs/limits.md is refused at once, in little memory."""
+
+import gzip
+import os
+import resource
+
+import pytest
+
+from harness import EDIT_DISTANCE, IS_SANITIZED, ROOT, program, start
+
+STEPS, GATES, NESTING = "16777216 steps", "33554432 gates", "1000 levels"
+MOST_SECONDS = 120 if IS_SANITIZED else 10  # Then it counts as hung.
+AUCTION = ROOT / "examples/auction.sfdl"
+
+
+def refusal(*arguments):
+    """The error of a command, once its status, its processor time and its memory are checked."""
+    with start(*arguments) as process:
+        resource.prlimit(process.pid, resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
+        error = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    assert process.returncode == 1, error
+    seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+    print(f"{seconds:.2f} s, {megabytes:.0f} MB")
+    assert IS_SANITIZED or (seconds < 2 and megabytes < 500)
+    return error
+
+
+@pytest.fixture
+def repeated(tmp_path):
+    """Writes a large file piece by piece: the memory of this process counts toward its child's."""
+    path = tmp_path / "plan.json"
+
+    def save(head, unit, count, tail=b""):
+        with path.open("wb") as file:
+            file.write(head)
+            for _ in range(100):
+                file.write(unit * (count // 100))
+            file.write(tail)
+        return path
+
+    yield save
+    path.unlink(missing_ok=True)
+
+
+def numbers(body, width=32, declarations="", alice=""):
+    inputs = f"Int<{width}>{alice} alice, Int<{width}> bob"
+    return program(inputs, f"Int<{width}> bob", f"var Int<32> i, j, k; {body}", declarations)
+
+
+def loop(passes, operator, width):
+    step = f"output.bob = (output.bob {operator} input.alice) ^ input.bob;"
+    return numbers(f"for (i = 1 to {passes}) {step}", width)
+
+
+STEP = "output.bob = output.bob ^ (input.alice + j);"
+DOUBLING = "function Int<32> f0(Int<32> x) { f0 = x + 1; }" + "".join(
+    f"function Int<32> f{k + 1}(Int<32> x) {{ f{k + 1} = f{k}(f{k}(x)); }}" for k in range(40)
+)
+TABLE_OF_COSTS = """var Int<32>[1001][1001] d; for (i = 1 to 1000) for (j = 1 to 1000) d[i][j] =
+  min(d[i - 1][j] + 1, d[i][j - 1] + 1, d[i - 1][j - 1] + (input.alice[i] == input.bob ? 0 : 1));"""
+CUBE = """grid g[i = 0 to 30000][j = 0 to 30000][k = 0 to 30000] { wire Int<32> v;
+  slot when (i == 0 || j == 0 || k == 0) { v = input.bob; }
+  slot { v = g[i - 1][j][k].v + g[i][j - 1][k].v + g[i][j][k - 1].v; } }
+  output.bob = g[30000][30000][30000].v;"""
+
+
+def in_slot(code):
+    return f"grid g[a = 0 to 3] {{ wire Int<32> v; slot {{ {code} }} }} output.bob = g[3].v;"
+
+
+PROGRAMS = {
+    "source": (numbers(" " * 2**20), "1 MiB"),
+    "width": (numbers("", 65537), "65536 bits"),
+    "type": (numbers("", alice="[1 << 30]"), "4294967296 bits"),
+    "table": (numbers("", declarations="const Int<8>[5000][5000] T = [1];"), "4194304 values"),
+    "output": (program("", "Boolean[5000000] bob", ""), "4194304 values"),
+    "parentheses": (numbers("i = " + "(" * 400000 + "1" + ")" * 400000 + ";"), NESTING),
+    "blocks": (numbers("{" * 500000 + "}" * 500000), NESTING),
+    "conditions": (numbers("if (i)" * 150000 + "i = 1;"), NESTING),
+    "sum": (numbers("i = " + "1+" * 500000 + "1;"), NESTING),
+    "signs": (numbers("i = " + "-" * 1000000 + "1;"), NESTING),
+    "subscripts": (numbers("i = j" + "[1]" * 330000 + ";"), NESTING),
+    "loop": (numbers(f"for (j = 0 to 1000000000) {STEP}"), STEPS),
+    "endless loop": (numbers(f"for (j = 0 to 1 << 39) {STEP}"), STEPS),
+    "square": (numbers(f"for (i = 0 to 9999) for (j = 0 to 9999) {STEP}"), STEPS),
+    "triangle": (numbers(f"for (i = 0 to 19999) {{ k = i / 2; for (j = 0 to k) {STEP} }}"), STEPS),
+    "calls": (numbers("output.bob = f40(input.alice);", declarations=DOUBLING), STEPS),
+    "calls in a slot": (numbers(in_slot("v = f40(input.bob);"), declarations=DOUBLING), STEPS),
+    "unrolled grid": (numbers(TABLE_OF_COSTS, alice="[1001]"), STEPS),
+    "lookup": (numbers("output.bob = input.alice[input.bob];", alice="[10000000]"), STEPS),
+    "product": (numbers("output.bob = input.alice * input.bob;", 65536), GATES),
+    "quotient": (numbers("output.bob = input.alice / input.bob;", 65536), GATES),
+    "products": (loop(10000, "*", 64), GATES),
+    "wide sums": (loop(5000, "+", 4096), GATES),
+    "cube": (numbers(CUBE), "64 GiB"),
+    "cube of bits": (numbers(CUBE.replace("Int<32>", "Int<1>")), "268435456 rows"),
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_programs(name, write):
+    source, limit = PROGRAMS[name]
+    assert limit in refusal("inspect", write(source))
+
+
+def test_a_long_wavefront():
+    assert "268435456 rows" in refusal("inspect", EDIT_DISTANCE, f"-DN={10**8}", f"-DM={10**8}")
+
+
+@pytest.mark.parametrize(
+    ("content", "limit"),
+    [
+        ((b'{"a":', b"[", 10**8), "512 levels"),
+        ((b'{"a": [', b"{},", 5 * 10**7), "16777216 values"),
+        ((b"{", b" ", 27 * 10**7), "256 MiB"),
+        ((b"4000000000 4000000000\n2 1 1\n1 1\n2 1 0 1 2 AND", b"\n", 100), "the file has 1"),
+        ((b"0 4000000000\n1 4000000000\n1 1", b"\n", 100), "the limit is 65536"),
+        ((b"0 4000000000\n60000 ", b"65536 ", 60000, b"\n1 1\n"), "the limit is 16777216"),
+        ((b"1 9\n2 1 1\n1 1\n4000000000 4000000000 ", b"0 ", 100), "a wire's number"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_plans_and_circuits(content, limit, repeated):
+    assert limit in refusal("inspect", repeated(*content))
+
+
+@pytest.mark.parametrize(
+    ("source", "content", "limit"),
+    [
+        (EDIT_DISTANCE, (b">a\n", b"A", 27 * 10**7), "256 MiB"),
+        (EDIT_DISTANCE, (b"", gzip.compress(b"A" * 10**7), 100), "256 MiB"),
+        (EDIT_DISTANCE, (b'"', b"A", 10**8, b'"'), "64 MiB"),
+        (AUCTION, (b"", b"[", 6 * 10**7), "256 levels"),
+        (AUCTION, (b"[", b"1,", 3 * 10**7, b"1]"), "10000000 values"),
+        (AUCTION, (b"", b"1\n", 3 * 10**7), "10000000 cells"),
+        (AUCTION, (b"", b"1,", 9 * 10**6), "1048576 columns"),
+        (AUCTION, (b"", b"1234567\n", 10**7), "64 MiB"),
+        (AUCTION, (b"[", b"9", 2 * 10**7, b"]"), "more than 65536 bits"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_inputs(source, content, limit, repeated, write):
+    bob = write("[1]" if source == AUCTION else "A")
+    assert limit in refusal("simulate", source, "--alice", repeated(*content), "--bob", bob)
+
+
+def test_a_chromosome_where_a_gene_is_expected(repeated, write):
+    files = ["--alice", repeated(b">a\n", b"ACGT" * 20 + b"\n", 3 * 10**6), "--bob", write("A")]
+    assert "allows 0 to 9999" in refusal("simulate", EDIT_DISTANCE, "--max=N=9999", *files)
+
+
+def test_an_endless_input(write):
+    assert "256 MiB" in refusal("simulate", AUCTION, "--alice=/dev/zero", "--bob", write("[1]"))

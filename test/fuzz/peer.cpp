@@ -1,0 +1,156 @@
+// A peer that has the right key, and sends the input as it is on a real control connection.
+#include "runtime/cpu/engine.h"
+#include "runtime/protocol/messages.h"
+#include "runtime/protocol/run.h"
+#include "runtime/transport/arrival.h"
+#include "runtime/transport/wire.h"
+#include "test/fuzz/targets.h"
+#include "test/unit/plan/sample_plans.h"
+#include "test/unit/transport/loopback.h"
+
+#include <sodium/crypto_scalarmult_ristretto255.h>
+
+namespace wavegate::fuzz {
+namespace {
+
+using transport::Writer;
+
+constexpr size_t kFrameHeaderBytes = 5;
+const plan::SizeValues kPeerSizes = {{"N", 7}};
+
+/// It has no tables: their stream has no structure, and so no reader.
+plan::Plan xorPlan() {
+  plan::Circuit circuit{.inputCount = 2};
+  const plan::Literal sum =
+      circuit.addGate(plan::GateKind::Xor, plan::Circuit::input(0), plan::Circuit::input(1));
+  circuit.outputs = {sum, ~sum};
+  return test::singleSlotPlan(circuit);
+}
+
+/// Fills up the last message and adds one that nobody expects, so that the party never waits.
+std::string withEnding(std::string_view bytes) {
+  std::string whole(bytes);
+  for (size_t at = 0; at < whole.size();) {
+    whole.resize(std::max(whole.size(), at + kFrameHeaderBytes));
+    uint32_t length = 0;
+    std::memcpy(&length, &whole[at + 1], sizeof length);
+    if (length > transport::kMaxMessageBytes)
+      return whole;
+    at += kFrameHeaderBytes + length;
+    whole.resize(std::max(whole.size(), at));
+  }
+  return whole.append(1, '\xff').append(4, '\0');
+}
+
+void playPeer(const test::Loopback &loopback, uint32_t timeout, const std::string &bytes) try {
+  static const transport::TlsContext context(loopback.connecting.identity,
+                                             loopback.connecting.peer);
+  const transport::Alarm alarm;
+  const auto connection =
+      transport::Connector(loopback.listener.endpoint(), context, alarm)
+          .openControl({.timeoutMilliseconds = timeout}, loopback.connecting.timeout)
+          .connection;
+  connection->write(as_bytes(std::span(bytes)));
+  for (std::array<std::byte, 4096> ignored;;) {
+    connection->flush();
+    if (connection->read(ignored) == 0)
+      alarm.wait(connection->event(), transport::Clock::now() + loopback.connecting.timeout);
+  }
+} catch (const transport::Broken &) {
+  return; // The party has closed the connection.
+}
+
+/// The first byte picks the party's role and the peer's timeout.
+void readMessages(std::string_view bytes) {
+  static const test::Loopback loopback;
+  static const plan::Plan plan = xorPlan();
+  static const schedule::Schedule schedule(plan, {});
+  const uint8_t choice = bytes.empty() ? 0 : bytes.front();
+  const std::future<void> peer = std::async(std::launch::async, [&] {
+    playPeer(loopback, (choice / 2U) << 25, withEnding(bytes.substr(!bytes.empty())));
+  });
+  transport::Link link = transport::Link::accept(loopback.listener, loopback.listening);
+  const plan::Party party = choice % 2 == 0 ? plan::Party::Alice : plan::Party::Bob;
+  const protocol::Meeting meeting = protocol::greet(link, {party, "1", "5a", kPeerSizes});
+  const protocol::Session session = protocol::agree(link, meeting, "ab", kPeerSizes);
+  const auto makeEngine = [](const engine::Keys &keys) {
+    return cpu::makeEngine(schedule, keys, {.threads = 1});
+  };
+  try {
+    std::ignore = protocol::runParty(link, session, schedule, {1}, makeEngine);
+    require(party == plan::Party::Bob, "Alice takes no guessed label");
+  } catch (const Error &error) {
+    // This is as far as fixed bytes can get with Alice.
+    if (std::string_view(error.what()).find("not genuine") == std::string_view::npos)
+      throw;
+  }
+}
+
+class Transcript {
+public:
+  explicit Transcript(bool partyIsBob) : bytes(1, static_cast<char>(100 + partyIsBob)) {}
+
+  void add(uint8_t type, const Writer &message) {
+    Writer frame;
+    frame.put(type);
+    frame.putText({reinterpret_cast<const char *>(message.bytes().data()), message.bytes().size()});
+    bytes.append(reinterpret_cast<const char *>(frame.bytes().data()), frame.bytes().size());
+  }
+
+  template <typename T>
+  void addPlain(uint8_t type, const T &value, size_t count = 1) {
+    Writer message;
+    for (size_t i = 0; i < count; ++i)
+      message.put(value);
+    add(type, message);
+  }
+
+  void addWithSizes(uint8_t type, Writer message, std::string_view digest) {
+    message.putText(digest);
+    message.put<uint32_t>(1);
+    message.putText(kPeerSizes.begin()->first);
+    message.put(kPeerSizes.begin()->second);
+    add(type, message);
+  }
+
+  std::string bytes;
+};
+
+std::string transcriptFor(bool partyIsBob) {
+  using namespace protocol;
+  Transcript peer(partyIsBob);
+  Writer greeting;
+  greeting.put(kProtocolVersion);
+  greeting.putText("1");
+  greeting.put<uint8_t>(!partyIsBob);
+  greeting.put(SessionId{});
+  peer.addWithSizes(kGreeting, greeting, "5a");
+  peer.add(0, {}); // A heartbeat.
+  peer.addWithSizes(kPlan, {}, "ab");
+  peer.addPlain(kStart, Start{.cores = 2, .inputBits = {1, 1}, .outputBits = {1, 1}});
+  const std::array<uint8_t, 32> scalar{5};
+  std::array<uint8_t, 32> point{};
+  require(crypto_scalarmult_ristretto255_base(point.data(), scalar.data()) == 0, "5G is a point");
+  if (partyIsBob) {
+    for (int message = 0; message < 16; ++message)
+      peer.addPlain(kTransfer, point, 16);
+    peer.addPlain(kInputLabels, Block{});
+    peer.addPlain(kTimeSheet, TimeSheet{});
+    peer.addPlain(kDecoding, uint8_t{1});
+    peer.add(kDone, {});
+  } else {
+    peer.addPlain(kTransfer, point);
+    peer.addPlain(kTransfer, Block{}, 128);
+    peer.addPlain(kTimeSheet, TimeSheet{});
+    peer.addPlain(kOutputLabels, Block{});
+  }
+  return peer.bytes;
+}
+
+Cases messageSeeds() { return {transcriptFor(false), transcriptFor(true)}; }
+
+} // namespace
+
+const Target kMessages{"messages", readMessages, messageSeeds};
+
+} // namespace wavegate::fuzz

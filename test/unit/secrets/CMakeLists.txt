@@ -1,0 +1,24 @@
+# The linker puts the tests' own functions between the runtime and the system.
+wavegate_unit_test(secrets
+  SOURCES constant_time_test.cpp parties.cpp randomness_test.cpp traces.cpp wiping_test.cpp
+  LINK wavegate_cpu wavegate_crypto wavegate_cuda wavegate_formats wavegate_protocol wavegate_values)
+target_link_options(secrets_test PRIVATE -Wl,--wrap=getrandom)
+set_property(SOURCE traces.cpp PROPERTY COMPILE_OPTIONS -O2)
+
+if(WAVEGATE_HAS_CUDA)
+  target_sources(secrets_test PRIVATE gpu_test.cpp)
+  target_link_libraries(secrets_test PRIVATE CUDA::cudart_static)
+  foreach(function cudaMalloc cudaHostAlloc cudaFree cudaFreeHost cudaEventSynchronize)
+    target_link_options(secrets_test PRIVATE -Wl,--wrap=${function})
+  endforeach()
+endif()
+
+if(WAVEGATE_SANITIZE)
+  target_compile_definitions(secrets_test PRIVATE WAVEGATE_SANITIZED)
+else()
+  find_program(WAVEGATE_VALGRIND valgrind REQUIRED)
+  add_test(NAME valgrind.ConstantTime
+    COMMAND ${WAVEGATE_VALGRIND} --quiet --suppressions=${CMAKE_CURRENT_SOURCE_DIR}/valgrind.supp
+      $<TARGET_FILE:secrets_test> --gtest_filter=ConstantTime.*)
+  set_tests_properties(valgrind.ConstantTime PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION SKIPPED)
+endif()

@@ -1,0 +1,68 @@
+// valgrind is told that all inputs and random bytes are undefined. It then reports each branch and
+// each address that depends on them, through real runs with their oblivious transfers.
+#include "runtime/crypto/delta.h"
+#include "test/unit/secrets/parties.h"
+
+#include <valgrind/memcheck.h>
+
+namespace wavegate::test {
+namespace {
+
+bool isTainted(const void *secret) {
+  uint8_t undefinedBits = 0;
+  return VALGRIND_GET_VBITS(secret, &undefinedBits, 1) == 1 && undefinedBits != 0;
+}
+
+void taint(std::span<const std::byte> bytes) {
+  VALGRIND_MAKE_MEM_UNDEFINED(bytes.data(), bytes.size());
+}
+
+class ConstantTime : public TwoParties {
+protected:
+  void SetUp() override {
+    TwoParties::SetUp();
+    if (RUNNING_ON_VALGRIND == 0)
+      GTEST_SKIP() << "valgrind.ConstantTime runs this";
+    randomSource.isTainted = true;
+    onInput = taint;
+    // Labels that have crossed the link arrive as defined.
+    onLabels = [](std::span<const Block> labels) { taint(as_bytes(labels)); };
+    onKeys = [](const engine::Keys &keys) {
+      EXPECT_TRUE(keys.delta == nullptr || isTainted(&keys.delta->exposeToGarble()));
+    };
+  }
+
+  void TearDown() override {
+    randomSource.isTainted = false;
+    TwoParties::TearDown();
+  }
+};
+
+TEST_F(ConstantTime, InRunsWithEveryInstructionSet) {
+  const unsigned before = VALGRIND_COUNT_ERRORS;
+  const auto runTainted = [&](Kind kind) {
+    const Outcomes outcomes = run(kind);
+    for (const Outcome &outcome : outcomes)
+      EXPECT_TRUE(isTainted(outcome.output.data()));
+    expectRightOutputs(outcomes);
+  };
+  for (const cpu::InstructionSet set : cpu::usableInstructionSets()) {
+    std::printf("instruction set: %s\n", cpu::name(set));
+    makeEngine = [set](const schedule::Schedule &schedule, const engine::Keys &keys) {
+      return cpu::makeEngine(schedule, keys, {1, set});
+    };
+    runTainted(Kind::CrossSlice); // It does all that a whole run does, and more.
+  }
+  runTainted(Kind::Prepared);
+  EXPECT_EQ(VALGRIND_COUNT_ERRORS, before);
+}
+
+TEST_F(ConstantTime, ALookupByALabelWouldBeSeen) {
+  const unsigned before = VALGRIND_COUNT_ERRORS;
+  static std::array<volatile uint8_t, 256> table;
+  table[crypto::Delta().exposeToGarble().high % table.size()] = 1;
+  EXPECT_GT(VALGRIND_COUNT_ERRORS, before);
+}
+
+} // namespace
+} // namespace wavegate::test

@@ -1,0 +1,162 @@
+#include "test/unit/secrets/parties.h"
+
+#include "runtime/clear/simulate.h"
+#include "runtime/crypto/delta.h"
+#include "test/unit/plan/sample_plans.h"
+
+#include <valgrind/memcheck.h>
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" ssize_t __real_getrandom(void *bytes, size_t count, unsigned flags);
+
+extern "C" ssize_t __wrap_getrandom(void *bytes, size_t count, unsigned flags) {
+  using wavegate::test::randomSource;
+  if (randomSource.calls++ == randomSource.failsAt) {
+    errno = ENOSYS;
+    return -1;
+  }
+  const ssize_t result = __real_getrandom(bytes, count, flags);
+  if (randomSource.isTainted)
+    VALGRIND_MAKE_MEM_UNDEFINED(bytes, count);
+  return result;
+}
+// NOLINTEND(readability-identifier-naming)
+
+namespace wavegate::test {
+namespace {
+
+using plan::Party;
+
+class WatchedEngine final : public engine::Engine {
+public:
+  using Watch = std::function<void(std::span<const Block>)>;
+  WatchedEngine(std::unique_ptr<Engine> inner, const Watch &watch)
+      : inner_(std::move(inner)), watch_(watch) {}
+
+  [[nodiscard]] const char *device() const override { return inner_->device(); }
+  [[nodiscard]] uint64_t labelBytes() const override { return inner_->labelBytes(); }
+  [[nodiscard]] size_t bufferCount() const override { return inner_->bufferCount(); }
+  std::span<Block> buffer(size_t index) override { return inner_->buffer(index); }
+  [[nodiscard]] size_t lookahead() const override { return inner_->lookahead(); }
+  void start(const schedule::Batch &batch, size_t index) override { inner_->start(batch, index); }
+  void finish(size_t index) override { inner_->finish(index); }
+
+  void writeLabels(std::span<const uint32_t> addresses, std::span<const Block> labels) override {
+    watch_(labels);
+    inner_->writeLabels(addresses, labels);
+  }
+  void readLabels(std::span<const uint32_t> addresses, std::span<Block> labels) override {
+    inner_->readLabels(addresses, labels);
+    watch_(labels);
+  }
+
+private:
+  std::unique_ptr<Engine> inner_;
+  const Watch &watch_;
+};
+
+/// Each party also mixes its first byte by itself, and a last stage adds that to the outputs.
+plan::Plan withOwnWork(plan::Plan plan) {
+  const std::vector<uint32_t> byte = lowBits(kWavefrontBits);
+  std::vector<plan::Access> derived;
+  for (const Party party : {Party::Alice, Party::Bob}) {
+    const plan::Access first{party == Party::Bob, {plan::Formula(plan::Affine(0))}, byte};
+    derived.push_back({plan.stores.size(), {}, byte});
+    plan.stores.push_back({.name = "derived", .bits = kWavefrontBits, .knownBy = party});
+    const plan::SlotClass slots{.name = "slot",
+                                .region = {{}},
+                                .circuit = plan.circuits.size(),
+                                .reads = {first},
+                                .writes = {derived.back()}};
+    plan.stages.insert(plan.stages.begin(),
+                       {.name = "own", .classes = {slots}, .computedBy = party});
+    plan.circuits.push_back(mixingCircuit(kWavefrontBits, kWavefrontBits, 20, 3, 1));
+  }
+  plan::SlotClass &last = plan.stages.back().classes.at(0);
+  last.reads.insert(last.reads.end(), derived.begin(), derived.end());
+  last.circuit = plan.circuits.size();
+  plan.circuits.push_back(mixingCircuit(3 * kWavefrontBits, 2 * kWavefrontBits, 30, 3, 2));
+  plan::verify(plan);
+  return plan;
+}
+
+SecretBits inputOf(const schedule::Schedule &schedule, Party party) {
+  return randomBits(schedule.inputAddresses(party).size(), party == Party::Alice ? 1 : 2);
+}
+
+} // namespace
+
+RandomSource randomSource;
+
+TwoParties::TwoParties() : plan_(withOwnWork(wavefrontPlan())) {}
+
+TwoParties::Outcomes TwoParties::run(Kind kind) {
+  const schedule::Schedule schedule(plan_, sizes, {kind == Kind::CrossSlice ? 3U : 0U},
+                                    kind == Kind::Prepared ? schedule::Garbling::BeforeInputs
+                                                           : schedule::Garbling::WithInputs);
+  const auto [alice, bob] =
+      clear::simulate(schedule, inputOf(schedule, Party::Alice), inputOf(schedule, Party::Bob));
+  expected_ = {alice, bob};
+  ++runs_;
+  Links links = loopback_.link();
+  Outcomes outcomes;
+  const auto side = [&](transport::Link &link, Party party) {
+    Outcome &outcome = outcomes[party == Party::Bob];
+    try {
+      outcome.output = play(link, party, kind, schedule);
+    } catch (const Error &error) {
+      outcome.failure = error;
+    }
+  };
+  together([&] { side(links.listening, Party::Alice); },
+           [&] { side(links.connecting, Party::Bob); });
+  return outcomes;
+}
+
+SecretBits TwoParties::play(transport::Link &link, Party party, Kind kind,
+                            const schedule::Schedule &schedule) {
+  const protocol::Session session =
+      protocol::agree(link, protocol::greet(link, {party, "1"}), "ab", {});
+  const protocol::EngineFactory factory = [&](const engine::Keys &keys) {
+    onKeys(keys);
+    return std::make_unique<WatchedEngine>(makeEngine(schedule, keys), onLabels);
+  };
+  const SecretBits input = inputOf(schedule, party);
+  onInput(as_bytes(std::span(input)));
+  if (kind != Kind::Prepared)
+    return protocol::runParty(link, session, schedule, input, factory).output;
+
+  const std::filesystem::path folder = scratch / std::to_string(runs_);
+  {
+    prepared::Draft draft(folder, party);
+    draft.describe({.party = party, .tableBytes = schedule.totals().tableBytes},
+                   singleSlotPlan(mixingCircuit(2, 2, 2, 1, 1)), "1");
+    std::ignore = protocol::prepareParty(link, session, schedule, draft, factory);
+  }
+  prepared::Preparation preparation(folder, party);
+  onInput(as_bytes(preparation.secrets(preparation.record().secretBlocks)));
+  return protocol::runPrepared(link, session, schedule, preparation, input, factory).output;
+}
+
+void TwoParties::expectRightOutputs(const Outcomes &outcomes) const {
+  for (size_t side = 0; side < outcomes.size(); ++side) {
+    ASSERT_FALSE(outcomes[side].failure) << outcomes[side].failure->what();
+    VALGRIND_MAKE_MEM_DEFINED(outcomes[side].output.data(), outcomes[side].output.size());
+    EXPECT_EQ(outcomes[side].output, expected_[side]);
+  }
+}
+
+void TwoParties::trace(Traces &traces) {
+  onKeys = [&](const engine::Keys &keys) {
+    if (keys.delta != nullptr) {
+      traces.add(&keys.delta->exposeToGarble().high);
+      traces.add(&keys.labelKey->high);
+    }
+  };
+  onLabels = [&](std::span<const Block> labels) {
+    for (const Block &label : labels)
+      traces.add(&label.high);
+  };
+}
+
+} // namespace wavegate::test

@@ -1,0 +1,61 @@
+// Both parties of real runs, in one process, where a test can watch their secrets.
+#pragma once
+
+#include "runtime/cpu/engine.h"
+#include "runtime/protocol/prepared_run.h"
+#include "test/unit/plan/scratch_folder.h"
+#include "test/unit/secrets/traces.h"
+#include "test/unit/transport/loopback.h"
+
+#include <atomic>
+
+namespace wavegate::test {
+
+/// What becomes of the runtime's calls for random bytes.
+struct RandomSource {
+  std::atomic<int64_t> calls = 0;
+  std::atomic<int64_t> failsAt = -1;
+  std::atomic<bool> isTainted = false; ///< valgrind takes the bytes for undefined.
+};
+extern RandomSource randomSource;
+
+class TwoParties : public InScratchFolder {
+protected:
+  enum class Kind { Whole, CrossSlice, Prepared };
+  static constexpr std::array kKinds = {Kind::Whole, Kind::CrossSlice, Kind::Prepared};
+
+  struct Outcome {
+    SecretBits output;
+    std::optional<Error> failure;
+  };
+  using Outcomes = std::array<Outcome, 2>;
+
+  /// A recurrence, after some work that each party does alone.
+  TwoParties();
+
+  Outcomes run(Kind kind);
+  void expectRightOutputs(const Outcomes &outcomes) const;
+  /// Has run() note the offset, the label key, and the labels of the inputs and outputs.
+  void trace(Traces &traces);
+
+  std::function<std::unique_ptr<engine::Engine>(const schedule::Schedule &, const engine::Keys &)>
+      makeEngine = [](const schedule::Schedule &schedule, const engine::Keys &keys) {
+        return cpu::makeEngine(schedule, keys, {.threads = 2});
+      };
+  /// These are shown each secret before the runtime uses it.
+  std::function<void(const engine::Keys &)> onKeys = [](const engine::Keys &) {};
+  std::function<void(std::span<const Block>)> onLabels = [](std::span<const Block>) {};
+  std::function<void(std::span<const std::byte>)> onInput = [](std::span<const std::byte>) {};
+  std::vector<int64_t> sizes = {9, 7};
+
+private:
+  SecretBits play(transport::Link &link, plan::Party party, Kind kind,
+                  const schedule::Schedule &schedule);
+
+  Loopback loopback_;
+  plan::Plan plan_;
+  std::array<SecretBits, 2> expected_;
+  unsigned runs_ = 0;
+};
+
+} // namespace wavegate::test

@@ -1,0 +1,57 @@
+#include "test/unit/secrets/traces.h"
+
+#include <array>
+#include <cstring>
+#include <fstream>
+#include <vector>
+
+namespace wavegate::test {
+namespace {
+
+uint64_t hashOfWord(const void *bytes) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  word *= 0x9e3779b97f4a7c15;
+  return word;
+}
+
+} // namespace
+
+void Traces::add(const void *secret) {
+  const std::lock_guard lock(mutex_);
+  if (const uint64_t hash = hashOfWord(secret); hash != 0)
+    hashes_.insert(hash);
+}
+
+size_t Traces::countIn(std::span<const std::byte> memory) const {
+  static constexpr std::array<std::byte, 256> kZeros{};
+  size_t count = 0;
+  for (size_t at = 0; at + sizeof(uint64_t) <= memory.size();) {
+    if (at + kZeros.size() <= memory.size() &&
+        std::memcmp(&memory[at], kZeros.data(), kZeros.size()) == 0)
+      at += kZeros.size() - sizeof(uint64_t);
+    else
+      count += hashes_.count(hashOfWord(&memory[at++]));
+  }
+  return count;
+}
+
+size_t Traces::countAnywhere() const {
+  std::vector<std::span<const std::byte>> regions;
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    const std::byte *start = nullptr;
+    const std::byte *end = nullptr;
+    char writable = 0;
+    if (std::sscanf(line.c_str(), "%p-%p r%c", reinterpret_cast<const void **>(&start),
+                    reinterpret_cast<const void **>(&end), &writable) == 3 &&
+        writable == 'w')
+      regions.emplace_back(start, end);
+  }
+  size_t count = 0;
+  for (const std::span<const std::byte> region : regions)
+    count += countIn(region);
+  return count;
+}
+
+} // namespace wavegate::test

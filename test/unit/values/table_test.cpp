@@ -1,0 +1,134 @@
+#include "test/unit/values/helpers.h"
+
+#include <gmock/gmock.h>
+
+namespace wavegate::values::test {
+namespace {
+
+const Type kColumn = array(signedInt(32), kN);
+const Type kMatrix = array(array(signedInt(32), kM), kN);
+const Type kPatient = structure({"age", "is_ill", "hue"}, {unsignedInt(8), boolean(), colour()});
+const Type kPatients = array(kPatient, kN);
+
+void expectTablesGive(const Type &type, const char *json,
+                      std::initializer_list<const char *> files) {
+  for (const char *file : files)
+    EXPECT_EQ(outcome(file, type), json) << file;
+}
+
+void expectTableErrors(const Type &type,
+                       std::initializer_list<std::pair<const char *, const char *>> cases) {
+  for (const auto &[file, start] : cases)
+    EXPECT_THAT(outcome(file, type), testing::StartsWith(std::string("error: in") + start)) << file;
+}
+
+TEST(Table, OfNumbersReadsAlikeAsEachProgramSavesIt) {
+  expectTablesGive(kColumn, "[120,-7,0]",
+                   {"120\n-7\n0", "120,-7,0\n", "120;-7;0", "120\t-7\t0\r\n", "120, -7, 0,\n",
+                    "\xef\xbb\xbfprice\r\n120\r\n-7\r\n0\r\n\r\n", "pr\xe9is\r120\r-7\r0\r",
+                    "# measured\n\n 120 \n\n-7\t\n+0\n", "\"120\"\n\"-7\"\n\"0x0\"\n",
+                    "120.0\n-7.00\n0.0\n", "sep=;\nx;\n120,00;\n-7,0;\n0;\n;\n",
+                    ",0\n0,120\n1,-7\n2,0\n", "\"\",\"x\"\n\"1\",120\n\"2\",-7\n\"3\",0\n",
+                    "Report of May\n\nprice\n120\n-7\n0\n",
+                    "id,Alice,note\na,120,\"x,\ny\"\nb,-7\nc,0,\n", "a,b,c\n120,-7,0\n"});
+  EXPECT_EQ(outcome("7\n", kColumn), "[7]");
+  EXPECT_EQ(outcome("1" + std::string(30, '0'), array(unsignedInt(128), kN)),
+            "[1" + std::string(30, '0') + "]");
+}
+
+TEST(Table, OfNumbersIsRefusedWhereItCouldMeanTwoThings) {
+  expectTableErrors(kColumn, {{"5\n\"1,234\"\n", ":2: column 1: the ',' could mark thousands"},
+                              {"5\n1.000\n", ":2: column 1: the '.' could mark thousands"},
+                              {"5\n1,234\n", ":2: there are several columns"},
+                              {"x\n1,5\n", ":2: there are several columns"},
+                              {"a,b\n1,2\n3,4\n", ":2: there are several columns"},
+                              {"1 234\n", ":1: column 1: the digits are in groups"},
+                              {"\"1,234,567\"\n", ":1: column 1: the digits are in groups"},
+                              {"2.5\n", ":1: column 1: the number has a fraction"},
+                              {"1.23457E+11\n", ":1: column 1: the number has an exponent"},
+                              {"1,,3\n", ":1: column 2: the value is missing"},
+                              {"1\n\"\"\n3\n", ":2: column 1: the value is missing"},
+                              {"NA\n2\n", ":1: column 1: the value is missing"},
+                              {"1\n#N/A\n3\n", ":2: column 1: the value is missing"},
+                              {"#DIV/0!\n3\n", ":1: column 1: the value is missing"},
+                              {"1\n####\n3\n", ":2: column 1: the value is missing"},
+                              {"1O\n2\n", ":1: column 1: expected an integer"},
+                              {"$5\n2\n", ":1: column 1: expected an integer"},
+                              {"x\ny\n2\n", ":2: column 1: expected an integer"},
+                              {"1\n4294967296\n", ":2: column 1: the value needs 34 bits"},
+                              {"id,alice\na,1\nTotal,1\n", ":3: this looks like a row of totals"},
+                              {"1\n\"2\n3\n", ":2: a quote is not closed"},
+                              {"\"1\"2\n", ":1: a cell goes on after its closing quote"},
+                              {"price\n", ": expected a JSON list, or a CSV"}});
+}
+
+TEST(Table, IsAMatrixRowByRow) {
+  expectTablesGive(kMatrix, "[[1,2,3],[4,5,6]]",
+                   {"1,2,3\n4,5,6\n", "a\tb\tc\n1\t2\t3\n4\t5\t6", ",0,1,2\n0,1,2,3\n1,4,5,6\n",
+                    ";a;b;c\nx;1;2;3\ny;4;5;6\n"});
+  expectTableErrors(kMatrix,
+                    {{"1,2,3\n4,5\n", ":2: found 2 elements, but line 1 has 3"},
+                     {"a,b,c\n1,2,\n4,5,\n", ":2: the row has 2 cells, but the header has 3"},
+                     {",2,3\n4,5,6\n", ":1: column 1: the value is missing"}});
+}
+
+TEST(Table, OfStructsGoesByItsHeaderOrElseByOrder) {
+  expectTablesGive(
+      kPatients, R"([{"age":61,"is_ill":true,"hue":"Red"},{"age":7,"is_ill":false,"hue":"Blue"}])",
+      {"age,is_ill,hue\n61,true,Red\n7,false,Blue\n", "61,1,Red\n7,0,Blue",
+       "Hue;Is ill;ID;AGE\r\nRed;TRUE;\"M\xfcller; \"\"A\"\"\";61\r\n;;;\r\nBlue;FALSE;;7\r\n",
+       "Ward 3\nExported in May\n\tage\tis_ill\thue\n0\t61\tTrue\tRed\n1\t7\tFalse\tBlue\n"});
+  EXPECT_EQ(outcome("age,is_ill,hue\n", kPatients), "[]");
+  expectTableErrors(
+      kPatients,
+      {{"age,ill,hue\n61,1,Red\n", ":1: the header has no column \"is_ill\""},
+       {"a,b,c\n61,1,Red\n", ":1: expected JSON, or a table with the columns \"age\""},
+       {"age,is_ill,hue,age\n61,1,Red,3\n", ":1: two columns are headed \"age\""},
+       {"61,1,Red\nage,is_ill,hue\n7,0,Blue\n", ":2: column 2: expected TRUE"},
+       {"age,is_ill,hue\n1,061,1,Red\n", ":2: the row has 4 cells, but the header has 3"},
+       {"9,61,1,Red\n", ":1: the row has 4 cells for 3 fields"},
+       {"age,is_ill,hue\n61,yes,Red\n", ":2: column 2: expected TRUE, FALSE, 1 or 0"},
+       {"age,is_ill,hue\n61,1\n", ":2: column 3: the value is missing"},
+       {"age,is_ill,hue\n61,1,Rad\n", ":2: column 3: the enum has no such member"}});
+}
+
+TEST(Table, MayHoldTextOneRecordOrSeveralFields) {
+  const Type tagged = structure({"tag", "mark"}, {array(character(), kM), character()});
+  EXPECT_EQ(outcome("mark,tag\n7,\"a, \"\"b\"\"\"\n", tagged), R"({"tag":"a, \"b\"","mark":"7"})");
+  EXPECT_THAT(outcome("a,b\nc,d\n", tagged),
+              testing::HasSubstr("one row of values, but there are 2"));
+  const Fields two = {{.name = "x", .type = signedInt(8)}, {.name = "y", .type = boolean()}};
+  EXPECT_EQ(outcome("y,x\nFALSE,-3\n", two), R"({"x":-3,"y":false})");
+}
+
+TEST(Table, OfWordsNeverLosesAMisspeltFirstValue) {
+  const Type hues = array(colour(), kN);
+  expectTablesGive(hues, R"(["Red","Blue"])", {"Red\nBlue\n", "Alice\nRed\nBlue\n", "Red,Blue"});
+  expectTableErrors(hues, {{"Rad\nBlue\n", ":1: column 1: the enum has no such member"}});
+}
+
+TEST(Table, InAWorkbookIsRefusedWithTheRemedy) {
+  expectTableErrors(kColumn, {{"PK\x03\x04....[Content_Types].xml", " is a spreadsheet"}});
+}
+
+TEST(Padding, FillsTextWhichThenSetsNoSize) {
+  const Fields text = only(array(alphabet("ACGT$"), kN));
+  const auto padded = [&](const char *file, char pad) -> std::string {
+    const Document input = document(file, {.pad = pad});
+    EXPECT_TRUE(inferSizes(input, text, kSizeNames).empty());
+    try {
+      return formatJson(encode(input, text, kSizeNames, {{5, 0}}), text, {{5, 0}});
+    } catch (const Error &error) {
+      return error.what();
+    }
+  };
+  EXPECT_EQ(padded(">a\nacg\n", '$'), "\"ACG$$\"");
+  EXPECT_EQ(padded("\"\"", '$'), "\"$$$$$\"");
+  EXPECT_EQ(padded("ACGTA", '$'), "\"ACGTA\"");
+  EXPECT_EQ(padded("ACGTAC", '$'), "in: found 6 letters, but the program needs 5 (N)");
+  EXPECT_EQ(padded("ACG", 'c'), "in: cannot pad with 'c': the text holds that letter");
+  EXPECT_EQ(padded("ACG", '-'), "in: cannot pad with '-': it is not in the alphabet ACGT$");
+}
+
+} // namespace
+} // namespace wavegate::values::test
