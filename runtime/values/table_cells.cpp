@@ -2,6 +2,8 @@
 
 #include "runtime/values/lines.h"
 
+#include <charconv>
+
 namespace wavegate::values {
 namespace {
 
@@ -43,6 +45,25 @@ std::string_view wholeNumber(std::string_view text, const Place &place) {
   return text;
 }
 
+/// R saves 100000 as 1e+05, and loses nothing below 10^15. Spreadsheets round, and write an 'E'.
+std::optional<SecretText> spelledOut(std::string_view text) {
+  constexpr size_t kExactDigits = 15;
+  const size_t mark = text.find("e+");
+  if (mark == std::string_view::npos)
+    return std::nullopt;
+  const std::string_view lead = text.substr(0, std::min(mark, text.find('.')));
+  const std::string_view fraction = text.substr(0, mark).substr(std::min(mark, lead.size() + 1));
+  size_t exponent = 0;
+  const auto [end, error] = std::from_chars(text.data() + mark + 2, text.end(), exponent);
+  if (lead.size() != 1U + lead.starts_with('-') || !isDigit(lead.back()) || error != std::errc() ||
+      end != text.end() || exponent >= kExactDigits || exponent < fraction.size())
+    return std::nullopt;
+  SecretText digits(lead);
+  digits.append(fraction);
+  digits.append(std::string(exponent - fraction.size(), '0'));
+  return digits;
+}
+
 SecretText withSingleQuotes(const Cell &cell) {
   SecretText text;
   text.reserve(cell.text.size());
@@ -82,8 +103,10 @@ JsonValue CellWalker::scalarOf(std::string_view text, const plan::Type &type, co
     return value_.become(JsonKind::String, text);
   if (text.empty() || (!isDigit(text.front()) && marksMissing(text)))
     place.refuse("the value is missing; fill it in, or remove its row");
-  if (type.kind != plan::Type::Kind::Boolean)
-    return value_.become(JsonKind::String, wholeNumber(text, place));
+  if (type.kind != plan::Type::Kind::Boolean) {
+    const std::optional<SecretText> digits = spelledOut(text);
+    return value_.become(JsonKind::String, digits ? digits->expose() : wholeNumber(text, place));
+  }
   if (!isAnyOf(text, {"true", "1", "false", "0"}))
     place.refuse("expected TRUE, FALSE, 1 or 0");
   return value_.become(isAnyOf(text, {"true", "1"}) ? JsonKind::True : JsonKind::False);

@@ -38,6 +38,8 @@ char likeliestSeparator(std::string_view text) {
 } // namespace
 
 RowReader::RowReader(const Source &source) : name_(source.name), rest_(source.text()) {
+  if (trim(rest_).starts_with("```"))
+    fail(Fault::Input, "{}: remove the Markdown fence", name_);
   constexpr std::string_view kHint = "sep=";
   if (rest_.starts_with(kHint) && rest_.size() > kHint.size() + 1 &&
       isLineEnd(rest_[kHint.size() + 1])) {

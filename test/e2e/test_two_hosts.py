@@ -1,6 +1,7 @@
 """Two hosts in network namespaces of the test's own, joined by a cable and to nothing else."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 from harness import (
     BINARY,
     EDIT_DISTANCE,
+    ROOT,
     edit_distance,
     finish,
     listening_port,
@@ -22,7 +24,7 @@ VALUES = {"alice": random_dna(137, seed=1), "bob": random_dna(145, seed=2)}
 DISTANCE = edit_distance(*VALUES.values())
 NUMBERS = {"alice": 1, "bob": 2}
 NAMES = "".join(
-    f"192.0.2.{n} {role}.test\n2001:db8::{n} {role}.test {role}6.test\n"
+    f"192.0.2.{n} {role}.test {role}.example.org\n2001:db8::{n} {role}.test {role}6.test\n"
     for role, n in NUMBERS.items()
 )
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -109,6 +111,27 @@ def test_addresses_and_names(listener, caller, listen, connect, site):
     first = site(listener, f"--listen={listen.format(**names)}:0")
     second = site(caller, f"--connect={connect.format(**names)}:{listening_port(first)}")
     assert [finish(side).json() for side in (first, second)] == [DISTANCE] * 2
+
+
+def test_the_walk_through(hosts, tmp_path):
+    page = (ROOT / "docs/two-machines.md").read_text().replace("\\\n", "")
+    shutil.copy(EDIT_DISTANCE, tmp_path)
+    for role, letters in VALUES.items():
+        (tmp_path / f"{role[0]}.fa").write_text(f">{role}\n{letters}\n")
+    fingerprints, runs = {}, []
+    for role, line in re.findall(r"(alice|bob)\$ +wavegate (.*)", page):
+        words = [fingerprints.get(word, word) for word in line.split()]
+        process = hosts[role].start("env", "-C", tmp_path, BINARY, *words)
+        if words[0] == "run":
+            runs.append(process)
+            continue
+        ended = finish(process)
+        assert ended.status == 0, ended.err
+        if words[0] == "keygen":
+            fingerprints[f"{role.upper()}_FINGERPRINT"] = ended.out.strip()
+    ends = [finish(process) for process in runs]
+    assert [end.json() for end in ends] == [DISTANCE] * 2
+    assert ends[0].err.splitlines()[0].replace("M=145, N=137", "M=4990, N=5000") in page
 
 
 def test_the_caller_waits_for_the_network_to_come_up(hosts, site):

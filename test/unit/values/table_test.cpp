@@ -31,6 +31,7 @@ TEST(Table, OfNumbersReadsAlikeAsEachProgramSavesIt) {
                     ",0\n0,120\n1,-7\n2,0\n", "\"\",\"x\"\n\"1\",120\n\"2\",-7\n\"3\",0\n",
                     "Report of May\n\nprice\n120\n-7\n0\n",
                     "id,Alice,note\na,120,\"x,\ny\"\nb,-7\nc,0,\n", "a,b,c\n120,-7,0\n"});
+  EXPECT_EQ(outcome("1e+05\n-2.5e+06\n", kColumn), "[100000,-2500000]");
   EXPECT_EQ(outcome("7\n", kColumn), "[7]");
   EXPECT_EQ(outcome("1" + std::string(30, '0'), array(unsignedInt(128), kN)),
             "[1" + std::string(30, '0') + "]");
@@ -46,6 +47,9 @@ TEST(Table, OfNumbersIsRefusedWhereItCouldMeanTwoThings) {
                               {"\"1,234,567\"\n", ":1: column 1: the digits are in groups"},
                               {"2.5\n", ":1: column 1: the number has a fraction"},
                               {"1.23457E+11\n", ":1: column 1: the number has an exponent"},
+                              {"1e+15\n", ":1: column 1: the number has an exponent"},
+                              {"1.25e+01\n", ":1: column 1: the number has an exponent"},
+                              {"```\n1\n```\n", ": remove the Markdown fence"},
                               {"1,,3\n", ":1: column 2: the value is missing"},
                               {"1\n\"\"\n3\n", ":2: column 1: the value is missing"},
                               {"NA\n2\n", ":1: column 1: the value is missing"},
