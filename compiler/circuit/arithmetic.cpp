@@ -1,5 +1,7 @@
 #include "compiler/circuit/arithmetic.h"
 
+#include "compiler/circuit/gate_limit.h"
+
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
 
@@ -10,6 +12,15 @@ namespace {
 
 using Bits = Word::Bits;
 
+/// For an operation on pairs of bits, of which at least half meet, at an adder's five gates each.
+void requireFewPairs(const Xag &xag, const Word &a, const Word &b, size_t width) {
+  const auto secretBits = [&](const Word &word) -> double {
+    return llvm::count_if(word.slice(0, std::min(word.size(), width)),
+                          [](Literal bit) { return !bit.isConstant(); });
+  };
+  requireFewGates(xag.size() + secretBits(a) * secretBits(b) * 5 / 2);
+}
+
 struct Division {
   Word quotient;
   Word remainder;
@@ -18,6 +29,7 @@ struct Division {
 /// Restoring division of numbers that are not negative. After k steps the remainder has k bits,
 /// so it is compared with the divisor's low k bits, and the divisor's others need only be zero.
 Division divideMagnitudes(Xag &xag, const Word &dividend, const Word &divisor) {
+  requireFewPairs(xag, dividend, divisor, dividend.size());
   const size_t steps = dividend.size() - 1;
   const size_t divisorBits = divisor.size() - 1;
   Bits fitsIn(std::max(steps, divisorBits) + 2, kTrue);
@@ -90,6 +102,7 @@ void Sum::add(const Word &term, const llvm::APInt &factor) {
 }
 
 void Sum::addProduct(const Word &a, const Word &b, const llvm::APInt &factor) {
+  requireFewPairs(xag_, a, b, columns_.size() - factor.countr_zero());
   forEachDigit(factor, [&](unsigned shift, bool negative) {
     for (size_t i = 0; i < a.size(); ++i)
       for (size_t j = 0; j < b.size() && shift + i + j < columns_.size(); ++j)

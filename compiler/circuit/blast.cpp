@@ -26,7 +26,7 @@ public:
         demand_(unit, function, ranges, publics_), xag_(netlist_.xag), prefersShallow_(shallow) {}
 
   Netlist run(std::span<const llvm::WeakTrackingVH> callResults) {
-    requireFewGates(function_, demand_, publics_);
+    GateForecast forecast(function_, demand_, publics_);
     for (const llvm::Argument &index : function_.args())
       define(index);
     uint32_t phase = 0;
@@ -37,6 +37,7 @@ public:
         ++phase;
       else
         define(instruction);
+      forecast.check(instruction, xag_.size());
     }
     for (const llvm::Value *result : callResults)
       if (const auto word = words_.find(result); result != nullptr && word != words_.end())

@@ -10,11 +10,14 @@
 namespace wavegate::circuit {
 namespace {
 
+/// One circuit of this many gates takes about 3 GB to compile.
+constexpr uint32_t kMaxNodes = 1 << 25;
+
 constexpr double kAdderGates = 5;
 constexpr double kComparisonGates = 3;
 constexpr double kChoiceGates = 2;
 
-/// A little less than arithmetic.cpp builds for a result of `bits` bits.
+/// About what arithmetic.cpp builds for a result of `bits` bits, if no gate folds.
 double gatesOf(const llvm::Instruction &instruction, double bits, const Demand &demand) {
   if (!instruction.isBinaryOp() &&
       !llvm::isa<llvm::ICmpInst, llvm::SelectInst, llvm::MinMaxIntrinsic>(instruction))
@@ -47,29 +50,34 @@ double gatesOf(const llvm::Instruction &instruction, double bits, const Demand &
   case llvm::Instruction::Call:
     return (kComparisonGates + kChoiceGates) * narrower;
   default:
-    return 0; // Bitwise operations often only put fields together, at no cost.
+    return narrower;
   }
 }
 
 } // namespace
 
-void refuseGates() {
-  fail(Fault::Input,
-       "the program unrolls to more than the limit of {} gates in one circuit; "
-       "a grid keeps repeated work rolled",
-       kMaxNodes);
+void requireFewGates(double gates) {
+  if (gates > kMaxNodes)
+    fail(Fault::Input,
+         "the program unrolls to more than the limit of {} gates in one circuit; "
+         "a grid keeps repeated work rolled",
+         kMaxNodes);
 }
 
-void requireFewGates(const llvm::Function &function, const Demand &demand,
-                     grid::PublicValues &publics) {
-  double gates = 0;
-  for (const llvm::Instruction &instruction : function.front())
-    if ((demand.isNeeded(&instruction) || demand.isGathered(&instruction)) &&
-        !publics.isPublic(&instruction))
-      if (const unsigned bits = demand.widthOfTerm(&instruction); bits > 0)
-        gates += gatesOf(instruction, bits, demand);
-  if (gates > kMaxNodes)
-    refuseGates();
+void GateForecast::project(const llvm::Instruction &built, uint32_t gates) {
+  double all = 0;
+  double done = 0;
+  for (const llvm::Instruction &instruction : function_.front()) {
+    if ((demand_.isNeeded(&instruction) || demand_.isGathered(&instruction)) &&
+        !publics_.isPublic(&instruction))
+      if (const unsigned bits = demand_.widthOfTerm(&instruction); bits > 0)
+        all += gatesOf(instruction, bits, demand_);
+    if (&instruction == &built)
+      done = all;
+  }
+  // The rest may fold more than the start did, but is never taken to cost more than its widths.
+  requireFewGates(gates + (all - done) * std::min(1.0, gates / std::max(done, 1.0)));
+  nextCheck_ = 2 * gates;
 }
 
 } // namespace wavegate::circuit

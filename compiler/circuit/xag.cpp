@@ -77,8 +77,7 @@ Literal Xag::makeMajority(Literal a, Literal b, Literal c) {
 }
 
 Literal Xag::append(Node node) {
-  if (size() >= kMaxNodes)
-    refuseGates();
+  requireFewGates(size() + 1);
   nodes_.push_back(node);
   return {size() - 1, false};
 }

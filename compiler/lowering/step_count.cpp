@@ -1,10 +1,14 @@
-// Runs the program on what small integers it knows, which settles most bounds and conditions.
+// Runs the program on the 64-bit numbers that it can follow, which settles most bounds and
+// conditions. What it cannot settle it leaves out, so that it refuses no program that would fit.
 #include "compiler/lowering/step_count.h"
 
 #include "compiler/lowering/object.h"
 #include "compiler/lowering/rolled_loop.h"
+#include "compiler/lowering/uses.h"
 
 #include <llvm/Support/SaveAndRestore.h>
+
+#include <unordered_map>
 
 namespace wavegate::lowering {
 namespace {
@@ -13,27 +17,33 @@ using frontend::Op;
 
 /// What the count knows of a value.
 struct Glimpse {
-  enum class Kind : uint8_t { Number, Unknown, Secret };
+  enum class Kind : uint8_t { Number, Cells, Secret, Unknown };
 
   Kind kind = Kind::Number;
-  int64_t number = 0;
+  int64_t number = 0;                 ///< Or a secret's width, if it is an input's; else 0.
+  const llvm::APInt *cells = nullptr; ///< Of a part of a table.
 
   [[nodiscard]] bool isKnown() const { return kind == Kind::Number; }
-  /// Of a result that depends on this and on `other`, in a way that is not followed.
-  [[nodiscard]] Glimpse mixedWith(Glimpse other) const {
-    return {std::max({Kind::Unknown, kind, other.kind})};
-  }
-  [[nodiscard]] Glimpse blurred() const { return mixedWith(*this); }
 };
 
 constexpr Glimpse kUnknown{Glimpse::Kind::Unknown};
+constexpr Glimpse kSecret{Glimpse::Kind::Secret};
 
-Glimpse glimpseOf(int64_t number) {
-  // Within 32 bits, no operation below overflows.
-  return llvm::isInt<32>(number) ? Glimpse{Glimpse::Kind::Number, number} : kUnknown;
+/// Of a result that depends on both, in a way that is not followed.
+Glimpse mix(Glimpse a, Glimpse b) {
+  return std::max(a.kind, b.kind) == Glimpse::Kind::Secret ? kSecret : kUnknown;
 }
 
-Glimpse foldSmall(Op op, int64_t a, int64_t b) {
+Glimpse glimpseOf(__int128 number) {
+  const auto low = static_cast<int64_t>(number);
+  return low == number ? Glimpse{Glimpse::Kind::Number, low} : kUnknown;
+}
+
+Glimpse glimpseOf(const llvm::APInt &number) {
+  return number.getSignificantBits() <= 64 ? glimpseOf(number.getSExtValue()) : kUnknown;
+}
+
+Glimpse foldSmall(Op op, __int128 a, __int128 b) {
   const auto truth = [](bool holds) { return glimpseOf(holds ? -1 : 0); };
   switch (op) {
   case Op::Negate:
@@ -43,7 +53,7 @@ Glimpse foldSmall(Op op, int64_t a, int64_t b) {
   case Op::Not:
     return truth(a == 0);
   case Op::Abs:
-    return glimpseOf(std::abs(a));
+    return glimpseOf(a < 0 ? -a : a);
   case Op::Add:
     return glimpseOf(a + b);
   case Op::Subtract:
@@ -55,7 +65,7 @@ Glimpse foldSmall(Op op, int64_t a, int64_t b) {
   case Op::Remainder:
     return glimpseOf(b == 0 ? a : a % b);
   case Op::ShiftLeft:
-    return b > 31 ? kUnknown : glimpseOf(a << std::max<int64_t>(b, 0));
+    return b > 63 ? kUnknown : glimpseOf(a << std::max<int64_t>(b, 0));
   case Op::ShiftRight:
     return glimpseOf(a >> std::clamp<int64_t>(b, 0, 63));
   case Op::Less:
@@ -90,10 +100,22 @@ Glimpse foldSmall(Op op, int64_t a, int64_t b) {
 
 /// As stored in a variable of this type.
 Glimpse storedAs(const Type &type, Glimpse value) {
+  if (value.kind == Glimpse::Kind::Secret)
+    return {value.kind, std::min(value.number, type.bits)};
   const bool fits = type.isScalar() && type.bits > 0 &&
                     (type.isSigned ? llvm::isIntN(type.bits, value.number)
                                    : value.number >= 0 && llvm::isUIntN(type.bits, value.number));
-  return fits ? value : value.blurred();
+  return fits || !value.isKnown() ? value : kUnknown;
+}
+
+/// The part of an array or a struct that starts at this cell.
+Glimpse partOf(Glimpse whole, const Type &part, std::optional<int64_t> cell) {
+  if (whole.kind == Glimpse::Kind::Secret)
+    return {whole.kind, part.bits};
+  if (whole.kind != Glimpse::Kind::Cells || !cell)
+    return kUnknown;
+  return part.isScalar() ? glimpseOf(whole.cells[*cell])
+                         : Glimpse{whole.kind, 0, whole.cells + *cell};
 }
 
 class StepCounter {
@@ -108,7 +130,7 @@ public:
       function_ = &entry_;
       values_.resize(entry_.variables.size());
       if (!entry_.parameters.empty())
-        variable(Function::kFirstParameter) = {Glimpse::Kind::Secret};
+        variable(Function::kFirstParameter) = kSecret;
       run(entry_.body);
       return nullptr;
     } catch (const TooLong &) {
@@ -147,10 +169,7 @@ private:
       assign(stmt.exprs[0], evaluate(stmt.exprs[1]));
       break;
     case Stmt::Kind::If:
-      choose(evaluate(stmt.exprs[0]), [&](size_t arm) {
-        if (arm < stmt.body.size())
-          run(stmt.body[arm]);
-      });
+      runBranch(stmt);
       break;
     case Stmt::Kind::For:
       runLoop(stmt);
@@ -161,67 +180,88 @@ private:
     }
   }
 
-  /// Takes arm 0 if the condition holds, arm 1 if it does not, and both if that is not known.
-  template <typename Take>
-  void choose(Glimpse condition, const Take &take) {
-    if (condition.isKnown())
-      return take(condition.number == 0);
-    const llvm::SaveAndRestore inDoubt(isInDoubt_, true);
-    take(0);
-    take(1);
+  const llvm::SetVector<uint32_t> &assignedIn(const Stmt &stmt) {
+    const auto [entry, isNew] = assigned_.try_emplace(&stmt);
+    if (isNew)
+      findAssigned(stmt, entry->second);
+    return entry->second;
+  }
+
+  void forget(const Stmt &stmt) {
+    for (const uint32_t number : assignedIn(stmt))
+      variable(number) = kUnknown;
+  }
+
+  void runBranch(const Stmt &stmt) {
+    const Glimpse condition = evaluate(stmt.exprs[0]);
+    if (condition.isKnown()) {
+      if (const size_t arm = condition.number == 0; arm < stmt.body.size())
+        run(stmt.body[arm]);
+      return;
+    }
+    if (condition.kind == Glimpse::Kind::Secret) {
+      for (const Stmt &arm : stmt.body) {
+        run(arm);
+        forget(arm);
+      }
+    }
+    forget(stmt);
   }
 
   void assign(const Expr &target, Glimpse value) {
     if (target.kind == Expr::Kind::Variable) {
-      variable(target.number) = isInDoubt_ ? kUnknown : storedAs(*target.type, value);
+      variable(target.number) = storedAs(*target.type, value);
       return;
     }
     evaluate(target);
-    const Expr *whole = &target;
-    while (whole->kind != Expr::Kind::Variable)
-      whole = whole->operands.data();
-    variable(whole->number) = kUnknown;
+    variable(variableOf(target)) = kUnknown;
   }
 
   void runLoop(const Stmt &stmt) {
-    const Expr &counter = stmt.exprs[0];
     const Glimpse low = evaluate(stmt.exprs[1]);
     const Glimpse high = evaluate(stmt.exprs[2]);
-    const bool isFixed = low.isKnown() && high.isKnown();
-    if (!isFixed || (mayRoll_ && high.number - low.number >= kMaxFixedPasses)) {
-      const llvm::SaveAndRestore inDoubt(isInDoubt_, true);
+    if (!low.isKnown() || !high.isKnown())
+      return forget(stmt);
+    if (mayRoll_ && __int128{high.number} - low.number >= kMaxFixedPasses) {
       const llvm::SaveAndRestore rolled(mayRoll_, false);
-      assign(counter, kUnknown);
-      return run(stmt.body[0]);
+      forget(stmt);
+      run(stmt.body[0]);
+      return forget(stmt);
     }
-    for (int64_t number = low.number; number <= high.number; ++number) {
-      if (counter.kind == Expr::Kind::Variable)
-        variable(counter.number) = storedAs(*counter.type, glimpseOf(number));
+    for (__int128 number = low.number; number <= high.number; ++number) {
+      assign(stmt.exprs[0], glimpseOf(number));
       run(stmt.body[0]);
     }
-    if (isInDoubt_)
-      assign(counter, kUnknown);
   }
 
   void runGrid(const frontend::Grid &grid) {
-    const llvm::SaveAndRestore inDoubt(isInDoubt_, true);
     const llvm::SaveAndRestore inSlot(mayRoll_, true);
-    for (const frontend::Slot &slot : grid.slots)
-      run(slot.body);
+    for (const frontend::Slot &slot : grid.slots) {
+      const Glimpse applies = slot.when ? evaluate(*slot.when) : glimpseOf(1);
+      if (!applies.isKnown() || applies.number != 0) {
+        run(slot.body);
+        forget(slot.body);
+      }
+      if (applies.isKnown() && applies.number != 0)
+        return;
+    }
   }
 
   Glimpse evaluate(const Expr &expr) {
     switch (expr.kind) {
     case Expr::Kind::Constant:
-      return expr.value.getBitWidth() <= 32 ? glimpseOf(expr.value.getSExtValue()) : kUnknown;
+      return glimpseOf(expr.value);
     case Expr::Kind::Size:
       return glimpseOf(expr.size.evaluate(sizes_));
     case Expr::Kind::Variable:
-      return expr.type->isScalar() ? variable(expr.number) : variable(expr.number).blurred();
+      return variable(expr.number);
+    case Expr::Kind::Table:
+      return {Glimpse::Kind::Cells, 0, expr.table->cells.data()};
     case Expr::Kind::Convert:
       return storedAs(*expr.type, evaluate(expr.operands[0]));
     case Expr::Kind::Field:
-      return evaluate(expr.operands[0]);
+      return partOf(evaluate(expr.operands[0]), *expr.type,
+                    expr.operands[0].type->cellOffset(expr.number));
     case Expr::Kind::Element:
       return element(expr);
     case Expr::Kind::Operation:
@@ -240,24 +280,33 @@ private:
   Glimpse element(const Expr &expr) {
     const Glimpse array = evaluate(expr.operands[0]);
     const Glimpse index = evaluate(expr.operands[1]);
-    const int64_t indexBits = expr.operands[1].type->bits;
-    const int64_t reach = std::min(expr.operands[0].type->capacity,
-                                   int64_t{1} << (indexBits == 0 ? 62 : std::min(indexBits, 62L)));
-    spend(index.kind == Glimpse::Kind::Secret ? 2 * reach : 1);
-    return array.mixedWith(index);
+    const int64_t length = expr.operands[0].type->capacity;
+    const int64_t secretBits = index.kind == Glimpse::Kind::Secret ? index.number : 0;
+    spend(secretBits == 0
+              ? 1
+              : 2 * std::min(length, int64_t{1} << std::min<int64_t>(secretBits - 1, 40)));
+    const bool isInside = index.isKnown() && index.number >= 0 && index.number < length;
+    return partOf(array, *expr.type,
+                  isInside ? std::optional(index.number * expr.type->cells) : std::nullopt);
   }
 
   Glimpse operation(const Expr &expr) {
     spend(1);
-    Glimpse result = evaluate(expr.operands[0]);
-    if (expr.operands.size() == 1)
-      return result.isKnown() ? foldSmall(expr.op, result.number, 0) : result;
-    if (result.isKnown() && expr.op == (result.number == 0 ? Op::LogicalAnd : Op::LogicalOr))
-      return foldSmall(expr.op, result.number, 0);
+    const auto settles = [&](Glimpse operand) {
+      return operand.isKnown() && expr.op == (operand.number == 0 ? Op::LogicalAnd : Op::LogicalOr);
+    };
+    const auto scalar = [&](const Expr &operand) {
+      return operand.type->isScalar() ? evaluate(operand) : kUnknown;
+    };
+    Glimpse result = scalar(expr.operands[0]);
+    if (expr.operands.size() == 1 || settles(result))
+      return result.isKnown() ? foldSmall(expr.op, result.number, 0) : mix(result, result);
     for (const Expr &operand : llvm::drop_begin(expr.operands)) {
-      const Glimpse next = evaluate(operand);
+      const Glimpse next = scalar(operand);
+      if (settles(next))
+        return foldSmall(expr.op, next.number, 0);
       result = result.isKnown() && next.isKnown() ? foldSmall(expr.op, result.number, next.number)
-                                                  : result.mixedWith(next);
+                                                  : mix(result, next);
     }
     return result;
   }
@@ -265,12 +314,13 @@ private:
   Glimpse choice(const Expr &expr) {
     spend(1);
     const Glimpse condition = evaluate(expr.operands[0]);
-    Glimpse result = condition;
-    choose(condition, [&](size_t arm) {
-      const Glimpse value = evaluate(expr.operands[1 + arm]);
-      result = condition.isKnown() ? value : result.mixedWith(value);
-    });
-    return result;
+    if (condition.isKnown())
+      return evaluate(expr.operands[condition.number != 0 ? 1 : 2]);
+    if (condition.kind != Glimpse::Kind::Secret)
+      return kUnknown;
+    evaluate(expr.operands[1]);
+    evaluate(expr.operands[2]);
+    return expr.type->isScalar() ? kSecret : kUnknown;
   }
 
   Glimpse call(const Expr &expr) {
@@ -284,7 +334,6 @@ private:
     }
     const llvm::SaveAndRestore inCallee(function_, &callee);
     const llvm::SaveAndRestore inFrame(frame_, frame);
-    const llvm::SaveAndRestore inDoubt(isInDoubt_, false);
     run(callee.body);
     const Glimpse result = callee.circuit ? kUnknown : variable(Function::kResult);
     values_.resize(frame);
@@ -296,7 +345,7 @@ private:
   const Function *function_ = nullptr;
   std::vector<Glimpse> values_; // Of the variables of all running functions.
   size_t frame_ = 0;
-  bool isInDoubt_ = false; // The code may or may not run.
+  std::unordered_map<const Stmt *, llvm::SetVector<uint32_t>> assigned_;
   bool mayRoll_ = false;
   int64_t steps_ = 0;
   const Stmt *blamed_ = nullptr;

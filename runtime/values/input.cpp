@@ -21,6 +21,8 @@ public:
       : names_(names), paths_(names.size()), pads_(pads) {}
 
   void array(const Type &type, int64_t length, const Place &place) override {
+    if (pads_ && isText(type))
+      place.refuse("text that is padded must be a string, not a list");
     const std::optional<size_t> size = type.length.soleVariable();
     if (!size)
       return;

@@ -7,6 +7,8 @@ namespace wavegate::values {
 
 /// Of a file, both as stored and as inflated. A human chromosome fits.
 constexpr size_t kMaxFileBytes = size_t{256} << 20;
+/// It is held twice while it is converted.
+constexpr size_t kMaxUtf16Bytes = size_t{64} << 20;
 
 /// Parsing takes several times the memory of the text, so JSON has tighter limits.
 constexpr size_t kMaxJsonBytes = size_t{64} << 20;

@@ -53,8 +53,7 @@ public:
     const int64_t rows = countRows();
     const std::optional<size_t> named = columnNamed(field_.name);
     Row row;
-    // Under a header of one cell, "1,5" is a number with a comma and not two.
-    if (rows == 1 && !named && header_.cells.size() != 1) {
+    if (rows == 1 && header_.cells.empty()) {
       data_.next(row);
       return walkRow(row, field_.type);
     }
@@ -119,7 +118,8 @@ private:
     std::optional<size_t> found;
     for (size_t i = 0; i < header_.cells.size(); ++i) {
       const Cell &cell = header_.cells[i];
-      if (hasExact ? !isExact(cell) : !isSameName(trim(cell.text), name))
+      const std::string_view title = trim(cell.text.substr(i == 0 && cell.text.starts_with('#')));
+      if (hasExact ? !isExact(cell) : !isSameName(title, name))
         continue;
       if (found)
         refuse(header_, fmt::format("two columns are headed \"{}\"", name));
@@ -148,31 +148,40 @@ private:
     top_.refuse("expected a JSON list, or a CSV or TSV table with a row of values");
   }
 
+  /// The column of each field, or none if the header names no field. Fails if it names only some.
+  [[nodiscard]] std::vector<size_t> namedColumns(const plan::Type &record) const {
+    std::vector<size_t> columns;
+    for (const std::string &name : record.names)
+      if (const std::optional<size_t> column = columnNamed(name))
+        columns.push_back(*column);
+    for (const std::string &name : record.names)
+      if (!columns.empty() && !columnNamed(name))
+        refuse(header_, fmt::format("the header has no column \"{}\"", name));
+    return columns;
+  }
+
   /// Of each field: those that a header names, or else the first ones in order.
   std::vector<size_t> findColumns(const plan::Type &record) {
     RowReader ahead = data_;
     std::optional<Row> title;
     for (size_t count = 0; count < kMaxTitleRows && ahead.next(header_); ++count) {
-      std::vector<size_t> columns;
-      for (const std::string &name : record.names)
-        if (const std::optional<size_t> column = columnNamed(name))
-          columns.push_back(*column);
-      if (columns.size() == record.names.size()) {
+      if (std::vector<size_t> columns = namedColumns(record); !columns.empty()) {
         data_ = ahead;
         return columns;
       }
-      if (!columns.empty()) {
-        const auto isLacking = [&](const std::string &name) { return !columnNamed(name); };
-        refuse(header_, fmt::format("the header has no column \"{}\"",
-                                    *std::ranges::find_if(record.names, isLacking)));
-      }
       // A row that could be data is never dropped as a title.
-      if (header_.cells.size() >= record.names.size() &&
-          (!holdsOnlyTitles(header_) || std::ranges::none_of(record.parts, takesDigits)))
+      const bool mayBeData = header_.cells.size() >= record.names.size();
+      const bool hasNumbers = std::ranges::any_of(record.parts, takesDigits);
+      if (mayBeData && hasNumbers && !holdsOnlyTitles(header_))
         break;
       if (!title)
         title = header_;
+      if (mayBeData && !hasNumbers)
+        break;
     }
+    header_ = data_.lastComment();
+    if (std::vector<size_t> columns = namedColumns(record); !columns.empty())
+      return columns;
     if (title)
       refuse(*title,
              fmt::format("expected JSON, or a table with the columns {}", listNames(record.names)));
@@ -195,9 +204,11 @@ private:
   }
 
   void refuseSummary(const Row &row, size_t column) const {
+    const std::string_view text = trim(row.cells[column].text);
+    const std::string_view label = trim(text.substr(0, text.find_first_of(":(=")));
     for (const std::string_view word :
-         {"total", "totals", "total:", "grand total", "subtotal", "sum", "average", "mean"})
-      if (isSameName(row.cells[column].text, word))
+         {"total", "totals", "grand total", "subtotal", "sum", "average", "mean"})
+      if (isSameName(label, word))
         refuse(row, "this looks like a row of totals; remove it, or remove the column of labels");
   }
 

@@ -12,8 +12,9 @@ bool isAnyOf(std::string_view text, std::initializer_list<std::string_view> word
 }
 
 bool marksMissing(std::string_view text) {
-  return text.empty() || text.starts_with('#') ||
-         isAnyOf(text, {"NA", "N/A", "<NA>", "NaN", "null", "None", "inf", "-", "."});
+  return text.empty() || text.starts_with('#') || text.starts_with("Err:") ||
+         isAnyOf(text, {"NA", "N/A", "<NA>", "NaN", "null", "None", "ND", "missing", "inf", "?",
+                        "-", "."});
 }
 
 bool isGroupMark(char c) {
@@ -45,7 +46,8 @@ std::string_view wholeNumber(std::string_view text, const Place &place) {
   return text;
 }
 
-/// R saves 100000 as 1e+05, and loses nothing below 10^15. Spreadsheets round, and write an 'E'.
+/// R saves 100000 as 1e+05 where that is shorter, and loses nothing below 10^15. Other exponents
+/// come from programs that round.
 std::optional<SecretText> spelledOut(std::string_view text) {
   constexpr size_t kExactDigits = 15;
   const size_t mark = text.find("e+");
@@ -56,12 +58,21 @@ std::optional<SecretText> spelledOut(std::string_view text) {
   size_t exponent = 0;
   const auto [end, error] = std::from_chars(text.data() + mark + 2, text.end(), exponent);
   if (lead.size() != 1U + lead.starts_with('-') || !isDigit(lead.back()) || error != std::errc() ||
-      end != text.end() || exponent >= kExactDigits || exponent < fraction.size())
+      end != text.end() || exponent >= kExactDigits || exponent < fraction.size() ||
+      !std::ranges::all_of(fraction, isDigit) || text.size() - lead.size() >= exponent)
     return std::nullopt;
   SecretText digits(lead);
   digits.append(fraction);
   digits.append(std::string(exponent - fraction.size(), '0'));
   return digits;
+}
+
+/// Whether the cell is the end of a number such as 1,000, and no likely number by itself.
+bool isGroupOfThousands(std::span<const Cell> cells, size_t column) {
+  return column < cells.size() && !cells[column].isQuoted && cells[column].text.size() == 3 &&
+         cells[column].text.front() == '0' && consistsOf(cells[column].text, isDigit) &&
+         !cells[column - 1].text.starts_with('0') && cells[column - 1].text.size() <= 4 &&
+         !cells[column - 1].text.empty() && isDigit(cells[column - 1].text.back());
 }
 
 SecretText withSingleQuotes(const Cell &cell) {
@@ -81,15 +92,20 @@ bool isSameName(std::string_view a, std::string_view b) {
 
 bool isTitle(const Cell &cell) {
   const std::string_view text = trim(cell.text);
-  // What starts with a sign or a currency symbol has no letters.
-  return !marksMissing(text) && !isAnyOf(text, {"true", "false"}) && !isDigit(text.front()) &&
-         text.front() != '-' && text.front() != '+' &&
-         (isLetter(text.front()) || std::ranges::none_of(text, isDigit));
+  if (marksMissing(text) || isAnyOf(text, {"true", "false"}))
+    return false;
+  // Outside ASCII it may be a word, or a number with a currency sign or in full-width digits.
+  const bool mayBeWord = static_cast<uint8_t>(text.front()) >= 0x80 &&
+                         !text.starts_with("\xef\xbc") && std::ranges::none_of(text, isDigit);
+  return isLetter(text.front()) || text.front() == '_' || mayBeWord;
 }
 
 void CellWalker::visit(const Row &row, size_t column, const plan::Type &type) {
   const Cell cell = column < row.cells.size() ? row.cells[column] : Cell();
   const Place place = document_.cell(row.line, column + 1);
+  if (row.isCommaSeparated && column > 0 && !isText(type) && isGroupOfThousands(row.cells, column))
+    place.refuse(
+        "the ',' before it could mark thousands; save plain digits, without leading zeros");
   if (isText(type))
     walkString(withSingleQuotes(cell).expose(), type, place, visitor_);
   else if (type.kind == plan::Type::Kind::Char || type.kind == plan::Type::Kind::Alphabet)
@@ -101,6 +117,8 @@ void CellWalker::visit(const Row &row, size_t column, const plan::Type &type) {
 JsonValue CellWalker::scalarOf(std::string_view text, const plan::Type &type, const Place &place) {
   if (type.kind == plan::Type::Kind::Enum && !text.empty())
     return value_.become(JsonKind::String, text);
+  if (text.starts_with('#'))
+    place.refuse("the value is missing; a comment starts with \"# \" and stands above the table");
   if (text.empty() || (!isDigit(text.front()) && marksMissing(text)))
     place.refuse("the value is missing; fill it in, or remove its row");
   if (type.kind != plan::Type::Kind::Boolean) {

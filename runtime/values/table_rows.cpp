@@ -9,12 +9,10 @@
 namespace wavegate::values {
 namespace {
 
-/// A spreadsheet's errors, such as #N/A and #DIV/0!, start as a comment does.
+/// A spreadsheet's errors, such as #N/A and ####, and labels such as #1 are not comments.
 bool isTableComment(std::string_view line) {
-  const auto isErrorStart = [](char c) { return (c >= 'A' && c <= 'Z') || c == '/'; };
-  const bool isError = line.size() >= 4 && consistsOf(line.substr(1, 3), isErrorStart) &&
-                       (line.starts_with("#N/A") || line.find_first_of("!?") < 10);
-  return line.starts_with('#') && !isError && !line.starts_with("###");
+  return line == "#" || line.starts_with("# ") ||
+         (line.starts_with("##") && line.find_first_not_of('#') != std::string_view::npos);
 }
 
 char likeliestSeparator(std::string_view text) {
@@ -22,8 +20,6 @@ char likeliestSeparator(std::string_view text) {
   constexpr size_t kSampleBytes = 1 << 16;
   std::array<size_t, kSeparators.size()> lineCounts{};
   for (Lines lines(text.substr(0, kSampleBytes)); !lines.done(); lines.advance()) {
-    if (isTableComment(lines.line()))
-      continue;
     std::array<bool, kSeparators.size()> found{};
     bool inQuotes = false;
     for (const char c : lines.line()) {
@@ -40,6 +36,15 @@ char likeliestSeparator(std::string_view text) {
 RowReader::RowReader(const Source &source) : name_(source.name), rest_(source.text()) {
   if (trim(rest_).starts_with("```"))
     fail(Fault::Input, "{}: remove the Markdown fence", name_);
+  const auto checkCells = [&](size_t count) {
+    if (count > kMaxJsonValues)
+      fail(Fault::Input, "{}: the table has more than the limit of {} cells", name_,
+           kMaxJsonValues);
+  };
+  const size_t lineEnds =
+      std::max(std::ranges::count(rest_, '\n'), std::ranges::count(rest_, '\r'));
+  checkCells(lineEnds);
+  skipComments();
   constexpr std::string_view kHint = "sep=";
   if (rest_.starts_with(kHint) && rest_.size() > kHint.size() + 1 &&
       isLineEnd(rest_[kHint.size() + 1])) {
@@ -49,10 +54,30 @@ RowReader::RowReader(const Source &source) : name_(source.name), rest_(source.te
   } else {
     separator_ = likeliestSeparator(rest_);
   }
-  const size_t lineEnds =
-      std::max(std::ranges::count(rest_, '\n'), std::ranges::count(rest_, '\r'));
-  if (lineEnds + std::ranges::count(rest_, separator_) > kMaxJsonValues)
-    fail(Fault::Input, "{}: the table has more than the limit of {} cells", name_, kMaxJsonValues);
+  checkCells(lineEnds + std::ranges::count(rest_, separator_));
+}
+
+void RowReader::skipComments() {
+  Lines lines(rest_);
+  for (; !lines.done() && (lines.line().empty() || isTableComment(lines.line())); lines.advance()) {
+    if (!lines.line().empty()) {
+      comment_ = lines.line();
+      commentLine_ = lines.number();
+    }
+  }
+  rest_ = lines.rest();
+  line_ = lines.number();
+}
+
+Row RowReader::lastComment() const {
+  RowReader reader = *this;
+  reader.rest_ = comment_;
+  reader.line_ = commentLine_;
+  Row row;
+  // A comment need not close its quotes.
+  if (comment_.find('"') == std::string_view::npos)
+    reader.readRow(row);
+  return row;
 }
 
 bool RowReader::next(Row &row) {
@@ -68,10 +93,7 @@ bool RowReader::next(Row &row) {
 void RowReader::readRow(Row &row) {
   row.line = line_;
   row.cells.clear();
-  if (rest_.starts_with('#') && isTableComment(Lines(rest_).line())) {
-    rest_.remove_prefix(std::ranges::find_if(rest_, isLineEnd) - rest_.begin());
-    return endLine();
-  }
+  row.isCommaSeparated = separator_ == ',';
   for (row.cells.push_back(readCell()); rest_.starts_with(separator_);
        row.cells.push_back(readCell())) {
     if (row.cells.size() == kMaxColumns)

@@ -68,11 +68,12 @@ bool opensLikeJson(std::string_view text) {
 /// Whether the text would be JSON without its leading comments or its Markdown fence.
 bool isDressedJson(const Source &source) {
   constexpr std::string_view kFence = "```";
-  Lines lines(source.text());
+  constexpr size_t kLongestDress = 1 << 16;
+  Lines lines(source.text().substr(0, kLongestDress));
   for (skipComments(lines); lines.line().starts_with("//") || lines.line().starts_with(kFence);
        skipComments(lines))
     lines.advance();
-  std::string_view rest = trim(lines.rest());
+  std::string_view rest = trim(source.text().substr(lines.rest().data() - source.text().data()));
   if (rest.ends_with(kFence))
     rest.remove_suffix(kFence.size());
   return opensLikeJson(rest) && JsonTree::parse(rest, source.name).problem.empty();

@@ -127,6 +127,11 @@ SecretText unpack(SecretText bytes, const std::string &name) {
   if (const char *encoding = unreadableEncoding(bytes.expose()))
     fail(Fault::Input, "{} looks like {}; save it as UTF-8, or give raw bytes as a JSON list", name,
          encoding);
+  const bool isUtf16 =
+      bytes.expose().starts_with("\xff\xfe") || bytes.expose().starts_with("\xfe\xff");
+  if (isUtf16 && bytes.expose().size() > kMaxUtf16Bytes)
+    fail(Fault::Input, "{} is larger than the limit of {} MiB for UTF-16; save it as UTF-8", name,
+         kMaxUtf16Bytes >> 20);
   return decodeText(std::move(bytes));
 }
 

@@ -1,10 +1,12 @@
 """A command that fails or is interrupted leaves each file whole, or as it was."""
 
 import ctypes
+import os
 import resource
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -78,6 +80,14 @@ def test_ctrl_c_while_a_plan_is_saved(background, write, tmp_path):
     assert finish(process).status in (0, -signal.SIGINT)
     assert [path.name for path in folder.iterdir()] == ["product"]
     assert wavegate("inspect", folder / "product").status == 0
+
+
+def test_a_pipe_that_nobody_reads_does_not_hold_off_a_signal(background, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    process = background("compile", MILLIONAIRES, "--emit=bristol", "-o", tmp_path / "pipe")
+    time.sleep(0.5)
+    process.terminate()
+    assert finish(process, patience=5).status == -signal.SIGTERM
 
 
 def test_ctrl_c_removes_an_unfinished_preparation(background, tmp_path):

@@ -6,7 +6,7 @@ import resource
 
 import pytest
 
-from harness import EDIT_DISTANCE, IS_SANITIZED, ROOT, program, start
+from harness import EDIT_DISTANCE, IS_SANITIZED, ROOT, program, start, wavegate
 
 STEPS, GATES, NESTING = "16777216 steps", "33554432 gates", "1000 levels"
 MOST_SECONDS = 120 if IS_SANITIZED else 10  # Then it counts as hung.
@@ -46,7 +46,7 @@ def repeated(tmp_path):
 
 def numbers(body, width=32, declarations="", alice=""):
     inputs = f"Int<{width}>{alice} alice, Int<{width}> bob"
-    return program(inputs, f"Int<{width}> bob", f"var Int<32> i, j, k; {body}", declarations)
+    return program(inputs, f"Int<{width}> bob", f"var Int<32> i, j, k, n; {body}", declarations)
 
 
 def loop(passes, operator, width):
@@ -55,6 +55,7 @@ def loop(passes, operator, width):
 
 
 STEP = "output.bob = output.bob ^ (input.alice + j);"
+SQUARE = f"for (i = 0 to k) for (j = 0 to k) {STEP}"
 DOUBLING = "function Int<32> f0(Int<32> x) { f0 = x + 1; }" + "".join(
     f"function Int<32> f{k + 1}(Int<32> x) {{ f{k + 1} = f{k}(f{k}(x)); }}" for k in range(40)
 )
@@ -84,8 +85,13 @@ PROGRAMS = {
     "subscripts": (numbers("i = j" + "[1]" * 330000 + ";"), NESTING),
     "loop": (numbers(f"for (j = 0 to 1000000000) {STEP}"), STEPS),
     "endless loop": (numbers(f"for (j = 0 to 1 << 39) {STEP}"), STEPS),
-    "square": (numbers(f"for (i = 0 to 9999) for (j = 0 to 9999) {STEP}"), STEPS),
+    "square": (numbers(f"k = 9999; {SQUARE}"), STEPS),
     "triangle": (numbers(f"for (i = 0 to 19999) {{ k = i / 2; for (j = 0 to k) {STEP} }}"), STEPS),
+    "square in a branch": (numbers(f"if (input.bob > 0) {{ k = 9999; {SQUARE} }}"), STEPS),
+    "square from a table": (
+        numbers(f"k = T[1]; {SQUARE}", 32, "const Int<16>[2] T = [1, 9999];"),
+        STEPS,
+    ),
     "calls": (numbers("output.bob = f40(input.alice);", declarations=DOUBLING), STEPS),
     "calls in a slot": (numbers(in_slot("v = f40(input.bob);"), declarations=DOUBLING), STEPS),
     "unrolled grid": (numbers(TABLE_OF_COSTS, alice="[1001]"), STEPS),
@@ -94,6 +100,7 @@ PROGRAMS = {
     "quotient": (numbers("output.bob = input.alice / input.bob;", 65536), GATES),
     "products": (loop(10000, "*", 64), GATES),
     "wide sums": (loop(5000, "+", 4096), GATES),
+    "wide logic": (loop(400, ">> 1 &", 65536), GATES),
     "cube": (numbers(CUBE), "64 GiB"),
     "cube of bits": (numbers(CUBE.replace("Int<32>", "Int<1>")), "268435456 rows"),
 }
@@ -103,6 +110,39 @@ PROGRAMS = {
 def test_programs(name, write):
     source, limit = PROGRAMS[name]
     assert limit in refusal("inspect", write(source))
+
+
+FAR_WITHIN = {
+    "a table decides": numbers(
+        f"k = 99; for (n = 0 to 4999) if (On[n] == 1) {SQUARE}", 8, "const UInt<1>[2] On = [0, 1];"
+    ),
+    "a wide constant decides": numbers(
+        f"k = 99; for (n = 0 to 4999) if ((((1 << 99) >> n) & 1) == 1) {SQUARE}", 8
+    ),
+    "a variable decides": numbers(
+        f"if (input.bob > 0) for (n = 1 to 5000) {{ k = n % 4901; if (k == 99) {SQUARE} }}", 8
+    ),
+    "a slot that never runs": numbers(
+        in_slot("v = 1;").replace("slot", "slot when (0) { v = f40(input.bob); } slot"),
+        32,
+        DOUBLING,
+    ),
+    "narrow subscripts": numbers(
+        "for (i = 0 to 999) { k = input.bob; output.bob = output.bob ^ input.alice[k]; }",
+        3,
+        alice="[20000]",
+    ),
+    "bits that are only put together": numbers(
+        "for (i = 0 to 4094) output.bob = output.bob + ((input.alice[i] & 1) << i);",
+        4096,
+        alice="[4095]",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FAR_WITHIN)
+def test_programs_that_only_look_large(name, write):
+    assert wavegate("inspect", "--json", write(FAR_WITHIN[name])).json()["stats"]["slots"] > 0
 
 
 def test_a_long_wavefront():
@@ -135,6 +175,8 @@ def test_plans_and_circuits(content, limit, repeated):
         (AUCTION, (b"", b"[", 6 * 10**7), "256 levels"),
         (AUCTION, (b"[", b"1,", 3 * 10**7, b"1]"), "10000000 values"),
         (AUCTION, (b"", b"1\n", 3 * 10**7), "10000000 cells"),
+        (AUCTION, (b"", b"# a\n", 6 * 10**7), "64 MiB"),
+        (AUCTION, (b"\xff\xfe", b"\x2d\x4e", 10**8), "64 MiB for UTF-16"),
         (AUCTION, (b"", b"1,", 9 * 10**6), "1048576 columns"),
         (AUCTION, (b"", b"1234567\n", 10**7), "64 MiB"),
         (AUCTION, (b"[", b"9", 2 * 10**7, b"]"), "more than 65536 bits"),

@@ -189,6 +189,16 @@ def test_the_peer_hears_of_ctrl_c(victim, party):
     assert errors(*sides.values()) == ["wavegate: error: the peer gave up: it was interrupted"]
 
 
+def test_the_peer_is_killed_while_this_side_compiles(party, write):
+    body = "var Int<32> i; for (i = 0 to 1499) output.bob = (output.bob + input.bob) * input.alice;"
+    source = write(program("Int<64> alice, Int<64> bob", "Int<64> bob", body))
+    alice = party("alice", source, 1, via=0)
+    bob = party("bob", source, 1, via=listening_port(alice))
+    time.sleep(1.5)
+    alice.kill()
+    assert "lost the peer" in finish(bob, patience=4).error(3)
+
+
 def test_ctrl_c_while_waiting_for_the_peer(party):
     alice = party("alice", MILLIONAIRES, 1, via=0)
     listening_port(alice)

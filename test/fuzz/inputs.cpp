@@ -43,12 +43,11 @@ Cases inputSeeds() {
           "\xf1>a\nAC\n>b\nGT\n",
           "\xe1@a\nAC\n+\n@!\n@b\nGT\n+b\n!!\n",
           "\2[1, -2, \"0x7f\"]",
-          "\2Title\n\n\"\",\"x\"\n\"1\",5.0\n\"2\",-7\n",
+          "\2# c\nTitle\n\n\"\",\"x\"\n\"1\",5.0\n\"2\",-7\n",
           "\3,0,1\n0,3,4\n1,5,6\n",
           "\3[[1,2],[3,4]]",
-          "\4sep=;\nID;note;ok;tag;hue\n# c\n12;\"a\n\"\"b\";TRUE;ab;Red\n",
-          "\4{\"alice\": [{\"id\": 590295810358705651711, \"ok\": true, \"tag\": [0], \"hue\": "
-          "\"Red\"}]}",
+          "\4sep=;\nID;note;ok;tag;hue\n12;\"a\n\"\"b\";TRUE;ab;Red\n",
+          "\4"s + R"([{"id": 590295810358705651711, "ok": true, "tag": [0], "hue": "Red"}])",
           "\5alice\nRed\nBlue\n",
           "\6 0xffffffffffffffffffff\n",
           "\7x\ty\nq\t-3\n"};

@@ -16,15 +16,21 @@ namespace {
 using transport::Writer;
 
 constexpr size_t kFrameHeaderBytes = 5;
+constexpr uint8_t kWithTransfers = 254;
 const plan::SizeValues kPeerSizes = {{"N", 7}};
 
 /// It has no tables: their stream has no structure, and so no reader.
-plan::Plan xorPlan() {
+plan::Plan xorPlan(bool hasTransfers) {
   plan::Circuit circuit{.inputCount = 2};
   const plan::Literal sum =
       circuit.addGate(plan::GateKind::Xor, plan::Circuit::input(0), plan::Circuit::input(1));
   circuit.outputs = {sum, ~sum};
-  return test::singleSlotPlan(circuit);
+  plan::Plan plan = test::singleSlotPlan(circuit);
+  if (!hasTransfers) {
+    plan.inputs[1].party = plan::Party::Alice;
+    plan.stores = plan::interfaceStores(plan.inputs, plan.outputs);
+  }
+  return plan;
 }
 
 /// Fills up the last message and adds one that nobody expects, so that the party never waits.
@@ -60,24 +66,26 @@ void playPeer(const test::Loopback &loopback, uint32_t timeout, const std::strin
   return; // The party has closed the connection.
 }
 
-/// The first byte picks the party's role and the peer's timeout.
+/// The first byte picks the party's role, the peer's timeout, and whether Bob has an input: the
+/// base transfers take far longer than all the rest.
 void readMessages(std::string_view bytes) {
   static const test::Loopback loopback;
-  static const plan::Plan plan = xorPlan();
-  static const schedule::Schedule schedule(plan, {});
   const uint8_t choice = bytes.empty() ? 0 : bytes.front();
-  const std::future<void> peer = std::async(std::launch::async, [&] {
+  const plan::Plan plan = xorPlan(choice >= kWithTransfers);
+  const schedule::Schedule schedule(plan, {});
+  [[maybe_unused]] const std::future<void> peer = std::async(std::launch::async, [&] {
     playPeer(loopback, (choice / 2U) << 25, withEnding(bytes.substr(!bytes.empty())));
   });
   transport::Link link = transport::Link::accept(loopback.listener, loopback.listening);
   const plan::Party party = choice % 2 == 0 ? plan::Party::Alice : plan::Party::Bob;
   const protocol::Meeting meeting = protocol::greet(link, {party, "1", "5a", kPeerSizes});
   const protocol::Session session = protocol::agree(link, meeting, "ab", kPeerSizes);
-  const auto makeEngine = [](const engine::Keys &keys) {
+  const auto makeEngine = [&](const engine::Keys &keys) {
     return cpu::makeEngine(schedule, keys, {.threads = 1});
   };
   try {
-    std::ignore = protocol::runParty(link, session, schedule, {1}, makeEngine);
+    std::ignore = protocol::runParty(
+        link, session, schedule, SecretBits(schedule.inputAddresses(party).size(), 1), makeEngine);
     require(party == plan::Party::Bob, "Alice takes no guessed label");
   } catch (const Error &error) {
     // This is as far as fixed bytes can get with Alice.
@@ -88,7 +96,7 @@ void readMessages(std::string_view bytes) {
 
 class Transcript {
 public:
-  explicit Transcript(bool partyIsBob) : bytes(1, static_cast<char>(100 + partyIsBob)) {}
+  explicit Transcript(uint8_t choice) : bytes(1, static_cast<char>(choice)) {}
 
   void add(uint8_t type, const Writer &message) {
     Writer frame;
@@ -116,9 +124,11 @@ public:
   std::string bytes;
 };
 
-std::string transcriptFor(bool partyIsBob) {
+std::string transcriptFor(uint8_t choice) {
   using namespace protocol;
-  Transcript peer(partyIsBob);
+  const bool partyIsBob = choice % 2 != 0;
+  const uint64_t bobsBits = choice >= kWithTransfers;
+  Transcript peer(choice);
   Writer greeting;
   greeting.put(kProtocolVersion);
   greeting.putText("1");
@@ -127,27 +137,33 @@ std::string transcriptFor(bool partyIsBob) {
   peer.addWithSizes(kGreeting, greeting, "5a");
   peer.add(0, {}); // A heartbeat.
   peer.addWithSizes(kPlan, {}, "ab");
-  peer.addPlain(kStart, Start{.cores = 2, .inputBits = {1, 1}, .outputBits = {1, 1}});
+  peer.addPlain(kStart,
+                Start{.cores = 2, .inputBits = {2 - bobsBits, bobsBits}, .outputBits = {1, 1}});
   const std::array<uint8_t, 32> scalar{5};
   std::array<uint8_t, 32> point{};
   require(crypto_scalarmult_ristretto255_base(point.data(), scalar.data()) == 0, "5G is a point");
   if (partyIsBob) {
-    for (int message = 0; message < 16; ++message)
+    for (uint64_t message = 0; message < 16 * bobsBits; ++message)
       peer.addPlain(kTransfer, point, 16);
-    peer.addPlain(kInputLabels, Block{});
+    peer.addPlain(kInputLabels, Block{}, 2 - bobsBits);
     peer.addPlain(kTimeSheet, TimeSheet{});
     peer.addPlain(kDecoding, uint8_t{1});
     peer.add(kDone, {});
   } else {
-    peer.addPlain(kTransfer, point);
-    peer.addPlain(kTransfer, Block{}, 128);
+    if (bobsBits != 0) {
+      peer.addPlain(kTransfer, point);
+      peer.addPlain(kTransfer, Block{}, 128);
+    }
     peer.addPlain(kTimeSheet, TimeSheet{});
     peer.addPlain(kOutputLabels, Block{});
   }
   return peer.bytes;
 }
 
-Cases messageSeeds() { return {transcriptFor(false), transcriptFor(true)}; }
+Cases messageSeeds() {
+  return {transcriptFor(100), transcriptFor(101), transcriptFor(kWithTransfers),
+          transcriptFor(kWithTransfers + 1)};
+}
 
 } // namespace
 

@@ -71,11 +71,11 @@ driver::SourceOptions sourceOptions(const SourceArguments &arguments) {
           arguments.optimisation != 0};
 }
 
-std::unique_ptr<driver::Source> loadSource(const SourceArguments &arguments) {
+std::shared_ptr<driver::Source> loadSource(const SourceArguments &arguments) {
   return driver::Source::load(arguments.path, sourceOptions(arguments));
 }
 
-std::unique_ptr<driver::Source> loadSource(const RunArguments &arguments) {
+std::shared_ptr<driver::Source> loadSource(const RunArguments &arguments) {
   driver::SourceOptions options = sourceOptions(arguments.source);
   if (arguments.prepare)
     options.garbling = schedule::Garbling::BeforeInputs;

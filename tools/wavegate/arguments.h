@@ -11,9 +11,9 @@ namespace wavegate::command {
 [[nodiscard]] driver::Device deviceNamed(std::string_view name);
 
 [[nodiscard]] driver::SourceOptions sourceOptions(const SourceArguments &arguments);
-[[nodiscard]] std::unique_ptr<driver::Source> loadSource(const SourceArguments &arguments);
+[[nodiscard]] std::shared_ptr<driver::Source> loadSource(const SourceArguments &arguments);
 /// Null if a prepared run names no SOURCE.
-[[nodiscard]] std::unique_ptr<driver::Source> loadSource(const RunArguments &arguments);
+[[nodiscard]] std::shared_ptr<driver::Source> loadSource(const RunArguments &arguments);
 
 /// Fails with Fault::Usage if more than one of the files is "-".
 void requireOneStandardInput(std::initializer_list<std::optional<std::string>> paths);

@@ -19,12 +19,15 @@ bool goesToStandardOutput(const CompileArguments &arguments) {
 void writeText(const CompileArguments &arguments, std::string_view text) {
   if (goesToStandardOutput(arguments))
     return printResult(text);
-  const DeferredStop stop(DeferredStop::Work::Finishes);
+  // A reader of a pipe may never come.
+  std::optional<DeferredStop> stop;
+  if (std::error_code absent; !std::filesystem::is_other(*arguments.output, absent))
+    stop.emplace(DeferredStop::Work::Finishes);
   writeFile(*arguments.output, text);
 }
 
 /// For the forms in which a size stays symbolic, and so -D would be lost.
-std::unique_ptr<driver::Source> loadSymbolic(const SourceArguments &arguments) {
+std::shared_ptr<driver::Source> loadSymbolic(const SourceArguments &arguments) {
   const driver::SourceOptions options = sourceOptions(arguments);
   for (const auto &[name, max] : options.maxima)
     if (options.defines.contains(name))

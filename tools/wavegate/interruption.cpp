@@ -3,6 +3,7 @@
 #include "tools/wavegate/child.h"
 #include "tools/wavegate/console.h"
 
+#include <poll.h>
 #include <semaphore.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -23,7 +24,8 @@ void endBy(int number) {
   if (isEnding.test_and_set())
     return;
   Child::endAll();
-  if (!isChild)
+  // Nobody may be reading.
+  if (pollfd errors{STDERR_FILENO, POLLOUT, 0}; !isChild && poll(&errors, 1, 0) > 0)
     printDiagnostic("wavegate: interrupted\n");
   sigset_t signals;
   sigemptyset(&signals);

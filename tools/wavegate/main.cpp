@@ -240,6 +240,7 @@ int main(int argc, char **argv) {
     parseAndRun(argc, argv);
     return 0;
   } catch (...) {
-    return report(currentFailure());
+    // Not exit(): a compiler whose peer has left may still be running.
+    std::_Exit(report(currentFailure()));
   }
 }

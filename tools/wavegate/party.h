@@ -27,7 +27,7 @@ public:
 
 private:
   driver::Source *given_;
-  std::unique_ptr<driver::Source> stored_;
+  std::shared_ptr<driver::Source> stored_;
 };
 
 /// Takes one party through a run, and times each phase.

@@ -76,7 +76,7 @@ void runAs(const RunArguments &arguments) {
   const Route route(arguments);
 
   std::optional<DeferredStop> stop; // It acts once all that follows is destroyed.
-  std::unique_ptr<driver::Source> source;
+  std::shared_ptr<driver::Source> source;
   std::optional<Task> task;
   std::optional<Party> party;
   transport::Reason reason = transport::Reason::BadProgram;

@@ -93,7 +93,7 @@ private:
   const RunArguments &arguments_;
   ByParty<driver::BackEndOptions> backEnds_;
   std::chrono::milliseconds timeout_;
-  std::unique_ptr<driver::Source> source_;
+  std::shared_ptr<driver::Source> source_;
   ByParty<transport::Identity> keys_{transport::Identity::generate(),
                                      transport::Identity::generate()};
   transport::Listener listener_{{"127.0.0.1", 0}};

@@ -30,40 +30,49 @@ TEST(Table, OfNumbersReadsAlikeAsEachProgramSavesIt) {
                     "120.0\n-7.00\n0.0\n", "sep=;\nx;\n120,00;\n-7,0;\n0;\n;\n",
                     ",0\n0,120\n1,-7\n2,0\n", "\"\",\"x\"\n\"1\",120\n\"2\",-7\n\"3\",0\n",
                     "Report of May\n\nprice\n120\n-7\n0\n",
-                    "id,Alice,note\na,120,\"x,\ny\"\nb,-7\nc,0,\n", "a,b,c\n120,-7,0\n"});
-  EXPECT_EQ(outcome("1e+05\n-2.5e+06\n", kColumn), "[100000,-2500000]");
+                    "id,Alice,note\n#1,120,\"x,\ny\"\nb,-7\nc,0,\n"});
+  EXPECT_EQ(outcome("1e+05\n-2.5e+07\n", kColumn), "[100000,-25000000]");
   EXPECT_EQ(outcome("7\n", kColumn), "[7]");
   EXPECT_EQ(outcome("1" + std::string(30, '0'), array(unsignedInt(128), kN)),
             "[1" + std::string(30, '0') + "]");
 }
 
 TEST(Table, OfNumbersIsRefusedWhereItCouldMeanTwoThings) {
-  expectTableErrors(kColumn, {{"5\n\"1,234\"\n", ":2: column 1: the ',' could mark thousands"},
-                              {"5\n1.000\n", ":2: column 1: the '.' could mark thousands"},
-                              {"5\n1,234\n", ":2: there are several columns"},
-                              {"x\n1,5\n", ":2: there are several columns"},
-                              {"a,b\n1,2\n3,4\n", ":2: there are several columns"},
-                              {"1 234\n", ":1: column 1: the digits are in groups"},
-                              {"\"1,234,567\"\n", ":1: column 1: the digits are in groups"},
-                              {"2.5\n", ":1: column 1: the number has a fraction"},
-                              {"1.23457E+11\n", ":1: column 1: the number has an exponent"},
-                              {"1e+15\n", ":1: column 1: the number has an exponent"},
-                              {"1.25e+01\n", ":1: column 1: the number has an exponent"},
-                              {"```\n1\n```\n", ": remove the Markdown fence"},
-                              {"1,,3\n", ":1: column 2: the value is missing"},
-                              {"1\n\"\"\n3\n", ":2: column 1: the value is missing"},
-                              {"NA\n2\n", ":1: column 1: the value is missing"},
-                              {"1\n#N/A\n3\n", ":2: column 1: the value is missing"},
-                              {"#DIV/0!\n3\n", ":1: column 1: the value is missing"},
-                              {"1\n####\n3\n", ":2: column 1: the value is missing"},
-                              {"1O\n2\n", ":1: column 1: expected an integer"},
-                              {"$5\n2\n", ":1: column 1: expected an integer"},
-                              {"x\ny\n2\n", ":2: column 1: expected an integer"},
-                              {"1\n4294967296\n", ":2: column 1: the value needs 34 bits"},
-                              {"id,alice\na,1\nTotal,1\n", ":3: this looks like a row of totals"},
-                              {"1\n\"2\n3\n", ":2: a quote is not closed"},
-                              {"\"1\"2\n", ":1: a cell goes on after its closing quote"},
-                              {"price\n", ": expected a JSON list, or a CSV"}});
+  expectTableErrors(kColumn,
+                    {{"5\n\"1,234\"\n", ":2: column 1: the ',' could mark thousands"},
+                     {"5\n1.000\n", ":2: column 1: the '.' could mark thousands"},
+                     {"5\n1,234\n", ":2: there are several columns"},
+                     {"x\n1,5\n", ":2: there are several columns"},
+                     {"a,b\n1,2\n3,4\n", ":2: there are several columns"},
+                     {"1 234\n", ":1: column 1: the digits are in groups"},
+                     {"\"1,234,567\"\n", ":1: column 1: the digits are in groups"},
+                     {"2.5\n", ":1: column 1: the number has a fraction"},
+                     {"1.23457E+11\n", ":1: column 1: the number has an exponent"},
+                     {"1e+15\n", ":1: column 1: the number has an exponent"},
+                     {"1.25e+01\n", ":1: column 1: the number has an exponent"},
+                     {"```\n1\n```\n", ": remove the Markdown fence"},
+                     {"id,bid\n1,500\n", ":2: there are several columns"},
+                     {"1,000\n", ":1: column 2: the ',' before it could mark thousands"},
+                     {"1.23457e+06\n", ":1: column 1: the number has an exponent"},
+                     {"5\n#NV\n7\n", ":2: column 1: the value is missing"},
+                     {"Err:502\n6\n", ":1: column 1: the value is missing"},
+                     {"<LOD\n6\n", ":1: column 1: expected an integer"},
+                     {"\xef\xbc\x95\n6\n", ":1: column 1: expected an integer"},
+                     {"id,alice\na,1\n\" Total (all)\",1\n", ":3: this looks like a row of totals"},
+                     {"1,,3\n", ":1: column 2: the value is missing"},
+                     {"1\n\"\"\n3\n", ":2: column 1: the value is missing"},
+                     {"NA\n2\n", ":1: column 1: the value is missing"},
+                     {"1\n#N/A\n3\n", ":2: column 1: the value is missing"},
+                     {"#DIV/0!\n3\n", ":1: column 1: the value is missing"},
+                     {"1\n####\n3\n", ":2: column 1: the value is missing"},
+                     {"1O\n2\n", ":1: column 1: expected an integer"},
+                     {"$5\n2\n", ":1: column 1: expected an integer"},
+                     {"x\ny\n2\n", ":2: column 1: expected an integer"},
+                     {"1\n4294967296\n", ":2: column 1: the value needs 34 bits"},
+                     {"id,alice\na,1\nTotal,1\n", ":3: this looks like a row of totals"},
+                     {"1\n\"2\n3\n", ":2: a quote is not closed"},
+                     {"\"1\"2\n", ":1: a cell goes on after its closing quote"},
+                     {"price\n", ": expected a JSON list, or a CSV"}});
 }
 
 TEST(Table, IsAMatrixRowByRow) {
@@ -80,6 +89,8 @@ TEST(Table, OfStructsGoesByItsHeaderOrElseByOrder) {
   expectTablesGive(
       kPatients, R"([{"age":61,"is_ill":true,"hue":"Red"},{"age":7,"is_ill":false,"hue":"Blue"}])",
       {"age,is_ill,hue\n61,true,Red\n7,false,Blue\n", "61,1,Red\n7,0,Blue",
+       "# Ward 3\n# hue,age,is_ill\nRed,61,1\nBlue,7,0\n",
+       "#is_ill\tage\thue\n1\t61\tRed\n0\t7\tBlue\n",
        "Hue;Is ill;ID;AGE\r\nRed;TRUE;\"M\xfcller; \"\"A\"\"\";61\r\n;;;\r\nBlue;FALSE;;7\r\n",
        "Ward 3\nExported in May\n\tage\tis_ill\thue\n0\t61\tTrue\tRed\n1\t7\tFalse\tBlue\n"});
   EXPECT_EQ(outcome("age,is_ill,hue\n", kPatients), "[]");
@@ -99,8 +110,10 @@ TEST(Table, OfStructsGoesByItsHeaderOrElseByOrder) {
 TEST(Table, MayHoldTextOneRecordOrSeveralFields) {
   const Type tagged = structure({"tag", "mark"}, {array(character(), kM), character()});
   EXPECT_EQ(outcome("mark,tag\n7,\"a, \"\"b\"\"\"\n", tagged), R"({"tag":"a, \"b\"","mark":"7"})");
-  EXPECT_THAT(outcome("a,b\nc,d\n", tagged),
+  EXPECT_THAT(outcome("tag,mark\na,b\nc,d\n", tagged),
               testing::HasSubstr("one row of values, but there are 2"));
+  EXPECT_THAT(outcome("name,x\nabcd,y\n", array(tagged, kN)),
+              testing::HasSubstr(":1: expected JSON, or a table with the columns"));
   const Fields two = {{.name = "x", .type = signedInt(8)}, {.name = "y", .type = boolean()}};
   EXPECT_EQ(outcome("y,x\nFALSE,-3\n", two), R"({"x":-3,"y":false})");
 }
@@ -130,6 +143,7 @@ TEST(Padding, FillsTextWhichThenSetsNoSize) {
   EXPECT_EQ(padded("\"\"", '$'), "\"$$$$$\"");
   EXPECT_EQ(padded("ACGTA", '$'), "\"ACGTA\"");
   EXPECT_EQ(padded("ACGTAC", '$'), "in: found 6 letters, but the program needs 5 (N)");
+  EXPECT_THAT(outcome(R"(["A", "$"])", text, {.pad = '$'}), testing::HasSubstr("not a list"));
   EXPECT_EQ(padded("ACG", 'c'), "in: cannot pad with 'c': the text holds that letter");
   EXPECT_EQ(padded("ACG", '-'), "in: cannot pad with '-': it is not in the alphabet ACGT$");
 }

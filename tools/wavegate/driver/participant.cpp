@@ -4,6 +4,7 @@
 #include "runtime/formats/plan_files.h"
 
 #include <algorithm>
+#include <thread>
 
 namespace wavegate::driver {
 
@@ -101,11 +102,36 @@ void Participant::adoptPeerSizes(transport::Link &link) try {
   throw;
 }
 
+void Participant::compileWhileLinked(const transport::Link &link) {
+  constexpr std::chrono::milliseconds kPause{50};
+  // A peer that has met an error in the program is usually just ahead of this side.
+  constexpr std::chrono::milliseconds kTimeToMeetItToo{1000};
+  std::packaged_task task([source = source_.shared_from_this(), sizes = sizes_] {
+    return std::make_shared<const Job>(*source, sizes);
+  });
+  auto job = task.get_future();
+  std::thread thread(std::move(task));
+  try {
+    while (job.wait_for(kPause) != std::future_status::ready)
+      link.check();
+  } catch (const Error &) {
+    if (job.wait_for(kTimeToMeetItToo) != std::future_status::ready) {
+      thread.detach();
+      throw;
+    }
+  }
+  thread.join();
+  job_ = job.get();
+}
+
 void Participant::compile(transport::Link &link) try {
   double volume = 1;
   for (const auto &[name, value] : sizes_.values())
     volume *= isSize(name) ? value : 1;
-  backEnd_.choose(volume, [this]() -> const Job & { return job_.emplace(source_, sizes_); });
+  backEnd_.choose(volume, [&]() -> const Job & {
+    compileWhileLinked(link);
+    return *job_;
+  });
   backEnd_.requireUsable();
   planDigest_ = formats::digest(job_->plan());
   if (input_)

@@ -20,7 +20,8 @@ public:
 
   /// Exchanges the roles, the digests of the sources, and the sizes.
   void greet(transport::Link &link);
-  /// Compiles, encodes the input, and checks that the peer has the same plan.
+  /// Compiles, encodes the input, and checks that the peer has the same plan. If the link fails
+  /// meanwhile, the compiler is left to finish on its own thread: do not use the source again.
   void agree(transport::Link &link);
   [[nodiscard]] protocol::RunResult run(transport::Link &link, const protocol::RunOptions &options);
   [[nodiscard]] protocol::RunStats prepare(transport::Link &link, prepared::Draft &draft,
@@ -37,6 +38,7 @@ private:
   [[nodiscard]] bool isSize(const std::string &name) const;
   void adoptPeerSizes(transport::Link &link);
   void compile(transport::Link &link);
+  void compileWhileLinked(const transport::Link &link);
   [[nodiscard]] protocol::EngineFactory engineFactory() const;
 
   plan::Party party_;
@@ -45,7 +47,7 @@ private:
   BackEnd &backEnd_;
   Sizes sizes_;
   protocol::Meeting meeting_;
-  std::optional<Job> job_;
+  std::shared_ptr<const Job> job_;
   std::string planDigest_;
   SecretBits bits_;
   protocol::Session session_;

@@ -108,36 +108,36 @@ private:
   std::shared_ptr<const plan::Plan> plan_;
 };
 
-std::unique_ptr<Source> recognise(const fs::path &path, const SourceOptions &options) {
+std::shared_ptr<Source> recognise(const fs::path &path, const SourceOptions &options) {
   if (formats::isPlan(path))
-    return std::make_unique<PlanSource>(formats::loadPlan(path), options);
+    return std::make_shared<PlanSource>(formats::loadPlan(path), options);
   if (formats::isCircuit(path)) {
     formats::Netlist netlist = formats::loadCircuit(path);
     netlist.circuit = compiler::shrink(netlist.circuit);
-    return std::make_unique<PlanSource>(formats::planOf(std::move(netlist)), options);
+    return std::make_shared<PlanSource>(formats::planOf(std::move(netlist)), options);
   }
   std::string bytes = readFile(path, frontend::kMaxSourceBytes);
   if (!bytes.empty() && bytes[0] >= '0' && bytes[0] <= '9')
     fail(Fault::Input, "{} starts as a circuit does, and a circuit must be a regular file",
          path.string());
-  return std::make_unique<ProgramSource>(path, std::move(bytes), options);
+  return std::make_shared<ProgramSource>(path, std::move(bytes), options);
 }
 
 } // namespace
 
-std::unique_ptr<Source> Source::load(const fs::path &path, const SourceOptions &options) {
-  std::unique_ptr<Source> source = recognise(path, options);
+std::shared_ptr<Source> Source::load(const fs::path &path, const SourceOptions &options) {
+  std::shared_ptr<Source> source = recognise(path, options);
   source->tiling_ = options.tiling;
   source->garbling_ = options.garbling;
   source->checkLimits(source->givenSizes());
   return source;
 }
 
-std::unique_ptr<Source> Source::load(const prepared::Preparation &preparation,
+std::shared_ptr<Source> Source::load(const prepared::Preparation &preparation,
                                      const plan::SizeValues &defines) {
   const prepared::Record &record = preparation.record();
-  std::unique_ptr<Source> source =
-      std::make_unique<PlanSource>(preparation.loadPlan(), SourceOptions());
+  std::shared_ptr<Source> source =
+      std::make_shared<PlanSource>(preparation.loadPlan(), SourceOptions());
   source->given_ = {};
   source->given_.add(record.sizes, {"the preparation", Fault::Input});
   for (const auto &[name, value] : defines)

@@ -36,14 +36,14 @@ struct GridTable {
 };
 
 /// What the user named as SOURCE: a program, a plan or a circuit. One thread at a time may use it.
-class Source {
+class Source : public std::enable_shared_from_this<Source> {
 public:
   /// Tells the kind by the content. Fails if the file is unreadable or malformed, or if the options
   /// cannot apply to it.
-  [[nodiscard]] static std::unique_ptr<Source> load(const std::filesystem::path &path,
+  [[nodiscard]] static std::shared_ptr<Source> load(const std::filesystem::path &path,
                                                     const SourceOptions &options);
   /// The plan that a preparation holds, at its sizes. Fails if one of `defines` contradicts them.
-  [[nodiscard]] static std::unique_ptr<Source> load(const prepared::Preparation &preparation,
+  [[nodiscard]] static std::shared_ptr<Source> load(const prepared::Preparation &preparation,
                                                     const plan::SizeValues &defines);
   virtual ~Source() = default;
 
