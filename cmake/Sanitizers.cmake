@@ -2,9 +2,9 @@ if(NOT WAVEGATE_SANITIZE)
   return()
 endif()
 
-set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+set(CMAKE_CXX_FLAGS_RELEASE "-O1")
 add_compile_options(-fsanitize=${WAVEGATE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
-  $<$<BOOL:${WAVEGATE_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  "$<$<BOOL:${WAVEGATE_FUZZ}>:-g1;-fsanitize=fuzzer-no-link>")
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(-fsanitize=${WAVEGATE_SANITIZE})
 

@@ -119,26 +119,6 @@ Writer writeGreeting(const Greeting &greeting) {
   return message;
 }
 
-Greeting readGreeting(Link &link, Reader message, const std::string &ownVersion) {
-  Greeting greeting;
-  // Every version of the protocol starts with these two fields.
-  const auto protocol = message.get<uint32_t>();
-  greeting.version = message.getText();
-  message.require(isWord(greeting.version));
-  if (protocol != kProtocolVersion)
-    refuse(link, fmt::format("the protocols differ: this side has Wavegate {} (protocol {}) and "
-                             "the peer has Wavegate {} (protocol {})",
-                             ownVersion, kProtocolVersion, greeting.version, protocol));
-  const auto role = message.get<uint8_t>();
-  greeting.party = role == 0 ? plan::Party::Alice : plan::Party::Bob;
-  std::ignore = message.get<SessionId>(); // It counts through the hash of the whole message.
-  greeting.sourceDigest = message.getText();
-  message.require(role <= 1 && (greeting.sourceDigest.empty() || isDigest(greeting.sourceDigest)));
-  greeting.sizes = getSizes(message);
-  message.expectEnd();
-  return greeting;
-}
-
 void comparePlans(Link &link, const Meeting &meeting, const Both<std::string> &digests) {
   if (digests.alice == digests.bob)
     return;
@@ -154,10 +134,42 @@ void comparePlans(Link &link, const Meeting &meeting, const Both<std::string> &d
 
 } // namespace
 
+Greeting readGreeting(const SecretVector<std::byte> &bytes) {
+  Reader message(bytes, "greeting");
+  Greeting greeting;
+  // Every version of the protocol starts with these two fields.
+  greeting.protocol = message.get<uint32_t>();
+  greeting.version = message.getText();
+  message.require(isWord(greeting.version));
+  if (greeting.protocol != kProtocolVersion)
+    return greeting;
+  const auto role = message.get<uint8_t>();
+  greeting.party = role == 0 ? plan::Party::Alice : plan::Party::Bob;
+  std::ignore = message.get<SessionId>(); // It counts through the hash of the whole message.
+  greeting.sourceDigest = message.getText();
+  message.require(role <= 1 && (greeting.sourceDigest.empty() || isDigest(greeting.sourceDigest)));
+  greeting.sizes = getSizes(message);
+  message.expectEnd();
+  return greeting;
+}
+
+PlanClaim readPlanClaim(const SecretVector<std::byte> &bytes) {
+  Reader message(bytes, "digest of its plan");
+  PlanClaim claim{message.getText()};
+  message.require(isDigest(claim.digest));
+  claim.sizes = getSizes(message);
+  message.expectEnd();
+  return claim;
+}
+
 Meeting greet(Link &link, const Greeting &greeting) try {
   const Writer sent = writeGreeting(greeting);
   const SecretVector<std::byte> received = swapMessages(link, kGreeting, sent);
-  const Greeting peer = readGreeting(link, {received, "greeting"}, greeting.version);
+  const Greeting peer = readGreeting(received);
+  if (peer.protocol != kProtocolVersion)
+    refuse(link, fmt::format("the protocols differ: this side has Wavegate {} (protocol {}) and "
+                             "the peer has Wavegate {} (protocol {})",
+                             greeting.version, kProtocolVersion, peer.version, peer.protocol));
 
   const plan::Party party = greeting.party;
   if (peer.party == party)
@@ -184,11 +196,7 @@ Session agree(Link &link, const Meeting &meeting, const std::string &planDigest,
   Writer sent;
   sent.putText(planDigest);
   putSizes(sent, sizes);
-  Reader received(swapMessages(link, kPlan, sent), "digest of its plan");
-  const std::string peerDigest = received.getText();
-  received.require(isDigest(peerDigest));
-  const plan::SizeValues peerSizes = getSizes(received);
-  received.expectEnd();
+  const auto [peerDigest, peerSizes] = readPlanClaim(swapMessages(link, kPlan, sent));
 
   // Sizes shape a plan, so a different value explains more than a different digest does.
   uniteSizes(link, {meeting.party, sizes, peerSizes}, Missing::IsAllowed);

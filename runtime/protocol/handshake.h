@@ -19,7 +19,18 @@ struct Greeting {
   std::string version;      ///< Of Wavegate, such as "0.1.0".
   std::string sourceDigest; ///< In hexadecimal. Compared only if both sides have one.
   plan::SizeValues sizes;   ///< From this side's input and -D options.
+  uint32_t protocol = kProtocolVersion;
 };
+
+struct PlanClaim {
+  std::string digest;
+  plan::SizeValues sizes;
+};
+
+/// The only two messages whose length varies. Each fails with Fault::Peer if it is malformed. A
+/// greeting of another protocol gives only its two versions.
+[[nodiscard]] Greeting readGreeting(const SecretVector<std::byte> &bytes);
+[[nodiscard]] PlanClaim readPlanClaim(const SecretVector<std::byte> &bytes);
 
 using SessionId = std::array<uint8_t, 32>;
 

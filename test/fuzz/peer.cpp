@@ -68,13 +68,14 @@ void playPeer(const test::Loopback &loopback, uint32_t timeout, const std::strin
 
 /// The first byte picks the party's role, the peer's timeout, and whether Bob has an input: the
 /// base transfers take far longer than all the rest.
-void readMessages(std::string_view bytes) {
-  static const test::Loopback loopback;
+void readOverLink(std::string_view bytes) {
   const uint8_t choice = bytes.empty() ? 0 : bytes.front();
+  bytes.remove_prefix(!bytes.empty());
+  static const test::Loopback loopback;
   const plan::Plan plan = xorPlan(choice >= kWithTransfers);
   const schedule::Schedule schedule(plan, {});
   [[maybe_unused]] const std::future<void> peer = std::async(std::launch::async, [&] {
-    playPeer(loopback, (choice / 2U) << 25, withEnding(bytes.substr(!bytes.empty())));
+    playPeer(loopback, choice / 2U % 2 * UINT32_MAX, withEnding(bytes));
   });
   transport::Link link = transport::Link::accept(loopback.listener, loopback.listening);
   const plan::Party party = choice % 2 == 0 ? plan::Party::Alice : plan::Party::Bob;
@@ -92,6 +93,17 @@ void readMessages(std::string_view bytes) {
     if (std::string_view(error.what()).find("not genuine") == std::string_view::npos)
       throw;
   }
+}
+
+/// A link takes a thousand times as long as a reader, so these two also get bytes directly.
+void readMessage(std::string_view bytes) {
+  const std::span message = as_bytes(std::span(bytes.substr(!bytes.empty())));
+  const plan::SizeValues sizes =
+      bytes.starts_with('\0') ? protocol::readGreeting({message.begin(), message.end()}).sizes
+                              : protocol::readPlanClaim({message.begin(), message.end()}).sizes;
+  for (const auto &[name, value] : sizes)
+    require(std::ranges::all_of(name, [](char c) { return c >= ' ' && c <= '~'; }),
+            "a name is safe to print");
 }
 
 class Transcript {
@@ -119,12 +131,15 @@ public:
     message.putText(kPeerSizes.begin()->first);
     message.put(kPeerSizes.begin()->second);
     add(type, message);
+    alone.push_back(static_cast<char>(alone.size()) +
+                    bytes.substr(bytes.size() - message.bytes().size()));
   }
 
   std::string bytes;
+  Cases alone; ///< The greeting and the plan, for their readers.
 };
 
-std::string transcriptFor(uint8_t choice) {
+Transcript transcriptFor(uint8_t choice) {
   using namespace protocol;
   const bool partyIsBob = choice % 2 != 0;
   const uint64_t bobsBits = choice >= kWithTransfers;
@@ -157,16 +172,19 @@ std::string transcriptFor(uint8_t choice) {
     peer.addPlain(kTimeSheet, TimeSheet{});
     peer.addPlain(kOutputLabels, Block{});
   }
-  return peer.bytes;
+  return peer;
 }
 
-Cases messageSeeds() {
-  return {transcriptFor(100), transcriptFor(101), transcriptFor(kWithTransfers),
-          transcriptFor(kWithTransfers + 1)};
+Cases messageSeeds() { return transcriptFor(0).alone; }
+
+Cases linkSeeds() {
+  return {transcriptFor(2).bytes, transcriptFor(3).bytes, transcriptFor(kWithTransfers).bytes,
+          transcriptFor(kWithTransfers + 1).bytes};
 }
 
 } // namespace
 
-const Target kMessages{"messages", readMessages, messageSeeds};
+const Target kMessages{"messages", readMessage, messageSeeds};
+const Target kLink{"link", readOverLink, linkSeeds};
 
 } // namespace wavegate::fuzz

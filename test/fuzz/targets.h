@@ -29,6 +29,7 @@ extern const Target kBristol;
 extern const Target kInputs;
 extern const Target kPreparations;
 extern const Target kMessages;
+extern const Target kLink;
 
 [[nodiscard]] std::vector<Target> targets();
 

@@ -262,7 +262,7 @@ TEST_F(PlanFiles, BoundNestingAndVariables) {
   for (size_t i = 0; i <= kMaxTypeDepth; ++i)
     deep += R"({"kind": "array", "length": "1", "element": )";
   refusesEdit(byte, deep + byte + std::string(kMaxTypeDepth + 1, '}'), "types nest more than");
-  refusesEdit(byte, std::string(200000, '[') + std::string(200000, ']'), "expected an object");
+  refusesEdit(byte, std::string(200000, '[') + std::string(200000, ']'), "512 levels of nesting");
 }
 
 TEST_F(PlanFiles, NameTheDamageInCircuits) {
