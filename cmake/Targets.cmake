@@ -5,7 +5,8 @@ function(wavegate_configure target)
     $<$<BOOL:${WAVEGATE_WERROR}>:-Werror>)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-ffunction-sections;-fdata-sections>")
-  target_link_options(${target} PRIVATE -Wl,--gc-sections)
+  # Binding a symbol on its first call would save the vector registers, labels and all, on the stack.
+  target_link_options(${target} PRIVATE -Wl,--gc-sections,-z,now)
   get_target_property(kind ${target} TYPE)
   if(WAVEGATE_SANITIZE AND kind STREQUAL "EXECUTABLE")
     target_link_libraries(${target} PRIVATE wavegate_sanitizer_options)

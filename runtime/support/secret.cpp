@@ -14,6 +14,23 @@ constexpr size_t kWipedStackBytes = 64 << 10;
   sodium_memzero(below.data(), below.size());
 }
 
+/// A signal, or a library's first call of a function, saves the vector registers on the stack.
+[[gnu::noinline]] void wipeVectorRegisters() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f"))
+    __asm__ volatile(".irp n, 16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+                     "vpxord %zmm\\n, %zmm\\n, %zmm\\n\n"
+                     ".endr");
+  if (__builtin_cpu_supports("avx"))
+    __asm__ volatile("vzeroall");
+  __asm__ volatile(".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
+                   "pxor %%xmm\\n, %%xmm\\n\n"
+                   ".endr" ::
+                       : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
+                         "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+#endif
+}
+
 } // namespace
 
 SecretText &SecretText::operator=(SecretText &&other) noexcept {
@@ -52,6 +69,9 @@ void SecretText::swap(SecretText &other) noexcept {
   std::swap(capacity_, other.capacity_);
 }
 
-StackWiper::~StackWiper() { wipeStack(); }
+StackWiper::~StackWiper() {
+  wipeVectorRegisters();
+  wipeStack();
+}
 
 } // namespace wavegate

@@ -61,8 +61,8 @@ private:
   size_t capacity_ = 0;
 };
 
-/// When it is destroyed, clears the stack below its owner's frame, where the functions that the
-/// owner called may have left labels or keys.
+/// When it is destroyed, clears the vector registers and the stack below its owner's frame, where
+/// the functions that the owner called may have left labels or keys.
 class StackWiper {
 public:
   StackWiper() = default;

@@ -35,7 +35,10 @@ public:
   void start() {
     try {
       for (unsigned index = 0; index < count(); ++index)
-        threads_.emplace_back([this, index] { work(index); });
+        threads_.emplace_back([this, index] {
+          const StackWiper wiper; // A thread starts with its maker's registers.
+          work(index);
+        });
     } catch (const std::system_error &error) {
       fail(Fault::Machine, "cannot start a thread: {}", error.what());
     }
@@ -89,7 +92,7 @@ private:
     return positions_.empty() ? 0 : *std::min_element(positions_.begin(), positions_.end());
   }
 
-  void work(unsigned index) noexcept {
+  [[gnu::noinline]] void work(unsigned index) noexcept {
     try {
       // Kept open until the stream is destroyed: the system may still be sending from it.
       DataConnection &connection =

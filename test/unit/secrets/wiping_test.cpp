@@ -32,11 +32,13 @@ protected:
 };
 
 TEST_F(Wiping, ACopyThatWasOnlyFreedWouldBeFound) {
+  std::vector<Block> keepsItFromTheSystem;
   {
-    const SecretVector<Block> labels = crypto::randomLabels(100);
-    traces.add(&labels[50].high);
+    const SecretVector<Block> labels = crypto::randomLabels(4000);
+    for (size_t i = 0; i < labels.size(); i += 100)
+      traces.add(&labels[i].high);
     const std::vector<Block> copy(labels.begin(), labels.end());
-    const std::vector<Block> keepsItFromTheSystem(100);
+    keepsItFromTheSystem.resize(labels.size());
   }
   EXPECT_GT(traces.countAnywhere(), 0);
 }
