@@ -1,5 +1,6 @@
 add_subdirectory(driver)
 add_subdirectory(bench)
+add_subdirectory(page)
 
 add_executable(wavegate
   arguments.cpp bench.cpp child.cpp compile.cpp console.cpp failure.cpp inspect.cpp
@@ -14,6 +15,3 @@ set_property(SOURCE main.cpp PROPERTY COMPILE_OPTIONS -O0)
 # The command looks for the standard library in ../share/wavegate.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/stdlib ${PROJECT_BINARY_DIR}/share/wavegate SYMBOLIC)
-
-install(TARGETS wavegate RUNTIME DESTINATION bin)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/stdlib/ DESTINATION share/wavegate)
