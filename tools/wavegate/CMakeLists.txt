@@ -8,7 +8,8 @@ add_executable(wavegate
   simulate.cpp version.cpp)
 wavegate_configure(wavegate)
 target_link_libraries(wavegate PRIVATE
-  wavegate_bench wavegate_clear wavegate_cpu wavegate_cuda wavegate_formats CLI11::CLI11)
+  wavegate_bench wavegate_clear wavegate_cpu wavegate_cuda wavegate_formats CLI11::CLI11
+  $<TARGET_NAME_IF_EXISTS:wavegate_page>)
 # It would spend seconds in the optimiser and microseconds at run time.
 set_property(SOURCE main.cpp PROPERTY COMPILE_OPTIONS -O0)
 

@@ -43,6 +43,7 @@ struct CompileArguments {
 
 struct InspectArguments {
   SourceArguments source;
+  std::optional<std::string> html;
   bool json = false;
 };
 

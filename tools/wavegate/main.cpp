@@ -87,6 +87,7 @@ void addInspect(CLI::App &parent, InspectArguments &arguments) {
   addSource(app, arguments.source);
   addSchedule(app, arguments.source);
   addJson(app, arguments.json);
+  addText(app, "--html", "FILE", arguments.html, "Also draw the plan, in one page for a browser");
   app.callback([&] { inspect(arguments); });
 }
 
