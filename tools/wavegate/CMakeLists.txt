@@ -4,7 +4,7 @@ add_subdirectory(page)
 
 add_executable(wavegate
   arguments.cpp bench.cpp child.cpp compile.cpp console.cpp failure.cpp inspect.cpp
-  interruption.cpp keygen.cpp main.cpp party.cpp progress.cpp report.cpp results.cpp run_as.cpp run_local.cpp
+  interruption.cpp keygen.cpp main.cpp observer.cpp progress.cpp results.cpp run_as.cpp run_local.cpp
   simulate.cpp version.cpp)
 wavegate_configure(wavegate)
 target_link_libraries(wavegate PRIVATE

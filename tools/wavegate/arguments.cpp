@@ -33,18 +33,6 @@ plan::SizeValues parseAssignments(const char *flag, const std::vector<std::strin
   return values;
 }
 
-schedule::Tiling tilingOf(const SourceArguments &arguments) {
-  // Longer tiles send fewer corrections, and leave Alice fewer tiles to garble at once.
-  constexpr uint32_t kUsualTile = 8;
-  if (arguments.schedule == "cross-slice")
-    return {arguments.tile.value_or(kUsualTile)};
-  if (arguments.schedule != "wavefront")
-    fail(Fault::Usage, "--schedule takes wavefront or cross-slice, not '{}'", arguments.schedule);
-  if (arguments.tile)
-    fail(Fault::Usage, "--tile needs --schedule cross-slice");
-  return {};
-}
-
 } // namespace
 
 fs::path libraryFolder() {
@@ -53,21 +41,20 @@ fs::path libraryFolder() {
          "wavegate";
 }
 
-driver::Device deviceNamed(std::string_view name) {
-  if (name == "auto")
-    return driver::Device::Auto;
-  if (name == "cuda")
-    return driver::Device::Cuda;
-  if (name == "cpu")
-    return driver::Device::Cpu;
-  fail(Fault::Usage, "--device takes auto, cuda or cpu, not '{}'", name);
+driver::TaskOptions taskOptions(const RunArguments &arguments) {
+  return {arguments.prepare, arguments.prepared, sourceOptions(arguments.source)};
+}
+
+ByParty<driver::BackEndOptions> backEndOptions(const RunArguments &arguments) {
+  return driver::backEndOptions(arguments.device, arguments.threads, arguments.local,
+                                {arguments.prepare, arguments.prepared});
 }
 
 driver::SourceOptions sourceOptions(const SourceArguments &arguments) {
   return {parseAssignments("-D", arguments.defines),
           parseAssignments("--max", arguments.maxima),
           {libraryFolder()},
-          tilingOf(arguments),
+          driver::tilingOf(arguments.schedule, arguments.tile),
           arguments.optimisation != 0};
 }
 
@@ -102,6 +89,13 @@ void requireInputs(driver::Source &source, const ByParty<InputArguments> &inputs
 values::Document loadInput(const InputArguments &input) {
   return input.path ? values::Document::load(*input.path, {input.record, input.pad})
                     : values::Document();
+}
+
+driver::InputReader inputReader(plan::Party party, const InputArguments &input) {
+  return [party, input](driver::Source &source) {
+    requireInput(source, party, input);
+    return loadInput(input);
+  };
 }
 
 } // namespace wavegate::command

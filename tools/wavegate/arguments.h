@@ -2,13 +2,17 @@
 #pragma once
 
 #include "tools/wavegate/commands.h"
-#include "tools/wavegate/driver/back_end.h"
+#include "tools/wavegate/driver/options.h"
+#include "tools/wavegate/driver/party.h"
 
 namespace wavegate::command {
 
 /// Where the standard library is. The build tree has the layout of an installed one.
 [[nodiscard]] std::filesystem::path libraryFolder();
-[[nodiscard]] driver::Device deviceNamed(std::string_view name);
+
+[[nodiscard]] driver::TaskOptions taskOptions(const RunArguments &arguments);
+/// Each party's back end. Fails with Fault::Usage if --device is wrong.
+[[nodiscard]] ByParty<driver::BackEndOptions> backEndOptions(const RunArguments &arguments);
 
 [[nodiscard]] driver::SourceOptions sourceOptions(const SourceArguments &arguments);
 [[nodiscard]] std::shared_ptr<driver::Source> loadSource(const SourceArguments &arguments);
@@ -22,5 +26,7 @@ void requireInput(driver::Source &source, plan::Party party, const InputArgument
 /// The same for both.
 void requireInputs(driver::Source &source, const ByParty<InputArguments> &inputs);
 [[nodiscard]] values::Document loadInput(const InputArguments &input);
+/// Does requireInput() and loadInput().
+[[nodiscard]] driver::InputReader inputReader(plan::Party party, const InputArguments &input);
 
 } // namespace wavegate::command

@@ -45,7 +45,7 @@ cpu::InstructionSet instructionSetFor(const BenchArguments &arguments) {
 
 /// The one that `stats` describes comes first.
 std::vector<Contender> contendersFor(const BenchArguments &arguments) {
-  const driver::Device device = deviceNamed(arguments.device);
+  const driver::Device device = driver::deviceNamed(arguments.device);
   std::vector<Contender> contenders;
   if (device != driver::Device::Cpu) {
     if (const cuda::Probe gpu = cuda::probe(); gpu.usable)

@@ -1,23 +1,14 @@
 // The subcommands, with their options as plain data. Each fails with an Error.
 #pragma once
 
-#include "runtime/plan/type.h"
+#include "tools/wavegate/driver/by_party.h"
 
-#include <array>
 #include <optional>
 
 namespace wavegate::command {
 
-template <typename T>
-struct ByParty {
-  T alice{};
-  T bob{};
-
-  T &operator[](plan::Party party) { return party == plan::Party::Alice ? alice : bob; }
-  const T &operator[](plan::Party party) const { return party == plan::Party::Alice ? alice : bob; }
-};
-
-inline constexpr std::array<plan::Party, 2> kParties{plan::Party::Alice, plan::Party::Bob};
+using driver::ByParty;
+using driver::kParties;
 
 struct SourceArguments {
   std::string path;

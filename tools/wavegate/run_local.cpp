@@ -3,13 +3,16 @@
 
 #include "tools/wavegate/arguments.h"
 #include "tools/wavegate/child.h"
+#include "tools/wavegate/driver/route.h"
 #include "tools/wavegate/failure.h"
 #include "tools/wavegate/interruption.h"
-#include "tools/wavegate/party.h"
+#include "tools/wavegate/observer.h"
+#include "tools/wavegate/results.h"
 
 namespace wavegate::command {
 namespace {
 
+using driver::PartyResult;
 using transport::Link;
 
 /// How long a party may take to say why it left its peer.
@@ -54,7 +57,8 @@ Outcome unpack(std::string_view message) {
 class LocalRun {
 public:
   explicit LocalRun(const RunArguments &arguments)
-      : arguments_(arguments), backEnds_(backEndOptions(arguments)), timeout_(timeoutOf(arguments)),
+      : arguments_(arguments), backEnds_(backEndOptions(arguments)),
+        routes_(driver::Route::local(driver::timeoutOf(arguments.timeout))),
         source_(loadSource(arguments)) {
     if (!arguments.prepare && !arguments.prepared)
       requireInputs(*source_, arguments.inputs);
@@ -66,23 +70,17 @@ public:
     try {
       const bool isAlice = role == plan::Party::Alice;
       std::optional<DeferredStop> stop; // It acts once all that follows is destroyed.
-      Task task(role, source_.get(), arguments_);
-      Party party(role, task, arguments_.inputs[role], backEnds_[role]);
+      driver::Task task(role, source_, taskOptions(arguments_));
+      driver::Party party(role, task, inputReader(role, arguments_.inputs[role]), backEnds_[role]);
       // The peer may be waiting for its input to be typed, and the parent sees if it dies.
-      const transport::LinkOptions options{
-          .identity = keys_[role],
-          .peer = keys_[otherParty(role)].fingerprint(),
-          .timeout = timeout_,
-          .meetingTimeout = std::chrono::days(30),
-          .cancel = stop.emplace(DeferredStop::Work::IsCancelled).token()};
-      Link link =
-          isAlice ? Link::accept(listener_, options) : Link::connect(listener_.endpoint(), options);
+      Link link = routes_[role].meet(stop.emplace(DeferredStop::Work::IsCancelled).token());
       outcome.failedToGreet = true;
       party.greet(link);
       outcome.failedToGreet = false;
-      outcome.result =
-          party.run(link, arguments_.streams,
-                    {.warnings = isAlice, .disclosure = isAlice, .progress = !isAlice});
+      outcome.result = party.run(
+          link, arguments_.streams,
+          consoleObserver(arguments_,
+                          {.warnings = isAlice, .disclosure = isAlice, .progress = !isAlice}));
     } catch (...) {
       outcome.failure = currentFailure();
     }
@@ -92,11 +90,8 @@ public:
 private:
   const RunArguments &arguments_;
   ByParty<driver::BackEndOptions> backEnds_;
-  std::chrono::milliseconds timeout_;
+  ByParty<driver::Route> routes_;
   std::shared_ptr<driver::Source> source_;
-  ByParty<transport::Identity> keys_{transport::Identity::generate(),
-                                     transport::Identity::generate()};
-  transport::Listener listener_{{"127.0.0.1", 0}};
 };
 
 /// Of a finished child. Throws its failure, unless that may be the echo of its peer's.
@@ -111,7 +106,7 @@ Outcome collect(Child &child, plan::Party role) {
 }
 
 /// Waits for both results, or throws the root cause of their absence.
-ByParty<std::optional<PartyResult>> supervise(const ByParty<Child *> &children) {
+driver::Results supervise(const ByParty<Child *> &children) {
   const bool aliceIsFirst =
       Child::waitForAny(std::array{children.alice, children.bob}) == children.alice;
   const plan::Party firstRole = aliceIsFirst ? plan::Party::Alice : plan::Party::Bob;
@@ -128,7 +123,7 @@ ByParty<std::optional<PartyResult>> supervise(const ByParty<Child *> &children) 
     throw Failure{Fault::Input, first.failure->text};
   if (first.failure || second.failure)
     throw Failure(first.failure ? *first.failure : *second.failure);
-  ByParty<std::optional<PartyResult>> results;
+  driver::Results results;
   results[firstRole] = std::move(first.result);
   results[secondRole] = std::move(second.result);
   return results;

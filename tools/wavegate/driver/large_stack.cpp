@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <cstring>
 #include <future>
 
@@ -13,17 +14,21 @@ namespace {
 /// Only the pages that are touched take memory.
 constexpr size_t kStackBytes = size_t{256} << 20;
 
-using Task = std::packaged_task<void()>;
+using StackTask = std::packaged_task<void()>;
+
+std::atomic<int> stacksInUse;
 
 void *runTask(void *task) {
-  (*static_cast<Task *>(task))();
+  ++stacksInUse;
+  (*static_cast<StackTask *>(task))();
+  --stacksInUse;
   return nullptr;
 }
 
 } // namespace
 
 void onLargeStack(const std::function<void()> &work) {
-  Task task(work);
+  StackTask task(work);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kStackBytes);
@@ -35,5 +40,7 @@ void onLargeStack(const std::function<void()> &work) {
   pthread_join(thread, nullptr);
   task.get_future().get();
 }
+
+bool isLargeStackInUse() { return stacksInUse > 0; }
 
 } // namespace wavegate::driver

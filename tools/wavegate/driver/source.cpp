@@ -10,6 +10,7 @@
 #include "tools/wavegate/driver/large_stack.h"
 
 #include <algorithm>
+#include <mutex>
 
 namespace wavegate::driver {
 namespace {
@@ -22,6 +23,9 @@ class ProgramSource : public Source {
 public:
   ProgramSource(const fs::path &path, std::string bytes, const SourceOptions &options)
       : effort_(options.optimises ? compiler::Effort::Full : compiler::Effort::Plain) {
+    // ANTLR's parsers share their caches.
+    static std::mutex parser;
+    const std::lock_guard alone(parser);
     onLargeStack([&] {
       parsed_ = frontend::parse(path, std::move(bytes), {options.libraryFolders}, diagnostics_);
     });
@@ -74,7 +78,10 @@ private:
 class PlanSource : public Source {
 public:
   PlanSource(plan::Plan plan, const SourceOptions &options)
-      : plan_(std::make_shared<plan::Plan>(std::move(plan))) {
+      : PlanSource(std::make_shared<const plan::Plan>(std::move(plan)), options) {}
+
+  PlanSource(std::shared_ptr<const plan::Plan> plan, const SourceOptions &options)
+      : plan_(std::move(plan)) {
     if (!options.maxima.empty())
       fail(Fault::Usage, "--max applies to a program; a plan or a circuit is already compiled");
     if (!options.optimises)
@@ -126,7 +133,24 @@ std::shared_ptr<Source> recognise(const fs::path &path, const SourceOptions &opt
 } // namespace
 
 std::shared_ptr<Source> Source::load(const fs::path &path, const SourceOptions &options) {
-  std::shared_ptr<Source> source = recognise(path, options);
+  return configured(recognise(path, options), options);
+}
+
+std::shared_ptr<Source> Source::fromText(std::string text, const fs::path &name,
+                                         const SourceOptions &options) {
+  if (text.size() > frontend::kMaxSourceBytes)
+    fail(Fault::Input, "{} is larger than the limit of {} bytes", name.string(),
+         frontend::kMaxSourceBytes);
+  return configured(std::make_shared<ProgramSource>(name, std::move(text), options), options);
+}
+
+std::shared_ptr<Source> Source::fromPlan(std::shared_ptr<const plan::Plan> plan,
+                                         const SourceOptions &options) {
+  return configured(std::make_shared<PlanSource>(std::move(plan), options), options);
+}
+
+std::shared_ptr<Source> Source::configured(std::shared_ptr<Source> source,
+                                           const SourceOptions &options) {
   source->tiling_ = options.tiling;
   source->garbling_ = options.garbling;
   source->checkLimits(source->givenSizes());
@@ -149,14 +173,18 @@ std::shared_ptr<Source> Source::load(const prepared::Preparation &preparation,
   return source;
 }
 
-bool Source::takesInput(plan::Party party) { return !plan::fieldsOf(inputs(), party).empty(); }
+std::vector<plan::Field> Source::inputsOf(plan::Party party) {
+  return plan::fieldsOf(inputs(), party);
+}
+
+bool Source::takesInput(plan::Party party) { return !inputsOf(party).empty(); }
 
 void Source::addInputSizes(plan::Party party, const values::Document &input, Sizes &sizes) {
   // A peer that could set the length would learn from a refusal that the text is longer.
   for (const std::string &name : sizeNames_)
     if (input.pad() && !given_.values().contains(name))
       fail(Fault::Usage, "--pad needs every size to be agreed beforehand; give -D {}=VALUE", name);
-  sizes.add(values::inferSizes(input, plan::fieldsOf(inputs(), party), sizeNames_),
+  sizes.add(values::inferSizes(input, inputsOf(party), sizeNames_),
             {fmt::format("{}'s input", plan::nameOf(party)), Fault::Input});
   checkLimits(sizes);
 }

@@ -42,6 +42,12 @@ public:
   /// cannot apply to it.
   [[nodiscard]] static std::shared_ptr<Source> load(const std::filesystem::path &path,
                                                     const SourceOptions &options);
+  /// A program. `name` stands for its file, in messages and for imports.
+  [[nodiscard]] static std::shared_ptr<Source>
+  fromText(std::string text, const std::filesystem::path &name, const SourceOptions &options);
+  /// A verified plan, which any number of sources may share.
+  [[nodiscard]] static std::shared_ptr<Source> fromPlan(std::shared_ptr<const plan::Plan> plan,
+                                                        const SourceOptions &options);
   /// The plan that a preparation holds, at its sizes. Fails if one of `defines` contradicts them.
   [[nodiscard]] static std::shared_ptr<Source> load(const prepared::Preparation &preparation,
                                                     const plan::SizeValues &defines);
@@ -56,6 +62,8 @@ public:
   /// Of a program's tokens; empty for a plan or a circuit.
   [[nodiscard]] const std::string &digest() const { return digest_; }
 
+  /// A party's input fields, or an outline of them; see values::inferSizes().
+  [[nodiscard]] std::vector<plan::Field> inputsOf(plan::Party party);
   [[nodiscard]] bool takesInput(plan::Party party);
   /// Adds the sizes that a party's input fixes. Fails if they conflict or pass a maximum.
   void addInputSizes(plan::Party party, const values::Document &input, Sizes &sizes);
@@ -83,6 +91,10 @@ protected:
   std::string digest_;
   schedule::Tiling tiling_;
   schedule::Garbling garbling_ = schedule::Garbling::WithInputs;
+
+private:
+  static std::shared_ptr<Source> configured(std::shared_ptr<Source> source,
+                                            const SourceOptions &options);
 };
 
 } // namespace wavegate::driver

@@ -1,9 +1,9 @@
-// A party's figures of a run, as the command prints them.
+// A party's figures of a run.
 #pragma once
 
 #include "runtime/protocol/stats.h"
 
-namespace wavegate::command {
+namespace wavegate::driver {
 
 struct Report {
   enum class Kind { Whole, Preparing, Prepared };
@@ -21,4 +21,4 @@ struct Report {
   [[nodiscard]] std::string summary() const;
 };
 
-} // namespace wavegate::command
+} // namespace wavegate::driver

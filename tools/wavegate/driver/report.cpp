@@ -1,4 +1,4 @@
-#include "tools/wavegate/report.h"
+#include "tools/wavegate/driver/report.h"
 
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-namespace wavegate::command {
+namespace wavegate::driver {
 namespace {
 
 using NamedPhases = std::vector<std::pair<const char *, protocol::Phase>>;
@@ -69,10 +69,9 @@ std::string Report::summary() const {
                                  {kind == Kind::Whole ? "outputs" : "store", run.outputs}});
   std::vector<std::string> parts;
   for (const auto &[name, phase] : phases)
-    parts.push_back(
-        fmt::format("{} {:.2f} s ({})", name, phase.seconds,
-                    driver::formatQuantity(phase.bytes.sent + phase.bytes.received, "B")));
+    parts.push_back(fmt::format("{} {:.2f} s ({})", name, phase.seconds,
+                                formatQuantity(phase.bytes.sent + phase.bytes.received, "B")));
   return fmt::format("{}; waited most for the {}\n", fmt::join(parts, ", "), run.busy.most());
 }
 
-} // namespace wavegate::command
+} // namespace wavegate::driver

@@ -1,0 +1,46 @@
+#include "tools/wavegate/driver/results.h"
+
+#include <fmt/format.h>
+
+// JSON is spliced as text, since a JSON library would round outputs that are wider than 64 bits.
+
+namespace wavegate::driver {
+
+std::string formatCost(const Job &job) {
+  const schedule::Totals &totals = job.schedule().totals();
+  std::vector<std::string> members;
+  for (const auto &[name, value] : job.publicValues())
+    members.push_back(fmt::format(R"("{}": {})", name, value));
+  return fmt::format(R"("and_gates": {}, "table_bytes": {}, "sizes": {{{}}})", totals.andGates,
+                     totals.tableBytes, fmt::join(members, ", "));
+}
+
+std::string formatJson(const Results &results, double seconds, std::span<const GridTable> grids) {
+  const PartyResult &first = results.alice ? *results.alice : *results.bob;
+  std::string device = first.device;
+  if (results.bob && device == "none")
+    device = results.bob->device;
+  else if (results.bob && results.bob->device != device && results.bob->device != "none")
+    device += "," + results.bob->device;
+
+  std::vector<std::string> outputs;
+  std::string stats;
+  for (const plan::Party party : kParties) {
+    if (!results[party])
+      continue;
+    if (results[party]->output != "null" && !results[party]->output.empty())
+      outputs.push_back(fmt::format(R"("{}": {})", plan::keyOf(party), results[party]->output));
+    if (!results[party]->stats.empty())
+      stats += fmt::format(R"(, "{}": {})", plan::keyOf(party), results[party]->stats);
+  }
+  std::vector<std::string> tables;
+  for (const GridTable &grid : grids)
+    tables.push_back(fmt::format(R"({{"wire": "{}", "values": {}}})", grid.name, grid.json));
+  return fmt::format(
+      R"({{"outputs": {{{}}}, {}"stats": {{"device": "{}", {}, "seconds": {:.4f}{}}}}})",
+      fmt::join(outputs, ", "),
+      tables.empty() ? "" : fmt::format(R"("grids": [{}], )", fmt::join(tables, ", ")), device,
+      first.cost, seconds, stats);
+}
+
+} // namespace wavegate::driver
