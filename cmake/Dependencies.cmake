@@ -1,26 +1,35 @@
-# Everything but OpenSSL and the C and C++ runtimes is linked statically, so that the command can
-# be copied to another machine and still takes the system's security fixes for TLS.
+# Libraries are linked statically where they can be, so that the command can be copied to another
+# machine. The exceptions are on every Linux system: the C and C++ runtimes; OpenSSL, so that TLS
+# takes the system's security fixes; and GMP, whose licence asks that users can replace it.
 
-# Defines the imported target wavegate::<name> from a header and a library, static if there is one.
-function(wavegate_import name header library)
-  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
-  find_library(${name}_LIBRARY NAMES lib${library}.a ${library} REQUIRED)
-  add_library(wavegate::${name} UNKNOWN IMPORTED GLOBAL)
-  set_target_properties(wavegate::${name} PROPERTIES
-    IMPORTED_LOCATION ${${name}_LIBRARY}
-    INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR}
-    INTERFACE_LINK_LIBRARIES "${ARGN}")
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/Import.cmake)
+
+# A conda environment's compiler has a C library of its own, which the system's libraries do not fit.
+set(conda_prefix "$ENV{CONDA_PREFIX}")
+cmake_path(IS_PREFIX conda_prefix "${CMAKE_CXX_COMPILER}" NORMALIZE is_conda_compiler)
+if(conda_prefix AND is_conda_compiler)
+  set(WAVEGATE_IN_CONDA ON)
+  list(APPEND CMAKE_PREFIX_PATH ${conda_prefix})
+endif()
 
 find_package(Threads REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 11)
+  # fmt::join moved to this header.
+  target_compile_options(fmt::fmt-header-only INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include fmt/ranges.h>")
+endif()
 find_package(nlohmann_json 3 REQUIRED)
 find_package(CLI11 REQUIRED)
 wavegate_import(sodium sodium.h sodium)
 wavegate_import(xxhash xxhash.h xxhash)
-wavegate_import(gmp gmp.h gmp)
-wavegate_import(gmpxx gmpxx.h gmpxx wavegate::gmp)
+if(gmp_LIBRARY MATCHES "\\.a$")
+  unset(gmp_LIBRARY CACHE)
+endif()
+wavegate_import(gmp gmp.h libgmp.so)
+# The C++ classes need a library of their own only for streams.
+add_library(wavegate::gmpxx ALIAS wavegate::gmp)
 wavegate_import(isl isl/set.h isl wavegate::gmp)
 
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)

@@ -1,17 +1,27 @@
 find_program(ANTLR4_TOOL antlr4 REQUIRED)
 find_path(ANTLR4_INCLUDE_DIR antlr4-runtime.h PATH_SUFFIXES antlr4-runtime REQUIRED)
-find_library(ANTLR4_LIBRARY NAMES libantlr4-runtime.a antlr4-runtime REQUIRED)
+find_library(ANTLR4_LIBRARY NAMES libantlr4-runtime.a antlr4-runtime NAMES_PER_DIR REQUIRED)
 
 # Generated code holds tables in a format that only some runtimes read, and a mismatch shows as a
-# crash at start-up. Older runtimes have their version in no header, so ask the library.
+# crash at start-up. Older runtimes have their version in no header, and the library of 4.13.1
+# answers with the names of its macros.
 if(NOT ANTLR4_CHECKED STREQUAL "${ANTLR4_TOOL};${ANTLR4_LIBRARY}")
   execute_process(COMMAND ${ANTLR4_TOOL} OUTPUT_VARIABLE banner COMMAND_ERROR_IS_FATAL ANY)
   string(REGEX MATCH "[0-9]+\\.[0-9]+(\\.[0-9]+)?" tool_version "${banner}")
   try_run(exit_status compiled
     SOURCE_FROM_CONTENT antlr4_version.cpp [[
       #include <RuntimeMetaData.h>
+      #if __has_include(<Version.h>)
+      #include <Version.h>
+      #endif
       #include <cstdio>
-      int main() { std::fputs(antlr4::RuntimeMetaData::getRuntimeVersion().c_str(), stdout); }
+      int main() {
+      #ifdef ANTLRCPP_VERSION_MAJOR
+        std::printf("%d.%d.%d", ANTLRCPP_VERSION_MAJOR, ANTLRCPP_VERSION_MINOR, ANTLRCPP_VERSION_PATCH);
+      #else
+        std::fputs(antlr4::RuntimeMetaData::getRuntimeVersion().c_str(), stdout);
+      #endif
+      }
     ]]
     NO_CACHE
     CMAKE_FLAGS -DINCLUDE_DIRECTORIES=${ANTLR4_INCLUDE_DIR}

@@ -1,0 +1,32 @@
+# Everything that builds Wavegate on Linux, from conda-forge. See docs/install.md.
+name: wavegate
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - binutils
+  - cmake >=3.25
+  - ninja
+  # The tool and the runtime must be a matching pair.
+  - antlr =4.13.1
+  - antlr-cpp-runtime =4.13.1
+  - llvmdev =19.1
+  - cli11
+  - fmt
+  - gmp
+  - isl
+  - libsodium
+  - nlohmann_json
+  - openssl >=3
+  - xxhash
+  - zlib
+  # The Python module
+  - python >=3.11
+  - pip
+  - nanobind
+  - scikit-build-core
+  # Clusters
+  - openmpi
+  - mpi4py
