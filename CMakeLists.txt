@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(Wavegate VERSION 0.1.0 LANGUAGES C CXX)
+project(Wavegate VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Private two-party computation with garbled circuits")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -13,9 +14,15 @@ endif()
 # Assertions stay on in every build type: none is on a hot path.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
+# Every new compiler has new warnings, which must not stop a user's build.
+set(is_checked_compiler OFF)
+if("${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}" MATCHES "^(GNU 12|Clang 19)\\.")
+  set(is_checked_compiler ON)
+endif()
+
 option(WAVEGATE_TESTS "Build the tests" ON)
 option(WAVEGATE_PYTHON "Build the Python module" OFF)
-option(WAVEGATE_WERROR "Treat the compiler's warnings as errors" ON)
+option(WAVEGATE_WERROR "Treat the compiler's warnings as errors" ${is_checked_compiler})
 option(WAVEGATE_UNITY "Compile the files of each library together" ON)
 set(WAVEGATE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(WAVEGATE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
@@ -33,6 +40,8 @@ if(WAVEGATE_PYTHON)
   add_subdirectory(tools/python)
 endif()
 include(cmake/Install.cmake)
+include(cmake/RuntimePackage.cmake)
+include(cmake/Packages.cmake)
 if(WAVEGATE_TESTS)
   enable_testing()
   add_subdirectory(test)

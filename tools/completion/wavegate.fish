@@ -1,0 +1,22 @@
+# Completes the wavegate command from its own --help.
+
+function __wavegate_candidates
+    set -l words (commandline -opc)
+    set -lx previous $words[-1]
+    set -lx current (commandline -ct)
+    set -l option (string match -r -- '^--[^=]*=' "$current")
+    if test -n "$option"
+        set previous (string trim -r -c = -- $option)
+        set current (string replace -- $option '' $current)
+    end
+    set -l candidates (command $words[1] $words[2] --help 2>/dev/null | awk '@candidates@')
+    switch "$candidates"
+        case :files
+            set candidates (__fish_complete_path "$current")
+        case :folders
+            set candidates (__fish_complete_directories "$current")
+    end
+    string join \n -- "$option"$candidates
+end
+
+complete -c wavegate -f -a '(__wavegate_candidates)'
