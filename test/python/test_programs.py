@@ -1,0 +1,114 @@
+"""Compiling, inspecting, and the compiler's diagnostics."""
+
+import json
+import pickle
+import subprocess
+import sys
+import warnings
+
+import pytest
+
+import wavegate
+from support import EDIT_DISTANCE, MILLIONAIRES, echo, edit_distance
+from wavegate import Program, UsageError
+
+TRAP = """program Trap {
+  type Input = struct {Int<8> alice, Int<8> bob};
+  type Output = struct {Int<8> bob};
+  function Output output(Input input) { output.bob = input.alice | input.bob & 1; }
+}"""
+
+
+def test_a_saved_plan_serves_the_module_and_the_command(distance, tmp_path):
+    folder = tmp_path / "saved"
+    distance.save(folder)
+    loaded = Program(folder, defines={"N": 6, "M": 7}).compile()
+    assert (loaded.name, loaded.digest) == ("EditDistance", distance.digest)
+    command = [sys.executable, "-m", "wavegate", "inspect", folder, "-DN=6", "-DM=7", "--json"]
+    printed = json.loads(subprocess.check_output(command))
+    inspection = loaded.inspect()
+    assert printed == {key: getattr(inspection, key) for key in printed}
+    assert f"AND gates: {printed['stats']['and_gates']}\n" in str(inspection)
+    assert loaded.run_local("kitten", "sitting").stats["and_gates"] == printed["stats"]["and_gates"]
+    (folder / "notes.txt").write_text("mine")
+    with pytest.raises(UsageError):
+        distance.save(folder)
+    assert (folder / "notes.txt").read_text() == "mine"
+
+
+def test_options_reach_the_compiler():
+    def stats(**options):
+        return Program(EDIT_DISTANCE, defines={"N": 20, "M": 20}, **options).inspect().stats
+
+    usual = stats()
+    assert stats(optimise=False)["and_gates"] > usual["and_gates"]
+    assert stats(schedule="cross-slice", tile=4)["corrections"] > usual["corrections"] == 0
+
+
+def test_a_grid_holds_the_distances_of_all_prefixes():
+    grids = Program(EDIT_DISTANCE).simulate("abc", "xb", grids=["d"]).grids
+    rows = [[edit_distance("abc"[:i], "xb"[:j]) for j in range(3)] for i in range(4)]
+    assert grids == {"d.cost": rows}
+
+
+def test_text_imports_from_beside_its_name(tmp_path):
+    (tmp_path / "three.sfdl").write_text("const Three = 3;")
+    text = TRAP.replace("{\n", '{ import "three.sfdl";', 1).replace("| input.bob & 1", "* Three")
+    assert Program.from_text(text, name=tmp_path / "main.sfdl").simulate(5, 0).bob == 15
+
+
+def test_an_error_has_the_diagnostics():
+    line = "  function Output output(Input input) { output.bob = lost -D; } // a:1:1: error: no"
+    text = "\n".join([*TRAP.splitlines()[:3], line, "}"])
+    with pytest.raises(wavegate.CompileError) as refusal:
+        Program.from_text(text, name="p.sfdl").run_local(1, 2)
+    lost, d = pickle.loads(pickle.dumps(refusal.value)).diagnostics
+    assert (lost.severity, lost.file, lost.line) == ("error", "p.sfdl", 4)
+    assert (lost.column, d.column) == (line.index("lost") + 1, line.index("D;") + 1)
+    assert "'lost'" in lost.message
+    assert line in lost.text
+
+
+def test_a_warning_comes_once_and_points_at_the_caller():
+    with pytest.warns(wavegate.CompileWarning) as caught:
+        Program.from_text(TRAP).run_local(1, 2)
+    [warning] = caught
+    assert (warning.filename, warning.message.diagnostic.line) == (__file__, 4)
+    assert "help: " in str(warning.message)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        with pytest.raises(wavegate.CompileWarning):
+            Program.from_text(TRAP).compile()
+
+
+@pytest.mark.parametrize(
+    ("attempt", "error", "message"),
+    [
+        (lambda: Program("absent.sfdl").compile(), wavegate.InputError, "absent.sfdl"),
+        (lambda: Program(TRAP), UsageError, "from_text"),
+        (lambda: Program.from_text(" " * 2**21).compile(), wavegate.InputError, "limit"),
+        (lambda: Program(EDIT_DISTANCE).compile(), wavegate.Error, "defines={'N': VALUE}"),
+        (lambda: MILLIONAIRES.define(X=1).inspect(), UsageError, "defines={'X': 1}"),
+        (lambda: MILLIONAIRES.define(X=2**63), UsageError, "takes an integer"),
+        (lambda: MILLIONAIRES.define(X=1.5), UsageError, "takes an integer"),
+        (lambda: Program(EDIT_DISTANCE, tile=2).inspect(), UsageError, "^tile needs schedule"),
+        (lambda: MILLIONAIRES.run_local(1, 2, device="tpu"), UsageError, "^device takes"),
+        (lambda: MILLIONAIRES.run_local(1, 2, threads=0), UsageError, "^threads takes"),
+        (lambda: MILLIONAIRES.run_local(1, 2, timeout=0), UsageError, "^timeout takes"),
+        (lambda: MILLIONAIRES.run_local(1, 2, thread=2), TypeError, "'thread'"),
+        (lambda: wavegate.Link(key="k", peer="p"), UsageError, "exactly one"),
+        (
+            lambda: Program(EDIT_DISTANCE, defines={"N": 1}, maxima={"N": 1}).compile(),
+            UsageError,
+            "give one of them",
+        ),
+        (
+            lambda: echo("Char[N]", "const N;").define(N=2).compile().simulate("abc"),
+            wavegate.InputError,
+            "needs 2|sizes differ",
+        ),
+    ],
+)
+def test_a_mistake_is_named(attempt, error, message):
+    with pytest.raises(error, match=message):
+        attempt()

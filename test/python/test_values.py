@@ -1,0 +1,132 @@
+"""Inputs and outputs."""
+
+import gzip
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from Bio import SeqIO
+from Bio.Seq import MutableSeq, Seq
+from Bio.SeqRecord import SeqRecord
+
+import wavegate
+from support import echo
+from wavegate import Input, InputError, UsageError
+
+TEXT = echo("Char[N]", "const N;")
+NUMBERS = echo("Int<70>[N]", "const N;")
+ROWS = echo("struct {Int<8> x, Boolean y}[2]")
+DNA = echo("Dna[N]", 'import "std/bio.sfdl"; const N;')
+CYCLE = []
+CYCLE.append(CYCLE)
+
+
+@pytest.mark.parametrize(
+    ("program", "given", "expected"),
+    [
+        (echo("Boolean"), np.True_, True),
+        (echo("UInt<64>"), np.uint64(2**64 - 1), 2**64 - 1),
+        (echo("Int<8>"), np.array(-128), -128),
+        (echo("Colour", "type Colour = enum {Red, Green};"), "Green", "Green"),
+        (NUMBERS, (-(2**69), 2**69 - 1), [-(2**69), 2**69 - 1]),
+        (NUMBERS, np.arange(6)[::-2], [5, 3, 1]),
+        (NUMBERS, np.array([2**68, np.int8(1)], dtype=object), [2**68, 1]),
+        (NUMBERS, np.array([]), []),
+        (NUMBERS, b"\x00\xff", [0, 255]),
+        (echo("Int<8>[2][3]"), np.array([[1, 2, 3], [4, 5, 6]]).T, [[1, 4], [2, 5], [3, 6]]),
+        (ROWS, [{"y": True, "x": 1}] * 2, [{"x": 1, "y": True}] * 2),
+        (ROWS, np.ones(2, dtype=[("y", "?"), ("x", "i1")]), [{"x": 1, "y": True}] * 2),
+        (TEXT, __file__, __file__),
+        (TEXT, '>é "x"\n', '>é "x"\n'),
+        (TEXT, "", ""),
+        (TEXT, b"\x1f\x8b\x00", [0x1F, 0x8B, 0]),
+        (TEXT, np.array([b"a", b"C"]), "aC"),
+        (TEXT, Seq("mkV*"), "MKV"),
+        (TEXT, Seq(""), ""),
+        (DNA, SeqRecord(MutableSeq("acgt"), id="private"), "ACGT"),
+        (echo("Char[2][2]"), [Seq("ab"), SeqRecord(Seq("cd*"))], ["AB", "CD"]),
+        (TEXT.define(N=4), Input("ab", pad="$"), "ab$$"),
+    ],
+)
+def test_a_value_comes_back(program, given, expected):
+    assert program.simulate(given).outputs == {"bob": expected}
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_integers_pass_the_limit_on_decimal_digits(sign):
+    value = sign * 7**7000
+    result = echo("Int<20000>").run_local(value)
+    assert result.bob - value == 0
+    assert repr(result).startswith("Result(")
+
+
+@pytest.mark.parametrize(
+    ("program", "given", "message"),
+    [
+        (echo("Int<8>"), 128, "needs 9 bits"),
+        (echo("Int<8>"), True, "expected an integer"),
+        (echo("Int<8>"), 2.0, "found a float"),
+        (NUMBERS, np.array([1.0]), "float64"),
+        (NUMBERS, np.array([1], dtype="datetime64[ns]"), "datetime64"),
+        (NUMBERS, np.ma.array([1, 2], mask=[0, 1]), r"\$\[1\]: a value is missing"),
+        (NUMBERS, {1, 2}, "found a set"),
+        (NUMBERS, CYCLE, "holds itself"),
+        (NUMBERS, [1, Path("x")], r"\$\[1\].*Path"),
+        # As files, these three would be a table or a text.
+        (NUMBERS, 5, "expected a list"),
+        (NUMBERS, "5", "expected a list"),
+        (TEXT, 5, "expected a string"),
+        (TEXT, "\ud800", "Alice's input"),
+        (TEXT, Seq(";ACGT"), "no letter"),
+        (TEXT, Seq("AC\n>GT"), "no letter"),
+        (TEXT, Seq(None, length=4), "not defined"),
+        (DNA, Seq("ACGN"), "'N'"),
+        (ROWS, [{1: 2}], "must be strings"),
+        (TEXT, Path("absent\udcff.fa"), "absent"),
+    ],
+)
+def test_a_bad_value_is_refused(program, given, message):
+    with pytest.raises(InputError, match=message):
+        program.simulate(given)
+
+
+def test_several_fields_are_a_dict():
+    program = wavegate.Program.from_text("""program P {
+        type Input = struct {Int<8> alice_x, Int<8> alice_y};
+        type Output = struct {Int<9> bob_sum, Int<9> bob_gap};
+        function Output output(Input input) {
+          output.bob_sum = input.alice_x + input.alice_y;
+          output.bob_gap = input.alice_x - input.alice_y;
+        }}""")
+    result = program.simulate({"alice_x": 2, "alice_y": 5})
+    assert (result.alice, result.bob) == (None, {"bob_sum": 7, "bob_gap": -3})
+    with pytest.raises(InputError, match="give a dict"):
+        program.simulate("2,5")
+    with pytest.raises(InputError, match="takes no input"):
+        program.simulate({"alice_x": 2, "alice_y": 5}, 1)
+    with pytest.raises(UsageError, match="Alice has an input"):
+        program.simulate()
+
+
+def test_files_and_their_records(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = Path("-")
+    path.write_bytes(gzip.compress(b">2\nac\n>b\ngt\n"))
+    assert [TEXT.simulate(Input(path, record=r)).bob for r in ("b", 1, 2)] == ["GT", "AC", "GT"]
+    with pytest.raises(InputError, match="record NAME") as refusal:
+        TEXT.simulate(path)
+    assert "--" not in str(refusal.value).replace(str(tmp_path), "")
+    for wrong in (Input("ac", record=1), Input(path, record=0), Input("ac", pad="$$")):
+        with pytest.raises(UsageError):
+            TEXT.simulate(wrong)
+
+
+@pytest.mark.skipif("WAVEGATE_TEST_DATA" not in os.environ, reason="WAVEGATE_TEST_DATA is not set")
+def test_real_records_give_the_known_distance(distance):
+    folder = Path(os.environ["WAVEGATE_TEST_DATA"], "data/sequences")
+    cases = json.loads((folder / "expected.json").read_text())
+    case = next(c for c in cases if c["task"] == "edit_distance" and c["first"] == 200)
+    alice, bob = (SeqIO.read(folder / case[party], "fasta")[:200] for party in ("alice", "bob"))
+    assert distance.run_local(alice, bob).bob == case["expected"]

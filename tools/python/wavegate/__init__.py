@@ -1,0 +1,52 @@
+"""Private two-party computation with garbled circuits.
+
+>>> import wavegate
+>>> program = wavegate.Program(wavegate.EXAMPLES / "edit_distance.sfdl")
+>>> program.run_local("kitten", "sitting").alice
+3
+"""
+
+from . import _core
+from ._errors import (
+    CompileError,
+    CompileWarning,
+    Diagnostic,
+    Error,
+    InputError,
+    MachineError,
+    PeerError,
+    UsageError,
+)
+from ._inputs import Input
+from ._link import Link, keygen
+from ._machine import BackEnds, back_ends
+from ._options import RunOptions
+from ._paths import EXAMPLES
+from ._programs import Plan, Preparation, Program
+from ._results import Inspection, Result
+
+__version__ = _core.version()
+
+__all__ = [
+    "EXAMPLES",
+    "BackEnds",
+    "CompileError",
+    "CompileWarning",
+    "Diagnostic",
+    "Error",
+    "Input",
+    "InputError",
+    "Inspection",
+    "Link",
+    "MachineError",
+    "PeerError",
+    "Plan",
+    "Preparation",
+    "Program",
+    "Result",
+    "RunOptions",
+    "UsageError",
+    "__version__",
+    "back_ends",
+    "keygen",
+]

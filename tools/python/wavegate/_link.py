@@ -1,0 +1,38 @@
+"""Keys, and the way to a peer on another machine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from . import _core
+from ._calls import WRITING, stream
+from ._errors import UsageError
+from ._paths import StrPath, fixed
+
+
+def keygen(path: StrPath) -> str:
+    """Makes a private key file, never over an existing one, and returns its fingerprint."""
+    [fingerprint] = stream(_core.keygen(fixed(path)), WRITING)
+    return fingerprint
+
+
+@dataclass(frozen=True, kw_only=True)
+class Link:
+    """How to meet the peer. It holds nothing open, and serves any number of runs.
+
+    `key` is this party's key file, and `peer` the other's fingerprint. One of `listen` and
+    `connect` is "HOST:PORT". `on_listen` gets that address once it is bound, with port 0 resolved.
+    """
+
+    key: StrPath
+    peer: str
+    listen: str | None = None
+    connect: str | None = None
+    on_listen: Callable[[str], object] | None = None
+
+    def __post_init__(self) -> None:
+        if (self.listen is None) == (self.connect is None):
+            raise UsageError("a Link needs exactly one of listen and connect, as 'HOST:PORT'")
+
+    def _request(self) -> _core.LinkRequest:
+        address = self.listen or self.connect or ""
+        return _core.LinkRequest(fixed(self.key), self.peer, address, self.listen is not None)

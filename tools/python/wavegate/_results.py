@@ -1,0 +1,65 @@
+"""What calls return. The dicts are those of the command's --json."""
+
+import json
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+
+def parse_json(text: str) -> Any:
+    """Exact at any width: int() alone refuses a string of more than 4,300 digits."""
+    return json.loads(text, parse_int=lambda s: int(s) if len(s) < 600 else int(Decimal(s)))
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """The outputs that this process may see, by party, and the figures of the run."""
+
+    outputs: dict[str, Any]
+    stats: dict[str, Any]
+    grids: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def alice(self) -> Any:
+        """None if she has no output, or if this was Bob's side."""
+        return self.outputs.get("alice")
+
+    @property
+    def bob(self) -> Any:
+        """None if he has no output, or if this was Alice's side."""
+        return self.outputs.get("bob")
+
+    def __repr__(self) -> str:
+        try:
+            shown = ", ".join(f"{party}={value!r}" for party, value in self.outputs.items())
+        except ValueError:
+            shown = "<integers too long to print in decimal>"
+        return f"Result({shown})"
+
+
+def parse_result(text: str) -> Result:
+    whole = parse_json(text)
+    grids = {grid["wire"]: grid["values"] for grid in whole.get("grids", [])}
+    return Result(whole["outputs"], whole["stats"], grids)
+
+
+@dataclass(frozen=True, repr=False)
+class Inspection:
+    """Who learns what, and what a run costs. It prints as `wavegate inspect` does."""
+
+    program: str
+    digest: str
+    stats: dict[str, Any]
+    parties: dict[str, Any]
+    figures: dict[str, Any]
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text.rstrip("\n")
+
+
+def parse_inspection(figures: str, text: str) -> Inspection:
+    whole = parse_json(figures)
+    return Inspection(
+        whole["program"], whole["digest"], whole["stats"], whole["parties"], whole["figures"], text
+    )
