@@ -34,6 +34,20 @@ bool holdsOnlyTitles(const Row &row) {
          !row.cells.back().text.empty();
 }
 
+bool hasMember(const plan::Type &type, std::string_view name) {
+  return type.kind == plan::Type::Kind::Enum &&
+         std::ranges::any_of(type.names,
+                             [&](std::string_view member) { return isSameName(member, name); });
+}
+
+/// Whether a row has a number, a missing value or a member of one of the record's enums.
+bool holdsAValue(const Row &row, const plan::Type &record) {
+  return !holdsOnlyTitles(row) || std::ranges::any_of(row.cells, [&](const Cell &cell) {
+    return std::ranges::any_of(record.parts,
+                               [&](const plan::Type &part) { return hasMember(part, cell.text); });
+  });
+}
+
 /// As pandas writes for columns without names: an empty corner, and then 0, 1, 2 and so on.
 bool numbersTheColumns(const Row &row) {
   for (size_t i = 1; i < row.cells.size(); ++i)
@@ -99,6 +113,11 @@ private:
     top_.cell(row.line, 0).refuse(reason);
   }
 
+  [[noreturn]] void refuseLength(const Row &row) const {
+    refuse(row, fmt::format("the row has {} cells, but the header has {}", row.cells.size(),
+                            header_.cells.size()));
+  }
+
   [[nodiscard]] int64_t countRows() const {
     RowReader reader = data_;
     int64_t rows = 0;
@@ -128,24 +147,37 @@ private:
     return found;
   }
 
-  /// Where the values are words too, another word than the field's name may be a misspelt value.
-  [[nodiscard]] bool isHeader(const Row &row, const plan::Type &scalar) const {
-    const auto namesField = [&](std::string_view text) { return isSameName(text, field_.name); };
-    if (takesDigits(scalar))
-      return holdsOnlyTitles(row) || numbersTheColumns(row);
-    return std::ranges::any_of(row.cells, namesField, &Cell::text) &&
-           std::ranges::none_of(scalar.names, namesField);
+  [[nodiscard]] bool namesField(const Row &row) const {
+    return std::ranges::any_of(
+        row.cells, [&](const Cell &cell) { return isSameName(cell.text, field_.name); });
   }
 
-  /// Moves past a header, and past titles that a gap parts from it.
+  /// Where the values are words too, another word than the field's name may be a misspelt value.
+  [[nodiscard]] bool isHeader(const Row &row, const plan::Type &scalar) const {
+    if (takesDigits(scalar))
+      return holdsOnlyTitles(row) || numbersTheColumns(row);
+    return namesField(row) && !hasMember(scalar, field_.name);
+  }
+
+  /// Moves past a header and the titles above it. Below the first row, words could be a mistyped
+  /// value, so they are the header only if they name the field or have more cells than all above.
   void skipTitles(const plan::Type &scalar) {
     RowReader ahead = data_;
-    for (Row row; ahead.next(row); data_ = ahead) {
-      if (!isHeader(row, scalar) || (!header_.cells.empty() && !row.followsGap))
-        return;
-      header_ = row;
+    Row row;
+    for (size_t count = 0;
+         count < kMaxTitleRows && !namesField(header_) && ahead.next(row) && isHeader(row, scalar);
+         ++count) {
+      if (namesField(row) || row.cells.size() > header_.cells.size()) {
+        header_ = row;
+        data_ = ahead;
+      }
     }
-    top_.refuse("expected a JSON list, or a CSV or TSV table with a row of values");
+    if (ahead = data_; !ahead.next(row))
+      top_.refuse("expected a JSON list, or a CSV or TSV table with a row of values");
+    if (row.followsGap && isHeader(row, scalar))
+      refuse(row, fmt::format("this could be a header or a wrong value, as line {} has words too; "
+                              "remove the title, or correct the value",
+                              header_.line));
   }
 
   /// The column of each field, or none if the header names no field. Fails if it names only some.
@@ -164,8 +196,13 @@ private:
   std::vector<size_t> findColumns(const plan::Type &record) {
     RowReader ahead = data_;
     std::optional<Row> title;
+    std::optional<Row> stray;
     for (size_t count = 0; count < kMaxTitleRows && ahead.next(header_); ++count) {
       if (std::vector<size_t> columns = namedColumns(record); !columns.empty()) {
+        if (stray)
+          refuse(*stray, fmt::format("this could be a title or a row of values; remove it, or move "
+                                     "it below the header on line {}",
+                                     header_.line));
         data_ = ahead;
         return columns;
       }
@@ -174,6 +211,8 @@ private:
       const bool hasNumbers = std::ranges::any_of(record.parts, takesDigits);
       if (mayBeData && hasNumbers && !holdsOnlyTitles(header_))
         break;
+      if (!stray && holdsAValue(header_, record))
+        stray = header_;
       if (!title)
         title = header_;
       if (mayBeData && !hasNumbers)
@@ -196,8 +235,7 @@ private:
     if (header_.cells.empty())
       return;
     if (row.cells.size() > header_.cells.size())
-      refuse(row, fmt::format("the row has {} cells, but the header has {}", row.cells.size(),
-                              header_.cells.size()));
+      refuseLength(row);
     for (size_t i = 0; i < row.cells.size(); ++i)
       if (std::ranges::find(columns, i) == columns.end())
         refuseSummary(row, i);
@@ -216,8 +254,7 @@ private:
     const size_t first = firstColumn();
     // A title of one cell says nothing about the columns.
     if (header_.cells.size() > 1 && row.cells.size() != header_.cells.size())
-      refuse(row, fmt::format("the row has {} cells, but the header has {}", row.cells.size(),
-                              header_.cells.size()));
+      refuseLength(row);
     if (first != 0)
       refuseSummary(row, 0);
     visitor_.array(list, std::ssize(row.cells) - first, top_.cell(row.line, 0));

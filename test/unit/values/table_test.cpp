@@ -29,7 +29,7 @@ TEST(Table, OfNumbersReadsAlikeAsEachProgramSavesIt) {
                     "# measured\n\n 120 \n\n-7\t\n+0\n", "\"120\"\n\"-7\"\n\"0x0\"\n",
                     "120.0\n-7.00\n0.0\n", "sep=;\nx;\n120,00;\n-7,0;\n0;\n;\n",
                     ",0\n0,120\n1,-7\n2,0\n", "\"\",\"x\"\n\"1\",120\n\"2\",-7\n\"3\",0\n",
-                    "Report of May\n\nprice\n120\n-7\n0\n",
+                    "Report of May\n\nalice\n120\n-7\n0\n", "price\n\n120\n\n-7\n\n0\n",
                     "id,Alice,note\n#1,120,\"x,\ny\"\nb,-7\nc,0,\n"});
   EXPECT_EQ(outcome("1e+05\n-2.5e+07\n", kColumn), "[100000,-25000000]");
   EXPECT_EQ(outcome("7\n", kColumn), "[7]");
@@ -122,6 +122,21 @@ TEST(Table, OfWordsNeverLosesAMisspeltFirstValue) {
   const Type hues = array(colour(), kN);
   expectTablesGive(hues, R"(["Red","Blue"])", {"Red\nBlue\n", "Alice\nRed\nBlue\n", "Red,Blue"});
   expectTableErrors(hues, {{"Rad\nBlue\n", ":1: column 1: the enum has no such member"}});
+}
+
+TEST(Table, NeverLosesAValueAsATitle) {
+  expectTableErrors(kColumn, {{"price\n\nfive\n6\n", ":3: this could be a header or a wrong value"},
+                              {"price\r\r\nfive\r\r\n6\r\r\n", ":3: this could be a header"},
+                              {"five\n\nsix\n\n7\n", ":3: this could be a header"},
+                              {"alice\n\nfive\n6\n", ":3: this could be a header"},
+                              {"id,alice\nx,five\ny,6\n", ":2: column 2: expected an integer"}});
+  expectTableErrors(array(boolean(), kN), {{"ill\n\nyes\n\n1\n", ":3: this could be a header"}});
+  expectTableErrors(kMatrix, {{"a,b\n\nx,y\n1,2\n", ":3: this could be a header"}});
+  expectTablesGive(kMatrix, "[[1,2]]", {"Ward 3\nMay\n\na,b\n1,2\n", "Ward 3,\na,b\n1,2\n"});
+  for (const char *above : {"61,1", "61,1,", "61", "NA,,", "Red", "Ann,61"})
+    EXPECT_EQ(outcome(fmt::format("Ward 3\n{}\nage,is_ill,hue\n7,0,Blue\n", above), kPatients),
+              "error: in:2: this could be a title or a row of values; remove it, or move it below "
+              "the header on line 3");
 }
 
 TEST(Table, InAWorkbookIsRefusedWithTheRemedy) {
