@@ -37,8 +37,9 @@ Analysed lowerAndAnalyse(const frontend::Program &program, frontend::Diagnostics
   }
 }
 
-plan::Plan emptyPlan(const frontend::Program &program, const grid::Unit &unit) {
-  plan::Plan plan{program.name.text, unit.sizes, program.defined, program.inputs, program.outputs};
+emit::Draft emptyPlan(const frontend::Program &program, const grid::Unit &unit) {
+  emit::Draft plan{
+      {program.name.text, unit.sizes, program.defined, program.inputs, program.outputs}};
   for (const grid::Table &table : unit.tables)
     plan.tables.push_back(table.entries);
   for (const grid::Store &store : unit.stores)
@@ -46,14 +47,13 @@ plan::Plan emptyPlan(const frontend::Program &program, const grid::Unit &unit) {
   return plan;
 }
 
-} // namespace
-
-plan::Plan compile(const frontend::Program &program, frontend::Diagnostics &diagnostics,
-                   Effort effort) {
+emit::Draft draftPlan(const frontend::Program &program, frontend::Diagnostics &diagnostics,
+                      Effort effort, bool tracesLines) {
   const auto [unit, entry] = lowerAndAnalyse(program, diagnostics, effort);
   grid::formWavefronts(*unit);
   grid::splitByWidth(*unit);
-  plan::Plan plan = emptyPlan(program, *unit);
+  emit::Draft plan = emptyPlan(program, *unit);
+  plan.tracesLines = tracesLines;
   emit::addStages(*unit, entry, effort == Effort::Full, plan);
   emit::keepResults(plan);
   if (effort == Effort::Full) {
@@ -68,17 +68,41 @@ plan::Plan compile(const frontend::Program &program, frontend::Diagnostics &diag
   return plan;
 }
 
+} // namespace
+
+plan::Plan compile(const frontend::Program &program, frontend::Diagnostics &diagnostics,
+                   Effort effort) {
+  return draftPlan(program, diagnostics, effort, false);
+}
+
+Trace trace(const frontend::Program &program, frontend::Diagnostics &diagnostics, Effort effort) {
+  emit::Draft draft = draftPlan(program, diagnostics, effort, true);
+  Trace result;
+  for (const auto [circuit, lines] : llvm::zip_equal(draft.circuits, draft.gateLines)) {
+    std::map<uint32_t, uint32_t> &ands = result.andsByLine.emplace_back();
+    for (const auto [gate, line] : llvm::zip_equal(circuit.gates, lines))
+      if (gate.kind == plan::GateKind::And)
+        ++ands[line];
+  }
+  result.plan = std::move(draft);
+  result.text = diagnostics.sourceText({program.name.range.source, 0, UINT32_MAX});
+  return result;
+}
+
 std::string emitLlvm(const frontend::Program &program, frontend::Diagnostics &diagnostics,
                      Effort effort) {
   std::string text;
   llvm::raw_string_ostream stream(text);
-  lowerAndAnalyse(program, diagnostics, effort).unit->module.print(stream, nullptr);
+  const Analysed analysed = lowerAndAnalyse(program, diagnostics, effort);
+  grid::removeLines(analysed.unit->module);
+  analysed.unit->module.print(stream, nullptr);
   return text;
 }
 
 plan::Circuit shrink(const plan::Circuit &circuit) {
   std::vector<uint32_t> marked;
-  return circuit::rewrite(circuit, marked);
+  std::vector<uint32_t> lines;
+  return circuit::rewrite(circuit, marked, lines);
 }
 
 } // namespace wavegate::compiler

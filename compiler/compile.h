@@ -3,6 +3,8 @@
 #include "compiler/frontend/frontend.h"
 #include "runtime/plan/plan.h"
 
+#include <map>
+
 namespace wavegate::compiler {
 
 /// -O0 keeps each recurrence as it is written, and garbles every gate where it stands.
@@ -12,6 +14,20 @@ enum class Effort : uint8_t { Plain, Full };
 /// frontend::SourceError if the program cannot be compiled; warnings stay in `diagnostics`.
 [[nodiscard]] plan::Plan compile(const frontend::Program &program,
                                  frontend::Diagnostics &diagnostics, Effort effort = Effort::Full);
+
+/// Where a program's AND gates come from.
+struct Trace {
+  /// It runs the gates of compile()'s plan, but shares no circuit or class between source lines.
+  plan::Plan plan;
+  /// For each circuit, its ANDs by line of the program's file, counted from 1. What an imported
+  /// file does counts at the line that calls it.
+  std::vector<std::map<uint32_t, uint32_t>> andsByLine;
+  std::string text; ///< Of that file. A line feed ends each line, and it may not be valid UTF-8.
+};
+
+/// Fails as compile() does.
+[[nodiscard]] Trace trace(const frontend::Program &program, frontend::Diagnostics &diagnostics,
+                          Effort effort);
 
 /// The optimised LLVM IR from which compile() builds its circuits. Fails as compile() does.
 [[nodiscard]] std::string emitLlvm(const frontend::Program &program,

@@ -61,6 +61,7 @@ private:
       words_[&value] = range.isSingleElement() ? Word(*range.getSingleElement()) : Word();
       return;
     }
+    xag_.setLine(grid::lineOf(&value));
     Bits bits = publics_.isPublic(&value)
                     ? inputBits({std::nullopt, {publics_.formula(&value)}}, width)
                     : compute(llvm::cast<Instruction>(value), width);
@@ -224,6 +225,7 @@ private:
 
   Bits gatherSum(const Instruction &root, unsigned width) {
     Sum sum(xag_, width);
+    LineWeights weights; // The bits that each line adds, for they share one tree.
     std::vector<std::pair<const llvm::Value *, llvm::APInt>> pending = {
         {&root, llvm::APInt(width, 1)}};
     while (!pending.empty()) {
@@ -237,26 +239,40 @@ private:
       const llvm::Value *left = term.getOperand(0);
       const llvm::Value *right = term.isCast() ? nullptr : term.getOperand(1);
       if (term.getOpcode() == Instruction::Mul) {
-        addProduct(sum, left, right, factor);
+        xag_.setLine(grid::lineOf(&term));
+        weights[grid::lineOf(&term)] += addProduct(sum, left, right, factor);
       } else if (term.getOpcode() == Instruction::Shl) {
         pending.emplace_back(
             left, factor.shl(llvm::cast<llvm::ConstantInt>(right)->getLimitedValue(width)));
       } else {
-        if (right != nullptr)
+        if (right != nullptr) {
           pending.emplace_back(right, term.getOpcode() == Instruction::Sub ? -factor : factor);
+          weights[grid::lineOf(&term)] += std::min(demand_.widthOfTerm(&term), width);
+        }
         pending.emplace_back(left, factor);
       }
     }
-    return sum.finish(prefersShallow_);
+    xag_.setLine(grid::lineOf(&root));
+    const uint32_t tree = xag_.size();
+    Bits bits = sum.finish(prefersShallow_);
+    if (weights.size() > 1 || !weights.contains(grid::lineOf(&root)))
+      xag_.shareLines(tree, weights);
+    return bits;
   }
 
-  void addProduct(Sum &sum, const llvm::Value *a, const llvm::Value *b, const llvm::APInt &factor) {
+  /// Returns roughly how many adders the product needs, beyond those of one term.
+  uint64_t addProduct(Sum &sum, const llvm::Value *a, const llvm::Value *b,
+                      const llvm::APInt &factor) {
     if (llvm::isa<llvm::ConstantInt>(a))
       std::swap(a, b);
-    if (const auto *constant = llvm::dyn_cast<llvm::ConstantInt>(b))
-      sum.add(wordOf(a), factor * constant->getValue().sextOrTrunc(factor.getBitWidth()));
-    else
-      sum.addProduct(wordOf(a), wordOf(b), factor);
+    const Word first = wordOf(a);
+    if (const auto *constant = llvm::dyn_cast<llvm::ConstantInt>(b)) {
+      sum.add(first, factor * constant->getValue().sextOrTrunc(factor.getBitWidth()));
+      return first.size() * (std::max(constant->getValue().abs().popcount(), 1U) - 1);
+    }
+    const uint32_t before = xag_.size();
+    sum.addProduct(first, wordOf(b), factor);
+    return std::max<int64_t>(int64_t{xag_.size() - before} - factor.getBitWidth(), 0);
   }
 
   const grid::Unit &unit_;

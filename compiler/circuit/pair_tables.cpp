@@ -283,8 +283,13 @@ private:
       return;
     std::vector<Literal> values;
     values.reserve(factors.size());
+    const uint32_t first = xag_.size();
     for (const Factors &each : factors)
       values.push_back(build(sides, each));
+    LineWeights replaced;
+    for (const uint32_t node : table.gates)
+      replaced[xag_[node].line] += xag_[node].kind == Xag::Kind::And;
+    xag_.shareLines(first, replaced);
     for (size_t i = 0; i < sums.size(); ++i) {
       Literal &result = replacements_[table.results[i]];
       for (const size_t term : sums[i])
@@ -300,6 +305,7 @@ private:
     };
     for (uint32_t node = 1; node < live_.size(); ++node) {
       const Xag::Node gate = xag_[node];
+      xag_.setLine(gate.line);
       if (const auto replaced = replacements_.find(node); replaced != replacements_.end())
         copies[node] = replaced->second;
       else if (!live_[node] || !gate.isGate())

@@ -24,8 +24,8 @@ using Nodes = llvm::SmallVector<uint32_t, kMaxConeGates + 1>;
 /// A circuit in which a gate can be redefined, by gates that are added after it.
 class Rewriter {
 public:
-  explicit Rewriter(const plan::Circuit &circuit)
-      : source_(circuit), nodes_(circuit.firstGateNode()) {
+  Rewriter(const plan::Circuit &circuit, std::vector<uint32_t> lines)
+      : source_(circuit), nodes_(circuit.firstGateNode()), lines_(std::move(lines)) {
     nodes_.reserve(circuit.nodeCount());
     for (const plan::Gate &gate : circuit.gates)
       nodes_.push_back({gate});
@@ -40,7 +40,7 @@ public:
   }
 
   /// Hashes and folds the live gates into a new circuit.
-  plan::Circuit finish(std::vector<uint32_t> &marked) const {
+  plan::Circuit finish(std::vector<uint32_t> &marked, std::vector<uint32_t> &lines) const {
     Xag xag;
     std::vector<std::optional<Literal>> built(nodes_.size());
     built[0] = kFalse;
@@ -68,6 +68,8 @@ public:
       else if (live[node])
         copies[node] =
             result.addGate(xag[node].gateKind(), copy(xag[node].left), copy(xag[node].right));
+      if (!lines_.empty())
+        lines.resize(result.gates.size(), xag[node].line);
     }
     for (const Literal output : source_.outputs)
       result.outputs.push_back(copy(built[output.node()]->invertedIf(output.inverted())));
@@ -92,6 +94,24 @@ private:
   [[nodiscard]] bool isGate(uint32_t node) const { return node >= source_.firstGateNode(); }
   [[nodiscard]] std::array<uint32_t, 2> operandsOf(uint32_t node) const {
     return {nodes_[node].gate.left.node(), nodes_[node].gate.right.node()};
+  }
+
+  [[nodiscard]] uint32_t lineOf(uint32_t node) const {
+    return lines_.empty() ? 0 : lines_[node - source_.firstGateNode()];
+  }
+
+  /// That of the AND nearest to the root, of those that the cut replaces.
+  [[nodiscard]] uint32_t lineOfCut(uint32_t root, const Nodes &leaves) const {
+    Nodes cone = {root};
+    for (size_t i = 0; i < cone.size(); ++i) {
+      if (nodes_[cone[i]].gate.kind == GateKind::And)
+        return lineOf(cone[i]);
+      for (const uint32_t operand : operandsOf(cone[i]))
+        if (isGate(operand) && !llvm::is_contained(leaves, operand) &&
+            !llvm::is_contained(cone, operand))
+          cone.push_back(operand);
+    }
+    return lineOf(root);
   }
 
   /// Counts one user more or less, and passes it on where a gate comes to life or dies.
@@ -217,6 +237,8 @@ private:
       signals[kSmallInputs + k] = append(GateKind::And, left, sum(recipe.operands[k][1]));
     }
     const Literal result = sum(recipe.result);
+    if (!lines_.empty())
+      lines_.resize(nodes_.size() - source_.firstGateNode(), lineOfCut(root, leaves));
     const std::array<uint32_t, 2> before = operandsOf(root);
     nodes_[root].gate = {GateKind::Xor, result, Literal::constant(recipe.inverted)};
     for (const uint32_t operand : operandsOf(root))
@@ -237,6 +259,7 @@ private:
       }
       const Literal a = left->invertedIf(gate.left.inverted());
       const Literal b = right->invertedIf(gate.right.inverted());
+      xag.setLine(lineOf(pending.back()));
       built[pending.pop_back_val()] =
           gate.kind == GateKind::And ? xag.makeAnd(a, b) : xag.makeXor(a, b);
     }
@@ -244,18 +267,20 @@ private:
 
   const plan::Circuit &source_;
   std::vector<Node> nodes_;
+  std::vector<uint32_t> lines_; // By gate, or empty.
 };
 
 } // namespace
 
-plan::Circuit rewrite(const plan::Circuit &circuit, std::vector<uint32_t> &marked) {
+plan::Circuit rewrite(const plan::Circuit &circuit, std::vector<uint32_t> &marked,
+                      std::vector<uint32_t> &lines) {
   plan::Circuit result;
   const plan::Circuit *source = &circuit;
   for (unsigned pass = 0; pass < kMaxPasses; ++pass) {
     const uint32_t before = source->andCount();
-    Rewriter rewriter(*source);
+    Rewriter rewriter(*source, std::exchange(lines, {}));
     rewriter.improve();
-    result = rewriter.finish(marked);
+    result = rewriter.finish(marked, lines);
     source = &result;
     // Another pass costs as much as this one, and gains less.
     if (result.andCount() >= before - before / 100)

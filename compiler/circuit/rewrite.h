@@ -8,6 +8,8 @@ namespace wavegate::circuit {
 /// function of up to four wires, and that function can be had for fewer ANDs, they are replaced.
 /// The result has the same inputs and outputs, no dead or repeated gates, and no more ANDs.
 /// `marked` lists gates; it becomes the list, in rising order, of those that have their values.
-[[nodiscard]] plan::Circuit rewrite(const plan::Circuit &circuit, std::vector<uint32_t> &marked);
+/// `lines` is empty or has the source line of each gate, and becomes that of the result.
+[[nodiscard]] plan::Circuit rewrite(const plan::Circuit &circuit, std::vector<uint32_t> &marked,
+                                    std::vector<uint32_t> &lines);
 
 } // namespace wavegate::circuit

@@ -30,7 +30,9 @@ public:
     // Before it is built: gates then fold by how the leaves are related, which the rows ignore.
     if (outputsOf(*found, std::move(inputs)) != expected)
       throw std::logic_error("a synthesised slot differs from its source");
+    const uint32_t first = xag_.size();
     build(*found);
+    xag_.shareLines(first, andsByLine_);
   }
 
 private:
@@ -53,7 +55,10 @@ private:
           wires[site].push_back(node);
       } else if (fromWires[gate.left.node()] || fromWires[gate.right.node()]) {
         fromWires[node] = true;
-        ands_ += gate.kind == Xag::Kind::And;
+        if (gate.kind == Xag::Kind::And) {
+          ++ands_;
+          ++andsByLine_[gate.line];
+        }
         for (const Literal operand : {gate.left, gate.right})
           if (!fromWires[operand.node()])
             others.insert(operand.node());
@@ -177,6 +182,7 @@ private:
   Xag &xag_;
   size_t rows_ = 1;
   unsigned ands_ = 0;
+  LineWeights andsByLine_;
   std::map<uint32_t, Column> leaves_; // By node.
   std::vector<Literal *> outputs_;    // Those that depend on wires.
   std::map<uint32_t, Literal> sums_;  // By mask of signals.

@@ -2,6 +2,9 @@
 
 #include "compiler/circuit/gate_limit.h"
 
+#include <algorithm>
+#include <span>
+
 namespace wavegate::circuit {
 namespace {
 
@@ -12,7 +15,28 @@ uint64_t keyOf(Literal a, Literal b) {
 
 } // namespace
 
-Literal Xag::addInput() { return append({Kind::Input}); }
+void Xag::shareLines(uint32_t first, const LineWeights &weights) {
+  const std::span<Node> added = std::span(nodes_).subspan(first);
+  double total = 0;
+  for (const auto &[line, weight] : weights)
+    total += weight;
+  if (total == 0)
+    return;
+  const double each =
+      total / std::max<ptrdiff_t>(1, std::ranges::count(added, Kind::And, &Node::kind));
+  auto share = weights.begin();
+  double position = each / 2;
+  for (Node &node : added) {
+    if (node.kind != Kind::And)
+      continue;
+    for (; position >= share->second && std::next(share) != weights.end(); ++share)
+      position -= share->second;
+    node.line = share->first;
+    position += each;
+  }
+}
+
+Literal Xag::addInput() { return append(Kind::Input); }
 
 Literal Xag::makeXor(Literal a, Literal b) {
   const bool inverted = a.inverted() != b.inverted();
@@ -25,7 +49,7 @@ Literal Xag::makeXor(Literal a, Literal b) {
     return (inner.left == low ? inner.right : inner.left).invertedIf(inverted);
   const auto [entry, isNew] = xors_.try_emplace(keyOf(low, high), size());
   if (isNew)
-    append({Kind::Xor, low, high});
+    append(Kind::Xor, low, high);
   return {entry->second, inverted};
 }
 
@@ -40,7 +64,7 @@ Literal Xag::makeAnd(Literal a, Literal b) {
     return *simpler;
   const auto [entry, isNew] = ands_.try_emplace(keyOf(a, b), size());
   if (isNew)
-    return append({Kind::And, a, b});
+    return append(Kind::And, a, b);
   // The four ANDs of two nodes differ only by XORs, so one gate serves them all.
   Literal product(entry->second, false);
   const Node known = nodes_[product.node()];
@@ -76,9 +100,9 @@ Literal Xag::makeMajority(Literal a, Literal b, Literal c) {
   return makeXor(c, makeAnd(first, makeXor(b, c)));
 }
 
-Literal Xag::append(Node node) {
+Literal Xag::append(Kind kind, Literal left, Literal right) {
   requireFewGates(size() + 1);
-  nodes_.push_back(node);
+  nodes_.push_back({kind, line_, left, right});
   return {size() - 1, false};
 }
 

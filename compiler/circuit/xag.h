@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -14,6 +15,9 @@ using plan::Literal;
 constexpr Literal kFalse = Literal::constant(false);
 constexpr Literal kTrue = Literal::constant(true);
 
+/// How much of some work each source line accounts for.
+using LineWeights = std::map<uint32_t, uint64_t>;
+
 /// An XOR-AND graph under construction. Gates fold as they are built, equal gates are built once,
 /// and a node comes after those that it reads. Only AND gates cost anything.
 class Xag {
@@ -22,6 +26,7 @@ public:
 
   struct Node {
     Kind kind = Kind::Constant;
+    uint32_t line : 24 = 0; ///< Of the source. It fits in what would be padding.
     Literal left;
     Literal right;
 
@@ -34,6 +39,11 @@ public:
   [[nodiscard]] const Node &operator[](uint32_t node) const { return nodes_[node]; }
   [[nodiscard]] uint32_t size() const { return nodes_.size(); }
 
+  /// The source line of the gates that are built from now on.
+  void setLine(uint32_t line) { line_ = line; }
+  /// Deals out the ANDs from node `first` on, which stand for the work of several lines.
+  void shareLines(uint32_t first, const LineWeights &weights);
+
   Literal addInput();
   Literal makeXor(Literal a, Literal b);
   Literal makeAnd(Literal a, Literal b);
@@ -43,12 +53,13 @@ public:
   Literal makeMajority(Literal a, Literal b, Literal c);
 
 private:
-  Literal append(Node node);
+  Literal append(Kind kind, Literal left = {}, Literal right = {});
   [[nodiscard]] std::optional<Literal> absorb(Literal a, Literal b) const;
 
   std::vector<Node> nodes_{1};
   llvm::DenseMap<uint64_t, uint32_t> xors_;
   llvm::DenseMap<uint64_t, uint32_t> ands_;
+  uint32_t line_ = 0;
 };
 
 } // namespace wavegate::circuit

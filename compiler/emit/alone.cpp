@@ -10,7 +10,7 @@ using plan::Party;
 
 class OwnWorkFinder {
 public:
-  OwnWorkFinder(const grid::Unit &unit, plan::Plan &plan, LabelBudget &budget)
+  OwnWorkFinder(const grid::Unit &unit, Draft &plan, LabelBudget &budget)
       : unit_(unit), plan_(plan), budget_(budget) {
     for (size_t i = 0; i < plan.stages.size(); ++i) {
       const std::set<size_t> own = plan::storesWrittenBy(plan::wavefrontOf(plan, i));
@@ -97,7 +97,7 @@ private:
   }
 
   const grid::Unit &unit_;
-  plan::Plan &plan_;
+  Draft &plan_;
   LabelBudget &budget_;
   std::set<size_t> readLater_; // By a wavefront other than the one that writes them.
   std::vector<plan::Stage> moved_;
@@ -105,7 +105,7 @@ private:
 
 } // namespace
 
-void separateOwnWork(const grid::Unit &unit, plan::Plan &plan, LabelBudget &budget) {
+void separateOwnWork(const grid::Unit &unit, Draft &plan, LabelBudget &budget) {
   OwnWorkFinder(unit, plan, budget).run();
 }
 

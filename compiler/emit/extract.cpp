@@ -17,8 +17,7 @@ constexpr uint32_t kNoPhase = UINT32_MAX;
 
 class Extractor {
 public:
-  Extractor(Netlist &netlist, size_t phases, const std::vector<plan::Bounds> &domain,
-            plan::Plan &plan)
+  Extractor(Netlist &netlist, size_t phases, const std::vector<plan::Bounds> &domain, Draft &plan)
       : netlist_(netlist), domain_(domain), plan_(plan), phases_(phases),
         phaseOf_(netlist.xag.size(), kNoPhase), copyOf_(netlist.xag.size()) {}
 
@@ -100,9 +99,12 @@ private:
     const auto copy = [&](Literal literal) {
       return copyOf_[literal.node()].invertedIf(literal.inverted());
     };
+    std::vector<uint32_t> lines;
     for (const uint32_t node : phase.gates) {
       const circuit::Xag::Node &gate = netlist_.xag[node];
       copyOf_[node] = result.addGate(gate.gateKind(), copy(gate.left), copy(gate.right));
+      if (plan_.tracesLines)
+        lines.resize(result.gates.size(), gate.line);
     }
 
     site.reset();
@@ -113,7 +115,8 @@ private:
     for (const Literal value : netlist_.callResults)
       if (std::ranges::binary_search(phase.gates, value.node()))
         slots.callResults.push_back(copy(value).node() - result.firstGateNode());
-    slots.circuit = addCircuit(plan_, circuit::rewrite(result, slots.callResults));
+    result = circuit::rewrite(result, slots.callResults, lines);
+    slots.circuit = addCircuit(plan_, std::move(result), std::move(lines));
     return slots;
   }
 
@@ -131,7 +134,7 @@ private:
 
   Netlist &netlist_;
   const std::vector<plan::Bounds> &domain_;
-  plan::Plan &plan_;
+  Draft &plan_;
   std::vector<Phase> phases_;
   std::vector<uint32_t> phaseOf_; // The latest phase that has the node, as a gate or an input.
   std::vector<Literal> copyOf_;
@@ -141,15 +144,17 @@ private:
 
 std::vector<std::optional<plan::SlotClass>> extractPhases(Netlist &netlist, size_t phases,
                                                           const std::vector<plan::Bounds> &domain,
-                                                          plan::Plan &plan) {
+                                                          Draft &plan) {
   return Extractor(netlist, phases, domain, plan).run();
 }
 
-size_t addCircuit(plan::Plan &plan, plan::Circuit circuit) {
-  const size_t number = std::ranges::find(plan.circuits, circuit) - plan.circuits.begin();
-  if (number == plan.circuits.size())
-    plan.circuits.push_back(std::move(circuit));
-  return number;
+size_t addCircuit(Draft &plan, plan::Circuit circuit, std::vector<uint32_t> lines) {
+  for (size_t number = 0; number < plan.circuits.size(); ++number)
+    if (plan.circuits[number] == circuit && plan.gateLines[number] == lines)
+      return number;
+  plan.circuits.push_back(std::move(circuit));
+  plan.gateLines.push_back(std::move(lines));
+  return plan.circuits.size() - 1;
 }
 
 } // namespace wavegate::emit

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/circuit/netlist.h"
-#include "runtime/plan/plan.h"
+#include "compiler/emit/draft.h"
 
 namespace wavegate::emit {
 
@@ -11,9 +11,9 @@ namespace wavegate::emit {
 /// are left open.
 [[nodiscard]] std::vector<std::optional<plan::SlotClass>>
 extractPhases(circuit::Netlist &netlist, size_t phases, const std::vector<plan::Bounds> &domain,
-              plan::Plan &plan);
+              Draft &plan);
 
 /// The number of an equal circuit in `plan`, after adding it if need be.
-size_t addCircuit(plan::Plan &plan, plan::Circuit circuit);
+size_t addCircuit(Draft &plan, plan::Circuit circuit, std::vector<uint32_t> lines);
 
 } // namespace wavegate::emit

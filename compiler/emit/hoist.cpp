@@ -20,7 +20,7 @@ void addOrMerge(plan::Stage &stage, plan::SlotClass slots) {
 }
 
 /// Takes the free gates out of a stage, and returns them as a stage that may have no classes.
-plan::Stage hoistFrom(plan::Plan &plan, plan::Stage &stage, const std::set<size_t> &recurrent) {
+plan::Stage hoistFrom(Draft &plan, plan::Stage &stage, const std::set<size_t> &recurrent) {
   plan::Stage ahead{.name = stage.name + ".ahead",
                     .indices = stage.indices,
                     .domain = stage.domain,
@@ -48,7 +48,7 @@ plan::Stage hoistFrom(plan::Plan &plan, plan::Stage &stage, const std::set<size_
   return ahead;
 }
 
-void appendHoisted(plan::Plan &plan, std::span<plan::Stage> wavefront,
+void appendHoisted(Draft &plan, std::span<plan::Stage> wavefront,
                    std::vector<plan::Stage> &stages) {
   const std::set<size_t> recurrent = plan::storesWrittenBy(wavefront);
   const auto readsRecurrent = [&](const plan::SlotClass &slots) {
@@ -71,7 +71,7 @@ void appendHoisted(plan::Plan &plan, std::span<plan::Stage> wavefront,
 
 } // namespace
 
-void hoistAcrossSlices(plan::Plan &plan) {
+void hoistAcrossSlices(Draft &plan) {
   forEachWavefront(plan, [&](std::span<plan::Stage> wavefront, std::vector<plan::Stage> &stages) {
     appendHoisted(plan, wavefront, stages);
   });

@@ -10,7 +10,7 @@ namespace {
 
 class InvariantHoister {
 public:
-  InvariantHoister(const grid::Unit &unit, plan::Plan &plan, std::set<size_t> recurrent,
+  InvariantHoister(const grid::Unit &unit, Draft &plan, std::set<size_t> recurrent,
                    std::vector<plan::Stage> &stages, LabelBudget &budget)
       : unit_(unit), plan_(plan), recurrent_(std::move(recurrent)), stages_(stages),
         budget_(budget) {}
@@ -85,7 +85,8 @@ private:
     const size_t bits = handover.nodes.size();
     auto twin = llvm::find_if(added, [&](const plan::Stage &other) {
       const plan::SlotClass &theirs = other.classes[0];
-      return other.indices == home.indices && theirs.circuit == part.circuit &&
+      return other.indices == home.indices &&
+             plan_.circuits[theirs.circuit] == plan_.circuits[part.circuit] &&
              theirs.reads == part.reads && theirs.publics == part.publics;
     });
     if (twin == added.end()) {
@@ -107,7 +108,7 @@ private:
   }
 
   const grid::Unit &unit_;
-  plan::Plan &plan_;
+  Draft &plan_;
   std::set<size_t> recurrent_;
   std::vector<plan::Stage> &stages_;
   LabelBudget &budget_;
@@ -115,7 +116,7 @@ private:
 
 } // namespace
 
-void hoistInvariants(const grid::Unit &unit, plan::Plan &plan, LabelBudget &budget) {
+void hoistInvariants(const grid::Unit &unit, Draft &plan, LabelBudget &budget) {
   forEachWavefront(plan, [&](std::span<plan::Stage> wavefront, std::vector<plan::Stage> &stages) {
     InvariantHoister hoister(unit, plan, plan::storesWrittenBy(wavefront), stages, budget);
     for (plan::Stage &stage : wavefront)

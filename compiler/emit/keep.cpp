@@ -50,7 +50,7 @@ unsigned chooseWidening(std::span<plan::Access *const> reads, const plan::Plan &
   return best.second;
 }
 
-plan::SlotClass makeCopier(plan::Plan &plan, const plan::Stage &stage, size_t store, const Box &box,
+plan::SlotClass makeCopier(Draft &plan, const plan::Stage &stage, size_t store, const Box &box,
                            std::span<plan::Access *const> reads, size_t ordinal) {
   std::set<uint32_t> wanted;
   for (plan::Access *read : reads) {
@@ -84,13 +84,13 @@ plan::SlotClass makeCopier(plan::Plan &plan, const plan::Stage &stage, size_t st
   return {.name = fmt::format("keep{}", ordinal),
           .region = std::move(region),
           .lag = lag,
-          .circuit = addCircuit(plan, std::move(copy)),
+          .circuit = addCircuit(plan, std::move(copy), {}),
           .reads = {{store, own, bits}},
           .writes = {{plan.stores.size() - 1, own, bits}}};
 }
 
 template <typename Visitor>
-void forEachAccess(plan::Plan &plan, Visitor visit) {
+void forEachAccess(Draft &plan, Visitor visit) {
   for (plan::Stage &stage : plan.stages)
     for (plan::SlotClass &slots : stage.classes)
       for (auto *accesses : {&slots.reads, &slots.writes})
@@ -100,7 +100,7 @@ void forEachAccess(plan::Plan &plan, Visitor visit) {
 
 } // namespace
 
-void keepResults(plan::Plan &plan) {
+void keepResults(Draft &plan) {
   std::map<size_t, plan::Stage *> writers;
   for (plan::Stage &stage : plan.stages)
     for (const plan::SlotClass &slots : stage.classes)
@@ -135,20 +135,23 @@ void keepResults(plan::Plan &plan) {
     stage->classes.insert(stage->classes.end(), added.begin(), added.end());
 }
 
-void removeUnusedCircuits(plan::Plan &plan) {
+void removeUnusedCircuits(Draft &plan) {
   std::vector<plan::Circuit> old = std::exchange(plan.circuits, {});
+  std::vector<std::vector<uint32_t>> oldLines = std::exchange(plan.gateLines, {});
   std::map<size_t, size_t> renumbered;
   for (plan::Stage &stage : plan.stages) {
     for (plan::SlotClass &slots : stage.classes) {
       const auto [entry, isNew] = renumbered.try_emplace(slots.circuit, plan.circuits.size());
-      if (isNew)
+      if (isNew) {
         plan.circuits.push_back(std::move(old[slots.circuit]));
+        plan.gateLines.push_back(std::move(oldLines[slots.circuit]));
+      }
       slots.circuit = entry->second;
     }
   }
 }
 
-void removeUnusedStores(plan::Plan &plan) {
+void removeUnusedStores(Draft &plan) {
   std::vector<bool> used(plan::storeCount(plan.inputs) + plan::storeCount(plan.outputs), true);
   used.resize(plan.stores.size());
   forEachAccess(plan, [&](plan::Stage &, plan::Access &access) { used[access.store] = true; });

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "runtime/plan/plan.h"
+#include "compiler/emit/draft.h"
 
 namespace wavegate::emit {
 
 /// A wavefront keeps only its latest slices. This finds what later ones read of it, and adds
 /// classes that copy those positions, rows or planes to lasting stores as the wavefront passes.
-void keepResults(plan::Plan &plan);
+void keepResults(Draft &plan);
 
-void removeUnusedCircuits(plan::Plan &plan);
+void removeUnusedCircuits(Draft &plan);
 /// Removes the stores that nothing reads or writes, other than the inputs and outputs.
-void removeUnusedStores(plan::Plan &plan);
+void removeUnusedStores(Draft &plan);
 
 } // namespace wavegate::emit

@@ -13,9 +13,8 @@ using plan::Literal;
 
 /// The gates of a class that lead to `outputs`, short of the nodes `given`, which it reads from
 /// `source` instead. Its writes are left open.
-plan::SlotClass partOf(plan::Plan &plan, const plan::SlotClass &whole,
-                       std::span<const Literal> outputs, std::span<const uint32_t> given,
-                       const plan::Access &source) {
+plan::SlotClass partOf(Draft &plan, const plan::SlotClass &whole, std::span<const Literal> outputs,
+                       std::span<const uint32_t> given, const plan::Access &source) {
   const Circuit &circuit = plan.circuits[whole.circuit];
   const uint32_t firstGate = circuit.firstGateNode();
   std::vector<bool> needed(circuit.nodeCount());
@@ -55,14 +54,18 @@ plan::SlotClass partOf(plan::Plan &plan, const plan::SlotClass &whole,
   const auto copy = [&](Literal literal) {
     return copies[literal.node()].invertedIf(literal.inverted());
   };
-  for (; node < circuit.nodeCount(); ++node)
+  std::vector<uint32_t> lines;
+  for (; node < circuit.nodeCount(); ++node) {
     if (const plan::Gate &gate = circuit.gates[node - firstGate]; needed[node])
       copies[node] = result.addGate(gate.kind, copy(gate.left), copy(gate.right));
+    if (plan.tracesLines)
+      lines.resize(result.gates.size(), plan.gateLines[whole.circuit][node - firstGate]);
+  }
   std::ranges::transform(outputs, std::back_inserter(result.outputs), copy);
   for (const uint32_t gate : whole.callResults)
     if (needed[firstGate + gate])
       part.callResults.push_back(copies[firstGate + gate].node() - result.firstGateNode());
-  part.circuit = addCircuit(plan, std::move(result));
+  part.circuit = addCircuit(plan, std::move(result), std::move(lines));
   return part;
 }
 
@@ -108,7 +111,7 @@ Handover findHandover(const plan::Plan &plan, const plan::SlotClass &slots,
   return handover;
 }
 
-plan::SlotClass partBefore(plan::Plan &plan, const plan::SlotClass &slots,
+plan::SlotClass partBefore(Draft &plan, const plan::SlotClass &slots,
                            std::span<const uint32_t> nodes) {
   std::vector<Literal> values;
   values.reserve(nodes.size());
@@ -117,7 +120,7 @@ plan::SlotClass partBefore(plan::Plan &plan, const plan::SlotClass &slots,
   return partOf(plan, slots, values, {}, {});
 }
 
-void keepPartAfter(plan::Plan &plan, plan::SlotClass &slots, std::span<const uint32_t> nodes,
+void keepPartAfter(Draft &plan, plan::SlotClass &slots, std::span<const uint32_t> nodes,
                    const plan::Access &source) {
   const std::vector<Literal> outputs = plan.circuits[slots.circuit].outputs;
   plan::SlotClass rest = partOf(plan, slots, outputs, nodes, source);
@@ -131,7 +134,7 @@ plan::Access lowBitsOf(size_t store, std::vector<plan::Formula> position, size_t
   return access;
 }
 
-void forEachWavefront(plan::Plan &plan, WavefrontVisitor visit) {
+void forEachWavefront(Draft &plan, WavefrontVisitor visit) {
   std::vector<plan::Stage> stages;
   for (size_t first = 0; first < plan.stages.size();) {
     const size_t count = plan::wavefrontOf(plan, first).size();

@@ -1,6 +1,7 @@
 // Cuts a class in two: gates that move to an earlier stage, and the rest, which read their results.
 #pragma once
 
+#include "compiler/emit/draft.h"
 #include "compiler/grid/ir.h"
 
 namespace wavegate::emit {
@@ -19,10 +20,10 @@ findHandover(const plan::Plan &plan, const plan::SlotClass &slots,
              llvm::function_ref<bool(const plan::Formula &)> publicMoves = {});
 
 /// A class that computes `nodes`. Its writes are left open.
-[[nodiscard]] plan::SlotClass partBefore(plan::Plan &plan, const plan::SlotClass &slots,
+[[nodiscard]] plan::SlotClass partBefore(Draft &plan, const plan::SlotClass &slots,
                                          std::span<const uint32_t> nodes);
 /// Has the class read `nodes` from `source`.
-void keepPartAfter(plan::Plan &plan, plan::SlotClass &slots, std::span<const uint32_t> nodes,
+void keepPartAfter(Draft &plan, plan::SlotClass &slots, std::span<const uint32_t> nodes,
                    const plan::Access &source);
 
 [[nodiscard]] plan::Access lowBitsOf(size_t store, std::vector<plan::Formula> position,
@@ -32,7 +33,7 @@ void keepPartAfter(plan::Plan &plan, plan::SlotClass &slots, std::span<const uin
 using WavefrontVisitor =
     llvm::function_ref<void(std::span<plan::Stage>, std::vector<plan::Stage> &)>;
 /// That list then replaces the plan's stages.
-void forEachWavefront(plan::Plan &plan, WavefrontVisitor visit);
+void forEachWavefront(Draft &plan, WavefrontVisitor visit);
 
 /// Roughly, at the largest sizes.
 [[nodiscard]] double estimateSlots(const grid::Unit &unit, const plan::Stage &stage,

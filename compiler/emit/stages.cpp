@@ -12,7 +12,7 @@ namespace {
 
 class StageBuilder {
 public:
-  StageBuilder(const grid::Unit &unit, const grid::Ranges &entry, plan::Plan &plan)
+  StageBuilder(const grid::Unit &unit, const grid::Ranges &entry, Draft &plan)
       : unit_(unit), plan_(plan) {
     netlists_.push_back(circuit::blastEntry(unit, *unit.entry, entry));
     for (const size_t number : unit.gridsOf(*unit.entry)) {
@@ -127,14 +127,14 @@ private:
   }
 
   const grid::Unit &unit_;
-  plan::Plan &plan_;
+  Draft &plan_;
   std::vector<circuit::Netlist> netlists_; // The entry function's comes first.
   std::map<const grid::SlotClass *, size_t> netlistOf_;
 };
 
 } // namespace
 
-void addStages(const grid::Unit &unit, const grid::Ranges &entry, bool searches, plan::Plan &plan) {
+void addStages(const grid::Unit &unit, const grid::Ranges &entry, bool searches, Draft &plan) {
   StageBuilder builder(unit, entry, plan);
   if (searches)
     builder.search();

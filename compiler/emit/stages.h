@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/emit/draft.h"
 #include "compiler/grid/ranges.h"
 
 namespace wavegate::emit {
@@ -7,6 +8,6 @@ namespace wavegate::emit {
 /// Turns a unit's functions into gates, and adds whatever reaches an output to `plan`: the code
 /// before each wavefront, the wavefront, and last the code after all of them. `searches` has it
 /// look for smaller circuits of tables and small slots.
-void addStages(const grid::Unit &unit, const grid::Ranges &entry, bool searches, plan::Plan &plan);
+void addStages(const grid::Unit &unit, const grid::Ranges &entry, bool searches, Draft &plan);
 
 } // namespace wavegate::emit

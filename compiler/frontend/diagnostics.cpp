@@ -72,9 +72,8 @@ struct Diagnostics::State {
   [[nodiscard]] std::string_view source(SourceRange range) const {
     return sources.getMemoryBuffer(range.source)->getBuffer();
   }
-  [[nodiscard]] std::pair<unsigned, unsigned> lineAndColumn(SourceRange range) const {
-    return sources.getLineAndColumn(llvm::SMLoc::getFromPointer(source(range).data() + range.begin),
-                                    range.source);
+  [[nodiscard]] llvm::SMLoc start(SourceRange range) const {
+    return llvm::SMLoc::getFromPointer(source(range).data() + range.begin);
   }
   bool isNew(SourceRange range, std::string_view message) {
     return seen.emplace(range.source, range.begin, message).second;
@@ -86,7 +85,7 @@ struct Diagnostics::State {
       text += fmt::format("{}: {}\n", severity, message);
       return;
     }
-    const auto [line, column] = lineAndColumn(range);
+    const auto [line, column] = sources.getLineAndColumn(start(range), range.source);
     text += fmt::format("{}:{}:{}: {}: {}\n{}",
                         sources.getMemoryBuffer(range.source)->getBufferIdentifier().str(), line,
                         column, severity, message, excerpt(source(range), range));
@@ -106,7 +105,11 @@ std::string_view Diagnostics::sourceText(SourceRange range) const {
 }
 
 unsigned Diagnostics::lineOf(SourceRange range) const {
-  return range.source == 0 ? 0 : state_->lineAndColumn(range).first;
+  if (range.source == 0)
+    return 0;
+  // Lowering asks at each statement, and finding the column too would scan a long line.
+  return state_->sources.getBufferInfo(range.source)
+      .getLineNumber(state_->start(range).getPointer());
 }
 
 Diagnostics &Diagnostics::error(SourceRange range, std::string_view message) {

@@ -5,6 +5,7 @@
 
 #include "compiler/frontend/diagnostics.h"
 #include "compiler/grid/region.h"
+#include "compiler/grid/source_lines.h"
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
@@ -139,6 +140,7 @@ struct Role {
 struct Unit {
   llvm::LLVMContext context;
   llvm::Module module{"wavegate", context};
+  SourceLines lines{context};
   llvm::Function *entry = nullptr;
   std::vector<plan::Size> sizes;
   std::vector<llvm::Function *> sizeFunctions;

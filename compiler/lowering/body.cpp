@@ -112,11 +112,18 @@ Value *Body::copy(const Value *value, llvm::function_ref<Value *(const Value *)>
     return function->getArg(index->getArgNo());
   if (const llvm::APInt *number = Integers::known(value))
     return integers.constant(*number);
+  const AtLine original(*this, grid::lineOf(value));
   llvm::Instruction *result = llvm::cast<llvm::Instruction>(value)->clone();
   for (llvm::Use &use : result->operands())
     if (use->getType()->isIntegerTy())
       use = integers.resize(operand(use), Integers::widthOf(use));
   return integers.builder().Insert(result);
+}
+
+AtLine::AtLine(Body &body, uint32_t line)
+    : builder_(body.integers.builder()), before_(builder_.getCurrentDebugLocation()) {
+  if (line != 0)
+    builder_.SetCurrentDebugLocation(body.unit.lines.location(line));
 }
 
 } // namespace wavegate::lowering

@@ -39,4 +39,17 @@ struct Body {
   std::vector<grid::Narrowing> narrowings;
 };
 
+/// While it lives, what is added to a function counts at this line. Line 0 changes nothing.
+class AtLine {
+public:
+  AtLine(Body &body, uint32_t line);
+  AtLine(const AtLine &) = delete;
+  AtLine &operator=(const AtLine &) = delete;
+  ~AtLine() { builder_.SetCurrentDebugLocation(std::move(before_)); }
+
+private:
+  llvm::IRBuilder<> &builder_;
+  llvm::DebugLoc before_;
+};
+
 } // namespace wavegate::lowering

@@ -65,6 +65,8 @@ void GridBuilder::addClasses(const grid::Region &region, SlotCode code) {
     SlotState state = setting_;
     state.maySplit = classes.size() + pending.size() + 1 < kMaxClasses;
     Body body(unit_, "", part, grid().indices);
+    body.integers.builder().SetCurrentDebugLocation(
+        outside_.integers().builder().getCurrentDebugLocation());
     Frame frame = outside_.frame();
     Lowerer inside(outside_.context(), body, &state, &frame);
     try {

@@ -147,6 +147,7 @@ void Lowerer::runSlots(const frontend::Grid &source, size_t first, std::string &
            "end the grid with a slot that has no 'when'");
   }
   const frontend::Slot &slot = source.slots[first];
+  const AtLine here(body_, lineOf(slot.range));
   Value *applies = slot.when ? condition(*slot.when) : integers_.constant(-1);
   if (slot.when)
     requirePublic(applies, *slot.when, "a slot's 'when'",

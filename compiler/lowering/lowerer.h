@@ -147,6 +147,8 @@ private:
   void runSide(const Side &side, Code code);
 
   // statements.cpp
+  /// 0 in an imported file, whose code counts at the line that calls it.
+  [[nodiscard]] uint32_t lineOf(frontend::SourceRange where) const;
   void run(const Stmt &stmt);
   [[noreturn]] void rejectAsTooLong(const Stmt &stmt);
   void runUnchecked(const Stmt &stmt);

@@ -44,6 +44,7 @@ void Lowerer::lowerEntry() {
            "give the parties less");
   if (const Stmt *stmt = findTooLong(context_.program))
     rejectAsTooLong(*stmt);
+  const AtLine start(body_, lineOf(context_.program.name.range));
   Frame frame = makeFrame(entry);
   frame_ = &frame;
   if (context_.input != nullptr)
@@ -78,7 +79,13 @@ void Lowerer::requirePublic(Value *value, const Expr &expr, std::string_view wha
   reject(expr.range, fmt::format("{} depends on {}", what, secret), remedy);
 }
 
+uint32_t Lowerer::lineOf(frontend::SourceRange where) const {
+  return where.source == context_.program.name.range.source ? context_.diagnostics.lineOf(where)
+                                                            : 0;
+}
+
 void Lowerer::run(const Stmt &stmt) {
+  const AtLine here(body_, lineOf(stmt.range));
   try {
     if (++context_.steps > kMaxUnrolled)
       throw TooLong();

@@ -41,6 +41,7 @@ public:
   }
 
   void run() {
+    const lowering::AtLine start(body_, grid::lineOf(&source_.front().back()));
     // A value that is both stored and used further takes the form that its store wants.
     llvm::DenseMap<const llvm::Value *, int64_t> stored;
     for (const Instruction &instruction : source_.front())
@@ -51,8 +52,7 @@ public:
         split(&instruction, found->second);
     for (const Instruction &instruction : source_.front()) {
       if (const Bias *bias = biasOf(instruction, grid::Role::Kind::Write))
-        body_.write(bias->store, less(split(instruction.getOperand(0), bias->least), bias->least),
-                    {});
+        body_.write(bias->store, valueLess(instruction.getOperand(0), bias->least), {});
       else if (instruction.getType()->isVoidTy())
         copy(&instruction);
     }
@@ -68,6 +68,7 @@ private:
   struct Term {
     llvm::WeakTrackingVH base;
     int64_t constant = 0;
+    uint32_t line = 0; ///< For an arm of an extreme: that of the comparison which takes it in.
   };
 
   [[nodiscard]] const Bias *biasOf(const Instruction &access, grid::Role::Kind kind) const {
@@ -97,9 +98,13 @@ private:
                : integers_.apply(Op::Add, term.base, integers_.constant(term.constant - constant));
   }
 
+  llvm::Value *valueLess(const llvm::Value *value, int64_t constant) {
+    const lowering::AtLine here(body_, grid::lineOf(value));
+    return less(split(value, constant), constant);
+  }
+
   llvm::Value *copy(const llvm::Value *value) {
-    return body_.copy(value,
-                      [&](const llvm::Value *operand) { return less(split(operand, 0), 0); });
+    return body_.copy(value, [&](const llvm::Value *operand) { return valueLess(operand, 0); });
   }
 
   /// The first user of a value says which constant would suit it.
@@ -109,6 +114,7 @@ private:
     if (const std::optional<int64_t> number = asConstant(value))
       return {integers_.constant(*number - wanted), wanted};
     if (!terms_.contains(value)) {
+      const lowering::AtLine here(body_, grid::lineOf(value));
       Term term = compute(value, wanted);
       if (!llvm::isIntN(kMaxConstantBits, term.constant))
         term = {less(term, 0)};
@@ -133,7 +139,7 @@ private:
       return sum(*instruction, wanted);
     if (const std::optional<grid::Extreme> extreme = ranges_.asExactExtreme(value)) {
       std::vector<const llvm::Value *> arms;
-      gatherArms(*extreme, arms);
+      gatherArms(*extreme, grid::lineOf(value), grid::lineOf(value), arms);
       return extremeOf(withoutLosers(arms, extreme->isGreatest),
                        extreme->isGreatest ? Op::Max : Op::Min, wanted);
     }
@@ -165,8 +171,11 @@ private:
             left.constant + sign * right.constant};
   }
 
-  void gatherArms(const grid::Extreme &extreme, std::vector<const llvm::Value *> &arms) const {
+  /// The first arm is taken in by the extreme around this one, and the second by this one.
+  void gatherArms(const grid::Extreme &extreme, uint32_t outerLine, uint32_t ownLine,
+                  std::vector<const llvm::Value *> &arms) {
     for (const llvm::Value *operand : extreme.operands) {
+      const uint32_t line = std::exchange(outerLine, ownLine);
       const llvm::Value *arm = ranges_.withoutExactCasts(operand);
       const std::optional<grid::Extreme> inner = ranges_.asExactExtreme(arm);
       // A choice on a comparison uses each arm twice.
@@ -174,9 +183,9 @@ private:
       if (inner && inner->isGreatest == extreme.isGreatest && !terms_.contains(arm) &&
           !arm->hasNUsesOrMore(uses + 1) && !operand->hasNUsesOrMore(uses + 1) &&
           arms.size() < kMaxArms)
-        gatherArms(*inner, arms);
+        gatherArms(*inner, line, grid::lineOf(arm), arms);
       else
-        arms.push_back(arm);
+        armLines_[arms.emplace_back(arm)] = line;
     }
   }
 
@@ -233,7 +242,10 @@ private:
     std::vector<Term> groups; // One for each constant.
     std::vector<Term> limits;
     while (!arms.empty()) {
-      const Term term = takeGroup(arms, op, wanted);
+      const uint32_t line = armLines_.lookup(arms[0]);
+      const lowering::AtLine here(body_, line);
+      Term term = takeGroup(arms, op, wanted);
+      term.line = line;
       const auto group = std::ranges::find(groups, term.constant, &Term::constant);
       if (Integers::known(term.base) != nullptr)
         limits.push_back(term);
@@ -247,8 +259,10 @@ private:
     // A limit comes early, as it often spares the others a sign bit.
     llvm::append_range(limits, groups);
     llvm::Value *best = less(limits[0], constant);
-    for (const Term &term : llvm::drop_begin(limits))
+    for (const Term &term : llvm::drop_begin(limits)) {
+      const lowering::AtLine here(body_, term.line);
       best = integers_.apply(op, best, less(term, constant));
+    }
     return {best, constant};
   }
 
@@ -270,6 +284,7 @@ private:
   grid::PublicValues publics_;
   llvm::DenseSet<const llvm::Value *> fromWires_;
   llvm::DenseMap<const llvm::Value *, Term> terms_;
+  llvm::DenseMap<const llvm::Value *, uint32_t> armLines_;
 };
 
 bool invitesAlgebra(const llvm::Function &function) {

@@ -15,13 +15,14 @@ public:
       : owner_(owner), number_(slots), source_(owner.grid_.classes[slots]),
         facts_(owner.facts_[slots]), body_(owner.unit_, "", region, owner.grid_.indices),
         integers_(body_.integers), result_{source_.name, region, body_.function},
-        values_(facts_.code.steps.size()) {}
+        values_(facts_.code.steps.size()), start_(body_, lineOfGrid()) {}
 
   grid::SlotClass recurrence() && {
     for (const auto &[link, store] : owner_.stores_) {
       if (!owner_.links_.required().contains({number_, link}))
         continue;
       const auto [head, tail] = owner_.links_.ends(link);
+      const lowering::AtLine here(body_, lineOfLevel(head));
       llvm::Value *own = valueOf(facts_.code.results[head]);
       llvm::Value *other =
           tail == 0 ? valueOf(facts_.code.results[0]) : sumOf(*owner_.routes_[number_][tail]);
@@ -48,14 +49,23 @@ public:
     const std::optional<plan::Affine> &form =
         window.publicValue(number_, window.cell(stretch.from));
     llvm::Value *earlier = form ? body_.valueOf(*form) : read(window.levels()[0], stretch.from);
-    for (size_t level = 0; level < stretch.routes.size(); ++level)
+    for (size_t level = 0; level < stretch.routes.size(); ++level) {
+      const lowering::AtLine here(body_, lineOfLevel(level));
       if (stretch.routes[level])
         body_.write(window.levels()[level],
                     integers_.apply(Op::Add, earlier, sumOf(*stretch.routes[level])), {});
+    }
     return finish();
   }
 
 private:
+  [[nodiscard]] uint32_t lineOfGrid() const { return grid::lineOf(&source_.body->front().back()); }
+
+  /// Its differences, and their sums, count at the statement that gives a level its value.
+  [[nodiscard]] uint32_t lineOfLevel(size_t level) const {
+    return facts_.code.steps[facts_.code.results[level]].line;
+  }
+
   grid::SlotClass finish() {
     integers_.builder().CreateRetVoid();
     lowering::optimize(*body_.function);
@@ -100,6 +110,7 @@ private:
   }
 
   llvm::Value *compute(const Step &step) {
+    const lowering::AtLine here(body_, step.line);
     const auto binary = [&](Op op) {
       llvm::Value *left = valueOf(step.operands[0]);
       return integers_.apply(op, left, valueOf(step.operands[1]));
@@ -147,6 +158,7 @@ private:
   grid::SlotClass result_;
   std::vector<llvm::Value *> values_; // By step.
   llvm::DenseMap<const llvm::Value *, llvm::Value *> copies_;
+  lowering::AtLine start_;
 };
 
 DifferenceSlots::DifferenceSlots(grid::Unit &unit, size_t grid, const Window &window,

@@ -3,6 +3,7 @@
 #include "compiler/simplify/zone.h"
 
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace wavegate::simplify {
 namespace {
@@ -126,6 +127,7 @@ private:
   size_t add(Step step) {
     if (step.source != nullptr)
       step.range = toInterval(class_.ranges().of(step.source));
+    step.line = step.source != nullptr ? grid::lineOf(step.source) : line_;
     code_.steps.push_back(std::move(step));
     return code_.steps.size() - 1;
   }
@@ -151,6 +153,7 @@ private:
   size_t levelOf(const Value *value) {
     if (const auto known = levelSteps_.find(value); known != levelSteps_.end())
       return known->second;
+    const llvm::SaveAndRestore here(line_, grid::lineOf(value));
     const size_t step = translate(value);
     return levelSteps_[value] = step;
   }
@@ -222,6 +225,7 @@ private:
   ValueSet measured_; // Numbers that levels affect.
   llvm::DenseMap<const Value *, size_t> levelSteps_;
   llvm::DenseMap<const Value *, size_t> numberSteps_;
+  uint32_t line_ = 0; // Of the level that is being translated.
   LevelCode code_;
 };
 

@@ -31,6 +31,7 @@ struct Step {
   plan::Affine form;
   const llvm::Value *source = nullptr; ///< Null for the comparison within a min or max.
   plan::Interval range;                ///< Of a number.
+  uint32_t line = 0;                   ///< Of the code that it stands for.
 };
 
 struct LevelCode {
