@@ -53,6 +53,12 @@ public:
     return tables;
   }
 
+  std::shared_ptr<const compiler::Trace> trace(const Sizes &sizes) override {
+    auto result = std::make_shared<compiler::Trace>();
+    onLargeStack([&] { *result = compiler::trace(check(sizes), diagnostics_, effort_); });
+    return result;
+  }
+
   [[nodiscard]] std::string warnings() const override { return diagnostics_.text(); }
 
 private:

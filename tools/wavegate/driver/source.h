@@ -9,6 +9,10 @@
 #include <filesystem>
 #include <memory>
 
+namespace wavegate::compiler {
+struct Trace;
+}
+
 namespace wavegate::driver {
 
 struct SourceOptions {
@@ -77,6 +81,10 @@ public:
   /// Computed in the clear. Fails likewise.
   [[nodiscard]] virtual std::vector<GridTable> tabulate(const Sizes &sizes,
                                                         const GridQuery &query) = 0;
+  /// Where a program's gates come from; null for a plan or a circuit. Fails as compile() does.
+  [[nodiscard]] virtual std::shared_ptr<const compiler::Trace> trace(const Sizes & /*sizes*/) {
+    return nullptr;
+  }
   /// The compiler's warnings so far, as whole lines.
   [[nodiscard]] virtual std::string warnings() const { return {}; }
 
