@@ -1,0 +1,96 @@
+#include "tools/wavegate/page/parts.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace wavegate::page {
+namespace {
+
+constexpr size_t kMaxListedReads = 10;
+constexpr size_t kMaxDrawnOffsets = 8;
+constexpr double kBoxHeight = 26;
+constexpr double kBoxGap = 26;
+
+using Offset = std::vector<int64_t>;
+
+/// Such as "i-1, j".
+std::string nameOfOffset(const plan::Stage &stage, const Offset &offset) {
+  std::string name;
+  for (size_t i = 0; i < offset.size(); ++i)
+    name += (i == 0 ? "" : ", ") + stage.indices[i] +
+            (offset[i] == 0 ? "" : fmt::format("{:+}", offset[i]));
+  return name;
+}
+
+/// A box for the slot and for each offset, in the order of the grid but not to its scale. The first
+/// of several indices runs down, and the others across.
+Html drawStencil(const plan::Stage &stage, std::set<Offset> offsets) {
+  const Offset own(stage.indices.size());
+  offsets.insert(own);
+  const auto rowOf = [&](const Offset &offset) { return own.size() > 1 ? offset[0] : 0; };
+  const auto columnOf = [&](const Offset &offset) {
+    return Offset(offset.begin() + (own.size() > 1), offset.end());
+  };
+  std::set<int64_t> rows;
+  std::set<Offset> columns;
+  double width = 0;
+  for (const Offset &offset : offsets) {
+    rows.insert(rowOf(offset));
+    columns.insert(columnOf(offset));
+    width = std::max(width, 16 + 6.0 * nameOfOffset(stage, offset).size());
+  }
+  const auto centreOf = [&](const Offset &offset) {
+    return std::pair(
+        std::distance(columns.begin(), columns.find(columnOf(offset))) * (width + kBoxGap) +
+            width / 2,
+        std::distance(rows.begin(), rows.find(rowOf(offset))) * (kBoxHeight + kBoxGap) +
+            kBoxHeight / 2);
+  };
+
+  const auto [ownX, ownY] = centreOf(own);
+  Html arrows;
+  Html boxes;
+  for (const Offset &offset : offsets) {
+    const auto [x, y] = centreOf(offset);
+    boxes += html(R"(<g class="{}"><rect x="{:.0f}" y="{:.0f}" width="{:.0f}" height="{}" rx="5"/>)"
+                  R"(<text x="{:.0f}" y="{:.0f}">{}</text></g>)",
+                  offset == own ? "own" : "read", x - width / 2, y - kBoxHeight / 2, width,
+                  kBoxHeight, x, y + 4, nameOfOffset(stage, offset));
+    if (offset == own)
+      continue;
+    const double length = std::hypot(x - ownX, y - ownY);
+    const double tip = 2 + length / std::max(std::abs(x - ownX) / (width / 2),
+                                             std::abs(y - ownY) / (kBoxHeight / 2));
+    arrows += html(R"svg(<path transform="translate({:.0f} {:.0f}) rotate({:.1f})" )svg"
+                   R"(d="M{:.0f} 0H{:.0f}l7 -3v6l-7 -3"/>)",
+                   ownX, ownY, std::atan2(y - ownY, x - ownX) * 180 / M_PI, length, tip);
+  }
+  const double total = columns.size() * (width + kBoxGap) - kBoxGap + 2;
+  return html(R"(<svg class="stencil" role="img" aria-label="The positions that a slot reads" )"
+              R"(viewBox="-1 -1 {:.0f} {:.0f}" width="{:.0f}">{}{}</svg>)",
+              total, rows.size() * (kBoxHeight + kBoxGap) - kBoxGap + 2, total, arrows, boxes);
+}
+
+} // namespace
+
+Html drawDependences(const plan::Stage &stage, const formats::StageFigures &figures) {
+  if (figures.dependences.empty())
+    return html(R"(<p class="note">No slot reads another position.</p>)");
+  std::set<Offset> offsets;
+  Html list;
+  size_t listed = 0;
+  for (const formats::Dependence &dependence : figures.dependences) {
+    if (dependence.offset && dependence.offset->size() == stage.indices.size())
+      offsets.insert(*dependence.offset);
+    if (listed++ < kMaxListedReads)
+      list += html("<li><code>{}</code></li>", dependence.read);
+  }
+  if (listed > kMaxListedReads)
+    list += html("<li>and {} more</li>", listed - kMaxListedReads);
+  const bool isDrawn = !offsets.empty() && offsets.size() <= kMaxDrawnOffsets;
+  return html(R"({}<ul class="reads">{}</ul>)", isDrawn ? drawStencil(stage, offsets) : Html(),
+              list);
+}
+
+} // namespace wavegate::page
