@@ -67,7 +67,7 @@ def test_what_a_wheel_holds_works_alone(tmp_path):
     code = f"import wavegate; print(wavegate.Program({str(program)!r}).run_local('AC', 'A').bob)"
     distance, maps = python(code + "; print(open('/proc/self/maps').read())").split("\n", 1)
     assert distance == "1"
-    for library in re.findall(r"/\S*/(?:_core\.|lib(?:antlr|isl|gmp|LLVM|z3|fmt|cudart))\S*", maps):
+    for library in re.findall(r"/\S*/(?:_core\.|lib(?:antlr|isl|LLVM|z3|fmt|cudart))\S*", maps):
         assert library.startswith(str(site))
 
     module, function = project["project"]["scripts"]["wavegate"].split(":")

@@ -85,6 +85,8 @@ def test_a_warning_comes_once_and_points_at_the_caller():
     ("attempt", "error", "message"),
     [
         (lambda: Program("absent.sfdl").compile(), wavegate.InputError, "absent.sfdl"),
+        (lambda: MILLIONAIRES.prepare_local(""), UsageError, "not a path"),
+        (lambda: Program("a\0b"), UsageError, "not a path"),
         (lambda: Program(TRAP), UsageError, "from_text"),
         (lambda: Program.from_text(" " * 2**21).compile(), wavegate.InputError, "limit"),
         (lambda: Program(EDIT_DISTANCE).compile(), wavegate.Error, "defines={'N': VALUE}"),

@@ -34,9 +34,9 @@ install(TARGETS wavegate_python LIBRARY DESTINATION wavegate ${component})
 
 # Debian's static builds of these suit only programs. The module takes the shared ones, which come
 # first on its link line, and the package carries them.
-foreach(library IN ITEMS ${ANTLR4_LIBRARY} ${isl_LIBRARY} ${gmpxx_LIBRARY} ${gmp_LIBRARY})
+foreach(library IN ITEMS ${ANTLR4_LIBRARY} ${isl_LIBRARY})
   string(REGEX REPLACE "\\.a$" ".so" shared ${library})
-  if(NOT EXISTS ${shared})
+  if(shared STREQUAL library OR NOT EXISTS ${shared})
     continue()
   endif()
   file(REAL_PATH ${shared} shared)

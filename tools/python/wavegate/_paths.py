@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from ._errors import UsageError
+
 StrPath = str | os.PathLike[str]
 
 PACKAGE = Path(__file__).parent
@@ -13,4 +15,7 @@ EXAMPLES = LIBRARY / "examples"
 
 def fixed(path: StrPath) -> Path:
     """The same file after a change of directory. "-" is a file too, not standard input."""
-    return Path(os.fsdecode(path)).absolute()
+    name = os.fsdecode(path)
+    if not name or "\0" in name:
+        raise UsageError(f"{name!r} is not a path")
+    return Path(name).absolute()
