@@ -292,9 +292,11 @@ def test_a_long_program_shows_the_lines_that_cost(inspect, write):
 def test_a_band_of_a_huge_grid_is_drawn_along_its_diagonal(inspect):
     sizes = ["-D", "N=50000", "-D", "M=50000"]
     page, _ = inspect(ROOT / "examples/banded_distance.sfdl", *sizes)
-    points = points_of(page.one("article").one(class_="c0 region"))
+    whole, start = page.one("article").all(class_="map")
+    assert max(abs(x - y) for x, y in points_of(start.one(class_="c0 region"))) > 50
+    points = points_of(whole.one(class_="c0 region"))
     assert all(abs(x - y) < 1 for x, y in points)
-    side = float(page.one("article").one(class_="vacant").attributes["width"])
+    side = float(whole.one(class_="vacant").attributes["width"])
     assert (min(points)[0], max(points)[0]) == pytest.approx((0, side), abs=1)
 
 

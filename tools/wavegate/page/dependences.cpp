@@ -11,6 +11,7 @@ constexpr size_t kMaxListedReads = 10;
 constexpr size_t kMaxDrawnOffsets = 8;
 constexpr double kBoxHeight = 26;
 constexpr double kBoxGap = 26;
+constexpr double kDetour = 15;
 
 using Offset = std::vector<int64_t>;
 
@@ -21,6 +22,33 @@ std::string nameOfOffset(const plan::Stage &stage, const Offset &offset) {
     name += (i == 0 ? "" : ", ") + stage.indices[i] +
             (offset[i] == 0 ? "" : fmt::format("{:+}", offset[i]));
   return name;
+}
+
+using Centre = std::pair<double, double>;
+
+/// Between two boxes. One that spans other boxes of its row or column goes around them.
+Html drawArrow(Centre from, Centre to, double boxWidth) {
+  constexpr double kHead = 9;
+  const double across = std::abs(from.first - to.first);
+  const double down = std::abs(from.second - to.second);
+  Html detour;
+  if (down == 0 && across > boxWidth + kBoxGap + 1) {
+    const double below = to.second + kBoxHeight / 2 + kDetour;
+    detour = html("M{:.0f} {:.0f}V{:.0f}H{:.0f}", from.first, from.second, below, to.first);
+    from = {to.first, below};
+  } else if (across == 0 && down > kBoxHeight + kBoxGap + 1) {
+    const double beside = to.first + boxWidth / 2 + kDetour;
+    detour = html("M{:.0f} {:.0f}H{:.0f}V{:.0f}", from.first, from.second, beside, to.second);
+    from = {beside, to.second};
+  }
+  const double x = from.first - to.first;
+  const double y = from.second - to.second;
+  const double length = std::hypot(x, y);
+  const double edge = length / std::max(2 * std::abs(x) / boxWidth, 2 * std::abs(y) / kBoxHeight);
+  return html(R"(<path class="detour" d="{}"/>)"
+              R"svg(<path transform="translate({:.0f} {:.0f}) rotate({:.1f})" )svg"
+              R"(d="M{:.0f} 0H{:.0f}v-3l-7 3l7 3v-3"/>)",
+              detour, to.first, to.second, std::atan2(y, x) * 180 / M_PI, length, edge + kHead);
 }
 
 /// A box for the slot and for each offset, in the order of the grid but not to its scale. The first
@@ -48,7 +76,6 @@ Html drawStencil(const plan::Stage &stage, std::set<Offset> offsets) {
             kBoxHeight / 2);
   };
 
-  const auto [ownX, ownY] = centreOf(own);
   Html arrows;
   Html boxes;
   for (const Offset &offset : offsets) {
@@ -57,19 +84,14 @@ Html drawStencil(const plan::Stage &stage, std::set<Offset> offsets) {
                   R"(<text x="{:.0f}" y="{:.0f}">{}</text></g>)",
                   offset == own ? "own" : "read", x - width / 2, y - kBoxHeight / 2, width,
                   kBoxHeight, x, y + 4, nameOfOffset(stage, offset));
-    if (offset == own)
-      continue;
-    const double length = std::hypot(x - ownX, y - ownY);
-    const double tip = 2 + length / std::max(std::abs(x - ownX) / (width / 2),
-                                             std::abs(y - ownY) / (kBoxHeight / 2));
-    arrows += html(R"svg(<path transform="translate({:.0f} {:.0f}) rotate({:.1f})" )svg"
-                   R"(d="M{:.0f} 0H{:.0f}l7 -3v6l-7 -3"/>)",
-                   ownX, ownY, std::atan2(y - ownY, x - ownX) * 180 / M_PI, length, tip);
+    if (offset != own)
+      arrows += drawArrow({x, y}, centreOf(own), width);
   }
-  const double total = columns.size() * (width + kBoxGap) - kBoxGap + 2;
+  const double total = columns.size() * (width + kBoxGap) - kBoxGap + kDetour + 2;
   return html(R"(<svg class="stencil" role="img" aria-label="The positions that a slot reads" )"
               R"(viewBox="-1 -1 {:.0f} {:.0f}" width="{:.0f}">{}{}</svg>)",
-              total, rows.size() * (kBoxHeight + kBoxGap) - kBoxGap + 2, total, arrows, boxes);
+              total, rows.size() * (kBoxHeight + kBoxGap) - kBoxGap + kDetour + 2, total, arrows,
+              boxes);
 }
 
 } // namespace

@@ -47,11 +47,15 @@ std::vector<Point> clipped(const std::vector<Point> &polygon, const Slope &slope
 /// A stage's first two indices, or its only one as a single row. The others are fixed.
 class GridMap {
 public:
-  GridMap(const plan::Stage &stage, std::span<const int64_t> sizes, std::span<const int64_t> fixed)
+  /// It shows at most `reach` positions of each index.
+  GridMap(const plan::Stage &stage, std::span<const int64_t> sizes, std::span<const int64_t> fixed,
+          int64_t reach = INT64_MAX)
       : stage_(stage), firstIndex_(sizes.size()), origin_(sizes.begin(), sizes.end()),
         isStrip_(stage.indices.size() == 1),
         rows_(isStrip_ ? plan::Interval{0, 0} : stage.domain[0].at(sizes)),
         columns_(stage.domain[!isStrip_].at(sizes)) {
+    for (plan::Interval *values : {&rows_, &columns_})
+      values->high = values->low + std::min(values->count(), reach) - 1;
     origin_.resize(firstIndex_ + 2);
     origin_.insert(origin_.end(), fixed.begin(), fixed.end());
     const double scale = kMapSide / std::max(rows_.count(), columns_.count());
@@ -99,7 +103,7 @@ private:
       path += fmt::format("{}{:.1f} {:.1f}", path.empty() ? 'M' : 'L',
                           (column - columns_.low + 0.5) * width_ / columns_.count(),
                           (row - rows_.low + 0.5) * height_ / rows_.count());
-    return path.empty() ? path : path + 'Z';
+    return polygon.size() > 2 ? path + 'Z' : path;
   }
 
   [[nodiscard]] std::string cellsOf(const plan::SlotClass &slots) const {
@@ -149,7 +153,8 @@ private:
       const double value = *corners.begin() + range * line / (kSliceLines + 1);
       std::vector<Point> ends = clipped(box, {slice.factors, -value});
       std::erase_if(ends, [&](Point end) { return slice.at(end) > value + range / 1000; });
-      path += pathOf(ends);
+      if (!ends.empty())
+        path += pathOf({std::ranges::min(ends), std::ranges::max(ends)});
     }
     return html(R"(<path class="slices" d="{}"/>)", path);
   }
@@ -177,10 +182,32 @@ private:
   double height_;
 };
 
+/// How much of the corner in which a thin band starts shows its classes; nothing for other grids.
+std::optional<int64_t> reachOfCloseUp(const plan::Stage &stage, std::span<const int64_t> sizes) {
+  constexpr int64_t kWidthsInSight = 2;
+  constexpr int64_t kLeastEnlargement = 4;
+  if (!stage.band || stage.indices.size() != 2)
+    return std::nullopt;
+  const plan::Interval rows = stage.domain[0].at(sizes);
+  const plan::Interval columns = stage.domain[1].at(sizes);
+  std::vector<int64_t> corner(sizes.begin(), sizes.end());
+  corner.insert(corner.end(), {rows.low, columns.low});
+  const int64_t width = stage.band->values.count();
+  if (!stage.band->values.contains(stage.band->form.evaluate(corner)) ||
+      width > std::max(rows.count(), columns.count()) / (kWidthsInSight * kLeastEnlargement))
+    return std::nullopt;
+  return std::max<int64_t>(width * kWidthsInSight, 8);
+}
+
 } // namespace
 
 Html drawGrid(const plan::Stage &stage, std::span<const int64_t> sizes,
               std::span<const size_t> classes) {
+  if (const std::optional<int64_t> reach = reachOfCloseUp(stage, sizes))
+    return html(R"(<div class="sections"><div>{}<p>the whole grid</p></div>)"
+                "<div>{}<p>its start</p></div></div>",
+                GridMap(stage, sizes, {}).draw(classes),
+                GridMap(stage, sizes, {}, *reach).draw(classes));
   if (stage.indices.size() <= 2)
     return GridMap(stage, sizes, {}).draw(classes);
   // The first two sections show the classes of a border, and of its neighbours.

@@ -113,7 +113,8 @@ Html gridSection(const driver::Job &job, const formats::Figures &figures) {
       cards.text.empty()
           ? html("No grid of the program has slots to run.")
           : html("Colours are classes of slots that share a circuit, and dashed lines follow "
-                 "slices. Grey positions run nothing: their values are public, or not needed.");
+                 "slices. Grey positions run nothing: their values are public, or not needed. "
+                 "Gates that moved out of a grid are in other stages, below.");
   return html(R"(<section id="grids"><h2>Grids</h2><p class="note">{}</p>{}</section>)", note,
               cards);
 }
