@@ -28,11 +28,13 @@ uint64_t DiskConduit::post(std::span<Block> rows) {
   const Pending last = pending_.empty() ? Pending() : pending_.back();
   Pending next{posted_ += rows.size_bytes()};
   next.read = std::async(std::launch::async, [this, rows, earlier = last.read]() mutable {
+    const StackWiper wiper; // A thread starts with its maker's registers.
     awaitEarlier(earlier);
     preparation_.readTables(rows);
   });
   next.unmasked = std::async(std::launch::async,
                              [this, rows, read = next.read, earlier = last.unmasked]() mutable {
+                               const StackWiper wiper;
                                awaitEarlier(earlier);
                                awaitEarlier(read);
                                mask_.xorInto(rows);

@@ -18,6 +18,7 @@ struct ByParty {
 
 template <typename Action>
 auto givingUpOnFailure(transport::Link &link, const Action &action) {
+  const StackWiper wiper;
   try {
     return action();
   } catch (const prepared::Unusable &) {

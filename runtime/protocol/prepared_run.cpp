@@ -249,9 +249,9 @@ private:
     link_.check();
     preparation_.claim();
     link_.sendExactly(kFlips, bytes);
-    link_.receiveExactly(kTableKey, as_writable_bytes(std::span(&maskKey_, 1)));
+    link_.receiveExactly(kTableKey, as_writable_bytes(std::span(maskKey_)));
     if (held_)
-      held_->removeMask(maskKey_);
+      held_->removeMask(maskKey_[0]);
     ByParty<Labels> active{Labels(inputs_.alice.size()), Labels(bits.size())};
     link_.receiveExactly(kInputLabels, as_writable_bytes(std::span(active.alice)));
     link_.receiveExactly(kTransfer, as_writable_bytes(std::span(active.bob)));
@@ -261,7 +261,7 @@ private:
 
   void evaluate() {
     if (!held_) {
-      DiskConduit conduit(preparation_, maskKey_);
+      DiskConduit conduit(preparation_, maskKey_[0]);
       return runPipeline(conduit);
     }
     const auto batches = schedule_.batches(std::max(tableRows(), schedule::kMaxBundleRows));
@@ -271,7 +271,7 @@ private:
 
   prepared::Preparation &preparation_;
   std::span<const Block> secrets_;
-  Block maskKey_{};
+  Labels maskKey_ = Labels(1);
   engine::HeldTables *held_ = nullptr;
 };
 

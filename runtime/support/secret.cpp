@@ -14,8 +14,9 @@ constexpr size_t kWipedStackBytes = 64 << 10;
   sodium_memzero(below.data(), below.size());
 }
 
-/// A signal, or a library's first call of a function, saves the vector registers on the stack.
-[[gnu::noinline]] void wipeVectorRegisters() {
+/// A signal, or a library's first call of a function, saves the registers on the stack. The C
+/// library makes such a call as a thread ends.
+[[gnu::noinline]] void wipeRegisters() {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512f"))
     __asm__ volatile(".irp n, 16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
@@ -28,6 +29,10 @@ constexpr size_t kWipedStackBytes = 64 << 10;
                    ".endr" ::
                        : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
                          "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+  __asm__ volatile(".irp r, eax,ecx,edx,esi,edi,r8d,r9d,r10d,r11d\n"
+                   "xor %%\\r, %%\\r\n"
+                   ".endr" ::
+                       : "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "cc");
 #endif
 }
 
@@ -70,7 +75,7 @@ void SecretText::swap(SecretText &other) noexcept {
 }
 
 StackWiper::~StackWiper() {
-  wipeVectorRegisters();
+  wipeRegisters();
   wipeStack();
 }
 

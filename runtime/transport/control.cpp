@@ -50,8 +50,10 @@ const char *describe(Reason reason) {
 }
 
 Control::Control(std::unique_ptr<Connection> connection, Timing timing, Alarm &alarm)
-    : connection_(std::move(connection)), timing_(timing), alarm_(alarm),
-      thread_([this] { serve(); }) {}
+    : connection_(std::move(connection)), timing_(timing), alarm_(alarm), thread_([this] {
+        const StackWiper wiper; // It decrypts and copies the labels that arrive.
+        serve();
+      }) {}
 
 Control::~Control() {
   {
@@ -110,7 +112,7 @@ void Control::announceAlarm() noexcept try {
   return; // A peer that cannot be told has gone already.
 }
 
-void Control::serve() noexcept {
+[[gnu::noinline]] void Control::serve() noexcept {
   try {
     while (true) {
       std::unique_lock lock(mutex_);

@@ -26,7 +26,7 @@ protected:
     randomSource.isTainted = true;
     onInput = taint;
     // Labels that have crossed the link arrive as defined.
-    onLabels = [](std::span<const Block> labels) { taint(as_bytes(labels)); };
+    onLabels = onStored = [](std::span<const Block> labels) { taint(as_bytes(labels)); };
     onKeys = [](const engine::Keys &keys) {
       EXPECT_TRUE(keys.delta == nullptr || isTainted(&keys.delta->exposeToGarble()));
     };

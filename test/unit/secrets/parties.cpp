@@ -30,15 +30,19 @@ using plan::Party;
 class WatchedEngine final : public engine::Engine {
 public:
   using Watch = std::function<void(std::span<const Block>)>;
-  WatchedEngine(std::unique_ptr<Engine> inner, const Watch &watch)
-      : inner_(std::move(inner)), watch_(watch) {}
+  WatchedEngine(std::unique_ptr<Engine> inner, const Watch &watch,
+                const std::function<void()> &onBatch)
+      : inner_(std::move(inner)), watch_(watch), onBatch_(onBatch) {}
 
   [[nodiscard]] const char *device() const override { return inner_->device(); }
   [[nodiscard]] uint64_t labelBytes() const override { return inner_->labelBytes(); }
   [[nodiscard]] size_t bufferCount() const override { return inner_->bufferCount(); }
   std::span<Block> buffer(size_t index) override { return inner_->buffer(index); }
   [[nodiscard]] size_t lookahead() const override { return inner_->lookahead(); }
-  void start(const schedule::Batch &batch, size_t index) override { inner_->start(batch, index); }
+  void start(const schedule::Batch &batch, size_t index) override {
+    onBatch_();
+    inner_->start(batch, index);
+  }
   void finish(size_t index) override { inner_->finish(index); }
 
   void writeLabels(std::span<const uint32_t> addresses, std::span<const Block> labels) override {
@@ -53,6 +57,7 @@ public:
 private:
   std::unique_ptr<Engine> inner_;
   const Watch &watch_;
+  const std::function<void()> &onBatch_;
 };
 
 /// Each party also mixes its first byte by itself, and a last stage adds that to the outputs.
@@ -119,7 +124,7 @@ SecretBits TwoParties::play(transport::Link &link, Party party, Kind kind,
       protocol::agree(link, protocol::greet(link, {party, "1"}), "ab", {});
   const protocol::EngineFactory factory = [&](const engine::Keys &keys) {
     onKeys(keys);
-    return std::make_unique<WatchedEngine>(makeEngine(schedule, keys), onLabels);
+    return std::make_unique<WatchedEngine>(makeEngine(schedule, keys), onLabels, onBatch);
   };
   const SecretBits input = inputOf(schedule, party);
   onInput(as_bytes(std::span(input)));
@@ -134,7 +139,7 @@ SecretBits TwoParties::play(transport::Link &link, Party party, Kind kind,
     std::ignore = protocol::prepareParty(link, session, schedule, draft, factory);
   }
   prepared::Preparation preparation(folder, party);
-  onInput(as_bytes(preparation.secrets(preparation.record().secretBlocks)));
+  onStored(preparation.secrets(preparation.record().secretBlocks));
   return protocol::runPrepared(link, session, schedule, preparation, input, factory).output;
 }
 

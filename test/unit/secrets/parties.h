@@ -46,6 +46,9 @@ protected:
   std::function<void(const engine::Keys &)> onKeys = [](const engine::Keys &) {};
   std::function<void(std::span<const Block>)> onLabels = [](std::span<const Block>) {};
   std::function<void(std::span<const std::byte>)> onInput = [](std::span<const std::byte>) {};
+  std::function<void(std::span<const Block>)> onStored = [](std::span<const Block>) {};
+  /// Called before each batch of gates.
+  std::function<void()> onBatch = [] {};
   std::vector<int64_t> sizes = {9, 7};
 
 private:

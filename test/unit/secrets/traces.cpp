@@ -8,6 +8,8 @@
 namespace wavegate::test {
 namespace {
 
+constexpr unsigned kBitsBelowPrefix = 48;
+
 uint64_t hashOfWord(const void *bytes) {
   uint64_t word = 0;
   std::memcpy(&word, bytes, sizeof word);
@@ -19,19 +21,22 @@ uint64_t hashOfWord(const void *bytes) {
 
 void Traces::add(const void *secret) {
   const std::lock_guard lock(mutex_);
-  if (const uint64_t hash = hashOfWord(secret); hash != 0)
+  if (const uint64_t hash = hashOfWord(secret); hash != 0) {
     hashes_.insert(hash);
+    prefixes_[hash >> kBitsBelowPrefix] = true;
+  }
 }
 
 size_t Traces::countIn(std::span<const std::byte> memory) const {
   static constexpr std::array<std::byte, 256> kZeros{};
   size_t count = 0;
   for (size_t at = 0; at + sizeof(uint64_t) <= memory.size();) {
-    if (at + kZeros.size() <= memory.size() &&
-        std::memcmp(&memory[at], kZeros.data(), kZeros.size()) == 0)
-      at += kZeros.size() - sizeof(uint64_t);
-    else
-      count += hashes_.count(hashOfWord(&memory[at++]));
+    const uint64_t hash = hashOfWord(&memory[at]);
+    if (prefixes_[hash >> kBitsBelowPrefix])
+      count += hashes_.count(hash);
+    const bool areZeros = hash == 0 && at + kZeros.size() <= memory.size() &&
+                          std::memcmp(&memory[at], kZeros.data(), kZeros.size()) == 0;
+    at += areZeros ? kZeros.size() - sizeof(uint64_t) : 1;
   }
   return count;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <mutex>
 #include <span>
@@ -19,6 +20,7 @@ public:
 private:
   std::mutex mutex_;
   std::unordered_set<uint64_t> hashes_;
+  std::bitset<1 << 16> prefixes_; // Of the hashes: a quick look rules most words out.
 };
 
 } // namespace wavegate::test

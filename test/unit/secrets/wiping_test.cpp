@@ -2,9 +2,12 @@
 #include "runtime/crypto/prg.h"
 #include "runtime/crypto/random.h"
 #include "test/unit/secrets/parties.h"
+#include "test/unit/secrets/register_spills.h"
 #include "test/unit/values/helpers.h"
 
 #include <fmt/ranges.h>
+
+#include <cstring>
 
 namespace wavegate::test {
 namespace {
@@ -28,7 +31,21 @@ protected:
 #endif
   }
 
+  /// What a preparation stores too, but for its first block: the offset again, or the public salt.
+  void traceAll() {
+    trace(traces);
+    onStored = [note = onLabels](std::span<const Block> secrets) { note(secrets.subspan(1)); };
+  }
+
+  [[nodiscard]] size_t copiesLeft() {
+    spills.spillThisThread();
+    const size_t count = traces.countAnywhere();
+    spills.clear();
+    return count;
+  }
+
   Traces traces;
+  RegisterSpills spills;
 };
 
 TEST_F(Wiping, ACopyThatWasOnlyFreedWouldBeFound) {
@@ -43,24 +60,60 @@ TEST_F(Wiping, ACopyThatWasOnlyFreedWouldBeFound) {
   EXPECT_GT(traces.countAnywhere(), 0);
 }
 
+TEST_F(Wiping, SoWouldOneThatAThreadLeftInItsRegisters) {
+  const auto copy = [&] {
+    const SecretVector<Block> labels = crypto::randomLabels(16);
+    for (const Block &label : labels)
+      traces.add(&label.high);
+    SecretVector<Block> other(labels.size());
+    std::memcpy(other.data(), labels.data(), labels.size() * sizeof(Block));
+  };
+  std::thread([&] {
+    const StackWiper wiper;
+    copy();
+  }).join();
+  EXPECT_EQ(copiesLeft(), 0);
+  std::thread(copy).join();
+  EXPECT_GT(copiesLeft(), 0);
+}
+
 TEST_F(Wiping, NoOffsetKeyOrLabelOutlivesItsRun) {
   sizes = {300, 200}; // Wide enough for both threads.
-  trace(traces);
+  traceAll();
   for (const Kind kind : kKinds) {
     expectRightOutputs(run(kind));
-    EXPECT_EQ(traces.countAnywhere(), 0) << "after a run of kind " << static_cast<int>(kind);
+    EXPECT_EQ(copiesLeft(), 0) << "after a run of kind " << static_cast<int>(kind);
   }
 }
 
-// On a busy machine about one failed run in five leaves copies behind, probably of registers.
-TEST_F(Wiping, DISABLED_NorOneThatFailed) {
-  trace(traces);
-  onLabels = [note = onLabels](std::span<const Block> labels) {
-    note(labels);
-    fail(Fault::Machine, "the engine failed");
+TEST_F(Wiping, NorOneThatFailed) {
+  traceAll();
+  // Each time that an engine of either party gets keys, labels or gates, or gives labels.
+  std::atomic<int> steps = 0;
+  int failsAt = 0;
+  onBatch = [&] {
+    if (steps++ == failsAt)
+      fail(Fault::Machine, "the engine failed");
   };
-  EXPECT_TRUE(run(Kind::Whole)[0].failure);
-  EXPECT_EQ(traces.countAnywhere(), 0);
+  const auto thenStep = [&](const auto &note) {
+    return [this, note](const auto &secret) {
+      note(secret);
+      onBatch();
+    };
+  };
+  onKeys = thenStep(onKeys);
+  onLabels = thenStep(onLabels);
+  for (const Kind kind : kKinds) {
+    for (failsAt = 0;; ++failsAt) {
+      steps = 0;
+      const Outcomes outcomes = run(kind);
+      if (steps <= failsAt)
+        break;
+      EXPECT_TRUE(outcomes[0].failure || outcomes[1].failure);
+      ASSERT_EQ(copiesLeft(), 0) << "kind " << static_cast<int>(kind) << ", step " << failsAt;
+    }
+    EXPECT_GE(failsAt, 12);
+  }
 }
 
 TEST_F(Wiping, NoLetterOutlivesItsDocument) {
