@@ -42,8 +42,10 @@ void Lowerer::lowerEntry() {
     reject(entry.head.name.range,
            fmt::format("the output has more than {} values", kMaxOutputCells),
            "give the parties less");
-  if (const Stmt *stmt = findTooLong(context_.program))
-    rejectAsTooLong(*stmt);
+  // Advice comes from an earlier lowering, which has passed this count.
+  if (context_.advice.serial.empty() && context_.advice.usefulPasses.empty())
+    if (const Stmt *stmt = findTooLong(context_.program))
+      rejectAsTooLong(*stmt);
   const AtLine start(body_, lineOf(context_.program.name.range));
   Frame frame = makeFrame(entry);
   frame_ = &frame;

@@ -1,7 +1,8 @@
 // Runs the program on the 64-bit numbers that it can follow, which settles most bounds and
-// conditions. What it cannot settle it leaves out, so that it refuses no program that would fit.
+// conditions. What it cannot settle it leaves out, and lowering counts that as it unrolls.
 #include "compiler/lowering/step_count.h"
 
+#include "compiler/frontend/exact.h"
 #include "compiler/lowering/object.h"
 #include "compiler/lowering/rolled_loop.h"
 #include "compiler/lowering/uses.h"
@@ -43,59 +44,14 @@ Glimpse glimpseOf(const llvm::APInt &number) {
   return number.getSignificantBits() <= 64 ? glimpseOf(number.getSExtValue()) : kUnknown;
 }
 
-Glimpse foldSmall(Op op, __int128 a, __int128 b) {
-  const auto truth = [](bool holds) { return glimpseOf(holds ? -1 : 0); };
-  switch (op) {
-  case Op::Negate:
-    return glimpseOf(-a);
-  case Op::Complement:
-    return glimpseOf(~a);
-  case Op::Not:
-    return truth(a == 0);
-  case Op::Abs:
-    return glimpseOf(a < 0 ? -a : a);
-  case Op::Add:
-    return glimpseOf(a + b);
-  case Op::Subtract:
-    return glimpseOf(a - b);
-  case Op::Multiply:
-    return glimpseOf(a * b);
-  case Op::Divide:
-    return glimpseOf(b == 0 ? 0 : a / b);
-  case Op::Remainder:
-    return glimpseOf(b == 0 ? a : a % b);
-  case Op::ShiftLeft:
-    return b > 63 ? kUnknown : glimpseOf(a << std::max<int64_t>(b, 0));
-  case Op::ShiftRight:
-    return glimpseOf(a >> std::clamp<int64_t>(b, 0, 63));
-  case Op::Less:
-    return truth(a < b);
-  case Op::LessEqual:
-    return truth(a <= b);
-  case Op::Greater:
-    return truth(a > b);
-  case Op::GreaterEqual:
-    return truth(a >= b);
-  case Op::Equal:
-    return truth(a == b);
-  case Op::NotEqual:
-    return truth(a != b);
-  case Op::BitAnd:
-    return glimpseOf(a & b);
-  case Op::BitOr:
-    return glimpseOf(a | b);
-  case Op::BitXor:
-    return glimpseOf(a ^ b);
-  case Op::LogicalAnd:
-    return truth(a != 0 && b != 0);
-  case Op::LogicalOr:
-    return truth(a != 0 || b != 0);
-  case Op::Min:
-    return glimpseOf(std::min(a, b));
-  case Op::Max:
-    return glimpseOf(std::max(a, b));
-  }
-  return kUnknown;
+Glimpse foldSmall(Op op, int64_t operand) {
+  return glimpseOf(frontend::applyExact(op, frontend::exactOf(operand)));
+}
+
+Glimpse foldSmall(Op op, int64_t left, int64_t right) {
+  if (op == Op::ShiftLeft && right > 63)
+    return kUnknown; // The exact result would be slow to make.
+  return glimpseOf(frontend::applyExact(op, frontend::exactOf(left), frontend::exactOf(right)));
 }
 
 /// As stored in a variable of this type.
@@ -299,8 +255,10 @@ private:
       return operand.type->isScalar() ? evaluate(operand) : kUnknown;
     };
     Glimpse result = scalar(expr.operands[0]);
-    if (expr.operands.size() == 1 || settles(result))
-      return result.isKnown() ? foldSmall(expr.op, result.number, 0) : mix(result, result);
+    if (expr.operands.size() == 1)
+      return result.isKnown() ? foldSmall(expr.op, result.number) : mix(result, result);
+    if (settles(result))
+      return foldSmall(expr.op, result.number, 0);
     for (const Expr &operand : llvm::drop_begin(expr.operands)) {
       const Glimpse next = scalar(operand);
       if (settles(next))

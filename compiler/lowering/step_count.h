@@ -4,9 +4,8 @@
 
 namespace wavegate::lowering {
 
-/// Counts the steps that a program unrolls to, a hundred times faster than unrolling it and in no
-/// memory. Returns the statement to blame if they pass kMaxUnrolled, or else null.
-/// docs/language.md gives the rules of the count.
+/// Counts the steps that a program unrolls to, without building anything. Returns the statement to
+/// blame if they pass kMaxUnrolled, or else null. docs/limits.md gives the rules of the count.
 [[nodiscard]] const frontend::Stmt *findTooLong(const frontend::Program &program);
 
 } // namespace wavegate::lowering
