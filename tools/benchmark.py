@@ -28,6 +28,7 @@ class Row:
     is_protein: bool = False
     from_plan: bool = False
     is_prepared: bool = False
+    records: int = 0  # Bob's, for --each. Their lengths are within a fifth of `letters`.
 
 
 ROWS = {
@@ -38,6 +39,7 @@ ROWS = {
     "prepared-5000": Row("edit_distance", 5000, is_prepared=True),
     "sw-60": Row("smith_waterman", 60, is_protein=True, from_plan=True),
     "sw-1000": Row("smith_waterman", 1000, is_protein=True),
+    "each-1000": Row("smith_waterman", 150, is_protein=True, records=1000),
     "cubic-60": Row("smith_waterman_cubic", 60, is_protein=True),
 }
 
@@ -45,6 +47,12 @@ ROWS = {
 def letters_of(fasta: Path) -> str:
     lines = fasta.read_text().splitlines()
     return "".join(line.strip() for line in lines if not line.startswith(">")).upper()
+
+
+def library_of(records: int, letters: int) -> str:
+    generator = random.Random(records)
+    lengths = [generator.randint(letters * 4 // 5, letters * 6 // 5) for _ in range(records)]
+    return "".join(f">{n}\n{''.join(generator.choices(AMINO_ACIDS, k=n))}\n" for n in lengths)
 
 
 class Benchmark:
@@ -63,6 +71,9 @@ class Benchmark:
             (folder / role).write_text(f">{role}\n{letters}\n")
             self.inputs.append(f"--{role}={folder / role}")
             self.sizes.append(f"-D{size}={len(letters)}")
+        if row.records:
+            (folder / "bob").write_text(library_of(row.records, row.letters or 0))
+            self.inputs.append("--each")
         self.expected = self.figures("simulate", *self.inputs)["outputs"]
         if row.from_plan:
             self.wavegate("compile", *self.sizes, f"-o{folder / 'plan'}")
@@ -76,7 +87,8 @@ class Benchmark:
         return ended.stdout
 
     def figures(self, command: str, *arguments: str) -> Any:
-        return json.loads(self.wavegate(command, "--json", *arguments))
+        *results, last = self.wavegate(command, "--json", *arguments).splitlines()
+        return {"outputs": results, **json.loads(last)}
 
     def run(self, device: str) -> tuple[float, Any]:
         """The seconds of the whole command, or of its online phase, and its figures."""

@@ -11,9 +11,9 @@ using plan::Party;
 /// A register holds one bit for each lane of a bundle, and label memory a byte for each label.
 class Machine {
 public:
-  explicit Machine(const Code &code)
-      : code_(code), memory_(code.memoryLabels), own_(code.workerLabels),
-        shared_(code.sharedLabels) {}
+  explicit Machine(const Schedule &schedule)
+      : code_(schedule.code()), memory_(schedule.memoryLabels()), own_(code_.workerLabels),
+        shared_(code_.sharedLabels) {}
 
   void write(const std::vector<uint32_t> &addresses, const SecretBits &bits) {
     if (addresses.size() != bits.size())
@@ -106,7 +106,7 @@ SecretBits entryBits(const Schedule &schedule, Party party, const SecretBits &in
   const Schedule *own = schedule.ownWork(party);
   if (own == nullptr)
     return bits;
-  Machine machine(own->code());
+  Machine machine(*own);
   machine.write(own->inputAddresses(party), input);
   const std::unique_ptr<BatchStream> batches = own->batches(kMaxBundleRows);
   for (Batch batch; batches->next(batch);)
@@ -118,7 +118,7 @@ SecretBits entryBits(const Schedule &schedule, Party party, const SecretBits &in
 
 Outputs simulate(const Schedule &schedule, const SecretBits &alice, const SecretBits &bob,
                  const std::function<void(uint64_t)> &progress, uint64_t batchRows) {
-  Machine machine(schedule.code());
+  Machine machine(schedule);
   machine.write(schedule.entryAddresses(Party::Alice), entryBits(schedule, Party::Alice, alice));
   machine.write(schedule.entryAddresses(Party::Bob), entryBits(schedule, Party::Bob, bob));
   const std::unique_ptr<BatchStream> batches = schedule.batches(batchRows);

@@ -2,7 +2,6 @@
 
 #include "runtime/cpu/thread_pool.h"
 #include "runtime/cpu/worker.h"
-#include "runtime/schedule/schedule.h"
 #include "runtime/support/cores.h"
 
 #include <algorithm>
@@ -39,10 +38,10 @@ Ring chooseRing(uint64_t tableRows, unsigned threads) {
 
 class CpuEngine final : public engine::Engine {
 public:
-  CpuEngine(const schedule::Code &code, const engine::Keys &keys, const Kernels &kernels,
-            unsigned threads, Ring ring)
+  CpuEngine(const schedule::Code &code, uint64_t memoryLabels, const engine::Keys &keys,
+            const Kernels &kernels, unsigned threads, Ring ring)
       : ring_(ring), tables_(ring.count * ring.rows, Pages::Content::Tables),
-        memory_(code.memoryLabels, Pages::Content::Labels),
+        memory_(memoryLabels, Pages::Content::Labels),
         sharedRegisters_(code.sharedLabels, Pages::Content::Labels), pool_(threads) {
     for (unsigned thread = 0; thread < threads; ++thread)
       workers_.emplace_back(Workshop{code, kernels, keys, memory_.data(), sharedRegisters_.data()});
@@ -62,6 +61,11 @@ public:
   [[nodiscard]] std::span<Block> buffer(size_t index) override {
     assert(index < ring_.count);
     return tables_.blocks().subspan(index * ring_.rows, ring_.rows);
+  }
+
+  void clearLabels(uint64_t end) override {
+    assert(end <= memory_.blocks().size());
+    std::ranges::fill(memory_.blocks().first(end), Block{});
   }
 
   void writeLabels(std::span<const uint32_t> addresses, std::span<const Block> labels) override {
@@ -117,17 +121,13 @@ private:
 
 } // namespace
 
-std::unique_ptr<engine::Engine> makeEngine(const schedule::Code &code, uint64_t tableRows,
-                                           const engine::Keys &keys, const Options &options) {
+std::unique_ptr<engine::Engine> makeEngine(const schedule::Workload &work, const engine::Keys &keys,
+                                           const Options &options) {
   const Kernels &kernels =
       kernelsFor(options.instructionSet.value_or(usableInstructionSets().back()));
   const unsigned threads = options.threads != 0 ? options.threads : usableCores();
-  return std::make_unique<CpuEngine>(code, keys, kernels, threads, chooseRing(tableRows, threads));
-}
-
-std::unique_ptr<engine::Engine> makeEngine(const schedule::Schedule &schedule,
-                                           const engine::Keys &keys, const Options &options) {
-  return makeEngine(schedule.code(), schedule.totals().tableBytes / sizeof(Block), keys, options);
+  return std::make_unique<CpuEngine>(work.code, work.memoryLabels, keys, kernels, threads,
+                                     chooseRing(work.totals.tableBytes / sizeof(Block), threads));
 }
 
 } // namespace wavegate::cpu

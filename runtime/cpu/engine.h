@@ -2,13 +2,10 @@
 
 #include "runtime/cpu/instruction_set.h"
 #include "runtime/engine/engine.h"
+#include "runtime/schedule/schedule.h"
 
 #include <memory>
 #include <optional>
-
-namespace wavegate::schedule {
-class Schedule;
-}
 
 namespace wavegate::cpu {
 
@@ -20,15 +17,9 @@ struct Options {
   std::optional<InstructionSet> instructionSet;
 };
 
-/// The CPU back end, whose start() does all of a batch's work. `schedule` must outlive it.
+/// The CPU back end, whose start() does all of a batch's work. The code must outlive it.
 /// Fails with Fault::Machine for want of memory, threads or the instruction set.
 [[nodiscard]] std::unique_ptr<engine::Engine>
-makeEngine(const schedule::Schedule &schedule, const engine::Keys &keys, const Options &options);
-
-/// The same for `code` that does not come from a Schedule, in a run of `tableRows` rows in all.
-[[nodiscard]] std::unique_ptr<engine::Engine> makeEngine(const schedule::Code &code,
-                                                         uint64_t tableRows,
-                                                         const engine::Keys &keys,
-                                                         const Options &options);
+makeEngine(const schedule::Workload &work, const engine::Keys &keys, const Options &options);
 
 } // namespace wavegate::cpu

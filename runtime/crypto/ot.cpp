@@ -1,8 +1,5 @@
 #include "runtime/crypto/ot.h"
 
-#include "runtime/crypto/base_ot.h"
-#include "runtime/crypto/iknp.h"
-
 #include <sys/mman.h>
 
 namespace wavegate::crypto {
@@ -25,22 +22,24 @@ SecretVector<Block> roomForLabels(size_t count) {
 
 // The base transfers run against the direction of the extended ones.
 
-SecretVector<Block> sendCorrelatedLabels(Channel &channel, const Delta &delta, Block sessionId,
-                                         size_t count) {
+SecretVector<Block> LabelSender::offer(size_t count) {
   if (count == 0)
     return {};
-  const Block &offset = delta.exposeToGarble();
+  const Block &offset = delta_.exposeToGarble();
   SecretVector<Block> labels = roomForLabels(count);
-  IknpSender(channel, offset, receiveBaseKeys(channel, sessionId, offset)).extend(labels);
+  if (!extension_)
+    extension_.emplace(channel_, offset, receiveBaseKeys(channel_, sessionId_, offset));
+  extension_->extend(labels);
   return labels;
 }
 
-SecretVector<Block> receiveCorrelatedLabels(Channel &channel, Block sessionId,
-                                            const SecretBits &choices) {
+SecretVector<Block> LabelReceiver::choose(const SecretBits &choices) {
   if (choices.empty())
     return {};
   SecretVector<Block> labels = roomForLabels(choices.size());
-  IknpReceiver(channel, sendBaseKeys(channel, sessionId)).extend(choices, labels);
+  if (!extension_)
+    extension_.emplace(channel_, sendBaseKeys(channel_, sessionId_));
+  extension_->extend(choices, labels);
   return labels;
 }
 

@@ -9,7 +9,6 @@
 #include "runtime/cuda/list_upload.h"
 #include "runtime/cuda/tuning.h"
 #include "runtime/cuda/wide_steps.h"
-#include "runtime/schedule/schedule.h"
 #include "runtime/support/error.h"
 
 #include <algorithm>
@@ -52,34 +51,31 @@ struct RingEntry {
 class CudaEngine final : public engine::Engine {
 public:
   /// `options` has its final values.
-  CudaEngine(const Gpu &gpu, const schedule::Schedule &schedule, const engine::Keys &keys,
+  CudaEngine(const Gpu &gpu, const schedule::Workload &work, const engine::Keys &keys,
              const Options &options)
       : gpu_(gpu), aesTables_(options.aesTables), garbles_(keys.delta != nullptr),
-        shaper_(gpu, options.aesTables, schedule.code().workerLabels),
-        code_(codeBytes(schedule.code())), secrets_(secretLabels(garbles_ ? 2 : 0)),
-        memory_(secretLabels(schedule.code().memoryLabels)),
-        sharedRegisters_(secretLabels(schedule.code().sharedLabels)),
+        shaper_(gpu, options.aesTables, work.code.workerLabels), code_(codeBytes(work.code)),
+        secrets_(secretLabels(garbles_ ? 2 : 0)), memory_(secretLabels(work.memoryLabels)),
+        sharedRegisters_(secretLabels(work.code.sharedLabels)),
         workerRegisters_(Memory::onDevice(shaper_.globalRegisterBytes(), Contents::Secret)) {
     for (size_t index = 0; index < options.bufferCount; ++index)
-      ring_.emplace_back(options.bufferRows, schedule.capacity());
+      ring_.emplace_back(options.bufferRows, work.capacity);
 
-    fixedArguments_.ops = code_.add(schedule.code().ops);
-    fixedArguments_.groups = code_.add(schedule.code().groups);
+    fixedArguments_.ops = code_.add(work.code.ops);
+    fixedArguments_.groups = code_.add(work.code.groups);
     fixedArguments_.salt = std::bit_cast<Label>(keys.salt);
     fixedArguments_.secrets = secrets_.as<Label>();
     fixedArguments_.memory = memory_.as<Label>();
     fixedArguments_.sharedRegisters = sharedRegisters_.as<Label>();
 
     code_.send(compute_);
-    wide_.emplace(gpu, garbles_, schedule.code(), schedule.totals().slots, options.wideStepWarps,
-                  compute_);
-    compute_.clear(memory_);
-    compute_.wait();
+    wide_.emplace(gpu, garbles_, work.code, work.totals.slots, options.wideStepWarps, compute_);
+    clearLabels(work.memoryLabels);
     if (garbles_)
       transfer_.write(secrets_, std::array{0U}, {&keys.delta->exposeToGarble(), 1});
     if (garbles_ && keys.labelKey != nullptr)
       transfer_.write(secrets_, std::array{1U}, {keys.labelKey, 1});
-    else if (garbles_ && schedule.totals().corrections != 0)
+    else if (garbles_ && work.totals.corrections != 0)
       throw std::logic_error("the cross-slice schedule needs a label key");
   }
 
@@ -96,6 +92,12 @@ public:
   [[nodiscard]] std::span<Block> buffer(size_t index) override {
     const Memory &rows = ring_.at(index).hostRows;
     return {rows.as<Block>(), rows.bytes() / sizeof(Block)};
+  }
+
+  void clearLabels(uint64_t end) override {
+    selectGpu();
+    compute_.clear(memory_, end * sizeof(Label));
+    compute_.wait();
   }
 
   void writeLabels(std::span<const uint32_t> addresses, std::span<const Block> labels) override {
@@ -215,8 +217,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<engine::Engine> makeEngine(const schedule::Schedule &schedule,
-                                           const engine::Keys &keys, const Options &options) {
+std::unique_ptr<engine::Engine> makeEngine(const schedule::Workload &work, const engine::Keys &keys,
+                                           const Options &options) {
   if (options.bufferCount == 0)
     fail(Fault::Usage, "the GPU needs at least one table buffer");
   if (options.aesTables != 0 && options.aesTables != 2 && options.aesTables != 4)
@@ -228,12 +230,12 @@ std::unique_ptr<engine::Engine> makeEngine(const schedule::Schedule &schedule,
 
   Options chosen = options;
   chosen.bufferRows = std::min(std::max(options.bufferRows, schedule::kMaxBundleRows),
-                               schedule.totals().tableBytes / sizeof(Block));
+                               work.totals.tableBytes / sizeof(Block));
   if (chosen.aesTables == 0)
     chosen.aesTables = gpu.mostAesTables();
   if (chosen.wideStepWarps == 0)
     chosen.wideStepWarps = gpu.multiprocessors * kWideStepWarps;
-  return std::make_unique<CudaEngine>(gpu, schedule, keys, chosen);
+  return std::make_unique<CudaEngine>(gpu, work, keys, chosen);
 }
 
 } // namespace wavegate::cuda

@@ -3,13 +3,10 @@
 #pragma once
 
 #include "runtime/engine/engine.h"
+#include "runtime/schedule/schedule.h"
 
 #include <memory>
 #include <string>
-
-namespace wavegate::schedule {
-class Schedule;
-}
 
 namespace wavegate::cuda {
 
@@ -20,6 +17,8 @@ struct Probe {
 
 /// Looks at the first visible GPU (CUDA_VISIBLE_DEVICES picks it), without making a context.
 [[nodiscard]] Probe probe() noexcept;
+/// The same for each visible GPU, in order. It is empty if there is none.
+[[nodiscard]] std::vector<Probe> probeEach();
 
 /// Makes the context and loads the kernels, which takes some tenths of a second, so that
 /// makeEngine() need not. Any thread may call it. A failure is left for makeEngine() to report.
@@ -35,11 +34,10 @@ struct Options {
   uint32_t wideStepWarps = 0;
 };
 
-/// An engine for batches of `schedule`, which need not outlive it. It may be made on one thread
+/// An engine for `work`, whose code need not outlive it. It may be made on one thread
 /// and driven from another. Fails with Fault::Machine if no GPU is usable or memory is short, and
 /// with Fault::Usage for options out of range.
-[[nodiscard]] std::unique_ptr<engine::Engine> makeEngine(const schedule::Schedule &schedule,
-                                                         const engine::Keys &keys,
-                                                         const Options &options = {});
+[[nodiscard]] std::unique_ptr<engine::Engine>
+makeEngine(const schedule::Workload &work, const engine::Keys &keys, const Options &options = {});
 
 } // namespace wavegate::cuda

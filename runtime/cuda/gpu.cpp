@@ -28,10 +28,10 @@ void requireDevice() {
   check(status, "start CUDA");
 }
 
-cudaDeviceProp usableDevice() {
+cudaDeviceProp usableDevice(int number) {
   requireDevice();
   cudaDeviceProp device{};
-  check(cudaGetDeviceProperties(&device, kDevice), "read the GPU's properties");
+  check(cudaGetDeviceProperties(&device, number), "read the GPU's properties");
   const int architecture = device.major * 10 + device.minor;
   if (architecture < kOldestArchitecture)
     fail(Fault::Machine, "the {} is too old: it is sm_{}, and Wavegate needs sm_{} or later",
@@ -39,6 +39,14 @@ cudaDeviceProp usableDevice() {
   if (!device.cooperativeLaunch || !device.unifiedAddressing)
     fail(Fault::Machine, "the {} lacks cooperative launches or unified addressing", device.name);
   return device;
+}
+
+Probe probeDevice(int number) noexcept {
+  try {
+    return {true, usableDevice(number).name};
+  } catch (const std::exception &error) {
+    return {false, error.what()};
+  }
 }
 
 } // namespace
@@ -50,7 +58,7 @@ void selectGpu() { check(cudaSetDevice(kDevice), "open the GPU"); }
 Gpu openGpu() {
   cudaDeviceProp device{};
   try {
-    device = usableDevice();
+    device = usableDevice(kDevice);
   } catch (const Error &error) {
     fail(Fault::Machine, "cannot use a GPU: {}", error.what());
   }
@@ -71,12 +79,16 @@ Gpu openGpu() {
   return gpu;
 }
 
-Probe probe() noexcept {
-  try {
-    return {true, usableDevice().name};
-  } catch (const std::exception &error) {
-    return {false, error.what()};
-  }
+Probe probe() noexcept { return probeDevice(kDevice); }
+
+std::vector<Probe> probeEach() {
+  int devices = 0;
+  if (cudaGetDeviceCount(&devices) != cudaSuccess)
+    return {};
+  std::vector<Probe> probes(devices);
+  for (int number = 0; number < devices; ++number)
+    probes[number] = probeDevice(number);
+  return probes;
 }
 
 void warmUp() noexcept {

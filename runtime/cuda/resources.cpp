@@ -4,6 +4,8 @@
 
 #include <sodium/utils.h>
 
+#include <cassert>
+
 namespace wavegate::cuda {
 namespace {
 
@@ -89,10 +91,10 @@ void Stream::copy(void *target, const void *source, size_t bytes, cudaMemcpyKind
           "copy between the host and the GPU");
 }
 
-void Stream::clear(const Memory &deviceMemory) const {
-  if (deviceMemory.bytes() > 0)
-    check(cudaMemsetAsync(deviceMemory.as<void>(), 0, deviceMemory.bytes(), stream_.get()),
-          "clear GPU memory");
+void Stream::clear(const Memory &deviceMemory, size_t bytes) const {
+  assert(bytes <= deviceMemory.bytes());
+  if (bytes > 0)
+    check(cudaMemsetAsync(deviceMemory.as<void>(), 0, bytes, stream_.get()), "clear GPU memory");
 }
 
 void Stream::launch(const void *kernel, dim3 grid, dim3 block, void *argument,

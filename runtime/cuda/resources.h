@@ -66,7 +66,7 @@ public:
   Stream();
 
   void copy(void *target, const void *source, size_t bytes, cudaMemcpyKind direction) const;
-  void clear(const Memory &deviceMemory) const;
+  void clear(const Memory &deviceMemory, size_t bytes) const;
   /// `argument` points to the kernel's only argument.
   void launch(const void *kernel, dim3 grid, dim3 block, void *argument,
               size_t sharedBytes = 0) const;

@@ -54,7 +54,8 @@ public:
   /// than bufferCount(), and zero if start() does all the work.
   [[nodiscard]] virtual size_t lookahead() const = 0;
 
-  /// These two need every started batch to be finished.
+  /// These three need every started batch to be finished. The first zeroes the labels below `end`.
+  virtual void clearLabels(uint64_t end) = 0;
   virtual void writeLabels(std::span<const uint32_t> addresses, std::span<const Block> labels) = 0;
   virtual void readLabels(std::span<const uint32_t> addresses, std::span<Block> labels) = 0;
 

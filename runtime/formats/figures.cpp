@@ -179,7 +179,7 @@ const char *keyOf(StageKind kind) {
 
 Figures figures(const plan::Plan &plan, const schedule::Schedule &schedule) {
   Figures result{.totals = schedule.totals(),
-                 .memoryLabels = schedule.code().memoryLabels,
+                 .memoryLabels = schedule.memoryLabels(),
                  .workerLabels = schedule.code().workerLabels,
                  .sharedLabels = schedule.code().sharedLabels};
   for (const plan::Party party : {plan::Party::Alice, plan::Party::Bob})

@@ -99,7 +99,7 @@ struct Figures {
   schedule::Totals totals;
   Peaks peaks;
   std::array<uint64_t, 2> derivedBits{}; ///< That Alice and Bob compute alone, and give as inputs.
-  uint64_t memoryLabels = 0;             ///< These three are those of schedule::Code.
+  uint64_t memoryLabels = 0;             ///< These three are those of schedule::Workload.
   uint64_t workerLabels = 0;
   uint64_t sharedLabels = 0;
   std::vector<StoreFigures> stores;

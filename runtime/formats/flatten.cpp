@@ -53,10 +53,10 @@ std::vector<uint32_t> addPorts(std::span<const plan::Field> fields, const std::s
 
 class Flattener {
 public:
-  Flattener(const Code &code, const std::vector<uint32_t> &inputs, uint64_t portBits,
+  Flattener(const Schedule &schedule, const std::vector<uint32_t> &inputs, uint64_t portBits,
             uint64_t limit)
-      : code_(code), memory_(code.memoryLabels), own_(code.workerLabels),
-        shared_(code.sharedLabels), limit_(limit), maxGates_(limit - portBits) {
+      : code_(schedule.code()), memory_(schedule.memoryLabels()), own_(code_.workerLabels),
+        shared_(code_.sharedLabels), limit_(limit), maxGates_(limit - portBits) {
     for (const uint32_t address : inputs)
       memory_[address] = plan::Circuit::input(circuit_.inputCount++);
   }
@@ -154,7 +154,7 @@ Netlist flatten(const plan::Plan &plan, const Schedule &schedule, uint64_t gateL
   uint64_t portBits = 0;
   for (size_t i = plan::storeCount(plan.inputs) + plan::storeCount(plan.outputs); i-- > 0;)
     portBits += schedule.storeLabels(i);
-  if (portBits > gateLimit || schedule.code().memoryLabels > plan::kMaxCircuitNodes)
+  if (portBits > gateLimit || schedule.memoryLabels() > plan::kMaxCircuitNodes)
     refuseSize(gateLimit);
 
   Netlist netlist;
@@ -165,7 +165,7 @@ Netlist flatten(const plan::Plan &plan, const Schedule &schedule, uint64_t gateL
       addPorts(plan.outputs, "output.", schedule.sizes(),
                {schedule.outputAddresses(Party::Alice), schedule.outputAddresses(Party::Bob)},
                netlist.outputs);
-  Flattener flattener(schedule.code(), inputs, portBits, gateLimit);
+  Flattener flattener(schedule, inputs, portBits, gateLimit);
   const std::unique_ptr<BatchStream> batches = schedule.batches(kMaxBundleRows);
   for (Batch batch; batches->next(batch);)
     flattener.run(batch);

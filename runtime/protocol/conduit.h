@@ -34,10 +34,12 @@ public:
 
   uint64_t post(std::span<Block> rows) override;
   void wait(uint64_t offset) override { stream_.wait(offset); }
-  [[nodiscard]] uint64_t completed() const override { return stream_.completed(); }
+  /// Counts from this conduit's first byte.
+  [[nodiscard]] uint64_t completed() const override { return stream_.completed() - start_; }
 
 private:
   transport::Stream &stream_;
+  uint64_t start_ = stream_.completed();
   std::optional<TableMask> mask_;
 };
 

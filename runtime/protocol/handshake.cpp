@@ -116,6 +116,7 @@ Writer writeGreeting(const Greeting &greeting) {
   message.put(random);
   message.putText(greeting.sourceDigest);
   putSizes(message, greeting.sizes);
+  message.put(greeting.records);
   return message;
 }
 
@@ -149,6 +150,7 @@ Greeting readGreeting(const SecretVector<std::byte> &bytes) {
   greeting.sourceDigest = message.getText();
   message.require(role <= 1 && (greeting.sourceDigest.empty() || isDigest(greeting.sourceDigest)));
   greeting.sizes = getSizes(message);
+  greeting.records = message.get<uint32_t>();
   message.expectEnd();
   return greeting;
 }
@@ -179,13 +181,22 @@ Meeting greet(Link &link, const Greeting &greeting) try {
       greeting.sourceDigest != peer.sourceDigest)
     refuse(link, "the programs differ: " +
                      describeDigests({party, greeting.sourceDigest, peer.sourceDigest}));
+  // Many results tell more than one, so each side must ask for them.
+  if ((greeting.records == 0) != (peer.records == 0))
+    refuse(link,
+           fmt::format("the runs differ: only {} has --each, with {} record(s); both must give it",
+                       plan::nameOf(peer.records == 0 ? party : peer.party),
+                       greeting.records + peer.records));
 
   const std::span<const std::byte> own = sent.bytes();
   const std::span<const std::byte> other = received;
   const Both messages(party, own, other);
-  return {party, greeting.version, peer.version,
+  return {party,
+          greeting.version,
+          peer.version,
           uniteSizes(link, {party, greeting.sizes, peer.sizes}, Missing::IsAllowed),
-          deriveId("wavegate meeting", {messages.alice, messages.bob})};
+          deriveId("wavegate meeting", {messages.alice, messages.bob}),
+          peer.records};
 } catch (...) {
   link.giveUp(transport::reasonFor(std::current_exception()));
   throw;

@@ -11,7 +11,7 @@
 namespace wavegate::protocol {
 
 /// Changes with any message, and with the order or numbering of gates that a plan gives.
-constexpr uint32_t kProtocolVersion = 2;
+constexpr uint32_t kProtocolVersion = 3;
 
 /// What one side knows before it has a plan. All of it is public.
 struct Greeting {
@@ -20,6 +20,7 @@ struct Greeting {
   std::string sourceDigest; ///< In hexadecimal. Compared only if both sides have one.
   plan::SizeValues sizes;   ///< From this side's input and -D options.
   uint32_t protocol = kProtocolVersion;
+  uint32_t records = 0; ///< To run the program on each of; zero for a single run.
 };
 
 struct PlanClaim {
@@ -27,7 +28,7 @@ struct PlanClaim {
   plan::SizeValues sizes;
 };
 
-/// The only two messages whose length varies. Each fails with Fault::Peer if it is malformed. A
+/// Each fails with Fault::Peer if it is malformed. A
 /// greeting of another protocol gives only its two versions.
 [[nodiscard]] Greeting readGreeting(const SecretVector<std::byte> &bytes);
 [[nodiscard]] PlanClaim readPlanClaim(const SecretVector<std::byte> &bytes);
@@ -43,6 +44,7 @@ struct Meeting {
   /// caller decides whether the peer may set it.
   plan::SizeValues sizes;
   SessionId id{}; ///< From fresh randomness of both sides.
+  uint32_t peerRecords = 0;
 };
 
 /// Two parties who hold the same plan at the same sizes.
@@ -52,7 +54,8 @@ struct Session {
 };
 
 /// Both sides fail with Fault::Peer, and say what differs, unless they have different roles and
-/// the same protocol, source and value for each size that both name.
+/// the same protocol, source and value for each size that both name, and both or neither has
+/// records.
 [[nodiscard]] Meeting greet(transport::Link &link, const Greeting &greeting);
 
 /// Both sides fail with Fault::Peer, and say what differs, unless they give the same digest, in

@@ -1,7 +1,5 @@
 #include "runtime/protocol/messages.h"
 
-#include "runtime/transport/wire.h"
-
 #include <sodium/crypto_hash_sha256.h>
 
 #include <algorithm>

@@ -3,6 +3,7 @@
 
 #include "runtime/protocol/handshake.h"
 #include "runtime/protocol/stats.h"
+#include "runtime/transport/wire.h"
 
 #include <initializer_list>
 
@@ -21,9 +22,23 @@ enum MessageType : transport::MessageType {
   kLoaded,
   kFlips,
   kTableKey,
+  kRoster,
+  kRound,
 };
 
-enum class RunKind : uint32_t { Whole, Preparing, Online };
+template <transport::Plain T>
+void sendPlain(transport::Link &link, MessageType type, const T &value) {
+  link.sendExactly(type, as_bytes(std::span(&value, 1)));
+}
+
+template <transport::Plain T>
+T receivePlain(transport::Link &link, MessageType type) {
+  T value{};
+  link.receiveExactly(type, as_writable_bytes(std::span(&value, 1)));
+  return value;
+}
+
+enum class RunKind : uint32_t { Whole, Preparing, Online, Series };
 
 /// What each side sends at the start of a run.
 struct Start {

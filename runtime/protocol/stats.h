@@ -72,6 +72,9 @@ struct RunStats {
   PartSeconds parts;
   Busy busy;
 
+  /// Adds a later run on the same link.
+  RunStats &operator+=(const RunStats &later);
+
   /// The last three phases together.
   [[nodiscard]] Phase online() const {
     return {setup.seconds + tables.seconds + outputs.seconds,

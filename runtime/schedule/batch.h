@@ -94,12 +94,11 @@ struct GroupRange {
   uint32_t count;
 };
 
-/// The code of all of a plan's circuits, and the memory that it needs, in labels.
+/// The code of all of a plan's circuits, and the registers that it needs, in labels.
 struct Code {
   std::vector<Op> ops;
   std::vector<Group> groups;
   std::vector<GroupRange> circuits; ///< Those that run whole, in one job.
-  uint64_t memoryLabels = 0;        ///< Label memory, all zero at the start.
   uint32_t workerLabels = 0;        ///< One worker's registers: enough for any bundle.
   uint32_t sharedLabels = 0;        ///< The registers of jobs that have `sharesRegisters`.
 };

@@ -4,6 +4,7 @@
 #include "runtime/schedule/tiles.h"
 
 #include <algorithm>
+#include <list>
 #include <optional>
 #include <stdexcept>
 #include <utility>
@@ -14,13 +15,57 @@ namespace {
 /// Keeps a step's bundles countable in 32 bits, and progress visible where slots have no tables.
 constexpr int64_t kMaxJobLanes = 1 << 19;
 
+/// How far one layout's runs have been packed.
+struct Cursor {
+  explicit Cursor(const Placement &placement) : layout(*placement.layout), operands(placement) {}
+
+  /// Returns false after the last run.
+  bool fetchRun() {
+    while (!rows || nextRun == rows->runs().size()) {
+      nextRun = 0;
+      if (rows && rows->next()) {
+        waits |= rows->startsStep();
+        needsSlice |= rows->startsSlice();
+        continue;
+      }
+      rows.reset();
+      if (nextWavefront == layout.wavefronts.size())
+        return false;
+      wavefront = &layout.wavefronts[nextWavefront++];
+      rows.emplace(*wavefront);
+    }
+    rest = rows->runs()[nextRun++];
+    return true;
+  }
+
+  [[nodiscard]] bool corrects() const { return wavefront->isOnBorder(*rest.slots, rows->slice()); }
+
+  void finishLanes(int64_t count) {
+    rest.lanes -= count;
+    for (size_t i = 0; i < rest.stage->frame.indices.size() && rest.lanes > 0; ++i)
+      rest.first[i] += rest.stage->frame.laneStep(i) * count;
+  }
+
+  const Layout &layout;
+  OperandBuilder operands;
+  size_t nextWavefront = 0;
+  const WavefrontLayout *wavefront = nullptr;
+  std::optional<WavefrontWalker> rows;
+  size_t nextRun = 0;
+  Run rest;           ///< What is left of the current run.
+  bool waits = false; ///< That run belongs to the next step.
+  bool needsSlice = false;
+};
+
 class Packer final : public BatchStream {
 public:
-  Packer(const Layout &layout, uint64_t maxRows, plan::Party party)
-      : layout_(layout), maxRows_(maxRows),
+  Packer(const std::vector<Placement> &placements, const Assembly &assembly, uint64_t maxRows,
+         plan::Party party)
+      : capacity_(assembly.capacity), maxRows_(maxRows),
         // Alice may need a second job for each, to assign its labels.
-        maxJobs_(layout.capacity.jobs / (layout.tiling.slices != 0 ? 2 : 1)),
-        mergesTiles_(layout.tiling.slices != 0 && party == plan::Party::Alice), operands_(layout) {}
+        maxJobs_(capacity_.jobs / (assembly.tiling.slices != 0 ? 2 : 1)),
+        mergesTiles_(assembly.tiling.slices != 0 && party == plan::Party::Alice),
+        cursors_(placements.begin(), placements.end()), at_(cursors_.begin()) {}
 
   bool next(Batch &batch) override {
     batch.steps.clear();
@@ -29,9 +74,9 @@ public:
     batch.listed.clear();
     batch.rows = batch.andGates = batch.slots = batch.slices = 0;
     largeOperands_.reset();
-    while (rest_.lanes > 0 || fetchRun()) {
+    while (findRun()) {
       if (batch.jobs.size() < maxJobs_ &&
-          (rest_.slots->program.isLarge ? packSegment(batch) : packBundles(batch)))
+          (at_->rest.slots->program.isLarge ? packSegment(batch) : packBundles(batch)))
         continue;
       if (batch.jobs.empty())
         throw std::logic_error("a table buffer is too small for one bundle");
@@ -43,41 +88,34 @@ public:
   }
 
 private:
-  bool fetchRun() {
-    while (!rows_ || nextRun_ == rows_->runs().size()) {
-      nextRun_ = 0;
-      if (rows_ && rows_->next()) {
-        needsStep_ |= rows_->startsStep();
-        needsSlice_ |= rows_->startsSlice();
-        continue;
+  /// A step holds what each layout in turn can run without waiting.
+  bool findRun() {
+    while (!cursors_.empty()) {
+      const bool hasRun = at_->rest.lanes > 0 || at_->fetchRun();
+      if (hasRun && !std::exchange(at_->waits, false))
+        return true;
+      at_ = hasRun ? std::next(at_) : cursors_.erase(at_);
+      if (at_ == cursors_.end()) {
+        at_ = cursors_.begin();
+        needsStep_ = true;
       }
-      rows_.reset();
-      if (nextWavefront_ == layout_.wavefronts.size())
-        return false;
-      wavefront_ = &layout_.wavefronts[nextWavefront_++];
-      rows_.emplace(*wavefront_);
     }
-    rest_ = rows_->runs()[nextRun_++];
-    return true;
-  }
-
-  [[nodiscard]] bool corrects() const {
-    return wavefront_->isOnBorder(*rest_.slots, rows_->slice());
+    return false;
   }
 
   [[nodiscard]] bool hasRoomForOperands(const Batch &batch) const {
-    return batch.operands.size() + rest_.slots->operandCount() <= layout_.capacity.operands;
+    return batch.operands.size() + operandCount(*at_->rest.slots->source) <= capacity_.operands;
   }
 
   bool packBundles(Batch &batch) {
-    const Program &program = rest_.slots->program;
-    Run part = rest_;
+    const Program &program = at_->rest.slots->program;
+    Run part = at_->rest;
     part.lanes = std::min(part.lanes, kMaxJobLanes);
     int64_t room = part.lanes;
-    if (const uint32_t rows = program.gateRows + (corrects() ? program.outputs : 0); rows > 0)
+    if (const uint32_t rows = program.gateRows + (at_->corrects() ? program.outputs : 0); rows > 0)
       room = std::min<int64_t>(room, (maxRows_ - batch.rows) / rows);
-    if (const size_t listed = operands_.countListed(part); listed > 0)
-      room = std::min<int64_t>(room, (layout_.capacity.listed - batch.listed.size()) / listed);
+    if (const size_t listed = at_->operands.countListed(part); listed > 0)
+      room = std::min<int64_t>(room, (capacity_.listed - batch.listed.size()) / listed);
     if (room < part.lanes) {
       // Cutting a slice makes it two steps, which is not worth it in a batch that is half full.
       part.lanes = batch.rows > maxRows_ / 2 ? 0 : room - room % program.bundleLanes;
@@ -85,22 +123,22 @@ private:
     if (part.lanes == 0 || !hasRoomForOperands(batch))
       return false;
     const size_t firstOperand = batch.operands.size();
-    operands_.append(part, batch);
+    at_->operands.append(part, batch);
     addJob(part, program.segments[0], firstOperand, batch);
     finishLanes(part.lanes, batch);
     return true;
   }
 
   bool packSegment(Batch &batch) {
-    const std::vector<Segment> &segments = rest_.slots->program.segments;
+    const std::vector<Segment> &segments = at_->rest.slots->program.segments;
     const Segment &segment = segments[nextSegment_];
     if (batch.rows + segment.gateRows > maxRows_ || (!largeOperands_ && !hasRoomForOperands(batch)))
       return false;
-    Run lane = rest_;
+    Run lane = at_->rest;
     lane.lanes = 1;
     if (!largeOperands_) {
       largeOperands_ = batch.operands.size();
-      operands_.append(lane, batch);
+      at_->operands.append(lane, batch);
     }
     needsStep_ |= segment.startsStep;
     addJob(lane, segment, *largeOperands_, batch);
@@ -114,15 +152,15 @@ private:
 
   void addJob(const Run &run, const Segment &segment, size_t firstOperand, Batch &batch) {
     if (mergesTiles_)
-      tiles_.note(*wavefront_, run, rows_->clock(), needsStep_);
-    batch.slices += std::exchange(needsSlice_, false);
+      tiles_.note(*at_->wavefront, run, at_->rows->clock(), needsStep_);
+    batch.slices += std::exchange(at_->needsSlice, false);
     if (std::exchange(needsStep_, false) || batch.steps.empty())
       batch.steps.push_back({static_cast<uint32_t>(batch.jobs.size()), 0, 0});
     Step &step = batch.steps.back();
-    const int64_t firstGate = operands_.firstGate(run, 0);
+    const int64_t firstGate = at_->operands.firstGate(run, 0);
     batch.jobs.push_back(
         {.firstGate = static_cast<uint64_t>(firstGate),
-         .gateStep = run.lanes > 1 ? operands_.firstGate(run, 1) - firstGate : 0,
+         .gateStep = run.lanes > 1 ? at_->operands.firstGate(run, 1) - firstGate : 0,
          .firstRow = batch.rows,
          .firstGroup = segment.firstGroup,
          .groupCount = segment.groupCount,
@@ -137,8 +175,8 @@ private:
                              ? 0
                              : run.slots->program.registers *
                                    std::min<uint32_t>(run.lanes, run.slots->program.bundleLanes),
-         .storeMode = corrects() ? StoreMode::Corrects : StoreMode::Computed,
-         .corrections = corrects() ? run.slots->program.outputs : 0});
+         .storeMode = at_->corrects() ? StoreMode::Corrects : StoreMode::Computed,
+         .corrections = at_->corrects() ? run.slots->program.outputs : 0});
     ++step.jobCount;
     step.bundleCount += batch.jobs.back().bundleCount();
     batch.rows += batch.jobs.back().laneRows() * run.lanes;
@@ -147,33 +185,26 @@ private:
 
   void finishLanes(int64_t count, Batch &batch) {
     batch.slots += count;
-    rest_.lanes -= count;
-    for (size_t i = 0; i < rest_.stage->frame.indices.size() && rest_.lanes > 0; ++i)
-      rest_.first[i] += rest_.stage->frame.laneStep(i) * count;
+    at_->finishLanes(count);
   }
 
-  const Layout &layout_;
+  BatchCapacity capacity_;
   uint64_t maxRows_;
   size_t maxJobs_;
   bool mergesTiles_;
-  OperandBuilder operands_;
   TileMerger tiles_;
-  size_t nextWavefront_ = 0;
-  const WavefrontLayout *wavefront_ = nullptr;
-  std::optional<WavefrontWalker> rows_;
-  size_t nextRun_ = 0;
-  Run rest_; // What is left of the current run.
+  std::list<Cursor> cursors_; // Those that have runs left.
+  std::list<Cursor>::iterator at_;
   size_t nextSegment_ = 0;
   std::optional<size_t> largeOperands_; // Where this batch has those of the current large slot.
   bool needsStep_ = true;
-  bool needsSlice_ = false;
 };
 
 } // namespace
 
-std::unique_ptr<BatchStream> makeBatchStream(const Layout &layout, uint64_t maxRows,
-                                             plan::Party party) {
-  return std::make_unique<Packer>(layout, maxRows, party);
+std::unique_ptr<BatchStream> makeBatchStream(const std::vector<Placement> &placements,
+                                             uint64_t maxRows, plan::Party party) {
+  return std::make_unique<Packer>(placements, *placements.at(0).layout->assembly, maxRows, party);
 }
 
 } // namespace wavegate::schedule

@@ -12,8 +12,6 @@ using plan::checkedAdd;
 using plan::checkedMultiply;
 using plan::Interval;
 
-/// Enough for a batch to be cut by its tables, unless its slices are tiny.
-constexpr BatchCapacity kUsualCapacity = {.jobs = 1 << 12, .operands = 1 << 15, .listed = 1 << 18};
 /// A task has about as many slots as fill a large GPU, but no more slices than fit in a batch.
 /// Both numbers set the order of tables, which stored preparations rely on.
 constexpr int64_t kTaskSlots = 1 << 17;
@@ -63,8 +61,8 @@ void narrowToBand(StageLayout &stage, const plan::Band &band, std::span<const in
   stage.rowLanes = width / distance + 1;
 }
 
-StageLayout layOutStage(const plan::Stage &stage, const GateKinds &kinds, Layout &layout,
-                        int64_t &nextGate) {
+StageLayout layOutStage(size_t number, const Layout &layout, int64_t &nextGate) {
+  const plan::Stage &stage = layout.plan.stages[number];
   const std::vector<Interval> domain = boxAt(stage.domain, layout.sizes);
   StageLayout result{.source = &stage,
                      .frame = makeFrame(stage.schedule, domain, stage.pace == plan::Pace::Serial)};
@@ -86,12 +84,10 @@ StageLayout layOutStage(const plan::Stage &stage, const GateKinds &kinds, Layout
     narrowToBand(result, *stage.band, layout.sizes);
 
   for (const plan::SlotClass &slots : stage.classes) {
-    Program program = assemble(slots, layout.plan.circuits[slots.circuit], kinds.opsOf(slots),
-                               layout.tiling.slices != 0 && !domain.empty(), layout.code);
+    const Program &program = layout.assembly->programs[number][result.classes.size()];
     // A slot with no gates still needs a number of its own, for the labels that it is assigned.
     const int64_t gates = std::max(program.andCount, 1U);
-    result.classes.push_back({&slots, std::move(program),
-                              outlinesOf(slots, result, domain, layout.sizes),
+    result.classes.push_back({&slots, program, outlinesOf(slots, result, domain, layout.sizes),
                               rowMajor(domain) * gates + nextGate});
     // Gate numbers stay below 2^63, so that their two tweaks fit in 64 bits.
     nextGate = checkedAdd(nextGate, checkedMultiply(positions, gates));
@@ -158,25 +154,15 @@ int64_t StageLayout::sliceVolume() const {
   return checkedMultiply(volume(std::span(frame.box).subspan(1, frame.box.size() - 2)), rowLanes);
 }
 
-Schedule::Layout::Layout(const plan::Plan &source, std::vector<int64_t> values, Tiling tiles,
-                         Garbling when, std::optional<plan::Party> party)
-    : plan(source), sizes(std::move(values)), tiling(tiles), garbling(when), computedBy(party),
-      capacity(kUsualCapacity) {
-  const GateKinds kinds(plan, garbling);
-  int64_t nextGate = 0;
-  for (const plan::Stage &stage : plan.stages) {
-    stages.push_back(layOutStage(stage, kinds, *this, nextGate));
-    for (const ClassLayout &slots : stages.back().classes) {
-      const uint32_t lanes = stage.indices.empty() ? 0 : slots.program.bundleLanes;
-      capacity.operands = std::max(capacity.operands, slots.operandCount());
-      capacity.listed = std::max(capacity.listed, slots.operandCount() * lanes);
-    }
-  }
+Schedule::Layout::Layout(std::shared_ptr<const Assembly> code, std::vector<int64_t> values)
+    : assembly(std::move(code)), plan(assembly->plan), sizes(std::move(values)) {
+  for (size_t number = 0; number < plan.stages.size(); ++number)
+    stages.push_back(layOutStage(number, *this, gateNumbers));
   for (size_t first = 0; first < stages.size(); first += wavefronts.back().stages.size()) {
     const std::span own = std::span(stages).subspan(first, plan::wavefrontOf(plan, first).size());
     for (StageLayout &stage : own)
       stage.wavefront = wavefronts.size();
-    wavefronts.push_back(layOutWavefront(own, tiling));
+    wavefronts.push_back(layOutWavefront(own, assembly->tiling));
   }
   layOutStores(*this);
 }

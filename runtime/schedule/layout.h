@@ -1,9 +1,8 @@
 // A plan with its sizes filled in: where each label lives and which number each gate has.
 #pragma once
 
+#include "runtime/schedule/assembly.h"
 #include "runtime/schedule/outline.h"
-#include "runtime/schedule/program.h"
-#include "runtime/schedule/schedule.h"
 
 namespace wavegate::schedule {
 
@@ -16,10 +15,6 @@ struct ClassLayout {
   plan::Affine firstGate;
   /// How many later slices of the wavefront may read what it writes.
   int64_t reach = 0;
-
-  [[nodiscard]] size_t operandCount() const {
-    return source->reads.size() + source->publics.size() + source->writes.size() + 1;
-  }
 };
 
 struct StageLayout {
@@ -71,22 +66,19 @@ struct StoreLayout {
 };
 
 struct Schedule::Layout {
-  Layout(const plan::Plan &source, std::vector<int64_t> values, Tiling tiles, Garbling when,
-         std::optional<plan::Party> party);
+  Layout(std::shared_ptr<const Assembly> code, std::vector<int64_t> values);
 
   /// Other stages have no slots in this layout.
-  [[nodiscard]] bool runs(const plan::Stage &stage) const { return stage.computedBy == computedBy; }
+  [[nodiscard]] bool runs(const plan::Stage &stage) const { return assembly->runs(stage); }
 
+  std::shared_ptr<const Assembly> assembly;
   const plan::Plan &plan;
   std::vector<int64_t> sizes;
-  Tiling tiling;
-  Garbling garbling;
-  std::optional<plan::Party> computedBy;
-  Code code;
+  uint64_t memoryLabels = 0;
+  int64_t gateNumbers = 0;
   std::vector<StageLayout> stages;
   std::vector<WavefrontLayout> wavefronts;
   std::vector<StoreLayout> stores;
-  BatchCapacity capacity{};
   Totals totals;
   std::vector<Totals> stageTotals;
 };
@@ -103,9 +95,17 @@ using Layout = Schedule::Layout;
 void layOutStores(Layout &layout);
 /// Walks every slice once, to fill in the totals and to check that no slots can race.
 void survey(Layout &layout);
-/// The batches of a layout, as Schedule::batches() describes them.
-[[nodiscard]] std::unique_ptr<BatchStream> makeBatchStream(const Layout &layout, uint64_t maxRows,
-                                                           plan::Party party);
+
+/// Where a layout's label memory and gate numbers start among those of others.
+struct Placement {
+  const Layout *layout = nullptr;
+  uint32_t firstLabel = 0;
+  uint64_t firstGate = 0;
+};
+
+/// The batches of layouts of one assembly, as Schedule::batches() and Round describe them.
+[[nodiscard]] std::unique_ptr<BatchStream> makeBatchStream(const std::vector<Placement> &placements,
+                                                           uint64_t maxRows, plan::Party party);
 
 /// Bounds the time that walking a plan can take before any gate has run.
 constexpr int64_t kMaxStageRows = int64_t{1} << 28;

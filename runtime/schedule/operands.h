@@ -9,7 +9,9 @@ namespace wavegate::schedule {
 /// Turns a class's reads, public inputs and writes into the operands of a job.
 class OperandBuilder {
 public:
-  explicit OperandBuilder(const Layout &layout) : layout_(layout), lanes_(layout) {}
+  explicit OperandBuilder(const Placement &placement)
+      : layout_(*placement.layout), firstLabel_(placement.firstLabel),
+        firstGate_(placement.firstGate), lanes_(layout_) {}
 
   /// How many operands need a list of values. No part of the run needs more.
   size_t countListed(const Run &run) {
@@ -32,12 +34,14 @@ public:
   }
 
   int64_t firstGate(const Run &run, int64_t lane) {
-    return run.slots->firstGate.evaluate(lanes_.indices(run, lane));
+    return firstGate_ + run.slots->firstGate.evaluate(lanes_.indices(run, lane));
   }
 
 private:
   int64_t at(const plan::Access &access, const Run &run, int64_t lane) {
-    return layout_.stores[access.store].address(lanes_.position(access, run, lane));
+    const int64_t address =
+        layout_.stores[access.store].address(lanes_.position(access, run, lane));
+    return address == kNoAddress ? kNoAddress : firstLabel_ + address;
   }
   int64_t at(const plan::PublicInput &input, const Run &run, int64_t lane) {
     return lanes_.value(input.value, run, lane);
@@ -102,6 +106,8 @@ private:
   }
 
   const Layout &layout_;
+  int64_t firstLabel_;
+  int64_t firstGate_;
   LaneEvaluator lanes_;
 };
 

@@ -40,22 +40,35 @@ std::vector<uint32_t> addressesOf(const Layout &layout, std::span<const plan::Fi
   return addresses;
 }
 
-} // namespace
-
-Schedule::Schedule(const plan::Plan &plan, std::vector<int64_t> sizes, Tiling tiling,
-                   Garbling garbling) {
+std::unique_ptr<Layout> layOut(std::shared_ptr<const Assembly> assembly,
+                               std::vector<int64_t> sizes) {
+  const plan::Plan &plan = assembly->plan;
   if (sizes.size() != plan.sizes.size())
     throw std::invalid_argument("a schedule needs one value for each of its plan's sizes");
   for (size_t i = 0; i < sizes.size(); ++i)
     if (sizes[i] < 0 || sizes[i] > plan.sizes[i].max)
       fail(Fault::Input, "{} is {}, but the plan was compiled for 0 to {}", plan.sizes[i].name,
            sizes[i], plan.sizes[i].max);
-  layout_ = std::make_unique<Layout>(plan, sizes, tiling, garbling, std::nullopt);
-  survey(*layout_);
+  return std::make_unique<Layout>(std::move(assembly), std::move(sizes));
+}
+
+} // namespace
+
+Schedule::Schedule(const plan::Plan &plan, std::vector<int64_t> sizes, Tiling tiling,
+                   Garbling garbling)
+    : Schedule(layOut(std::make_shared<Assembly>(plan, tiling, garbling, std::nullopt),
+                      std::move(sizes))) {
   for (const plan::Party party : {plan::Party::Alice, plan::Party::Bob})
     if (std::ranges::count(plan.stages, party, &plan::Stage::computedBy) > 0)
-      ownWork_[party == plan::Party::Bob].reset(
-          new Schedule(std::make_unique<Layout>(plan, sizes, Tiling(), garbling, party)));
+      ownWork_[party == plan::Party::Bob].reset(new Schedule(
+          layOut(std::make_shared<Assembly>(plan, Tiling(), garbling, party), layout_->sizes)));
+}
+
+Schedule::Schedule(const Schedule &sibling, std::vector<int64_t> sizes)
+    : Schedule(layOut(sibling.layout_->assembly, std::move(sizes))) {
+  for (size_t i = 0; i < ownWork_.size(); ++i)
+    if (sibling.ownWork_[i])
+      ownWork_[i] = std::make_unique<Schedule>(*sibling.ownWork_[i], layout_->sizes);
 }
 
 Schedule::Schedule(std::unique_ptr<Layout> layout) : layout_(std::move(layout)) {
@@ -64,13 +77,15 @@ Schedule::Schedule(std::unique_ptr<Layout> layout) : layout_(std::move(layout)) 
 
 Schedule::~Schedule() = default;
 
-const Code &Schedule::code() const { return layout_->code; }
-BatchCapacity Schedule::capacity() const { return layout_->capacity; }
+const Code &Schedule::code() const { return layout_->assembly->code; }
+BatchCapacity Schedule::capacity() const { return layout_->assembly->capacity; }
+uint64_t Schedule::memoryLabels() const { return layout_->memoryLabels; }
+uint64_t Schedule::gateNumbers() const { return layout_->gateNumbers; }
 const Totals &Schedule::totals() const { return layout_->totals; }
 std::span<const Totals> Schedule::stageTotals() const { return layout_->stageTotals; }
 std::span<const int64_t> Schedule::sizes() const { return layout_->sizes; }
-Tiling Schedule::tiling() const { return layout_->tiling; }
-Garbling Schedule::garbling() const { return layout_->garbling; }
+Tiling Schedule::tiling() const { return layout_->assembly->tiling; }
+Garbling Schedule::garbling() const { return layout_->assembly->garbling; }
 
 void Schedule::forEachSlice(size_t stage,
                             const std::function<void(std::span<const uint64_t>)> &visit) const {
@@ -123,7 +138,7 @@ std::vector<uint32_t> Schedule::entryAddresses(plan::Party party) const {
 }
 
 std::unique_ptr<BatchStream> Schedule::batches(uint64_t maxRows, plan::Party party) const {
-  return makeBatchStream(*layout_, maxRows, party);
+  return makeBatchStream({{layout_.get()}}, maxRows, party);
 }
 
 } // namespace wavegate::schedule

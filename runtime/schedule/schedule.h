@@ -43,6 +43,14 @@ struct BatchCapacity {
   size_t listed;
 };
 
+/// What an engine must have room for.
+struct Workload {
+  const Code &code;
+  BatchCapacity capacity{};
+  uint64_t memoryLabels = 0; ///< Label memory, all zero at the start.
+  Totals totals;
+};
+
 /// The batches of one run, in order.
 class BatchStream {
 public:
@@ -59,12 +67,18 @@ public:
   /// Walks every slice once, and fails if one would read a label too early or too late.
   Schedule(const plan::Plan &plan, std::vector<int64_t> sizes, Tiling tiling = {},
            Garbling garbling = Garbling::WithInputs);
+  /// The plan of `sibling` at other sizes, with the same code(). It may outlive `sibling`.
+  Schedule(const Schedule &sibling, std::vector<int64_t> sizes);
   Schedule(const Schedule &) = delete;
   Schedule &operator=(const Schedule &) = delete;
   ~Schedule();
 
   [[nodiscard]] const Code &code() const;
   [[nodiscard]] BatchCapacity capacity() const;
+  [[nodiscard]] uint64_t memoryLabels() const;
+  /// Every gate's number is below this.
+  [[nodiscard]] uint64_t gateNumbers() const;
+  operator Workload() const { return {code(), capacity(), memoryLabels(), totals()}; }
   [[nodiscard]] const Totals &totals() const;
   [[nodiscard]] std::span<const Totals> stageTotals() const;
   [[nodiscard]] std::span<const int64_t> sizes() const;
@@ -99,6 +113,7 @@ public:
   struct Layout;
 
 private:
+  friend class Round;
   explicit Schedule(std::unique_ptr<Layout> layout);
 
   std::unique_ptr<Layout> layout_;

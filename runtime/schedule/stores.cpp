@@ -124,7 +124,7 @@ void layOutStores(Layout &layout) {
       fail(Fault::Input, "the program keeps too much at once: with {} its labels pass 64 GiB",
            source.name);
   }
-  layout.code.memoryLabels = labels;
+  layout.memoryLabels = labels;
 }
 
 } // namespace wavegate::schedule

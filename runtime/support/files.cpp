@@ -63,36 +63,31 @@ public:
       unlink(partial_.c_str());
   }
 
-  void write(std::string_view bytes) {
+  void write(std::string_view bytes, FileContents::Readers readers) {
     std::error_code unknown;
     if (is_directory(path_, unknown))
-      refuse(EISDIR);
+      refuseToWrite(path_, EISDIR);
     // Renaming onto a device, a pipe or a link would replace it.
     target_ = is_symlink(path_, unknown) ? canonical(path_, unknown) : path_;
     const bool inPlace = target_.empty() || is_other(path_, unknown);
     const std::string name =
         inPlace ? path_.string() : fmt::format("{}.{}.partial", target_.string(), getpid());
-    const Descriptor file(
-        open(name.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | (inPlace ? O_TRUNC : O_EXCL), 0666));
+    const Descriptor file(open(name.c_str(),
+                               O_WRONLY | O_CLOEXEC | O_CREAT | (inPlace ? O_TRUNC : O_EXCL),
+                               readers == FileContents::Readers::Owner ? 0600 : 0666));
     if (file && !inPlace)
       partial_ = name;
     if (!file || !writeAll(file.get(), bytes) || (!inPlace && fsync(file.get()) != 0))
-      refuse(errno);
+      refuseToWrite(path_, errno);
   }
 
   void publish() {
     if (!partial_.empty() && rename(partial_.c_str(), target_.c_str()) != 0)
-      refuse(errno);
+      refuseToWrite(path_, errno);
     partial_.clear();
   }
 
 private:
-  [[noreturn]] void refuse(int cause) const {
-    const bool badPath = cause == ENOENT || cause == ENOTDIR || cause == EISDIR || cause == EACCES;
-    fail(badPath ? Fault::Usage : Fault::Machine, "cannot write {}: {}", path_.string(),
-         std::strerror(cause));
-  }
-
   const std::filesystem::path &path_;
   std::filesystem::path target_;
   std::string partial_;
@@ -118,10 +113,16 @@ SecretText readSecretFile(const std::filesystem::path &path, size_t limit) {
   return readWhole<SecretText>(path, limit);
 }
 
+void refuseToWrite(const std::filesystem::path &path, int cause) {
+  const bool badPath = cause == ENOENT || cause == ENOTDIR || cause == EISDIR || cause == EACCES;
+  fail(badPath ? Fault::Usage : Fault::Machine, "cannot write {}: {}", path.string(),
+       std::strerror(cause));
+}
+
 void writeFiles(std::initializer_list<FileContents> files) {
   std::list<PendingFile> pending;
   for (const FileContents &file : files)
-    pending.emplace_back(file.path).write(file.bytes);
+    pending.emplace_back(file.path).write(file.bytes, file.readers);
   for (PendingFile &file : pending)
     file.publish();
 }

@@ -20,7 +20,11 @@ bool writeAll(int descriptor, std::string_view bytes) noexcept;
 struct FileContents {
   const std::filesystem::path &path;
   std::string_view bytes;
+  enum class Readers { Usual, Owner } readers = Readers::Usual;
 };
+
+/// Fails with the fault that suits `cause`, a value of errno.
+[[noreturn]] void refuseToWrite(const std::filesystem::path &path, int cause);
 
 /// Writes files whole or not at all: none that exists is replaced until all new ones are complete.
 void writeFiles(std::initializer_list<FileContents> files);

@@ -44,6 +44,9 @@ public:
   [[nodiscard]] const Source *source() const { return source_.get(); }
 
 private:
+  friend class RecordList;
+  explicit Document(std::shared_ptr<const Source> source) : source_(std::move(source)) {}
+
   std::shared_ptr<const Source> source_;
 };
 

@@ -18,6 +18,9 @@ constexpr size_t kMaxJsonDepth = 256;
 /// CSV and TSV have the first two of those limits, and this one.
 constexpr size_t kMaxColumns = 1 << 20;
 
+/// Of one party, for a run on each.
+constexpr size_t kMaxRecords = 1 << 22;
+
 /// Of one party's input. Each bit takes a byte here.
 constexpr int64_t kMaxInputBits = int64_t{1} << 31;
 

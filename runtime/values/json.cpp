@@ -89,7 +89,8 @@ const char *hintAt(std::string_view text, size_t offset) {
 
 class TreeBuilder final : public nlohmann::json::json_sax_t {
 public:
-  TreeBuilder(std::string_view text, const std::string &name) : text_(text), name_(name) {}
+  TreeBuilder(std::string_view text, const std::string &name, size_t firstLine)
+      : text_(text), name_(name), firstLine_(firstLine) {}
 
   JsonTree build() && {
     const SecretVector<char> shape = shapeOf(text_);
@@ -118,8 +119,9 @@ public:
     const size_t offset = std::clamp<size_t>(bytesRead, 1, text_.size() + 1) - 1;
     const Position position = positionOf(text_, offset);
     const char *hint = hintAt(text_, offset);
-    tree_.problem = fmt::format("{}:{}:{}: not valid JSON: {}", name_, position.line,
-                                position.column, hint != nullptr ? hint : reasonOf(error));
+    tree_.problem =
+        fmt::format("{}:{}:{}: not valid JSON: {}", name_, firstLine_ - 1 + position.line,
+                    position.column, hint != nullptr ? hint : reasonOf(error));
     return false;
   }
 
@@ -167,6 +169,7 @@ private:
 
   std::string_view text_;
   const std::string &name_;
+  size_t firstLine_;
   size_t cursor_ = 0; // Past the latest literal.
   std::vector<size_t> open_;
   JsonTree tree_;
@@ -180,7 +183,7 @@ const char *describe(JsonKind kind) {
   return kNames[static_cast<size_t>(kind)];
 }
 
-JsonTree JsonTree::parse(std::string_view text, const std::string &name) {
+JsonTree JsonTree::parse(std::string_view text, const std::string &name, size_t firstLine) {
   if (trim(text).empty())
     return {.problem = fmt::format("{} is empty", name)};
   if (text.size() > kMaxJsonBytes)
@@ -188,10 +191,10 @@ JsonTree JsonTree::parse(std::string_view text, const std::string &name) {
                                    kMaxJsonBytes >> 20)};
   const size_t start = trim(text).data() - text.data();
   if (text[start] != '[' && text[start] != '{')
-    return TreeBuilder(throughFirstScalar(text, start), name).build();
+    return TreeBuilder(throughFirstScalar(text, start), name, firstLine).build();
   if (const auto excess = excessOf(text, {kMaxJsonValues, kMaxJsonDepth}))
     return {.problem = fmt::format("{}: {}", name, *excess)};
-  return TreeBuilder(text, name).build();
+  return TreeBuilder(text, name, firstLine).build();
 }
 
 JsonValue JsonTree::become(JsonKind kind, std::string_view text) {

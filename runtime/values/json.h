@@ -24,7 +24,8 @@ struct JsonTree {
   };
 
   /// Bad text gives a tree with a `problem`, since the file may yet prove to be of another form.
-  [[nodiscard]] static JsonTree parse(std::string_view text, const std::string &name);
+  [[nodiscard]] static JsonTree parse(std::string_view text, const std::string &name,
+                                      size_t firstLine = 1);
   /// Makes this a tree of one scalar, and returns that.
   JsonValue become(JsonKind kind, std::string_view text = {});
 

@@ -33,8 +33,7 @@ struct Choice {
   }
 
   [[nodiscard]] bool names(const Record &record) const {
-    const std::string_view header = record.header;
-    return name && (name == header || name == header.substr(0, header.find_first_of(" \t")));
+    return name && (name == record.header || name == record.name());
   }
 
   std::optional<std::string_view> name;
@@ -51,7 +50,7 @@ Record onlyRecord(const Source &source, RecordReader reader) {
     ++count;
   fail(Fault::Input,
        "{}:{}: a second record starts here, but the program takes one sequence; pick one with "
-       "--record NAME or --record NUMBER (1 to {})",
+       "--record NAME or --record NUMBER (1 to {}), or take all with --each",
        source.name, second->line, count);
 }
 
@@ -170,7 +169,8 @@ std::optional<Record> RecordReader::next() {
   if (!lines_.line().starts_with(headerMark))
     fail(Fault::Input, "{}:{}: expected a record's header, which starts with '{}'", source_.name,
          lines_.number(), headerMark);
-  Record record{.header = trim(lines_.line().substr(1)), .line = lines_.number()};
+  Record record{
+      .header = trim(lines_.line().substr(1)), .line = lines_.number(), .text = lines_.rest()};
   lines_.advance();
   const std::string_view rest = lines_.rest();
   size_t letterCount = 0;
@@ -179,6 +179,7 @@ std::optional<Record> RecordReader::next() {
   record.body = rest.substr(0, rest.size() - lines_.rest().size());
   if (fastq)
     skipQualities(record, letterCount);
+  record.text.remove_suffix(lines_.rest().size());
   return record;
 }
 

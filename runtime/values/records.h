@@ -13,6 +13,12 @@ struct Record {
   std::string_view header; ///< Less its '>' or '@'.
   std::string_view body;   ///< The lines of letters, which follow the header's.
   size_t line = 0;         ///< The header's.
+  std::string_view text;   ///< All of its lines.
+
+  /// The header's first word.
+  [[nodiscard]] std::string_view name() const {
+    return header.substr(0, header.find_first_of(" \t"));
+  }
 };
 
 /// Moves past blank lines and comments.
@@ -22,7 +28,7 @@ void skipComments(Lines &lines);
 class RecordReader {
 public:
   RecordReader(const Source &source, RecordFormat format)
-      : source_(source), format_(format), lines_(source.text()) {}
+      : source_(source), format_(format), lines_(source.text(), source.firstLine) {}
 
   /// Nothing at the end. Fails, with the line, for a record that is not well formed.
   std::optional<Record> next();

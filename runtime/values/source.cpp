@@ -11,6 +11,11 @@ Source::Source(SecretText bytes, std::string documentName, InputOptions document
     : name(std::move(documentName)), options(std::move(documentOptions)),
       unpacked(unpack(std::move(bytes), name)), json(JsonTree::parse(text(), name)) {}
 
+Source::Source(const Source &whole, std::string_view part, size_t line)
+    : name(whole.name), place(fmt::format("{}:{}", name, line)), firstLine(line),
+      options{.pad = whole.options.pad}, unpacked(part), json(JsonTree::parse(text(), name, line)) {
+}
+
 void refuseRecordOption(const Source &source) {
   if (source.options.record)
     fail(Fault::Input, "{}: --record applies only to a sequence in a FASTA or FASTQ file",
@@ -20,18 +25,13 @@ void refuseRecordOption(const Source &source) {
 std::optional<char> Document::pad() const { return source_ ? source_->options.pad : std::nullopt; }
 
 Document Document::load(const std::filesystem::path &path, InputOptions options) {
-  Document document;
-  document.source_ =
-      std::make_shared<Source>(readSecretFile(path, kMaxFileBytes),
-                               path == "-" ? "standard input" : path.string(), std::move(options));
-  return document;
+  return Document(std::make_shared<Source>(readSecretFile(path, kMaxFileBytes),
+                                           path == "-" ? "standard input" : path.string(),
+                                           std::move(options)));
 }
 
 Document Document::fromBytes(std::string_view bytes, std::string name, InputOptions options) {
-  Document document;
-  document.source_ =
-      std::make_shared<Source>(SecretText(bytes), std::move(name), std::move(options));
-  return document;
+  return Document(std::make_shared<Source>(SecretText(bytes), std::move(name), std::move(options)));
 }
 
 } // namespace wavegate::values

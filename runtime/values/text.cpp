@@ -116,6 +116,12 @@ bool isJsonText(const Source &source) {
   return true;
 }
 
+std::optional<RecordFormat> recordFormat(const Source &source) {
+  Lines first(source.text());
+  skipComments(first);
+  return otherSequenceFormat(first) != nullptr ? std::nullopt : recordFormat(first);
+}
+
 void readTextFile(const Source &source, const plan::Type &letterType, Letters &letters) {
   Lines first(source.text());
   skipComments(first);

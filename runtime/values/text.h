@@ -1,7 +1,6 @@
 #pragma once
 
-#include "runtime/values/letters.h"
-#include "runtime/values/source.h"
+#include "runtime/values/records.h"
 
 namespace wavegate::values {
 
@@ -11,6 +10,9 @@ namespace wavegate::values {
 
 /// Whether a source is meant as a JSON list or object, valid or not.
 [[nodiscard]] bool looksLikeJson(const Source &source);
+
+/// Nothing for a file that is neither FASTA nor FASTQ.
+[[nodiscard]] std::optional<RecordFormat> recordFormat(const Source &source);
 
 /// The letters of a FASTA, FASTQ or plain text file. Fails for a letter that `letterType` lacks,
 /// and for a file that could be more than one of these.

@@ -97,7 +97,7 @@ bool isTable(const Source &source) {
 }
 
 void walkOnlyField(const Source &source, const plan::Field &field, Visitor &visitor) {
-  const Place top(source.name);
+  const Place top(source.place);
   const Type &type = field.type;
   if (isText(type) && !isJsonText(source)) {
     Letters letters{visitor.readsLetters()};
@@ -124,7 +124,7 @@ void walkFields(const Source &source, std::span<const plan::Field> fields, Visit
   }
   if (suitsTable(whole) && isTable(source))
     return walkTable(source, {.type = whole}, visitor);
-  walkObject(jsonRoot(source), whole, Place(source.name), visitor);
+  walkObject(jsonRoot(source), whole, Place(source.place), visitor);
 }
 
 /// A value that nothing reads suggests that the roles or the files were swapped.

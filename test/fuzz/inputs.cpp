@@ -1,3 +1,4 @@
+#include "runtime/values/record_list.h"
 #include "test/fuzz/targets.h"
 #include "test/unit/values/helpers.h"
 
@@ -22,16 +23,23 @@ const std::vector<values::test::Fields> &inputShapes() {
   return shapes;
 }
 
-/// The first byte picks the fields and a record. What is read must read back the same as JSON.
+/// The first byte picks the fields, and a record or all of them. What is read must read back the
+/// same as JSON.
 void readInput(std::string_view bytes) {
   const uint8_t choice = bytes.empty() ? 0 : bytes.front();
   const values::test::Fields &fields = inputShapes()[choice % inputShapes().size()];
   values::InputOptions options;
   if (choice >= 0xe0)
     options.record = choice >= 0xf0 ? "b" : "2";
-  const std::string json = values::test::echo(
-      values::Document::fromBytes(bytes.substr(!bytes.empty()), "in", options), fields);
-  require(values::test::outcome(json, fields) == json, "an output reads back");
+  const auto document = values::Document::fromBytes(bytes.substr(!bytes.empty()), "in", options);
+  const bool takesEach = (choice & 0x48) == 0x48;
+  values::RecordList records;
+  if (takesEach)
+    records.append(document, fields);
+  for (size_t i = 0; i < (takesEach ? records.size() : 1); ++i) {
+    const std::string json = values::test::echo(takesEach ? records[i] : document, fields);
+    require(values::test::outcome(json, fields) == json, "an output reads back");
+  }
 }
 
 Cases inputSeeds() {
@@ -42,6 +50,9 @@ Cases inputSeeds() {
           "\1; note\r\n>a b\r\nAC gt\r\n\r\nA*\r\n",
           "\xf1>a\nAC\n>b\nGT\n",
           "\xe1@a\nAC\n+\n@!\n@b\nGT\n+b\n!!\n",
+          "\x49>a\nAC\n>b\n>c d\nGT\n",
+          "\x48\"ab\"\n\n[65]\n",
+          "\x4a[1, 2]\r\n[]",
           "\2[1, -2, \"0x7f\"]",
           "\2# c\nTitle\n\n\"\",\"x\"\n\"1\",5.0\n\"2\",-7\n",
           "\3,0,1\n0,3,4\n1,5,6\n",

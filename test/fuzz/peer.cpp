@@ -1,7 +1,8 @@
 // A peer that has the right key, and sends the input as it is on a real control connection.
 #include "runtime/cpu/engine.h"
 #include "runtime/protocol/messages.h"
-#include "runtime/protocol/run.h"
+#include "runtime/protocol/roster.h"
+#include "runtime/protocol/series.h"
 #include "runtime/transport/arrival.h"
 #include "runtime/transport/wire.h"
 #include "test/fuzz/targets.h"
@@ -18,6 +19,10 @@ using transport::Writer;
 constexpr size_t kFrameHeaderBytes = 5;
 constexpr uint8_t kWithTransfers = 254;
 const plan::SizeValues kPeerSizes = {{"N", 7}};
+
+constexpr uint32_t kRecords = 2;
+
+bool isSeries(uint8_t choice) { return choice < kWithTransfers && choice / 4 % 2 != 0; }
 
 /// It has no tables: their stream has no structure, and so no reader.
 plan::Plan xorPlan(bool hasTransfers) {
@@ -66,27 +71,48 @@ void playPeer(const test::Loopback &loopback, uint32_t timeout, const std::strin
   return; // The party has closed the connection.
 }
 
-/// The first byte picks the party's role, the peer's timeout, and whether Bob has an input: the
-/// base transfers take far longer than all the rest.
+void playWhole(transport::Link &link, const protocol::Session &session, const plan::Plan &plan) {
+  const schedule::Schedule schedule(plan, {});
+  std::ignore = protocol::runParty(
+      link, session, schedule, SecretBits(schedule.inputAddresses(session.party).size(), 1),
+      [&](const engine::Keys &keys) { return cpu::makeEngine(schedule, keys, {.threads = 1}); });
+}
+
+void playSeries(transport::Link &link, const protocol::Session &session, const plan::Plan &plan) {
+  schedule::Family family(plan);
+  const schedule::Family::Sizes none;
+  const size_t bits = family.at(none)->inputAddresses(session.party).size();
+  const protocol::Series series{
+      family, kRecords, [&](size_t) -> const schedule::Family::Sizes & { return none; },
+      [&](size_t) { return SecretBits(bits, 1); }, [](size_t, std::span<const SecretBits>) {}};
+  std::ignore = protocol::runSeries(link, session, series, [&](const engine::Keys &keys) {
+    return cpu::makeEngine(workloadOf(series), keys, {.threads = 1});
+  });
+}
+
+/// The first byte picks the party's role, the peer's timeout, the kind of run, and whether Bob has
+/// an input: the base transfers take far longer than all the rest.
 void readOverLink(std::string_view bytes) {
   const uint8_t choice = bytes.empty() ? 0 : bytes.front();
   bytes.remove_prefix(!bytes.empty());
   static const test::Loopback loopback;
   const plan::Plan plan = xorPlan(choice >= kWithTransfers);
-  const schedule::Schedule schedule(plan, {});
   [[maybe_unused]] const std::future<void> peer = std::async(std::launch::async, [&] {
     playPeer(loopback, choice / 2U % 2 * UINT32_MAX, withEnding(bytes));
   });
   transport::Link link = transport::Link::accept(loopback.listener, loopback.listening);
   const plan::Party party = choice % 2 == 0 ? plan::Party::Alice : plan::Party::Bob;
-  const protocol::Meeting meeting = protocol::greet(link, {party, "1", "5a", kPeerSizes});
+  const protocol::Meeting meeting =
+      protocol::greet(link, {party, "1", "5a", kPeerSizes, protocol::kProtocolVersion,
+                             isSeries(choice) ? kRecords : 0});
+  if (isSeries(choice)) {
+    const uint32_t pairs = protocol::countPairs(kRecords, meeting.peerRecords, Fault::Peer);
+    std::ignore = exchangeRosters(
+        link, meeting, {.sizes = {kRecords, {1, 2}}, .done = std::vector<uint8_t>(pairs)});
+  }
   const protocol::Session session = protocol::agree(link, meeting, "ab", kPeerSizes);
-  const auto makeEngine = [&](const engine::Keys &keys) {
-    return cpu::makeEngine(schedule, keys, {.threads = 1});
-  };
   try {
-    std::ignore = protocol::runParty(
-        link, session, schedule, SecretBits(schedule.inputAddresses(party).size(), 1), makeEngine);
+    (isSeries(choice) ? playSeries : playWhole)(link, session, plan);
     require(party == plan::Party::Bob, "Alice takes no guessed label");
   } catch (const Error &error) {
     // This is as far as fixed bytes can get with Alice.
@@ -130,6 +156,8 @@ public:
     message.put<uint32_t>(1);
     message.putText(kPeerSizes.begin()->first);
     message.put(kPeerSizes.begin()->second);
+    if (type == protocol::kGreeting)
+      message.put<uint32_t>(isSeries(bytes.front()));
     add(type, message);
     alone.push_back(static_cast<char>(alone.size()) +
                     bytes.substr(bytes.size() - message.bytes().size()));
@@ -151,16 +179,26 @@ Transcript transcriptFor(uint8_t choice) {
   greeting.put(SessionId{});
   peer.addWithSizes(kGreeting, greeting, "5a");
   peer.add(0, {}); // A heartbeat.
+  const uint32_t jobs = isSeries(choice) ? kRecords : 1;
+  if (isSeries(choice)) {
+    peer.addPlain(kRoster, RosterHead{.sizeCount = 1});
+    peer.addPlain(kRoster, int64_t{3});
+    peer.addPlain(kRoster, uint8_t{0});
+  }
   peer.addWithSizes(kPlan, {}, "ab");
-  peer.addPlain(kStart,
-                Start{.cores = 2, .inputBits = {2 - bobsBits, bobsBits}, .outputBits = {1, 1}});
+  peer.addPlain(
+      kStart, isSeries(choice)
+                  ? Start{.cores = 2, .kind = RunKind::Series}
+                  : Start{.cores = 2, .inputBits = {2 - bobsBits, bobsBits}, .outputBits = {1, 1}});
+  if (isSeries(choice) && partyIsBob)
+    peer.addPlain(kRound, jobs);
   const std::array<uint8_t, 32> scalar{5};
   std::array<uint8_t, 32> point{};
   require(crypto_scalarmult_ristretto255_base(point.data(), scalar.data()) == 0, "5G is a point");
   if (partyIsBob) {
     for (uint64_t message = 0; message < 16 * bobsBits; ++message)
       peer.addPlain(kTransfer, point, 16);
-    peer.addPlain(kInputLabels, Block{}, 2 - bobsBits);
+    peer.addPlain(kInputLabels, Block{}, jobs * (2 - bobsBits));
     peer.addPlain(kTimeSheet, TimeSheet{});
     peer.addPlain(kDecoding, uint8_t{1});
     peer.add(kDone, {});
@@ -170,7 +208,7 @@ Transcript transcriptFor(uint8_t choice) {
       peer.addPlain(kTransfer, Block{}, 128);
     }
     peer.addPlain(kTimeSheet, TimeSheet{});
-    peer.addPlain(kOutputLabels, Block{});
+    peer.addPlain(kOutputLabels, Block{}, jobs);
   }
   return peer;
 }
@@ -178,8 +216,10 @@ Transcript transcriptFor(uint8_t choice) {
 Cases messageSeeds() { return transcriptFor(0).alone; }
 
 Cases linkSeeds() {
-  return {transcriptFor(2).bytes, transcriptFor(3).bytes, transcriptFor(kWithTransfers).bytes,
-          transcriptFor(kWithTransfers + 1).bytes};
+  Cases seeds;
+  for (const int choice : {2, 3, 6, 7, +kWithTransfers, kWithTransfers + 1})
+    seeds.push_back(transcriptFor(choice).bytes);
+  return seeds;
 }
 
 } // namespace

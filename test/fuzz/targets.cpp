@@ -50,7 +50,7 @@ std::optional<ClearRun> runIfSmall(const plan::Plan &plan, uint32_t tileSlices) 
     run.sizes.push_back(std::min<int64_t>(size.max, 3 + run.sizes.size()));
   const schedule::Schedule schedule(plan, run.sizes, {tileSlices});
   const schedule::Totals &totals = schedule.totals();
-  if (totals.slots + totals.andGates / 16 + schedule.code().memoryLabels > kSmall)
+  if (totals.slots + totals.andGates / 16 + schedule.memoryLabels() > kSmall)
     return std::nullopt;
   std::ignore = formats::figures(plan, schedule);
   for (const plan::Party party : {plan::Party::Alice, plan::Party::Bob}) {

@@ -1,15 +1,17 @@
 add_subdirectory(driver)
+add_subdirectory(each)
 add_subdirectory(bench)
 add_subdirectory(page)
 
 add_executable(wavegate
-  arguments.cpp bench.cpp child.cpp compile.cpp console.cpp failure.cpp inspect.cpp
-  interruption.cpp keygen.cpp main.cpp observer.cpp progress.cpp results.cpp run_as.cpp run_local.cpp
-  simulate.cpp version.cpp)
+  arguments.cpp batch_output.cpp bench.cpp child.cpp compile.cpp console.cpp failure.cpp inspect.cpp
+  interruption.cpp keygen.cpp local_pair.cpp main.cpp observer.cpp progress.cpp results.cpp
+  run_as.cpp run_each.cpp run_local.cpp simulate.cpp version.cpp)
 wavegate_configure(wavegate)
 target_link_libraries(wavegate PRIVATE
-  wavegate_bench wavegate_clear wavegate_cpu wavegate_cuda wavegate_formats CLI11::CLI11
+  wavegate_bench wavegate_clear wavegate_cpu wavegate_cuda wavegate_each wavegate_formats CLI11::CLI11
   $<TARGET_NAME_IF_EXISTS:wavegate_page>)
+set_property(TARGET wavegate PROPERTY UNITY_BUILD_BATCH_SIZE 32)
 # It would spend seconds in the optimiser and microseconds at run time.
 set_property(SOURCE main.cpp PROPERTY COMPILE_OPTIONS -O0)
 

@@ -1,5 +1,7 @@
 #include "tools/wavegate/arguments.h"
 
+#include "tools/wavegate/console.h"
+
 #include <algorithm>
 #include <charconv>
 
@@ -31,6 +33,12 @@ plan::SizeValues parseAssignments(const char *flag, const std::vector<std::strin
       fail(Fault::Usage, "{} gives {} twice, as {} and as {}", flag, name, first, *value);
   }
   return values;
+}
+
+transport::Endpoint endpointOf(const RunArguments &arguments) {
+  if (arguments.listen.has_value() == arguments.connect.has_value())
+    fail(Fault::Usage, "--as needs exactly one of --listen HOST:PORT and --connect HOST:PORT");
+  return transport::Endpoint::parse(arguments.listen ? *arguments.listen : *arguments.connect);
 }
 
 } // namespace
@@ -69,6 +77,24 @@ std::shared_ptr<driver::Source> loadSource(const RunArguments &arguments) {
   if (arguments.prepared && arguments.source.path.empty())
     return nullptr;
   return driver::Source::load(arguments.source.path, options);
+}
+
+driver::Route routeOf(const RunArguments &arguments) {
+  const transport::Endpoint endpoint = endpointOf(arguments);
+  const auto peer = transport::Fingerprint::parse(arguments.peer);
+  const std::chrono::milliseconds timeout = driver::timeoutOf(arguments.timeout);
+  const auto notice = [](const std::string &line) {
+    printDiagnostic(fmt::format("wavegate: {}\n", line));
+  };
+  driver::Route route({endpoint,
+                       arguments.listen.has_value(),
+                       {.identity = transport::Identity::load(arguments.key),
+                        .peer = peer,
+                        .timeout = timeout,
+                        .notice = notice}});
+  if (arguments.listen && endpoint.port == 0)
+    printDiagnostic(fmt::format("listening on {}\n", route.endpoint().format()));
+  return route;
 }
 
 void requireOneStandardInput(std::initializer_list<std::optional<std::string>> paths) {

@@ -4,6 +4,7 @@
 #include "tools/wavegate/commands.h"
 #include "tools/wavegate/driver/options.h"
 #include "tools/wavegate/driver/party.h"
+#include "tools/wavegate/driver/route.h"
 
 namespace wavegate::command {
 
@@ -18,6 +19,9 @@ namespace wavegate::command {
 [[nodiscard]] std::shared_ptr<driver::Source> loadSource(const SourceArguments &arguments);
 /// Null if a prepared run names no SOURCE.
 [[nodiscard]] std::shared_ptr<driver::Source> loadSource(const RunArguments &arguments);
+
+/// Of --as. It prints the port that it listens on, if that was left open.
+[[nodiscard]] driver::Route routeOf(const RunArguments &arguments);
 
 /// Fails with Fault::Usage if more than one of the files is "-".
 void requireOneStandardInput(std::initializer_list<std::optional<std::string>> paths);

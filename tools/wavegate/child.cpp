@@ -69,10 +69,13 @@ void stopProcesses(std::span<const pid_t> ids) noexcept {
       kill(id, SIGKILL);
 }
 
-/// The message comes after its length, so that half of one is never taken for a whole.
+/// Each text comes after its kind and its length, so that half of one is never taken for a whole.
+constexpr char kNote = 'n';
+constexpr char kMessage = 'm';
 constexpr size_t kLengthDigits = 20;
+constexpr size_t kHeadBytes = 1 + kLengthDigits;
 
-[[noreturn]] void serve(const std::function<std::string()> &work, pid_t parent, int pipe,
+[[noreturn]] void serve(const Child::Work &work, pid_t parent, int pipe,
                         const SignalsHeld &held) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent)
@@ -81,15 +84,17 @@ constexpr size_t kLengthDigits = 20;
     sibling = 0;
   handleSignalsAsChild();
   held.release();
-  const std::string message = work();
-  writeAll(pipe, fmt::format("{:0{}}{}", message.size(), kLengthDigits, message));
+  const auto send = [pipe](char kind, std::string_view text) {
+    writeAll(pipe, fmt::format("{}{:0{}}{}", kind, text.size(), kLengthDigits, text));
+  };
+  send(kMessage, work([&](std::string_view note) { send(kNote, note); }));
   close(pipe);
   _exit(0);
 }
 
 } // namespace
 
-Child::Child(const std::function<std::string()> &work) {
+Child::Child(const Work &work, Note hear) : hear_(std::move(hear)) {
   std::array<int, 2> ends{};
   if (pipe(ends.data()) != 0)
     fail(Fault::Machine, "cannot make a pipe: {}", std::strerror(errno));
@@ -135,13 +140,6 @@ Child *Child::waitForAny(std::span<Child *const> children, std::optional<double>
   }
 }
 
-std::optional<std::string> Child::message() const {
-  if (received_.size() < kLengthDigits ||
-      std::stoull(received_.substr(0, kLengthDigits)) != received_.size() - kLengthDigits)
-    return std::nullopt;
-  return received_.substr(kLengthDigits);
-}
-
 std::string Child::causeOfDeath() {
   const int status = reap();
   if (WIFSIGNALED(status))
@@ -161,9 +159,20 @@ void Child::endAll() noexcept {
 bool Child::readMore() {
   std::array<char, 1 << 16> bytes;
   const ssize_t count = read(pipe_, bytes.data(), bytes.size());
-  if (count > 0)
-    received_.append(bytes.data(), count);
-  return count > 0 || (count < 0 && errno == EINTR);
+  if (count <= 0)
+    return count < 0 && errno == EINTR;
+  received_.append(bytes.data(), count);
+  while (received_.size() >= kHeadBytes) {
+    const size_t length = std::stoull(received_.substr(1, kLengthDigits));
+    if (received_.size() - kHeadBytes < length)
+      break;
+    if (received_.front() == kNote)
+      hear_(std::string_view(received_).substr(kHeadBytes, length));
+    else
+      message_ = received_.substr(kHeadBytes, length);
+    received_.erase(0, kHeadBytes + length);
+  }
+  return true;
 }
 
 int Child::reap() {

@@ -9,12 +9,16 @@
 
 namespace wavegate::command {
 
-/// A forked process that sends one message back over a pipe. It never outlives this object or its
-/// parent. The parent must have no other thread, and at most two of these.
+/// A forked process that sends notes, and then one message, back over a pipe. It never outlives
+/// this object or its parent. The parent must have no other thread, and at most two of these.
 class Child {
 public:
-  /// Runs `work` in the new process; it must not throw. Fails with Fault::Machine.
-  explicit Child(const std::function<std::string()> &work);
+  using Note = std::function<void(std::string_view)>;
+  using Work = std::function<std::string(const Note &send)>;
+
+  /// Runs `work` in the new process; it must not throw. `hear` gets each note that it sends, within
+  /// waitForAny(). Fails with Fault::Machine.
+  Child(const Work &work, Note hear);
   Child(const Child &) = delete;
   Child &operator=(const Child &) = delete;
   ~Child();
@@ -24,7 +28,7 @@ public:
                                          std::optional<double> seconds = {});
 
   /// Of a finished child: what `work` returned, or nothing if the process died first.
-  [[nodiscard]] std::optional<std::string> message() const;
+  [[nodiscard]] std::optional<std::string> message() const { return message_; }
   /// Of a finished child without a message, such as "was ended by signal 9 (Killed)".
   [[nodiscard]] std::string causeOfDeath();
 
@@ -38,7 +42,9 @@ private:
 
   pid_t id_ = 0;
   int pipe_ = -1;
+  Note hear_;
   std::string received_;
+  std::optional<std::string> message_;
 };
 
 } // namespace wavegate::command

@@ -26,6 +26,13 @@ struct InputArguments {
   std::optional<char> pad;
 };
 
+struct EachArguments {
+  bool isWanted = false;
+  std::optional<std::string> format;
+  std::optional<std::string> output;
+  bool resumes = false;
+};
+
 struct CompileArguments {
   SourceArguments source;
   std::string emit = "plan";
@@ -42,6 +49,7 @@ struct SimulateArguments {
   SourceArguments source;
   ByParty<InputArguments> inputs;
   std::vector<std::string> grids;
+  EachArguments each;
   bool json = false;
 };
 
@@ -54,6 +62,7 @@ struct RunArguments {
   double timeout = 60;
   std::optional<std::string> prepare; ///< A folder, as is the next.
   std::optional<std::string> prepared;
+  EachArguments each;
 
   bool local = false;
   ByParty<InputArguments> inputs;
@@ -82,6 +91,10 @@ void simulate(const SimulateArguments &arguments);
 void runAs(const RunArguments &arguments);
 /// Runs both parties, each in a process of its own. Call it before any thread starts.
 void runLocal(const RunArguments &arguments);
+/// Those three with --each.
+void simulateEach(const SimulateArguments &arguments);
+void runEachAs(const RunArguments &arguments);
+void runEachLocal(const RunArguments &arguments);
 void runBench(const BenchArguments &arguments);
 void keygen(const std::string &path);
 void printVersion();

@@ -72,6 +72,14 @@ void addSchedule(CLI::App &app, SourceArguments &source) {
       ->check(CLI::Range(1, 1 << 16).description(""));
 }
 
+CLI::Option *addEach(CLI::App &app, EachArguments &each) {
+  CLI::Option *flag = app.add_flag("--each", each.isWanted,
+                                   "Run on every FASTA record, or every line of JSON Lines");
+  addText(app, "--format", "FORM", each.format, "Of the results: jsonl (the default) or tsv")
+      ->needs(flag);
+  return flag;
+}
+
 void addCompile(CLI::App &parent, CompileArguments &arguments) {
   CLI::App &app = *parent.add_subcommand("compile", "Compile to a plan, LLVM IR or one circuit");
   addSource(app, arguments.source);
@@ -99,12 +107,13 @@ void addSimulate(CLI::App &parent, SimulateArguments &arguments) {
   addSchedule(app, arguments.source);
   app.add_option("--grid", arguments.grids, "Also print every value of a small grid")
       ->type_name("NAME")
-      ->allow_extra_args(false);
+      ->allow_extra_args(false)
+      ->excludes(addEach(app, arguments.each));
   addJson(app, arguments.json);
   app.callback([&] {
     requireOneStandardInput(
         {arguments.source.path, arguments.inputs.alice.path, arguments.inputs.bob.path});
-    simulate(arguments);
+    (arguments.each.isWanted ? simulateEach : simulate)(arguments);
   });
 }
 
@@ -140,11 +149,20 @@ void addRun(CLI::App &parent, RunArguments &arguments) {
   addSchedule(app, arguments.source);
   addPadding(app, {&arguments.input, &arguments.inputs.alice, &arguments.inputs.bob});
 
+  app.option_defaults()->group("On many records");
+  CLI::Option *each = addEach(app, arguments.each);
+  CLI::Option *output = addText(app, "-o,--output", "FILE", arguments.each.output,
+                                "Where the results go, so that the batch can be resumed");
+  app.add_flag("--resume", arguments.each.resumes,
+               "Go on with the batch in that file, if it exists")
+      ->needs(output->needs(each));
+
   app.option_defaults()->group("In two parts");
   CLI::Option *prepare = addText(app, "--prepare", "DIR", arguments.prepare,
                                  "Move the tables now, before the inputs exist");
   addText(app, "--prepared", "DIR", arguments.prepared, "Finish that run, once; SOURCE is optional")
-      ->excludes(prepare);
+      ->excludes(prepare->excludes(each))
+      ->excludes(each);
 
   app.option_defaults()->group("Both parties on this machine");
   CLI::Option *local = app.add_flag("--local", arguments.local, "Two processes, over loopback");
@@ -169,13 +187,13 @@ void addRun(CLI::App &parent, RunArguments &arguments) {
     requireOneStandardInput({arguments.source.path, arguments.input.path,
                              arguments.inputs.alice.path, arguments.inputs.bob.path});
     if (arguments.local)
-      return runLocal(arguments);
+      return (arguments.each.isWanted ? runEachLocal : runLocal)(arguments);
     if (key->empty())
       fail(Fault::Usage, "--as needs --key FILE; 'wavegate keygen -o FILE' makes a key");
     if (peer->empty())
       fail(Fault::Usage,
            "--as needs --peer FINGERPRINT, which the peer's 'wavegate keygen' prints");
-    runAs(arguments);
+    (arguments.each.isWanted ? runEachAs : runAs)(arguments);
   });
 }
 

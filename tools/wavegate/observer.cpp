@@ -13,9 +13,7 @@ driver::Observer consoleObserver(ProgressBar::Tables tables, Shows shows) {
   if (!shows.progress)
     return observer;
   const auto bar = std::make_shared<std::optional<ProgressBar>>();
-  observer.start = [bar, tables](const driver::Job &job) {
-    bar->emplace(tables, job.schedule().totals().andGates);
-  };
+  observer.start = [bar, tables](uint64_t andGates) { bar->emplace(tables, andGates); };
   observer.progress = [bar](uint64_t done, uint64_t total) { (*bar)->update(done, total); };
   return observer;
 }

@@ -7,10 +7,15 @@
 namespace wavegate::command {
 
 void printVersion() {
-  const cuda::Probe gpu = cuda::probe();
-  printResult(fmt::format("wavegate {}\ncpu: {}\ncuda: {}{}\n", driver::version(),
-                          cpu::name(cpu::usableInstructionSets().back()),
-                          gpu.usable ? "" : "not usable: ", gpu.text));
+  const auto describe = [](const cuda::Probe &gpu) {
+    return (gpu.usable ? "" : "not usable: ") + gpu.text;
+  };
+  std::string text = fmt::format("wavegate {}\ncpu: {}\n", driver::version(),
+                                 cpu::name(cpu::usableInstructionSets().back()));
+  const std::vector<cuda::Probe> gpus = cuda::probeEach();
+  for (size_t i = 0; i < gpus.size(); ++i)
+    text += fmt::format("gpu {}: {}\n", i, describe(gpus[i]));
+  printResult(text + fmt::format("cuda: {}\n", describe(cuda::probe())));
 }
 
 } // namespace wavegate::command

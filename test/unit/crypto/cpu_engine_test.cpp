@@ -20,13 +20,11 @@ public:
   static constexpr uint32_t kBits = 3;
   static constexpr uint32_t kInputLabels = 4096;
 
-  explicit RandomWork(std::mt19937_64 &random) : random_(random) {
-    code.memoryLabels = kInputLabels;
-  }
+  explicit RandomWork(std::mt19937_64 &random) : random_(random) {}
 
   void addStep() {
     batch.steps.push_back({.firstJob = static_cast<uint32_t>(batch.jobs.size())});
-    readable_ = code.memoryLabels;
+    readable_ = memoryLabels;
   }
 
   /// A job that shares registers skips its loads unless `loads` is set.
@@ -57,6 +55,7 @@ public:
   }
 
   Code code;
+  uint64_t memoryLabels = kInputLabels;
   Batch batch;
 
 private:
@@ -125,8 +124,8 @@ private:
     std::vector<Op> stores;
     for (uint32_t reg = 0; reg < registers; ++reg) {
       if (reg % kBits == 0) {
-        addAddresses(job, code.memoryLabels);
-        code.memoryLabels += span(job);
+        addAddresses(job, memoryLabels);
+        memoryLabels += span(job);
       }
       const uint32_t operand = batch.operands.size() - 1 - job.firstOperand;
       stores.push_back({reg, operand, reg % kBits, below(2) * kInvertLeft});
@@ -147,8 +146,8 @@ public:
   };
 
   ModelGarbler(const RandomWork &work, Block salt, Block delta)
-      : memory(work.code.memoryLabels), tables(work.batch.rows), code_(work.code),
-        batch_(work.batch), salt_(salt), delta_(delta) {}
+      : memory(work.memoryLabels), tables(work.batch.rows), code_(work.code), batch_(work.batch),
+        salt_(salt), delta_(delta) {}
 
   void run() {
     std::vector<Wire> own(code_.workerLabels);
@@ -215,7 +214,9 @@ protected:
   /// Runs the batch from `inputs` and `tables`, which it updates, and returns all label memory.
   static Blocks run(const RandomWork &work, const engine::Keys &keys, unsigned threads,
                     const Blocks &inputs, Blocks &tables) {
-    const auto engine = cpu::makeEngine(work.code, 1 << 30, keys, {threads, GetParam()});
+    const auto engine =
+        cpu::makeEngine({work.code, {}, work.memoryLabels, {.tableBytes = uint64_t{16} << 30}},
+                        keys, {threads, GetParam()});
     const size_t last = engine->bufferCount() - 1;
     const std::span buffer = engine->buffer(last);
     std::copy(tables.begin(), tables.end(), buffer.begin());
@@ -223,7 +224,7 @@ protected:
     engine->start(work.batch, last);
     engine->finish(last);
     std::copy_n(buffer.begin(), tables.size(), tables.begin());
-    Blocks memory(work.code.memoryLabels);
+    Blocks memory(work.memoryLabels);
     engine->readLabels(firstAddresses(memory.size()), memory);
     return memory;
   }
@@ -286,7 +287,8 @@ TEST_P(CpuEngine, SpreadsWideStepsOverThreads) {
 TEST(CpuRing, IsNoLargerThanTheRunNeeds) {
   const Code code;
   for (const uint64_t rows : {uint64_t{0}, uint64_t{2}, kMaxBundleRows + 2, uint64_t{1} << 40}) {
-    const auto engine = cpu::makeEngine(code, rows, {}, {});
+    const auto engine =
+        cpu::makeEngine({.code = code, .totals = {.tableBytes = rows * sizeof(Block)}}, {}, {});
     const uint64_t size = engine->buffer(0).size();
     EXPECT_GE(size, std::min(rows, kMaxBundleRows));
     EXPECT_LE(size, rows);
@@ -297,9 +299,9 @@ TEST(CpuRing, IsNoLargerThanTheRunNeeds) {
 }
 
 TEST(CpuMemory, TooMuchIsAFaultOfTheMachine) {
-  const Code code = {.memoryLabels = uint64_t{1} << 58};
+  const Code code;
   try {
-    (void)cpu::makeEngine(code, 0, {}, {});
+    (void)cpu::makeEngine({.code = code, .memoryLabels = uint64_t{1} << 58}, {}, {});
     ADD_FAILURE() << "no error";
   } catch (const Error &error) {
     EXPECT_EQ(error.fault(), Fault::Machine);

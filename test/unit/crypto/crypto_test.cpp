@@ -80,13 +80,13 @@ auto launch(End &end, Party party) {
 /// Both sides of a correlated OT, under way.
 auto transfer(Link &link, const Delta &delta, const SecretBits &choices) {
   const Block session = randomBlock();
-  return std::pair(
-      launch(link.garbler,
-             [&, session] {
-               return sendCorrelatedLabels(link.garbler, delta, session, choices.size());
-             }),
-      launch(link.evaluator,
-             [&, session] { return receiveCorrelatedLabels(link.evaluator, session, choices); }));
+  return std::pair(launch(link.garbler,
+                          [&, session] {
+                            return LabelSender(link.garbler, delta, session).offer(choices.size());
+                          }),
+                   launch(link.evaluator, [&, session] {
+                     return LabelReceiver(link.evaluator, session).choose(choices);
+                   }));
 }
 
 SecretBits seededBits(size_t count) {
@@ -264,8 +264,8 @@ TEST(CorrelatedOt, GivesTheLabelOfEachChoice) {
 
 TEST(CorrelatedOt, SendsNothingForNoBits) {
   Link link;
-  EXPECT_TRUE(sendCorrelatedLabels(link.garbler, Delta(), {}, 0).empty());
-  EXPECT_TRUE(receiveCorrelatedLabels(link.evaluator, {}, {}).empty());
+  EXPECT_TRUE(LabelSender(link.garbler, Delta(), {}).offer(0).empty());
+  EXPECT_TRUE(LabelReceiver(link.evaluator, {}).choose({}).empty());
   EXPECT_TRUE(link.garbler.sent.empty() && link.evaluator.sent.empty());
 }
 

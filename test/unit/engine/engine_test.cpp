@@ -258,7 +258,7 @@ protected:
 
   /// The replay cuts its batches elsewhere than the garbler, and the evaluator elsewhere again.
   static void expectMatchesReplay(const Case &test) {
-    Replay replay(test.schedule.code(), kSalt, kDelta, kLabelKey);
+    Replay replay(test.schedule, kSalt, kDelta, kLabelKey);
     for (size_t i = 0; i < test.inputs.size(); ++i)
       replay.memory[test.inputs[i]] = test.zeros[i];
     const auto batches = test.schedule.batches(kMaxBundleRows + 1000);
@@ -344,6 +344,20 @@ TEST_P(EachBackEnd, EvaluatesMaskedTablesThatItHolds) {
   Blocks outputs(test.outputs.size());
   engine->readLabels(test.outputs, outputs);
   expectSame(outputs, encode(garbling.outputZeros, test.modelOutputs()), "outputs");
+}
+
+TEST_P(EachBackEnd, ClearsTheLabelsBelowAnAddress) {
+  const Case test(wavefrontPlan(), {5, 4});
+  const auto engine = GetParam().make(test.schedule, {kSalt, nullptr});
+  engine->writeLabels(test.inputs, test.zeros);
+  const uint32_t end = test.inputs[test.inputs.size() / 2];
+  engine->clearLabels(end);
+  Blocks expected = test.zeros;
+  for (size_t i = 0; i < expected.size(); ++i)
+    expected[i] = test.inputs[i] < end ? Block{} : expected[i];
+  Blocks labels(expected.size());
+  engine->readLabels(test.inputs, labels);
+  expectSame(labels, expected, "labels");
 }
 
 TEST_P(EachBackEnd, NeverRepeatsATweak) {

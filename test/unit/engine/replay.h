@@ -10,9 +10,9 @@ namespace wavegate::test {
 /// Garbles batches in Bob's order, one gate at a time, appending rows in the documented order.
 class Replay {
 public:
-  Replay(const schedule::Code &code, Block salt, Block delta, Block labelKey)
-      : memory(code.memoryLabels), code_(code), salt_(salt), delta_(delta), labelKey_(labelKey),
-        own_(code.workerLabels), shared_(code.sharedLabels) {}
+  Replay(const schedule::Workload &work, Block salt, Block delta, Block labelKey)
+      : memory(work.memoryLabels), code_(work.code), salt_(salt), delta_(delta),
+        labelKey_(labelKey), own_(code_.workerLabels), shared_(code_.sharedLabels) {}
 
   void run(const schedule::Batch &batch) {
     for (const schedule::Job &job : batch.jobs)

@@ -124,6 +124,7 @@ TEST_F(Handshake, RefusesMalformedGreetingsWithoutPrintingThem) {
     greeting.put(count);
     greeting.putText(name);
     greeting.put(int64_t{1});
+    greeting.put(uint32_t{0});
     return greeting;
   };
   const std::string malformed = "the peer sent a malformed greeting";
@@ -192,6 +193,7 @@ public:
   std::span<Block> buffer(size_t index) override { return buffers_.at(index); }
   [[nodiscard]] size_t lookahead() const override { return quirks_.lookahead; }
 
+  void clearLabels(uint64_t end) override { inner_->clearLabels(end); }
   void writeLabels(std::span<const uint32_t> addresses, std::span<const Block> labels) override {
     inner_->writeLabels(addresses, labels);
   }

@@ -48,12 +48,13 @@ TEST_F(ConstantTime, InRunsWithEveryInstructionSet) {
   };
   for (const cpu::InstructionSet set : cpu::usableInstructionSets()) {
     std::printf("instruction set: %s\n", cpu::name(set));
-    makeEngine = [set](const schedule::Schedule &schedule, const engine::Keys &keys) {
-      return cpu::makeEngine(schedule, keys, {1, set});
+    makeEngine = [set](const schedule::Workload &work, const engine::Keys &keys) {
+      return cpu::makeEngine(work, keys, {1, set});
     };
     runTainted(Kind::CrossSlice); // It does all that a whole run does, and more.
   }
   runTainted(Kind::Prepared);
+  runTainted(Kind::Series);
   EXPECT_EQ(VALGRIND_COUNT_ERRORS, before);
 }
 

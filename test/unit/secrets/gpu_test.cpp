@@ -52,10 +52,10 @@ protected:
 
   /// For Alice or for Bob. The other stays on the CPU.
   void useGpu(bool garbles, uint32_t wideStepWarps = 0) {
-    makeEngine = [=](const schedule::Schedule &schedule, const engine::Keys &keys) {
+    makeEngine = [=](const schedule::Workload &work, const engine::Keys &keys) {
       return (keys.delta != nullptr) == garbles
-                 ? cuda::makeEngine(schedule, keys, {.wideStepWarps = wideStepWarps})
-                 : cpu::makeEngine(schedule, keys, {.threads = 1});
+                 ? cuda::makeEngine(work, keys, {.wideStepWarps = wideStepWarps})
+                 : cpu::makeEngine(work, keys, {.threads = 1});
     };
   }
 };

@@ -45,6 +45,7 @@ public:
   }
   void finish(size_t index) override { inner_->finish(index); }
 
+  void clearLabels(uint64_t end) override { inner_->clearLabels(end); }
   void writeLabels(std::span<const uint32_t> addresses, std::span<const Block> labels) override {
     watch_(labels);
     inner_->writeLabels(addresses, labels);
@@ -122,12 +123,29 @@ SecretBits TwoParties::play(transport::Link &link, Party party, Kind kind,
                             const schedule::Schedule &schedule) {
   const protocol::Session session =
       protocol::agree(link, protocol::greet(link, {party, "1"}), "ab", {});
-  const protocol::EngineFactory factory = [&](const engine::Keys &keys) {
-    onKeys(keys);
-    return std::make_unique<WatchedEngine>(makeEngine(schedule, keys), onLabels, onBatch);
+  const auto factoryFor = [&](const schedule::Workload &work) -> protocol::EngineFactory {
+    return [this, work](const engine::Keys &keys) {
+      onKeys(keys);
+      return std::make_unique<WatchedEngine>(makeEngine(work, keys), onLabels, onBatch);
+    };
   };
+  const protocol::EngineFactory factory = factoryFor(schedule);
   const SecretBits input = inputOf(schedule, party);
   onInput(as_bytes(std::span(input)));
+  if (kind == Kind::Series) {
+    // Three rounds, so that one runs between the end of another and the start of a third.
+    schedule::Family family(plan_);
+    SecretBits last;
+    const protocol::Series series{
+        .family = family,
+        .jobs = 3,
+        .sizesOf = [&](size_t) -> const schedule::Family::Sizes & { return sizes; },
+        .inputOf = [&](size_t) { return SecretBits(input); },
+        .deliver = [&](size_t, std::span<const SecretBits> outputs) { last = outputs.back(); },
+        .maxRoundJobs = 1};
+    std::ignore = runSeries(link, session, series, factoryFor(workloadOf(series)));
+    return last;
+  }
   if (kind != Kind::Prepared)
     return protocol::runParty(link, session, schedule, input, factory).output;
 

@@ -3,6 +3,7 @@
 
 #include "runtime/cpu/engine.h"
 #include "runtime/protocol/prepared_run.h"
+#include "runtime/protocol/series.h"
 #include "test/unit/plan/scratch_folder.h"
 #include "test/unit/secrets/traces.h"
 #include "test/unit/transport/loopback.h"
@@ -21,8 +22,9 @@ extern RandomSource randomSource;
 
 class TwoParties : public InScratchFolder {
 protected:
-  enum class Kind { Whole, CrossSlice, Prepared };
-  static constexpr std::array kKinds = {Kind::Whole, Kind::CrossSlice, Kind::Prepared};
+  enum class Kind { Whole, CrossSlice, Prepared, Series };
+  static constexpr std::array kKinds = {Kind::Whole, Kind::CrossSlice, Kind::Prepared,
+                                        Kind::Series};
 
   struct Outcome {
     SecretBits output;
@@ -38,9 +40,9 @@ protected:
   /// Has run() note the offset, the label key, and the labels of the inputs and outputs.
   void trace(Traces &traces);
 
-  std::function<std::unique_ptr<engine::Engine>(const schedule::Schedule &, const engine::Keys &)>
-      makeEngine = [](const schedule::Schedule &schedule, const engine::Keys &keys) {
-        return cpu::makeEngine(schedule, keys, {.threads = 2});
+  std::function<std::unique_ptr<engine::Engine>(const schedule::Workload &, const engine::Keys &)>
+      makeEngine = [](const schedule::Workload &work, const engine::Keys &keys) {
+        return cpu::makeEngine(work, keys, {.threads = 2});
       };
   /// These are shown each secret before the runtime uses it.
   std::function<void(const engine::Keys &)> onKeys = [](const engine::Keys &) {};

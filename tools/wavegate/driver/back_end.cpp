@@ -3,7 +3,6 @@
 #include "runtime/cpu/engine.h"
 #include "runtime/cuda/engine.h"
 #include "runtime/support/cores.h"
-#include "tools/wavegate/driver/forecast.h"
 
 #include <algorithm>
 
@@ -35,34 +34,34 @@ void BackEnd::requireUsable() const {
     fail(Fault::Machine, "no GPU is usable: {}", obstacle_.get());
 }
 
-void BackEnd::choose(double volume, const std::function<const Job &()> &compile) {
+void BackEnd::choose(double volume, const std::function<Load()> &compile) {
   if (options_.device != Device::Auto) {
     compile();
     return;
   }
-  std::future<const Job &> job =
+  std::future<Load> load =
       std::async(volume >= kLargeVolume ? std::launch::async : std::launch::deferred, compile);
-  if (job.wait_for(kSlowCompile) == std::future_status::timeout)
+  if (load.wait_for(kSlowCompile) == std::future_status::timeout)
     startCuda();
   const bool hasVaes = cpu::usableInstructionSets().back() >= cpu::InstructionSet::VaesAvx2;
-  wantsCuda_ = repaysCuda(job.get(), {options_.threads, usableCores(), hasVaes,
-                                      options_.sharesMachine, options_.isPrepared});
+  wantsCuda_ = repaysCuda(load.get(), {options_.threads, usableCores(), hasVaes,
+                                       options_.sharesMachine, options_.isPrepared});
   if (wantsCuda_ && !obstacle_.valid())
     startCuda();
 }
 
-std::unique_ptr<engine::Engine> BackEnd::makeEngine(const Job &job,
+std::unique_ptr<engine::Engine> BackEnd::makeEngine(const schedule::Workload &work,
                                                     const engine::Keys &keys) const {
   requireUsable();
   try {
     if (wantsCuda_ && obstacle_.get().empty())
-      return cuda::makeEngine(job.schedule(), keys);
+      return cuda::makeEngine(work, keys);
   } catch (const Error &) {
     // A GPU that was found may still be full or taken, which matters only if it was asked for.
     if (options_.device == Device::Cuda)
       throw;
   }
-  return cpu::makeEngine(job.schedule(), keys, {.threads = options_.threads});
+  return cpu::makeEngine(work, keys, {.threads = options_.threads});
 }
 
 void BackEnd::startCuda() {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/engine/engine.h"
-#include "tools/wavegate/driver/job.h"
+#include "tools/wavegate/driver/forecast.h"
 
 #include <future>
 
@@ -28,10 +28,10 @@ public:
   /// Fails with Fault::Machine, and the reason, if CUDA was asked for and no GPU is usable.
   void requireUsable() const;
   /// Calls `compile`, perhaps on another thread, and settles Device::Auto: CUDA if it should finish
-  /// that job sooner. `volume` is the product of the sizes.
-  void choose(double volume, const std::function<const Job &()> &compile);
-  /// After choose(). `job` must outlive the engine.
-  [[nodiscard]] std::unique_ptr<engine::Engine> makeEngine(const Job &job,
+  /// that load sooner. `volume` is the product of the sizes.
+  void choose(double volume, const std::function<Load()> &compile);
+  /// After choose(). The code must outlive the engine.
+  [[nodiscard]] std::unique_ptr<engine::Engine> makeEngine(const schedule::Workload &work,
                                                            const engine::Keys &keys) const;
 
 private:

@@ -193,16 +193,21 @@ Json fieldsJson(const Job &job, const std::vector<plan::Field> &all, Party party
 
 std::string describeAsText(const Job &job) { return TextWriter(job).write(); }
 
-std::string describeDisclosure(const Job &job) {
-  std::string line = "public: " + describePublic(job);
+std::string describeLearners(const plan::Plan &plan) {
+  std::vector<std::string> clauses;
   for (const Party party : {Party::Alice, Party::Bob}) {
     std::vector<std::string> names;
-    for (const plan::Field &field : plan::fieldsOf(job.plan().outputs, party))
+    for (const plan::Field &field : plan::fieldsOf(plan.outputs, party))
       names.push_back("output." + field.name);
-    line += fmt::format("; {} learns {}", plan::nameOf(party),
-                        names.empty() ? "no output" : fmt::format("{}", fmt::join(names, ", ")));
+    clauses.push_back(
+        fmt::format("{} learns {}", plan::nameOf(party),
+                    names.empty() ? "no output" : fmt::format("{}", fmt::join(names, ", "))));
   }
-  return line + '\n';
+  return fmt::format("{}", fmt::join(clauses, "; "));
+}
+
+std::string describeDisclosure(const Job &job) {
+  return fmt::format("public: {}; {}\n", describePublic(job), describeLearners(job.plan()));
 }
 
 std::string describeAsJson(const Job &job) {

@@ -10,6 +10,8 @@ namespace wavegate::driver {
 /// One object, and a line feed.
 [[nodiscard]] std::string describeAsJson(const Job &job);
 
+/// Who learns which output, as a clause.
+[[nodiscard]] std::string describeLearners(const plan::Plan &plan);
 /// One line on what a run makes public, and who learns which output.
 [[nodiscard]] std::string describeDisclosure(const Job &job);
 

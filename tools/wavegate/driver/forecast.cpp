@@ -16,9 +16,9 @@ constexpr double kAesNiBytesPerThreadSecond = 0.6e9;
 constexpr double kVaesBytesPerThreadSecond = 1.2e9;
 constexpr double kTlsBytesPerCoreSecond = 0.65e9;
 
-/// For the steps and gates that must run one after another, however many lanes there are.
-double chainSeconds(const Job &job) {
-  const plan::Plan &plan = job.plan();
+} // namespace
+
+Load loadOf(const plan::Plan &plan, const schedule::Schedule &schedule) {
   std::map<std::pair<const plan::Stage *, uint32_t>, double> steps;
   for (size_t number = 0; number < plan.stages.size(); ++number) {
     const plan::Stage &stage = plan.stages[number];
@@ -26,28 +26,26 @@ double chainSeconds(const Job &job) {
     for (const plan::SlotClass &slots : stage.classes)
       depth = std::max(depth, plan.circuits[slots.circuit].andDepth());
     const double slices =
-        stage.pace == plan::Pace::Ahead ? 0 : job.schedule().stageTotals()[number].slices;
+        stage.pace == plan::Pace::Ahead ? 0 : schedule.stageTotals()[number].slices;
     double &seconds = steps[{plan::wavefrontOf(plan, number).data(), stage.step}];
     seconds = std::max(seconds, slices * (kCudaStepSeconds + depth * kCudaDependentGateSeconds));
   }
   double sum = 0;
   for (const auto &[step, seconds] : steps)
     sum += seconds;
-  return sum;
+  return {schedule.totals().tableBytes, sum};
 }
 
-} // namespace
-
-bool repaysCuda(const Job &job, const Circumstances &machine) {
-  const double bytes = job.schedule().totals().tableBytes;
+bool repaysCuda(const Load &load, const Circumstances &machine) {
+  const double bytes = load.tableBytes;
   const double cpu = bytes / machine.threads /
                      (machine.hasVaes ? kVaesBytesPerThreadSecond : kAesNiBytesPerThreadSecond);
   if (machine.isPrepared)
-    return cpu > kCudaLoadedSeconds && cpu > chainSeconds(job);
+    return cpu > kCudaLoadedSeconds && cpu > load.chainSeconds;
   const double parties = machine.sharesMachine ? 2 : 1;
   const double link = bytes / machine.cores / kTlsBytesPerCoreSecond * parties / 2;
   return cpu > kCudaStartSeconds &&
-         cpu > kCudaStartSeconds + std::max(link, parties * chainSeconds(job));
+         cpu > kCudaStartSeconds + std::max(link, parties * load.chainSeconds);
 }
 
 } // namespace wavegate::driver

@@ -13,7 +13,16 @@ struct Circumstances {
   bool isPrepared = false;    ///< No tables travel, and CUDA starts before the time that counts.
 };
 
-/// Whether a large GPU should finish `job` sooner than the CPU, on a link as fast as TLS allows.
-[[nodiscard]] bool repaysCuda(const Job &job, const Circumstances &machine);
+/// What a forecast knows of the work.
+struct Load {
+  uint64_t tableBytes = 0;
+  /// On a GPU, for the steps and gates that must run one after another.
+  double chainSeconds = 0;
+};
+
+[[nodiscard]] Load loadOf(const plan::Plan &plan, const schedule::Schedule &schedule);
+
+/// Whether a large GPU should finish sooner than the CPU, on a link as fast as TLS allows.
+[[nodiscard]] bool repaysCuda(const Load &load, const Circumstances &machine);
 
 } // namespace wavegate::driver

@@ -2,9 +2,7 @@
 
 #include "compiler/frontend/diagnostics.h"
 #include "runtime/formats/plan_files.h"
-
-#include <algorithm>
-#include <thread>
+#include "tools/wavegate/driver/linked.h"
 
 namespace wavegate::driver {
 
@@ -33,14 +31,14 @@ void Participant::greet(transport::Link &link) {
 }
 
 void Participant::agree(transport::Link &link) {
-  adoptPeerSizes(link);
+  adoptPeerSizes(link, meeting_, source_, sizes_);
   compile(link);
   try {
     session_ = protocol::agree(link, meeting_, planDigest_, job_->publicValues());
   } catch (const Error &error) {
     // A peer that refuses an override cannot say which.
     plan::SizeValues overrides = sizes_.values();
-    std::erase_if(overrides, [&](const auto &value) { return isSize(value.first); });
+    std::erase_if(overrides, [&](const auto &value) { return source_.isSize(value.first); });
     if (overrides.empty() || source_.digest().empty())
       throw;
     fail(error.fault(), "{} (this side overrides {}, so the peer must too)", error.what(),
@@ -75,62 +73,18 @@ protocol::RunResult Participant::runPrepared(transport::Link &link,
 }
 
 protocol::EngineFactory Participant::engineFactory() const {
-  return [this](const engine::Keys &keys) { return backEnd_.makeEngine(*job_, keys); };
-}
-
-bool Participant::isSize(const std::string &name) const {
-  const std::vector<std::string> &names = source_.sizeNames();
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
-
-// The peer may set a size, but never override a constant: that would change what is computed.
-void Participant::adoptPeerSizes(transport::Link &link) try {
-  const char *peer = plan::nameOf(plan::otherParty(party_));
-  for (const auto &[name, value] : meeting_.sizes) {
-    if (sizes_.values().contains(name))
-      continue;
-    if (!isSize(name))
-      fail(Fault::Peer, "the constants differ: {} has {}={}, which {} does not set", peer, name,
-           value, plan::nameOf(party_));
-    if (value < 0)
-      fail(Fault::Peer, "{} has {}={}, but a size is 0 or more", peer, name, value);
-  }
-  sizes_.add(meeting_.sizes, {peer, Fault::Peer});
-  source_.checkLimits(sizes_);
-} catch (...) {
-  link.giveUp(transport::Reason::Disagreement);
-  throw;
-}
-
-void Participant::compileWhileLinked(const transport::Link &link) {
-  constexpr std::chrono::milliseconds kPause{50};
-  // A peer that has met an error in the program is usually just ahead of this side.
-  constexpr std::chrono::milliseconds kTimeToMeetItToo{1000};
-  std::packaged_task task([source = source_.shared_from_this(), sizes = sizes_] {
-    return std::make_shared<const Job>(*source, sizes);
-  });
-  auto job = task.get_future();
-  std::thread thread(std::move(task));
-  try {
-    while (job.wait_for(kPause) != std::future_status::ready)
-      link.check();
-  } catch (const Error &) {
-    if (job.wait_for(kTimeToMeetItToo) != std::future_status::ready) {
-      thread.detach();
-      throw;
-    }
-  }
-  thread.join();
-  job_ = job.get();
+  return [this](const engine::Keys &keys) { return backEnd_.makeEngine(job_->schedule(), keys); };
 }
 
 void Participant::compile(transport::Link &link) try {
   double volume = 1;
   for (const auto &[name, value] : sizes_.values())
-    volume *= isSize(name) ? value : 1;
-  backEnd_.choose(volume, [&]() -> const Job & {
-    compileWhileLinked(link);
-    return *job_;
+    volume *= source_.isSize(name) ? value : 1;
+  backEnd_.choose(volume, [&] {
+    job_ = whileLinked(link, [source = source_.shared_from_this(), sizes = sizes_] {
+      return std::make_shared<const Job>(*source, sizes);
+    });
+    return loadOf(job_->plan(), job_->schedule());
   });
   backEnd_.requireUsable();
   planDigest_ = formats::digest(job_->plan());

@@ -35,10 +35,7 @@ public:
   [[nodiscard]] const Job &job() const { return *job_; }
 
 private:
-  [[nodiscard]] bool isSize(const std::string &name) const;
-  void adoptPeerSizes(transport::Link &link);
   void compile(transport::Link &link);
-  void compileWhileLinked(const transport::Link &link);
   [[nodiscard]] protocol::EngineFactory engineFactory() const;
 
   plan::Party party_;

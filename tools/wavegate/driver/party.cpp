@@ -26,7 +26,7 @@ PartyResult Party::run(transport::Link &link, unsigned streams, const Observer &
   if (observer.disclosure)
     observer.disclosure(describeDisclosure(job));
   if (observer.start)
-    observer.start(job);
+    observer.start(job.schedule().totals().andGates);
 
   const protocol::RunOptions options{streams, observer.progress};
   std::string output;

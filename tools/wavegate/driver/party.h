@@ -19,7 +19,7 @@ struct Observer {
   /// See describeDisclosure().
   std::function<void(const std::string &)> disclosure;
   /// The tables are about to move.
-  std::function<void(const Job &)> start;
+  std::function<void(uint64_t andGates)> start;
   protocol::Progress progress;
 };
 

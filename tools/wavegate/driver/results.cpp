@@ -15,7 +15,7 @@ std::string formatCost(const Job &job) {
                      totals.tableBytes, fmt::join(members, ", "));
 }
 
-std::string formatJson(const Results &results, double seconds, std::span<const GridTable> grids) {
+std::string formatStats(const Results &results, double seconds) {
   const PartyResult &first = results.alice ? *results.alice : *results.bob;
   std::string device = first.device;
   if (results.bob && device == "none")
@@ -23,24 +23,26 @@ std::string formatJson(const Results &results, double seconds, std::span<const G
   else if (results.bob && results.bob->device != device && results.bob->device != "none")
     device += "," + results.bob->device;
 
+  std::string own;
+  for (const plan::Party party : kParties)
+    if (results[party] && !results[party]->stats.empty())
+      own += fmt::format(R"(, "{}": {})", plan::keyOf(party), results[party]->stats);
+  return fmt::format(R"({{"device": "{}", {}, "seconds": {:.4f}{}}})", device, first.cost, seconds,
+                     own);
+}
+
+std::string formatJson(const Results &results, double seconds, std::span<const GridTable> grids) {
   std::vector<std::string> outputs;
-  std::string stats;
-  for (const plan::Party party : kParties) {
-    if (!results[party])
-      continue;
-    if (results[party]->output != "null" && !results[party]->output.empty())
+  for (const plan::Party party : kParties)
+    if (results[party] && results[party]->output != "null" && !results[party]->output.empty())
       outputs.push_back(fmt::format(R"("{}": {})", plan::keyOf(party), results[party]->output));
-    if (!results[party]->stats.empty())
-      stats += fmt::format(R"(, "{}": {})", plan::keyOf(party), results[party]->stats);
-  }
   std::vector<std::string> tables;
   for (const GridTable &grid : grids)
     tables.push_back(fmt::format(R"({{"wire": "{}", "values": {}}})", grid.name, grid.json));
-  return fmt::format(
-      R"({{"outputs": {{{}}}, {}"stats": {{"device": "{}", {}, "seconds": {:.4f}{}}}}})",
-      fmt::join(outputs, ", "),
-      tables.empty() ? "" : fmt::format(R"("grids": [{}], )", fmt::join(tables, ", ")), device,
-      first.cost, seconds, stats);
+  return fmt::format(R"({{"outputs": {{{}}}, {}"stats": {}}})", fmt::join(outputs, ", "),
+                     tables.empty() ? ""
+                                    : fmt::format(R"("grids": [{}], )", fmt::join(tables, ", ")),
+                     formatStats(results, seconds));
 }
 
 } // namespace wavegate::driver

@@ -20,6 +20,8 @@ struct PartyResult {
 /// Of one party or of both.
 using Results = ByParty<std::optional<PartyResult>>;
 
+/// The `stats` of --json: one object.
+[[nodiscard]] std::string formatStats(const Results &results, double seconds);
 /// The object that --json prints, on one line.
 [[nodiscard]] std::string formatJson(const Results &results, double seconds,
                                      std::span<const GridTable> grids = {});

@@ -24,7 +24,7 @@ Simulation simulate(Source &source, const ByParty<InputReader> &readers,
     simulation.grids = source.tabulate(sizes, {grids, job.sizes(), bits.alice, bits.bob});
 
   if (observer.start)
-    observer.start(job);
+    observer.start(job.schedule().totals().andGates);
   const uint64_t total = job.schedule().totals().tableBytes;
   const auto progress = [&](uint64_t done) {
     if (observer.progress)

@@ -21,18 +21,24 @@ const Origin kDefine{"-D", Fault::Usage};
 
 class ProgramSource : public Source {
 public:
-  ProgramSource(const fs::path &path, std::string bytes, const SourceOptions &options)
-      : effort_(options.optimises ? compiler::Effort::Full : compiler::Effort::Plain) {
+  ProgramSource(fs::path path, std::string bytes, const SourceOptions &options)
+      : path_(std::move(path)), bytes_(std::move(bytes)), options_(options),
+        effort_(options.optimises ? compiler::Effort::Full : compiler::Effort::Plain) {
     // ANTLR's parsers share their caches.
     static std::mutex parser;
     const std::lock_guard alone(parser);
-    onLargeStack([&] {
-      parsed_ = frontend::parse(path, std::move(bytes), {options.libraryFolders}, diagnostics_);
-    });
+    onLargeStack(
+        [&] { parsed_ = frontend::parse(path_, bytes_, {options.libraryFolders}, diagnostics_); });
     given_.add(options.defines, kDefine);
     sizeNames_ = parsed_.sizeNames;
     maxima_ = options.maxima;
     digest_ = sha256(as_bytes(std::span(parsed_.canonicalText)));
+  }
+
+  std::shared_ptr<Source> leavingOpen(const plan::SizeValues &maxima) override {
+    SourceOptions options = options_;
+    options.maxima.insert(maxima.begin(), maxima.end());
+    return options.maxima == maxima_ ? shared_from_this() : fromText(bytes_, path_, options);
   }
 
   std::shared_ptr<const plan::Plan> compile(const Sizes &sizes) override {
@@ -74,6 +80,9 @@ private:
     return frontend::check(parsed_, options, diagnostics_);
   }
 
+  fs::path path_;
+  std::string bytes_;
+  SourceOptions options_;
   compiler::Effort effort_;
   frontend::Diagnostics diagnostics_;
   frontend::ParsedProgram parsed_;
@@ -185,14 +194,19 @@ std::vector<plan::Field> Source::inputsOf(plan::Party party) {
 
 bool Source::takesInput(plan::Party party) { return !inputsOf(party).empty(); }
 
-void Source::addInputSizes(plan::Party party, const values::Document &input, Sizes &sizes) {
+void Source::addInputSizes(plan::Party party, const values::Document &input, Sizes &sizes,
+                           const std::optional<std::string> &inputName) {
   // A peer that could set the length would learn from a refusal that the text is longer.
   for (const std::string &name : sizeNames_)
     if (input.pad() && !given_.values().contains(name))
       fail(Fault::Usage, "--pad needs every size to be agreed beforehand; give -D {}=VALUE", name);
   sizes.add(values::inferSizes(input, inputsOf(party), sizeNames_),
-            {fmt::format("{}'s input", plan::nameOf(party)), Fault::Input});
+            {inputName.value_or(fmt::format("{}'s input", plan::nameOf(party))), Fault::Input});
   checkLimits(sizes);
+}
+
+bool Source::isSize(const std::string &name) const {
+  return std::ranges::find(sizeNames_, name) != sizeNames_.end();
 }
 
 void Source::checkLimits(const Sizes &sizes) const {

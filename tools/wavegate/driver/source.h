@@ -63,6 +63,7 @@ public:
   [[nodiscard]] schedule::Garbling garbling() const { return garbling_; }
   /// The sizes that an input or the peer may set.
   [[nodiscard]] const std::vector<std::string> &sizeNames() const { return sizeNames_; }
+  [[nodiscard]] bool isSize(const std::string &name) const;
   /// Of a program's tokens; empty for a plan or a circuit.
   [[nodiscard]] const std::string &digest() const { return digest_; }
 
@@ -70,10 +71,16 @@ public:
   [[nodiscard]] std::vector<plan::Field> inputsOf(plan::Party party);
   [[nodiscard]] bool takesInput(plan::Party party);
   /// Adds the sizes that a party's input fixes. Fails if they conflict or pass a maximum.
-  void addInputSizes(plan::Party party, const values::Document &input, Sizes &sizes);
+  /// `inputName` is for that message, if not "Alice's input".
+  void addInputSizes(plan::Party party, const values::Document &input, Sizes &sizes,
+                     const std::optional<std::string> &inputName = {});
   /// Fails if a value passes its maximum.
   void checkLimits(const Sizes &sizes) const;
 
+  /// The same program with further maxima; or this source, if those would change nothing.
+  [[nodiscard]] virtual std::shared_ptr<Source> leavingOpen(const plan::SizeValues & /*maxima*/) {
+    return shared_from_this();
+  }
   /// The verified plan for these sizes. Fails if the program is wrong, or lacks a size.
   [[nodiscard]] virtual std::shared_ptr<const plan::Plan> compile(const Sizes &sizes) = 0;
   /// Fails as compile() does, and with Fault::Usage for anything but a program.

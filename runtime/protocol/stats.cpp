@@ -1,0 +1,23 @@
+#include "runtime/protocol/stats.h"
+
+namespace wavegate::protocol {
+
+RunStats &RunStats::operator+=(const RunStats &later) {
+  device = later.device;
+  labelBytes = std::max(labelBytes, later.labelBytes);
+  streams = std::max(streams, later.streams);
+  for (const auto count : {&Work::slots, &Work::slices, &Work::andGates, &Work::tableBytes})
+    work.*count += later.work.*count;
+  for (const auto phase :
+       {&RunStats::load, &RunStats::setup, &RunStats::tables, &RunStats::outputs})
+    this->*phase = {(this->*phase).seconds + (later.*phase).seconds,
+                    (this->*phase).bytes + (later.*phase).bytes};
+  for (const auto seconds : {&PartSeconds::engineStart, &PartSeconds::inputs,
+                             &PartSeconds::waitingForLink, &PartSeconds::waitingForEngine})
+    parts.*seconds += later.parts.*seconds;
+  for (const auto seconds : {&Busy::garbler, &Busy::link, &Busy::evaluator})
+    busy.*seconds += later.busy.*seconds;
+  return *this;
+}
+
+} // namespace wavegate::protocol

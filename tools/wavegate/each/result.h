@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runtime/protocol/roster.h"
+#include "tools/wavegate/driver/by_party.h"
+
+#include <optional>
+
+namespace wavegate::each {
+
+using driver::ByParty;
+
+/// One record of each party, counted from 0.
+using Pair = ByParty<uint32_t>;
+
+/// What a process knows of one pair's run.
+struct Result {
+  Pair records;
+  ByParty<std::optional<std::string>> names;   ///< As their files have them.
+  ByParty<std::optional<std::string>> outputs; ///< JSON.
+};
+
+/// How far a party has come in a batch.
+struct Standing {
+  protocol::Token token{};
+  protocol::Token peerToken{}; ///< Zero until there are results.
+  std::vector<Pair> done;
+
+  /// With a new token.
+  [[nodiscard]] static Standing fresh();
+};
+
+} // namespace wavegate::each
