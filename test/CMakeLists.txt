@@ -3,6 +3,9 @@ include(GoogleTest)
 
 add_subdirectory(unit)
 add_subdirectory(fuzz)
+if(WAVEGATE_PYTHON)
+  add_subdirectory(python)
+endif()
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_program(WAVEGATE_LIT NAMES lit.py lit HINTS ${LLVM_INSTALL_PREFIX}/build/utils/lit REQUIRED)

@@ -13,13 +13,14 @@ set(package ${PROJECT_BINARY_DIR}/python/wavegate)
 set(component COMPONENT python EXCLUDE_FROM_ALL)
 
 nanobind_add_module(wavegate_python NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK NB_DOMAIN wavegate
-  core/call.cpp core/jobs.cpp core/module.cpp core/requests.cpp)
+  core/batches.cpp core/both_parties.cpp core/call.cpp core/jobs.cpp core/module.cpp
+  core/requests.cpp)
 get_target_property(nanobind_runtime wavegate_python LINK_LIBRARIES)
 list(FILTER nanobind_runtime INCLUDE REGEX ^nanobind)
 wavegate_configure(wavegate_python)
 add_dependencies(wavegate_python wavegate)
 target_link_libraries(wavegate_python PRIVATE
-  wavegate_driver wavegate_cpu wavegate_cuda wavegate_formats)
+  wavegate_driver wavegate_cpu wavegate_cuda wavegate_each wavegate_formats wavegate_page)
 # All of it would spend seconds in the optimiser and microseconds at run time.
 target_compile_options(wavegate_python PRIVATE -O0)
 target_compile_options(${nanobind_runtime} PRIVATE -O0)

@@ -154,6 +154,16 @@ driver::Observer Call::observer() {
               }};
 }
 
+driver::Observer Call::stoppingObserver() {
+  driver::Observer stopping = observer();
+  stopping.progress = [this, keep = stopping.progress](uint64_t done, uint64_t total) {
+    if (stop_.stop_requested())
+      fail(Fault::Usage, "interrupted");
+    keep(done, total);
+  };
+  return stopping;
+}
+
 std::vector<Event> Call::takeEvents() {
   const std::lock_guard lock(mutex_);
   eventfd_t rings = 0;

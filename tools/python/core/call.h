@@ -31,6 +31,8 @@ public:
   [[nodiscard]] std::stop_token token() const { return stop_.get_token(); }
   /// Posts warnings and disclosure, and keeps the progress.
   [[nodiscard]] driver::Observer observer();
+  /// For work that has no link to be stopped through: its progress fails once that is asked.
+  [[nodiscard]] driver::Observer stoppingObserver();
 
   // For Python. None of these waits.
   /// Readable while there are events to take, and once more at the end.

@@ -10,6 +10,7 @@ void compile(Call &call, const ProgramRequest &program);
 void savePlan(Call &call, const Plan &plan, const std::filesystem::path &folder);
 /// Posts the JSON, and then the text.
 void inspect(Call &call, const ProgramRequest &program);
+void renderPage(Call &call, const ProgramRequest &program);
 void simulate(Call &call, const ProgramRequest &program, const InputRequest &alice,
               const InputRequest &bob, const std::vector<std::string> &grids);
 /// Each party has a thread.

@@ -1,5 +1,6 @@
 // The module wavegate._core. wavegate/_core.pyi is its stub.
 
+#include "tools/python/core/batches.h"
 #include "tools/python/core/jobs.h"
 
 #include <nanobind/nanobind.h>
@@ -88,11 +89,28 @@ void bindJobs(nb::module_ &module) {
   module.def("compile", starter(compile), "program"_a);
   module.def("save_plan", starter(savePlan), "plan"_a, "folder"_a);
   module.def("inspect", starter(inspect), "program"_a);
+  module.def("render_page", starter(renderPage), "program"_a);
   module.def("simulate", starter(simulate), "program"_a, "alice"_a, "bob"_a, "grids"_a);
   module.def("run_local", starter(runLocal), "program"_a, "alice"_a, "bob"_a, "run"_a);
   module.def("run_as", starter(runAs), "program"_a, "role"_a, "input"_a, "link"_a, "run"_a);
   module.def("keygen", starter(keygen), "path"_a);
   module.def("find_back_ends", starter(findBackEnds));
+}
+
+void bindBatches(nb::module_ &module) {
+  nb::class_<Batch>(module, "Batch").def(nb::init<>()).def("close", [](Batch &batch) {
+    batch = {};
+  });
+  module.def("read_batch", starter(readBatch), "batch"_a, "program"_a, "records"_a,
+             "format"_a.none(), "file"_a.none());
+  module.def("open_batch", starter(openBatch), "batch"_a, "file"_a.none(), "resumes"_a);
+  module.def("meet", starter(meet), "batch"_a, "token"_a);
+  module.def("store", starter(store), "batch"_a, "lines"_a);
+  module.def("give_up", starter(giveUp), "link"_a, "fault"_a);
+  module.def("simulate_batch", starter(simulateBatch), "batch"_a);
+  module.def("run_batch_local", starter(runBatchLocal), "batch"_a, "standing"_a, "run"_a);
+  module.def("run_batch_as", starter(runBatchAs), "batch"_a, "standing"_a, "share"_a, "link"_a,
+             "run"_a);
 }
 
 } // namespace
@@ -107,4 +125,5 @@ NB_MODULE(_core, module) {
   bindCall(module);
   bindRequests(module);
   bindJobs(module);
+  bindBatches(module);
 }

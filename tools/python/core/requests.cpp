@@ -35,9 +35,11 @@ std::shared_ptr<driver::Source> ProgramRequest::load(schedule::Garbling garbling
               : driver::Source::load(*path, chosen);
 }
 
-driver::InputReader InputRequest::reader(plan::Party party) const {
-  return [*this, party](driver::Source &source) {
-    const std::string name = fmt::format("{}'s input", plan::nameOf(party));
+driver::InputReader InputRequest::reader(plan::Party party, size_t record) const {
+  return [*this, party, record](driver::Source &source) {
+    const std::string name = record == 0
+                                 ? fmt::format("{}'s input", plan::nameOf(party))
+                                 : fmt::format("{}'s record {}", plan::nameOf(party), record);
     if (form == "file")
       return values::Document::load(path, options);
     if (form == "fasta")

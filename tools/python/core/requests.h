@@ -37,7 +37,8 @@ struct InputRequest {
   std::filesystem::path path;
   values::InputOptions options;
 
-  [[nodiscard]] driver::InputReader reader(plan::Party party) const;
+  /// `record` counts from 1, if this is one of several.
+  [[nodiscard]] driver::InputReader reader(plan::Party party, size_t record = 0) const;
 };
 
 struct LinkRequest {

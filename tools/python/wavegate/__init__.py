@@ -7,6 +7,7 @@
 """
 
 from . import _core
+from ._batches import BatchOptions, Records
 from ._errors import (
     CompileError,
     CompileWarning,
@@ -23,13 +24,15 @@ from ._machine import BackEnds, back_ends
 from ._options import RunOptions
 from ._paths import EXAMPLES
 from ._programs import Plan, Preparation, Program
-from ._results import Inspection, Result
+from ._results import BatchResult, Inspection, PairResult, Result
 
 __version__ = _core.version()
 
 __all__ = [
     "EXAMPLES",
     "BackEnds",
+    "BatchOptions",
+    "BatchResult",
     "CompileError",
     "CompileWarning",
     "Diagnostic",
@@ -39,10 +42,12 @@ __all__ = [
     "Inspection",
     "Link",
     "MachineError",
+    "PairResult",
     "PeerError",
     "Plan",
     "Preparation",
     "Program",
+    "Records",
     "Result",
     "RunOptions",
     "UsageError",

@@ -34,6 +34,7 @@ def stream(
     grace: float,
     progress: Progress | None = None,
     on_listen: Callable[[str], object] | None = None,
+    on_tick: Callable[[], object] | None = None,
 ) -> Generator[str, None, None]:
     """Yields the results of the call as they come. An exception here, or close(), stops it."""
     try:
@@ -52,6 +53,8 @@ def stream(
             if progress is not None and (latest := call.progress()) and latest != shown:
                 shown = latest
                 progress(*latest)
+            if on_tick is not None:
+                on_tick()
     finally:
         with contextlib.closing(call):
             call.cancel()

@@ -63,6 +63,13 @@ ERRORS: dict[str, type[Error]] = {
     "machine_error": MachineError,
 }
 
+
+def exit_status(error: Error) -> int:
+    """The command's, for the same fault."""
+    statuses = {UsageError: 2, PeerError: 3, MachineError: 4}
+    return statuses.get(type(error), 1)
+
+
 # A message with a place is followed by the source line and its marks, which may hold anything.
 _MESSAGE = re.compile(
     r"^(?P<head>(?:(?P<file>.+?):(?P<line>\d+):(?P<column>\d+): )?"
@@ -78,11 +85,19 @@ _FLAGS = [
     (r"--max\b", "maxima"),
     (r"-O0\b", "optimise=False"),
     (r"--as\b", "role"),
+    (r"with --each\b", "with run_each_local or run_each_as"),
+    (r"--each\b", "a batch"),
     (r"--local\b", "run_local"),
     (r"--grid\b", "grids"),
-    (r"--(device|pad|prepared?|record|schedule|tile|timeout)\b", r"\1"),
+    (r"--(device|format|pad|prepared?|record|resume|schedule|tile|timeout)\b", r"\1"),
+    (r"-o\b", "output"),
     (r"SOURCE out\b", "the program out"),
 ]
+
+
+def keep_flags() -> None:
+    """For a process that has the command's flags: messages then stay as they are."""
+    _FLAGS.clear()
 
 
 def reword(message: str) -> str:

@@ -50,7 +50,7 @@ def request_for(given: object) -> _core.InputRequest:
         if isinstance(value, os.PathLike):
             form, path = "file", fixed(value)
         elif (letters := _letters_of(value, "$")) is not None:
-            form, content = "fasta", f">sequence\n{letters}\n"
+            form, content = "fasta", f">{_name_of(value)}\n{letters}\n"
         elif value is not None:
             form, content = "json", json.dumps(_plain(value, "$", 0), separators=(",", ":"))
     except _RefusedError as refusal:
@@ -77,6 +77,12 @@ def _letters_of(value: Any, place: str) -> str | None:
     if not (letters.isascii() and letters.isprintable()) or any(c in letters for c in " >;#"):
         raise _RefusedError(f"{place}: the sequence holds a space, or a sign that is no letter")
     return letters
+
+
+def _name_of(sequence: object) -> str:
+    """As a FASTA header can hold it."""
+    name = getattr(sequence, "id", None)
+    return "_".join(name.split()) if isinstance(name, str) and name != "<unknown id>" else ""
 
 
 def _from_numpy(value: Any, place: str) -> object:

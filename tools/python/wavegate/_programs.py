@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,13 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from . import _core
+from ._batches import Batch, BatchOptions, run_options, tell_peer
 from ._calls import COMPUTING, RUNNING, WRITING, Progress, stream
-from ._errors import UsageError
+from ._errors import Error, UsageError
 from ._inputs import request_for
 from ._link import Link
 from ._options import RunOptions, constants, integer, run_request
 from ._paths import LIBRARY, StrPath, fixed
-from ._results import Inspection, Result, parse_inspection, parse_result
+from ._results import BatchResult, Inspection, Result, parse_inspection, parse_result
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -147,6 +149,11 @@ class Program(_Runnable):
         figures, text = stream(_core.inspect(self._source.request()), COMPUTING)
         return parse_inspection(figures, text)
 
+    def html(self) -> str:
+        """The page of `wavegate inspect --html`."""
+        [page] = stream(_core.render_page(self._source.request()), COMPUTING)
+        return page
+
     def simulate(
         self,
         alice: object = None,
@@ -160,6 +167,46 @@ class Program(_Runnable):
         requests = self._source.request(), request_for(alice), request_for(bob), names
         [text] = stream(_core.simulate(*requests), COMPUTING, progress)
         return parse_result(text)
+
+    def simulate_each(
+        self, alice: object = None, bob: object = None, **options: Unpack[BatchOptions]
+    ) -> BatchResult:
+        """Computes in the clear what run_each_local() does."""
+        run_request(run_options(options))  # It refuses unknown options.
+        with contextlib.closing(Batch(options)) as batch:
+            if options.get("resume"):
+                raise UsageError("a simulation cannot be resumed")
+            batch.read(self._source.request(), {"alice": alice, "bob": bob})
+            batch.open()
+            return batch.collect(_core.simulate_batch(batch.core))
+
+    def run_each_local(
+        self, alice: object = None, bob: object = None, **options: Unpack[BatchOptions]
+    ) -> BatchResult:
+        """Runs each of Alice's records against each of Bob's, with both parties in this process.
+
+        An input is Records, the path of a file of records, or a single value.
+        """
+        run = run_request(run_options(options))
+        with contextlib.closing(Batch(options)) as batch:
+            batch.read(self._source.request(), {"alice": alice, "bob": bob})
+            return batch.collect(_core.run_batch_local(batch.core, batch.open(), run))
+
+    def run_each_as(
+        self, role: Role, input: object = None, *, link: Link, **options: Unpack[BatchOptions]
+    ) -> BatchResult:
+        """One party's side of that, against a peer that does likewise."""
+        run = run_request(run_options(options))
+        with contextlib.closing(Batch(options)) as batch:
+            try:
+                batch.read(self._source.request(), {role: input})
+                standing = batch.open()
+            except Error as error:
+                if not isinstance(error, UsageError):
+                    tell_peer(link, error)
+                raise
+            call = _core.run_batch_as(batch.core, standing, (0, 1), link._request(), run)
+            return batch.collect(call, link)
 
     def prepare_local(self, folder: StrPath, **options: Unpack[RunOptions]) -> Preparation:
         """Stores both sides of one run, before its inputs exist. Every size must be defined."""

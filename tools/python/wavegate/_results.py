@@ -1,6 +1,7 @@
 """What calls return. The dicts are those of the command's --json."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -41,6 +42,32 @@ def parse_result(text: str) -> Result:
     whole = parse_json(text)
     grids = {grid["wire"]: grid["values"] for grid in whole.get("grids", [])}
     return Result(whole["outputs"], whole["stats"], grids)
+
+
+@dataclass(frozen=True)
+class PairResult:
+    """What this process knows of one pair of records, by party. Records count from 1."""
+
+    records: dict[str, int]
+    names: dict[str, str]
+    outputs: dict[str, Any]
+
+
+@dataclass(frozen=True, repr=False)
+class BatchResult:
+    """The results that a batch has added, in the order in which they came, and its figures."""
+
+    results: list[PairResult]
+    stats: dict[str, Any]
+
+    def __iter__(self) -> Iterator[PairResult]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __repr__(self) -> str:
+        return f"<BatchResult of {len(self)} pairs>"
 
 
 @dataclass(frozen=True, repr=False)

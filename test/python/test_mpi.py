@@ -1,0 +1,128 @@
+"""Two ranks a side, on this machine."""
+
+import contextlib
+import csv
+import json
+import random
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+
+import wavegate
+from support import EDIT_DISTANCE, PATIENCE, edit_distance
+from wavegate._ranks import Host, address_of, choose_gpu
+
+QUERY = "ACGTTGCAAC" * 4
+LENGTHS = [200, 10, 20, 0, 90, 30, 50]
+RECORDS = ["".join(random.Random(n).choices("ACGT", k=n)) for n in LENGTHS]
+DISTANCES = [edit_distance(QUERY, letters) for letters in RECORDS]
+
+
+@pytest.fixture
+def port():
+    """The first of two loopback ports in a row that no other test gets."""
+    while True:
+        with socket.socket() as first, socket.socket() as second:
+            for holder in (first, second):
+                holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            first.bind(("127.0.0.1", 0))
+            try:
+                second.bind(("127.0.0.1", first.getsockname()[1] + 1))
+            except (OSError, OverflowError):
+                continue
+            yield first.getsockname()[1]
+            return
+
+
+@pytest.fixture
+def cluster(pair, port, tmp_path):
+    """Runs both parties, and gives each one's exit status, output and errors."""
+    if shutil.which("mpirun") is None:
+        pytest.skip("there is no mpirun")
+    pytest.importorskip("mpi4py")
+    (tmp_path / "alice.fa").write_text(f">query\n{QUERY}\n")
+    (tmp_path / "bob.fa").write_text("".join(f">r{len(text)}\n{text}\n" for text in RECORDS))
+
+    def start(role, other, way, extra):
+        scratch = tmp_path / f"mpi-{role}"
+        scratch.mkdir(exist_ok=True)
+        command = [
+            *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", 2),
+            *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
+            *("--mca", "orte_tmpdir_base", scratch, sys.executable, "-m", "wavegate.mpi"),
+            *(EDIT_DISTANCE, "--as", role, "--input", f"{role}.fa", "--key", pair.keys[role]),
+            *("--peer", pair.prints[other], way, f"127.0.0.1:{port}", *extra),
+        ]
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(
+            map(str, command), cwd=tmp_path, stdin=subprocess.DEVNULL, **streams
+        )
+
+    def run(alices, bobs):
+        with contextlib.ExitStack() as stack:
+            sides = [
+                start("alice", "bob", "--listen", alices),
+                start("bob", "alice", "--connect", bobs),
+            ]
+            for side in sides:
+                stack.callback(side.terminate)
+            texts = [side.communicate(timeout=PATIENCE) for side in sides]
+            return [(side.returncode, *text) for side, text in zip(sides, texts, strict=True)]
+
+    return run
+
+
+def test_ranks_share_out_by_cost_and_resume(cluster, tmp_path):
+    options = ["-o", "alice.jsonl", "--resume", "--json"], ["-o", "bob.tsv", "--resume"]
+
+    def run_and_check():
+        alice, bob = cluster(*options)
+        assert (alice[0], bob[0]) == (0, 0), (alice, bob)
+        lines = map(json.loads, (tmp_path / "alice.jsonl").read_text().splitlines())
+        found = sorted((line["records"]["bob"], line["outputs"]["alice"]) for line in lines)
+        assert found == list(enumerate(DISTANCES, 1))
+        rows = csv.DictReader((tmp_path / "bob.tsv").read_text().splitlines(), delimiter="\t")
+        assert sorted((row["bob_name"], int(row["bob"])) for row in rows) == sorted(
+            (f"r{length}", distance) for length, distance in zip(LENGTHS, DISTANCES, strict=True)
+        )
+        return json.loads(alice[1])["stats"]
+
+    ranks = run_and_check()["ranks"]
+    # The longest record costs about as much as all the others.
+    assert sorted(rank["pairs"] for rank in ranks) in ([1, 6], [2, 5])
+    assert ranks[0]["table_bytes"] == pytest.approx(ranks[1]["table_bytes"], rel=0.1)
+    file = tmp_path / "bob.tsv"
+    file.write_text("".join(file.read_text().splitlines(keepends=True)[:4]))
+    stats = run_and_check()
+    assert (stats["pairs"], stats["pairs_done_before"]) == (4, 3)
+
+
+def test_a_bad_input_ends_all_ranks_of_both_parties(cluster, tmp_path):
+    (tmp_path / "bob.fa").write_text(">a\nAC\n>b\nA1\n")
+    alice, bob = cluster(["--timeout=20"], [])
+    assert (alice[0], bob[0]) == (3, 1), (alice, bob)
+    assert bob[2].count("bob.fa:4: ") == 1
+    assert alice[2].count("wavegate: error: the peer gave up: its input is not valid") == 1
+
+
+def test_addresses():
+    hosts = ["a:7000", "[::1]:8000"]
+    assert [address_of(hosts, rank, 4) for rank in range(4)] == [
+        *("a:7000", "a:7001", "[::1]:8002", "[::1]:8003")
+    ]
+    for addresses, ranks in ((hosts, 3), (["a:0"], 1), (["a"], 1), (["a:65535"], 2)):
+        with pytest.raises(wavegate.UsageError):
+            address_of(addresses, 0, ranks)
+
+
+def test_each_rank_of_a_host_takes_its_own_gpu():
+    version = "cpu: aes-ni\ngpu 0: A\ngpu 1: not usable: too old\ngpu 2: B\ncuda: A\n"
+    assert [choose_gpu(version, None, rank) for rank in range(3)] == ["0", "2", "0"]
+    assert choose_gpu(version, "5,GPU-x, 7", 1) == "7"
+    assert choose_gpu("cuda: not usable: no NVIDIA driver is installed\n", None, 0) is None
+    assert Host.from_environment(
+        {"SLURM_LOCALID": "3", "SLURM_STEP_TASKS_PER_NODE": "4(x2)"}
+    ) == Host(3, 4)

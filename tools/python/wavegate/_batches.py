@@ -1,0 +1,117 @@
+"""One program on each of many records."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import cast
+
+from . import _core
+from ._calls import COMPUTING, RUNNING, WRITING, stream
+from ._errors import Error, UsageError, exit_status
+from ._inputs import Input, request_for
+from ._link import Link
+from ._options import RunOptions
+from ._paths import StrPath, fixed
+from ._results import BatchResult, PairResult, parse_json
+
+
+@dataclass(frozen=True)
+class Records:
+    """A party's many inputs, each as a single run takes it. `pad` is as for Input."""
+
+    values: Iterable[object] = field(repr=False)
+    _: KW_ONLY
+    pad: str | None = None
+
+
+class BatchOptions(RunOptions, total=False):
+    """`output`, `format` and `resume` are as on the command line."""
+
+    output: StrPath | None
+    format: str | None
+    resume: bool
+    on_result: Callable[[PairResult], object] | None
+
+
+def run_options(options: BatchOptions) -> RunOptions:
+    own = BatchOptions.__annotations__.keys() - RunOptions.__annotations__.keys()
+    return cast(RunOptions, {name: value for name, value in options.items() if name not in own})
+
+
+def _requests_for(given: object) -> list[_core.InputRequest]:
+    if not isinstance(given, Records):
+        return [request_for(given)]
+    if isinstance(given.values, str | bytes):
+        raise UsageError("Records takes several inputs, such as a list of strings")
+    return [
+        request_for(value if isinstance(value, Input) else Input(value, pad=given.pad))
+        for value in given.values
+    ]
+
+
+class Batch:
+    """The steps of one batch: read(), open(), and then a run whose news goes to keep()."""
+
+    def __init__(self, options: BatchOptions) -> None:
+        output = options.get("output")
+        self.core = _core.Batch()
+        self._options = options
+        self._file = None if output is None else fixed(output)
+        if options.get("resume") and output is None:
+            raise UsageError("resume needs the results in a file; give output")
+
+    def read(self, program: _core.ProgramRequest, inputs: Mapping[str, object]) -> str:
+        """Returns a digest of the program and the records, which must not go to the peer."""
+        records = {role: _requests_for(given) for role, given in inputs.items()}
+        form = self._options.get("format")
+        [digest] = stream(
+            _core.read_batch(self.core, program, records, form, self._file), COMPUTING
+        )
+        return digest
+
+    def open(self) -> str:
+        """Returns how far the batch has come, for a run."""
+        resumes = bool(self._options.get("resume"))
+        [standing] = stream(_core.open_batch(self.core, self._file, resumes), WRITING)
+        return standing
+
+    def keep(self, kind: str, text: str) -> None:
+        if self._file is not None and kind in ("met", "lines"):
+            [] = stream((_core.meet if kind == "met" else _core.store)(self.core, text), WRITING)
+
+    def close(self) -> None:
+        """Lets another run have the file."""
+        self.core.close()
+
+    def collect(self, call: _core.Call, link: Link | None = None) -> BatchResult:
+        results = []
+        stats = {}
+        on_result = self._options.get("on_result")
+        on_listen = None if link is None else link.on_listen
+        news = stream(call, RUNNING, self._options.get("progress"), on_listen)
+        with contextlib.closing(news):
+            for kind, text in tagged(news):
+                self.keep(kind, text)
+                if kind == "stats":
+                    stats = parse_json(text)
+                for line in text.split("\n")[:-1] if kind == "json" else []:
+                    results.append(PairResult(**parse_json(line)))
+                    if on_result is not None:
+                        on_result(results[-1])
+        return BatchResult(results, stats)
+
+
+def tagged(news: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """The kind and the text of each thing that a run says."""
+    for item in news:
+        kind, _, text = item.partition(" ")
+        yield kind, text
+
+
+def tell_peer(link: Link, failure: Error) -> None:
+    """Looks briefly for a waiting peer, to say that this side gave up, and nothing more."""
+    with contextlib.suppress(Error):
+        call = _core.give_up(link._request(), exit_status(failure))
+        [] = stream(call, RUNNING, on_listen=link.on_listen)
