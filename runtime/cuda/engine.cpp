@@ -231,6 +231,8 @@ std::unique_ptr<engine::Engine> makeEngine(const schedule::Workload &work, const
   Options chosen = options;
   chosen.bufferRows = std::min(std::max(options.bufferRows, schedule::kMaxBundleRows),
                                work.totals.tableBytes / sizeof(Block));
+  if (work.totals.tableBytes >= kLongRunBytes)
+    chosen.bufferCount *= 2;
   if (chosen.aesTables == 0)
     chosen.aesTables = gpu.mostAesTables();
   if (chosen.wideStepWarps == 0)

@@ -27,7 +27,7 @@ void warmUp() noexcept;
 struct Options {
   /// Of one table buffer. It is raised to kMaxBundleRows, then cut to the rows of the whole run.
   uint64_t bufferRows = (uint64_t{32} << 20) / sizeof(Block);
-  size_t bufferCount = 4;
+  size_t bufferCount = 4; ///< A long run takes twice as many.
   /// 4, 2, or 0 for as many as the GPU has room for. Results do not depend on it.
   unsigned aesTables = 0;
   /// From this many warps of slots a step gives each a thread; 0 suits the GPU. Likewise.

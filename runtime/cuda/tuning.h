@@ -41,6 +41,10 @@ constexpr uint64_t kMaxRegisterBytes = uint64_t{512} << 20;
 /// the other buffers.
 constexpr size_t kLookahead = 1;
 
+/// From these tables on, twice the buffers repay the time to pin them: they keep the link fed while
+/// the thread that starts batches waits for a core.
+constexpr uint64_t kLongRunBytes = uint64_t{32} << 30;
+
 /// Labels that one launch moves to or from the host: enough to hide the cost of the launch, and
 /// quick to pin.
 constexpr uint32_t kTransferLabels = 1 << 16;

@@ -48,14 +48,6 @@ std::optional<size_t> Affine::soleVariable() const {
   return variableCount() - 1;
 }
 
-int64_t Affine::evaluate(std::span<const int64_t> variables) const {
-  assert(variables.size() >= coefficients_.size());
-  int64_t value = constant_;
-  for (size_t i = 0; i < coefficients_.size(); ++i)
-    value = checkedAdd(value, checkedMultiply(coefficients_[i], variables[i]));
-  return value;
-}
-
 Interval Affine::range(std::span<const Interval> variables) const {
   assert(variables.size() >= coefficients_.size());
   Interval result{constant_, constant_};

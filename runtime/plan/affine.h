@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -72,7 +73,13 @@ public:
   /// The variable's number, if this is one variable and nothing else.
   [[nodiscard]] std::optional<size_t> soleVariable() const;
 
-  [[nodiscard]] int64_t evaluate(std::span<const int64_t> variables) const;
+  [[nodiscard]] int64_t evaluate(std::span<const int64_t> variables) const {
+    assert(variables.size() >= coefficients_.size());
+    int64_t value = constant_;
+    for (size_t i = 0; i < coefficients_.size(); ++i)
+      value = checkedAdd(value, checkedMultiply(coefficients_[i], variables[i]));
+    return value;
+  }
   /// The least and greatest values, when each variable lies in its interval.
   [[nodiscard]] Interval range(std::span<const Interval> variables) const;
   [[nodiscard]] Affine substitute(std::span<const Affine> variables) const;

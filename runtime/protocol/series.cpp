@@ -12,10 +12,10 @@ namespace {
 
 using plan::Party;
 
-/// 128 MiB, unless one job needs more.
-constexpr uint64_t kRoundLabels = 1 << 23;
+/// 512 MiB, unless one job needs more.
+constexpr uint64_t kRoundLabels = 1 << 25;
 /// Long enough to hide the pause between rounds, and the round trips for the next one's inputs.
-constexpr double kRoundSeconds = 0.5;
+constexpr double kRoundSeconds = 2;
 constexpr uint64_t kFirstRoundBytes = 64 << 20;
 /// A fast link takes about as long for this as a GPU waits for the dependent gates of a slice.
 constexpr uint64_t kWideSliceBytes = 1 << 20;

@@ -114,8 +114,11 @@ private:
     int64_t room = part.lanes;
     if (const uint32_t rows = program.gateRows + (at_->corrects() ? program.outputs : 0); rows > 0)
       room = std::min<int64_t>(room, (maxRows_ - batch.rows) / rows);
-    if (const size_t listed = at_->operands.countListed(part); listed > 0)
-      room = std::min<int64_t>(room, (capacity_.listed - batch.listed.size()) / listed);
+    // Counting costs as much as the operands themselves, and mostly all of them would fit.
+    if (const size_t free = capacity_.listed - batch.listed.size();
+        operandCount(*part.slots->source) * part.lanes > free)
+      if (const size_t listed = at_->operands.countListed(part); listed > 0)
+        room = std::min<int64_t>(room, free / listed);
     if (room < part.lanes) {
       // Cutting a slice makes it two steps, which is not worth it in a batch that is half full.
       part.lanes = batch.rows > maxRows_ / 2 ? 0 : room - room % program.bundleLanes;

@@ -5,6 +5,20 @@ namespace {
 
 /// Far below what AES-GCM allows for one key (RFC 8446, section 5.5); OpenSSL does not count.
 constexpr uint64_t kBytesPerKey = 256 << 20;
+constexpr size_t kRecordBytes = 16 << 10;
+
+std::span<const std::byte> firstRecord(std::span<const std::byte> bytes) {
+  return bytes.first(std::min(bytes.size(), kRecordBytes));
+}
+
+/// A GPU's buffers are in no cache, and OpenSSL would wait for them one page after another.
+void prefetchPagesTogether(std::span<const std::byte> bytes) {
+  constexpr size_t kPageBytes = 4096;
+  constexpr size_t kLineBytes = 64;
+  for (size_t line = 0; line < kPageBytes; line += kLineBytes)
+    for (size_t at = line; at < bytes.size(); at += kPageBytes)
+      __builtin_prefetch(&bytes[at], 0, 2);
+}
 
 } // namespace
 
@@ -14,7 +28,12 @@ void DataConnection::send(std::span<const std::byte> bytes) {
     sentUnderKey_ = 0;
   }
   sentUnderKey_ += bytes.size();
-  connection_->write(bytes);
+  while (!bytes.empty()) {
+    const std::span record = firstRecord(bytes);
+    bytes = bytes.subspan(record.size());
+    prefetchPagesTogether(firstRecord(bytes));
+    connection_->write(record);
+  }
   const auto start = Clock::now();
   while (!connection_->flush()) {
     if (std::byte stray{}; connection_->read({&stray, 1}) != 0)
@@ -27,6 +46,7 @@ void DataConnection::send(std::span<const std::byte> bytes) {
 void DataConnection::receive(std::span<std::byte> bytes) {
   const auto start = Clock::now();
   while (!bytes.empty()) {
+    prefetchPagesTogether(firstRecord(bytes));
     const size_t count = connection_->read(bytes);
     bytes = bytes.subspan(count);
     // On a slow network the sender's socket stays full for longer than its timeout.
