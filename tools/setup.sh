@@ -14,6 +14,7 @@ build_packages=(
 # shellcheck disable=SC2034
 test_packages=(
   llvm-19-tools libgtest-dev libgmock-dev clang-19 libclang-rt-19-dev valgrind iproute2 vim
+  zsh fish dpkg-dev file
 )
 
 # install_packages PACKAGE... installs those that are missing.
