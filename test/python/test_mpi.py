@@ -4,6 +4,7 @@ import contextlib
 import csv
 import json
 import random
+import re
 import shutil
 import socket
 import subprocess
@@ -12,7 +13,7 @@ import sys
 import pytest
 
 import wavegate
-from support import EDIT_DISTANCE, PATIENCE, edit_distance
+from support import EDIT_DISTANCE, PATIENCE, ROOT, edit_distance
 from wavegate._ranks import Host, address_of, choose_gpu
 
 QUERY = "ACGTTGCAAC" * 4
@@ -46,27 +47,32 @@ def cluster(pair, port, tmp_path):
     (tmp_path / "alice.fa").write_text(f">query\n{QUERY}\n")
     (tmp_path / "bob.fa").write_text("".join(f">r{len(text)}\n{text}\n" for text in RECORDS))
 
-    def start(role, other, way, extra):
+    def usual(role, other, way):
+        return [
+            *(EDIT_DISTANCE, "--as", role, "--input", f"{role}.fa", "--key", pair.keys[role]),
+            *("--peer", pair.prints[other], way, f"127.0.0.1:{port}"),
+        ]
+
+    def start(role, arguments):
         scratch = tmp_path / f"mpi-{role}"
         scratch.mkdir(exist_ok=True)
         command = [
             *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", 2),
             *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
             *("--mca", "orte_tmpdir_base", scratch, sys.executable, "-m", "wavegate.mpi"),
-            *(EDIT_DISTANCE, "--as", role, "--input", f"{role}.fa", "--key", pair.keys[role]),
-            *("--peer", pair.prints[other], way, f"127.0.0.1:{port}", *extra),
+            *arguments,
         ]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen(
             map(str, command), cwd=tmp_path, stdin=subprocess.DEVNULL, **streams
         )
 
-    def run(alices, bobs):
+    def run(alices, bobs, whole=False):
+        if not whole:
+            alices = usual("alice", "bob", "--listen") + alices
+            bobs = usual("bob", "alice", "--connect") + bobs
         with contextlib.ExitStack() as stack:
-            sides = [
-                start("alice", "bob", "--listen", alices),
-                start("bob", "alice", "--connect", bobs),
-            ]
+            sides = [start("alice", alices), start("bob", bobs)]
             for side in sides:
                 stack.callback(side.terminate)
             texts = [side.communicate(timeout=PATIENCE) for side in sides]
@@ -106,6 +112,22 @@ def test_a_bad_input_ends_all_ranks_of_both_parties(cluster, tmp_path):
     assert (alice[0], bob[0]) == (3, 1), (alice, bob)
     assert bob[2].count("bob.fa:4: ") == 1
     assert alice[2].count("wavegate: error: the peer gave up: its input is not valid") == 1
+
+
+def test_the_manual(cluster, pair, port, tmp_path):
+    page = (ROOT / "docs/batches.md").read_text().replace("\\\n", "")
+    shutil.copy(EDIT_DISTANCE, tmp_path)
+    (tmp_path / "alice.fa").rename(tmp_path / "query.fa")
+    (tmp_path / "bob.fa").rename(tmp_path / "library.fa")
+    ours = {f"{role}.key": key for role, key in pair.keys.items()}
+    ours |= {f"{role.upper()}_FINGERPRINT": text for role, text in pair.prints.items()}
+    ours |= dict.fromkeys(["0.0.0.0:7400", "alice.example.org:7400"], f"127.0.0.1:{port}")
+    lines = re.findall(r"\$ +mpirun -n 2 --bind-to none wavegate-mpi (.*)", page)
+    ends = cluster(*([ours.get(word, word) for word in line.split()] for line in lines), whole=True)
+    assert [status for status, _, _ in ends] == [0, 0], ends
+    for role in ("alice", "bob"):
+        rows = csv.DictReader((tmp_path / f"{role}.tsv").read_text().splitlines(), delimiter="\t")
+        assert sorted(int(row[role]) for row in rows) == sorted(DISTANCES)
 
 
 def test_addresses():
