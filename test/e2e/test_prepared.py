@@ -278,7 +278,7 @@ def test_wrong_usage(prepare, inputs, folder):
 
 
 @pytest.mark.parametrize(
-    "stored", sorted(Path(__file__).parent.glob("stored/*/")), ids=os.path.basename
+    "stored", sorted(Path(__file__).parent.glob("stored/version-*/")), ids=os.path.basename
 )
 def test_what_each_format_stored_still_runs(stored, spend, folder):
     shutil.copytree(stored, folder)
