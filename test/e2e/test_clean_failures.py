@@ -135,3 +135,24 @@ def test_too_little_gpu_memory(spare_mebibytes, inputs):
 
 if __name__ == "__main__":
     hold_gpu_memory(int(sys.argv[1]))
+
+
+def closing(*streams):
+    return {"preexec_fn": lambda: [os.close(stream) for stream in streams]}
+
+
+def test_no_socket_takes_the_place_of_a_closed_stream(party):
+    alice = party("alice", MILLIONAIRES, 1)
+    assert "cannot write" in finish(party("bob", MILLIONAIRES, 2, **closing(0, 1))).error(4)
+    assert finish(alice).status == 0
+
+
+def test_nor_does_a_file_of_results(inputs, tmp_path):
+    command = ["run", MILLIONAIRES, "--local", "--each", *inputs(1, 2), "-o", tmp_path / "out.tsv"]
+    assert wavegate(*command, **closing(2)).status == 0
+    assert len((tmp_path / "out.tsv").read_text().splitlines()) == 2
+
+
+def test_closed_input_is_not_empty_text(write):
+    command = ["simulate", EDIT_DISTANCE, "--alice", write("A"), "--bob", "-"]
+    assert "cannot read" in wavegate(*command, **closing(0)).error(1)

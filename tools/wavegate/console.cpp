@@ -4,6 +4,7 @@
 #include "runtime/support/files.h"
 #include "tools/wavegate/interruption.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,6 +22,13 @@ const bool kOnTerminal = [] {
 }();
 
 } // namespace
+
+void reserveStandardStreams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    if (fcntl(stream, F_GETFD) < 0 &&
+        open("/dev/null", stream == STDOUT_FILENO ? O_RDONLY : O_WRONLY) != stream)
+      fail(Fault::Machine, "a standard stream is closed, and /dev/null cannot stand in for it");
+}
 
 void printResult(std::string_view text) {
   struct stat before{};

@@ -255,6 +255,7 @@ void parseAndRun(int argc, char **argv) {
 int main(int argc, char **argv) {
   using namespace wavegate::command;
   try {
+    reserveStandardStreams();
     handleSignals();
     parseAndRun(argc, argv);
     return 0;
