@@ -81,6 +81,9 @@ bool isDressedJson(const Source &source) {
 
 void readPlainText(const Source &source, const plan::Type &letterType, Letters &found) {
   std::string_view text = source.text();
+  if (const size_t zero = text.find('\0'); zero != std::string_view::npos)
+    fail(Fault::Input, "{}:{}: a zero byte, so this is no text; give raw bytes as a JSON list",
+         source.name, positionOf(text, zero).line);
   if (text.ends_with('\n'))
     text.remove_suffix(1);
   if (text.ends_with('\r'))

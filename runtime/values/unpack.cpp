@@ -77,6 +77,12 @@ bool isWorkbook(std::string_view bytes) {
           (mentions("[Content_Types].xml") || mentions("xl/") || mentions("opendocument")));
 }
 
+bool isTar(std::string_view bytes) {
+  constexpr size_t kMagicAt = 257;
+  return bytes.size() > kMagicAt && bytes[kMagicAt - 1] == '\0' &&
+         bytes.substr(kMagicAt).starts_with("ustar");
+}
+
 const char *unreadableCompression(std::string_view bytes) {
   if (isGzip(bytes))
     return "gzip more than once";
@@ -124,6 +130,8 @@ SecretText unpack(SecretText bytes, const std::string &name) {
     fail(Fault::Input, "{} is a spreadsheet or an office document; save it as CSV or text", name);
   if (const char *compression = unreadableCompression(bytes.expose()))
     fail(Fault::Input, "{} is compressed with {}; unpack it first", name, compression);
+  if (isTar(bytes.expose()))
+    fail(Fault::Input, "{} is a tar archive; unpack it first", name);
   if (const char *encoding = unreadableEncoding(bytes.expose()))
     fail(Fault::Input, "{} looks like {}; save it as UTF-8, or give raw bytes as a JSON list", name,
          encoding);

@@ -110,6 +110,8 @@ TEST(PlainText, IsNotAGuessForAFileThatMayBeSomethingElse) {
        {gzip("BAM\1"), "in is in BAM format"},
        {"PK\3\4rest", "in is compressed with zip"},
        {"BZh91AY&SYrest", "in is compressed with bzip2"},
+       {std::string(257, '\0') + "ustar", "in is a tar archive"},
+       {std::string("ACG\nTT\0A", 8), "in:2: a zero byte"},
        {"\3757zXZ", "in is compressed with xz"},
        {"(\xb5/\xfd", "in is compressed with zstd"},
        {gzip(gzip(">s\nA\n")), "in is compressed with gzip more than once"},
