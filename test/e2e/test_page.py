@@ -359,7 +359,7 @@ def test_the_names_in_a_circuit_stay_text(inspect, tmp_path):
     assert "<script>" in page.one(id="parties").text()
 
 
-def test_the_page_replaces_no_part_of_the_source(tmp_path):
+def test_the_page_replaces_nothing_but_a_page(tmp_path):
     source = tmp_path / "program.txt"
     source.write_text(MILLIONAIRES.read_text())
     (tmp_path / "library.sfdl").write_text("const K = 1;")
@@ -367,19 +367,20 @@ def test_the_page_replaces_no_part_of_the_source(tmp_path):
     os.link(source, tmp_path / "twin.html")
     wavegate("compile", source, "-o", tmp_path / "plan")
     wavegate("compile", source, "--emit", "shdl", "-o", tmp_path / "c.circuit")
+    wavegate("keygen", "-o", tmp_path / "my.key")
     before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
     cases = [("program.txt", page) for page in ("program.txt", "link.html", "twin.html")]
-    cases += [("program.txt", "library.sfdl"), ("c.circuit", "c.fmt")]
+    cases += [("program.txt", "library.sfdl"), ("c.circuit", "c.fmt"), ("plan", "my.key")]
     cases += [("plan", path) for path in (tmp_path / "plan").rglob("*.*")]
     for name, page in cases:
-        assert "SOURCE" in wavegate("inspect", name, "--html", page, cwd=tmp_path).error(2)
+        assert "not a page" in wavegate("inspect", name, "--html", page, cwd=tmp_path).error(2)
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
 
 
 def test_a_failure_leaves_the_old_page(write, tmp_path):
-    page = write("old")
+    page = write("<p>old")
     assert wavegate("inspect", write("program {"), "--html", page).status == 1
-    assert page.read_text() == "old"
+    assert page.read_text() == "<p>old"
     missing = tmp_path / "none/page.html"
     assert "cannot write" in wavegate("inspect", MILLIONAIRES, "--html", missing).error(2)
     assert wavegate("inspect", MILLIONAIRES, "--html", page).out.startswith("Program: ")

@@ -1,4 +1,3 @@
-#include "runtime/formats/circuit_files.h"
 #include "runtime/support/files.h"
 #include "tools/wavegate/arguments.h"
 #include "tools/wavegate/console.h"
@@ -6,22 +5,20 @@
 #include "tools/wavegate/interruption.h"
 #include "tools/wavegate/page/page.h"
 
+#include <fstream>
+
 namespace wavegate::command {
 namespace {
 
-/// SOURCE may have parts: imports, a format file, or a plan's circuits. Any such file is spared.
-void requirePageSparesSource(const std::filesystem::path &page,
-                             const std::filesystem::path &source) {
+/// A slip could name a key, an input or a part of SOURCE, none of which starts with a tag.
+void requireNothingButAPage(const std::filesystem::path &path) {
   std::error_code unknown;
-  if (!is_regular_file(page, unknown))
-    return;
-  if (equivalent(page, source == "-" ? "/dev/stdin" : source, unknown) ||
-      equivalent(page, source / "plan.json", unknown))
-    fail(Fault::Usage, "--html would replace {}, which is SOURCE; give another name",
-         page.string());
-  if (canonical(page, unknown).extension() == ".sfdl" || formats::isCircuit(page))
-    fail(Fault::Usage, "--html would replace {}, which may be a part of SOURCE; give another name",
-         page.string());
+  char first = '<';
+  if (is_regular_file(path, unknown))
+    std::ifstream(path) >> first;
+  if (first != '<')
+    fail(Fault::Usage, "--html would replace {}, which is not a page; give another name",
+         path.string());
 }
 
 void savePage(const std::filesystem::path &path, std::string_view page) {
@@ -40,7 +37,7 @@ void inspect(const InspectArguments &arguments) {
   if (printsPage && arguments.json)
     fail(Fault::Usage, "--json and --html - both want standard output; give --html a file");
   if (arguments.html && !printsPage)
-    requirePageSparesSource(*arguments.html, arguments.source.path);
+    requireNothingButAPage(*arguments.html);
   const auto source = loadSource(arguments.source);
   const driver::Job job(*source, source->givenSizes(), driver::UnsetSize::TakesMaximum);
   printDiagnostic(source->warnings());
