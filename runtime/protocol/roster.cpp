@@ -88,4 +88,9 @@ Roster exchangeRosters(transport::Link &link, const Meeting &meeting, const Rost
   });
 }
 
+void partWithoutRun(transport::Link &link) {
+  link.send(kDone, {});
+  link.receiveExactly(kDone, {});
+}
+
 } // namespace wavegate::protocol

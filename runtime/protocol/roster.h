@@ -51,4 +51,7 @@ struct RosterHead {
 [[nodiscard]] Roster exchangeRosters(transport::Link &link, const Meeting &meeting,
                                      const Roster &own);
 
+/// For a share with no pairs, so that neither side leaves while the other still finds that out.
+void partWithoutRun(transport::Link &link);
+
 } // namespace wavegate::protocol

@@ -34,6 +34,9 @@ void RecordList::append(const Document &document, std::span<const plan::Field> f
   const Source *source = document.source();
   if (source == nullptr || fields.empty())
     return add(0, {});
+  // More likely a pipe that failed than a record of no letters.
+  if (trim(source->text()).empty())
+    return;
   const bool takesText = fields.size() == 1 && isText(fields[0].type);
   if (const std::optional<RecordFormat> format = takesText ? recordFormat(*source) : std::nullopt) {
     const auto addRecord = [&](const Record &each) { add(each.line, each.text, each.name()); };

@@ -156,10 +156,11 @@ def test_a_stored_plan_and_padding(each, local, tmp_path):
         ("edit_distance", "AC", "AC\nGT\n", [], "neither FASTA nor JSON Lines"),
         ("edit_distance", "AC", ">a\nAC\n>b\nACG\n", ["-DM=2"], "Bob's record 2 has M=3"),
         ("edit_distance", "AC", ">a\nA\n>b\nACG\n", ["--max=M=2"], "Bob's record 2 has M=3"),
+        ("edit_distance", "AC", "\n", [], "Bob has no records"),
         ("millionaires", "1", "2\n3\n1e99\n", [], ".txt:3: "),
         ("millionaires", "1\n" * 4097, "2\n" * 4097, [], "limit of 16777216 pairs"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_record_is_named_before_any_runs(each, local, source, alice, bob, extra, message):
     assert message in each(local, ROOT / f"examples/{source}.sfdl", alice, bob, *extra).error(1)
@@ -229,6 +230,14 @@ def test_a_bad_record_is_not_shown_to_the_peer(side):
     assert finish(alice).error(3).endswith("gave up: its input is not valid")
 
 
+@pytest.mark.parametrize("option", ["-DM=7", "--max=M=7"])
+def test_sizes_that_the_peer_refuses(side, option):
+    ends = [finish(each) for each in (side("alice", QUERY, option), side("bob", fasta(RECORDS)))]
+    owner, other = ends if "max" in option else reversed(ends)
+    assert "Bob's record 1 has M=41" in owner.error(3)
+    assert "sizes differ" in other.error(3)
+
+
 class Batch:
     """Two parties with files of results."""
 
@@ -285,6 +294,26 @@ def test_both_must_resume_the_same_batch(side, tmp_path):
     alice, bob = batch.run("--resume")
     assert "the peer does not resume the same one" in alice.error(3)
     assert "the peer resumes a batch" in bob.error(3)
+
+
+def test_a_batch_that_never_began_may_change(side, each, local, tmp_path):
+    batch = Batch(side, tmp_path)
+    for process in (batch.start("alice", "--resume", "--max=M=7"), batch.start("bob", "--resume")):
+        assert finish(process).error(3)
+    batch.texts["alice"] = QUERY[:9]
+    batch.run("--resume")
+    batch.expect([edit_distance(QUERY[:9], letters) for letters in RECORDS.values()])
+
+    source, options = ROOT / "examples/dna_distance.sfdl", ["-o", tmp_path / "out", "--resume"]
+    assert each(local, source, "AC", "AU", *options).error(1)
+    assert each(local, source, "AC", "AT", *options).json()["stats"]["pairs"] == 1
+
+
+def test_the_checkpoint_replaces_no_other_file(each, local, tmp_path):
+    (tmp_path / "db.batch").write_text(">a\nAC\n")
+    ended = each(local, MILLIONAIRES, "1", "2", "-o", tmp_path / "db")
+    assert "is not a checkpoint" in ended.error(1)
+    assert (tmp_path / "db.batch").read_text() == ">a\nAC\n"
 
 
 def test_results_are_never_lost_or_mixed(each, local, tmp_path):

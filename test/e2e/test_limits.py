@@ -195,3 +195,9 @@ def test_a_chromosome_where_a_gene_is_expected(repeated, write):
 
 def test_an_endless_input(write):
     assert "256 MiB" in refusal("simulate", AUCTION, "--alice=/dev/zero", "--bob", write("[1]"))
+
+
+def test_too_many_different_sizes_in_a_batch(write):
+    records = write("".join(f">r\n{'A' * length}\n" for length in range(1100)))
+    files = ["--alice", records, "--bob", records]
+    assert "1048576 different sizes" in refusal("simulate", EDIT_DISTANCE, "--each", *files)

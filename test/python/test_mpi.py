@@ -106,6 +106,13 @@ def test_ranks_share_out_by_cost_and_resume(cluster, tmp_path):
     assert (stats["pairs"], stats["pairs_done_before"]) == (4, 3)
 
 
+def test_more_ranks_than_pairs(cluster, tmp_path):
+    (tmp_path / "bob.fa").write_text(f">only\n{RECORDS[1]}\n")
+    for status, out, errors in cluster(["-o", "-"], []):
+        assert status == 0, errors
+        assert list(json.loads(out)["outputs"].values()) == [DISTANCES[1]]
+
+
 def test_a_bad_input_ends_all_ranks_of_both_parties(cluster, tmp_path):
     (tmp_path / "bob.fa").write_text(">a\nAC\n>b\nA1\n")
     alice, bob = cluster(["--timeout=20"], [])

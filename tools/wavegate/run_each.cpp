@@ -100,7 +100,6 @@ void runEachLocal(const RunArguments &arguments) {
   const auto source = loadSource(arguments);
   const ByParty<each::Records> records = readBoth(*source, arguments.inputs);
   const each::Standing standing = output.open(*source, std::array{&records.alice, &records.bob});
-  output.meet(standing.token);
 
   const auto play = [&](const Seat &seat) {
     std::optional<DeferredStop> stop; // It acts once all that follows is destroyed.

@@ -128,6 +128,7 @@ void runBatchLocal(Call &call, const Batch &batch, const std::string &standing,
     each::Party party(*sources[role], *state.records[role], backEnds[role]);
     transport::Link link = greet([&](transport::Link &met) { party.greet(met); });
     each::Observer observer = role == plan::Party::Bob ? shown : each::Observer();
+    observer.met = nullptr; // No other file has results of this batch.
     observer.results = [&](std::span<const each::Result> results) {
       const std::lock_guard lock(mutex);
       if (const auto whole = pairing.add(role, results); !whole.empty())

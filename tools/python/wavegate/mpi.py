@@ -77,6 +77,10 @@ def _parse_arguments() -> argparse.Namespace:
     add("--streams", metavar="N", type=int, help="TLS connections for each rank's tables")
     add("--timeout", metavar="SECONDS", type=float, default=60)
     arguments = parser.parse_args()
+    if arguments.output == "-":
+        arguments.output = None
+    if Path("-") in (arguments.input, arguments.source):
+        parser.error("only rank 0 has standard input; give a file that every rank can read")
     if arguments.resume and arguments.output is None:
         parser.error("--resume needs the results in a file; give -o FILE")
     if arguments.json and arguments.format == "tsv" and arguments.output is None:

@@ -16,16 +16,21 @@ namespace {
 /// Each takes about a kilobyte, and a millisecond to schedule.
 constexpr size_t kMaxShapes = 1 << 20;
 
-/// For each record, the first that has the same sizes.
-std::vector<uint32_t> findLikeRecords(const protocol::SizeTable &table) {
+/// Records with the same sizes are of one kind. Kinds are numbered from 0.
+struct Kinds {
+  std::vector<uint32_t> ofRecord;
+  size_t count;
+};
+
+Kinds sortIntoKinds(const protocol::SizeTable &table) {
   const size_t width = table.values.size() / table.records;
-  std::map<std::vector<int64_t>, uint32_t> firsts;
-  std::vector<uint32_t> like(table.records);
+  std::map<std::vector<int64_t>, uint32_t> numbers;
+  std::vector<uint32_t> ofRecord(table.records);
   for (uint32_t record = 0; record < table.records; ++record) {
     const auto row = table.values.begin() + record * width;
-    like[record] = firsts.try_emplace({row, row + width}, record).first->second;
+    ofRecord[record] = numbers.try_emplace({row, row + width}, numbers.size()).first->second;
   }
-  return like;
+  return {std::move(ofRecord), numbers.size()};
 }
 
 /// For each job, its rank: the costliest first, each to the rank with the least work so far.
@@ -102,18 +107,18 @@ Agenda::Agenda(driver::Source &source, const Request &request)
 std::vector<Agenda::Pending> Agenda::findPending(const driver::Source &source,
                                                  const Request &request) {
   const std::vector<std::string> names = openSizes(source, request.common);
-  const ByParty<std::vector<uint32_t>> like{findLikeRecords(request.tables.alice),
-                                            findLikeRecords(request.tables.bob)};
-  std::map<std::pair<uint32_t, uint32_t>, Shape *> shapeOf;
+  const Kinds alices = sortIntoKinds(request.tables.alice);
+  const Kinds bobs = sortIntoKinds(request.tables.bob);
+  if (alices.count * bobs.count > kMaxShapes)
+    fail(Fault::Input, "the pairs of records pass the limit of {} different sizes; split the files",
+         kMaxShapes);
+  std::vector<Shape *> shapeOf(alices.count * bobs.count);
   std::vector<Pending> pending;
   for (uint32_t number = 0; number < counts_.alice * counts_.bob; ++number) {
     const Pair records{number / counts_.bob, number % counts_.bob};
-    Shape *&shape = shapeOf[{like.alice[records.alice], like.bob[records.bob]}];
+    Shape *&shape =
+        shapeOf[alices.ofRecord[records.alice] * bobs.count + bobs.ofRecord[records.bob]];
     if (shape == nullptr) {
-      if (shapes_.size() == kMaxShapes)
-        fail(Fault::Input,
-             "the pairs of records pass the limit of {} different sizes; split the files",
-             kMaxShapes);
       shape = &shapes_.emplace_back(Shape{request.common});
       for (const plan::Party party : driver::kParties)
         addRow(shape->sizes, names, request.tables[party].values, party, records[party],

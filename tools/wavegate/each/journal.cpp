@@ -36,6 +36,32 @@ bool readToken(std::istream &text, std::string_view name, protocol::Token &token
          length == token.size();
 }
 
+struct Checkpoint {
+  std::string digest;
+  Format format = Format::JsonLines;
+  protocol::Token token{};
+  protocol::Token peer{};
+};
+
+Checkpoint readCheckpoint(const std::filesystem::path &path) {
+  std::istringstream text(readFile(path, 1 << 20));
+  std::string version;
+  if (!readField(text, kCheckpointName, version))
+    fail(Fault::Input,
+         "{} is not a checkpoint, and would be replaced by one; move it, or give -o another name",
+         path.string());
+  if (version != std::to_string(kCheckpointVersion))
+    fail(Fault::Input, "{} has another format version than {}, which this Wavegate reads",
+         path.string(), kCheckpointVersion);
+  Checkpoint saved;
+  std::string format;
+  if (!readField(text, "digest", saved.digest) || !readField(text, "format", format) ||
+      !readToken(text, "token", saved.token) || !readToken(text, "peer", saved.peer))
+    fail(Fault::Input, "the checkpoint {} is damaged", path.string());
+  saved.format = format == "tsv" ? Format::Tsv : Format::JsonLines;
+  return saved;
+}
+
 } // namespace
 
 Standing Standing::fresh() {
@@ -70,38 +96,29 @@ Journal::Journal(std::filesystem::path path, Format format, std::string digest, 
   if (status.st_size != 0 && mode == Mode::Starts)
     fail(Fault::Usage, "{} exists; give --resume to go on with its batch, or another name",
          path_.string());
-  if (status.st_size != 0 || (mode == Mode::Resumes && exists(checkpointPath_)))
-    readCheckpoint();
-  readResults();
-  if (std::cmp_less(length_, status.st_size) && ftruncate(file_.get(), length_) != 0)
-    refuseToWrite(path_, errno);
-  // The peer may have results of this batch before this side has any, so the token stays.
-  if (standing_.done.empty())
-    writeCheckpoint(standing_.peerToken = {});
-}
-
-void Journal::readCheckpoint() {
-  const std::string name = checkpointPath_.string();
-  if (!exists(checkpointPath_))
-    fail(Fault::Input, "{} cannot be resumed: its checkpoint {} is missing", path_.string(), name);
-  std::istringstream text(readFile(checkpointPath_, 1 << 20));
-  std::string version;
-  std::string digest;
-  std::string format;
-  const bool isCheckpoint = readField(text, kCheckpointName, version);
-  if (isCheckpoint && version != std::to_string(kCheckpointVersion))
-    fail(Fault::Input, "{} has another format version than {}, which this Wavegate reads", name,
-         kCheckpointVersion);
-  if (!isCheckpoint || !readField(text, "digest", digest) || !readField(text, "format", format) ||
-      !readToken(text, "token", standing_.token) || !readToken(text, "peer", standing_.peerToken))
-    fail(Fault::Input, "the checkpoint {} is damaged", name);
-  if (digest != digest_)
+  if (status.st_size != 0 && !exists(checkpointPath_))
+    fail(Fault::Input, "{} cannot be resumed: its checkpoint {} is missing", path_.string(),
+         checkpointPath_.string());
+  const std::optional<Checkpoint> saved =
+      exists(checkpointPath_) ? std::optional(readCheckpoint(checkpointPath_)) : std::nullopt;
+  // Once they have met, the peer may have results of this batch even if this side has none.
+  if (!saved || mode == Mode::Starts || (status.st_size == 0 && saved->peer == protocol::Token())) {
+    writeCheckpoint({});
+    return;
+  }
+  if (saved->digest != digest_)
     fail(Fault::Input,
          "{} is of a batch with another program, role, constant or input; to start anew, remove it "
          "and {}",
-         path_.string(), name);
-  if ((format == "tsv") != (format_ == Format::Tsv))
+         path_.string(), checkpointPath_.string());
+  if (saved->format != format_)
     fail(Fault::Usage, "{} was begun with another --format", path_.string());
+  readResults();
+  if (std::cmp_less(length_, status.st_size) && ftruncate(file_.get(), length_) != 0)
+    refuseToWrite(path_, errno);
+  standing_.token = saved->token;
+  if (!standing_.done.empty())
+    standing_.peerToken = saved->peer;
 }
 
 void Journal::readResults() {

@@ -28,7 +28,6 @@ public:
   void append(std::string_view lines);
 
 private:
-  void readCheckpoint();
   void readResults();
   void writeCheckpoint(const protocol::Token &peer);
 

@@ -51,13 +51,22 @@ void Party::greet(transport::Link &link) {
 driver::PartyResult Party::run(transport::Link &link, const Standing &standing,
                                protocol::Share share, unsigned streams,
                                const Observer &observer) try {
-  const Agenda::Request request = exchangeRosters(link, standing, share, observer);
   std::optional<Agenda> agenda;
-  backEnd_.choose(volumeOf(request), [&] { return agenda.emplace(source_, request).load(); });
+  try {
+    const Agenda::Request request = exchangeRosters(link, standing, share);
+    backEnd_.choose(volumeOf(request), [&] { return agenda.emplace(source_, request).load(); });
+  } catch (const Error &error) {
+    // Unless the link has failed already, it is the peer's sizes that do not fit.
+    if (error.fault() == Fault::Peer)
+      link.giveUp(transport::Reason::Disagreement);
+    throw;
+  }
   backEnd_.requireUsable();
   for (const Agenda::Part *part : agenda->parts())
     part->checkInputs(records_);
   report_.compile = {watch_.lap(), link.traffic() - report_.meet.bytes};
+  if (observer.met)
+    observer.met(peerToken_);
   observer.announce(*agenda);
 
   const protocol::RunOptions options{streams, [&](uint64_t done, uint64_t /*total*/) {
@@ -67,6 +76,8 @@ driver::PartyResult Party::run(transport::Link &link, const Standing &standing,
                                      }};
   for (Agenda::Part *part : agenda->parts())
     report_.run += runPart(link, *part, options, observer);
+  if (agenda->parts().empty())
+    protocol::partWithoutRun(link);
   options.progress(0, 0);
   report_.releaseSeconds = watch_.seconds() - report_.run.total().seconds;
   return {"", report_.run.device,
@@ -78,7 +89,7 @@ driver::PartyResult Party::run(transport::Link &link, const Standing &standing,
 }
 
 Agenda::Request Party::exchangeRosters(transport::Link &link, const Standing &standing,
-                                       protocol::Share share, const Observer &observer) {
+                                       protocol::Share share) {
   Agenda::Request request{
       .common = source_.givenSizes(), .share = share, .conflict = conflict_, .link = &link};
   driver::adoptPeerSizes(link, meeting_, source_, request.common);
@@ -88,11 +99,10 @@ Agenda::Request Party::exchangeRosters(transport::Link &link, const Standing &st
       done_[numberOf(pair)] = 1;
 
   const plan::Party party = records_.party();
-  request.tables[party] = records_.table(source_, request.common, Fault::Input);
+  request.tables[party] = records_.table(source_, request.common, conflict_);
   protocol::Roster peer = protocol::exchangeRosters(
       link, meeting_, {share, standing.token, standing.peerToken, request.tables[party], done_});
-  if (observer.met)
-    observer.met(peer.token);
+  peerToken_ = peer.token;
   request.tables[plan::otherParty(party)] = std::move(peer.sizes);
   std::ranges::transform(done_, peer.done, std::back_inserter(request.done), std::bit_and());
   return request;

@@ -35,7 +35,7 @@ public:
 
 private:
   [[nodiscard]] Agenda::Request exchangeRosters(transport::Link &link, const Standing &standing,
-                                                protocol::Share share, const Observer &observer);
+                                                protocol::Share share);
   [[nodiscard]] protocol::RunStats runPart(transport::Link &link, Agenda::Part &part,
                                            const protocol::RunOptions &options,
                                            const Observer &observer);
@@ -49,6 +49,7 @@ private:
   driver::Stopwatch watch_;
   driver::BackEnd backEnd_;
   protocol::Meeting meeting_;
+  protocol::Token peerToken_{};
   Pair counts_;
   std::vector<uint8_t> done_;
   driver::Report report_;
