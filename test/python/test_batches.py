@@ -34,8 +34,25 @@ def test_bad_records_are_named():
         MILLIONAIRES.run_each_local(1, wavegate.Records([2, 2.5]))
     with pytest.raises(wavegate.InputError, match="Bob has no records"):
         MILLIONAIRES.run_each_local(1, wavegate.Records([]))
-    with pytest.raises(wavegate.UsageError, match="several inputs"):
-        MILLIONAIRES.run_each_local(1, wavegate.Records("12"))
+
+
+@pytest.mark.parametrize(
+    "values", ["12", Seq("AC"), SeqRecord(Seq("AC")), {"a": "AC"}, EDIT_DISTANCE]
+)
+def test_what_only_looks_like_records(values, distance):
+    with pytest.raises(wavegate.UsageError, match="Records"):
+        distance.simulate_each("A", wavegate.Records(values))
+
+
+def test_records_that_are_not_marked_as_such(distance):
+    assert [
+        pair.outputs["bob"] for pair in distance.simulate_each("KITTEN", iter(WORDS))
+    ] == DISTANCES
+    with pytest.warns(UserWarning, match="pathlib.Path") as caught:
+        distance.simulate_each("A", str(EDIT_DISTANCE))
+    assert caught[0].filename == __file__
+    with pytest.raises(wavegate.InputError, match="use Records"):
+        distance.simulate_each("KITTEN", WORDS)
 
 
 def test_two_parties_resume(distance, pair, tmp_path):

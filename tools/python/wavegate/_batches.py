@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import cast
 
 from . import _core
 from ._calls import COMPUTING, RUNNING, WRITING, stream
-from ._errors import Error, UsageError, exit_status
-from ._inputs import Input, request_for
+from ._errors import Error, InputError, UsageError, exit_status
+from ._inputs import Input, is_one_text, request_for
 from ._link import Link
 from ._options import RunOptions
 from ._paths import StrPath, fixed
@@ -41,10 +43,18 @@ def run_options(options: BatchOptions) -> RunOptions:
 
 
 def _requests_for(given: object) -> list[_core.InputRequest]:
+    if isinstance(given, Iterator):  # Such as SeqIO.parse(), which no single run takes.
+        given = Records(given)
+    if isinstance(given, str) and os.path.isfile(given):  # noqa: PTH113 (Path's raises on long text.)
+        warnings.warn("a str is text; to read that file, give a pathlib.Path", stacklevel=4)
     if not isinstance(given, Records):
         return [request_for(given)]
-    if isinstance(given.values, str | bytes):
-        raise UsageError("Records takes several inputs, such as a list of strings")
+    if isinstance(given.values, Mapping):
+        raise UsageError("Records would take the keys of a dict; give its values()")
+    if is_one_text(given.values) or not isinstance(given.values, Iterable):
+        raise UsageError(
+            "Records takes several inputs, such as a list of strings; a file needs no Records"
+        )
     return [
         request_for(value if isinstance(value, Input) else Input(value, pad=given.pad))
         for value in given.values
@@ -64,11 +74,15 @@ class Batch:
 
     def read(self, program: _core.ProgramRequest, inputs: Mapping[str, object]) -> str:
         """Returns a digest of the program and the records, which must not go to the peer."""
-        records = {role: _requests_for(given) for role, given in inputs.items()}
+        records = dict(zip(inputs, map(_requests_for, inputs.values()), strict=True))
         form = self._options.get("format")
-        [digest] = stream(
-            _core.read_batch(self.core, program, records, form, self._file), COMPUTING
-        )
+        call = _core.read_batch(self.core, program, records, form, self._file)
+        try:
+            [digest] = stream(call, COMPUTING)
+        except InputError as error:
+            if any(isinstance(given, list | tuple) for given in inputs.values()):
+                raise InputError(f"{error} (a list is one input; for many, use Records)") from None
+            raise
         return digest
 
     def open(self) -> str:

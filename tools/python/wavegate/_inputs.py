@@ -65,6 +65,14 @@ def _is(value: object, module: str, *names: str) -> bool:
     return any(isinstance(value, getattr(loaded, name, ())) for name in names)
 
 
+def is_one_text(value: object) -> bool:
+    return (
+        isinstance(value, str | bytes)
+        or _is(value, "Bio.SeqRecord", "SeqRecord")
+        or _is(value, "Bio.Seq", "Seq", "MutableSeq")
+    )
+
+
 def _letters_of(value: Any, place: str) -> str | None:
     """Of a Biopython sequence or record; None for anything else."""
     if _is(value, "Bio.SeqRecord", "SeqRecord"):
