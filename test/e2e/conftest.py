@@ -104,7 +104,7 @@ def port():
 def party(background, keys, port, write, device):
     """Starts one party. By default Alice listens, and each has the right keys."""
 
-    def launch(role, source, value, *extra, listens=None, via=port, key=None, peer=None):
+    def launch(role, source, value, *extra, listens=None, via=port, key=None, peer=None, **process):
         listens = role == "alice" if listens is None else listens
         other = "bob" if role == "alice" else "alice"
         options = {
@@ -117,6 +117,6 @@ def party(background, keys, port, write, device):
             options["--input"] = write(json.dumps(value))
         if "--device" not in extra:
             options["--device"] = device
-        return background("run", source, *itertools.chain(*options.items()), *extra)
+        return background("run", source, *itertools.chain(*options.items()), *extra, **process)
 
     return launch

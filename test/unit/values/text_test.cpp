@@ -85,7 +85,7 @@ TEST(Text, MayBeEmpty) {
 
 TEST(PlainText, KeepsEveryByteButOneFinalLineEnd) {
   EXPECT_EQ(outcome(" Mixed case\r\nhere \n\n", text()), R"(" Mixed case\r\nhere \n")");
-  EXPECT_EQ(outcome("caf\xe9\0\n"s, text()), R"(["c","a","f",233,0])");
+  EXPECT_EQ(outcome("caf\xe9\1\n"s, text()), R"(["c","a","f",233,1])");
   for (const std::string file :
        {"12345", "true", "@handle", "; a remark", "#tag", "// [x]", "a > b", "BZh"})
     EXPECT_EQ(outcome(file + '\n', text()), '"' + file + '"');

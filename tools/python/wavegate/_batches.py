@@ -68,21 +68,28 @@ class Batch:
         output = options.get("output")
         self.core = _core.Batch()
         self._options = options
+        self._has_list = False
         self._file = None if output is None else fixed(output)
         if options.get("resume") and output is None:
             raise UsageError("resume needs the results in a file; give output")
+
+    @contextlib.contextmanager
+    def _explaining_lists(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if not self._has_list:
+                raise
+            raise InputError(f"{error} (a list is one input; for many, use Records)") from None
 
     def read(self, program: _core.ProgramRequest, inputs: Mapping[str, object]) -> str:
         """Returns a digest of the program and the records, which must not go to the peer."""
         records = dict(zip(inputs, map(_requests_for, inputs.values()), strict=True))
         form = self._options.get("format")
         call = _core.read_batch(self.core, program, records, form, self._file)
-        try:
+        self._has_list = any(isinstance(given, list | tuple) for given in inputs.values())
+        with self._explaining_lists():
             [digest] = stream(call, COMPUTING)
-        except InputError as error:
-            if any(isinstance(given, list | tuple) for given in inputs.values()):
-                raise InputError(f"{error} (a list is one input; for many, use Records)") from None
-            raise
         return digest
 
     def open(self) -> str:
@@ -105,7 +112,7 @@ class Batch:
         on_result = self._options.get("on_result")
         on_listen = None if link is None else link.on_listen
         news = stream(call, RUNNING, self._options.get("progress"), on_listen)
-        with contextlib.closing(news):
+        with self._explaining_lists(), contextlib.closing(news):
             for kind, text in tagged(news):
                 self.keep(kind, text)
                 if kind == "stats":
