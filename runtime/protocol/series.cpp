@@ -14,8 +14,11 @@ using plan::Party;
 
 /// 512 MiB, unless one job needs more.
 constexpr uint64_t kRoundLabels = 1 << 25;
-/// Long enough to hide the pause between rounds, and the round trips for the next one's inputs.
-constexpr double kRoundSeconds = 2;
+/// Long enough to hide the round trips for the next round's inputs. More jobs at once would push
+/// each other out of a CPU's caches.
+constexpr double kRoundSeconds = 0.5;
+/// A GPU has room for them, and leaves the link idle for some 30 ms between rounds.
+constexpr double kGpuRoundSeconds = 2;
 constexpr uint64_t kFirstRoundBytes = 64 << 20;
 /// A fast link takes about as long for this as a GPU waits for the dependent gates of a slice.
 constexpr uint64_t kWideSliceBytes = 1 << 20;
@@ -107,7 +110,9 @@ private:
     }
     // The system's buffers make a short round look fast.
     constexpr double kMaxGrowth = 16;
-    wantedBytes_ = bytes * std::min(kRoundSeconds / seconds, kMaxGrowth);
+    const bool isGpu = engine_->lookahead() > 0;
+    wantedBytes_ =
+        bytes * std::min((isGpu ? kGpuRoundSeconds : kRoundSeconds) / seconds, kMaxGrowth);
   }
 
   /// How many of the next jobs fit in the engine, and no more than make a round of `bytes` that is
