@@ -62,6 +62,7 @@ extern "C" int pthread_create(pthread_t *thread, const pthread_attr_t *attribute
     RegisterSpills::spillTo(start->stack);
     return result;
   };
-  return create(thread, attributes, spillAtEnd, new Start{routine, argument, spills->newStack()});
+  auto *start = new (std::nothrow) Start{routine, argument, spills->newStack()};
+  return start == nullptr ? EAGAIN : create(thread, attributes, spillAtEnd, start);
 }
 #endif

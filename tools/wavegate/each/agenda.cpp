@@ -37,7 +37,8 @@ Kinds sortIntoKinds(const protocol::SizeTable &table) {
 std::vector<uint32_t> shareOut(const std::vector<uint64_t> &costs, uint32_t ranks) {
   std::vector<uint32_t> order(costs.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](uint32_t job) { return costs[job]; });
+  std::ranges::sort(order, std::greater(),
+                    [&](uint32_t job) { return std::pair(costs[job], job); });
   using Work = std::pair<uint64_t, uint32_t>;
   std::priority_queue<Work, std::vector<Work>, std::greater<>> idlest;
   for (uint32_t rank = 0; rank < ranks; ++rank)
@@ -188,6 +189,7 @@ void Agenda::takeShare(const std::vector<Pending> &pending, protocol::Share shar
 
 std::string Agenda::describeDisclosure() const {
   std::vector<std::string> sizes;
+  sizes.reserve(ranges_.size());
   for (const auto &[name, range] : ranges_)
     sizes.push_back(range.low == range.high
                         ? fmt::format("{}={}", name, range.low)
