@@ -22,11 +22,9 @@ dependencies:
   - openssl >=3
   - xxhash
   - zlib
-  # The Python module
+  # The Python module. pip fetches nanobind, since conda-forge's is too old.
   - python >=3.11
   - pip
-  - nanobind
-  - scikit-build-core
   # Clusters
   - openmpi
   - mpi4py
