@@ -343,9 +343,11 @@ def test_results_are_never_lost_or_mixed(each, local, tmp_path):
     checkpoint.write_text(saved)
     file.write_text(part + "junk\n")
     assert "out.tsv:4: this line is not a result" in run("--resume").error(1)
-    file.write_text(part)
+    file.write_text(part, newline="\r")
+    assert "out.tsv:1: lines end in CR" in run("--resume").error(1)
+    file.write_text(part + " \n", newline="\r\n")
     assert run("--resume").json()["stats"]["pairs"] == 3
-    assert file.read_text() == whole
+    assert file.read_text().replace(" \n", "") == whole
 
 
 def test_a_stored_checkpoint_of_version_1_resumes(each, local, tmp_path):

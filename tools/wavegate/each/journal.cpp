@@ -124,18 +124,24 @@ Journal::Journal(std::filesystem::path path, Format format, std::string digest, 
 void Journal::readResults() {
   std::ifstream file(path_, std::ios::binary);
   size_t number = 1;
-  for (std::string line; std::getline(file, line) && !file.eof(); ++number) {
+  std::string line;
+  for (; std::getline(file, line) && !file.eof(); ++number) {
     length_ += line.size() + 1;
     if (line.ends_with('\r'))
       line.pop_back();
     if (const std::optional<Pair> pair = pairOf(format_, line))
       standing_.done.push_back(*pair);
-    else if (number > 1 || !isHeader(format_, line))
+    else if (line.find_first_not_of(" \t") != std::string::npos &&
+             (number > 1 || !isHeader(format_, line)))
       fail(Fault::Input, "{}:{}: this line is not a result of the batch; remove it to resume",
            path_.string(), number);
   }
   if (!file.eof())
     fail(Fault::Input, "cannot read {}: {}", path_.string(), std::strerror(errno));
+  // What is left would be removed, as half a line.
+  if (line.find('\r') != std::string::npos)
+    fail(Fault::Input, "{}:{}: lines end in CR here; save the file with LF or CRLF to resume",
+         path_.string(), number);
 }
 
 void Journal::meet(const protocol::Token &peer) {
