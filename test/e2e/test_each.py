@@ -387,6 +387,7 @@ def library_cases(data):
     return [case for case in cases if "alice_record" in case]
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="long under sanitizers, and on no path of its own")
 @pytest.mark.parametrize("case", data_cases(library_cases))
 def test_a_real_library(case, local, request):
     folder = DATA / "sequences"
