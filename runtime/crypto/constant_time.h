@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#if __has_include(<valgrind/memcheck.h>)
+#ifdef WAVEGATE_VALGRIND_MARKS
 #include <valgrind/memcheck.h>
 #endif
 
@@ -19,7 +19,7 @@ namespace wavegate::crypto {
 /// constant-time test notices: it has valgrind report every branch on the others.
 template <typename T>
 void makePublic([[maybe_unused]] T &value) {
-#ifdef VALGRIND_MAKE_MEM_DEFINED
+#ifdef WAVEGATE_VALGRIND_MARKS
   VALGRIND_MAKE_MEM_DEFINED(&value, sizeof value);
 #endif
 }

@@ -18,6 +18,8 @@ if(WAVEGATE_SANITIZE)
   target_compile_definitions(secrets_test PRIVATE WAVEGATE_SANITIZED)
 else()
   find_program(WAVEGATE_VALGRIND valgrind REQUIRED)
+  # A definition, so that what was built before valgrind was installed is built again.
+  target_compile_definitions(wavegate_crypto PUBLIC $<BUILD_INTERFACE:WAVEGATE_VALGRIND_MARKS>)
   add_test(NAME valgrind.ConstantTime
     COMMAND ${WAVEGATE_VALGRIND} --quiet --suppressions=${CMAKE_CURRENT_SOURCE_DIR}/valgrind.supp
       $<TARGET_FILE:secrets_test> --gtest_filter=ConstantTime.*)
