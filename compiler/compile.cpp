@@ -38,8 +38,11 @@ Analysed lowerAndAnalyse(const frontend::Program &program, frontend::Diagnostics
 }
 
 emit::Draft emptyPlan(const frontend::Program &program, const grid::Unit &unit) {
-  emit::Draft plan{
-      {program.name.text, unit.sizes, program.defined, program.inputs, program.outputs}};
+  emit::Draft plan{{.program = program.name.text,
+                    .sizes = unit.sizes,
+                    .constants = program.defined,
+                    .inputs = program.inputs,
+                    .outputs = program.outputs}};
   for (const grid::Table &table : unit.tables)
     plan.tables.push_back(table.entries);
   for (const grid::Store &store : unit.stores)

@@ -7,6 +7,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ constexpr size_t kMaxSourceBytes = size_t{1} << 20;
 struct ParseOptions {
   /// Where an import is sought, in order, if it is not next to the importing file.
   std::vector<std::filesystem::path> libraryFolders;
+  /// Accepts what has a surprising meaning in Fairplay, and gives it that meaning.
+  bool fairplay = false;
 };
 
 struct CheckOptions {
@@ -35,6 +38,8 @@ struct ParsedProgram {
   std::vector<std::string> sizeNames;
   /// The tokens of the program and its imports. Comments and white space make no difference to it.
   std::string canonicalText;
+  /// The letter of `filling '$';`.
+  std::optional<char> filling;
 };
 
 /// Parses the bytes of the file `path`, and reads and parses what it imports. Throws SourceError

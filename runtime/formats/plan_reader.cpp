@@ -96,13 +96,18 @@ plan::Table readIntegers(const JsonNode &node) { return node.each(&JsonNode::int
 class PlanReader {
 public:
   plan::Plan run(const JsonNode &root, const CircuitLoader &load) && {
-    root.allowOnly({"format", "version", "wavegate", "program", "sizes", "constants", "inputs",
-                    "outputs", "tables", "stores", "circuits", "stages", "figures"});
+    root.allowOnly({"format", "version", "wavegate", "program", "sizes", "constants",
+                    "requirements", "filling", "inputs", "outputs", "tables", "stores", "circuits",
+                    "stages", "figures"});
     plan_.program = readName(root["program"]);
     plan_.sizes = fewVariables(root["sizes"]).each(readSize);
     names_ = plan_.variableNames();
     for (const std::string &name : root["constants"].keys())
       plan_.constants[name] = root["constants"][name].integer<int64_t>();
+    if (root.has("requirements"))
+      plan_.requirements = each(root["requirements"], &PlanReader::requirement);
+    if (root.has("filling"))
+      plan_.filling = static_cast<char>(root["filling"].integer<uint8_t>());
     plan_.inputs = each(root["inputs"], &PlanReader::field);
     plan_.outputs = each(root["outputs"], &PlanReader::field);
     plan_.tables = root["tables"].each(readIntegers);
@@ -216,6 +221,11 @@ private:
     if (plan::hasImmediate(*op))
       result.immediate = node.element(1 + operands).integer<uint32_t>();
     return result;
+  }
+
+  plan::Requirement requirement(const JsonNode &node) {
+    node.allowOnly({"text", "holds"});
+    return {readName(node["text"]), formula(node["holds"])};
   }
 
   plan::Formula formula(const JsonNode &node) {

@@ -101,6 +101,12 @@ public:
       return Json{{"name", size.name}, {"max", size.max}};
     });
     root["constants"] = plan_.constants;
+    if (!plan_.requirements.empty())
+      root["requirements"] = listOf(plan_.requirements, [this](const plan::Requirement &each) {
+        return Json{{"text", each.text}, {"holds", json(each.holds)}};
+      });
+    if (plan_.filling)
+      root["filling"] = static_cast<uint8_t>(*plan_.filling);
     root["inputs"] = list(plan_.inputs);
     root["outputs"] = list(plan_.outputs);
     root["tables"] = plan_.tables;

@@ -22,6 +22,12 @@ struct Size {
   int64_t max = 0;
 };
 
+/// A condition that the sizes of every run must meet.
+struct Requirement {
+  std::string text; ///< As the program has it.
+  Formula holds;    ///< Of the sizes; 0 if they do not meet it.
+};
+
 /// The values of one index, both ends included, as expressions of the sizes.
 struct Bounds {
   Affine low;
@@ -111,6 +117,9 @@ struct Plan {
   std::string program;
   std::vector<Size> sizes;
   SizeValues constants; ///< Those that -D or an input fixed.
+  std::vector<Requirement> requirements;
+  /// The letter that pads a text, if the program ignores one.
+  std::optional<char> filling;
   std::vector<Field> inputs;
   std::vector<Field> outputs;
   std::vector<Table> tables;

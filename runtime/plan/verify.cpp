@@ -78,6 +78,8 @@ private:
     checkNames(plan_.variableNames());
     for (const Size &size : plan_.sizes)
       require(size.max >= 0, "a maximum is negative");
+    for (const Requirement &requirement : plan_.requirements)
+      checkFormula(requirement.holds, 0);
     for (const auto *fields : {&plan_.inputs, &plan_.outputs}) {
       for (const Field &field : *fields) {
         place_ = "field " + field.name;
@@ -129,11 +131,11 @@ private:
     }
   }
 
-  void checkFormula(const Formula &formula, const Stage &stage) const {
+  void checkFormula(const Formula &formula, size_t indices) const {
     require(!formula.nodes.empty(), "a formula is empty");
     for (size_t i = 0; i < formula.nodes.size(); ++i) {
       const Formula::Node &node = formula.nodes[i];
-      checkAffine(node.term, stage.indices.size());
+      checkAffine(node.term, indices);
       for (size_t k = 0; k < node.operands.size(); ++k)
         require(k < operandCount(node.op) ? node.operands[k] < i : node.operands[k] == 0,
                 "a step of a formula uses a later one");
@@ -226,7 +228,7 @@ private:
       require(access.position.size() == store.shape.size(),
               "a position does not have its store's dimensions");
       for (const Formula &index : access.position)
-        checkFormula(index, stage);
+        checkFormula(index, stage.indices.size());
       for (const uint32_t bit : access.bits)
         require(bit < store.bits, "a bit lies outside its store");
       bitCount += access.bits.size();
@@ -243,7 +245,7 @@ private:
     const Circuit &circuit = plan_.circuits[slots.circuit];
     size_t inputs = checkAccesses(slots.reads, stage);
     for (const PublicInput &input : slots.publics) {
-      checkFormula(input.value, stage);
+      checkFormula(input.value, stage.indices.size());
       for (const uint32_t bit : input.bits)
         require(bit < 64, "a public value has only 64 bits");
       inputs += input.bits.size();

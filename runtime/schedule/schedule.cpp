@@ -49,6 +49,14 @@ std::unique_ptr<Layout> layOut(std::shared_ptr<const Assembly> assembly,
     if (sizes[i] < 0 || sizes[i] > plan.sizes[i].max)
       fail(Fault::Input, "{} is {}, but the plan was compiled for 0 to {}", plan.sizes[i].name,
            sizes[i], plan.sizes[i].max);
+  for (const plan::Requirement &requirement : plan.requirements) {
+    if (requirement.holds.evaluate(sizes, plan.tables) != 0)
+      continue;
+    std::string values;
+    for (size_t i = 0; i < sizes.size(); ++i)
+      values += fmt::format("{}{}={}", i == 0 ? "" : ", ", plan.sizes[i].name, sizes[i]);
+    fail(Fault::Input, "the program requires {}, but the sizes are {}", requirement.text, values);
+  }
   return std::make_unique<Layout>(std::move(assembly), std::move(sizes));
 }
 

@@ -112,7 +112,8 @@ plan::SizeValues inferSizes(const Document &document, std::span<const plan::Fiel
 }
 
 SecretBits encode(const Document &document, std::span<const plan::Field> fields,
-                  std::span<const std::string> sizeNames, std::span<const int64_t> sizes) {
+                  std::span<const std::string> sizeNames, std::span<const int64_t> sizes,
+                  std::optional<char> /*filling*/) {
   assert(sizeNames.size() == sizes.size());
   Encoder encoder(sizeNames, sizes, document.pad());
   walk(document, fields, encoder);

@@ -22,6 +22,12 @@ struct InputOptions {
   /// Fills each text up to its type's length with this letter, which it must not hold. A text then
   /// sets no size.
   std::optional<char> pad;
+  /// Names the form of a file whose content could be of two.
+  std::optional<std::string> format;
+  /// Whether a table's first row names its columns, where its content leaves that open.
+  std::optional<bool> header;
+  /// What sets `record`, for messages.
+  std::string recordOption = "--record";
 };
 
 struct Source;
@@ -62,6 +68,6 @@ private:
 /// Fails if a shape, a length or a value does not suit its type.
 [[nodiscard]] SecretBits encode(const Document &document, std::span<const plan::Field> fields,
                                 std::span<const std::string> sizeNames,
-                                std::span<const int64_t> sizes);
+                                std::span<const int64_t> sizes, std::optional<char> filling = {});
 
 } // namespace wavegate::values

@@ -63,7 +63,8 @@ driver::SourceOptions sourceOptions(const SourceArguments &arguments) {
           parseAssignments("--max", arguments.maxima),
           {libraryFolder()},
           driver::tilingOf(arguments.schedule, arguments.tile),
-          arguments.optimisation != 0};
+          arguments.optimisation != 0,
+          arguments.fairplay};
 }
 
 std::shared_ptr<driver::Source> loadSource(const SourceArguments &arguments) {
@@ -113,8 +114,7 @@ void requireInputs(driver::Source &source, const ByParty<InputArguments> &inputs
 }
 
 values::Document loadInput(const InputArguments &input) {
-  return input.path ? values::Document::load(*input.path, {input.record, input.pad})
-                    : values::Document();
+  return input.path ? values::Document::load(*input.path, input.options) : values::Document();
 }
 
 driver::InputReader inputReader(plan::Party party, const InputArguments &input) {

@@ -1,6 +1,7 @@
 // The subcommands, with their options as plain data. Each fails with an Error.
 #pragma once
 
+#include "runtime/values/input.h"
 #include "tools/wavegate/driver/by_party.h"
 
 #include <optional>
@@ -15,6 +16,7 @@ struct SourceArguments {
   std::vector<std::string> defines; ///< NAME=VALUE.
   std::vector<std::string> maxima;  ///< Likewise.
   unsigned optimisation = 1;
+  bool fairplay = false;
   std::string schedule = "wavefront";
   std::optional<uint32_t> tile;
 };
@@ -22,8 +24,7 @@ struct SourceArguments {
 struct InputArguments {
   std::string flag; ///< That names the file, for messages.
   std::optional<std::string> path;
-  std::optional<std::string> record;
-  std::optional<char> pad;
+  values::InputOptions options;
 };
 
 struct EachArguments {
@@ -36,6 +37,7 @@ struct EachArguments {
 struct CompileArguments {
   SourceArguments source;
   std::string emit = "plan";
+  bool revealsOutputs = false; ///< Consents to a format in which both parties get every output.
   std::optional<std::string> output;
 };
 

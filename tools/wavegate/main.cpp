@@ -24,6 +24,7 @@ void addSource(CLI::App &app, SourceArguments &source, bool isRequired = true) {
   app.add_option("-O", source.optimisation, "0 keeps recurrences as written; 1 is the default")
       ->type_name("LEVEL")
       ->check(CLI::Range(0, 1).description(""));
+  app.add_flag("--fairplay", source.fairplay, "Accept what surprises, with Fairplay's meaning");
 }
 
 CLI::Option *addText(CLI::App &app, const std::string &flag, const char *type,
@@ -34,19 +35,48 @@ CLI::Option *addText(CLI::App &app, const std::string &flag, const char *type,
       ->type_name(type);
 }
 
+/// The options that settle how a file is read. One that is set already stays, so that a party's
+/// own, which is added first, comes before that for all files.
+void addReading(CLI::App &app, const std::vector<InputArguments *> &inputs,
+                const std::string &prefix, const std::string &owner) {
+  const auto setter = [inputs]<typename T>(std::optional<T> values::InputOptions::*option) {
+    return [inputs, option](const T &value) {
+      for (InputArguments *input : inputs)
+        input->options.*option = (input->options.*option).value_or(value);
+    };
+  };
+  const auto setHeader = setter(&values::InputOptions::header);
+  app.add_option_function<std::string>(
+         prefix + "input-format", setter(&values::InputOptions::format),
+         "The form of " + owner + " file: json, jsonl, fasta, fastq, text, lines, csv or tsv")
+      ->type_name("FORM");
+  CLI::Option *header = app.add_flag_callback(
+      prefix + "header", [setHeader] { setHeader(true); },
+      "The first row of " + owner + " table names its columns");
+  app.add_flag_callback(
+         prefix + "no-header", [setHeader] { setHeader(false); },
+         "The first row of " + owner + " table holds values")
+      ->excludes(header);
+}
+
 CLI::Option *addInput(CLI::App &app, InputArguments &input, const std::string &flag,
                       const std::string &recordFlag, const std::string &owner) {
   input.flag = flag;
+  input.options.recordOption = recordFlag;
   CLI::Option *file = addText(app, flag, "FILE", input.path,
                               owner + " input: JSON, FASTA, CSV or text; - for standard input");
-  addText(app, recordFlag, "NAME", input.record, "Its FASTA record, by name or by number from 1")
+  addText(app, recordFlag, "NAME", input.options.record,
+          "Its FASTA record, by name or by number from 1")
       ->needs(file);
   return file;
 }
 
 std::array<CLI::Option *, 2> addBothInputs(CLI::App &app, ByParty<InputArguments> &inputs) {
-  return {addInput(app, inputs.alice, "--alice", "--alice-record", "Alice's"),
-          addInput(app, inputs.bob, "--bob", "--bob-record", "Bob's")};
+  CLI::Option *alice = addInput(app, inputs.alice, "--alice", "--alice-record", "Alice's");
+  addReading(app, {&inputs.alice}, "--alice-", "Alice's");
+  CLI::Option *bob = addInput(app, inputs.bob, "--bob", "--bob-record", "Bob's");
+  addReading(app, {&inputs.bob}, "--bob-", "Bob's");
+  return {alice, bob};
 }
 
 void addPadding(CLI::App &app, std::vector<InputArguments *> inputs) {
@@ -56,7 +86,7 @@ void addPadding(CLI::App &app, std::vector<InputArguments *> inputs) {
            if (letter.size() != 1)
              fail(Fault::Usage, "--pad takes one letter, such as '$'");
            for (InputArguments *input : inputs)
-             input->pad = letter[0];
+             input->options.pad = letter[0];
          },
          "Fill text up to the length that -D gives, so that its own stays secret")
       ->type_name("LETTER");
@@ -87,6 +117,8 @@ void addCompile(CLI::App &parent, CompileArguments &arguments) {
           "Where to write; by default NAME.plan for a plan, and standard output for text");
   app.add_option("--emit", arguments.emit, "plan (the default), llvm, shdl or bristol")
       ->type_name("FORM");
+  app.add_flag("--reveal-outputs", arguments.revealsOutputs,
+               "Accept that a Bristol circuit gives every output to both parties");
   app.callback([&] { compile(arguments); });
 }
 
@@ -103,6 +135,7 @@ void addSimulate(CLI::App &parent, SimulateArguments &arguments) {
   CLI::App &app = *parent.add_subcommand("simulate", "Run in the clear, with both inputs");
   addSource(app, arguments.source);
   addBothInputs(app, arguments.inputs);
+  addReading(app, {&arguments.inputs.alice, &arguments.inputs.bob}, "--", "each");
   addPadding(app, {&arguments.inputs.alice, &arguments.inputs.bob});
   addSchedule(app, arguments.source);
   app.add_option("--grid", arguments.grids, "Also print every value of a small grid")
@@ -147,7 +180,6 @@ void addRun(CLI::App &parent, RunArguments &arguments) {
                  "How long the peer may be absent or silent; 60 by default")
       ->type_name("SECONDS");
   addSchedule(app, arguments.source);
-  addPadding(app, {&arguments.input, &arguments.inputs.alice, &arguments.inputs.bob});
 
   app.option_defaults()->group("On many records");
   CLI::Option *each = addEach(app, arguments.each);
@@ -178,6 +210,11 @@ void addRun(CLI::App &parent, RunArguments &arguments) {
   peer->type_name("FINGERPRINT")->needs(role);
   addText(app, "--listen", "HOST:PORT", arguments.listen, "Wait for the peer here")->needs(role);
   addText(app, "--connect", "HOST:PORT", arguments.connect, "Reach the peer there")->needs(role);
+
+  app.option_defaults()->group("Reading inputs");
+  const std::vector inputs{&arguments.input, &arguments.inputs.alice, &arguments.inputs.bob};
+  addReading(app, inputs, "--", "each");
+  addPadding(app, inputs);
 
   app.callback([&arguments, role, key, peer] {
     checkPreparing(arguments);

@@ -59,22 +59,24 @@ void bindCall(nb::module_ &module) {
 void bindRequests(nb::module_ &module) {
   nb::class_<ProgramRequest>(module, "ProgramRequest")
       .def(nb::init<Path, std::optional<Path>, std::optional<std::string>, std::optional<Plan>,
-                    plan::SizeValues, plan::SizeValues, bool, std::string,
+                    plan::SizeValues, plan::SizeValues, bool, bool, std::string,
                     std::optional<uint32_t>>(),
            "library"_a, "path"_a.none(), "text"_a.none(), "plan"_a.none(), "defines"_a, "maxima"_a,
-           "optimises"_a, "schedule"_a, "tile"_a.none());
+           "optimises"_a, "fairplay"_a, "schedule"_a, "tile"_a.none());
   nb::class_<InputRequest>(module, "InputRequest")
       .def(
           "__init__",
           [](InputRequest *request, std::string form, const nb::bytes &content, Path path,
-             std::optional<std::string> record, std::optional<uint8_t> pad) {
+             std::optional<std::string> record, std::optional<uint8_t> pad,
+             std::optional<std::string> format, std::optional<bool> header) {
             new (request) InputRequest{
                 std::move(form),
                 std::make_shared<SecretText>(std::string_view(content.c_str(), content.size())),
                 std::move(path),
-                {std::move(record), pad}};
+                {std::move(record), pad, std::move(format), header}};
           },
-          "form"_a, "content"_a, "path"_a, "record"_a.none(), "pad"_a.none());
+          "form"_a, "content"_a, "path"_a, "record"_a.none(), "pad"_a.none(), "format"_a.none(),
+          "header"_a.none());
   nb::class_<LinkRequest>(module, "LinkRequest")
       .def(nb::init<Path, std::string, std::string, bool>(), "key"_a, "peer"_a, "address"_a,
            "listens"_a);

@@ -21,7 +21,7 @@ SecretText asPlainJson(std::string_view json, std::span<const plan::Field> field
 } // namespace
 
 driver::SourceOptions ProgramRequest::options() const {
-  return {defines, maxima, {library}, driver::tilingOf(schedule, tile), optimises};
+  return {defines, maxima, {library}, driver::tilingOf(schedule, tile), optimises, fairplay};
 }
 
 std::shared_ptr<driver::Source> ProgramRequest::load(schedule::Garbling garbling) const {

@@ -21,6 +21,7 @@ struct ProgramRequest {
   plan::SizeValues defines;
   plan::SizeValues maxima;
   bool optimises = true;
+  bool fairplay = false;
   std::string schedule;
   std::optional<uint32_t> tile;
 

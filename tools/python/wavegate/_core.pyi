@@ -28,13 +28,21 @@ class ProgramRequest:
         defines: Mapping[str, int],
         maxima: Mapping[str, int],
         optimises: bool,
+        fairplay: bool,
         schedule: str,
         tile: int | None,
     ) -> None: ...
 
 class InputRequest:
     def __init__(
-        self, form: str, content: bytes, path: Path, record: str | None, pad: int | None
+        self,
+        form: str,
+        content: bytes,
+        path: Path,
+        record: str | None,
+        pad: int | None,
+        format: str | None,
+        header: bool | None,
     ) -> None: ...
 
 class LinkRequest:

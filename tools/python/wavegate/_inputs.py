@@ -56,7 +56,9 @@ def request_for(given: object) -> _core.InputRequest:
     except _RefusedError as refusal:
         form, content = "refused", str(refusal)
     encoded = content.encode(errors="backslashreplace")
-    return _core.InputRequest(form, encoded, path, record, None if pad is None else ord(pad))
+    return _core.InputRequest(
+        form, encoded, path, record, None if pad is None else ord(pad), None, None
+    )
 
 
 def _is(value: object, module: str, *names: str) -> bool:

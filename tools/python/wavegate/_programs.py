@@ -36,6 +36,7 @@ class _Source:
     defines: dict[str, int] = field(default_factory=dict)
     maxima: dict[str, int] = field(default_factory=dict)
     optimises: bool = True
+    fairplay: bool = False
     schedule: str = "wavefront"
     tile: int | None = None
 
@@ -96,6 +97,7 @@ class Program(_Runnable):
         defines: Mapping[str, int] | None = None,
         maxima: Mapping[str, int] | None = None,
         optimise: bool = True,
+        fairplay: bool = False,
         schedule: Schedule = "wavefront",
         tile: int | None = None,
     ) -> None:
@@ -106,6 +108,7 @@ class Program(_Runnable):
             defines=constants("defines", defines),
             maxima=constants("maxima", maxima),
             optimises=bool(optimise),
+            fairplay=bool(fairplay),
             schedule=schedule,
             tile=None if tile is None else integer("tile", tile, 1, 1 << 16),
         )
@@ -118,12 +121,19 @@ class Program(_Runnable):
         defines: Mapping[str, int] | None = None,
         maxima: Mapping[str, int] | None = None,
         optimise: bool = True,
+        fairplay: bool = False,
         schedule: Schedule = "wavefront",
         tile: int | None = None,
     ) -> Program:
         """SFDL source. `name` stands for its file, in diagnostics and for imports."""
         program = Program(
-            Path(), defines=defines, maxima=maxima, optimise=optimise, schedule=schedule, tile=tile
+            Path(),
+            defines=defines,
+            maxima=maxima,
+            optimise=optimise,
+            fairplay=fairplay,
+            schedule=schedule,
+            tile=tile,
         )
         program._source = replace(program._source, path=Path(name), text=text)
         return program

@@ -67,6 +67,7 @@ def _parse_arguments() -> argparse.Namespace:
     for flag, name in (("-D", "defines"), ("--max", "maxima")):
         add(flag, dest=name, metavar="NAME=VALUE", type=_assignment, action="append", default=[])
     add("-O", dest="optimise", type=int, choices=[0, 1], default=1)
+    add("--fairplay", action="store_true", help="accept what surprises, with Fairplay's meaning")
     add("--each", action="store_true", help="implied")
     add("-o", "--output", metavar="FILE", help="where rank 0 writes the results")
     add("--resume", action="store_true", help="go on with the batch in that file, if it exists")
@@ -168,6 +169,7 @@ class _Rank:
             defines=dict(arguments.defines),
             maxima=dict(arguments.maxima),
             optimise=arguments.optimise != 0,
+            fairplay=arguments.fairplay,
         )
         given = Input(arguments.input, record=arguments.record, pad=arguments.pad)
         return self._batch.read(program._source.request(), {arguments.role: given})

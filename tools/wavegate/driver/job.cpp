@@ -27,8 +27,8 @@ plan::SizeValues Job::publicValues() const {
 }
 
 SecretBits Job::encodeInput(plan::Party party, const values::Document &input) const {
-  return values::encode(input, plan::fieldsOf(plan_->inputs, party), plan_->variableNames(),
-                        sizes_);
+  return values::encode(input, plan::fieldsOf(plan_->inputs, party), plan_->variableNames(), sizes_,
+                        plan_->filling);
 }
 
 std::string Job::formatOutput(plan::Party party, const SecretBits &bits) const {

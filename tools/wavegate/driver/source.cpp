@@ -27,8 +27,10 @@ public:
     // ANTLR's parsers share their caches.
     static std::mutex parser;
     const std::lock_guard alone(parser);
-    onLargeStack(
-        [&] { parsed_ = frontend::parse(path_, bytes_, {options.libraryFolders}, diagnostics_); });
+    onLargeStack([&] {
+      parsed_ =
+          frontend::parse(path_, bytes_, {options.libraryFolders, options.fairplay}, diagnostics_);
+    });
     given_.add(options.defines, kDefine);
     sizeNames_ = parsed_.sizeNames;
     maxima_ = options.maxima;

@@ -21,6 +21,7 @@ struct SourceOptions {
   std::vector<std::filesystem::path> libraryFolders;
   schedule::Tiling tiling;
   bool optimises = true;
+  bool fairplay = false;
   schedule::Garbling garbling = schedule::Garbling::WithInputs;
 };
 

@@ -58,7 +58,7 @@ std::vector<uint32_t> shareOut(const std::vector<uint64_t> &costs, uint32_t rank
 SecretBits Agenda::Part::encodeInput(size_t job, const Records &records) const {
   return values::encode(records.list()[pairOf(job)[records.party()]],
                         plan::fieldsOf(plan_->inputs, records.party()), plan_->variableNames(),
-                        *jobs_[job].sizes);
+                        *jobs_[job].sizes, plan_->filling);
 }
 
 void Agenda::Part::checkInputs(const Records &records) const {
