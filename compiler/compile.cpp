@@ -41,6 +41,8 @@ emit::Draft emptyPlan(const frontend::Program &program, const grid::Unit &unit) 
   emit::Draft plan{{.program = program.name.text,
                     .sizes = unit.sizes,
                     .constants = program.defined,
+                    .requirements = unit.requirements,
+                    .filling = program.filling,
                     .inputs = program.inputs,
                     .outputs = program.outputs}};
   for (const grid::Table &table : unit.tables)

@@ -12,7 +12,8 @@ program : 'program' name '{' declaration* '}' ;
 
 library : declaration* EOF ;
 
-declaration : constant | typeDefinition | function | importFile | importCircuit ;
+declaration : constant | typeDefinition | function | importFile | importCircuit | requirement
+  | filling ;
 
 constant : 'const' (name | type name) ('=' initializer)? ';' ;
 
@@ -23,6 +24,10 @@ typeDefinition : 'type' name '=' type ';' ;
 importFile : 'import' STRING ';' ;
 
 importCircuit : 'import' 'circuit' STRING 'as' name ';' ;
+
+requirement : 'require' expression ';' ;
+
+filling : 'filling' LETTER ';' ;
 
 function : 'function' binding generics? '(' (binding (',' binding)*)? ')' block ;
 
@@ -56,7 +61,7 @@ statement
   | place '=' expression ';'
   ;
 
-block : '{' statement* '}' ;
+block : '{' (statement | requirement)* '}' ;
 
 variables : 'var' type variable (',' variable)* ';' ;
 
@@ -93,7 +98,10 @@ primary : NUMBER | LETTER | STRING | 'true' | 'false' | '(' expression ')' | nam
 arguments : '(' (expression (',' expression)*)? ')' ;
 
 // Only Fairplay's words are reserved.
-name : NAME | 'UInt' | 'alphabet' | 'import' | 'circuit' | 'as' | 'grid' | 'wire' | 'slot' | 'when' ;
+name
+  : NAME | 'UInt' | 'alphabet' | 'import' | 'circuit' | 'as' | 'grid' | 'wire' | 'slot' | 'when'
+  | 'require' | 'filling'
+  ;
 
 NAME : [a-zA-Z_] [a-zA-Z_0-9]* ;
 NUMBER : [0-9]+ | '0' [xX] [0-9a-fA-F]+ ;

@@ -155,6 +155,8 @@ struct Stmt {
     For,
     Grid,  ///< Computes Function::grids[number], which lives until the enclosing Block ends.
     Const, ///< The checker turns it into an empty Block.
+    /// Refuses a run that gets here unless exprs[0], a condition on constants and sizes, holds.
+    Require,
   };
 
   Kind kind = Kind::Block;
@@ -163,6 +165,7 @@ struct Stmt {
   std::vector<Stmt> body;
   uint32_t number = 0;
   std::vector<Binding> declared; ///< One, for a Declare or a Const.
+  std::string text;              ///< The condition of a Require, however it was spaced.
 };
 
 struct Dimension {
@@ -224,6 +227,9 @@ struct Program {
   Name name;
   std::vector<Size> sizes;  ///< The variables of every Affine, in order.
   plan::SizeValues defined; ///< The fixed sizes, and the constants that -D overrides.
+  /// Those outside functions that depend on symbolic sizes.
+  std::vector<Stmt> requirements;
+  std::optional<char> filling;
 
   /// The function `output`. It returns a struct, and takes one struct or nothing.
   const Function *entry = nullptr;

@@ -4,6 +4,9 @@
 #include "compiler/frontend/constants.h"
 #include "compiler/frontend/exact.h"
 #include "compiler/frontend/frontend.h"
+#include "compiler/frontend/requirements.h"
+
+#include <llvm/ADT/StringExtras.h>
 
 namespace wavegate::frontend {
 namespace {
@@ -64,6 +67,8 @@ public:
     context_.program.name = root.name;
     FileScope &file = checkFile(root);
     attempt([&] { checkEntry(file); });
+    if (filling_ != nullptr && diagnostics_.errorCount() == 0)
+      attempt([&] { checkFilling(); });
     diagnostics_.throwIfErrors();
     return std::move(context_.program);
   }
@@ -96,7 +101,51 @@ private:
       return defineFunction(name, function(*declaration.function, file), file);
     case Declaration::Kind::Import:
       return import(checkFile(*declaration.module), file);
+    case Declaration::Kind::Require:
+      if (!context_.outline)
+        attempt([&] { require(declaration, file); });
+      return;
+    case Declaration::Kind::Filling:
+      filling_ = &*declaration.value;
+      context_.program.filling = static_cast<char>(filling_->number);
+      return;
     }
+  }
+
+  void require(const Declaration &declaration, FileScope &file) {
+    Stmt stmt{.kind = Stmt::Kind::Require,
+              .range = declaration.binding.name.range,
+              .exprs = {*declaration.value},
+              .text = declaration.binding.name.text};
+    const std::optional<bool> holds = Checker(context_, file, kLatest).requirement(stmt.exprs[0]);
+    if (!holds)
+      context_.program.requirements.push_back(std::move(stmt));
+    else if (!*holds)
+      reportUnmet(stmt, reporter_);
+  }
+
+  void checkFilling() {
+    bool holdsText = false;
+    for (const plan::Field &field : context_.program.inputs)
+      holdsText |= checkFilling(field.type, field.name);
+    if (!holdsText)
+      reporter_.error(filling_->range, messages::kNothingToFill);
+  }
+
+  /// Returns whether `type` holds text.
+  bool checkFilling(const plan::Type &type, const std::string &input) {
+    bool holdsText = false;
+    for (const plan::Type &part : type.parts) {
+      const bool isListed = type.kind == plan::Type::Kind::Array;
+      if (isListed && part.kind == plan::Type::Kind::Alphabet &&
+          part.letters.find(llvm::toUpper(*context_.program.filling)) == std::string::npos)
+        reporter_.reject(filling_->range, messages::kFillingNotInAlphabet, input,
+                         reporter_.quote(filling_->range), part.letters);
+      holdsText |=
+          checkFilling(part, input) || (isListed && (part.kind == plan::Type::Kind::Char ||
+                                                     part.kind == plan::Type::Kind::Alphabet));
+    }
+    return holdsText;
   }
 
   void import(const FileScope &library, FileScope &file) {
@@ -225,6 +274,7 @@ private:
   Reporter &reporter_;
   std::map<const Module *, FileScope> files_;
   std::deque<Callable> callables_;
+  const Expr *filling_ = nullptr;
 };
 
 } // namespace

@@ -122,6 +122,10 @@ void Checker::checkStatement(Stmt &stmt) {
     return checkFor(stmt);
   case Stmt::Kind::Grid:
     return checkGrid(stmt);
+  case Stmt::Kind::Require:
+    // One that fails matters only if a run gets to it, which lowering finds out.
+    if (requirement(stmt.exprs[0]).value_or(false))
+      stmt = {.kind = Stmt::Kind::Block, .range = stmt.range};
   }
 }
 

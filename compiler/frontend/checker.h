@@ -19,6 +19,10 @@ public:
   /// The value of `const binding = initializer;`.
   Value constant(const Binding &binding, Expr initializer);
 
+  // requirements.cpp
+  /// Checks the condition of a `require`, and tells whether it holds, unless it has symbolic sizes.
+  std::optional<bool> requirement(Expr &condition);
+
   // check_statements.cpp
   /// Adds a checked copy of `syntax` to the program, with these values for its generic
   /// parameters. Errors in the body are reported, but only a bad signature is Rejected.

@@ -26,6 +26,7 @@ public:
   std::vector<llvm::APInt> cells(const Expr &expr);
 
   [[noreturn]] void rejectSymbolic(const plan::Affine &value, SourceRange range);
+  [[noreturn]] void rejectVariable(const Expr &expr);
 
 private:
   /// The first cell of a table or of a part of one; null where all are zero.
@@ -35,7 +36,6 @@ private:
   Expr symbolicOperation(const Expr &expr, const Expr &left, const Expr &right);
   llvm::APInt valueOf(const Expr &folded, SourceRange range);
   plan::Affine affineOf(const Expr &folded, SourceRange range);
-  [[noreturn]] void rejectVariable(const Expr &expr);
   [[noreturn]] void rejectLarge(SourceRange range);
 
   Context &context_;

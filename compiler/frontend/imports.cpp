@@ -49,13 +49,25 @@ public:
         attempt([&] { declaration.module = import(declaration.binding.name, path, depth + 1); });
       else if (declaration.kind == Declaration::Kind::Circuit)
         attempt([&] { loadCircuit(declaration, path); });
+      else if (declaration.kind == Declaration::Kind::Filling)
+        setFilling(*declaration.value);
     }
     return known = module;
   }
 
   std::string takeCanonicalText() { return std::move(canonicalText_); }
+  [[nodiscard]] std::optional<char> filling() const {
+    return filling_ ? std::optional<char>(filling_->number) : std::nullopt;
+  }
 
 private:
+  void setFilling(const Expr &letter) {
+    if (filling_)
+      reporter_.error(letter.range, messages::kSecondFilling)
+          .note(filling_->range, "the other is here");
+    filling_ = letter;
+  }
+
   std::shared_ptr<const Module> import(const Name &name, const fs::path &importer, unsigned depth) {
     const fs::path path = find(name, importer);
     if (const auto known = modules_.find(identityOf(path)); known != modules_.end()) {
@@ -105,6 +117,7 @@ private:
   Reporter reporter_;
   std::map<fs::path, std::shared_ptr<const Module>> modules_; ///< Null while its imports load.
   std::string canonicalText_;
+  std::optional<Expr> filling_;
 };
 
 void collectConstants(const Module &module, std::set<const Module *> &seen,
@@ -136,6 +149,7 @@ ParsedProgram parse(const fs::path &path, std::string bytes, const ParseOptions 
     if (constant->isSize())
       parsed.sizeNames.push_back(constant->binding.name.text);
   parsed.canonicalText = loader.takeCanonicalText();
+  parsed.filling = loader.filling();
   return parsed;
 }
 

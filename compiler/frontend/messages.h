@@ -61,6 +61,16 @@ constexpr Message kTableCount{"'{0}' takes {1} values, and this has {2}"};
 constexpr Message kTableShape{"this is not a value of type '{0}'"};
 constexpr Message kStrayText{"a string can only be the value of a constant table",
                              "a single letter takes single quotes: 'A'"};
+constexpr Message kUnmet{"the program requires {0}{1}",
+                         "give -D values and inputs that meet this condition"};
+constexpr Message kSecondFilling{"a program has one filling, and this is a second",
+                                 "remove one of them"};
+constexpr Message kNothingToFill{"no input holds text, so there is nothing to fill",
+                                 "remove the filling, or give an input an array of 'Char' or of "
+                                 "an alphabet"};
+constexpr Message kFillingNotInAlphabet{
+    "the input '{0}' cannot be filled with {1}, which is not in its alphabet \"{2}\"",
+    "add the letter to the alphabet"};
 
 // Types.
 constexpr Message kBadWidth{"a width is from 1 to {1} bits, and this is {0}"};

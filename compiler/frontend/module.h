@@ -10,11 +10,12 @@ namespace wavegate::frontend {
 struct Module;
 
 struct Declaration {
-  enum class Kind { Const, Type, Function, Import, Circuit };
+  enum class Kind { Const, Type, Function, Import, Circuit, Require, Filling };
 
   Kind kind = Kind::Const;
-  Binding binding;           ///< For an Import or a Circuit, the name is the path.
-  std::optional<Expr> value; ///< A constant's.
+  /// For an Import or a Circuit, the name is the path; for a Require, it is Stmt::text.
+  Binding binding;
+  std::optional<Expr> value; ///< A constant's, a Require's condition or a Filling's Letter.
   /// A Circuit's has only its name, until loading the file makes the declaration a Function.
   std::shared_ptr<const Function> function;
   std::shared_ptr<const Module> module; ///< One object for each file, however often imported.
@@ -26,7 +27,9 @@ struct Declaration {
 struct Module {
   Name name; ///< Of the program; a library has none.
   std::vector<Declaration> declarations;
-  std::string tokens; ///< Each followed by a space.
+  /// Each followed by a space. Those of `require` and `filling` are left out, since they make no
+  /// difference to what is computed.
+  std::string tokens;
 };
 
 enum class FileKind { Program, Library };

@@ -70,6 +70,8 @@ std::string expectation(const Failure &failure) {
     return "a name";
   case Generated::RuleBaseType:
     return "a type";
+  case Generated::RuleFilling:
+    return "a letter in single quotes";
   case Generated::RuleStatement:
     return "a statement";
   default:
@@ -203,13 +205,17 @@ std::string asciiOnly(std::string_view text) {
   return ascii;
 }
 
-std::string tokensThrough(const Token &last, antlr4::TokenStream &tokens, TokenText text) {
-  std::string joined;
-  for (size_t i = 0; i <= last.getTokenIndex(); ++i) {
-    joined += text.of(tokens.get(i));
-    joined += ' ';
+/// As Module::tokens has them.
+void appendTokens(antlr4::tree::ParseTree *part, TokenText text, std::string &joined) {
+  if (auto *terminal = dynamic_cast<antlr4::tree::TerminalNode *>(part)) {
+    if (terminal->getSymbol()->getType() != Token::EOF)
+      joined.append(text.of(terminal->getSymbol())).push_back(' ');
+    return;
   }
-  return joined;
+  const size_t rule = static_cast<antlr4::ParserRuleContext *>(part)->getRuleIndex();
+  if (rule != Generated::RuleRequirement && rule != Generated::RuleFilling)
+    for (antlr4::tree::ParseTree *child : part->children)
+      appendTokens(child, text, joined);
 }
 
 /// The statement around a token, if it is plain where that starts and ends.
@@ -247,11 +253,12 @@ Module parseTokens(antlr4::CommonTokenStream &tokens, TokenText tokenText, FileK
   if (kind == FileKind::Program) {
     Generated::ProgramContext *program = parser.program();
     module = buildModule(program->name(), program->declaration(), tokenText, reporter);
+    appendTokens(program, tokenText, module.tokens);
   } else {
-    module = buildModule(nullptr, parser.library()->declaration(), tokenText, reporter);
+    Generated::LibraryContext *library = parser.library();
+    module = buildModule(nullptr, library->declaration(), tokenText, reporter);
+    appendTokens(library, tokenText, module.tokens);
   }
-  if (const Token *last = tokens.LT(-1))
-    module.tokens = tokensThrough(*last, tokens, tokenText);
   return module;
 }
 

@@ -38,6 +38,12 @@ public:
               std::nullopt,
               std::make_shared<const Function>(Function{.head = {name(circuit->name())}})};
     }
+    if (auto *required = rule->requirement()) {
+      Stmt stmt = requirement(required);
+      return {Declaration::Kind::Require, {{stmt.text, stmt.range}}, std::move(stmt.exprs[0])};
+    }
+    if (auto *filling = rule->filling())
+      return {Declaration::Kind::Filling, {}, letter(filling->LETTER()->getSymbol())};
     auto built = std::make_shared<const Function>(function(rule->function()));
     return {Declaration::Kind::Function, {built->head.name}, std::nullopt, std::move(built)};
   }
@@ -152,9 +158,32 @@ private:
 
   Stmt block(Parser::BlockContext *rule) {
     Stmt result{.kind = Stmt::Kind::Block, .range = rangeOf(rule)};
-    for (auto *each : rule->statement())
-      appendStatement(each, result.body);
+    for (antlr4::tree::ParseTree *child : rule->children) {
+      if (auto *statement = dynamic_cast<Parser::StatementContext *>(child))
+        appendStatement(statement, result.body);
+      else if (auto *required = dynamic_cast<Parser::RequirementContext *>(child))
+        result.body.push_back(requirement(required));
+    }
     return result;
+  }
+
+  Stmt requirement(Parser::RequirementContext *rule) {
+    Stmt result{.kind = Stmt::Kind::Require, .range = rangeOf(rule)};
+    result.exprs.push_back(expression(rule->expression()));
+    result.text = spelled(rule->expression());
+    return result;
+  }
+
+  /// An expression with the usual spaces, and no comments.
+  std::string spelled(antlr4::tree::ParseTree *part) const {
+    std::string text;
+    if (auto *token = dynamic_cast<antlr4::tree::TerminalNode *>(part))
+      text = text_.of(token->getSymbol());
+    for (antlr4::tree::ParseTree *child : part->children)
+      text += spelled(child);
+    if (dynamic_cast<Parser::InfixContext *>(part) != nullptr || text == "?" || text == ":")
+      return ' ' + text + ' ';
+    return text == "," ? ", " : text;
   }
 
   /// The body of an `if` or `for`. What it declares gets a block to end with.
@@ -352,6 +381,14 @@ private:
     return result;
   }
 
+  Expr letter(const antlr4::Token *token) {
+    const std::string text = unquoted(token);
+    const SourceRange range = text_.rangeOf(token);
+    if (text.size() != 1 || static_cast<uint8_t>(text[0]) >= 0x80)
+      reporter_.reject(range, messages::kBadLetter);
+    return {.kind = Expr::Kind::Letter, .range = range, .number = static_cast<uint8_t>(text[0])};
+  }
+
   Expr literal(Parser::PrimaryContext *rule) {
     const std::string_view word = firstWord(rule);
     switch (rule->start->getType()) {
@@ -361,12 +398,8 @@ private:
       return {.kind = Expr::Kind::Constant, .value = parseExact(word)};
     case Parser::STRING:
       return {.kind = Expr::Kind::Text, .name = unquoted(rule->start)};
-    case Parser::LETTER: {
-      const std::string letter = unquoted(rule->start);
-      if (letter.size() != 1 || static_cast<uint8_t>(letter[0]) >= 0x80)
-        reporter_.reject(rangeOf(rule), messages::kBadLetter);
-      return {.kind = Expr::Kind::Letter, .number = static_cast<uint8_t>(letter[0])};
-    }
+    case Parser::LETTER:
+      return letter(rule->start);
     default: // The checker knows `true` and `false` as constants, which are reserved words.
       return {.kind = Expr::Kind::Name, .name = std::string(word)};
     }

@@ -59,6 +59,11 @@ void Unit::addSize(const plan::Size &size) {
   sizes.push_back(size);
 }
 
+void Unit::require(const plan::Requirement &requirement) {
+  if (std::ranges::count(requirements, requirement.holds, &plan::Requirement::holds) == 0)
+    requirements.push_back(requirement);
+}
+
 size_t Unit::addStore(Store::Kind kind, plan::Store layout, bool isSigned) {
   llvm::ConstantRange declared = llvm::ConstantRange::getFull(layout.bits);
   if (!isSigned)

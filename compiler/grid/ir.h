@@ -144,6 +144,7 @@ struct Unit {
   llvm::Function *entry = nullptr;
   std::vector<plan::Size> sizes;
   std::vector<llvm::Function *> sizeFunctions;
+  std::vector<plan::Requirement> requirements;
   std::deque<Store> stores; ///< Begins with the inputs and outputs.
   std::deque<Table> tables;
   std::deque<Grid> grids; ///< Those that nothing calls are left from failed attempts.
@@ -160,6 +161,8 @@ struct Unit {
   llvm::Function *declare(const std::string &name, Role role, llvm::Type *result,
                           llvm::ArrayRef<llvm::Type *> parameters);
   void addSize(const plan::Size &size);
+  /// Adds it, unless it is there.
+  void require(const plan::Requirement &requirement);
   size_t addStore(Store::Kind kind, plan::Store layout, bool isSigned);
   size_t addTable(plan::Table entries, const std::string &name);
 

@@ -66,6 +66,11 @@ public:
     return std::move(variables_[Function::kResult]);
   }
 
+  void require(const Stmt &requirement) {
+    if (number(requirement.exprs[0]) == 0)
+      fail(Fault::Input, "the program requires {}", requirement.text);
+  }
+
 private:
   Cells runCircuit(const plan::Circuit &circuit) {
     std::vector<bool> nodes = {false};
@@ -111,6 +116,9 @@ private:
       break;
     case Stmt::Kind::Grid:
       compute(function_.grids[stmt.number], grids_[stmt.number]);
+      break;
+    case Stmt::Kind::Require:
+      require(stmt);
       break;
     }
   }
@@ -370,6 +378,8 @@ Outputs interpret(const frontend::Program &program, std::span<const int64_t> siz
     std::ranges::transform(table.cells, std::back_inserter(run.tables[&table]), numberOf);
 
   const Function &entry = *program.entry;
+  for (const Stmt &requirement : program.requirements)
+    Call(entry, run).require(requirement);
   const bool hasInput = !entry.parameters.empty();
   Cells input(hasInput ? entry.variables[Function::kFirstParameter].type->cells : 0);
   readParty(program, sizes, plan::Party::Alice, alice, input);

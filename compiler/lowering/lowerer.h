@@ -15,8 +15,9 @@ using Values = std::vector<Value *>;
 /// One call of a function.
 struct Frame {
   const frontend::Function *function;
-  std::vector<Place> variables; ///< The function's, and then any that a reduction is using.
-  std::vector<size_t> grids;    ///< The latest run of each of its grids, in Unit::grids.
+  std::vector<Place> variables;    ///< The function's, and then any that a reduction is using.
+  std::vector<size_t> grids;       ///< The latest run of each of its grids, in Unit::grids.
+  const Expr *firstCall = nullptr; ///< The call in the entry function that led here.
 };
 
 /// Positions of a grid at which some wires are public. Those are never stored: each reader works
@@ -157,6 +158,13 @@ private:
   [[nodiscard]] Frame makeFrame(const frontend::Function &function);
   Place call(const Expr &expr);
   void runCircuit(const Frame &callee);
+
+  // requirements.cpp
+  void runRequirement(const Stmt &stmt);
+  /// Whether `region` has a point at the sizes of a run.
+  Value *hasPointsIn(const grid::Region &region);
+  /// Ends the compilation, after an error about the code that is running.
+  [[noreturn]] void stopWithCaller();
 
   // loops.cpp
   void runLoop(const Stmt &stmt);

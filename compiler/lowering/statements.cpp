@@ -51,6 +51,8 @@ void Lowerer::lowerEntry() {
   frame_ = &frame;
   if (context_.input != nullptr)
     frame.variables[Function::kFirstParameter].object->backing.kind = Backing::Kind::Input;
+  for (const Stmt &requirement : context_.program.requirements)
+    run(requirement);
   run(entry.body);
 
   writeOutputs(*this, frame.variables[Function::kResult], entry.head.name.range);
@@ -131,6 +133,9 @@ void Lowerer::runUnchecked(const Stmt &stmt) {
   case Stmt::Kind::Grid:
     runGrid(frame_->function->grids[stmt.number], stmt.number);
     break;
+  case Stmt::Kind::Require:
+    runRequirement(stmt);
+    break;
   }
 }
 
@@ -167,6 +172,7 @@ Frame Lowerer::makeFrame(const Function &function) {
 
 Place Lowerer::call(const Expr &expr) {
   Frame callee = makeFrame(*expr.callee);
+  callee.firstCall = frame_->firstCall != nullptr ? frame_->firstCall : &expr;
   const auto [assigned, isNew] = context_.assigned.try_emplace(expr.callee);
   if (isNew)
     findAssigned(expr.callee->body, assigned->second);

@@ -113,6 +113,7 @@ private:
     switch (stmt.kind) {
     case Stmt::Kind::Block:
     case Stmt::Kind::Const:
+    case Stmt::Kind::Require:
       for (const Stmt &inner : stmt.body)
         run(inner);
       break;

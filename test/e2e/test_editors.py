@@ -22,6 +22,8 @@ k           k      s               k      k       s           k        c  c  c
   k                k        k          s        b     k        b
   grid g[i = 0 to 9] { wire Char w; slot when (i) {} slot { w = abs(max(argmin(g))); } }
   k          n k  n    k    t       k    k           k          f   f   f
+  require K > 0; filling 'x'; require = filling;
+  k           n  k       s
 """.strip("\n").splitlines()
 LINES, MARKS = SAMPLE[::2], SAMPLE[1::2]
 

@@ -12,6 +12,7 @@ syntax match sfdlKeyword /\<\%(grid\|wire\|as\)\ze\s\+\%(to\>\)\@!\h/
 syntax match sfdlKeyword /\<slot\ze\s*\%({\|when\>\)/
 syntax match sfdlKeyword /\%(\<slot\s\+\)\@<=when\>/
 syntax match sfdlKeyword /\<\%(import\|circuit\)\ze\s*\%("\|circuit\>\)/
+syntax match sfdlKeyword /\<require\ze\s\+\%(to\>\)\@![[:alnum:]_(!]\|\<filling\ze\s*'/
 syntax match sfdlType /\<UInt\ze\s*<\|\<Char\>\|\<alphabet\ze\s*"/
 syntax match sfdlBuiltin /\<\%(abs\|argmax\|argmin\|max\|min\|sum\)\ze\s*(/
 
