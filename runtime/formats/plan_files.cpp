@@ -191,6 +191,7 @@ void saveVerified(const plan::Plan &plan, const fs::path &folder, std::string_vi
       replaceFolder(target, fresh, oldFiles);
     else
       fs::rename(fresh, target);
+    syncFolder(target.parent_path());
   } catch (...) {
     std::error_code ignored;
     fs::remove_all(fresh, ignored);

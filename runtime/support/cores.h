@@ -1,18 +1,11 @@
 #pragma once
 
-#include <sched.h>
-
-#include <algorithm>
-#include <thread>
+#include <filesystem>
 
 namespace wavegate {
 
-/// The processors that this process may use.
-[[nodiscard]] inline unsigned usableCores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0)
-    return CPU_COUNT(&cores);
-  return std::max(1U, std::thread::hardware_concurrency());
-}
+/// The processors that this process may use: those of its affinity, or its control groups' quota,
+/// rounded up, if that is less. `root` holds /proc and /sys.
+[[nodiscard]] unsigned usableCores(const std::filesystem::path &root = "/");
 
 } // namespace wavegate

@@ -8,12 +8,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <list>
+#include <optional>
+#include <set>
 
 namespace wavegate {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr size_t kPieceBytes = 64 << 10;
 
@@ -52,10 +57,22 @@ Text readWhole(const std::filesystem::path &path, size_t limit) {
   fail(Fault::Input, "{} is larger than the limit of {} MiB", name, limit >> 20);
 }
 
+/// Where the links lead, even if no file is there yet.
+fs::path followLinks(fs::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code unknown;
+  for (int links = 0; is_symlink(path, unknown); ++links) {
+    if (links == kMostLinks)
+      refuseToWrite(path, ELOOP);
+    path = path.parent_path() / read_symlink(path, unknown);
+  }
+  return path;
+}
+
 /// New contents of a file, under another name until they are published.
 class PendingFile {
 public:
-  explicit PendingFile(const std::filesystem::path &path) : path_(path) {}
+  explicit PendingFile(const FileContents &contents) : contents_(contents) {}
   PendingFile(const PendingFile &) = delete;
   PendingFile &operator=(const PendingFile &) = delete;
   ~PendingFile() {
@@ -63,34 +80,69 @@ public:
       unlink(partial_.c_str());
   }
 
-  void write(std::string_view bytes, FileContents::Readers readers) {
+  void write() {
     std::error_code unknown;
-    if (is_directory(path_, unknown))
-      refuseToWrite(path_, EISDIR);
-    // Renaming onto a device, a pipe or a link would replace it.
-    target_ = is_symlink(path_, unknown) ? canonical(path_, unknown) : path_;
-    const bool inPlace = target_.empty() || is_other(path_, unknown);
-    const std::string name =
-        inPlace ? path_.string() : fmt::format("{}.{}.partial", target_.string(), getpid());
-    const Descriptor file(open(name.c_str(),
-                               O_WRONLY | O_CLOEXEC | O_CREAT | (inPlace ? O_TRUNC : O_EXCL),
-                               readers == FileContents::Readers::Owner ? 0600 : 0666));
-    if (file && !inPlace)
-      partial_ = name;
-    if (!file || !writeAll(file.get(), bytes) || (!inPlace && fsync(file.get()) != 0))
-      refuseToWrite(path_, errno);
+    const fs::file_status present = status(contents_.path, unknown);
+    if (is_directory(present))
+      refuseToWrite(contents_.path, EISDIR);
+    target_ = followLinks(contents_.path);
+    // Renaming would replace a device or a pipe, and cannot reach an open file that has no name.
+    const bool inPlace = is_other(present) || (exists(present) && !exists(target_, unknown));
+    const Descriptor file =
+        inPlace ? Descriptor(open(contents_.path.c_str(), O_WRONLY | O_CLOEXEC | O_TRUNC))
+                : openPartial(exists(present) ? present.permissions() : fs::perms::all);
+    check(file && writeAll(file.get(), contents_.bytes) && (inPlace || fsync(file.get()) == 0));
   }
 
-  void publish() {
-    if (!partial_.empty() && rename(partial_.c_str(), target_.c_str()) != 0)
-      refuseToWrite(path_, errno);
+  /// Returns the folder in which a name has changed, if any.
+  std::optional<fs::path> replace() {
+    if (partial_.empty())
+      return std::nullopt;
+    check(rename(partial_.c_str(), target_.c_str()) == 0);
     partial_.clear();
+    return target_.parent_path();
+  }
+
+  /// False if the name is taken. Each of the two ways is missing on some file systems.
+  bool create() {
+    if (renameat2(AT_FDCWD, partial_.c_str(), AT_FDCWD, target_.c_str(), RENAME_NOREPLACE) != 0) {
+      const bool linked = errno != EEXIST && link(partial_.c_str(), target_.c_str()) == 0;
+      if (!linked && errno == EEXIST)
+        return false;
+      check(linked);
+      unlink(partial_.c_str());
+    }
+    partial_.clear();
+    return true;
   }
 
 private:
-  const std::filesystem::path &path_;
-  std::filesystem::path target_;
-  std::string partial_;
+  /// A name may be left from a killed process that had this number, or be a user's.
+  Descriptor openPartial(fs::perms allowed) {
+    constexpr size_t kLongestStem = 200;
+    const mode_t mode = (contents_.readers == FileContents::Readers::Owner ? 0600 : 0666) &
+                        static_cast<mode_t>(allowed);
+    const std::string stem = target_.filename().string().substr(0, kLongestStem);
+    for (int attempt = 0;; ++attempt) {
+      fs::path name =
+          target_.parent_path() / fmt::format("{}.{}.{}.partial", stem, getpid(), attempt);
+      Descriptor file(open(name.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, mode));
+      check(file || errno == EEXIST);
+      if (file) {
+        partial_ = std::move(name);
+        return file;
+      }
+    }
+  }
+
+  void check(bool succeeded) const {
+    if (!succeeded)
+      refuseToWrite(contents_.path, errno);
+  }
+
+  const FileContents &contents_;
+  fs::path target_;
+  fs::path partial_;
 };
 
 } // namespace
@@ -119,12 +171,33 @@ void refuseToWrite(const std::filesystem::path &path, int cause) {
        std::strerror(cause));
 }
 
+void syncFolder(const std::filesystem::path &folder) {
+  const Descriptor names(open((folder / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  // A folder that may only be written cannot be synced, nor can any on some file systems.
+  if ((!names || fsync(names.get()) != 0) && errno != EACCES && errno != EINVAL)
+    refuseToWrite(folder, errno);
+}
+
 void writeFiles(std::initializer_list<FileContents> files) {
   std::list<PendingFile> pending;
   for (const FileContents &file : files)
-    pending.emplace_back(file.path).write(file.bytes, file.readers);
+    pending.emplace_back(file).write();
+  std::set<fs::path> folders;
   for (PendingFile &file : pending)
-    file.publish();
+    if (const std::optional<fs::path> folder = file.replace())
+      folders.insert(*folder);
+  std::ranges::for_each(folders, syncFolder);
+}
+
+bool createFile(const FileContents &contents) {
+  if (std::error_code unknown; exists(symlink_status(contents.path, unknown)))
+    return false;
+  PendingFile file(contents);
+  file.write();
+  if (!file.create())
+    return false;
+  syncFolder(contents.path.parent_path());
+  return true;
 }
 
 } // namespace wavegate

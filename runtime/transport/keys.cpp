@@ -1,17 +1,12 @@
 #include "runtime/transport/keys.h"
 
 #include "runtime/crypto/random.h"
-#include "runtime/support/descriptor.h"
 #include "runtime/support/encoding.h"
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
 #include "runtime/support/hex.h"
 
-#include <fcntl.h>
 #include <openssl/evp.h>
-
-#include <cerrno>
-#include <cstring>
 
 namespace wavegate::transport {
 namespace {
@@ -41,26 +36,6 @@ SecretText readKeyFile(const std::filesystem::path &path) {
   } catch (const Error &error) {
     fail(Fault::Input, "no key: {}", error.what());
   }
-}
-
-/// Gives a file its name unless that is taken. Each way is missing on some file systems.
-bool publish(const char *from, const char *to) {
-  return renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0 ||
-         (errno != EEXIST && link(from, to) == 0);
-}
-
-/// Returns zero or an errno value.
-int createPrivateFile(const std::filesystem::path &path, std::string_view text) {
-  std::string partial = path.string() + ".XXXXXX";
-  const Descriptor file(mkostemp(partial.data(), O_CLOEXEC)); // Mode 0600.
-  if (!file)
-    return errno;
-  errno = ENOSPC; // What a short write means.
-  const bool done = write(file.get(), text.data(), text.size()) == std::ssize(text) &&
-                    fsync(file.get()) == 0 && publish(partial.c_str(), path.c_str());
-  const int cause = done ? 0 : errno;
-  unlink(partial.c_str());
-  return cause;
 }
 
 } // namespace
@@ -141,14 +116,8 @@ void Identity::save(const std::filesystem::path &path) const {
   text.append(sodium_bin2hex(digits.data(), digits.size(), secret.data(), secret.size()));
   text.append("\n");
 
-  std::error_code ignored;
-  const int cause =
-      exists(symlink_status(path, ignored)) ? EEXIST : createPrivateFile(path, text.expose());
-  if (cause == EEXIST)
+  if (!createFile({path, text.expose(), FileContents::Readers::Owner}))
     fail(Fault::Usage, "{} exists, and a key is never written over a file", path.string());
-  if (cause != 0)
-    fail(cause == ENOENT || cause == ENOTDIR || cause == EACCES ? Fault::Usage : Fault::Machine,
-         "cannot write the key {}: {}", path.string(), std::strerror(cause));
 }
 
 } // namespace wavegate::transport

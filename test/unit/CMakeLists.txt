@@ -1,3 +1,4 @@
+add_subdirectory(support)
 add_subdirectory(plan)
 add_subdirectory(values)
 add_subdirectory(crypto)

@@ -1,0 +1,56 @@
+#include "runtime/support/memory.h"
+
+#include "runtime/support/cgroups.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <array>
+
+namespace wavegate {
+namespace {
+
+constexpr uint64_t kKibibyte = 1024;
+
+/// What each version of control groups calls its figures.
+struct MemoryNames {
+  const char *limit;
+  const char *use;
+  std::array<const char *, 2> cachedFiles; ///< Part of the use, but given back on demand.
+};
+constexpr std::array<MemoryNames, 2> kMemoryNames = {{
+    {"memory.limit_in_bytes",
+     "memory.usage_in_bytes",
+     {"total_active_file", "total_inactive_file"}},
+    {"memory.max", "memory.current", {"active_file", "inactive_file"}},
+}};
+
+uint64_t leftOf(uint64_t whole, uint64_t part) { return whole - std::min(whole, part); }
+
+uint64_t spareIn(const std::filesystem::path &group, const MemoryNames &names) {
+  const std::optional<uint64_t> limit = numberAt(group / names.limit);
+  if (!limit)
+    return UINT64_MAX;
+  uint64_t use = numberAt(group / names.use).value_or(0);
+  for (const char *key : names.cachedFiles)
+    use = leftOf(use, numberAfter(group / "memory.stat", key).value_or(0));
+  return leftOf(*limit, use);
+}
+
+} // namespace
+
+uint64_t spareMemory(const std::filesystem::path &root) {
+  const std::optional<uint64_t> available = numberAfter(root / "proc/meminfo", "MemAvailable:");
+  uint64_t spare = available ? *available * kKibibyte : UINT64_MAX;
+  for (const std::filesystem::path &group : cgroupFolders("memory", root))
+    for (const MemoryNames &names : kMemoryNames)
+      spare = std::min(spare, spareIn(group, names));
+  for (const auto &[resource, key] : {std::pair(RLIMIT_AS, "VmSize:"), {RLIMIT_DATA, "VmData:"}}) {
+    const uint64_t use = numberAfter(root / "proc/self/status", key).value_or(0) * kKibibyte;
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+      spare = std::min(spare, leftOf(limit.rlim_cur, use));
+  }
+  return spare;
+}
+
+} // namespace wavegate
