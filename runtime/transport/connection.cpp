@@ -1,6 +1,7 @@
 #include "runtime/transport/connection.h"
 
 #include "runtime/support/error.h"
+#include "runtime/transport/tls_policy.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -14,23 +15,12 @@ namespace {
 /// Sixteen full records. It stays in a core's cache between the system call and decryption.
 constexpr size_t kIncomingBytes = 16 * (SSL3_RT_MAX_PLAIN_LENGTH + 22);
 
-const char *lastTlsError() {
-  const char *reason = ERR_reason_error_string(ERR_peek_error());
-  return reason != nullptr ? reason : "no reason given";
-}
+/// Far below what AES-GCM allows for one key (RFC 8446, section 5.5); OpenSSL does not count.
+constexpr uint64_t kBytesPerKey = 256 << 20;
 
 void require(bool succeeded) {
   if (!succeeded)
     fail(Fault::Machine, "OpenSSL cannot set up TLS 1.3: {}", lastTlsError());
-}
-
-/// TLS wants a certificate around the key. The peer looks at nothing else in it.
-std::shared_ptr<X509> wrapInCertificate(EVP_PKEY *key) {
-  std::shared_ptr<X509> certificate(X509_new(), X509_free);
-  require(certificate && X509_gmtime_adj(X509_getm_notBefore(certificate.get()), 0) &&
-          X509_gmtime_adj(X509_getm_notAfter(certificate.get()), 0) &&
-          X509_set_pubkey(certificate.get(), key) && X509_sign(certificate.get(), key, nullptr));
-  return certificate;
 }
 
 Broken lostBy(int cause) {
@@ -41,19 +31,8 @@ Broken lostBy(int cause) {
 } // namespace
 
 TlsContext::TlsContext(const Identity &identity, const Fingerprint &peer)
-    : context_(SSL_CTX_new(TLS_method()), SSL_CTX_free), own_(identity.fingerprint()), peer_(peer) {
-  SSL_CTX *context = context_.get();
-  require(context && SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) &&
-          SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:"
-                                            "TLS_CHACHA20_POLY1305_SHA256") &&
-          SSL_CTX_set1_sigalgs_list(context, "ed25519") && SSL_CTX_set_num_tickets(context, 0) &&
-          SSL_CTX_use_certificate(context, wrapInCertificate(identity.handle()).get()) &&
-          SSL_CTX_use_PrivateKey(context, identity.handle()));
-  // With no resumption, every connection proves both keys.
-  SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
-  SSL_CTX_set_mode(context, SSL_MODE_NO_AUTO_CHAIN);
-  SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
-  SSL_CTX_set_cert_verify_callback(context, Connection::verifyPeer, nullptr);
+    : context_(newTlsContext(identity)), own_(identity.fingerprint()), peer_(peer) {
+  SSL_CTX_set_cert_verify_callback(context_.get(), Connection::verifyPeer, nullptr);
 }
 
 Connection::Connection(const TlsContext &context, Descriptor socket, Side side)
@@ -153,6 +132,13 @@ Broken Connection::diagnose() const {
                         context_.own_.format())};
   case SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE:
     return {Broken::Kind::Garbled, "it has no key"};
+  case SSL_R_NO_SHARED_CIPHER:
+  case SSL_R_NO_SUITABLE_KEY_SHARE:
+  case SSL_R_SSLV3_ALERT_HANDSHAKE_FAILURE:
+    return {Broken::Kind::Garbled,
+            fmt::format("it is not a Wavegate peer, or the two sides' openssl.cnf allow no cipher "
+                        "or group in common (TLS: {})",
+                        lastTlsError())};
   default:
     return {Broken::Kind::Garbled, fmt::format("{} (TLS: {})",
                                                established_ ? "bytes were altered on the way"
@@ -199,6 +185,9 @@ size_t Connection::read(std::span<std::byte> bytes) {
 }
 
 void Connection::write(std::span<const std::byte> bytes) {
+  if (writtenUnderKey_ >= kBytesPerKey)
+    updateKey();
+  writtenUnderKey_ += bytes.size();
   size_t count = 0;
   if (!bytes.empty() && SSL_write_ex(tls_.get(), bytes.data(), bytes.size(), &count) != 1)
     throwFailure();
@@ -208,6 +197,7 @@ void Connection::updateKey() {
   if (SSL_key_update(tls_.get(), SSL_KEY_UPDATE_NOT_REQUESTED) != 1 ||
       SSL_do_handshake(tls_.get()) != 1)
     throwFailure();
+  writtenUnderKey_ = 0;
 }
 
 bool Connection::flush() {

@@ -12,6 +12,7 @@ namespace wavegate::transport {
 /// TLS 1.3 with this side's key, for a peer who must prove that it has one given key.
 class TlsContext {
 public:
+  /// Fails with Fault::Machine if this machine's OpenSSL configuration forbids that.
   TlsContext(const Identity &identity, const Fingerprint &peer);
 
 private:
@@ -47,7 +48,7 @@ public:
 
   /// Decrypts what has arrived, up to the size of `bytes`, and returns how much that was.
   size_t read(std::span<std::byte> bytes);
-  /// Encrypts all of `bytes` into the backlog.
+  /// Encrypts all of `bytes` into the backlog, under a new key if the last has done its share.
   void write(std::span<const std::byte> bytes);
   /// Moves to the next sending key. The peer gets a record that holds no data.
   void updateKey();
@@ -85,6 +86,7 @@ private:
   std::span<const char> unread_;
   std::vector<char> outgoing_;
   size_t sent_ = 0;
+  uint64_t writtenUnderKey_ = 0;
   bool established_ = false;
   bool starved_ = false;    // OpenSSL stopped for want of bytes.
   std::optional<int> lost_; // An errno value, or zero for the end of the stream.

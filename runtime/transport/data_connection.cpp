@@ -3,8 +3,6 @@
 namespace wavegate::transport {
 namespace {
 
-/// Far below what AES-GCM allows for one key (RFC 8446, section 5.5); OpenSSL does not count.
-constexpr uint64_t kBytesPerKey = 256 << 20;
 constexpr size_t kRecordBytes = 16 << 10;
 
 std::span<const std::byte> firstRecord(std::span<const std::byte> bytes) {
@@ -23,11 +21,6 @@ void prefetchPagesTogether(std::span<const std::byte> bytes) {
 } // namespace
 
 void DataConnection::send(std::span<const std::byte> bytes) {
-  if (sentUnderKey_ >= kBytesPerKey) {
-    connection_->updateKey();
-    sentUnderKey_ = 0;
-  }
-  sentUnderKey_ += bytes.size();
   while (!bytes.empty()) {
     const std::span record = firstRecord(bytes);
     bytes = bytes.subspan(record.size());

@@ -28,7 +28,6 @@ private:
   Timing timing_;
   const Alarm &alarm_;
   Vigil vigil_{timing_};
-  uint64_t sentUnderKey_ = 0;
   Clock::time_point nextHeartbeat_ = Clock::now() + timing_.heartbeat;
 };
 

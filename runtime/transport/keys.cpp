@@ -5,6 +5,7 @@
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
 #include "runtime/support/hex.h"
+#include "runtime/transport/tls_policy.h"
 
 #include <openssl/evp.h>
 
@@ -65,17 +66,17 @@ Fingerprint Fingerprint::of(const EVP_PKEY *key) {
   std::array<uint8_t, kKeyBytes> raw{};
   size_t length = raw.size();
   Fingerprint result;
-  if (EVP_PKEY_get_raw_public_key(key, raw.data(), &length) != 1 ||
-      EVP_Digest(raw.data(), length, result.bytes.data(), nullptr, EVP_sha256(), nullptr) != 1)
-    fail(Fault::Machine, "OpenSSL cannot hash a public key");
+  requireOfOpenSsl(EVP_PKEY_get_raw_public_key(key, raw.data(), &length) == 1, "Ed25519");
+  requireOfOpenSsl(
+      EVP_Digest(raw.data(), length, result.bytes.data(), nullptr, EVP_sha256(), nullptr) == 1,
+      "SHA-256");
   return result;
 }
 
 Identity::Identity(const SecretVector<uint8_t> &secret)
     : key_(EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, nullptr, secret.data(), secret.size()),
            EVP_PKEY_free) {
-  if (!key_)
-    fail(Fault::Machine, "OpenSSL cannot make an Ed25519 key");
+  requireOfOpenSsl(key_ != nullptr, "Ed25519");
 }
 
 Identity Identity::generate() {

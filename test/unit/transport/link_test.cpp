@@ -9,6 +9,20 @@
 
 #include <csignal>
 
+namespace {
+
+std::atomic<int> keyUpdates;
+
+} // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's names.
+extern "C" int __real_SSL_key_update(SSL *tls, int kind);
+extern "C" int __wrap_SSL_key_update(SSL *tls, int kind) {
+  ++keyUpdates;
+  return __real_SSL_key_update(tls, kind);
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
 namespace wavegate::transport {
 namespace {
 
@@ -79,6 +93,22 @@ void expectTransfer(Link &from, Link &to, unsigned connections, size_t total, Si
   together([&] { pumpSide(from, Stream::Direction::Send, connections, sent, sender); },
            [&] { pumpSide(to, Stream::Direction::Receive, connections, received, receiver); });
   EXPECT_TRUE(total == 0 || std::memcmp(sent.data(), received.data(), total) == 0);
+}
+
+TEST(ControlConnection, ChangesItsKeyEvery256MebibytesEachWay) {
+  Links links = Loopback().link();
+  const Bytes sent = noise(1 << 20);
+  Bytes received(sent.size());
+  const auto updatesAfter = [&](Link &from, Link &to, int mebibytes) {
+    keyUpdates = 0;
+    for (int count = 0; count < mebibytes; ++count)
+      together([&] { from.sendExactly(kType, sent); }, [&] { to.receiveExactly(kType, received); });
+    EXPECT_TRUE(received == sent);
+    return keyUpdates.load();
+  };
+  EXPECT_EQ(updatesAfter(links.connecting, links.listening, 255), 0);
+  EXPECT_EQ(updatesAfter(links.connecting, links.listening, 2), 1);
+  EXPECT_EQ(updatesAfter(links.listening, links.connecting, 257), 1);
 }
 
 TEST(Meeting, WorksByName) {
