@@ -1,19 +1,6 @@
 # Enables the CUDA language, and picks the architectures unless the user has.
 
-# Machine code for each common architecture that nvcc knows, and PTX of the newest for later GPUs.
-function(wavegate_cuda_architectures result)
-  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code
-    OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
-  string(REGEX MATCHALL "[0-9]+" known "${known}")
-  set(architectures "")
-  foreach(architecture 75 80 86 89 90 100 120)
-    if(architecture IN_LIST known)
-      list(APPEND architectures ${architecture}-real)
-      set(newest ${architecture})
-    endif()
-  endforeach()
-  set(${result} ${architectures} ${newest}-virtual PARENT_SCOPE)
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/CudaArchitectures.cmake)
 
 # CMake 3.25.1 cannot ask nvcc for C++20, so the headers that kernels include keep to C++17.
 set(CMAKE_CUDA_STANDARD 17)

@@ -12,7 +12,8 @@ namespace wavegate::cuda {
 
 struct Probe {
   bool usable;
-  std::string text; ///< The GPU's name if it is usable, and otherwise the reason why none is.
+  std::string text;       ///< The GPU's name if it is usable, and otherwise the reason why none is.
+  bool isPresent = false; ///< There is a driver, and it does not say that there is no GPU.
 };
 
 /// Looks at the first visible GPU (CUDA_VISIBLE_DEVICES picks it), without making a context.

@@ -14,17 +14,27 @@ std::string versionText(int version) {
   return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
+/// Why this machine counts as having no GPU, or null.
+const char *absence() {
+  int number = 0;
+  if (cudaDriverGetVersion(&number) == cudaSuccess && number == 0)
+    return "no NVIDIA driver is installed";
+  const cudaError_t status = cudaGetDeviceCount(&number);
+  if (status == cudaErrorStubLibrary)
+    return "no NVIDIA driver is installed";
+  if (status == cudaErrorNoDevice || (status == cudaSuccess && number == 0))
+    return "no NVIDIA GPU is visible";
+  return nullptr;
+}
+
 void requireDevice() {
-  int driverVersion = 0;
-  if (cudaDriverGetVersion(&driverVersion) == cudaSuccess && driverVersion == 0)
-    fail(Fault::Machine, "no NVIDIA driver is installed");
-  int devices = 0;
-  const cudaError_t status = cudaGetDeviceCount(&devices);
-  if (status == cudaErrorInsufficientDriver)
+  if (const char *reason = absence())
+    fail(Fault::Machine, "{}", reason);
+  int number = 0;
+  const cudaError_t status = cudaGetDeviceCount(&number);
+  if (status == cudaErrorInsufficientDriver && cudaDriverGetVersion(&number) == cudaSuccess)
     fail(Fault::Machine, "the NVIDIA driver is too old: it has CUDA {}, and this build needs {}",
-         versionText(driverVersion), versionText(CUDART_VERSION));
-  if (status == cudaErrorNoDevice || (status == cudaSuccess && devices == 0))
-    fail(Fault::Machine, "no NVIDIA GPU is visible");
+         versionText(number), versionText(CUDART_VERSION));
   check(status, "start CUDA");
 }
 
@@ -43,9 +53,9 @@ cudaDeviceProp usableDevice(int number) {
 
 Probe probeDevice(int number) noexcept {
   try {
-    return {true, usableDevice(number).name};
+    return {true, usableDevice(number).name, true};
   } catch (const std::exception &error) {
-    return {false, error.what()};
+    return {false, error.what(), absence() == nullptr};
   }
 }
 

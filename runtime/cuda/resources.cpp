@@ -16,9 +16,19 @@ size_t mebibytes(size_t bytes) { return (bytes + (size_t{1} << 20) - 1) >> 20; }
 void check(cudaError_t status, const char *action) {
   if (status == cudaSuccess)
     return;
-  if (status == cudaErrorNoKernelImageForDevice)
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion)
     fail(Fault::Machine, "this build has no code for the GPU: build again with its architecture in "
                          "CMAKE_CUDA_ARCHITECTURES, or use --device cpu");
+  if (status == cudaErrorDevicesUnavailable)
+    fail(
+        Fault::Machine,
+        "the GPU is taken: its compute mode, such as exclusive-process, admits no further process; "
+        "with --local, leave it to one party with --device cuda,cpu, or else use --device cpu");
+  if (status == cudaErrorMemoryAllocation)
+    fail(
+        Fault::Machine,
+        "the GPU is out of memory: cannot {}; stop other programs that use it, or use --device cpu",
+        action);
   fail(Fault::Machine, "cannot {}: {} ({})", action, cudaGetErrorString(status),
        cudaGetErrorName(status));
 }

@@ -1,7 +1,6 @@
 #include "tools/wavegate/driver/back_end.h"
 
 #include "runtime/cpu/engine.h"
-#include "runtime/cuda/engine.h"
 #include "runtime/support/cores.h"
 
 #include <algorithm>
@@ -30,8 +29,8 @@ BackEnd::BackEnd(const BackEndOptions &options)
 }
 
 void BackEnd::requireUsable() const {
-  if (options_.device == Device::Cuda && !obstacle_.get().empty())
-    fail(Fault::Machine, "no GPU is usable: {}", obstacle_.get());
+  if (options_.device == Device::Cuda && !gpu_.get().usable)
+    fail(Fault::Machine, "no GPU is usable: {}; use --device cpu", gpu_.get().text);
 }
 
 void BackEnd::choose(double volume, const std::function<Load()> &compile) {
@@ -46,7 +45,7 @@ void BackEnd::choose(double volume, const std::function<Load()> &compile) {
   const bool hasVaes = cpu::usableInstructionSets().back() >= cpu::InstructionSet::VaesAvx2;
   wantsCuda_ = repaysCuda(load.get(), {options_.threads, usableCores(), hasVaes,
                                        options_.sharesMachine, options_.isPrepared});
-  if (wantsCuda_ && !obstacle_.valid())
+  if (wantsCuda_ && !gpu_.valid())
     startCuda();
 }
 
@@ -54,25 +53,33 @@ std::unique_ptr<engine::Engine> BackEnd::makeEngine(const schedule::Workload &wo
                                                     const engine::Keys &keys) const {
   requireUsable();
   try {
-    if (wantsCuda_ && obstacle_.get().empty())
+    if (wantsCuda_ && gpu_.get().usable)
       return cuda::makeEngine(work, keys);
-  } catch (const Error &) {
-    // A GPU that was found may still be full or taken, which matters only if it was asked for.
+    if (wantsCuda_ && gpu_.get().isPresent)
+      noticeFallBack(gpu_.get().text);
+  } catch (const Error &error) {
+    // A GPU that was found may still be full or taken.
     if (options_.device == Device::Cuda)
       throw;
+    noticeFallBack(error.what());
   }
   return cpu::makeEngine(work, keys, {.threads = options_.threads});
 }
 
 void BackEnd::startCuda() {
-  std::promise<std::string> obstacle;
-  obstacle_ = obstacle.get_future();
-  warmUp_ = std::async(std::launch::async, [obstacle = std::move(obstacle)]() mutable {
+  std::promise<cuda::Probe> gpu;
+  gpu_ = gpu.get_future();
+  warmUp_ = std::async(std::launch::async, [gpu = std::move(gpu)]() mutable {
     const cuda::Probe probe = cuda::probe();
-    obstacle.set_value(probe.usable ? "" : probe.text);
+    gpu.set_value(probe);
     if (probe.usable)
       cuda::warmUp();
   });
+}
+
+void BackEnd::noticeFallBack(std::string_view cause) const {
+  if (options_.notice && !hasNoticed_.exchange(true))
+    options_.notice(fmt::format("running on the CPU: {}", cause));
 }
 
 } // namespace wavegate::driver

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "runtime/engine/engine.h"
+#include "runtime/cuda/engine.h"
 #include "tools/wavegate/driver/forecast.h"
 
+#include <atomic>
 #include <future>
 
 namespace wavegate::driver {
@@ -17,6 +18,8 @@ struct BackEndOptions {
   bool sharesMachine = false;
   /// The tables are stored here, and the time that counts starts once they are loaded.
   bool isPrepared = false;
+  /// Hears, at most once and on any thread, why Device::Auto could not take a GPU that it wanted.
+  std::function<void(const std::string &)> notice;
 };
 
 /// Chooses where a party garbles or evaluates, and starts CUDA in the background as soon as that
@@ -36,11 +39,12 @@ public:
 
 private:
   void startCuda();
+  void noticeFallBack(std::string_view cause) const;
 
   BackEndOptions options_;
   bool wantsCuda_;
-  /// Why no GPU is usable, or empty if one is. Valid once CUDA has been started.
-  std::shared_future<std::string> obstacle_;
+  std::shared_future<cuda::Probe> gpu_; ///< Valid once CUDA has been started.
+  mutable std::atomic<bool> hasNoticed_ = false;
   std::future<void> warmUp_;
 };
 

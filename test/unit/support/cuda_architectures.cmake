@@ -1,0 +1,16 @@
+# Each architecture from 75 on that nvcc knows has its own machine code, or PTX that is no newer.
+cmake_minimum_required(VERSION 3.25)
+include(${CMAKE_CURRENT_LIST_DIR}/../../../cmake/CudaArchitectures.cmake)
+wavegate_cuda_architectures(built)
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-arch
+  OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "[0-9]+" known "${known}")
+list(SORT known COMPARE NATURAL)
+foreach(gpu IN LISTS known)
+  if(${gpu}-virtual IN_LIST built)
+    set(has_ptx TRUE)
+  endif()
+  if(gpu GREATER_EQUAL 75 AND NOT has_ptx AND NOT ${gpu}-real IN_LIST built)
+    message(FATAL_ERROR "${built} has no code for sm_${gpu}")
+  endif()
+endforeach()
