@@ -1,5 +1,6 @@
 #include "runtime/formats/bristol.h"
 
+#include "runtime/formats/truth_table.h"
 #include "runtime/formats/word_reader.h"
 
 #include <fmt/compile.h>
@@ -17,6 +18,25 @@ using Numbers = std::vector<uint32_t>;
 
 /// Inputs cost memory but no text, so the size of the file does not bound them.
 constexpr uint64_t kMaxPortBits = 1 << 24;
+
+struct NamedGate {
+  std::string_view name;
+  uint32_t arity;
+  uint32_t table; ///< As for addTruthTable().
+};
+
+/// The operand of EQ is a constant, and MAND is several ANDs.
+constexpr std::array<NamedGate, 11> kNamedGates = {{{"XOR", 2, 0b0110},
+                                                    {"AND", 2, 0b1000},
+                                                    {"INV", 1, 0b01},
+                                                    {"OR", 2, 0b1110},
+                                                    {"NAND", 2, 0b0111},
+                                                    {"NOR", 2, 0b0001},
+                                                    {"XNOR", 2, 0b1001},
+                                                    {"NOT", 1, 0b01},
+                                                    {"EQ", 1, 0b10},
+                                                    {"EQW", 1, 0b10},
+                                                    {"MAND", 2, 0b1000}}};
 
 /// The values of the wires that gates write. Its memory follows the file's size, not its header.
 class WireTable {
@@ -162,28 +182,24 @@ private:
     while (wires_.size() < ins + outs)
       wires_.push_back(words_.number("a wire's number"));
     const std::string_view name = words_.peek();
-    const bool binary = name == "XOR" || name == "AND" || name == "MAND";
-    if (!binary && name != "INV" && name != "NOT" && name != "EQ" && name != "EQW")
-      words_.refuseWord("XOR, AND, INV, NOT, EQ, EQW or MAND");
+    const auto *gate = std::ranges::find(kNamedGates, name, &NamedGate::name);
+    if (gate == kNamedGates.end())
+      words_.refuseWord("XOR, AND, INV, OR, NAND, NOR, XNOR, NOT, EQ, EQW or MAND");
     words_.accept(name);
     words_.expectLineEnd();
-    if (ins != (binary ? 2 : 1) * outs || (outs != 1 && name != "MAND"))
+    if (ins != gate->arity * outs || (outs != 1 && name != "MAND"))
       words_.refuse(fmt::format("{} cannot have {} inputs and {} outputs", name, ins, outs));
-    for (size_t k = 0; k < outs; ++k)
+    for (size_t k = 0; k < outs; ++k) {
+      std::array<Literal, 2> operands;
+      for (size_t i = 0; i < gate->arity; ++i)
+        operands[i] = name == "EQ" ? constant(wires_[k]) : read(wires_[i * outs + k]);
       write(wires_[ins + k],
-            binary ? binaryGate(name, wires_[k], wires_[outs + k]) : unaryGate(name, wires_[k]));
+            addTruthTable(netlist_.circuit, gate->table, std::span(operands).first(gate->arity)));
+    }
     return outs;
   }
 
-  Literal binaryGate(std::string_view name, uint32_t left, uint32_t right) {
-    const Literal first = read(left);
-    return netlist_.circuit.addGate(name == "XOR" ? GateKind::Xor : GateKind::And, first,
-                                    read(right));
-  }
-
-  Literal unaryGate(std::string_view name, uint32_t operand) {
-    if (name != "EQ")
-      return read(operand).invertedIf(name != "EQW");
+  [[nodiscard]] Literal constant(uint32_t operand) const {
     if (operand > 1)
       words_.refuse("EQ takes the constant 0 or 1; EQW copies a wire");
     return Literal::constant(operand == 1);
@@ -225,6 +241,8 @@ public:
   std::string run() && {
     // An empty first input stays, or Bob's would be taken for Alice's.
     std::vector<Numbers> inputs = gatherValues(netlist_.inputs, !netlist_.isPositional);
+    if (netlist_.isPositional && !inputs.empty() && netlist_.inputs[0].party == Party::Bob)
+      inputs.emplace(inputs.begin());
     while (!inputs.empty() && inputs.back().empty())
       inputs.pop_back();
     for (const Numbers &value : inputs)
@@ -288,6 +306,23 @@ private:
 
 Netlist parseBristol(const NamedText &file) { return BristolReader(file).run(); }
 
-std::string formatBristol(const Netlist &netlist) { return BristolWriter(netlist).run(); }
+std::string formatBristol(const Netlist &netlist) {
+  const size_t bits = std::max<size_t>(netlist.circuit.inputCount, netlist.circuit.outputs.size());
+  if (bits > kMaxPortBits)
+    fail(Fault::Input,
+         "the inputs or the outputs have {} bits, and the limit of a Bristol circuit is {}; use "
+         "smaller sizes, or a plan",
+         bits, kMaxPortBits);
+  return BristolWriter(netlist).run();
+}
+
+bool bothGetTheSame(const Netlist &netlist) {
+  std::array<std::vector<Literal>, 2> outputsOf;
+  const std::vector<Numbers> values = gatherValues(netlist.outputs, true);
+  for (size_t party = 0; party < outputsOf.size(); ++party)
+    for (const uint32_t number : values[party])
+      outputsOf[party].push_back(netlist.circuit.outputs[number]);
+  return outputsOf[0] == outputsOf[1];
+}
 
 } // namespace wavegate::formats

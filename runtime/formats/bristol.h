@@ -11,6 +11,11 @@ namespace wavegate::formats {
 
 /// Bristol Fashion. Alice's ports make the first input and Bob's the second; likewise the outputs,
 /// after which comes one for each port of both. A circuit with an input uses only XOR, AND and INV.
+/// Fails if parseBristol() would refuse so many inputs or outputs.
 [[nodiscard]] std::string formatBristol(const Netlist &netlist);
+
+/// Whether the parties' outputs are the very same wires, so that a format without owners gives
+/// neither more than the netlist does.
+[[nodiscard]] bool bothGetTheSame(const Netlist &netlist);
 
 } // namespace wavegate::formats

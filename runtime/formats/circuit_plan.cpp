@@ -1,4 +1,4 @@
-// Makes a plan of a circuit. A circuit has no types, so they are rebuilt from its ports' names.
+// Makes a plan of a circuit. Its structs and arrays are rebuilt from its ports' names.
 #include "runtime/formats/circuit_files.h"
 #include "runtime/formats/notation.h"
 #include "runtime/support/error.h"
@@ -125,13 +125,13 @@ public:
   }
 
   /// Appends the fields, and an access for each port. Their stores start at `firstStore`.
-  void connect(std::string_view prefix, bool isPositional, size_t firstStore,
+  void connect(std::string_view prefix, const Netlist &netlist, size_t firstStore,
                std::vector<plan::Field> &fields,
                std::multimap<size_t, plan::Access> &accessesByFirstBit) const {
     std::vector<Type> scalars;
     scalars.reserve(ports_.size());
     for (const Owned &owned : ports_)
-      scalars.push_back(scalarType(owned.port, isPositional));
+      scalars.push_back(scalarType(owned.port, netlist));
     std::optional<Node> nested = byPaths(prefix);
     const Node root = nested ? std::move(*nested) : byNames();
     const Type whole = root.asStruct(scalars);
@@ -149,14 +149,16 @@ private:
     size_t firstBit;
   };
 
-  static Type scalarType(const Port &port, bool isPositional) {
+  static Type scalarType(const Port &port, const Netlist &netlist) {
     if (port.width > plan::kMaxScalarBits)
       fail(Fault::Input, "the circuit's port {} has {} bits, and the limit is {}", quote(port.name),
            port.width, plan::kMaxScalarBits);
     if (std::ranges::any_of(port.name, [](uint8_t c) { return c < ' ' || c > '~'; }))
       fail(Fault::Input, "the name of the circuit's port {} is not printable ASCII",
            quote(port.name));
-    if (isPositional)
+    if (port.type)
+      return netlist.types[*port.type];
+    if (netlist.isPositional)
       return {.kind = Kind::UInt, .bits = port.width, .isHexadecimal = true};
     return {.kind = port.width == 1 ? Kind::Boolean : Kind::Int, .bits = port.width};
   }
@@ -192,11 +194,10 @@ plan::Plan planOf(Netlist netlist) {
   std::multimap<size_t, plan::Access> reads;
   std::multimap<size_t, plan::Access> writes;
   for (const Party party : {Party::Alice, Party::Bob})
-    Side(netlist.inputs, party).connect("input.", netlist.isPositional, 0, result.inputs, reads);
+    Side(netlist.inputs, party).connect("input.", netlist, 0, result.inputs, reads);
   for (const Party party : {Party::Alice, Party::Bob})
     Side(netlist.outputs, party)
-        .connect("output.", netlist.isPositional, plan::storeCount(result.inputs), result.outputs,
-                 writes);
+        .connect("output.", netlist, plan::storeCount(result.inputs), result.outputs, writes);
   result.stores = plan::interfaceStores(result.inputs, result.outputs);
 
   plan::SlotClass slot{.name = "slot", .region = {{}}};

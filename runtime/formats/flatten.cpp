@@ -19,37 +19,56 @@ using plan::Party;
        limit);
 }
 
-void appendPorts(const plan::Type &type, const std::string &path, Party party,
-                 std::span<const int64_t> sizes, std::vector<Port> &ports) {
-  const auto element = [&](int64_t index) { return fmt::format("{}[{}]", path, index); };
-  if (type.isScalar()) {
-    ports.push_back({path, party, type.bits});
-  } else if (type.kind == plan::Type::Kind::Struct) {
-    for (size_t i = 0; i < type.parts.size(); ++i)
-      appendPorts(type.parts[i], type.isTuple ? element(i) : path + "." + type.names[i], party,
-                  sizes, ports);
-  } else if (type.bitCount(sizes) > 0) {
-    for (int64_t i = 0; i < type.lengthAt(sizes); ++i)
-      appendPorts(type.parts[0], element(i), party, sizes, ports);
-  }
-}
+/// Gives a netlist a port for each scalar of its inputs, or of its outputs.
+class PortMaker {
+public:
+  PortMaker(std::span<const int64_t> sizes, std::vector<plan::Type> &types,
+            std::vector<Port> &ports)
+      : sizes_(sizes), types_(types), ports_(ports) {}
 
-/// Appends the ports of `fields`, and returns the address of each of their bits.
-std::vector<uint32_t> addPorts(std::span<const plan::Field> fields, const std::string &prefix,
-                               std::span<const int64_t> sizes,
-                               const std::array<std::vector<uint32_t>, 2> &addressesOf,
-                               std::vector<Port> &ports) {
-  for (const plan::Field &field : fields)
-    appendPorts(field.type, prefix + field.name, field.party, sizes, ports);
-  std::vector<uint32_t> addresses;
-  std::array<size_t, 2> next{};
-  for (const Port &port : ports) {
-    const bool party = port.party == Party::Bob;
-    for (uint32_t bit = 0; bit < port.width; ++bit)
-      addresses.push_back(addressesOf[party][next[party]++]);
+  /// Returns the address of each of the ports' bits.
+  std::vector<uint32_t> add(std::span<const plan::Field> fields, const std::string &prefix,
+                            const std::array<std::vector<uint32_t>, 2> &addressesOf) {
+    for (const plan::Field &field : fields)
+      append(field.type, prefix + field.name, field.party);
+    std::vector<uint32_t> addresses;
+    std::array<size_t, 2> next{};
+    for (const Port &port : ports_) {
+      const bool party = port.party == Party::Bob;
+      for (uint32_t bit = 0; bit < port.width; ++bit)
+        addresses.push_back(addressesOf[party][next[party]++]);
+    }
+    return addresses;
   }
-  return addresses;
-}
+
+private:
+  void append(const plan::Type &type, const std::string &path, Party party) {
+    const auto element = [&](int64_t index) { return fmt::format("{}[{}]", path, index); };
+    if (type.isScalar()) {
+      ports_.push_back({path, party, type.bits, numberOf(type)});
+    } else if (type.kind == plan::Type::Kind::Struct) {
+      for (size_t i = 0; i < type.parts.size(); ++i)
+        append(type.parts[i], type.isTuple ? element(i) : path + "." + type.names[i], party);
+    } else if (type.bitCount(sizes_) > 0) {
+      for (int64_t i = 0; i < type.lengthAt(sizes_); ++i)
+        append(type.parts[0], element(i), party);
+    }
+  }
+
+  uint32_t numberOf(const plan::Type &scalar) {
+    const auto [entry, isNew] = numbers_.try_emplace(&scalar);
+    if (isNew)
+      entry->second = std::ranges::find(types_, scalar) - types_.begin();
+    if (entry->second == types_.size())
+      types_.push_back(scalar);
+    return entry->second;
+  }
+
+  std::span<const int64_t> sizes_;
+  std::vector<plan::Type> &types_;
+  std::vector<Port> &ports_;
+  std::map<const plan::Type *, uint32_t> numbers_;
+};
 
 class Flattener {
 public:
@@ -158,13 +177,14 @@ Netlist flatten(const plan::Plan &plan, const Schedule &schedule, uint64_t gateL
     refuseSize(gateLimit);
 
   Netlist netlist;
-  const std::vector<uint32_t> inputs = addPorts(
-      plan.inputs, "input.", schedule.sizes(),
-      {schedule.inputAddresses(Party::Alice), schedule.inputAddresses(Party::Bob)}, netlist.inputs);
+  const std::vector<uint32_t> inputs =
+      PortMaker(schedule.sizes(), netlist.types, netlist.inputs)
+          .add(plan.inputs, "input.",
+               {schedule.inputAddresses(Party::Alice), schedule.inputAddresses(Party::Bob)});
   const std::vector<uint32_t> outputs =
-      addPorts(plan.outputs, "output.", schedule.sizes(),
-               {schedule.outputAddresses(Party::Alice), schedule.outputAddresses(Party::Bob)},
-               netlist.outputs);
+      PortMaker(schedule.sizes(), netlist.types, netlist.outputs)
+          .add(plan.outputs, "output.",
+               {schedule.outputAddresses(Party::Alice), schedule.outputAddresses(Party::Bob)});
   Flattener flattener(schedule, inputs, portBits, gateLimit);
   const std::unique_ptr<BatchStream> batches = schedule.batches(kMaxBundleRows);
   for (Batch batch; batches->next(batch);)

@@ -17,6 +17,7 @@ struct Port {
   std::string name;
   std::optional<plan::Party> party; ///< None only for an output that both parties get.
   uint32_t width = 0;               ///< At least 1.
+  std::optional<uint32_t> type;     ///< Its place in Netlist::types, if its type is known.
   friend bool operator==(const Port &, const Port &) = default;
 };
 
@@ -26,8 +27,9 @@ struct Netlist {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   /// The ports have only an order and hold plain bits, as in Bristol's formats. Otherwise they are
-  /// signed, and named by paths such as "input.bob[2].key".
+  /// named by paths such as "input.bob[2].key", and signed unless they have a type.
   bool isPositional = false;
+  std::vector<plan::Type> types; ///< Scalars, in the order of first use, inputs first.
   friend bool operator==(const Netlist &, const Netlist &) = default;
 };
 

@@ -122,6 +122,19 @@ void writeParts(const plan::Plan &plan, const fs::path &folder, std::string_view
   fail(Fault::Usage, "cannot save the plan as {}: {}; give another name", folder.string(), reason);
 }
 
+plan::Circuit loadPart(const fs::path &folder, const CircuitFiles &files) {
+  const NamedText gates = readText(folder / files.circuit, kMaxCircuitFileBytes);
+  return parseShdl(gates, readText(folder / files.format, kMaxCircuitFileBytes)).circuit;
+}
+
+/// A plan's circuits need no seal, since its index has their digests.
+bool isAsListed(const fs::path &folder, const CircuitFiles &files, const NamedText &index) try {
+  return (!fs::exists(folder / files.circuit) && !fs::exists(folder / files.format)) ||
+         index.text.find(circuitDigest(loadPart(folder, files))) != std::string::npos;
+} catch (const Error &) {
+  return false;
+}
+
 /// The files of the plan that is to be replaced. Fails if the folder holds anything else.
 std::set<fs::path> replaceableFiles(const fs::path &folder) {
   if (!fs::is_directory(folder))
@@ -129,19 +142,27 @@ std::set<fs::path> replaceableFiles(const fs::path &folder) {
   if (fs::equivalent(folder, "."))
     refuseFolder(folder, "it is the current folder");
   std::set<fs::path> own;
+  NamedText index;
+  std::vector<CircuitFiles> circuits;
   if (fs::exists(folder / kPlanFile)) {
     own.insert(kPlanFile);
     try {
-      for (const CircuitFiles &files : listedFiles(readText(folder / kPlanFile, kMaxPlanJsonBytes)))
-        own.insert({files.circuit, files.format});
+      index = readText(folder / kPlanFile, kMaxPlanJsonBytes);
+      circuits = listedFiles(index);
     } catch (const Error &) {
       refuseFolder(folder, "the plan.json there is damaged or not a plan's");
     }
   }
+  for (const CircuitFiles &files : circuits)
+    own.insert({files.circuit, files.format});
   for (const fs::directory_entry &entry : fs::directory_iterator(folder))
-    if (!own.contains(entry.path().filename()) || entry.is_directory())
+    if (!own.contains(entry.path().filename()) || !fs::is_regular_file(entry.symlink_status()))
       refuseFolder(folder, fmt::format("it holds {}, which is not part of a plan",
                                        quote(entry.path().filename().string())));
+  for (const CircuitFiles &files : circuits)
+    if (!isAsListed(folder, files, index))
+      refuseFolder(folder, fmt::format("{} or {} there is not as Wavegate wrote it", files.circuit,
+                                       files.format));
   return own;
 }
 
@@ -233,10 +254,7 @@ plan::Plan loadPlan(const fs::path &path, std::string *version) {
   const fs::path index = isFolder ? path / kPlanFile : path;
   if (isFolder && fs::status(index, ignored).type() == fs::file_type::not_found)
     fail(Fault::Input, "{} is not a plan: the folder has no {}", path.string(), kPlanFile);
-  const auto load = [folder = index.parent_path()](const CircuitFiles &files) {
-    const NamedText gates = readText(folder / files.circuit, kMaxCircuitFileBytes);
-    return parseShdl(gates, readText(folder / files.format, kMaxCircuitFileBytes)).circuit;
-  };
+  const auto load = [&](const CircuitFiles &files) { return loadPart(index.parent_path(), files); };
   plan::Plan plan = parsePlanJson(readText(index, kMaxPlanJsonBytes), load, version);
   try {
     plan::verify(plan);

@@ -15,7 +15,7 @@ namespace wavegate::formats {
 void savePlan(const plan::Plan &plan, const std::filesystem::path &folder,
               std::string_view version);
 
-/// Whether `folder` holds nothing but what its own plan.json lists.
+/// Whether `folder` holds nothing but the files that its own plan.json lists, as they were written.
 [[nodiscard]] bool holdsOnlyAPlan(const std::filesystem::path &folder);
 
 /// Whether `path` is meant as a plan: a folder, or a file that starts as a JSON object does.

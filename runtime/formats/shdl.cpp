@@ -1,7 +1,7 @@
 #include "runtime/formats/shdl.h"
 
 #include "runtime/formats/truth_table.h"
-#include "runtime/formats/word_reader.h"
+#include "runtime/formats/type_notes.h"
 
 #include <fmt/compile.h>
 
@@ -42,6 +42,7 @@ public:
     for (const auto [wire, line] : markedOutputs_)
       if (!std::ranges::binary_search(outputs_, wire, {}, &Listed::number))
         gates_.refuseAt(line, fmt::format("output wire {} has no owner in {}", wire, portsName_));
+    applyNotes();
     return std::move(netlist_);
   }
 
@@ -49,6 +50,13 @@ private:
   struct Listed {
     uint32_t number;
     size_t line;
+  };
+
+  struct Noted {
+    uint32_t wire;
+    size_t line;
+    TypeNote note;
+    bool isApplied = false;
   };
 
   /// Whether the next word is the first of two choices.
@@ -66,6 +74,8 @@ private:
     port.name = ports_.quoted("a name in quotes");
     do {
       const uint32_t wire = ports_.number("a wire's number");
+      if (port.width == 0)
+        (isInput ? firstInputWires_ : firstOutputWires_).push_back(wire);
       if (isInput)
         addInput(wire);
       else
@@ -95,6 +105,7 @@ private:
     for (auto &[wire, listed] : unmetInputs_)
       listed.number = renumbered[listed.number];
     std::ranges::reverse(netlist_.inputs);
+    std::ranges::reverse(firstInputWires_);
   }
 
   void readWire() {
@@ -110,6 +121,32 @@ private:
     else
       gates_.refuseWord(R"("input" or "gate")");
     gates_.expectLineEnd();
+    if (const std::optional<TypeNote> note = readTypeNote(gates_, netlist_.types))
+      notes_.push_back({wire, gates_.line(), *note});
+  }
+
+  /// A format file that is left from another export could give a value to the wrong party.
+  void applyNotes() {
+    for (size_t i = 0; i < netlist_.inputs.size(); ++i)
+      applyNote(firstInputWires_[i], netlist_.inputs[i]);
+    for (size_t i = 0; i < netlist_.outputs.size(); ++i)
+      applyNote(firstOutputWires_[i], netlist_.outputs[i]);
+    for (const Noted &noted : notes_)
+      if (!noted.isApplied)
+        gates_.refuseAt(
+            noted.line,
+            fmt::format("this wire starts the {} bits of {}, but {} has no such port; export the "
+                        "circuit and its format file together, with -o",
+                        netlist_.types[noted.note.type].bits, quote(noted.note.port), portsName_));
+  }
+
+  void applyNote(uint32_t firstWire, Port &port) {
+    const auto noted = std::ranges::lower_bound(notes_, firstWire, {}, &Noted::wire);
+    if (noted == notes_.end() || noted->wire != firstWire || noted->note.port != port.name ||
+        netlist_.types[noted->note.type].bits != port.width)
+      return;
+    port.type = noted->note.type;
+    noted->isApplied = true;
   }
 
   Literal meetInput(uint32_t wire) {
@@ -151,20 +188,25 @@ private:
   std::vector<Literal> wires_;
   std::unordered_map<uint32_t, Listed> unmetInputs_; // By wire.
   std::vector<Listed> outputs_;
-  std::vector<Listed> markedOutputs_; // In the circuit itself.
+  std::vector<Listed> markedOutputs_;     // In the circuit itself.
+  std::vector<uint32_t> firstInputWires_; // By port, as are the next.
+  std::vector<uint32_t> firstOutputWires_;
+  std::vector<Noted> notes_; // In the order of their wires.
 };
 
 class ShdlWriter {
 public:
-  explicit ShdlWriter(const Netlist &netlist) : netlist_(netlist) {}
+  explicit ShdlWriter(const Netlist &netlist) : netlist_(netlist), notes_(netlist.types) {}
 
   ShdlText run() && {
     std::vector<std::string> lines;
     for (const Port &port : netlist_.inputs) {
       const std::string name = listPort(port, "input", *port.party);
       lines.push_back(std::exchange(text_.format, {}));
-      for (uint32_t bit = 0; bit < port.width; ++bit)
-        fmt::format_to(out(), "{} input\t\t//output${}${}\n", wire_++, name, bit);
+      for (uint32_t bit = 0; bit < port.width; ++bit) {
+        fmt::format_to(out(), "{} input\t", wire_++);
+        writeComment(port, name, bit);
+      }
     }
     for (; !lines.empty(); lines.pop_back())
       text_.format += lines.back();
@@ -175,8 +217,10 @@ public:
       const std::string name = listPort(port, "output", port.party.value_or(Party::Alice));
       if (!port.party)
         listPort(port, "output", Party::Bob);
-      for (uint32_t bit = 0; bit < port.width; ++bit)
-        writeOutput(*output++, name, bit);
+      for (uint32_t bit = 0; bit < port.width; ++bit) {
+        writeOutput(*output++);
+        writeComment(port, name, bit);
+      }
     }
     text_.format += '\n';
     return std::move(text_);
@@ -207,17 +251,21 @@ private:
                    table, gate.left.node() - 1, gate.right.node() - 1);
   }
 
-  void writeOutput(Literal value, std::string_view name, uint32_t bit) {
+  void writeOutput(Literal value) {
     fmt::format_to(out(), "{} output gate arity ", wire_++);
     if (value.isConstant())
       fmt::format_to(out(), "0 table [{:d}] inputs []", value.inverted());
     else
       fmt::format_to(out(), "1 table [ {} ] inputs [ {} ]", value.inverted() ? "1 0" : "0 1",
                      value.node() - 1);
-    fmt::format_to(out(), "\t//output${}${}\n", name, bit);
+  }
+
+  void writeComment(const Port &port, std::string_view name, uint32_t bit) {
+    fmt::format_to(out(), "\t//output${}${}{}\n", name, bit, bit == 0 ? notes_.noteOf(port) : "");
   }
 
   const Netlist &netlist_;
+  TypeNoteWriter notes_;
   ShdlText text_;
   uint32_t wire_ = 0;
 };

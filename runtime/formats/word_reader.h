@@ -37,6 +37,15 @@ public:
     return rest_.substr(0, end);
   }
 
+  /// Once the line's words are read: its comment, with the slashes, or nothing.
+  [[nodiscard]] std::string_view comment() const { return rest_; }
+
+  /// Moves on by so many bytes of this line, even into its comment.
+  void skip(size_t count) {
+    rest_.remove_prefix(count);
+    skipSpaces();
+  }
+
   bool accept(std::string_view word) {
     if (peek() != word)
       return false;
@@ -86,11 +95,6 @@ public:
 
 private:
   static bool isGap(char c) { return values::isSpace(c) || c == '[' || c == ']'; }
-
-  void skip(size_t count) {
-    rest_.remove_prefix(count);
-    skipSpaces();
-  }
 
   void skipSpaces() {
     for (; !rest_.empty() && isGap(rest_.front()); rest_.remove_prefix(1))

@@ -1,6 +1,6 @@
 wavegate_library(support
   SOURCES cgroups.cpp cores.cpp encoding.cpp files.cpp hex.cpp json_shape.cpp memory.cpp
-    secret.cpp
+    own_output.cpp secret.cpp
   PUBLIC wavegate::sodium)
 
 if(fmt_VERSION MATCHES "^9\\.")

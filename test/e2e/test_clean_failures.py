@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -37,7 +38,8 @@ def contents(folder):
 def test_a_full_disk_keeps_what_was_compiled_before(form, existing, tmp_path):
     out = tmp_path / "out.circuit"
     if existing != "none":
-        assert wavegate("compile", MILLIONAIRES, "--emit", form, "-o", out).status == 0
+        small = ["-DN=1", "-DM=1"]
+        assert wavegate("compile", EDIT_DISTANCE, *small, "--emit", form, "-o", out).status == 0
     if existing == "link":
         out.symlink_to(out.rename(tmp_path / "elsewhere"))
     before = contents(tmp_path)
@@ -47,7 +49,7 @@ def test_a_full_disk_keeps_what_was_compiled_before(form, existing, tmp_path):
 
 
 def test_a_circuit_is_not_replaced_without_its_format_file(tmp_path):
-    (tmp_path / "out.circuit").write_text("earlier")
+    (tmp_path / "out.circuit").touch()
     (tmp_path / "out.fmt").mkdir()
     before = contents(tmp_path)
     wavegate("compile", MILLIONAIRES, "--emit=shdl", "-o", tmp_path / "out.circuit").error(2)
@@ -84,7 +86,7 @@ def test_ctrl_c_while_a_plan_is_saved(background, write, tmp_path):
 
 def test_a_pipe_that_nobody_reads_does_not_hold_off_a_signal(background, tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    process = background("compile", MILLIONAIRES, "--emit=bristol", "-o", tmp_path / "pipe")
+    process = background("compile", MILLIONAIRES, "--emit=llvm", "-o", tmp_path / "pipe")
     time.sleep(0.5)
     process.terminate()
     assert finish(process, patience=5).status == -signal.SIGTERM
@@ -130,7 +132,9 @@ def test_too_little_gpu_memory(spare_mebibytes, inputs):
     with subprocess.Popen(hold, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         assert holder.stdout.readline() == b"held\n"
         assert "out of memory" in wavegate(*command, "--device=cuda").error(4)
-        assert wavegate(*command, "--device=auto", "--threads=1").outputs() == both(3000)
+        ended = wavegate(*command, "--device=auto", "--threads=1")
+        assert ended.outputs() == both(3000)
+        assert re.search("running on the CPU: .*out of memory", ended.err)
 
 
 if __name__ == "__main__":

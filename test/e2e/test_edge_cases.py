@@ -57,7 +57,8 @@ def test_an_exported_comparison_on_all_inputs(form, either_way, inputs, write, t
     less = program(
         "Int<8> alice, Int<8> bob", "Boolean bob", "output.bob = input.alice < input.bob;"
     )
-    assert wavegate("compile", write(less), "--emit", form, "-o", exported).status == 0
+    options = ["--reveal-outputs"] if form == "bristol" else []
+    assert wavegate("compile", write(less), "--emit", form, *options, "-o", exported).status == 0
     source = program(
         "Int<8>[256] alice, Int<8>[256] bob",
         "UInt<1>[256][256] bob",

@@ -330,7 +330,9 @@ def test_symbolic_sizes_and_an_empty_grid(inspect):
 
 @pytest.mark.parametrize("form", ["plan", "shdl", "bristol"])
 def test_a_compiled_source_says_that_it_has_no_lines(inspect, tmp_path, form):
-    assert wavegate("compile", MILLIONAIRES, "--emit", form, "-o", tmp_path / "out").status == 0
+    options = ["--reveal-outputs"] if form == "bristol" else []
+    command = ["compile", MILLIONAIRES, "--emit", form, *options]
+    assert wavegate(*command, "-o", tmp_path / "out").status == 0
     page, _ = inspect(tmp_path / "out")
     assert "has no source lines" in page.one(id="lines").text()
     assert "No grid" in page.one(id="grids").text()
@@ -378,9 +380,10 @@ def test_the_page_replaces_nothing_but_a_page(tmp_path):
 
 
 def test_a_failure_leaves_the_old_page(write, tmp_path):
-    page = write("<p>old")
+    old = wavegate("inspect", EDIT_DISTANCE, "-DN=2", "-DM=2", "--html", "-").out
+    page = write(old)
     assert wavegate("inspect", write("program {"), "--html", page).status == 1
-    assert page.read_text() == "<p>old"
+    assert page.read_text() == old
     missing = tmp_path / "none/page.html"
     assert "cannot write" in wavegate("inspect", MILLIONAIRES, "--html", missing).error(2)
     assert wavegate("inspect", MILLIONAIRES, "--html", page).out.startswith("Program: ")

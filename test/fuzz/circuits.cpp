@@ -25,7 +25,8 @@ void readShdl(std::string_view bytes) {
 }
 
 Cases shdlSeeds() {
-  return {joinFiles({"0 input // x\n1 input\n2 input\n"
+  return {joinFiles({"0 input // x\n1 input\n"
+                     "2 input //output$input.bob$0 wavegate-type 0 = enum 1 No Yes\n"
                      "3 gate arity 3 table [ 0 1 1 0 1 0 1 1 ] inputs [ 0 1 2 ]\n"
                      "4 output gate arity 2 table [ 0 0 0 1 ] inputs [ 3 1 ]\n"
                      "5 output gate arity 0 table [1] inputs []\n",
@@ -42,7 +43,7 @@ void readBristol(std::string_view bytes) {
 Cases bristolSeeds() {
   return {"5 10\n2 2 2\n1 5\n\n4 2 0 1 2 3 4 5 MAND\n1 1 0 6 NOT\n1 1 3 7 EQW\n1 1 1 8 EQ\n"
           "2 1 4 6 9 XOR\n",
-          "2 4\n1 1 1\n\n2 1 0 1 2 AND\n1 1 2 3 INV\n"};
+          "2 4\n1 1 1\n\n2 1 0 1 2 OR\n1 1 2 3 INV\n"};
 }
 
 } // namespace

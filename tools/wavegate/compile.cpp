@@ -2,28 +2,17 @@
 #include "runtime/formats/bristol.h"
 #include "runtime/formats/circuit_files.h"
 #include "runtime/formats/plan_files.h"
-#include "runtime/formats/shdl.h"
-#include "runtime/support/files.h"
 #include "tools/wavegate/arguments.h"
 #include "tools/wavegate/console.h"
 #include "tools/wavegate/driver/participant.h"
 #include "tools/wavegate/interruption.h"
+#include "tools/wavegate/output_file.h"
 
 namespace wavegate::command {
 namespace {
 
 bool goesToStandardOutput(const CompileArguments &arguments) {
   return arguments.output.value_or("-") == "-";
-}
-
-void writeText(const CompileArguments &arguments, std::string_view text) {
-  if (goesToStandardOutput(arguments))
-    return printResult(text);
-  // A reader of a pipe may never come.
-  std::optional<DeferredStop> stop;
-  if (std::error_code absent; !std::filesystem::is_other(*arguments.output, absent))
-    stop.emplace(DeferredStop::Work::Finishes);
-  writeFile(*arguments.output, text);
 }
 
 /// For the forms in which a size stays symbolic, and so -D would be lost.
@@ -55,10 +44,11 @@ void emitPlan(const CompileArguments &arguments) {
 }
 
 void emitLlvm(const CompileArguments &arguments) {
+  const OutputFile file(arguments.output.value_or("-"), {"LLVM IR"});
   const auto source = loadSymbolic(arguments.source);
-  const std::string text = source->emitLlvm(source->givenSizes());
+  std::string text = source->emitLlvm(source->givenSizes());
   printDiagnostic(source->warnings());
-  writeText(arguments, text);
+  file.sealAndWrite(std::move(text));
 }
 
 formats::Netlist flattened(const SourceArguments &arguments) {
@@ -70,14 +60,19 @@ formats::Netlist flattened(const SourceArguments &arguments) {
 
 /// A Bristol circuit keeps its own inputs and outputs, so that the result can stand in for it.
 void emitBristol(const CompileArguments &arguments) {
+  const OutputFile file(arguments.output.value_or("-"), formats::bristolKind());
   formats::Netlist netlist = flattened(arguments.source);
+  if (!arguments.revealsOutputs && !formats::bothGetTheSame(netlist))
+    fail(Fault::Usage, "Alice and Bob do not have the same output, and a Bristol circuit gives "
+                       "every output to both; use --emit shdl, which keeps the owners, or give "
+                       "--reveal-outputs");
   if (formats::isCircuit(arguments.source.path)) {
     if (formats::Netlist given = formats::loadCircuit(arguments.source.path); given.isPositional) {
       given.circuit = compiler::shrink(given.circuit);
       netlist = std::move(given);
     }
   }
-  writeText(arguments, formats::formatBristol(netlist));
+  file.write(formats::exportBristol(netlist));
 }
 
 void requireSourceIsSpared(const CompileArguments &arguments) {
@@ -100,9 +95,10 @@ void requireSourceIsSpared(const CompileArguments &arguments) {
 }
 
 void emitShdl(const CompileArguments &arguments) {
-  const formats::Netlist netlist = flattened(arguments.source);
   if (goesToStandardOutput(arguments))
-    return printResult(formats::formatShdl(netlist).circuit);
+    return printResult(formats::exportShdl(flattened(arguments.source), {}).circuit);
+  formats::requireRoomForShdl(*arguments.output);
+  const formats::Netlist netlist = flattened(arguments.source);
   const DeferredStop stop(DeferredStop::Work::Finishes);
   formats::saveShdl(netlist, *arguments.output);
 }
@@ -110,6 +106,8 @@ void emitShdl(const CompileArguments &arguments) {
 } // namespace
 
 void compile(const CompileArguments &arguments) {
+  if (arguments.revealsOutputs && arguments.emit != "bristol")
+    fail(Fault::Usage, "--reveal-outputs applies only to --emit bristol");
   requireSourceIsSpared(arguments);
   if (arguments.emit == "plan")
     emitPlan(arguments);

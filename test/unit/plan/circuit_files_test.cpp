@@ -164,6 +164,27 @@ TEST(Shdl, NamesTheLineAtFault) {
   refuses("", "Bob output integer \"\xff\" [ 1 ]", "not printable");
 }
 
+TEST(Shdl, RefusesADamagedTypeNote) {
+  const auto refuses = [](const std::string &note, const char *words) {
+    const std::string gates = "0 output input //output$x$0 wavegate-type " + note;
+    expectFailure(
+        [&] {
+          std::ignore = planOf(shdl(gates, R"(Bob input integer "x" [ 0 ]
+                                                            Bob output integer "x" [ 0 ])"));
+        },
+        words);
+  };
+  refuses("0", "x.circuit:1: type 0 is not yet defined");
+  refuses("1 = uint 1", "type 1 is not yet defined");
+  refuses("0 = array 1", "expected the kind of a scalar");
+  refuses("0 = uint", "expected a width");
+  refuses("0 = uint 1 Red", "expected the end of the line");
+  refuses("0 = uint 2", R"(the 2 bits of "x", but x.fmt has no such port)");
+  refuses("0 = char 1", "a Char has eight bits");
+  refuses("0 = enum 1 A B C", "an enum does not fit");
+  refuses("0 = alphabet 1 256", "more than one byte");
+}
+
 TEST(Shdl, RebuildsTypesFromPaths) {
   const auto shown = [](const std::vector<std::string> &paths, uint32_t lastWidth = 2) {
     Netlist netlist;
@@ -197,6 +218,22 @@ TEST(Bristol, RunsEveryKindOfGate) {
   expectFailure([&] { run("3", "0"); }, "expected a list of 2 values");
 }
 
+TEST(Bristol, RunsTheGatesThatOtherToolsAdd) {
+  const Circuit circuit = bristol("4 6\n2 1 1\n1 4\n2 1 0 1 2 OR\n2 1 0 1 3 NAND\n2 1 0 1 4 NOR\n"
+                                  "2 1 0 1 5 XNOR\n")
+                              .circuit;
+  EXPECT_EQ(circuit.andCount(), 3);
+  for (const bool a : {false, true})
+    for (const bool b : {false, true})
+      EXPECT_TRUE(evaluateCircuit(circuit, {a, b}) ==
+                  SecretBits({a || b, !a || !b, !a && !b, a == b}));
+}
+
+TEST(Bristol, IsNotWrittenPastTheLimitsOfReading) {
+  Netlist netlist{.circuit = {.inputCount = (1 << 24) + 1}};
+  expectFailure([&] { std::ignore = formatBristol(netlist); }, "a Bristol circuit is 16777216");
+}
+
 TEST(Bristol, ReadsTheOldFormatAndSparseWires) {
   EXPECT_EQ(Runner(planOf(bristol("1 3\n1 1 1\n\n2 1 0 1 2 AND")))("1", "1").first, R"(["0x1"])");
   EXPECT_EQ(Runner(planOf(bristol("0 8\n8 0 4")))("0xa5", "").second, R"(["0xa"])");
@@ -221,7 +258,7 @@ TEST(Bristol, NamesTheLineAtFault) {
   refuses(header + "2 1 0 2 3 AND", "b.txt:5: the gate reads wire 2, which is not yet written");
   refuses(header + "2 1 0 1 4 AND", "wire 4 does not exist");
   refuses(header + "2 1 0 1 1 AND", "wire 1 already has a value");
-  refuses(header + "2 1 0 1 3 NAND", R"(or MAND, but found "NAND")");
+  refuses(header + "2 1 0 1 3 MUX", R"(or MAND, but found "MUX")");
   refuses(header + "2 1 0 1 3 INV", "INV cannot have 2 inputs and 1 outputs");
   refuses(header + "4000000000 1 0 1 3 AND", R"(expected a wire's number, but found "AND")");
   refuses(header + "1 1 2 3 EQ", "EQ takes the constant 0 or 1");
@@ -283,7 +320,7 @@ TEST_F(CircuitFiles, KeepAComparisonOnAllInputs) {
   const Plan plan = singleSlotPlan(less);
   const Netlist flat = flatten(plan, Schedule(plan, {}));
   saveShdl(flat, scratch / "less.circuit");
-  saveBristol(flat, scratch / "less.txt");
+  writeFile(scratch / "less.txt", exportBristol(flat));
   EXPECT_EQ(loadCircuit(scratch / "less.circuit"), flat);
   const Circuit again = loadCircuit(scratch / "less.txt").circuit;
   EXPECT_EQ(again.andCount(), 8);
@@ -311,7 +348,7 @@ Netlist expectFlatMatchesModel(const Plan &plan, const Point &sizes) {
 TEST(Flatten, UnrollsAnyPlan) {
   EXPECT_TRUE(expectFlatMatchesModel(wavefrontPlan(), {0, 0}).circuit.gates.empty());
   EXPECT_EQ(expectFlatMatchesModel(wavefrontPlan(12, 6), {33, 35}).inputs[34],
-            (Port{"input.bob[1]", Party::Bob, 8}));
+            (Port{"input.bob[1]", Party::Bob, 8, 0}));
   const Plan cube = gridPlan({{{0, 2}, {0, 3}, {0, 4}}, {2, -3, 1}, {{-1, 0, 1}, {0, 1, 0}}, 4});
   EXPECT_EQ(expectFlatMatchesModel(cube, {}).outputs[21].name, "output.bob[1][0][1]");
   expectFlatMatchesModel(singleSlotPlan(randomCircuit(900, 1500, 1500, 23, 1)), {});

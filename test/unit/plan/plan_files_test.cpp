@@ -208,6 +208,26 @@ TEST_F(PlanFiles, ReplaceOnlyAPlanOrAnEmptyFolder) {
   EXPECT_THAT(namesIn(scratch), ElementsAre("plan"));
 }
 
+TEST_F(PlanFiles, SpareAUsersFileUnderTheNameOfAPart) {
+  const Plan plan = singleSlotPlan(copyCircuit(2));
+  save(plan);
+  const fs::path part = folder() / "0-output-slot.circuit";
+  const std::string original = textOf(part);
+  std::string inverted = original;
+  inverted.replace(inverted.find("[ 0 1 ]"), 7, "[ 1 0 ]");
+  for (const std::string &own : {std::string("my notes"), inverted}) {
+    writeFile(part, own);
+    expectFailure([&] { save(plan); }, "not as Wavegate wrote it", Fault::Usage);
+    EXPECT_FALSE(holdsOnlyAPlan(folder()));
+    EXPECT_EQ(textOf(part), own);
+  }
+  fs::remove(part);
+  writeFile(scratch / "shared", original);
+  fs::create_symlink(scratch / "shared", part);
+  expectFailure([&] { save(plan); }, "not part of a plan", Fault::Usage);
+  EXPECT_TRUE(fs::is_symlink(part));
+}
+
 TEST_F(PlanFiles, AreWrittenWholeOrNotAtAll) {
   Plan late = richPlan();
   late.program = "\xff"; // Fails only once the circuits are written.
