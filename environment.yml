@@ -1,4 +1,5 @@
 # Everything that builds Wavegate on Linux, from conda-forge. See docs/install.md.
+# htslib and the CSV parser are not there, so cmake fetches their sources.
 name: wavegate
 channels:
   - conda-forge

@@ -8,7 +8,7 @@ build=build
 build_packages=(
   g++ cmake ninja-build python3 llvm-19-dev antlr4 libantlr4-runtime-dev uuid-dev libisl-dev
   libgmp-dev libsodium-dev libfmt-dev nlohmann-json3-dev libcli11-dev libssl-dev zlib1g-dev
-  libzstd-dev libxxhash-dev
+  libzstd-dev libxxhash-dev libhts-dev libhtscodecs-dev libbz2-dev libfccp-dev
 )
 
 # shellcheck disable=SC2034

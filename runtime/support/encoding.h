@@ -6,7 +6,11 @@
 
 namespace wavegate {
 
-/// `bytes` as UTF-8 with no byte-order mark: UTF-16 is converted, and anything else is kept.
+[[nodiscard]] inline bool isMarkedUtf16(std::string_view bytes) {
+  return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+}
+
+/// `bytes` with no byte-order mark: valid UTF-16 becomes UTF-8, and anything else is kept.
 [[nodiscard]] std::string decodeText(std::string bytes);
 [[nodiscard]] SecretText decodeText(SecretText bytes);
 

@@ -1,7 +1,7 @@
-wavegate_import(zlib zlib.h z)
+include(${PROJECT_SOURCE_DIR}/cmake/Readers.cmake)
 
 wavegate_library(values
-  SOURCES input.cpp integer.cpp json.cpp letters.cpp output.cpp record_list.cpp records.cpp
-    scalar.cpp source.cpp table.cpp table_cells.cpp table_rows.cpp text.cpp unpack.cpp walk.cpp
+  SOURCES header.cpp input.cpp integer.cpp json.cpp letters.cpp output.cpp record_list.cpp
+    records.cpp rows.cpp sink.cpp source.cpp table.cpp text.cpp unpack.cpp
   PUBLIC wavegate_plan
-  PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto wavegate::zlib)
+  PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto wavegate::fccp wavegate::hts wavegate::zlib)

@@ -1,123 +1,189 @@
 #include "runtime/values/input.h"
 
 #include "runtime/values/input_limits.h"
-#include "runtime/values/scalar.h"
-#include "runtime/values/walk.h"
+#include "runtime/values/readers.h"
 
 #include <cassert>
 
 namespace wavegate::values {
 namespace {
 
-using plan::Type;
+/// Matches JSON to a type.
+struct JsonReader {
+  void read(JsonValue value, const Type &type, const Place &place) const {
+    if (type.isScalar()) {
+      sink.scalar(type, value.kind(), value.text(), place);
+    } else if (isText(type) && value.kind() == JsonKind::String) {
+      if (doubtsStrings && type.parts[0].kind == Kind::Char)
+        refuseHiddenSequence(value.text(), place);
+      sink.string(type, value.text(), place);
+    } else if (type.kind == Kind::Struct && !type.isTuple) {
+      readObject(value, type, place);
+    } else {
+      JsonReader{sink}.readList(value, type, place);
+    }
+  }
 
-std::string countElements(const Type &type, int64_t count) {
-  return fmt::format("{} {}{}", count, isText(type) ? "letter" : "element", count == 1 ? "" : "s");
+  void readList(JsonValue list, const Type &type, const Place &place) const {
+    if (list.kind() != JsonKind::List)
+      refuseKind(list.kind(),
+                 isText(type)   ? "a string or a list of letters"
+                 : type.isTuple ? fmt::format("a list of {} values", type.parts.size())
+                                : "a list",
+                 place);
+    if (type.isTuple && list.size() != type.parts.size())
+      place.refuse("expected {} values, but found {}", type.parts.size(), list.size());
+    if (!type.isTuple && !isText(type))
+      sink.array(type, static_cast<int64_t>(list.size()), place);
+    SecretVector<char> letters;
+    JsonValue element = list.first();
+    for (size_t i = 0; i < list.size(); ++i, element = element.next()) {
+      const Type &part = type.parts[type.isTuple ? i : 0];
+      if (isText(type))
+        letters.push_back(letterOf(element.kind(), element.text(), part, place.element(i)));
+      else
+        read(element, part, place.element(i));
+    }
+    if (isText(type))
+      sink.string(type, {letters.data(), letters.size()}, place);
+  }
+
+  void readObject(JsonValue object, const Type &type, const Place &place) const {
+    if (object.kind() != JsonKind::Object)
+      refuseKind(object.kind(), "an object with the keys " + listNames(type.names), place);
+    std::vector<std::optional<JsonValue>> members(type.names.size());
+    JsonValue key = object.first();
+    for (size_t i = 0; i < object.size(); ++i, key = key.next().next()) {
+      const size_t number = std::ranges::find(type.names, key.text()) - type.names.begin();
+      if (number == members.size())
+        place.refuse("unknown key {}; the keys are {}", quoteName(key.text()),
+                     listNames(type.names));
+      if (members[number])
+        place.refuse("the key {} appears twice", quoteName(key.text()));
+      members[number] = key.next();
+    }
+    for (size_t i = 0; i < members.size(); ++i) {
+      if (!members[i])
+        place.refuse("the key \"{}\" is missing", type.names[i]);
+      read(*members[i], type.parts[i], place.member(type.names[i]));
+    }
+  }
+
+  Sink &sink;
+  bool doubtsStrings = false;
+};
+
+void readJsonLines(const Source &source, const Type &type, Sink &sink) {
+  const Place top(source.place);
+  if (const auto excess = excessOfJson(source.text()))
+    top.refuse("{}", *excess);
+  size_t count = 0;
+  for (Lines lines = source.lines(); !lines.skip().done(); lines.advance())
+    if (++count > kMaxJsonValues)
+      top.refuse("the JSON has more than the limit of {} values", kMaxJsonValues);
+  sink.array(type, static_cast<int64_t>(count), top);
+  for (Lines lines = source.lines(); !lines.skip().done(); lines.advance()) {
+    const JsonTree tree = JsonTree::parse(lines.line(), source.name, lines.number());
+    if (!tree.problem.empty())
+      throw Error(Fault::Input, tree.problem);
+    JsonReader{sink}.read(JsonValue(tree), type.parts[0], source.at(lines.number()));
+  }
 }
 
-class SizeFinder final : public Visitor {
-public:
-  SizeFinder(std::span<const std::string> names, bool pads)
-      : names_(names), paths_(names.size()), pads_(pads) {}
+/// Whether the value of a party's only field stands under that field's name.
+bool isWrapped(JsonValue value, const plan::Field &field) {
+  return value.kind() == JsonKind::Object && value.size() == 1 && !field.name.empty() &&
+         value.first().text() == field.name &&
+         (field.type.isScalar() || std::ranges::count(field.type.names, field.name) == 0);
+}
 
-  void array(const Type &type, int64_t length, const Place &place) override {
-    if (pads_ && isText(type))
-      place.refuse("text that is padded must be a string, not a list");
-    const std::optional<size_t> size = type.length.soleVariable();
-    if (!size)
-      return;
-    assert(*size < names_.size());
-    const auto [entry, isNew] = found.try_emplace(names_[*size], length);
-    if (isNew)
-      paths_[*size] = place.path();
-    else if (entry->second != length)
-      place.refuse(fmt::format("found {}, but {} has {}, and both have the length {}",
-                               countElements(type, length), paths_[*size], entry->second,
-                               entry->first));
+void readJson(const Source &source, Format format, const plan::Field &field, Sink &sink) {
+  const Type &type = field.type;
+  const bool mayBeLines =
+      type.kind == Kind::Array && !isText(type) && (source.format || !type.parts[0].isScalar());
+  if (format == Format::JsonLines ? mayBeLines : !source.format && listsStructs(source, field))
+    return readJsonLines(source, type, sink);
+  if (!source.json.problem.empty())
+    fail(Fault::Input, "{}{}{}", source.json.problem,
+         format == Format::JsonLines ? "; for a run on each line, give --each" : "",
+         isText(type) && !source.format ? "; if this is plain text, give --input-format text" : "");
+  const JsonReader reader{sink, source.options.doubtsStrings};
+  const JsonValue root(source.json);
+  const Place top(source.place);
+  if (isWrapped(root, field))
+    return reader.read(root.first().next(), type, top.member(field.name));
+  reader.read(root, type, top);
+}
+
+void readSource(const Source &source, std::span<const plan::Field> fields, Sink &sink) {
+  // A value that nothing reads suggests that the roles or the files were swapped.
+  if (const std::string_view text = trim(source.text()); fields.empty()) {
+    if (!text.empty() && text != "null" && text != "{}")
+      source.at(0).refuse("the program takes no input from this party");
+    return;
   }
-  [[nodiscard]] bool readsLetters() const override { return false; }
-  void text(const Type &type, const Letters &letters, const Place &place) override {
-    if (!pads_)
-      array(type, letters.count, place);
-  }
-  void scalar(const Type & /*type*/, JsonValue /*value*/, const Place & /*place*/) override {}
+  const plan::Field field = wholeOf(fields);
+  const Type &type = field.type;
+  const Format format = source.formatFor(type);
+  const bool hasRecords = format == Format::Fasta || format == Format::Fastq;
+  if (format == Format::Json || format == Format::JsonLines)
+    readJson(source, format, field, sink);
+  else if (hasRecords && isText(type))
+    readSequence(source, format, type, sink);
+  else if (format == Format::Text && isText(type))
+    readPlainText(source, type, sink);
+  else if (!hasRecords && type.isScalar())
+    sink.scalar(type, JsonKind::String, trim(source.text()), Place(source.place));
+  else if (format >= Format::Lines && suitsTable(type))
+    readTable(source, field, sink);
+  else
+    source.at(0).refuse("{} does not suit the type of this input; write JSON",
+                        hasRecords ? "FASTA or FASTQ" : "that format");
+}
 
-  plan::SizeValues found;
-
-private:
-  std::span<const std::string> names_;
-  std::vector<std::string> paths_; ///< Of each size's first use.
-  bool pads_;
-};
-
-class Encoder final : public Visitor {
-public:
-  Encoder(std::span<const std::string> names, std::span<const int64_t> sizes,
-          std::optional<char> pad)
-      : names_(names), sizes_(sizes), pad_(pad) {}
-
-  void array(const Type &type, int64_t length, const Place &place) override {
-    const int64_t needed = type.lengthAt(sizes_);
-    if (length != needed)
-      place.refuse(fmt::format(
-          "found {}, but the program needs {}{}", countElements(type, length), needed,
-          type.length.isConstant() ? "" : fmt::format(" ({})", type.length.format(names_))));
-    if (type.bitCount(sizes_) > kMaxInputBits - std::ssize(bits))
-      place.refuse(fmt::format("the input takes more than the limit of {} bits", kMaxInputBits));
-  }
-
-  void text(const Type &type, const Letters &letters, const Place &place) override {
-    const Type &letterType = type.parts.front();
-    const int64_t length = std::max(letters.count, pad_ ? type.lengthAt(sizes_) : 0);
-    array(type, length, place);
-    const uint8_t filling = pad_ ? padCode(letterType, letters, place) : 0;
-    if (bits.empty())
-      bits.reserve(length * letterType.bits);
-    for (int64_t i = 0; i < length; ++i)
-      appendCode(i < letters.count ? letters.codes[i] : filling, letterType.bits, bits);
-  }
-
-  void scalar(const Type &type, JsonValue value, const Place &place) override {
-    encodeScalar(value, type, place, bits);
-  }
-
-  SecretBits bits;
-
-private:
-  [[nodiscard]] uint8_t padCode(const Type &letterType, const Letters &letters,
-                                const Place &place) const {
-    const std::string_view pad(&*pad_, 1);
-    const std::optional<uint8_t> code = LetterCodes(letterType).find(*pad_);
-    if (!code)
-      place.refuse(fmt::format("cannot pad with {}: it is not in the alphabet {}",
-                               describeLetter(pad), letterType.letters));
-    if (std::ranges::count(letters.codes, *code) > 0)
-      place.refuse(
-          fmt::format("cannot pad with {}: the text holds that letter", describeLetter(pad)));
-    return *code;
-  }
-
-  std::span<const std::string> names_;
-  std::span<const int64_t> sizes_;
-  std::optional<char> pad_;
-};
+Sink read(const Document &document, std::span<const plan::Field> fields, Sink sink) try {
+  if (document.source() != nullptr)
+    readSource(*document.source(), fields, sink);
+  else if (!fields.empty())
+    fail(Fault::Usage, "the program takes an input from {}, but no file was given",
+         plan::nameOf(fields.front().party));
+  return sink;
+} catch (const Error &error) {
+  throw document.source() != nullptr ? document.source()->withOwnOptions(error) : error;
+}
 
 } // namespace
 
+bool listsStructs(const Source &source, const plan::Field &field) {
+  const std::string_view line = source.lines().skip().line();
+  if (field.type.kind != Kind::Array || field.type.parts[0].kind != Kind::Struct ||
+      !line.starts_with('{'))
+    return false;
+  const JsonTree first = JsonTree::parse(line, source.name);
+  return first.problem.empty() && !isWrapped(JsonValue(first), field);
+}
+
+plan::Field wholeOf(std::span<const plan::Field> fields) {
+  if (fields.size() == 1)
+    return fields.front();
+  plan::Field whole{.type = {.kind = Kind::Struct}};
+  for (const plan::Field &field : fields) {
+    whole.type.names.push_back(field.name);
+    whole.type.parts.push_back(field.type);
+  }
+  return whole;
+}
+
 plan::SizeValues inferSizes(const Document &document, std::span<const plan::Field> fields,
                             std::span<const std::string> sizeNames) {
-  SizeFinder finder(sizeNames, document.pad().has_value());
-  walk(document, fields, finder);
-  return std::move(finder.found);
+  return read(document, fields, Sink({.sizeNames = sizeNames, .pad = document.pad()})).found;
 }
 
 SecretBits encode(const Document &document, std::span<const plan::Field> fields,
                   std::span<const std::string> sizeNames, std::span<const int64_t> sizes,
-                  std::optional<char> /*filling*/) {
+                  std::optional<char> filling) {
   assert(sizeNames.size() == sizes.size());
-  Encoder encoder(sizeNames, sizes, document.pad());
-  walk(document, fields, encoder);
-  return std::move(encoder.bits);
+  return read(document, fields, Sink({sizeNames, sizes, document.pad(), filling})).bits;
 }
 
 } // namespace wavegate::values

@@ -22,12 +22,15 @@ struct InputOptions {
   /// Fills each text up to its type's length with this letter, which it must not hold. A text then
   /// sets no size.
   std::optional<char> pad;
-  /// Names the form of a file whose content could be of two.
+  /// Names the form of a file whose content could be of two: json, jsonl, fasta, fastq, text,
+  /// lines, csv, tsv or spaces. Any other name is a Fault::Usage.
   std::optional<std::string> format;
   /// Whether a table's first row names its columns, where its content leaves that open.
   std::optional<bool> header;
-  /// What sets `record`, for messages.
+  /// What sets `record`, for messages. They name the other options with the same prefix.
   std::string recordOption = "--record";
+  /// Refuses a JSON string that would be ambiguous as plain text, unless it stands in a list.
+  bool doubtsStrings = false;
 };
 
 struct Source;
@@ -65,7 +68,8 @@ private:
                                           std::span<const std::string> sizeNames);
 
 /// The bits of one party's `fields`. `sizes` has a value for each of `sizeNames`, in order.
-/// Fails if a shape, a length or a value does not suit its type.
+/// Fails if a shape, a length or a value does not suit its type, or if a text holds the program's
+/// `filling` anywhere but at its end.
 [[nodiscard]] SecretBits encode(const Document &document, std::span<const plan::Field> fields,
                                 std::span<const std::string> sizeNames,
                                 std::span<const int64_t> sizes, std::optional<char> filling = {});

@@ -1,90 +1,121 @@
 #include "runtime/values/integer.h"
 
-#include "runtime/plan/type.h"
 #include "runtime/values/lines.h"
 
-#include <fmt/core.h>
 #include <openssl/bn.h>
-#include <openssl/crypto.h>
 
-#include <new>
+#include <charconv>
 
 namespace wavegate::values {
 namespace {
 
-/// A digit is worth more than three bits.
-constexpr size_t kMostDigits = plan::kMaxScalarBits / 3;
-
 /// Given valid arguments, BIGNUM functions fail only for want of memory.
 template <typename Result>
 Result check(Result result) {
-  if (!result)
-    throw std::bad_alloc();
-  return result;
+  return result ? result : throw std::bad_alloc();
 }
 
-bool isHexDigit(char c) { return isDigit(c) || (toUpper(c) >= 'A' && toUpper(c) <= 'F'); }
+auto newNumber() {
+  return std::unique_ptr<BIGNUM, void (*)(BIGNUM *)>(check(BN_new()), BN_clear_free);
+}
+
+/// Removes the digits that `text` starts with, and returns them.
+std::string_view takeDigits(std::string_view &text) {
+  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, isDigit));
+  text.remove_prefix(digits.size());
+  return digits;
+}
 
 } // namespace
 
-Integer::Integer() : pattern_(check(BN_new()), BN_clear_free) {}
-
-std::optional<Integer> Integer::parse(std::string_view text) {
-  const bool minus = text.starts_with('-');
-  text.remove_prefix(minus || text.starts_with('+'));
-  const bool hex = text.starts_with("0x") || text.starts_with("0X");
-  text.remove_prefix(hex ? 2 : 0);
-  if (!consistsOf(text, [hex](char c) { return hex ? isHexDigit(c) : isDigit(c); }))
-    return std::nullopt;
-  Integer result;
-  const size_t start = text.find_first_not_of('0');
-  if (start == std::string_view::npos)
-    return result;
-  text = text.substr(start, kMostDigits);
+void appendInteger(std::string_view text, const Type &type, const Place &place, SecretBits &bits) {
+  const bool hasMinus = text.starts_with('-');
+  text.remove_prefix(hasMinus || text.starts_with('+'));
+  const bool isHex = text.starts_with("0x") || text.starts_with("0X");
+  text.remove_prefix(isHex ? 2 : 0);
+  if (!consistsOf(
+          text, [&](char c) { return isDigit(c) || (isHex && isLetter(c) && toUpper(c) <= 'F'); }))
+    place.refuse("expected an integer, in decimal or after 0x, without a fraction or an exponent");
+  // A digit is worth over three bits, so a number that is cut here is still too wide.
+  text =
+      text.substr(std::min(text.find_first_not_of('0'), text.size() - 1), plan::kMaxScalarBits / 3);
   SecretVector<char> digits(text.size() + 1);
   text.copy(digits.data(), text.size());
-  BIGNUM *pattern = result.pattern_.get();
-  check(hex ? BN_hex2bn(&pattern, digits.data()) : BN_dec2bn(&pattern, digits.data()));
-  result.negative_ = minus;
-  check(BN_sub_word(pattern, minus));
-  return result;
+  const auto number = newNumber();
+  BIGNUM *pattern = number.get();
+  check((isHex ? BN_hex2bn : BN_dec2bn)(&pattern, digits.data()));
+  // The bits of -n are those of n - 1, inverted.
+  const bool isNegative = hasMinus && text != "0";
+  check(BN_sub_word(pattern, isNegative));
+  const size_t width = BN_num_bits(pattern) + (type.isSigned() && text != "0");
+  const char *name = type.isSigned() ? "Int" : "UInt";
+  if (isNegative && !type.isSigned())
+    place.refuse("the value is negative, but UInt<{}> is unsigned", type.bits);
+  if (width > type.bits)
+    place.refuse("the value needs {0}{1} bits{2}, but {3}<{4}> has {4}",
+                 width > plan::kMaxScalarBits ? "more than " : "",
+                 std::min<size_t>(width, plan::kMaxScalarBits),
+                 type.isSigned() ? " with its sign" : "", name, type.bits);
+  for (uint32_t i = 0; i < type.bits; ++i)
+    bits.push_back(BN_is_bit_set(pattern, static_cast<int>(i)) ^ isNegative);
 }
 
-Integer Integer::fromBits(std::span<const uint8_t> bits, bool isSigned) {
-  Integer result;
-  result.negative_ = isSigned && !bits.empty() && bits.back() != 0;
+std::string formatInteger(std::span<const uint8_t> bits, bool isSigned, bool inHexadecimal) {
+  const bool isNegative = isSigned && !bits.empty() && bits.back() != 0;
+  const auto number = newNumber();
   // From the top, so that the number is allocated once.
   for (size_t i = bits.size(); i-- > 0;)
-    if ((bits[i] != 0) != result.negative_)
-      check(BN_set_bit(result.pattern_.get(), static_cast<int>(i)));
-  return result;
-}
-
-size_t Integer::width(bool isSigned) const {
-  const size_t count = BN_num_bits(pattern_.get());
-  return count + (isSigned && (negative_ || count > 0));
-}
-
-void Integer::appendBits(size_t count, SecretBits &bits) const {
-  for (size_t i = 0; i < count; ++i)
-    bits.push_back(BN_is_bit_set(pattern_.get(), static_cast<int>(i)) ^ negative_);
-}
-
-std::string Integer::magnitude(char *(*print)(const BIGNUM *)) const {
-  const Number number(check(BN_dup(pattern_.get())), BN_clear_free);
-  check(BN_add_word(number.get(), negative_));
+    if ((bits[i] != 0) != isNegative)
+      check(BN_set_bit(number.get(), static_cast<int>(i)));
+  check(BN_add_word(number.get(), isNegative));
   const auto release = [](char *digits) { OPENSSL_free(digits); };
-  return std::unique_ptr<char, decltype(release)>(check(print(number.get()))).get();
-}
-
-std::string Integer::decimal() const { return (negative_ ? "-" : "") + magnitude(BN_bn2dec); }
-
-std::string Integer::hexadecimal(size_t digits) const {
-  std::string text = magnitude(BN_bn2hex);
-  text.erase(0, text.find_first_not_of('0'));
+  std::string text = std::unique_ptr<char, decltype(release)>(
+                         check((inHexadecimal ? BN_bn2hex : BN_bn2dec)(number.get())))
+                         .get();
   for (char &digit : text)
     digit |= 'a' - 'A'; // Decimal digits have this bit already.
-  return fmt::format("{}0x{:0>{}}", negative_ ? "-" : "", text, std::max<size_t>(digits, 1));
+  if (inHexadecimal)
+    text = fmt::format("0x{:0>{}}", text.substr(text.size() > 1 && text[0] == '0'),
+                       std::max<size_t>((bits.size() + 3) / 4, 1));
+  return isNegative ? '-' + text : text;
+}
+
+std::string_view wholeNumber(std::string_view text, const Place &place,
+                             SecretVector<char> &digits) {
+  std::string_view rest = text.substr(text.starts_with('-') || text.starts_with('+'));
+  const std::string_view whole = takeDigits(rest);
+  if (whole.empty())
+    place.refuse("expected an integer, in plain digits");
+  if (rest.empty() || toUpper(rest.front()) == 'X')
+    return text;
+  digits.assign(text.begin(), whole.end());
+  const char mark = rest.front();
+  rest.remove_prefix(mark == '.' || mark == ',');
+  std::string_view fraction = takeDigits(rest);
+  if (rest.empty() && fraction.size() == 3 && whole.size() <= 3)
+    place.refuse("the '{}' could mark thousands or decimals; save plain digits", mark);
+  if (rest.size() > 1 && toUpper(rest.front()) == 'E') {
+    size_t exponent = 0;
+    const auto [end, error] =
+        std::from_chars(rest.data() + 1 + (rest[1] == '+'), rest.end(), exponent);
+    if (error != std::errc() || end != rest.end())
+      place.refuse("the number has a fraction, or a wrong exponent; scale the values to integers");
+    // Digits that are not shown may have been rounded away. R hides only zeros, where that is
+    // shorter.
+    const bool isFromR =
+        rest.starts_with("e+") && text.end() - whole.end() < std::ptrdiff_t(exponent);
+    constexpr size_t kExactDigits = 15; // Of a double.
+    if (exponent >= kExactDigits || (exponent > fraction.size() && !isFromR))
+      place.refuse("the number has an exponent, and may have lost digits; save it in full");
+    for (size_t i = 0; i < exponent; ++i)
+      digits.push_back(i < fraction.size() ? fraction[i] : '0');
+    fraction.remove_prefix(std::min(exponent, fraction.size()));
+  } else if (!rest.empty()) {
+    place.refuse("expected an integer, in plain digits with no groups or unit");
+  }
+  if (fraction.find_first_not_of('0') != std::string_view::npos)
+    place.refuse("the number has a fraction; scale the values to integers");
+  return {digits.data(), digits.size()};
 }
 
 } // namespace wavegate::values

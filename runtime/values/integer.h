@@ -1,46 +1,22 @@
+// Exact integers, between text and bits. The bits are in two's complement, lowest first.
 #pragma once
 
-#include "runtime/support/secret.h"
-
-#include <openssl/types.h>
-
-#include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
+#include "runtime/values/letters.h"
+#include "runtime/values/place.h"
 
 namespace wavegate::values {
 
-/// An exact integer, on its way between text and bits.
-class Integer {
-public:
-  /// Reads a sign, if any, then decimal digits or "0x" and hexadecimal ones. Nothing for other
-  /// text. To bound the time, a number far wider than any scalar is cut to one that is still wider.
-  [[nodiscard]] static std::optional<Integer> parse(std::string_view text);
-  /// `bits` are lowest first, in two's complement if signed.
-  [[nodiscard]] static Integer fromBits(std::span<const uint8_t> bits, bool isSigned);
+/// Appends the `type.bits` bits of a sign, if any, and decimal digits or "0x" and hexadecimal ones.
+/// Fails for other text, and for a value that does not fit.
+void appendInteger(std::string_view text, const Type &type, const Place &place, SecretBits &bits);
 
-  [[nodiscard]] bool isNegative() const { return negative_; }
-  /// The fewest bits that hold it: none for zero. If not `isSigned`, it must not be negative.
-  [[nodiscard]] size_t width(bool isSigned) const;
-  /// Appends the lowest `count` bits of its two's complement.
-  void appendBits(size_t count, SecretBits &bits) const;
+/// In decimal, or as "-0x0f", with a digit for every four bits.
+[[nodiscard]] std::string formatInteger(std::span<const uint8_t> bits, bool isSigned,
+                                        bool inHexadecimal);
 
-  [[nodiscard]] std::string decimal() const;
-  /// Such as "-0x0f", with at least `digits` digits.
-  [[nodiscard]] std::string hexadecimal(size_t digits) const;
-
-private:
-  using Number = std::unique_ptr<BIGNUM, void (*)(BIGNUM *)>;
-
-  Integer();
-  [[nodiscard]] std::string magnitude(char *(*print)(const BIGNUM *)) const;
-
-  bool negative_ = false;
-  /// The value, or its complement if negative, so that these bits are the two's complement's,
-  /// or their inverse.
-  Number pattern_;
-};
+/// A number as tables show it, less any decimals and exponent. `digits` is room for the result.
+/// Fails unless it is certain which integer is meant.
+[[nodiscard]] std::string_view wholeNumber(std::string_view text, const Place &place,
+                                           SecretVector<char> &digits);
 
 } // namespace wavegate::values

@@ -10,18 +10,16 @@
 namespace wavegate::values {
 namespace {
 
-bool isNumberPart(char c) {
-  return isDigit(c) || c == '-' || c == '+' || c == '.' || c == 'e' || c == 'E';
-}
-
 /// The string, with its quotes, or the number that starts at `at`; or else nothing.
 std::string_view literalAt(std::string_view text, size_t at) {
   if (text[at] == '"')
     return text.substr(at, endOfJsonString(text, at) - at);
   if (!isDigit(text[at]) && text[at] != '-')
     return {};
-  return {text.begin() + at,
-          std::find_if_not(text.begin() + at, text.end(), [](char c) { return isNumberPart(c); })};
+  const auto inNumber = [](char c) {
+    return isDigit(c) || c == '-' || c == '+' || c == '.' || toUpper(c) == 'E';
+  };
+  return {text.begin() + at, std::find_if_not(text.begin() + at, text.end(), inNumber)};
 }
 
 bool isPlainInteger(std::string_view literal) {
@@ -33,7 +31,7 @@ bool isPlainInteger(std::string_view literal) {
 bool hasEscapes(std::string_view literal) { return literal.find('\\') != std::string_view::npos; }
 
 /// The text's shape, with every byte in its place. The parser gets only this, since it neither
-/// wipes its copies nor takes integers of any width. It still has to see escapes, to decode them.
+/// wipes its copies nor takes integers of any width. It still has to see escapes, to check them.
 SecretVector<char> shapeOf(std::string_view text) {
   SecretVector<char> shape(text.begin(), text.end());
   for (size_t at = 0; at < text.size();) {
@@ -61,146 +59,91 @@ std::string_view throughFirstScalar(std::string_view text, size_t start) {
   return text.substr(0, std::min(text.find_first_not_of(" \t\r\n", end), text.size()) + 1);
 }
 
-/// The parser's reason, less its own position and its quotation of the input.
-std::string_view reasonOf(const nlohmann::json::exception &error) {
+/// A common slip, or else the parser's reason, less its position and its quotation of the input.
+std::string_view reasonOf(const nlohmann::json::exception &error, std::string_view text,
+                          size_t offset) {
   constexpr int kNumberOverflow = 406;
+  const std::string_view next = text.substr(offset, 1);
   if (error.id == kNumberOverflow)
     return "write an integer in full, without an exponent";
+  if (holdsAny(next, "/#'"))
+    return next == "'" ? "strings take double quotes" : "JSON has no comments";
+  if (holdsAny(next, "]}") && trim(text.substr(0, offset)).ends_with(','))
+    return "remove the comma after the last item";
   std::string_view message = error.what();
   message = message.substr(0, message.find("; last read"));
   const size_t dash = message.find(" - ");
   return dash == std::string_view::npos ? "syntax error" : message.substr(dash + 3);
 }
 
-/// Names the common slips, for which the parser's reason says little. It stopped at `offset`.
-const char *hintAt(std::string_view text, size_t offset) {
-  const std::string_view rest = text.substr(offset);
-  if (rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#'))
-    return "JSON has no comments";
-  if (rest.starts_with("```"))
-    return "remove the Markdown fence";
-  if (rest.starts_with('\''))
-    return "strings take double quotes";
-  if ((rest.starts_with(']') || rest.starts_with('}')) &&
-      trim(text.substr(0, offset)).ends_with(','))
-    return "remove the comma after the last item";
-  return nullptr;
-}
-
-class TreeBuilder final : public nlohmann::json::json_sax_t {
-public:
-  TreeBuilder(std::string_view text, const std::string &name, size_t firstLine)
-      : text_(text), name_(name), firstLine_(firstLine) {}
-
-  JsonTree build() && {
-    const SecretVector<char> shape = shapeOf(text_);
-    if (!nlohmann::json::sax_parse(shape.data(), shape.data() + shape.size(), this))
-      return {.problem = std::move(tree_.problem)};
-    return std::move(tree_);
-  }
-
-  bool null() override { return addValue(JsonKind::Null); }
-  bool boolean(bool value) override { return addValue(value ? JsonKind::True : JsonKind::False); }
-  bool number_integer(int64_t /*masked*/) override { return addNumber(); }
-  bool number_unsigned(uint64_t /*masked*/) override { return addNumber(); }
-  bool number_float(double /*rounded*/, const std::string & /*written*/) override {
-    return addNumber();
-  }
-  bool string(std::string &value) override { return addValue(JsonKind::String, nextString(value)); }
-  bool binary(binary_t & /*value*/) override { return false; } // Never in JSON text.
-  bool key(std::string &value) override { return addNode(JsonKind::String, nextString(value)); }
-  bool start_object(size_t /*size*/) override { return open(JsonKind::Object); }
-  bool start_array(size_t /*size*/) override { return open(JsonKind::List); }
-  bool end_object() override { return close(); }
-  bool end_array() override { return close(); }
-
+/// Notes where the parser stopped, and why.
+struct Checker : nlohmann::detail::json_sax_acceptor<nlohmann::json> {
+  // NOLINTNEXTLINE(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
   bool parse_error(size_t bytesRead, const std::string & /*token*/,
-                   const nlohmann::json::exception &error) override {
-    const size_t offset = std::clamp<size_t>(bytesRead, 1, text_.size() + 1) - 1;
-    const Position position = positionOf(text_, offset);
-    const char *hint = hintAt(text_, offset);
-    tree_.problem =
-        fmt::format("{}:{}:{}: not valid JSON: {}", name_, firstLine_ - 1 + position.line,
-                    position.column, hint != nullptr ? hint : reasonOf(error));
+                   const nlohmann::json::exception &error) {
+    offset = std::clamp<size_t>(bytesRead, 1, text.size() + 1) - 1;
+    reason = reasonOf(error, text, offset);
     return false;
   }
 
-private:
-  /// The original of the literal that the parser has just read.
-  std::string_view nextLiteral() {
-    std::string_view literal;
-    for (; literal.empty() && cursor_ < text_.size();
-         cursor_ += std::max<size_t>(literal.size(), 1))
-      literal = literalAt(text_, cursor_);
-    return literal;
-  }
-
-  std::string_view nextString(std::string_view decoded) {
-    const std::string_view literal = nextLiteral();
-    return hasEscapes(literal) ? decoded : literal.substr(1, literal.size() - 2);
-  }
-
-  bool addNumber() { return addValue(JsonKind::Number, nextLiteral()); }
-
-  bool addNode(JsonKind kind, std::string_view text) {
-    tree_.nodes.push_back(
-        {kind, static_cast<uint32_t>(text.size()), static_cast<uint32_t>(tree_.characters.size())});
-    tree_.characters.insert(tree_.characters.end(), text.begin(), text.end());
-    return true;
-  }
-
-  bool addValue(JsonKind kind, std::string_view text = {}) {
-    if (!open_.empty())
-      ++tree_.nodes[open_.back()].size;
-    return addNode(kind, text);
-  }
-
-  bool open(JsonKind kind) {
-    addValue(kind);
-    open_.push_back(tree_.nodes.size() - 1);
-    return true;
-  }
-
-  bool close() {
-    tree_.nodes[open_.back()].at = tree_.nodes.size();
-    open_.pop_back();
-    return true;
-  }
-
-  std::string_view text_;
-  const std::string &name_;
-  size_t firstLine_;
-  size_t cursor_ = 0; // Past the latest literal.
-  std::vector<size_t> open_;
-  JsonTree tree_;
+  std::string_view text;
+  size_t offset = 0;
+  std::string reason;
 };
+
+/// `text` must be valid.
+JsonTree treeOf(std::string_view text) {
+  JsonTree tree;
+  std::vector<size_t> open;
+  for (size_t at = 0; at < text.size(); ++at) {
+    std::string_view literal = literalAt(text, at);
+    // The first byte of each kind, in their order. In valid text, no other token has one of them.
+    const size_t kind =
+        literal.empty() || literal[0] == '"' ? std::string_view("nft0\"[{").find(text[at]) : 3;
+    if (text[at] == ']' || text[at] == '}') {
+      tree.nodes[open.back()].at = tree.nodes.size();
+      open.pop_back();
+    }
+    if (kind == std::string_view::npos)
+      continue;
+    at += std::max<size_t>(literal.size(), 1) - 1;
+    const std::string decoded =
+        hasEscapes(literal) ? nlohmann::json::parse(literal).get<std::string>() : "";
+    if (literal.starts_with('"'))
+      literal = hasEscapes(literal) ? decoded : literal.substr(1, literal.size() - 2);
+    if (!open.empty())
+      ++tree.nodes[open.back()].size;
+    tree.nodes.push_back(
+        {JsonKind(kind), uint32_t(literal.size()), uint32_t(tree.characters.size())});
+    tree.characters.insert(tree.characters.end(), literal.begin(), literal.end());
+    if (JsonKind(kind) >= JsonKind::List)
+      open.push_back(tree.nodes.size() - 1);
+  }
+  return tree;
+}
 
 } // namespace
 
-const char *describe(JsonKind kind) {
-  constexpr const char *kNames[] = {"null",     "a Boolean", "a Boolean", "a number",
-                                    "a string", "a list",    "an object"};
-  return kNames[static_cast<size_t>(kind)];
+std::optional<std::string> excessOfJson(std::string_view text) {
+  if (text.size() > kMaxJsonBytes)
+    return fmt::format("it is larger than the limit of {} MiB for JSON", kMaxJsonBytes >> 20);
+  return excessOf(text, {kMaxJsonValues, kMaxJsonDepth});
 }
 
 JsonTree JsonTree::parse(std::string_view text, const std::string &name, size_t firstLine) {
   if (trim(text).empty())
     return {.problem = fmt::format("{} is empty", name)};
-  if (text.size() > kMaxJsonBytes)
-    return {.problem = fmt::format("{} is larger than the limit of {} MiB for JSON", name,
-                                   kMaxJsonBytes >> 20)};
   const size_t start = trim(text).data() - text.data();
-  if (text[start] != '[' && text[start] != '{')
-    return TreeBuilder(throughFirstScalar(text, start), name, firstLine).build();
-  if (const auto excess = excessOf(text, {kMaxJsonValues, kMaxJsonDepth}))
+  const bool nests = text[start] == '[' || text[start] == '{';
+  if (const auto excess = nests || text.size() > kMaxJsonBytes ? excessOfJson(text) : std::nullopt)
     return {.problem = fmt::format("{}: {}", name, *excess)};
-  return TreeBuilder(text, name, firstLine).build();
-}
-
-JsonValue JsonTree::become(JsonKind kind, std::string_view text) {
-  nodes = {{kind, static_cast<uint32_t>(text.size()), 0}};
-  characters.assign(text.begin(), text.end());
-  return JsonValue(*this);
+  Checker checker{{}, nests ? text : throughFirstScalar(text, start)};
+  if (const auto shape = shapeOf(checker.text);
+      nlohmann::json::sax_parse(shape.data(), shape.data() + shape.size(), &checker))
+    return treeOf(checker.text);
+  const auto [line, column] = positionOf(text, checker.offset);
+  return {.problem = fmt::format("{}:{}:{}: not valid JSON: {}", name, firstLine - 1 + line, column,
+                                 checker.reason)};
 }
 
 } // namespace wavegate::values

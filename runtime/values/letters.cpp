@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 #include <openssl/asn1.h>
 
+#include <numeric>
+
 namespace wavegate::values {
 namespace {
 
@@ -25,24 +27,31 @@ Character firstCharacter(std::string_view text) {
 
 } // namespace
 
-LetterCodes::LetterCodes(const plan::Type &type) : alphabet_(type.letters) {
-  for (size_t byte = 0; byte < codes_.size(); ++byte) {
-    const size_t code = type.kind == plan::Type::Kind::Char
-                            ? byte
-                            : alphabet_.find(toUpper(static_cast<char>(byte)));
-    if (code != std::string_view::npos)
-      codes_[byte] = code;
+Letters::Letters(const Type &type, bool areKept, bool isSequence)
+    : alphabet_(type.letters), areKept_(areKept) {
+  const bool isChar = type.kind == Kind::Char;
+  table_.fill(-1);
+  if (isChar && !isSequence)
+    std::iota(table_.begin(), table_.end(), 0);
+  const std::string_view known = isChar && isSequence ? "ABCDEFGHIJKLMNOPQRSTUVWXYZ*" : alphabet_;
+  for (size_t i = 0; i < known.size(); ++i)
+    if (const uint8_t letter = known[i]; !isSequence || letter != ' ')
+      table_[letter] = table_[isLetter(letter) ? letter | ('a' - 'A') : letter] =
+          isChar ? letter : i;
+}
+
+std::string_view Letters::append(std::string_view text) {
+  const auto code = [&](uint8_t letter) { return table_[letter]; };
+  const auto end = std::ranges::find_if(text, [&](char letter) { return code(letter) < 0; });
+  count += end - text.begin();
+  if (areKept_) {
+    codes.resize(count);
+    std::transform(text.begin(), end, codes.end() - (end - text.begin()), code);
   }
+  return {end, text.end()};
 }
 
-size_t LetterCodes::append(std::string_view text, Letters &letters) const {
-  size_t count = 0;
-  for (; count < text.size() && find(text[count]); ++count)
-    letters.add(*find(text[count]));
-  return count;
-}
-
-std::string LetterCodes::refusal(std::string_view text) const {
+std::string Letters::refusal(std::string_view text) const {
   return fmt::format("{} is not in the alphabet {}; correct the input, or give the program an "
                      "alphabet that has it",
                      describeLetter(text), alphabet_);
@@ -72,6 +81,14 @@ std::string quoteName(std::string_view name) {
     name.remove_prefix(std::max<size_t>(length, 1));
   }
   return fmt::format("\"{}{}\"", shown, name.empty() ? "" : "...");
+}
+
+std::string listNames(std::span<const std::string> names) {
+  constexpr size_t kMostShown = 12;
+  std::string text;
+  for (const std::string &name : names.first(std::min(names.size(), kMostShown)))
+    text += fmt::format("{}\"{}\"", text.empty() ? "" : ", ", name);
+  return names.size() > kMostShown ? text + ", ..." : text;
 }
 
 } // namespace wavegate::values

@@ -4,52 +4,45 @@
 #include "runtime/support/secret.h"
 
 #include <array>
-#include <optional>
+#include <span>
 #include <string>
-#include <string_view>
 
 namespace wavegate::values {
 
-[[nodiscard]] inline bool isText(const plan::Type &type) {
-  using Kind = plan::Type::Kind;
+using plan::Type;
+using Kind = Type::Kind;
+
+inline bool isText(const Type &type) {
   return type.kind == Kind::Array &&
-         (type.parts.front().kind == Kind::Char || type.parts.front().kind == Kind::Alphabet);
+         (type.parts[0].kind == Kind::Char || type.parts[0].kind == Kind::Alphabet);
+}
+inline bool fitsCell(const Type &type) { return type.isScalar() || isText(type); }
+inline bool takesDigits(const Type &type) {
+  return type.kind == Kind::Int || type.kind == Kind::UInt || type.kind == Kind::Boolean;
 }
 
-/// Text as one code for each letter.
-using Codes = SecretVector<uint8_t>;
-
-/// Counts the letters of a text, and keeps their codes if they are wanted.
-struct Letters {
-  bool areKept = true;
-  int64_t count = 0;
-  Codes codes;
-
-  void expect(size_t most) { codes.reserve(areKept ? most : 0); }
-  void add(uint8_t code) {
-    ++count;
-    if (areKept)
-      codes.push_back(code);
-  }
-};
-
-/// The codes of a Char, which are its bytes, or of an alphabet, in either case.
-class LetterCodes {
+/// Gathers a text: bytes for Char, or the codes of an alphabet's letters, in either case.
+class Letters {
 public:
-  /// `type` must outlive this.
-  explicit LetterCodes(const plan::Type &type);
+  /// `type` is that of one letter, and must outlive this. Unless `areKept`, they are only counted.
+  /// A sequence has no spaces, and its Char has only '*' and letters, which it puts in upper case.
+  Letters(const Type &type, bool areKept, bool isSequence = false);
 
-  [[nodiscard]] std::optional<uint8_t> find(char letter) const {
-    return codes_[static_cast<uint8_t>(letter)];
-  }
-  /// Appends codes up to the first letter that has none, and gives the number appended.
-  size_t append(std::string_view text, Letters &letters) const;
+  /// Negative if the type lacks the letter.
+  [[nodiscard]] int codeOf(uint8_t letter) const { return table_[letter]; }
+  void expect(size_t most) { codes.reserve(areKept_ ? most : 0); }
+  /// Takes letters up to the first that the type lacks, and returns the rest.
+  std::string_view append(std::string_view text);
   /// Says that the letter at the start of `text` is outside the alphabet, and what to do.
   [[nodiscard]] std::string refusal(std::string_view text) const;
 
+  int64_t count = 0;
+  SecretVector<uint8_t> codes;
+
 private:
   std::string_view alphabet_;
-  std::array<std::optional<uint8_t>, 256> codes_;
+  bool areKept_;
+  std::array<int16_t, 256> table_;
 };
 
 /// The bytes taken by the printable UTF-8 character that starts `text`, or 0 if none does.
@@ -60,5 +53,8 @@ private:
 
 /// A name in quotes, shortened and safe to print.
 [[nodiscard]] std::string quoteName(std::string_view name);
+
+/// The first few of `names`, for a message.
+[[nodiscard]] std::string listNames(std::span<const std::string> names);
 
 } // namespace wavegate::values

@@ -17,6 +17,10 @@ bool consistsOf(std::string_view text, Test belongs) {
   return !text.empty() && std::ranges::all_of(text, belongs);
 }
 
+inline bool holdsAny(std::string_view text, std::string_view bytes) {
+  return std::ranges::any_of(bytes, [&](char c) { return text.find(c) != std::string_view::npos; });
+}
+
 inline std::string_view trim(std::string_view text) {
   while (!text.empty() && isSpace(text.front()))
     text.remove_prefix(1);
@@ -35,16 +39,25 @@ public:
 
   [[nodiscard]] bool done() const { return rest_.empty(); }
   /// The current line, less the spaces around it. Empty when done.
-  [[nodiscard]] std::string_view line() const { return trim(rest_.substr(0, length_)); }
+  [[nodiscard]] std::string_view line() const { return trim(untrimmed()); }
+  [[nodiscard]] std::string_view untrimmed() const { return rest_.substr(0, length_); }
   [[nodiscard]] size_t number() const { return number_; }
   /// The text from the start of the current line.
   [[nodiscard]] std::string_view rest() const { return rest_; }
 
-  void advance() {
+  Lines &advance() {
     rest_.remove_prefix(length_);
     rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : !rest_.empty());
     ++number_;
     findEnd();
+    return *this;
+  }
+
+  /// Moves past blank lines, and those that start with one of `marks`.
+  Lines &skip(std::string_view marks = {}) {
+    while (!done() && (line().empty() || holdsAny(line().substr(0, 1), marks)))
+      advance();
+    return *this;
   }
 
 private:

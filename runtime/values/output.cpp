@@ -1,16 +1,16 @@
 #include "runtime/values/output.h"
 
 #include "runtime/values/integer.h"
-#include "runtime/values/letters.h"
-#include "runtime/values/lines.h"
+#include "runtime/values/readers.h"
+
+#include <nlohmann/json.hpp>
 
 #include <cassert>
+#include <utility>
 
 namespace wavegate::values {
 namespace {
 
-using plan::Type;
-using Kind = Type::Kind;
 using Bits = std::span<const uint8_t>;
 
 /// The unsigned value of `bits`, if it is below `limit`.
@@ -52,61 +52,34 @@ public:
 
   void value(const Type &type) {
     if (type.isScalar())
-      scalar(type, take(type.bits));
-    else if (type.kind == Kind::Array)
-      array(type);
-    else if (type.isTuple)
-      sequence('[', type.parts.size(), ']', [&](size_t i) { value(type.parts[i]); });
-    else
-      sequence('{', type.parts.size(), '}',
-               [&](size_t i) { member(type.names[i], type.parts[i]); });
-  }
-
-  void member(std::string_view name, const Type &type) {
-    string(name);
-    json_ += ':';
-    value(type);
-  }
-
-  template <typename WriteItem>
-  void sequence(char open, size_t count, char close, WriteItem writeItem) {
-    json_ += open;
-    for (size_t i = 0; i < count; ++i) {
-      if (i > 0)
-        json_ += ',';
-      writeItem(i);
+      return scalar(type, take(type.bits));
+    const bool isArray = type.kind == Kind::Array;
+    const size_t count = isArray ? type.lengthAt(sizes_) : type.parts.size();
+    if (const auto text = isText(type) ? spell(type.parts[0], count, rest_) : std::nullopt) {
+      take(type.bitCount(sizes_));
+      return string(*text);
     }
-    json_ += close;
+    const bool hasKeys = !isArray && !type.isTuple;
+    json += hasKeys ? '{' : '[';
+    for (size_t i = 0; i < count; ++i) {
+      json += i > 0 ? "," : "";
+      if (hasKeys) {
+        string(type.names[i]);
+        json += ':';
+      }
+      value(type.parts[isArray ? 0 : i]);
+    }
+    json += hasKeys ? '}' : ']';
   }
 
-  std::string finish() && {
-    assert(rest_.empty());
-    return std::move(json_);
-  }
+  std::string json;
 
 private:
-  Bits take(size_t count) {
-    assert(count <= rest_.size());
-    const Bits bits = rest_.first(count);
-    rest_ = rest_.subspan(count);
-    return bits;
-  }
-
-  void array(const Type &type) {
-    const Type &element = type.parts.front();
-    const size_t length = type.lengthAt(sizes_);
-    const Bits start = rest_;
-    if (isText(type)) {
-      if (const auto text = spell(element, length, take(type.bitCount(sizes_))))
-        return string(*text);
-      rest_ = start;
-    }
-    sequence('[', length, ']', [&](size_t) { value(element); });
-  }
+  Bits take(size_t count) { return std::exchange(rest_, rest_.subspan(count)).first(count); }
 
   void scalar(const Type &type, Bits bits) {
     if (type.kind == Kind::Boolean) {
-      json_ += bits.front() != 0 ? "true" : "false";
+      json += bits.front() != 0 ? "true" : "false";
       return;
     }
     if (type.kind == Kind::Enum)
@@ -115,31 +88,16 @@ private:
     if (type.kind == Kind::Char || type.kind == Kind::Alphabet)
       if (const std::optional<std::string> letter = spell(type, 1, bits))
         return string(*letter);
-    const Integer integer = Integer::fromBits(bits, type.isSigned());
     if (type.isHexadecimal && (type.kind == Kind::Int || type.kind == Kind::UInt))
-      string(integer.hexadecimal((bits.size() + 3) / 4));
-    else
-      json_ += integer.decimal();
+      return string(formatInteger(bits, type.isSigned(), true));
+    json += formatInteger(bits, type.isSigned(), false);
   }
 
   /// `text` must be printable.
-  void string(std::string_view text) {
-    constexpr std::string_view kEscaped = "\"\\\n\r\t";
-    constexpr std::string_view kEscapes = "\"\\nrt";
-    json_ += '"';
-    for (const char c : text) {
-      const size_t escape = kEscaped.find(c);
-      if (escape == std::string_view::npos)
-        json_ += c;
-      else
-        json_ += {'\\', kEscapes[escape]};
-    }
-    json_ += '"';
-  }
+  void string(std::string_view text) { json += nlohmann::json(text).dump(); }
 
   Bits rest_;
   std::span<const int64_t> sizes_;
-  std::string json_;
 };
 
 } // namespace
@@ -148,13 +106,11 @@ std::string formatJson(const SecretBits &bits, std::span<const plan::Field> fiel
                        std::span<const int64_t> sizes) {
   if (fields.empty())
     return "null";
+  const Type type = wholeOf(fields).type;
+  assert(type.bitCount(sizes) == std::ssize(bits));
   Writer writer(bits, sizes);
-  if (fields.size() == 1)
-    writer.value(fields.front().type);
-  else
-    writer.sequence('{', fields.size(), '}',
-                    [&](size_t i) { writer.member(fields[i].name, fields[i].type); });
-  return std::move(writer).finish();
+  writer.value(type);
+  return std::move(writer.json);
 }
 
 } // namespace wavegate::values

@@ -4,6 +4,8 @@
 
 namespace wavegate::values {
 
+enum class Format;
+
 /// One party's inputs to many runs of a program. Failures are those of input.h.
 class RecordList {
 public:
@@ -16,19 +18,19 @@ public:
   [[nodiscard]] Document operator[](size_t index) const;
   /// The first word of a record's header, as the file has it; nothing if none has a header.
   [[nodiscard]] std::optional<std::string_view> nameOf(size_t index) const;
-  /// Changes with any record or name. It allows guesses at them, so it must not go to the peer.
+  /// Changes with any record, name or option. It allows guesses, so it must not go to the peer.
   [[nodiscard]] std::string digest() const;
 
 private:
   struct Entry {
     uint32_t document;
     uint32_t line; ///< Zero for the whole document.
+    Format format; ///< Of a part.
     std::string_view text;
     std::optional<std::string_view> name;
   };
 
-  void add(size_t line, std::string_view text, std::optional<std::string_view> name = {});
-  void appendLines(const Source &source, std::span<const plan::Field> fields);
+  void add(Entry entry);
 
   std::vector<Document> documents_;
   std::vector<Entry> entries_;

@@ -1,25 +1,104 @@
 #include "runtime/values/source.h"
 
-#include "runtime/support/error.h"
 #include "runtime/support/files.h"
 #include "runtime/values/input_limits.h"
-#include "runtime/values/unpack.h"
+#include "runtime/values/readers.h"
 
 namespace wavegate::values {
+namespace {
+
+std::optional<Format> formatNamed(const std::optional<std::string> &name) {
+  static const std::string kNames[] = {"json",  "jsonl", "fasta", "fastq", "text",
+                                       "lines", "csv",   "tsv",   "spaces"};
+  if (!name)
+    return std::nullopt;
+  const auto found = std::ranges::find(kNames, *name);
+  if (found == std::end(kNames))
+    fail(Fault::Usage, "{} is no input format; they are {}", quoteName(*name), listNames(kNames));
+  return static_cast<Format>(found - kNames);
+}
+
+/// A quote opens JSON only where it cannot open a cell. JSON below a comment counts too, so that
+/// it is refused and not taken for text.
+bool opensJson(std::string_view text, Lines first, const Type &type) {
+  const auto opens = [&](std::string_view line) {
+    return holdsAny(line.substr(0, 1), isText(type) ? "[{\"" : "[{");
+  };
+  return opens(text) ||
+         (opens(first.skip("#/").line()) && holdsAny(text.substr(text.size() - 1), "]}\""));
+}
+
+/// A '+' line tells FASTQ from other text with an '@', and so do letters where a sequence is due.
+bool isFastq(Lines lines, bool takesSequence) {
+  if (!lines.line().starts_with('@'))
+    return false;
+  if (consistsOf(lines.advance().skip().line(), isLetter) && takesSequence)
+    return true;
+  while (!lines.done() && !lines.line().starts_with('+'))
+    lines.advance();
+  return !lines.done();
+}
+
+Format formatByContent(const Source &source, const Type &type) {
+  constexpr size_t kLongestPreamble = 1 << 20;
+  const Lines first = Lines(source.text().substr(0, kLongestPreamble)).skip();
+  if (first.line().starts_with("```"))
+    source.at(first.number()).refuse("remove the Markdown fence, or give --input-format text");
+  if (opensJson(trim(source.text()), first, type) || type.isScalar()) {
+    if (source.json.problem.empty())
+      return Format::Json;
+    if (JsonTree::parse(source.lines().skip().line(), source.name).problem.empty())
+      return Format::JsonLines;
+    const auto inWord = [](char c) {
+      return isLetter(c) || isDigit(c) || holdsAny({&c, 1}, "_+-");
+    };
+    return consistsOf(trim(source.text()), inWord) ? Format::Text : Format::Json;
+  }
+  const bool takesText = isText(type) || (type.kind == Kind::Array && isText(type.parts[0]));
+  if (takesText)
+    refuseOtherFormats(source.text(), source.at(0));
+  const Lines uncommented = Lines(first).skip(kCommentMarks);
+  if (uncommented.line().starts_with('>'))
+    return Format::Fasta;
+  if (takesText && isFastq(uncommented, isText(type)))
+    return Format::Fastq;
+  if (isText(type))
+    return Format::Text;
+  return suitsTable(type) && !first.done() ? Format::Table : Format::Json;
+}
+
+} // namespace
 
 Source::Source(SecretText bytes, std::string documentName, InputOptions documentOptions)
     : name(std::move(documentName)), options(std::move(documentOptions)),
-      unpacked(unpack(std::move(bytes), name)), json(JsonTree::parse(text(), name)) {}
+      format(formatNamed(options.format)), unpacked(unpack(std::move(bytes), at(0))),
+      json(JsonTree::parse(text(), name)) {}
 
-Source::Source(const Source &whole, std::string_view part, size_t line)
+Source::Source(const Source &whole, std::string_view part, size_t line, Format partFormat)
     : name(whole.name), place(fmt::format("{}:{}", name, line)), firstLine(line),
-      options{.pad = whole.options.pad}, unpacked(part), json(JsonTree::parse(text(), name, line)) {
+      options{.pad = whole.options.pad}, format(partFormat), unpacked(part),
+      json(JsonTree::parse(text(), name, line)) {}
+
+Error Source::withOwnOptions(const Error &error) const {
+  const std::string prefix = options.recordOption.substr(0, options.recordOption.rfind("record"));
+  std::string message = error.what();
+  for (const std::string option : {" --record", " --header", " --no-header", " --input-format"})
+    for (size_t at = name.size(); (at = message.find(option, at)) != std::string::npos; ++at)
+      message.replace(at + 1, 2, prefix);
+  return {error.fault(), message};
 }
 
-void refuseRecordOption(const Source &source) {
-  if (source.options.record)
-    fail(Fault::Input, "{}: --record applies only to a sequence in a FASTA or FASTQ file",
-         source.name);
+Format Source::formatFor(const Type &type) const {
+  const Format found = format ? *format : formatByContent(*this, type);
+  if (found == Format::Fasta || found == Format::Fastq)
+    return found;
+  if (const size_t zero = text().find('\0'); zero != std::string_view::npos)
+    at(firstLine - 1 + positionOf(text(), zero).line)
+        .refuse("a zero byte, so this is no text; save the file as UTF-8, or give raw bytes as a "
+                "JSON list");
+  if (options.record)
+    at(0).refuse("--record applies only to a sequence in a FASTA or FASTQ file");
+  return found;
 }
 
 std::optional<char> Document::pad() const { return source_ ? source_->options.pad : std::nullopt; }

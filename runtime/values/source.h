@@ -2,26 +2,40 @@
 
 #include "runtime/values/input.h"
 #include "runtime/values/json.h"
+#include "runtime/values/lines.h"
+#include "runtime/values/place.h"
 
 namespace wavegate::values {
+
+/// Table is one whose separator is still to be found. Digests hold these numbers.
+enum class Format { Json, JsonLines, Fasta, Fastq, Text, Lines, Csv, Tsv, Spaces, Table };
+
+/// What starts a comment in FASTA.
+constexpr std::string_view kCommentMarks = ";#";
 
 /// What a Document holds.
 struct Source {
   Source(SecretText bytes, std::string documentName, InputOptions documentOptions);
   /// One record of `whole`: `part` of its text, from this line on.
-  Source(const Source &whole, std::string_view part, size_t line);
+  Source(const Source &whole, std::string_view part, size_t line, Format partFormat);
 
   [[nodiscard]] std::string_view text() const { return unpacked.expose(); }
+  [[nodiscard]] Lines lines() const { return Lines(text(), firstLine); }
+  [[nodiscard]] Place at(size_t line, size_t column = 0) const { return {name, line, column}; }
+  /// `error` with the options that it advises as they are for this file alone: "--alice-header".
+  [[nodiscard]] Error withOwnOptions(const Error &error) const;
+
+  /// The format that was named, or else the one that the text opens as, where `type` is expected.
+  /// Fails for a file that cannot be read at all, or that has no records to pick from.
+  [[nodiscard]] Format formatFor(const plan::Type &type) const;
 
   std::string name;
   std::string place = name; ///< For a message about the whole value: a record adds its line.
   size_t firstLine = 1;
   InputOptions options;
+  std::optional<Format> format; ///< If it was named.
   SecretText unpacked;
   JsonTree json; ///< Of the text.
 };
-
-/// Fails if the options ask for a record; for a source that is neither FASTA nor FASTQ.
-void refuseRecordOption(const Source &source);
 
 } // namespace wavegate::values

@@ -1,297 +1,233 @@
-#include "runtime/values/table.h"
-
 #include "runtime/values/input_limits.h"
-#include "runtime/values/lines.h"
-#include "runtime/values/scalar.h"
-#include "runtime/values/table_cells.h"
-
-#include <numeric>
+#include "runtime/values/integer.h"
+#include "runtime/values/readers.h"
+#include "runtime/values/rows.h"
 
 namespace wavegate::values {
 namespace {
 
-/// A header is sought under this many rows of titles.
-constexpr size_t kMaxTitleRows = 20;
+constexpr std::string_view kSpaces = " \t";
 
-bool isListOfScalars(const plan::Type &type) {
-  return type.kind == plan::Type::Kind::Array && type.parts.front().isScalar() && !isText(type);
+/// Whether the type is a list or a struct whose parts are cells.
+bool isRowType(const Type &type) {
+  return !fitsCell(type) && !type.isTuple && !type.parts.empty() &&
+         std::ranges::all_of(type.parts, fitsCell);
 }
 
-bool isFlatStruct(const plan::Type &type) {
-  return type.kind == plan::Type::Kind::Struct && !type.isTuple && !type.parts.empty() &&
-         std::ranges::all_of(
-             type.parts, [](const plan::Type &part) { return part.isScalar() || isText(part); });
+/// A spreadsheet's errors, such as #N/A and ####, and labels such as #1 are not comments.
+bool isTableComment(std::string_view line) {
+  return line == "#" || line.starts_with("# ") ||
+         (line.starts_with("##") && line.find_first_not_of('#') != std::string_view::npos);
 }
 
-bool takesDigits(const plan::Type &type) {
-  using enum plan::Type::Kind;
-  return type.kind == Int || type.kind == UInt || type.kind == Boolean;
+bool marksTotal(std::string_view text) {
+  return !text.empty() && isLetter(text[0]) &&
+         isAnyName(trim(text.substr(0, text.find_first_of(":(="))),
+                   {"total", "totals", "grand total", "subtotal", "sum", "average", "mean"});
 }
 
-bool holdsOnlyTitles(const Row &row) {
-  return std::ranges::all_of(row.cells,
-                             [](const Cell &cell) { return cell.text.empty() || isTitle(cell); }) &&
-         !row.cells.back().text.empty();
+bool isThousands(const Cell &cell) {
+  return !cell.isQuoted && cell.text.size() == 3 && consistsOf(cell.text, isDigit);
 }
 
-bool hasMember(const plan::Type &type, std::string_view name) {
-  return type.kind == plan::Type::Kind::Enum &&
-         std::ranges::any_of(type.names,
-                             [&](std::string_view member) { return isSameName(member, name); });
-}
-
-/// Whether a row has a number, a missing value or a member of one of the record's enums.
-bool holdsAValue(const Row &row, const plan::Type &record) {
-  return !holdsOnlyTitles(row) || std::ranges::any_of(row.cells, [&](const Cell &cell) {
-    return std::ranges::any_of(record.parts,
-                               [&](const plan::Type &part) { return hasMember(part, cell.text); });
-  });
-}
-
-/// As pandas writes for columns without names: an empty corner, and then 0, 1, 2 and so on.
-bool numbersTheColumns(const Row &row) {
-  for (size_t i = 1; i < row.cells.size(); ++i)
-    if (row.cells[i].text != std::to_string(i - 1))
-      return false;
-  return row.cells.size() > 1 && row.cells[0].text.empty();
-}
-
-class TableWalker {
+class TableReader {
 public:
-  TableWalker(const Source &source, const plan::Field &field, Visitor &visitor)
-      : field_(field), visitor_(visitor), top_(source.name), cells_(top_, visitor), data_(source) {}
+  TableReader(const Source &source, const plan::Field &field, Sink &sink)
+      : source_(source), field_(field), sink_(sink),
+        unit_(isRowType(field.type) ? field.type : field.type.parts[0]), rows_(open()),
+        header_(takeHeader(source, rows_, comment_, unit_, field)) {}
 
-  void walkList() {
-    const plan::Type &element = field_.type.parts.front();
-    skipTitles(element);
-    const int64_t rows = countRows();
-    const std::optional<size_t> named = columnNamed(field_.name);
+  void read() {
     Row row;
-    if (rows == 1 && header_.cells.empty()) {
-      data_.next(row);
-      return walkRow(row, field_.type);
-    }
-    const size_t column = named.value_or(firstColumn());
-    visitor_.array(field_.type, rows, top_);
-    while (data_.next(row)) {
-      if (!named && std::max(row.cells.size(), header_.cells.size()) > column + 1)
-        refuse(row, fmt::format("there are several columns, but the program takes one list; "
-                                "keep one column, or head it \"{}\"",
-                                field_.name));
-      checkAgainstHeader(row, {&column, 1});
-      cells_.visit(row, column, element);
-    }
-  }
-
-  void walkMatrix() {
-    const plan::Type &rowType = field_.type.parts.front();
-    skipTitles(rowType.parts.front());
-    visitor_.array(field_.type, countRows(), top_);
-    for (Row row; data_.next(row);)
-      walkRow(row, rowType);
-  }
-
-  void walkRecords(const plan::Type &record) {
-    const std::vector<size_t> columns = findColumns(record);
-    const int64_t rows = countRows();
-    if (&record != &field_.type)
-      visitor_.array(field_.type, rows, top_);
-    else if (rows != 1)
-      top_.refuse(fmt::format("the program takes one row of values, but there are {}", rows));
-    for (Row row; data_.next(row);) {
-      if (header_.cells.empty() && row.cells.size() > columns.size())
-        refuse(row, fmt::format("the row has {} cells for {} fields; add a header that names {}",
-                                row.cells.size(), columns.size(), listNames(record.names)));
-      checkAgainstHeader(row, columns);
-      for (size_t i = 0; i < columns.size(); ++i)
-        cells_.visit(row, columns[i], record.parts[i]);
-    }
+    int64_t count = 0;
+    for (Rows rows = rows_; rows.next(row); ++count)
+      check(row, count == 0);
+    const bool isList = !isStruct_ && &unit_ == &field_.type;
+    const bool isOneRow = isList && count == 1 && (header_.width == 0 || header_.isNumbered);
+    if (count == 0 && !isStruct_)
+      source_.at(0).refuse("expected a JSON list, or a table with a row of values");
+    if (field_.type.kind == Kind::Struct && count != 1)
+      source_.at(0).refuse("the program takes one row of values, but there are {}", count);
+    if (field_.type.kind == Kind::Array && !isOneRow)
+      sink_.array(field_.type, count, source_.at(0));
+    mayBeHeader_ = header_.width == 0 && !source_.options.header && count > 1;
+    for (; rows_.next(row); mayBeHeader_ = false)
+      isStruct_ || (isList && !isOneRow) ? readColumns(row) : readWhole(row, isOneRow);
   }
 
 private:
-  [[noreturn]] void refuse(const Row &row, std::string_view reason) const {
-    top_.cell(row.line, 0).refuse(reason);
-  }
+  [[nodiscard]] Place at(const Row &row) const { return source_.at(row.line); }
 
-  [[noreturn]] void refuseLength(const Row &row) const {
-    refuse(row, fmt::format("the row has {} cells, but the header has {}", row.cells.size(),
-                            header_.cells.size()));
-  }
-
-  [[nodiscard]] int64_t countRows() const {
-    RowReader reader = data_;
-    int64_t rows = 0;
-    for (Row row; reader.next(row);)
-      ++rows;
-    return rows;
-  }
-
-  /// R and pandas label the rows in a first column that has no title.
-  [[nodiscard]] size_t firstColumn() const {
-    return !header_.cells.empty() && header_.cells[0].text.empty();
-  }
-
-  [[nodiscard]] std::optional<size_t> columnNamed(std::string_view name) const {
-    const auto isExact = [&](const Cell &cell) { return cell.text == name; };
-    const bool hasExact = std::ranges::any_of(header_.cells, isExact);
-    std::optional<size_t> found;
-    for (size_t i = 0; i < header_.cells.size(); ++i) {
-      const Cell &cell = header_.cells[i];
-      const std::string_view title = trim(cell.text.substr(i == 0 && cell.text.starts_with('#')));
-      if (hasExact ? !isExact(cell) : !isSameName(title, name))
-        continue;
-      if (found)
-        refuse(header_, fmt::format("two columns are headed \"{}\"", name));
-      found = i;
+  /// Finds the separator, and the last of the comments above the table.
+  Rows open() {
+    const bool isRaw = source_.format == Format::Lines && isOneText_;
+    Lines start = source_.lines();
+    Lines comment("");
+    for (Lines lines = start; !isRaw && isTableComment(lines.skip().line());
+         start = lines.advance().skip())
+      comment = Lines(lines.line().substr(1), lines.number());
+    if (Lines hint = Lines(start).skip();
+        !isRaw && hint.rest().starts_with("sep=") && hint.untrimmed().size() == 5) {
+      separator_ = hint.rest().substr(4, 1);
+      start = hint.advance();
+    } else {
+      separator_ = separatorOf(start.rest().substr(0, start.rest().find_last_not_of(" \r\n") + 1));
     }
-    return found;
+    // NumPy saves its header as a comment, whose quotes need not close.
+    Rows(source_.name, comment, separator_ == kSpaces ? " \t,;" : separator_, false).next(comment_);
+    return {source_.name, start, separator_, !isRaw};
   }
 
-  [[nodiscard]] bool namesField(const Row &row) const {
-    return std::ranges::any_of(
-        row.cells, [&](const Cell &cell) { return isSameName(cell.text, field_.name); });
+  [[nodiscard]] std::string_view separatorOf(std::string_view text) const {
+    if (const auto format = source_.format)
+      return format == Format::Csv      ? Rows::likeliestSeparator(text, ";,")
+             : format == Format::Tsv    ? "\t"
+             : format == Format::Spaces ? kSpaces
+                                        : "";
+    if (isOneText_ && text.starts_with('"') && holdsAny(text, "\\"))
+      source_.at(0).refuse("a backslash is an escape in JSON and a letter in CSV; give "
+                           "--input-format jsonl or --input-format csv");
+    const std::string_view found = Rows::likeliestSeparator(text, "\t;,");
+    const size_t space = text.find(isOneText_ ? "\" \"" : " ", text.find_last_of("\r\n") + 1);
+    return found.empty() && space != std::string_view::npos ? kSpaces : found;
   }
 
-  /// Where the values are words too, another word than the field's name may be a misspelt value.
-  [[nodiscard]] bool isHeader(const Row &row, const plan::Type &scalar) const {
-    if (takesDigits(scalar))
-      return holdsOnlyTitles(row) || numbersTheColumns(row);
-    return namesField(row) && !hasMember(scalar, field_.name);
+  /// The option that takes the table with the separator that was found.
+  [[nodiscard]] const char *formatOption() const {
+    return separator_ == "\t"      ? "--input-format tsv"
+           : separator_ == kSpaces ? "--input-format spaces"
+                                   : "--input-format csv";
   }
 
-  /// Moves past a header and the titles above it. Below the first row, words could be a mistyped
-  /// value, so they are the header only if they name the field or have more cells than all above.
-  void skipTitles(const plan::Type &scalar) {
-    RowReader ahead = data_;
-    Row row;
-    for (size_t count = 0;
-         count < kMaxTitleRows && !namesField(header_) && ahead.next(row) && isHeader(row, scalar);
-         ++count) {
-      if (namesField(row) || row.cells.size() > header_.cells.size()) {
-        header_ = row;
-        data_ = ahead;
-      }
+  /// Fails for a row that shows that a value was lost, added or moved.
+  void check(const Row &row, bool isFirst) const {
+    const Place place = at(row);
+    const size_t width = row.cells.size();
+    if (row.blankLine != 0 && source_.format != Format::Lines && source_.format != Format::Spaces &&
+        (std::max(header_.width, width) == 1 ||
+         (row.followsEmptyCells && !isStruct_ && (header_.width != 1 || !isFirst))))
+      source_.at(row.blankLine)
+          .refuse("this empty row could be a missing value or nothing; fill it in, or {}",
+                  separator_.empty() ? "give --input-format lines to skip it" : "remove it");
+    // Between spaces, any cell may be the missing one. A title of one cell counts no columns.
+    const bool mayBeShort = separator_ != kSpaces && (isStruct_ || !header_.columns.empty());
+    if ((header_.width > 1 || !header_.columns.empty()) &&
+        (width > header_.width || (width < header_.width && !mayBeShort)))
+      place.refuse("the row has {} cells, but the header has {}", width, header_.width);
+    // In a first row that is no header, a later cell may still be a title.
+    for (size_t i = 0; width > 1 && i < (isFirst && header_.width == 0 ? 1 : width); ++i)
+      if (marksTotal(trim(row.cells[i].text)))
+        refuseTotal(i, place);
+  }
+
+  /// Only a text that stands beside numbers could be a label as well as a value.
+  void refuseTotal(size_t column, const Place &place) const {
+    bool isRead = !isStruct_ && header_.columns.empty() && column >= header_.labels;
+    for (size_t part = 0; part < unit_.parts.size(); ++part) {
+      isRead |= columnOf(part) == column;
+      if (columnOf(part) == column && isText(unit_.parts[part]) && !source_.format &&
+          std::ranges::any_of(unit_.parts, takesDigits))
+        place.refuse("this could be a row of totals or of values; remove it, or give {} to keep it",
+                     formatOption());
     }
-    if (ahead = data_; !ahead.next(row))
-      top_.refuse("expected a JSON list, or a CSV or TSV table with a row of values");
-    if (row.followsGap && isHeader(row, scalar))
-      refuse(row, fmt::format("this could be a header or a wrong value, as line {} has words too; "
-                              "remove the title, or correct the value",
-                              header_.line));
+    if (!isRead)
+      place.refuse("this looks like a row of totals; remove it, or remove the column of labels");
   }
 
-  /// The column of each field, or none if the header names no field. Fails if it names only some.
-  [[nodiscard]] std::vector<size_t> namedColumns(const plan::Type &record) const {
-    std::vector<size_t> columns;
-    for (const std::string &name : record.names)
-      if (const std::optional<size_t> column = columnNamed(name))
-        columns.push_back(*column);
-    for (const std::string &name : record.names)
-      if (!columns.empty() && !columnNamed(name))
-        refuse(header_, fmt::format("the header has no column \"{}\"", name));
-    return columns;
+  [[nodiscard]] size_t columnOf(size_t part) const {
+    return header_.columns.empty() ? header_.labels + part : header_.columns[part];
   }
 
-  /// Of each field: those that a header names, or else the first ones in order.
-  std::vector<size_t> findColumns(const plan::Type &record) {
-    RowReader ahead = data_;
-    std::optional<Row> title;
-    std::optional<Row> stray;
-    for (size_t count = 0; count < kMaxTitleRows && ahead.next(header_); ++count) {
-      if (std::vector<size_t> columns = namedColumns(record); !columns.empty()) {
-        if (stray)
-          refuse(*stray, fmt::format("this could be a title or a row of values; remove it, or move "
-                                     "it below the header on line {}",
-                                     header_.line));
-        data_ = ahead;
-        return columns;
-      }
-      // A row that could be data is never dropped as a title.
-      const bool mayBeData = header_.cells.size() >= record.names.size();
-      const bool hasNumbers = std::ranges::any_of(record.parts, takesDigits);
-      if (mayBeData && hasNumbers && !holdsOnlyTitles(header_))
-        break;
-      if (!stray && holdsAValue(header_, record))
-        stray = header_;
-      if (!title)
-        title = header_;
-      if (mayBeData && !hasNumbers)
-        break;
+  /// Fails if the cell and the next could be one number, with at most `digits` digits in front.
+  void refuseGroups(const Row &row, size_t column, size_t digits) const {
+    const std::string_view lead =
+        row.cells[column].text.substr(row.cells[column].text.starts_with('-'));
+    if (!source_.format && (separator_ == "," || separator_ == kSpaces) &&
+        consistsOf(lead, isDigit) && lead.size() <= digits && lead[0] != '0')
+      at(row).refuse(
+          "a '{}' here could mark thousands or part cells; save plain digits, or give {}",
+          separator_[0], formatOption());
+  }
+
+  void readColumns(const Row &row) {
+    const size_t width = std::max(row.cells.size(), header_.width) - header_.labels;
+    if (header_.columns.empty() && width > unit_.parts.size())
+      at(row).refuse(
+          "there are {} columns, but the program takes {}; remove the others, or add a header that "
+          "names {}{}",
+          width, unit_.parts.size(), isStruct_ ? listNames(unit_.names) : quoteName(field_.name),
+          isOneText_ ? ", or give --input-format lines if each line is one text" : "");
+    for (size_t i = 0; i < unit_.parts.size(); ++i)
+      readCell(row, columnOf(i), unit_.parts[i]);
+  }
+
+  void readWhole(const Row &row, bool isOnlyRow) {
+    const size_t first = std::min(header_.labels, row.cells.size());
+    if (isOnlyRow && row.cells.size() > 1 && header_.width == 0) {
+      if (isOneText_ && !source_.format)
+        at(row).refuse("this could be one text or several; give --input-format lines or {}",
+                       formatOption());
+      if (std::all_of(row.cells.begin() + 1, row.cells.end(), isThousands))
+        refuseGroups(row, 0, 2);
     }
-    header_ = data_.lastComment();
-    if (std::vector<size_t> columns = namedColumns(record); !columns.empty())
-      return columns;
-    if (title)
-      refuse(*title,
-             fmt::format("expected JSON, or a table with the columns {}", listNames(record.names)));
-    header_ = {};
-    std::vector<size_t> columns(record.names.size());
-    std::iota(columns.begin(), columns.end(), 0);
-    return columns;
-  }
-
-  /// The other columns are ignored, but not if they show that the row is wrong.
-  void checkAgainstHeader(const Row &row, std::span<const size_t> columns) const {
-    if (header_.cells.empty())
-      return;
-    if (row.cells.size() > header_.cells.size())
-      refuseLength(row);
-    for (size_t i = 0; i < row.cells.size(); ++i)
-      if (std::ranges::find(columns, i) == columns.end())
-        refuseSummary(row, i);
-  }
-
-  void refuseSummary(const Row &row, size_t column) const {
-    const std::string_view text = trim(row.cells[column].text);
-    const std::string_view label = trim(text.substr(0, text.find_first_of(":(=")));
-    for (const std::string_view word :
-         {"total", "totals", "grand total", "subtotal", "sum", "average", "mean"})
-      if (isSameName(label, word))
-        refuse(row, "this looks like a row of totals; remove it, or remove the column of labels");
-  }
-
-  void walkRow(const Row &row, const plan::Type &list) {
-    const size_t first = firstColumn();
-    // A title of one cell says nothing about the columns.
-    if (header_.cells.size() > 1 && row.cells.size() != header_.cells.size())
-      refuseLength(row);
-    if (first != 0)
-      refuseSummary(row, 0);
-    visitor_.array(list, std::ssize(row.cells) - first, top_.cell(row.line, 0));
+    sink_.array(unit_, std::ssize(row.cells) - first, at(row));
     for (size_t column = first; column < row.cells.size(); ++column)
-      cells_.visit(row, column, list.parts.front());
+      readCell(row, column, unit_.parts[0]);
   }
 
+  void readCell(const Row &row, size_t column, const Type &type) try {
+    const Cell cell = column < row.cells.size() ? row.cells[column] : Cell();
+    const Place place = source_.at(row.line, column + 1);
+    const bool isNumber = takesDigits(type);
+    std::string_view text =
+        isNumber || !type.names.empty() ? trim(cell.text) : cell.unescaped(room_);
+    if (isText(type) && !source_.format &&
+        (text.empty() || (!cell.isQuoted && (text == "NA" || text == "#N/A"))))
+      place.refuse("this could be a missing value or a text; fill it in, or give {}",
+                   formatOption());
+    if (isText(type))
+      return sink_.string(type, text, place);
+    if (isNumber ? marksMissing(text) : text.empty())
+      place.refuse("the value is missing; fill it in, or remove its row");
+    if (isNumber && column > 0 && isThousands(cell) && text[0] == '0')
+      refuseGroups(row, column - 1, 3);
+    if (isNumber && (type.kind != Kind::Boolean || isDigit(text[0])))
+      text = wholeNumber(text, place, room_);
+    if (type.kind != Kind::Boolean)
+      return sink_.scalar(type, JsonKind::String, text, place);
+    if (!isAnyName(text, {"true", "1", "false", "0"}))
+      place.refuse("expected TRUE, FALSE, 1 or 0");
+    sink_.scalar(type, isAnyName(text, {"true", "1"}) ? JsonKind::True : JsonKind::False, {},
+                 place);
+  } catch (const Error &error) {
+    fail(error.fault(), "{}{}", error.what(),
+         mayBeHeader_ ? "; if this row is a header, give --header" : "");
+  }
+
+  const Source &source_;
   const plan::Field &field_;
-  Visitor &visitor_;
-  Place top_;
-  CellWalker cells_;
-  RowReader data_; // At the first row of values, once the header is found.
-  Row header_;     // With no cells if there is none.
+  Sink &sink_;
+  const Type &unit_; ///< The struct or the list whose parts are cells.
+  bool isStruct_ = unit_.kind == Kind::Struct;
+  bool isOneText_ = unit_.parts.size() == 1 && isText(unit_.parts[0]);
+  std::string_view separator_;
+  Row comment_;
+  Rows rows_; ///< At the first row of values, once the header is taken.
+  Header header_;
+  bool mayBeHeader_ = false; ///< Of the row that is being read.
+  SecretVector<char> room_;
 };
 
 } // namespace
 
-bool suitsTable(const plan::Type &type) {
-  return isFlatStruct(type) || isListOfScalars(type) ||
-         (type.kind == plan::Type::Kind::Array &&
-          (isFlatStruct(type.parts.front()) || isListOfScalars(type.parts.front())));
+bool suitsTable(const Type &type) {
+  return isRowType(type) || (type.kind == Kind::Array && isRowType(type.parts[0]));
 }
 
-void walkTable(const Source &source, const plan::Field &field, Visitor &visitor) {
-  refuseRecordOption(source);
+void readTable(const Source &source, const plan::Field &field, Sink &sink) {
   if (source.text().size() > kMaxJsonBytes)
-    fail(Fault::Input, "{} is larger than the limit of {} MiB for a table", source.name,
-         kMaxJsonBytes >> 20);
-  TableWalker walker(source, field, visitor);
-  if (isFlatStruct(field.type))
-    walker.walkRecords(field.type);
-  else if (isFlatStruct(field.type.parts.front()))
-    walker.walkRecords(field.type.parts.front());
-  else if (isListOfScalars(field.type))
-    walker.walkList();
-  else
-    walker.walkMatrix();
+    source.at(0).refuse("it is larger than the limit of {} MiB for a table", kMaxJsonBytes >> 20);
+  TableReader(source, field, sink).read();
 }
 
 } // namespace wavegate::values

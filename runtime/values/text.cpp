@@ -1,140 +1,83 @@
-#include "runtime/values/text.h"
-
-#include "runtime/support/error.h"
-#include "runtime/values/records.h"
+#include "runtime/values/readers.h"
 
 namespace wavegate::values {
 namespace {
 
-constexpr std::string_view kPlainTextRemedy = "if it is plain text, write it as a JSON string";
-
-bool hasLineStarting(Lines lines, std::string_view start) {
-  while (!lines.done() && !lines.line().starts_with(start))
-    lines.advance();
-  return !lines.done();
-}
-
-bool isSequenceLine(std::string_view line) {
-  return consistsOf(line, [](char c) { return isLetter(c) || c == '*'; });
-}
-
-bool precedesSequence(Lines lines) {
-  lines.advance();
-  skipComments(lines);
-  return isSequenceLine(lines.line());
-}
-
-/// Nothing for plain text. `first` is at the first line that is not blank or a comment.
-std::optional<RecordFormat> recordFormat(const Lines &first) {
-  if (first.line().starts_with('>'))
-    return RecordFormat::Fasta;
-  if (first.line().starts_with('@') && (precedesSequence(first) || hasLineStarting(first, "+")))
-    return RecordFormat::Fastq;
-  return std::nullopt;
-}
-
-const char *otherSequenceFormat(const Lines &first) {
-  const std::string_view line = first.line();
-  if (line.starts_with("LOCUS ") && hasLineStarting(first, "ORIGIN"))
-    return "GenBank";
-  if (line.starts_with("ID   ") && hasLineStarting(first, "SQ "))
-    return "EMBL or UniProt";
-  if (line.starts_with("@HD\t") || line.starts_with("@SQ\t"))
-    return "SAM";
-  if (line.starts_with("BAM\x01"))
-    return "BAM";
-  return nullptr;
-}
-
-/// As plain text, the title or header of a FASTA file that is slightly wrong would count as
-/// letters.
-void refuseNearFasta(const Source &source, const Lines &first) {
-  if (trim(source.text()).starts_with(';') && isSequenceLine(first.line()))
-    fail(Fault::Input,
-         "{}:{}: this looks like FASTA without a header; put a '>' line above the letters, or, {}",
-         source.name, first.number(), kPlainTextRemedy);
-  for (Lines lines = first; !lines.done(); lines.advance())
-    if (lines.line().starts_with('>') && precedesSequence(lines))
-      fail(Fault::Input,
-           "{}:{}: this looks like a FASTA header, but line {} comes before it; start such lines "
-           "with ';', or, {}",
-           source.name, lines.number(), first.number(), kPlainTextRemedy);
-}
-
-bool opensLikeJson(std::string_view text) {
-  return text.starts_with('"') || text.starts_with('[') || text.starts_with('{');
-}
-
-/// Whether the text would be JSON without its leading comments or its Markdown fence.
-bool isDressedJson(const Source &source) {
-  constexpr std::string_view kFence = "```";
-  constexpr size_t kLongestDress = 1 << 16;
-  Lines lines(source.text().substr(0, kLongestDress));
-  for (skipComments(lines); lines.line().starts_with("//") || lines.line().starts_with(kFence);
-       skipComments(lines))
-    lines.advance();
-  std::string_view rest = trim(source.text().substr(lines.rest().data() - source.text().data()));
-  if (rest.ends_with(kFence))
-    rest.remove_suffix(kFence.size());
-  return opensLikeJson(rest) && JsonTree::parse(rest, source.name).problem.empty();
-}
-
-void readPlainText(const Source &source, const plan::Type &letterType, Letters &found) {
-  std::string_view text = source.text();
-  if (const size_t zero = text.find('\0'); zero != std::string_view::npos)
-    fail(Fault::Input, "{}:{}: a zero byte, so this is no text; give raw bytes as a JSON list",
-         source.name, positionOf(text, zero).line);
-  if (text.ends_with('\n'))
-    text.remove_suffix(1);
-  if (text.ends_with('\r'))
-    text.remove_suffix(1);
-  const LetterCodes letters(letterType);
-  // Spaces within may part several sequences, but those at the end cannot.
-  while (!text.empty() && isSpace(text.back()) && !letters.find(text.back()))
-    text.remove_suffix(1);
-  found.expect(text.size());
-  const size_t count = letters.append(text, found);
-  if (count == text.size())
-    return;
-  const Position position = positionOf(text, count);
-  fail(Fault::Input, "{}:{}:{}: {}", source.name, position.line, position.column,
-       isSpace(text[count]) ? "a space or line end counts in plain text, and the alphabet has "
-                              "none; add a first line '>name' to make the file FASTA"
-                            : letters.refusal(text.substr(count)));
+/// Whether a text is all bases, or all residues in capitals or long words, or has a label beside
+/// a run of letters that no language would have.
+bool looksLikeSequence(std::string_view text) {
+  constexpr size_t kShortest = 4, kLongWord = 12, kLongerThanAWord = 30;
+  size_t letters = 0, word = 0, longestWord = 0, bases = 0, mostBases = 0;
+  bool allBases = true, allResidues = true, allCapitals = true;
+  for (const char c : text) {
+    const bool isBase = std::string_view("ACGTUN").find(toUpper(c)) != std::string_view::npos;
+    const bool isFiller = isSpace(c) || c == '*' || c == '-';
+    letters += isLetter(c);
+    longestWord = std::max(longestWord, word = isLetter(c) ? word + 1 : 0);
+    mostBases = std::max(mostBases, bases = isBase ? bases + 1 : 0);
+    allBases &= isBase || isFiller || isDigit(c);
+    allResidues &= isFiller || (isLetter(c) && toUpper(c) != 'J' && toUpper(c) != 'O');
+    allCapitals &= c == toUpper(c);
+  }
+  const bool isLabelled =
+      holdsAny(text, " \t\r\n") && (longestWord >= kLongerThanAWord || mostBases >= 2 * kShortest);
+  return isLabelled || (letters >= kShortest &&
+                        (allBases || (allResidues && (allCapitals || longestWord >= kLongWord))));
 }
 
 } // namespace
 
-bool looksLikeJson(const Source &source) {
-  const std::string_view text = trim(source.text());
-  return text.starts_with('[') || text.starts_with('{') ||
-         (!opensLikeJson(text) && isDressedJson(source));
+void refuseHiddenSequence(std::string_view text, const Place &place) {
+  refuseOtherFormats(text, place);
+  for (Lines lines(text); !lines.done();) {
+    const Lines header = lines;
+    lines.advance().skip(kCommentMarks);
+    if (holdsAny(header.line().substr(0, 1), ">@") &&
+        consistsOf(lines.line(), [](char c) { return isLetter(c) || c == '*'; }))
+      place.refuse("line {} could be the header of a sequence, or text; give --input-format {}, "
+                   "with only comments above it, or --input-format text",
+                   header.number(), header.line()[0] == '>' ? "fasta" : "fastq");
+  }
+  constexpr size_t kSampleBytes = 1 << 16;
+  const auto differs = [](char c) { return c <= ' ' || c >= 'a'; };
+  if ((text.ends_with('*') || std::ranges::any_of(text, differs)) &&
+      looksLikeSequence(Lines(text).skip(kCommentMarks).rest().substr(0, kSampleBytes)))
+    place.refuse("this could be a sequence, or text in which case, spaces and line ends count; "
+                 "give --input-format fasta if it has no title, or --input-format text");
 }
 
-bool isJsonText(const Source &source) {
-  if (!opensLikeJson(trim(source.text())) && !isDressedJson(source))
-    return false;
-  if (!source.json.problem.empty())
-    fail(Fault::Input, "{} (the file looks like JSON; {})", source.json.problem, kPlainTextRemedy);
-  return true;
-}
-
-std::optional<RecordFormat> recordFormat(const Source &source) {
-  Lines first(source.text());
-  skipComments(first);
-  return otherSequenceFormat(first) != nullptr ? std::nullopt : recordFormat(first);
-}
-
-void readTextFile(const Source &source, const plan::Type &letterType, Letters &letters) {
-  Lines first(source.text());
-  skipComments(first);
-  if (const char *format = otherSequenceFormat(first))
-    fail(Fault::Input, "{} is in {} format; convert it to FASTA", source.name, format);
-  if (const std::optional<RecordFormat> format = recordFormat(first))
-    return readSequence(source, pickRecord(source, *format), letterType, letters);
-  refuseNearFasta(source, first);
-  refuseRecordOption(source);
-  readPlainText(source, letterType, letters);
+void readPlainText(const Source &source, const Type &type, Sink &sink) {
+  if (source.options.header == true)
+    source.at(0).refuse("plain text has no header; remove that line, or start it with '>'");
+  std::string_view text = source.text();
+  if (source.format) {
+    text.remove_suffix(text.ends_with('\n'));
+    text.remove_suffix(text.ends_with('\r'));
+    return sink.string(type, text, Place(source.place));
+  }
+  Letters letters = sink.lettersFor(type);
+  const size_t end = text.find_last_not_of(" \t\r\n") + 1;
+  const bool spacesCount = letters.codeOf(' ') >= 0 && !consistsOf(text.substr(0, end), [](char c) {
+                             return c >= 'A' && c <= 'Z';
+                           });
+  text = text.substr(0, spacesCount ? text.find_first_of("\r\n", end) : end);
+  if (type.parts[0].kind == Kind::Char)
+    refuseHiddenSequence(text, Place(source.place));
+  letters.expect(text.size());
+  for (Lines lines(text); !lines.done(); lines.advance()) {
+    const std::string_view line = lines.untrimmed();
+    const Place place = source.at(lines.number());
+    if (!line.empty() && isSpace(line.back()) && letters.codeOf('\n') >= 0)
+      place.refuse("the space that ends this line could be a slip or a letter; remove it, or give "
+                   "--input-format text");
+    const std::string_view rest = letters.append(line);
+    if (!rest.empty() && !isSpace(rest[0]))
+      source.at(lines.number(), line.size() - rest.size() + 1).refuse("{}", letters.refusal(rest));
+    if (!rest.empty() || (line.size() < lines.rest().size() && !letters.append("\n").empty()))
+      place.refuse("a space or line end could part several sequences, or lie within one; for one, "
+                   "give --input-format fasta");
+  }
+  sink.text(type, letters, Place(source.place));
 }
 
 } // namespace wavegate::values

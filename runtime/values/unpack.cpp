@@ -1,146 +1,187 @@
-#include "runtime/values/unpack.h"
-
+#include "runtime/support/descriptor.h"
 #include "runtime/support/encoding.h"
-#include "runtime/support/error.h"
-#include "runtime/support/secret.h"
+#include "runtime/support/files.h"
 #include "runtime/values/input_limits.h"
+#include "runtime/values/readers.h"
 
+#include <fcntl.h>
+#include <htslib/bgzf.h>
+#include <htslib/hfile.h>
+#include <htslib/hts.h>
+#include <sys/mman.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include <algorithm>
+#include <climits>
+#include <cstring>
 #include <list>
-#include <new>
+#include <mutex>
 
 namespace wavegate::values {
 namespace {
 
-using namespace std::string_view_literals;
+/// htslib gets a descriptor and never a name, which it could take for a URL. A few bytes go through
+/// a pipe, since a limit on the size of files holds for one in memory too.
+hFILE *streamOf(std::string_view bytes) {
+  static std::once_flag silenced;
+  std::call_once(silenced, hts_set_log_level, HTS_LOG_OFF);
+  int ends[2] = {-1, -1};
+  if (bytes.size() > PIPE_BUF || pipe2(ends, O_CLOEXEC) != 0)
+    ends[0] = fcntl(ends[1] = memfd_create("input", MFD_CLOEXEC), F_DUPFD_CLOEXEC, 0);
+  const Descriptor reader(ends[0]);
+  if (const Descriptor writer(ends[1]); !reader || !writeAll(writer.get(), bytes))
+    fail(Fault::Machine, "cannot hold an input in memory: {}", std::strerror(errno));
+  lseek(reader.get(), 0, SEEK_SET);
+  hFILE *stream = hdopen(fcntl(reader.get(), F_DUPFD_CLOEXEC, 0), "r");
+  return stream != nullptr ? stream : throw std::bad_alloc();
+}
 
-bool isGzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b"); }
+void wipe(hFILE *stream) { sodium_memzero(stream->buffer, stream->limit - stream->buffer); }
 
+htsFormat recognise(std::string_view bytes) {
+  const StackWiper wiper;
+  htsFormat format{};
+  hFILE *stream = streamOf(bytes.substr(0, PIPE_BUF));
+  hts_detect_format(stream, &format);
+  wipe(stream);
+  hclose_abruptly(stream);
+  return format;
+}
+
+using Take = std::function<void(std::string_view)>;
+
+void inflateBgzf(std::string_view packed, const Place &place, const Take &take) {
+  constexpr size_t kZerosOfEndBlock = 9;
+  const auto close = [](BGZF *file) {
+    wipe(file->fp);
+    sodium_memzero(file->uncompressed_block, BGZF_MAX_BLOCK_SIZE);
+    sodium_memzero(file->compressed_block, BGZF_MAX_BLOCK_SIZE);
+    bgzf_close(file);
+  };
+  packed = packed.substr(0, packed.find_last_not_of('\0') + 1 + kZerosOfEndBlock);
+  const std::unique_ptr<BGZF, decltype(close)> file(bgzf_hopen(streamOf(packed), "r"));
+  if (!file)
+    throw std::bad_alloc();
+  SecretVector<char> piece(BGZF_MAX_BLOCK_SIZE);
+  ssize_t count = 0;
+  while ((count = bgzf_read(file.get(), piece.data(), piece.size())) > 0)
+    take({piece.data(), static_cast<size_t>(count)});
+  if (count < 0 || !file->last_block_eof)
+    place.refuse("damaged bgzip file: {}; copy it again",
+                 count < 0 ? "a block is wrong or cut short" : "it is cut short of its end block");
+}
+
+/// zlib keeps the latest 32 KiB of its output in memory of its own.
 void *allocateWiped(void *memory, unsigned count, unsigned size) try {
-  return static_cast<std::list<SecretVector<std::byte>> *>(memory)
+  return static_cast<std::list<SecretVector<char>> *>(memory)
       ->emplace_back(size_t{count} * size)
       .data();
 } catch (const std::bad_alloc &) {
   return nullptr;
 }
 
-/// Passes the contents to `take`, piece by piece. bgzip writes many members to a file.
-template <typename Take>
-void inflateMembers(std::string_view packed, const std::string &name, Take take) {
+/// Passes on the contents of each member, piece by piece. Zeros may follow the last, as on a tape.
+void inflateGzip(std::string_view packed, const Place &place, const Take &take) {
   constexpr int kGzipOnly = 16;
-  // zlib keeps the latest 32 KiB of its output in memory of its own.
-  std::list<SecretVector<std::byte>> memory;
+  std::list<SecretVector<char>> memory;
   z_stream stream{.zalloc = allocateWiped, .zfree = [](void *, void *) {}, .opaque = &memory};
-  if (inflateInit2(&stream, MAX_WBITS + kGzipOnly) != Z_OK)
-    throw std::bad_alloc();
-  const std::unique_ptr<z_stream, decltype(&inflateEnd)> cleanUp(&stream, inflateEnd);
-  stream.next_in = reinterpret_cast<const Bytef *>(packed.data());
-  stream.avail_in = packed.size();
   SecretVector<char> piece(1 << 16);
-  for (int status = Z_OK; status != Z_STREAM_END || stream.avail_in > 0;) {
+  for (int status = inflateInit2(&stream, MAX_WBITS + kGzipOnly); status != Z_MEM_ERROR;) {
+    if (status == Z_STREAM_END && packed.find_first_not_of('\0') == std::string_view::npos)
+      return;
     if (status == Z_STREAM_END)
       inflateReset(&stream);
+    else if (status != Z_OK)
+      place.refuse("damaged gzip file: {}", stream.msg != nullptr ? stream.msg : "it is cut short");
+    if (stream.total_in == 0 && packed.size() > 16 && (packed[3] & 4) != 0 &&
+        packed.substr(12, 2) == "BC")
+      return inflateBgzf(packed, place, take);
+    stream.next_in = reinterpret_cast<const Bytef *>(packed.data());
+    stream.avail_in = packed.size();
     stream.next_out = reinterpret_cast<Bytef *>(piece.data());
     stream.avail_out = piece.size();
     status = inflate(&stream, Z_NO_FLUSH);
-    if (status == Z_MEM_ERROR)
-      throw std::bad_alloc();
-    if (status != Z_OK && status != Z_STREAM_END)
-      fail(Fault::Input, "{}: damaged gzip file: {}", name,
-           stream.msg != nullptr ? stream.msg : "it is cut short");
-    take(std::string_view(piece.data(), piece.size() - stream.avail_out));
+    packed.remove_prefix(packed.size() - stream.avail_in);
+    take({piece.data(), piece.size() - stream.avail_out});
   }
+  throw std::bad_alloc();
 }
 
-/// Measures first, so that a file past the limit takes no memory and growth leaves no copies.
-SecretText gunzip(std::string_view packed, const std::string &name) {
-  size_t size = 0;
-  inflateMembers(packed, name, [&](std::string_view piece) {
-    size += piece.size();
-    if (size > kMaxFileBytes)
-      fail(Fault::Input, "{} inflates to more than the limit of {} MiB", name, kMaxFileBytes >> 20);
-  });
-  SecretText bytes;
-  bytes.reserve(size);
-  inflateMembers(packed, name, [&](std::string_view piece) { bytes.append(piece); });
-  return bytes;
-}
-
-bool isWorkbook(std::string_view bytes) {
-  const std::string_view start = bytes.substr(0, 4096);
-  const auto mentions = [&](std::string_view word) { return start.find(word) != start.npos; };
-  return bytes.starts_with("\xd0\xcf\x11\xe0") ||
-         (bytes.starts_with("PK\x03\x04") &&
-          (mentions("[Content_Types].xml") || mentions("xl/") || mentions("opendocument")));
-}
-
-bool isTar(std::string_view bytes) {
-  constexpr size_t kMagicAt = 257;
-  return bytes.size() > kMagicAt && bytes[kMagicAt - 1] == '\0' &&
-         bytes.substr(kMagicAt).starts_with("ustar");
-}
-
-const char *unreadableCompression(std::string_view bytes) {
-  if (isGzip(bytes))
-    return "gzip more than once";
-  if (bytes.starts_with("PK\x03\x04"))
-    return "zip";
-  if (bytes.starts_with("BZh") && bytes.size() > 4 && bytes.substr(4).starts_with("1AY&SY"))
-    return "bzip2";
-  if (bytes.starts_with("\xfd\x37zXZ"))
-    return "xz";
-  if (bytes.starts_with("\x28\xb5\x2f\xfd"))
-    return "zstd";
-  return nullptr;
-}
-
-/// Whether the text opens with ASCII characters that each take two bytes.
-bool isUnmarkedUtf16(std::string_view bytes) {
-  const std::string_view start = bytes.substr(0, 16);
-  if (start.size() < 4 || bytes.size() % 2 != 0)
-    return false;
-  const size_t zeroAt = start[0] == '\0' ? 0 : 1;
-  for (size_t at = 0; at < start.size(); at += 2) {
-    const auto other = static_cast<uint8_t>(start[at + 1 - zeroAt]);
-    if (start[at + zeroAt] != '\0' || other < '\t')
-      return false;
+void refuseBinaryFormats(std::string_view bytes, const Place &place) {
+  constexpr size_t kTarMagicAt = 256;
+  if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xd0\xcf\x11\xe0"))
+    place.refuse("this is a spreadsheet or a zip archive; save it as CSV, or unpack it");
+  if (bytes.size() > kTarMagicAt && bytes.substr(kTarMagicAt, 6) == std::string_view("\0ustar", 6))
+    place.refuse("this is a tar archive; unpack it first");
+  const htsFormat found = recognise(bytes);
+  if (found.format == bam || found.format == cram || found.format == bcf ||
+      found.compression != no_compression) {
+    const std::unique_ptr<char, decltype(&free)> name(hts_format_description(&found), free);
+    place.refuse("this cannot be read, as it is {}; unpack it, or convert it to FASTA",
+                 name ? name.get() : "");
   }
-  return true;
-}
-
-const char *unreadableEncoding(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv))
-    return "UTF-32";
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))
-    return bytes.size() % 2 == 0 ? nullptr : "UTF-16 with a byte too many or too few";
-  return isUnmarkedUtf16(bytes) ? "UTF-16 without a byte-order mark" : nullptr;
 }
 
 } // namespace
 
-SecretText unpack(SecretText bytes, const std::string &name) {
-  if (bytes.expose().size() > kMaxFileBytes)
-    fail(Fault::Input, "{} is larger than the limit of {} MiB", name, kMaxFileBytes >> 20);
-  if (isGzip(bytes.expose()))
-    bytes = gunzip(bytes.expose(), name);
-  if (isWorkbook(bytes.expose()))
-    fail(Fault::Input, "{} is a spreadsheet or an office document; save it as CSV or text", name);
-  if (const char *compression = unreadableCompression(bytes.expose()))
-    fail(Fault::Input, "{} is compressed with {}; unpack it first", name, compression);
-  if (isTar(bytes.expose()))
-    fail(Fault::Input, "{} is a tar archive; unpack it first", name);
-  if (const char *encoding = unreadableEncoding(bytes.expose()))
-    fail(Fault::Input, "{} looks like {}; save it as UTF-8, or give raw bytes as a JSON list", name,
-         encoding);
-  const bool isUtf16 =
-      bytes.expose().starts_with("\xff\xfe") || bytes.expose().starts_with("\xfe\xff");
-  if (isUtf16 && bytes.expose().size() > kMaxUtf16Bytes)
-    fail(Fault::Input, "{} is larger than the limit of {} MiB for UTF-16; save it as UTF-8", name,
-         kMaxUtf16Bytes >> 20);
-  return decodeText(std::move(bytes));
+SecretText unpack(SecretText bytes, const Place &place) {
+  size_t size = 0;
+  const auto measure = [&](std::string_view piece) {
+    size += piece.size();
+    if (size > kMaxFileBytes)
+      place.refuse("it holds more than the limit of {} MiB", kMaxFileBytes >> 20);
+  };
+  if (!bytes.expose().starts_with("\x1f\x8b")) {
+    measure(bytes.expose());
+  } else {
+    // Measuring first, a file past the limit takes no memory, and growth leaves no copies.
+    const SecretText packed = std::exchange(bytes, {});
+    inflateGzip(packed.expose(), place, measure);
+    bytes.reserve(size);
+    inflateGzip(packed.expose(), place, [&](std::string_view piece) { bytes.append(piece); });
+  }
+  if (!holdsAny(bytes.expose().substr(0, 1), ">[{"))
+    refuseBinaryFormats(bytes.expose(), place);
+  if (isMarkedUtf16(bytes.expose()) && bytes.expose().size() > kMaxUtf16Bytes)
+    place.refuse("it is larger than the limit of {} MiB for UTF-16; save it as UTF-8",
+                 kMaxUtf16Bytes >> 20);
+  bytes = decodeText(std::move(bytes));
+  if (isMarkedUtf16(bytes.expose()))
+    place.refuse("damaged UTF-16; save the file again, as UTF-8");
+  return bytes;
+}
+
+void refuseOtherFormats(std::string_view text, const Place &place) {
+  // How each starts its first line.
+  constexpr std::pair<const char *, std::string_view> kSignatures[] = {
+      {"Clustal", "CLUSTAL|MUSCLE (|PROBCONS"},
+      {"Stockholm", "# STOCKHOLM"},
+      {"NEXUS", "#NEXUS"},
+      {"MEGA", "#MEGA|#mega"},
+      {"MAF", "##maf"},
+      {"GFF", "##gff"},
+      {"MSF", "PileUp|!!AA_|!!NA_"},
+      {"GenBank", "LOCUS "},
+      {"EMBL or UniProt", "ID   "},
+      {"PIR", ">P1;|>F1;|>D1;|>DL;|>DC;|>RL;|>RC;|>N1;|>N3;|>XX;"}};
+  const Lines first = Lines(text).skip();
+  const std::string_view line = first.line();
+  const std::string_view second = Lines(first).advance().skip().line();
+  const htsExactFormat found = holdsAny(line, "\t#") ? recognise(first.rest()).format : text_format;
+  const char *format = found == sam ? "SAM" : found == vcf ? "VCF" : nullptr;
+  for (const auto &[name, starts] : kSignatures)
+    for (size_t at = 0, end = 0; end != std::string_view::npos; at = end + 1)
+      if (end = starts.find('|', at);
+          !second.empty() && line.starts_with(starts.substr(at, end - at)))
+        format = name;
+  // PHYLIP has only the numbers of sequences and of sites.
+  if (holdsAny(line, " \t") && line.find_first_not_of("0123456789 \t") == std::string_view::npos &&
+      std::ranges::any_of(second, isLetter))
+    format = "PHYLIP";
+  if (format != nullptr)
+    place.refuse("this is in {} format; convert it to FASTA, or give --input-format text to "
+                 "compare its labels too",
+                 format);
 }
 
 } // namespace wavegate::values

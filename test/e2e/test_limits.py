@@ -178,6 +178,7 @@ def test_plans_and_circuits(content, limit, repeated):
         (AUCTION, (b"", b"# a\n", 6 * 10**7), "64 MiB"),
         (AUCTION, (b"\xff\xfe", b"\x2d\x4e", 10**8), "64 MiB for UTF-16"),
         (AUCTION, (b"", b"1,", 9 * 10**6), "1048576 columns"),
+        (AUCTION, (b"", b"1 ", 9 * 10**6), "1048576 columns"),
         (AUCTION, (b"", b"1234567\n", 10**7), "64 MiB"),
         (AUCTION, (b"[", b"9", 2 * 10**7, b"]"), "more than 65536 bits"),
     ],

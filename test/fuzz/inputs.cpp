@@ -19,20 +19,30 @@ const std::vector<values::test::Fields> &inputShapes() {
       only(array(row, kN)),
       only(array(colour(), kN)),
       only(unsignedInt(200)),
-      {{.name = "x", .type = character()}, {.name = "y", .type = signedInt(9)}}};
+      {{.name = "x", .type = character()}, {.name = "y", .type = signedInt(9)}},
+      only(array(array(character(), kM), kN))};
   return shapes;
 }
 
-/// The first byte picks the fields, and a record or all of them. What is read must read back the
-/// same as JSON.
+/// The first byte picks the fields; the second, the options, and one record or all of them. What is
+/// read must read back the same as JSON.
 void readInput(std::string_view bytes) {
-  const uint8_t choice = bytes.empty() ? 0 : bytes.front();
-  const values::test::Fields &fields = inputShapes()[choice % inputShapes().size()];
+  if (bytes.size() < 2)
+    return;
+  const values::test::Fields &fields =
+      inputShapes()[static_cast<uint8_t>(bytes[0]) % inputShapes().size()];
+  const uint8_t choice = bytes[1];
+  constexpr std::array kFormats = {"json",  "jsonl", "fasta", "fastq", "text",
+                                   "lines", "csv",   "tsv",   "spaces"};
   values::InputOptions options;
-  if (choice >= 0xe0)
-    options.record = choice >= 0xf0 ? "b" : "2";
-  const auto document = values::Document::fromBytes(bytes.substr(!bytes.empty()), "in", options);
-  const bool takesEach = (choice & 0x48) == 0x48;
+  if (const size_t number = choice % 16; number >= 14)
+    options.record = number == 15 ? "b" : "2";
+  else if (number > 0 && number <= kFormats.size())
+    options.format = kFormats[number - 1];
+  if ((choice & 0x20) != 0)
+    options.header = (choice & 0x10) != 0;
+  const auto document = values::Document::fromBytes(bytes.substr(2), "in", options);
+  const bool takesEach = (choice & 0x40) != 0;
   values::RecordList records;
   if (takesEach)
     records.append(document, fields);
@@ -43,25 +53,31 @@ void readInput(std::string_view bytes) {
 }
 
 Cases inputSeeds() {
-  return {"\0plain text\n"s,
-          "\0\"a\\n\\u00e9 \xc3\xa9\""s,
-          "\0\xff\xfe>\0a\0\n\0A\0C\0"s,
-          "\0\x1f\x8b\x08\0\0\0\0\0\0\x03\x01\0\0\xff\xff\0\0\0\0\0\0\0\0"s,
-          "\1; note\r\n>a b\r\nAC gt\r\n\r\nA*\r\n",
-          "\xf1>a\nAC\n>b\nGT\n",
-          "\xe1@a\nAC\n+\n@!\n@b\nGT\n+b\n!!\n",
-          "\x49>a\nAC\n>b\n>c d\nGT\n",
-          "\x48\"ab\"\n\n[65]\n",
-          "\x4a[1, 2]\r\n[]",
-          "\2[1, -2, \"0x7f\"]",
-          "\2# c\nTitle\n\n\"\",\"x\"\n\"1\",5.0\n\"2\",-7\n",
-          "\3,0,1\n0,3,4\n1,5,6\n",
-          "\3[[1,2],[3,4]]",
-          "\4sep=;\nID;note;ok;tag;hue\n12;\"a\n\"\"b\";TRUE;ab;Red\n",
-          "\4"s + R"([{"id": 590295810358705651711, "ok": true, "tag": [0], "hue": "Red"}])",
-          "\5alice\nRed\nBlue\n",
-          "\6 0xffffffffffffffffffff\n",
-          "\7x\ty\nq\t-3\n"};
+  return {"\0\0plain text\n"s,
+          "\0\0\"a\\n\\u00e9 \xc3\xa9\""s,
+          "\0\0\xff\xfe>\0a\0\n\0A\0C\0"s,
+          "\0\0\x1f\x8b\x08\0\0\0\0\0\0\x03\x01\0\0\xff\xff\0\0\0\0\0\0\0\0"s,
+          "\0\0\x1f\x8b\x08\4\0\0\0\0\0\xff\6\0BC\2\0\x1b\0\3\0\0\0\0\0\0\0\0\0"s,
+          "\0\3acgt\nacgt\n"s,
+          "\1\0; note\r\n>a b\r\nAC gt\r\n\r\nA*\r\n"s,
+          "\1\x0f>a\nAC\n>b\nGT\n",
+          "\1\x0e@a\nAC\n+\n@!\n@b\nGT\n+b\n!!\n",
+          "\1\x40>a\nAC\n>b\n>c d\nGT\n",
+          "\0\x40\"ab\"\n\n[65]\n"s,
+          "\2\x40[1, 2]\r\n[]",
+          "\2\0[1, -2, \"0x7f\"]"s,
+          "\2\0# c\nTitle\n\n\"\",\"x\"\n\"1\",5.0\n\"2\",-7\n"s,
+          "\3\0,0,1\n0,3,4\n1,5,6\n"s,
+          "\3\0\"V1\" \"V2\"\n\"1\" 3.0e+00 4\n"s,
+          "\3\x30"
+          "0,1\n3,4\n",
+          "\3\0[1,2]\n[3,4]"s,
+          "\4\0sep=;\nID;note;ok;tag;hue\n12;\"a\n\"\"b\";TRUE;ab;Red\n"s,
+          "\4\0"s + R"([{"id": 590295810358705651711, "ok": true, "tag": [0], "hue": "Red"}])",
+          "\5\0alice\nRed\nBlue\n"s,
+          "\6\0 0xffffffffffffffffffff\n"s,
+          "\7\0x\ty\nq\t-3\n"s,
+          "\x08\0a@x\n\"b@y\"\n"s};
 }
 
 } // namespace

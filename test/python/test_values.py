@@ -38,7 +38,15 @@ CYCLE.append(CYCLE)
         (echo("Int<8>[2][3]"), np.array([[1, 2, 3], [4, 5, 6]]).T, [[1, 4], [2, 5], [3, 6]]),
         (ROWS, [{"y": True, "x": 1}] * 2, [{"x": 1, "y": True}] * 2),
         (ROWS, np.ones(2, dtype=[("y", "?"), ("x", "i1")]), [{"x": 1, "y": True}] * 2),
-        (TEXT, __file__, __file__),
+        (TEXT, Input(__file__, format="text"), __file__),
+        (TEXT, Input(">a\nacgt\n", format="text"), ">a\nacgt\n"),
+        (TEXT, Input(b">a\nacgt\n", format="text"), ">a\nacgt\n"),
+        (TEXT, Input(">a\nac\ngt\n", format="fasta"), "ACGT"),
+        (TEXT, Input(b">a\nA\n>b\nC", format="fasta", record="b"), "C"),
+        (NUMBERS, Input("0\n5\n", format="csv", header=True), [5]),
+        (NUMBERS, Input("0\n5\n", format="csv", header=False), [0, 5]),
+        (TEXT, "kitten", "kitten"),
+        (DNA, "acgt", "ACGT"),
         (TEXT, '>é "x"\n', '>é "x"\n'),
         (TEXT, "", ""),
         (TEXT, b"\x1f\x8b\x00", [0x1F, 0x8B, 0]),
@@ -84,6 +92,18 @@ def test_integers_pass_the_limit_on_decimal_digits(sign):
         (TEXT, Seq(None, length=4), "not defined"),
         (DNA, Seq("ACGN"), "'N'"),
         (ROWS, [{1: 2}], "must be strings"),
+        (TEXT, __file__, "name of a file"),
+        (TEXT, "mistyped.fasta", r"pathlib\.Path, or Input\(value, format='text'\)"),
+        (TEXT, b"data/a.fa.gz", "name of a file"),
+        (TEXT, {"alice": "a.fa"}, "name of a file"),
+        (TEXT, ">a\nACGT\n", "format='fasta'.*format='text'"),
+        (TEXT, {"alice": "@a\nACGT\n+\nIIII\n"}, "format='fastq'"),
+        (TEXT, b">a\nACGT\n", "FASTA"),
+        (TEXT, gzip.compress(b">a\nACGT\n"), "FASTA"),
+        (TEXT, "ACGT\n", "could be a sequence"),
+        (TEXT, "acgtacgt", "could be a sequence"),
+        (TEXT, "CLUSTAL W\n\na ACGT\n", "Clustal"),
+        (NUMBERS, Input("0\n5\n", format="csv"), "header=True or header=False"),
         (TEXT, Path("absent\udcff.fa"), "absent"),
     ],
 )
@@ -118,9 +138,28 @@ def test_files_and_their_records(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="record NAME") as refusal:
         TEXT.simulate(path)
     assert "--" not in str(refusal.value).replace(str(tmp_path), "")
-    for wrong in (Input("ac", record=1), Input(path, record=0), Input("ac", pad="$$")):
+    for wrong in (
+        Input("ac", record=1),
+        Input(path, record=0),
+        Input("ac", pad="$$"),
+        Input("ac", header=True),
+        Input(path, header="no"),
+        Input(path, format="genbank"),
+        Input([65], format="csv"),
+    ):
         with pytest.raises(UsageError):
             TEXT.simulate(wrong)
+
+
+def test_names_of_files_are_never_compared(distance, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("genome").write_text(">a\nACGT\n")
+    for wrong in ("genome", "b.fa", ">b\nACGA\n"):
+        with pytest.raises(InputError, match="format='text'"):
+            distance.run_local("ACGT", wrong)
+        with pytest.raises(InputError, match=r"record 2.*format='text'"):
+            distance.run_each_local("ACGT", wavegate.Records(["ACGT", wrong]))
+    assert distance.run_local(Path("genome"), Input("genome", format="text")).bob == 6
 
 
 @pytest.mark.skipif("WAVEGATE_TEST_DATA" not in os.environ, reason="WAVEGATE_TEST_DATA is not set")

@@ -77,7 +77,7 @@ TEST(Integers, ThatDoNotFitNameBothWidths) {
       {"128", signedInt(8), "error: in: the value needs 9 bits with its sign, but Int<8> has 8"},
       {"[0,-129]", array(signedInt(8), 2),
        "error: in: $[1]: the value needs 9 bits with its sign, but Int<8> has 8"},
-      {"256", character(), "error: in: the value needs 9 bits, but Char has 8"},
+      {"256", character(), "error: in: expected a byte, from 0 to 255"},
       {"-1", unsignedInt(8), "error: in: the value is negative, but UInt<8> is unsigned"},
       {std::string(2'000'000, '9'), unsignedInt(plan::kMaxScalarBits),
        "error: in: the value needs more than 65536 bits, but UInt<65536> has 65536"},
@@ -155,7 +155,7 @@ TEST(Shapes, ErrorsGiveThePath) {
       {R"([{"x":1,"y":null}])", points, "error: in: $[0].y: expected an integer, but found null"},
       {"[[1,2]]", points,
        R"(error: in: $[0]: expected an object with the keys "x", "y", but found a list)"},
-      {"{}", points, "error: in: expected a list, but found an object"},
+      {"{\n}", points, "error: in: expected a list, but found an object"},
       {"1", boolean(), "error: in: expected true or false, but found a number"},
       {R"("red")", colour(),
        R"(error: in: the enum has no such member; it has "Red", "Green", "Blue")"},
@@ -184,6 +184,18 @@ TEST(Shapes, APartyWithNoFieldsNeedsNoFile) {
               testing::ThrowsMessage<Error>(HasSubstr("from Alice, but no file was given")));
 }
 
+TEST(JsonLines, GiveOneElementEach) {
+  const Type points = array(point(), kN);
+  expectOutcomes({
+      {"{\"x\":1,\"y\":2}\r\n\n{\"y\":4,\"x\":3}\n", points, R"([{"x":1,"y":2},{"x":3,"y":4}])"},
+      {R"({"x":1,"y":2})", points, R"([{"x":1,"y":2}])"},
+      {"[1,2]\n[3,4]", array(array(signedInt(8), kM), kN), "[[1,2],[3,4]]"},
+      {"{\"x\":1,\"y\":2}\n{\"x\":1}", points, R"(error: in:2: the key "y" is missing)"},
+  });
+  EXPECT_THAT(outcome("{\"x\":1,\"y\":2}\n{\"x\"", points), StartsWith("error: in:2:5: not valid"));
+  EXPECT_THAT(outcome("[1]\n[2]", array(signedInt(8), kN)), HasSubstr("give --each"));
+}
+
 TEST(Syntax, ErrorsGiveLineAndColumnAndQuoteNothing) {
   const Type list = array(signedInt(8), kN);
   expectOutcomes({
@@ -191,12 +203,14 @@ TEST(Syntax, ErrorsGiveLineAndColumnAndQuoteNothing) {
        "error: in:3:4: not valid JSON: unexpected number literal; expected ']'"},
       {R"(["private words)", list,
        "error: in:1:16: not valid JSON: invalid string: missing closing quote"},
-      {"[1]\0[2]"s, list, "error: in:1:4: not valid JSON: invalid literal"},
+      {"[1]\0[2]"s, list,
+       "error: in:1: a zero byte, so this is no text; save the file as UTF-8, or give raw bytes as "
+       "a JSON list"},
       {"[1, ]", list, "error: in:1:5: not valid JSON: remove the comma after the last item"},
       {"['1']", list, "error: in:1:2: not valid JSON: strings take double quotes"},
       {" \n", list, "error: in is empty"},
       {">s\nACGT\n", list,
-       "error: in looks like FASTA, but this input is not a single text; write JSON"},
+       "error: in: FASTA or FASTQ does not suit the type of this input; write JSON"},
   });
 }
 

@@ -24,12 +24,27 @@ void expectTableErrors(const Type &type,
 
 TEST(Table, OfNumbersReadsAlikeAsEachProgramSavesIt) {
   expectTablesGive(kColumn, "[120,-7,0]",
-                   {"120\n-7\n0", "120,-7,0\n", "120;-7;0", "120\t-7\t0\r\n", "120, -7, 0,\n",
-                    "\xef\xbb\xbfprice\r\n120\r\n-7\r\n0\r\n\r\n", "pr\xe9is\r120\r-7\r0\r",
-                    "# measured\n\n 120 \n\n-7\t\n+0\n", "\"120\"\n\"-7\"\n\"0x0\"\n",
-                    "120.0\n-7.00\n0.0\n", "sep=;\nx;\n120,00;\n-7,0;\n0;\n;\n",
-                    ",0\n0,120\n1,-7\n2,0\n", "\"\",\"x\"\n\"1\",120\n\"2\",-7\n\"3\",0\n",
-                    "Report of May\n\nalice\n120\n-7\n0\n", "price\n\n120\n\n-7\n\n0\n",
+                   {"120\n-7\n0",
+                    "120,-7,0\n",
+                    "120;-7;0",
+                    "120\t-7\t0\r\n",
+                    "120, -7, 0,\n",
+                    "\xef\xbb\xbfprice\r\n120\r\n-7\r\n0\r\n\r\n",
+                    "pr\xe9is\r120\r-7\r0\r",
+                    "# measured\n\n 120 \n-7\t\n+0\n",
+                    "\"120\"\n\"-7\"\n\"0x0\"\n",
+                    "120.0\n-7.00\n0.0\n",
+                    "sep=;\nx;\n120,00;\n-7,0;\n0;\n;\n",
+                    ",0\n0,120\n1,-7\n2,0\n",
+                    "\"\",\"x\"\n\"1\",120\n\"2\",-7\n\"3\",0\n",
+                    "Report of May\n\nalice\n120\n-7\n0\n",
+                    "price\r\r\n120\r\r\n-7\r\r\n0\r\r\n",
+                    " 120  -7 0\n",
+                    "1.20e+02\n-7.000000000000000000e+00\n0.0e+00\n",
+                    "\"x\"\n\"1\" 120\n\"2\" -7\n\"3\" 0\n",
+                    ",Unnamed: 0,x\n0,0,120\n1,1,-7\n2,2,0\n",
+                    ",0,1,2\n0,120,-7,0\n",
+                    "unit price\n120\n-7\n0\n \n\n",
                     "id,Alice,note\n#1,120,\"x,\ny\"\nb,-7\nc,0,\n"});
   EXPECT_EQ(outcome("1e+05\n-2.5e+07\n", kColumn), "[100000,-25000000]");
   EXPECT_EQ(outcome("7\n", kColumn), "[7]");
@@ -41,18 +56,22 @@ TEST(Table, OfNumbersIsRefusedWhereItCouldMeanTwoThings) {
   expectTableErrors(kColumn,
                     {{"5\n\"1,234\"\n", ":2: column 1: the ',' could mark thousands"},
                      {"5\n1.000\n", ":2: column 1: the '.' could mark thousands"},
-                     {"5\n1,234\n", ":2: there are several columns"},
-                     {"x\n1,5\n", ":2: there are several columns"},
-                     {"a,b\n1,2\n3,4\n", ":2: there are several columns"},
-                     {"1 234\n", ":1: column 1: the digits are in groups"},
-                     {"\"1,234,567\"\n", ":1: column 1: the digits are in groups"},
+                     {"5\n1,234\n", ":2: there are 2 columns"},
+                     {"x\n1,5\n", ":2: there are 2 columns"},
+                     {"a,b\n1,2\n3,4\n", ":2: there are 2 columns"},
+                     {"1 234\n", ":1: a ' ' here could mark thousands"},
+                     {"12,345\n", ":1: a ',' here could mark thousands"},
+                     {"x\n1 234\n2 345\n", ":2: there are 2 columns"},
+                     {"\"1,234,567\"\n", ":1: column 1: expected an integer, in plain digits"},
                      {"2.5\n", ":1: column 1: the number has a fraction"},
                      {"1.23457E+11\n", ":1: column 1: the number has an exponent"},
                      {"1e+15\n", ":1: column 1: the number has an exponent"},
-                     {"1.25e+01\n", ":1: column 1: the number has an exponent"},
-                     {"```\n1\n```\n", ": remove the Markdown fence"},
-                     {"id,bid\n1,500\n", ":2: there are several columns"},
-                     {"1,000\n", ":1: column 2: the ',' before it could mark thousands"},
+                     {"1.25e+01\n", ":1: column 1: the number has a fraction"},
+                     {"5e-01\n", ":1: column 1: the number has a fraction"},
+                     {"9.007199254740992000e+15\n", ":1: column 1: the number has an exponent"},
+                     {"```\n1\n```\n", ":1: remove the Markdown fence"},
+                     {"id,bid\n1,500\n", ":2: there are 2 columns"},
+                     {"1,000\n", ":1: a ',' here could mark thousands"},
                      {"1.23457e+06\n", ":1: column 1: the number has an exponent"},
                      {"5\n#NV\n7\n", ":2: column 1: the value is missing"},
                      {"Err:502\n6\n", ":1: column 1: the value is missing"},
@@ -72,13 +91,16 @@ TEST(Table, OfNumbersIsRefusedWhereItCouldMeanTwoThings) {
                      {"id,alice\na,1\nTotal,1\n", ":3: this looks like a row of totals"},
                      {"1\n\"2\n3\n", ":2: a quote is not closed"},
                      {"\"1\"2\n", ":1: a cell goes on after its closing quote"},
-                     {"price\n", ": expected a JSON list, or a CSV"}});
+                     {"price\n", ": expected a JSON list, or a table"}});
 }
 
 TEST(Table, IsAMatrixRowByRow) {
   expectTablesGive(kMatrix, "[[1,2,3],[4,5,6]]",
                    {"1,2,3\n4,5,6\n", "a\tb\tc\n1\t2\t3\n4\t5\t6", ",0,1,2\n0,1,2,3\n1,4,5,6\n",
-                    ";a;b;c\nx;1;2;3\ny;4;5;6\n"});
+                    ";a;b;c\nx;1;2;3\ny;4;5;6\n", "1 2 3\n\n4 5 6\n", "V1,V2,V3\n1,2,3\n4,5,6\n",
+                    "Unnamed: 0,a,b,c\n0,1,2,3\n1,4,5,6\n",
+                    "\"V1\" \"V2\" \"V3\"\n\"1\" 1 2 3\n\"2\" 4 5 6\n",
+                    "Report,,\n,,\n1,2,3\n4,5,6\n,,\n"});
   expectTableErrors(kMatrix,
                     {{"1,2,3\n4,5\n", ":2: found 2 elements, but line 1 has 3"},
                      {"a,b,c\n1,2,\n4,5,\n", ":2: the row has 2 cells, but the header has 3"},
@@ -97,11 +119,12 @@ TEST(Table, OfStructsGoesByItsHeaderOrElseByOrder) {
   expectTableErrors(
       kPatients,
       {{"age,ill,hue\n61,1,Red\n", ":1: the header has no column \"is_ill\""},
-       {"a,b,c\n61,1,Red\n", ":1: expected JSON, or a table with the columns \"age\""},
+       {"a,b,c\n61,1,Red\n",
+        ":1: column 1: expected an integer, in plain digits; if this row is a header"},
        {"age,is_ill,hue,age\n61,1,Red,3\n", ":1: two columns are headed \"age\""},
-       {"61,1,Red\nage,is_ill,hue\n7,0,Blue\n", ":2: column 2: expected TRUE"},
+       {"61,1,Red\nage,is_ill,hue\n7,0,Blue\n", ":2: column 1: expected an integer"},
        {"age,is_ill,hue\n1,061,1,Red\n", ":2: the row has 4 cells, but the header has 3"},
-       {"9,61,1,Red\n", ":1: the row has 4 cells for 3 fields"},
+       {"9,61,1,Red\n", ":1: there are 4 columns, but the program takes 3"},
        {"age,is_ill,hue\n61,yes,Red\n", ":2: column 2: expected TRUE, FALSE, 1 or 0"},
        {"age,is_ill,hue\n61,1\n", ":2: column 3: the value is missing"},
        {"age,is_ill,hue\n61,1,Rad\n", ":2: column 3: the enum has no such member"}});
@@ -113,7 +136,7 @@ TEST(Table, MayHoldTextOneRecordOrSeveralFields) {
   EXPECT_THAT(outcome("tag,mark\na,b\nc,d\n", tagged),
               testing::HasSubstr("one row of values, but there are 2"));
   EXPECT_THAT(outcome("name,x\nabcd,y\n", array(tagged, kN)),
-              testing::HasSubstr(":1: expected JSON, or a table with the columns"));
+              testing::HasSubstr(":1: this row could be a header or values"));
   const Fields two = {{.name = "x", .type = signedInt(8)}, {.name = "y", .type = boolean()}};
   EXPECT_EQ(outcome("y,x\nFALSE,-3\n", two), R"({"x":-3,"y":false})");
 }
@@ -124,23 +147,75 @@ TEST(Table, OfWordsNeverLosesAMisspeltFirstValue) {
   expectTableErrors(hues, {{"Rad\nBlue\n", ":1: column 1: the enum has no such member"}});
 }
 
-TEST(Table, NeverLosesAValueAsATitle) {
-  expectTableErrors(kColumn, {{"price\n\nfive\n6\n", ":3: this could be a header or a wrong value"},
-                              {"price\r\r\nfive\r\r\n6\r\r\n", ":3: this could be a header"},
-                              {"five\n\nsix\n\n7\n", ":3: this could be a header"},
-                              {"alice\n\nfive\n6\n", ":3: this could be a header"},
+TEST(Table, NeverLosesOrShiftsAValue) {
+  expectTableErrors(kColumn, {{"10\n\n30\n40\n", ":2: this empty row could be a missing value"},
+                              {"\n20\n30\n", ":1: this empty row"},
+                              {"price\n \n20\n", ":2: this empty row"},
+                              {"id,alice\na,1\n,\nc,3\n", ":3: this empty row"},
+                              {"1\n\"\"\n", ":2: column 1: the value is missing"},
+                              {"A1001\n1002\n1003\n", ":1: column 1: expected an integer"},
+                              {"*\n20\n", ":1: column 1: expected an integer"},
+                              {"l0\n20\n30\n", ":1: column 1: expected an integer"},
+                              {"about 10\n20\n", ":1: column 1: expected an integer"},
+                              {"price\nfive\n6\n", ":2: column 1: expected an integer"},
+                              {"a alice b\n1 2\n", ":2: the row has 2 cells"},
                               {"id,alice\nx,five\ny,6\n", ":2: column 2: expected an integer"}});
-  expectTableErrors(array(boolean(), kN), {{"ill\n\nyes\n\n1\n", ":3: this could be a header"}});
-  expectTableErrors(kMatrix, {{"a,b\n\nx,y\n1,2\n", ":3: this could be a header"}});
+  expectTableErrors(array(boolean(), kN), {{"yes\n1\n", ":1: column 1: expected TRUE"}});
+  expectTableErrors(kMatrix, {{"a,b\n\nx,y\n1,2\n", ":3: column 1: expected an integer"},
+                              {"A1001,B1002\n1,2\n", ":1: column 1: expected an integer"},
+                              {"\"Report\"\n\"1\",\"2\"\n\"3\"\n", ":3: found 1 element"},
+                              {"1,2\n,\n5,6\n", ":2: this empty row"},
+                              {"index,a\n0,5\n1,6\n", ":1: the column \"index\" could number"}});
   expectTablesGive(kMatrix, "[[1,2]]", {"Ward 3\nMay\n\na,b\n1,2\n", "Ward 3,\na,b\n1,2\n"});
   for (const char *above : {"61,1", "61,1,", "61", "NA,,", "Red", "Ann,61"})
-    EXPECT_EQ(outcome(fmt::format("Ward 3\n{}\nage,is_ill,hue\n7,0,Blue\n", above), kPatients),
-              "error: in:2: this could be a title or a row of values; remove it, or move it below "
-              "the header on line 3");
+    EXPECT_THAT(outcome(fmt::format("Ward 3\n{}\nage,is_ill,hue\n7,0,Blue\n", above), kPatients),
+                testing::StartsWith("error: in:1: "));
+}
+
+TEST(Table, OfTextsHasOneOnEachLine) {
+  const Type texts = array(array(character(), kM), kN);
+  expectTablesGive(texts, R"(["a@x y","b@z w"])",
+                   {"a@x y\nb@z w", "alice\r\na@x y \r\nb@z w\r\n\r\n", "\"a@x y\"\n\"b@z w\"\n",
+                    ",mail\n0,a@x y\n1,b@z w\n", "\"x\"\n\"1\" \"a@x y\"\n\"2\" \"b@z w\"\n"});
+  expectTableErrors(texts, {{"ab\n\ncd\n", ":2: this empty row"},
+                            {"ab\nNA\n", ":2: column 1: this could be a missing value"},
+                            {"email\na@b.c\n", ":1: this row could be a header"},
+                            {"alice\nbobby\n", ":1: this row could be a header"},
+                            {">a\nAC\n", ": FASTA or FASTQ does not suit"},
+                            {"@a\nAC\n+\nII\n", ": FASTA or FASTQ does not suit"}});
+}
+
+TEST(Table, KeepsWhatQuotesHold) {
+  const Type notes = array(structure({"note", "n"}, {array(character(), kM), signedInt(8)}), kN);
+  expectTablesGive(notes, R"([{"note":"a;\r\n;b\n;\"","n":1}])",
+                   {"note,n\n\"a;\r\n;b\n;\"\"\",1\n", "\"a;\r\n;b\n;\"\"\",1"});
+  expectTablesGive(notes, R"([{"note":"5\" x","n":1},{"note":"7\" y","n":2}])",
+                   {"5\" x\t1\n7\" y\t2\n"});
+  expectTableErrors(notes, {{"\"a\nb\",1\n\"c\nd\",x\n", ":3: column 2: expected an integer"},
+                            {"\"ab,1\n\"cd,2\n", ":1: a cell goes on after its closing quote"}});
 }
 
 TEST(Table, InAWorkbookIsRefusedWithTheRemedy) {
-  expectTableErrors(kColumn, {{"PK\x03\x04....[Content_Types].xml", " is a spreadsheet"}});
+  expectTableErrors(kColumn, {{"PK\x03\x04....[Content_Types].xml", ": this is a spreadsheet"}});
+}
+
+TEST(Filling, StandsOnlyAtTheEndOfAText) {
+  const auto filled = [](const char *file, const Type &type) -> std::string {
+    try {
+      return formatJson(encode(document(file), only(type), {}, {}, '$'), only(type), {});
+    } catch (const Error &error) {
+      return error.what();
+    }
+  };
+  for (const Type &letter : {character(), alphabet("ACGT$")}) {
+    EXPECT_EQ(filled("AC$$", array(letter, 4)), R"("AC$$")");
+    EXPECT_EQ(filled("ACGT", array(letter, 4)), R"("ACGT")");
+    for (const char *file : {"A$C$", R"("A$$C")", R"(["A","$","C","C"])"})
+      EXPECT_THAT(filled(file, array(letter, 4)), testing::StartsWith("in: letter 2 is '$'"));
+    EXPECT_THAT(filled(R"(["A$","$A"])", array(array(letter, 2), 2)),
+                testing::StartsWith("in: $[1]: letter 1"));
+  }
+  EXPECT_EQ(filled("ACGT", array(alphabet("ACGT"), 4)), R"("ACGT")");
 }
 
 TEST(Padding, FillsTextWhichThenSetsNoSize) {
@@ -158,7 +233,7 @@ TEST(Padding, FillsTextWhichThenSetsNoSize) {
   EXPECT_EQ(padded("\"\"", '$'), "\"$$$$$\"");
   EXPECT_EQ(padded("ACGTA", '$'), "\"ACGTA\"");
   EXPECT_EQ(padded("ACGTAC", '$'), "in: found 6 letters, but the program needs 5 (N)");
-  EXPECT_THAT(outcome(R"(["A", "$"])", text, {.pad = '$'}), testing::HasSubstr("not a list"));
+  EXPECT_EQ(padded(R"(["A", "C"])", '$'), "\"AC$$$\"");
   EXPECT_EQ(padded("ACG", 'c'), "in: cannot pad with 'c': the text holds that letter");
   EXPECT_EQ(padded("ACG", '-'), "in: cannot pad with '-': it is not in the alphabet ACGT$");
 }

@@ -71,6 +71,7 @@ TEST(Text, ReadsAlikeInEveryForm) {
       "@r\nGATTACA\n+\nIIIIIII\n",
       "@r\r\ngatt\r\naca\r\n+r\r\n@>;#\r\n+II",
       gzip(">s\nGATTACA\n"),
+      gzip(">s\nGATTACA\n") + std::string(512, '\0'),
       gzip("@r\nGAT") + gzip("TACA\n+\n#######\n") + gzip(""),
   };
   for (const std::string &file : files)
@@ -83,11 +84,13 @@ TEST(Text, MayBeEmpty) {
     EXPECT_EQ(outcome(file, dna()), R"("")") << file;
 }
 
-TEST(PlainText, KeepsEveryByteButOneFinalLineEnd) {
-  EXPECT_EQ(outcome(" Mixed case\r\nhere \n\n", text()), R"(" Mixed case\r\nhere \n")");
+TEST(PlainText, IsItsLinesOrWithTheOptionItsBytes) {
+  EXPECT_EQ(outcome(" Mixed case\r\n\rhere\n \n", text()), R"(" Mixed case\n\nhere")");
+  EXPECT_EQ(outcome(">acgt\r\nhere \n\n", text(), {.format = "text"}), R"(">acgt\r\nhere \n")");
+  EXPECT_EQ(outcome("ACGT \n\n", text()), R"("ACGT")");
   EXPECT_EQ(outcome("caf\xe9\1\n"s, text()), R"(["c","a","f",233,1])");
-  for (const std::string file :
-       {"12345", "true", "@handle", "; a remark", "#tag", "// [x]", "a > b", "BZh"})
+  for (const std::string file : {"12345", "true", "@handle", "; a remark", "#tag", "// [x]",
+                                 "a > b", "BZh", "kitten", "Saturday", "3 4", "CLUSTAL"})
     EXPECT_EQ(outcome(file + '\n', text()), '"' + file + '"');
   EXPECT_EQ(outcome("Hi\n> you said\nnot so", text()), R"("Hi\n> you said\nnot so")");
   EXPECT_EQ(outcome("acgt \n\n", dna()), R"("ACGT")");
@@ -96,42 +99,70 @@ TEST(PlainText, KeepsEveryByteButOneFinalLineEnd) {
 TEST(PlainText, IsNotAGuessForAFileThatMayBeSomethingElse) {
   expectRefusals(
       text(),
-      {{"\"ACGT", "in:1:6: not valid JSON: invalid string: missing closing quote (the file looks "
-                  "like JSON; if it is plain text, write it as a JSON string)"},
+      {{"\"ACGT", "in:1:6: not valid JSON: invalid string: missing closing quote; if this is plain "
+                  "text, give --input-format text"},
        {R"({"seq":"ACGT"})", "in: expected a string or a list of letters, but found an object"},
-       {"// mine\n\"ACGT\"\n", "in:1:1: not valid JSON: JSON has no comments (the file looks"},
-       {"```json\n\"ACGT\"\n```\n", "in:1:1: not valid JSON: remove the Markdown fence"},
-       {"My genes\n>s\nACGT\n", "in:2: this looks like a FASTA header, but line 1 comes before"},
-       {";old style\nACGT\n", "in:2: this looks like FASTA without a header"},
+       {"// mine\n\"ACGT\"\n", "in:1:1: not valid JSON: JSON has no comments"},
+       {"```json\n\"ACGT\"\n```\n", "in:1: remove the Markdown fence"},
+       {"My genes\n>s\nACGT\n", "in: line 2 could be the header of a sequence"},
+       {"word \n", "in:1: the space that ends this line"},
        {">s " + std::string(40, 'A'), "in:1: the record is empty, but its header ends in"},
-       {"LOCUS  x\nORIGIN\n 1 acgt\n//\n", "in is in GenBank format"},
-       {"ID   x\nSQ   Sequence\n acgt\n//\n", "in is in EMBL or UniProt format"},
-       {"@HD\tVN:1.6\n", "in is in SAM format"},
-       {gzip("BAM\1"), "in is in BAM format"},
-       {"PK\3\4rest", "in is compressed with zip"},
-       {"BZh91AY&SYrest", "in is compressed with bzip2"},
-       {std::string(257, '\0') + "ustar", "in is a tar archive"},
+       {gzip("BAM\1"), "in: this cannot be read, as it is BAM"},
+       {"CRAM\3\1rest", "in: this cannot be read, as it is CRAM"},
+       {gzip("BCF\2\2"), "in: this cannot be read, as it is BCF"},
+       {"PK\3\4rest", "in: this is a spreadsheet or a zip archive"},
+       {"BZh91AY&SYrest", "in: this cannot be read"},
+       {"\3757zXZ\0\0"s, "in: this cannot be read"},
+       {"(\xb5/\xfd", "in: this cannot be read"},
+       {gzip(gzip(">s\nA\n")), "in: this cannot be read"},
+       {std::string(257, '\0') + "ustar\0"s, "in: this is a tar archive"},
        {std::string("ACG\nTT\0A", 8), "in:2: a zero byte"},
-       {"\3757zXZ", "in is compressed with xz"},
-       {"(\xb5/\xfd", "in is compressed with zstd"},
-       {gzip(gzip(">s\nA\n")), "in is compressed with gzip more than once"},
-       {utf16(">s\nA\n", false).substr(2), "in looks like UTF-16 without a byte-order mark"},
-       {utf16(">s\nA\n", true).substr(2), "in looks like UTF-16 without a byte-order mark"},
-       {utf16(">s\nA", false) + '\n', "in looks like UTF-16 with a byte too many"},
-       {"\xff\xfe\0\0>\0\0\0"s, "in looks like UTF-32"}});
+       {utf16(">s\nA\n", false).substr(2),
+        "in:2: the byte 0x00 is not a letter of a sequence; save the file as UTF-8"},
+       {utf16(">s\nA\n", true).substr(2), "in:1: a zero byte"},
+       {utf16(">s\nA", false) + '\n', "in: damaged UTF-16"},
+       {utf16("a", true) + "\xd8\x3e", "in: damaged UTF-16"},
+       {"\xff\xfe\0\0>\0\0\0"s, "in:1: a zero byte"}});
+  for (const char *file :
+       {"acgtacgt", "ACGT\nACGT\n\n", "ACGT ACGT", ";old style\nACGT\n", "MKVL*", "MKV\nLAA",
+        "mvhltpeeksavtalwgk", " 1 acgtac\n 7 gt", "my gene\nGATTACAGATTACA"})
+    EXPECT_THAT(outcome(file, text()), StartsWith("error: in: this could be a sequence")) << file;
+}
+
+TEST(Alignments, AreRefusedByName) {
+  const Refusals formats = {{"CLUSTAL W (1.83)\n\na  ACGT\n", "Clustal"},
+                            {"# STOCKHOLM 1.0\na ACGT\n//\n", "Stockholm"},
+                            {" 2 4\na         ACGT\nb         ACGA\n", "PHYLIP"},
+                            {">P1;CRAB\nalpha crystallin\nMDIT*\n", "PIR"},
+                            {"\n#NEXUS\nbegin data;\n", "NEXUS"},
+                            {"##fileformat=VCFv4.2\n#CHROM\tPOS\n", "VCF"},
+                            {"LOCUS  x\nORIGIN\n 1 acgt\n//\n", "GenBank"},
+                            {"ID   x\nSQ   Sequence\n acgt\n//\n", "EMBL"},
+                            {"@HD\tVN:1.6\n", "SAM"},
+                            {"r\t0\tc\t1\t60\t4M\t*\t0\t0\tACGT\tIIII\n", "SAM"}};
+  for (const auto &[file, name] : formats)
+    for (const Type &type : {text(), protein(), array(text(), kM)})
+      expectRefusals(type,
+                     {{file, "in: this is in " + name}, {gzip(file), "in: this is in " + name}});
+}
+
+TEST(Utf16, BecomesUtf8) {
+  EXPECT_EQ(outcome("\xff\xfe\xe9\0\x2d\x4e\x3e\xd8\xec\xdd"s, text()),
+            "\"\u00e9\u4e2d\U0001f9ec\"");
 }
 
 TEST(Alphabets, RefuseOtherLettersWithThePlaceAndARemedy) {
-  expectRefusals(dna(), {{">s\nACGT\r\n\nACnT\n",
-                          "in:4: 'n' is not in the alphabet ACGT; correct the input, or give the "
-                          "program an alphabet that has it"},
-                         {"@r\nACGU\n+\nIIII\n", "in:2: 'U' is not in the alphabet"},
-                         {">s\nAC*\nGT\n", "in:2: '*' is not in the alphabet"},
-                         {"ACRT\n", "in:1:3: 'R' is not in the alphabet"},
-                         {R"("ACN")", "in: $[2]: 'N' is not in the alphabet"},
-                         {R"(["A","N"])", "in: $[1]: 'N' is not in the alphabet"},
-                         {"AC\xc2\xa0GT", "in:1:3: the character U+00A0 is not in the alphabet"},
-                         {"ACGT\nACGT\n", "in:1:5: a space or line end counts in plain text"}});
+  expectRefusals(dna(),
+                 {{">s\nACGT\r\n\nACnT\n",
+                   "in:4: 'n' is not in the alphabet ACGT; correct the input, or give the "
+                   "program an alphabet that has it"},
+                  {"@r\nACGU\n+\nIIII\n", "in:2: 'U' is not in the alphabet"},
+                  {">s\nAC*\nGT\n", "in:2: '*' is not in the alphabet"},
+                  {"ACRT\n", "in:1: column 3: 'R' is not in the alphabet"},
+                  {R"("ACN")", "in: $[2]: 'N' is not in the alphabet"},
+                  {R"(["A","N"])", "in: $[1]: 'N' is not in the alphabet"},
+                  {"AC\xc2\xa0GT", "in:1: column 3: the character U+00A0 is not in the alphabet"},
+                  {"ACGT\nACGT\n", "in:1: a space or line end could part"}});
   expectRefusals(protein(), {{">p\nMKU\n", "in:2: 'U' is not in the alphabet"}});
 }
 
@@ -172,9 +203,9 @@ TEST(Records, ArePickedByNameOrNumber) {
   EXPECT_EQ(pick("name=2"), R"("G")");
   EXPECT_EQ(pick("4"), R"("T")");
   EXPECT_THAT(pick("5"), StartsWith("error: in:10: 'N'"));
-  EXPECT_EQ(pick("2"), R"(error: in: --record "2" could mean the record at line 3 or the one at )"
-                       "line 5; write --record number=2 or --record number=3");
-  EXPECT_THAT(pick("twin"), HasSubstr("at line 7 or the one at line 9"));
+  EXPECT_EQ(pick("2"), R"(error: in:5: --record "2" could mean this record or an earlier one; )"
+                       "write --record number=2 or --record number=3");
+  EXPECT_THAT(pick("twin"), HasSubstr("number=4 or --record number=5"));
   for (const char *absent : {"0", "6", "twi", "", "99999999999999999999999"})
     EXPECT_THAT(pick(absent), HasSubstr("or a number from 1 to 5"));
   EXPECT_EQ(outcome("@a\nAC\n+\n@b\n@b\nGT\n+\nII\n", dna(), {"b"}), R"("GT")");
@@ -196,8 +227,9 @@ TEST(Gzip, RefusesDamage) {
               "error: in: damaged gzip file: it is cut short");
   std::string wrongChecksum = packed;
   wrongChecksum[packed.size() - 5] ^= 1;
-  expectRefusals(text(),
-                 {{wrongChecksum, "in: damaged gzip"}, {packed + "AC", "in: damaged gzip"}});
+  expectRefusals(text(), {{wrongChecksum, "in: damaged gzip"},
+                          {packed + "AC", "in: damaged gzip"},
+                          {packed + "\0\0\0A"s, "in: damaged gzip"}});
 }
 
 TEST(Gzip, InflatesOnlyUpToTheLimit) {
@@ -205,7 +237,7 @@ TEST(Gzip, InflatesOnlyUpToTheLimit) {
   std::string packed;
   for (size_t i = 0; i <= kMaxFileBytes >> 20; ++i)
     packed += mebibyte;
-  EXPECT_EQ(outcome(packed, text()), "error: in inflates to more than the limit of 256 MiB");
+  EXPECT_EQ(outcome(packed, text()), "error: in: it holds more than the limit of 256 MiB");
 }
 
 TEST(Fasta, ReadsMillionsOfLettersAtAnyWrapping) {

@@ -42,11 +42,14 @@ driver::InputReader InputRequest::reader(plan::Party party, size_t record) const
                                  : fmt::format("{}'s record {}", plan::nameOf(party), record);
     if (form == "file")
       return values::Document::load(path, options);
-    if (form == "fasta")
+    if (form == "content")
       return values::Document::fromBytes(content->expose(), name, options);
-    if (form == "json")
+    if (form == "json" || form == "literal") {
+      values::InputOptions checked = options;
+      checked.doubtsStrings = form == "json";
       return values::Document::fromBytes(
-          asPlainJson(content->expose(), source.inputsOf(party), name).expose(), name, options);
+          asPlainJson(content->expose(), source.inputsOf(party), name).expose(), name, checked);
+    }
     if (form == "refused")
       fail(Fault::Input, "{}: {}", name, content->expose());
     if (source.takesInput(party))

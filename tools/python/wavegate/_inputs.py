@@ -1,7 +1,8 @@
-"""From a party's input in Python to what the runtime reads: a file, JSON or FASTA."""
+"""From a party's input in Python to what the runtime reads: a file, its content, or JSON."""
 
 import json
 import os
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -14,6 +15,15 @@ from ._options import integer
 from ._paths import fixed
 
 _DEEPEST = 64  # Twice that of any type.
+_FILE_NAME = re.compile(
+    r"(\.{0,2}|~)/\S*\w|[^\n]*\w\.(f(ast)?[aq]|f[afnr][ans]|fas|mfa|pro|pep|nu|seq|aln|gbk?|[sb]am"
+    r"|vcf|txt|[ct]sv|jsonl?|b?gz)",
+    re.IGNORECASE,
+)
+_FILE_CONTENT = re.compile(
+    rb"\x1f\x8b\x08.{15}|(\xef\xbb\xbf)?\s*[>@;][\t -~]*[\r\n]\s*[A-Za-z>][\t -~]*([\r\n]|\Z)",
+    re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
@@ -22,12 +32,16 @@ class Input:
 
     `record` picks one record of a FASTA or FASTQ file, by its name or by its number from 1.
     `pad` fills each text with this letter up to the length in `defines`, to hide its own.
+    `format` and `header` settle how a file is read. With a `format`, a str or bytes is what such
+    a file would hold, and "text" takes any value literally.
     """
 
     value: object = field(repr=False)
     _: KW_ONLY
     record: str | int | None = None
     pad: str | None = None
+    format: str | None = None
+    header: bool | None = None
 
 
 class _RefusedError(Exception):
@@ -37,28 +51,63 @@ class _RefusedError(Exception):
 def request_for(given: object) -> _core.InputRequest:
     """A bad value is refused only once the work runs, which then tells the peer."""
     options = given if isinstance(given, Input) else Input(given)
-    value, record, pad = options.value, options.record, options.pad
+    value, record, pad, format = options.value, options.record, options.pad, options.format
     if pad is not None and not (isinstance(pad, str) and len(pad) == 1 and pad.isascii()):
         raise UsageError("pad takes one letter, such as '$'")
-    if record is not None and not isinstance(value, os.PathLike):
-        raise UsageError("record applies only to a file; name it with a pathlib.Path")
+    if not (format is None or (isinstance(format, str) and format.isascii())):
+        raise UsageError("format takes a name, such as 'csv'")
+    if not isinstance(options.header, bool | None):
+        raise UsageError("header takes True or False")
+    is_literal = format == "text" and not isinstance(value, os.PathLike)
+    is_content = format is not None and not is_literal and isinstance(value, str | bytes)
+    if not (isinstance(value, os.PathLike) or is_content):
+        if (record, options.header) != (None, None) or (format is not None and not is_literal):
+            raise UsageError(
+                "record, format and header apply only to a file; name it with a pathlib.Path"
+            )
+        format = None
     if record is not None and not isinstance(record, str):
         record = f"number={integer('record', record, 1, sys.maxsize)}"
 
-    form, content, path = "none", "", Path()
+    path = Path()
+    content: str | bytes = ""
     try:
         if isinstance(value, os.PathLike):
             form, path = "file", fixed(value)
+        elif is_content and isinstance(value, str | bytes):
+            form, content = "content", value
         elif (letters := _letters_of(value, "$")) is not None:
-            form, content = "fasta", f">{_name_of(value)}\n{letters}\n"
-        elif value is not None:
-            form, content = "json", json.dumps(_plain(value, "$", 0), separators=(",", ":"))
+            form, content = "content", f">{_name_of(value)}\n{letters}\n"
+        elif value is None:
+            form = "none"
+        else:
+            if not is_literal:
+                _refuse_files(value)
+            form = "literal" if is_literal else "json"
+            content = json.dumps(_plain(value, "$", 0), separators=(",", ":"))
     except _RefusedError as refusal:
         form, content = "refused", str(refusal)
-    encoded = content.encode(errors="backslashreplace")
-    return _core.InputRequest(
-        form, encoded, path, record, None if pad is None else ord(pad), None, None
-    )
+    encoded = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    code = None if pad is None else ord(pad)
+    return _core.InputRequest(form, encoded, path, record, code, format, options.header)
+
+
+def _refuse_files(value: object) -> None:
+    """Refuses a file's name or bytes in place of a text. The runtime checks a str's letters."""
+    for text in value.values() if isinstance(value, Mapping) else [value]:
+        # Path.is_file() raises on a long text.
+        if isinstance(text, str | bytes) and (
+            _FILE_NAME.fullmatch(os.fsdecode(text)) or os.path.isfile(text)  # noqa: PTH113
+        ):
+            raise _RefusedError(
+                "this could be the name of a file, or a text; give a pathlib.Path, or "
+                "Input(value, format='text')"
+            )
+        if isinstance(text, bytes) and _FILE_CONTENT.match(text):
+            raise _RefusedError(
+                "these bytes could be a FASTA or FASTQ file, or a text; give Input(value, "
+                "format=...) with 'fasta', 'fastq' or 'text'"
+            )
 
 
 def _is(value: object, module: str, *names: str) -> bool:

@@ -1,0 +1,174 @@
+#include "runtime/values/rows.h"
+
+namespace wavegate::values {
+namespace {
+
+bool hasDigit(const Cell &cell) { return std::ranges::any_of(cell.text, isDigit); }
+
+/// Whether each cell is empty or a name, and not a number, a truth value or a missing value.
+bool isTitles(const Row &row) {
+  return !row.cells.back().text.empty() && std::ranges::all_of(row.cells, [](const Cell &cell) {
+    const std::string_view text = trim(cell.text);
+    if (marksMissing(text) || isAnyName(text, {"true", "false", "yes", "no"}))
+      return text.empty();
+    // Outside ASCII it may be a word, but not if it is made of full-width digits.
+    const bool hasLetter =
+        std::ranges::any_of(text, [](uint8_t c) { return isLetter(c) || c >= 0x80; });
+    return isLetter(text[0]) || text == "...1" ||
+           (hasLetter && text[0] != '<' && !text.starts_with("\xef\xbc") &&
+            (!hasDigit(cell) || text[0] == '_'));
+  });
+}
+
+/// Whether the cells are `stem` with 0, 1, 2 and so on, or, unless it is empty, with 1, 2, 3.
+bool numbersColumns(std::span<const Cell> cells, std::string_view stem) {
+  size_t number = !stem.empty() && cells[0].text.ends_with('1');
+  return !cells.empty() && std::ranges::all_of(cells, [&](const Cell &cell) {
+    return cell.text == fmt::format("{}{}", stem, number++);
+  });
+}
+
+/// None if the row has none of `names`. Fails if it has only some.
+std::vector<size_t> namedColumns(const Row &row, std::span<const std::string> names,
+                                 const Place &place) {
+  std::vector<size_t> columns;
+  std::string_view missing;
+  for (const std::string &name : names) {
+    const bool hasExact = std::ranges::count(row.cells, name, &Cell::text) > 0;
+    const auto isNamed = [&](const Cell &cell) {
+      return hasExact ? cell.text == name
+                      : isAnyName(trim(cell.text.substr(cell.text.starts_with('#'))), {name});
+    };
+    const auto count = std::ranges::count_if(row.cells, isNamed);
+    if (count > 1)
+      place.refuse("two columns are headed \"{}\"", name);
+    if (count == 1)
+      columns.push_back(std::ranges::find_if(row.cells, isNamed) - row.cells.begin());
+    missing = count == 0 ? name : missing;
+  }
+  if (!columns.empty() && !missing.empty())
+    place.refuse("the header has no column \"{}\"", missing);
+  return columns;
+}
+
+/// Whether a row is a header, if that is certain. One that is not must then read as values.
+std::optional<bool> isHeader(const Row &row, const Row &below, const Header &header,
+                             const Type &unit) {
+  const Type &type = unit.parts[0];
+  const bool isNamed = !header.columns.empty();
+  const bool hasNumbers = std::ranges::any_of(unit.parts, takesDigits);
+  // Numbers head the columns from pandas, and, in quotes that the values lack, from R.
+  const bool isNumbered =
+      !below.cells.empty() && (header.isNumbered || (hasNumbers && row.cells.back().isQuoted &&
+                                                     !below.cells.back().isQuoted &&
+                                                     !isTitles(row) && unit.kind != Kind::Struct));
+  if (isNumbered)
+    return header.labels > 0 ? std::optional(true) : std::nullopt;
+  if (unit.kind == Kind::Struct)
+    return isNamed || hasNumbers ? std::optional(isNamed) : std::nullopt;
+  if (header.labels > 0)
+    return isTitles(row) && !below.cells.empty();
+  const std::string_view first = row.cells[0].text;
+  const bool isSeries =
+      row.cells.size() > 1 && numbersColumns(row.cells, first.substr(0, first.size() - 1));
+  if (hasNumbers)
+    return isTitles(row) && (isNamed || isSeries || row.cells.size() < below.cells.size() ||
+                             !std::ranges::all_of(row.cells, hasDigit));
+  if (!isText(type))
+    return isNamed && std::ranges::count(type.names, row.cells[header.columns[0]].text) == 0;
+  // Any word may be a text, so only the field's name above something else is surely a header.
+  const auto isWord = [&, column = isNamed ? header.columns[0] : 0](const Row &each) {
+    return column >= each.cells.size() || !holdsAny(each.cells[column].text, "0123456789@.");
+  };
+  const bool standsOut = isWord(row) && !isWord(below);
+  if (isNamed != standsOut || (!isNamed && isAnyName(first, {"name", "id", "key", "value", "text",
+                                                             "word", "seq", "sequence", "x"})))
+    return std::nullopt;
+  return isNamed;
+}
+
+} // namespace
+
+bool isAnyName(std::string_view text, std::initializer_list<std::string_view> names) {
+  const auto plain = [](char c) { return c == ' ' || c == '-' ? '_' : toUpper(c); };
+  return std::ranges::any_of(names, [&](std::string_view name) {
+    return std::ranges::equal(text, name, {}, plain, plain);
+  });
+}
+
+bool marksMissing(std::string_view text) {
+  return text.empty() ||
+         (!isDigit(text[0]) &&
+          (text[0] == '#' || text.starts_with("Err:") ||
+           isAnyName(text, {"NA", "N/A", "<NA>", "NaN", "null", "None", "ND", "missing", "inf",
+                            "-inf", "?", "-", ".", "\\N", "\u2013", "\u2014"})));
+}
+
+Header takeHeader(const Source &source, Rows &rows, const Row &comment, const Type &unit,
+                  const plan::Field &field) {
+  constexpr size_t kMaxTitleLines = 40;
+  const bool isStruct = unit.kind == Kind::Struct;
+  const std::span<const std::string> names = isStruct ? unit.names : std::span(&field.name, 1);
+  const bool hasNumbers = std::ranges::any_of(unit.parts, takesDigits);
+  if (source.options.header == false)
+    return {};
+  // Of the titles, the header is the one that names a field, or else the first of the widest.
+  Header header;
+  Row best;
+  Rows data = rows;
+  Rows ahead = rows;
+  for (Row row; header.columns.empty() && ahead.next(row) &&
+                (best.line == 0 || row.line < best.line + kMaxTitleLines);) {
+    header.columns = namedColumns(row, names, source.at(row.line));
+    if (best.line == 0 || !header.columns.empty() ||
+        (isTitles(row) && row.cells.size() > best.cells.size()))
+      std::tie(best, data) = std::tie(row, ahead);
+    const auto isMember = [&](const Type &part) {
+      return std::ranges::count(part.names, row.cells[0].text) > 0;
+    };
+    if (!isTitles(row) || std::ranges::any_of(unit.parts, isMember) ||
+        (!hasNumbers && row.cells.size() >= names.size()))
+      break;
+  }
+  if (isStruct && header.columns.empty())
+    if (auto columns = namedColumns(comment, names, source.at(comment.line)); !columns.empty())
+      return {.width = comment.cells.size(), .columns = std::move(columns)};
+  if (best.cells.empty())
+    return {};
+  Row below;
+  Rows(data).next(below);
+  // R's write.table gives no title to the quoted names of the rows.
+  if (best.cells[0].isQuoted && below.cells.size() == best.cells.size() + 1 &&
+      below.cells[0].isQuoted &&
+      (hasNumbers ? !std::ranges::all_of(below.cells, &Cell::isQuoted)
+                  : below.cells[0].text == "1")) {
+    best.cells.insert(best.cells.begin(), Cell());
+    header.columns = namedColumns(best, names, source.at(best.line));
+  }
+  const auto titled = std::ranges::find_if_not(best.cells, [](const Cell &cell) {
+    return cell.text.empty() || cell.text.starts_with("Unnamed: ") || cell.text == "...1";
+  });
+  header.width = best.cells.size();
+  header.labels = titled - best.cells.begin();
+  header.isNumbered = numbersColumns({titled, best.cells.end()}, "");
+  if (!source.options.header) {
+    const Place place = source.at(best.line);
+    const std::optional<bool> verdict = isHeader(best, below, header, unit);
+    if (!verdict)
+      place.refuse("this row could be a header or values; give --header or --no-header{}",
+                   isStruct ? ", for the columns " + listNames(names) : "");
+    if (!*verdict)
+      return {};
+    const bool isMatrix = !isStruct && &unit != &field.type;
+    if (isMatrix && header.labels + 1 < below.cells.size() && titled != best.cells.end() &&
+        isAnyName(titled->text, {"index", "level_0", "id", header.labels > 0 ? "X" : ""}) &&
+        isAnyName(below.cells[header.labels].text, {"0", "1"}))
+      place.refuse("the column {} could number the rows or hold values; remove it, or give "
+                   "--header to keep it",
+                   quoteName(titled->text));
+  }
+  rows = data;
+  return header;
+}
+
+} // namespace wavegate::values

@@ -1,0 +1,48 @@
+// The readers of the formats other than JSON. Each fails, with the line, if the file does not have
+// the shape of its type, or could be read in two ways.
+#pragma once
+
+#include "runtime/values/sink.h"
+#include "runtime/values/source.h"
+
+#include <functional>
+
+namespace wavegate::values {
+
+/// What a file holds: gzip is inflated, UTF-16 becomes UTF-8, and a byte-order mark goes. Fails for
+/// damage, and for the other compressions and binary formats that it knows.
+[[nodiscard]] SecretText unpack(SecretText bytes, const Place &place);
+/// Fails for alignments and annotated sequences, whose labels would pass for letters.
+void refuseOtherFormats(std::string_view text, const Place &place);
+
+/// One sequence of a FASTA or FASTQ file. It points into its source.
+struct Record {
+  std::string_view header; ///< Less its '>' or '@'.
+  Lines body;              ///< The lines of letters.
+  size_t line = 0;         ///< The header's.
+  std::string_view text;   ///< All of its lines.
+
+  [[nodiscard]] std::string_view name() const {
+    return header.substr(0, header.find_first_of(" \t"));
+  }
+};
+
+/// Passes on each record, or only the one that the source's options pick.
+void forEachRecord(const Source &source, Format format,
+                   const std::function<void(const Record &)> &take);
+void readSequence(const Source &source, Format format, const Type &type, Sink &sink);
+
+void readPlainText(const Source &source, const Type &type, Sink &sink);
+/// Fails if `text`, taken for Char as it is, would differ from the sequence that it seems to hold.
+void refuseHiddenSequence(std::string_view text, const Place &place);
+
+/// Whether the type is a list of scalars or texts, a matrix, a flat struct, or a list of those.
+[[nodiscard]] bool suitsTable(const Type &type);
+void readTable(const Source &source, const plan::Field &field, Sink &sink);
+
+/// Whether each line is one struct of the field's list, and not a whole value.
+[[nodiscard]] bool listsStructs(const Source &source, const plan::Field &field);
+/// A party's only field, or a struct of all of them with no name.
+[[nodiscard]] plan::Field wholeOf(std::span<const plan::Field> fields);
+
+} // namespace wavegate::values

@@ -1,0 +1,119 @@
+#include "runtime/values/sink.h"
+
+#include "runtime/values/input_limits.h"
+#include "runtime/values/integer.h"
+
+#include <charconv>
+
+namespace wavegate::values {
+
+void refuseKind(JsonKind found, std::string_view expected, const Place &place) {
+  constexpr const char *kNames[] = {"null",     "a Boolean", "a Boolean", "a number",
+                                    "a string", "a list",    "an object"};
+  place.refuse("expected {}, but found {}", expected, kNames[static_cast<size_t>(found)]);
+}
+
+char letterOf(JsonKind kind, std::string_view text, const Type &type, const Place &place) {
+  if (uint8_t byte = 0; type.kind == Kind::Char && kind == JsonKind::Number) {
+    if (std::from_chars(text.begin(), text.end(), byte) != std::from_chars_result{text.end(), {}})
+      place.refuse("expected a byte, from 0 to 255");
+    return static_cast<char>(byte);
+  }
+  if (kind != JsonKind::String)
+    refuseKind(kind, "a string of one letter", place);
+  if (text.size() != 1)
+    place.refuse("expected one letter of one byte, but found {} bytes", text.size());
+  return text[0];
+}
+
+void Sink::array(const Type &type, int64_t length, const Place &place) {
+  const auto counted = [&] {
+    return fmt::format("{} {}{}", length, isText(type) ? "letter" : "element",
+                       length == 1 ? "" : "s");
+  };
+  if (const auto &sizes = settings_.sizes) {
+    if (length != type.lengthAt(*sizes))
+      place.refuse("found {}, but the program needs {}{}", counted(), type.lengthAt(*sizes),
+                   type.length.isConstant() ? ""
+                                            : " (" + type.length.format(settings_.sizeNames) + ")");
+    if (type.bitCount(*sizes) > kMaxInputBits - std::ssize(bits))
+      place.refuse("the input takes more than the limit of {} bits", kMaxInputBits);
+    if (bits.empty())
+      bits.reserve(type.bitCount(*sizes));
+  } else if (const std::optional<size_t> size = type.length.soleVariable()) {
+    const auto [entry, isNew] = found.try_emplace(settings_.sizeNames[*size], length);
+    if (isNew)
+      paths_[*size] = place.path();
+    else if (entry->second != length)
+      place.refuse("found {}, but {} has {}, and both have the length {}", counted(), paths_[*size],
+                   entry->second, entry->first);
+  }
+}
+
+void Sink::scalar(const Type &type, JsonKind kind, std::string_view value, const Place &place) {
+  using enum Kind;
+  if (type.kind == Boolean) {
+    if (kind != JsonKind::True && kind != JsonKind::False)
+      refuseKind(kind, "true or false", place);
+    append(kind == JsonKind::True, type.bits);
+  } else if (type.kind == Enum) {
+    const auto member = std::ranges::find(type.names, value);
+    if (member == type.names.end())
+      place.refuse("the enum has no such member; it has {}", listNames(type.names));
+    append(member - type.names.begin(), type.bits);
+  } else if (type.kind == Char || type.kind == Alphabet) {
+    const Letters letters(type, false);
+    const int code = letters.codeOf(letterOf(kind, value, type, place));
+    if (code < 0)
+      place.refuse("{}", letters.refusal(value));
+    append(code, type.bits);
+  } else if (kind != JsonKind::Number && kind != JsonKind::String) {
+    refuseKind(kind, "an integer", place);
+  } else if (settings_.sizes) {
+    appendInteger(value, type, place, bits);
+  }
+}
+
+void Sink::append(uint64_t code, uint32_t width) {
+  for (uint32_t i = 0; settings_.sizes && i < width; ++i, code >>= 1)
+    bits.push_back(code & 1);
+}
+
+void Sink::text(const Type &type, const Letters &letters, const Place &place) {
+  const auto &[names, sizes, pad, filling] = settings_;
+  const int64_t length = std::max(letters.count, pad && sizes ? type.lengthAt(*sizes) : 0);
+  if (sizes || !pad)
+    array(type, length, place);
+  if (!sizes)
+    return;
+  const Type &letterType = type.parts[0];
+  const char fill = pad.value_or(filling.value_or(0));
+  const int code = pad || filling ? Letters(letterType, false).codeOf(fill) : -1;
+  if (pad && code < 0)
+    place.refuse("cannot pad with {}: it is not in the alphabet {}", describeLetter({&fill, 1}),
+                 letterType.letters);
+  const auto end = letters.codes.end();
+  const auto first = code < 0 ? end : std::ranges::find(letters.codes, code);
+  if (pad && first != end)
+    place.refuse("cannot pad with {}: the text holds that letter", describeLetter({&fill, 1}));
+  if (first != end && std::count(first, end, code) != end - first)
+    place.refuse(
+        "letter {} is {}, the program's filling, which may stand only at the end of a text",
+        first - letters.codes.begin() + 1, describeLetter({&fill, 1}));
+  const uint32_t width = letterType.bits;
+  bits.resize(bits.size() + length * width);
+  uint8_t *out = bits.data() + bits.size() - length * width;
+  for (int64_t i = 0; i < length; ++i)
+    for (uint32_t bit = 0, letter = i < letters.count ? letters.codes[i] : code; bit < width;
+         ++bit, letter >>= 1)
+      *out++ = letter & 1;
+}
+
+void Sink::string(const Type &type, std::string_view bytes, const Place &place) {
+  Letters letters = lettersFor(type);
+  if (const std::string_view rest = letters.append(bytes); !rest.empty())
+    place.element(letters.count).refuse("{}", letters.refusal(rest));
+  text(type, letters, place);
+}
+
+} // namespace wavegate::values

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "runtime/values/json.h"
+#include "runtime/values/letters.h"
+#include "runtime/values/place.h"
+
+namespace wavegate::values {
+
+/// Fails, saying what was `expected` and what kind of value stands there.
+[[noreturn]] void refuseKind(JsonKind found, std::string_view expected, const Place &place);
+
+/// The byte that a JSON value gives for a Char or a letter of an alphabet.
+[[nodiscard]] char letterOf(JsonKind kind, std::string_view text, const Type &type,
+                            const Place &place);
+
+/// Receives a document's values in the order of their bits, whatever form the file has. Without
+/// `sizes` it finds them; with them, it checks the lengths and gathers the bits.
+class Sink {
+public:
+  struct Settings {
+    std::span<const std::string> sizeNames;
+    std::optional<std::span<const int64_t>> sizes;
+    std::optional<char> pad;
+    std::optional<char> filling;
+  };
+
+  explicit Sink(const Settings &settings)
+      : settings_(settings), paths_(settings.sizeNames.size()) {}
+
+  /// Comes before an array's elements, with the number that the document has.
+  void array(const Type &type, int64_t length, const Place &place);
+  /// Takes a value as JSON gives it, and checks it against its type.
+  void scalar(const Type &type, JsonKind kind, std::string_view value, const Place &place);
+  /// Room for a text of `type`, to be filled and passed to text().
+  [[nodiscard]] Letters lettersFor(const Type &type, bool isSequence = false) const {
+    return {type.parts[0], settings_.sizes.has_value(), isSequence};
+  }
+  void text(const Type &type, const Letters &letters, const Place &place);
+  /// A text whose bytes are exactly its letters.
+  void string(const Type &type, std::string_view bytes, const Place &place);
+
+  plan::SizeValues found;
+  SecretBits bits;
+
+private:
+  void append(uint64_t code, uint32_t width);
+
+  Settings settings_;
+  std::vector<std::string> paths_; ///< Of each size's first use.
+};
+
+} // namespace wavegate::values
