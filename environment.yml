@@ -18,6 +18,7 @@ dependencies:
   - fmt
   - gmp
   - isl
+  - libiconv
   - libsodium
   - nlohmann_json
   - openssl >=3

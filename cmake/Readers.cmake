@@ -9,6 +9,10 @@ if(NOT WAVEGATE_IN_CONDA)
   return()
 endif()
 
+# A conda environment has GNU's iconv in place of the C library's. Its licence asks for a shared one.
+wavegate_import(iconv iconv.h libiconv.so)
+target_link_libraries(wavegate_support PRIVATE wavegate::iconv)
+
 # conda-forge has neither htslib nor the CSV parser, so Debian 12's are built from their sources.
 include(FetchContent)
 
