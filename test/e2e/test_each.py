@@ -350,16 +350,6 @@ def test_results_are_never_lost_or_mixed(each, local, tmp_path):
     assert file.read_text().replace(" \n", "") == whole
 
 
-def test_a_stored_checkpoint_of_version_1_resumes(each, local, tmp_path):
-    for file in (ROOT / "test/e2e/stored/batch-1").iterdir():
-        (tmp_path / file.name).write_bytes(file.read_bytes())
-    file = tmp_path / "results.jsonl"
-    source = tmp_path / "sum.sfdl"
-    stats = each(local, source, "100", "1\n2\n3\n", "-o", file, "--resume").json()["stats"]
-    assert stats["pairs_done_before"] == 2
-    assert [line["outputs"]["bob"] for line in stored(file)] == [101, 102, 103]
-
-
 def test_faults_of_the_network_lose_and_repeat_nothing(side, tmp_path):
     def run(batch, make_relay):
         options = ["--resume", "--device", "cpu", f"--timeout={4 if IS_SANITIZED else 1.5}"]

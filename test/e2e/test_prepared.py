@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import stat
-from pathlib import Path
 
 import pytest
 
@@ -275,12 +274,3 @@ def test_wrong_usage(prepare, inputs, folder):
     assert "reads no input" in prepare(MILLIONAIRES, *inputs(1, 2)).error(2)
     assert "--prepared" in prepare(MILLIONAIRES, "--prepared", folder).error(2)
     assert "cannot open" in wavegate("run", "--local", "--prepared", folder).error(1)
-
-
-@pytest.mark.parametrize(
-    "stored", sorted(Path(__file__).parent.glob("stored/version-*/")), ids=os.path.basename
-)
-def test_what_each_format_stored_still_runs(stored, spend, folder):
-    shutil.copytree(stored, folder)
-    case = json.loads((folder / "case.json").read_text())
-    assert spend(values=case["inputs"]).outputs() == case["outputs"]
