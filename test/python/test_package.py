@@ -79,6 +79,19 @@ def test_what_a_wheel_holds_works_alone(tmp_path):
     assert found["value"] == wavegate.__version__
 
 
+def test_a_wheel_has_the_notices_of_the_other_packages(tmp_path):
+    if not (BUILD / "CPackConfig.cmake").exists():
+        pytest.skip("this system has no notices")
+    notices = {}
+    for component in ("python", "Unspecified"):
+        prefix = tmp_path / component
+        subprocess.check_output(
+            ["cmake", "--install", BUILD, "--component", component, "--prefix", prefix]
+        )
+        notices[component] = {path.name for path in prefix.glob("**/notices/*")}
+    assert notices["python"] >= notices["Unspecified"] | {"llvm.txt", "nanobind.txt"}
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
 def test_the_manual_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
