@@ -5,6 +5,7 @@
 #include "runtime/support/files.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
@@ -16,9 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kOwnNames = {kSecretsFile, kUnfinishedFile, kSpentFile,
-                                  kTablesFile,  kRecordFile,     kPlanFolder};
-
 fs::path madeFolder(const fs::path &root, plan::Party party) {
   fs::path path = Folder::pathOf(root, party);
   std::error_code error;
@@ -29,24 +27,44 @@ fs::path madeFolder(const fs::path &root, plan::Party party) {
   return path;
 }
 
-/// The plan is saved through a folder with such a name.
-bool isUnfinishedPlan(const std::string &name) { return name.starts_with(".plan."); }
-
-bool hasOwnName(const fs::path &entry) {
-  const std::string name = entry.filename();
-  return std::ranges::count(kOwnNames, name) > 0 || isUnfinishedPlan(name);
-}
-
 std::vector<fs::path> entriesOf(const fs::path &folder) {
   std::error_code absent;
   return {fs::directory_iterator(folder, absent), {}};
 }
 
+bool hasNameLike(const fs::path &entry, std::initializer_list<const char *> patterns) {
+  return std::ranges::any_of(patterns, [&](const char *pattern) {
+    return fnmatch(pattern, entry.filename().c_str(), 0) == 0;
+  });
+}
+
+/// The plan is saved, and cleared, through a folder whose files may be incomplete.
+bool isUnfinishedPlan(const fs::path &entry) {
+  return hasNameLike(entry, {".plan.cleared", ".plan.[0-9]*.partial"}) &&
+         is_directory(symlink_status(entry)) &&
+         std::ranges::all_of(entriesOf(entry), [](const fs::path &file) {
+           return hasNameLike(file, {"plan.json", "[0-9]*.circuit", "[0-9]*.fmt", "*.partial"}) &&
+                  is_regular_file(file);
+         });
+}
+
 /// Names alone would not tell a user's own `plan` or `tables` from ours.
+bool isOwnEntry(const Folder &folder, const fs::path &entry) {
+  const std::string name = entry.filename();
+  if (name == kTablesFile)
+    return folder.hasOwn(kTablesFile, kTablesHeader);
+  if (name == kSecretsFile || name == kSpentFile)
+    return folder.hasOwn(name.c_str(), kSecretsHeader);
+  if (name == kRecordFile || name == kUnfinishedFile)
+    return is_regular_file(symlink_status(entry));
+  if (name == kPlanFolder)
+    return is_directory(symlink_status(entry)) && formats::holdsOnlyAPlan(entry);
+  return isUnfinishedPlan(entry);
+}
+
 bool isOurs(const Folder &folder) {
   const std::vector<fs::path> entries = entriesOf(folder.path());
-  if (!std::ranges::all_of(entries, hasOwnName) ||
-      (folder.has(kPlanFolder) && !formats::holdsOnlyAPlan(folder.path() / kPlanFolder)))
+  if (!std::ranges::all_of(entries, [&](const fs::path &each) { return isOwnEntry(folder, each); }))
     return false;
   if (entries.size() == (folder.has(kUnfinishedFile) ? 1 : 0))
     return true;
@@ -87,15 +105,22 @@ Draft::~Draft() try {
 }
 
 void Draft::clear() const {
-  for (const char *name : {kSecretsFile, kUnfinishedFile, kSpentFile})
-    folder_.erase(name);
-  // Half a plan could not be told from a user's files, so it goes under the name of a draft.
-  std::error_code absent;
-  fs::rename(folder_.path() / kPlanFolder, folder_.path() / ".plan.cleared", absent);
   // The record goes last, as it shows that the rest is ours.
-  for (const fs::path &entry : entriesOf(folder_.path()))
-    if (hasOwnName(entry) && entry.filename() != kRecordFile)
-      fs::remove_all(entry);
+  for (fs::path entry : entriesOf(folder_.path())) {
+    const std::string name = entry.filename();
+    if (name == kRecordFile || !isOwnEntry(folder_, entry))
+      continue;
+    if (name == kSecretsFile || name == kUnfinishedFile || name == kSpentFile)
+      folder_.erase(name.c_str());
+    // Half a plan could not be told from a user's files, so it goes under the name of a draft.
+    if (name == kPlanFolder) {
+      const fs::path cleared = folder_.path() / ".plan.cleared";
+      if (isUnfinishedPlan(cleared))
+        fs::remove_all(cleared);
+      fs::rename(std::exchange(entry, cleared), cleared);
+    }
+    fs::remove_all(entry);
+  }
   fs::remove(folder_.path() / kRecordFile);
 }
 

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
@@ -61,6 +62,14 @@ Folder::Folder(std::filesystem::path path)
 bool Folder::has(const char *name) const {
   struct stat status{};
   return fstatat(descriptor(), name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+bool Folder::hasOwn(const char *name, const Header &header) const {
+  const Descriptor file = open(name, O_RDONLY | O_NOFOLLOW);
+  Header start{};
+  const ssize_t count = file ? pread(file.get(), start.data(), start.size(), 0) : -1;
+  return count >= 0 &&
+         (start == Header() || std::equal(start.begin(), start.begin() + count, header.begin()));
 }
 
 Descriptor Folder::open(const char *name, int flags) const {

@@ -56,6 +56,9 @@ public:
   [[nodiscard]] const std::filesystem::path &path() const { return path_; }
   [[nodiscard]] int descriptor() const { return descriptor_.get(); }
   [[nodiscard]] bool has(const char *name) const;
+  /// Whether it is a file that starts with as much of `header` as it has room for, or with zeros:
+  /// one of ours, which may be unfinished or half erased.
+  [[nodiscard]] bool hasOwn(const char *name, const Header &header) const;
   /// A file that this makes is private to the user. The result may be no descriptor.
   [[nodiscard]] Descriptor open(const char *name, int flags) const;
   /// Overwrites a file with zeros and empties it, if it exists.

@@ -21,8 +21,7 @@ Preparation::Preparation(const std::filesystem::path &root, plan::Party party)
   record_ = parseRecord(text, path() / kRecordFile);
   if (folder_.has(kSpentFile)) {
     // The run that claimed it may have crashed before it could do this.
-    folder_.erase(kSpentFile);
-    unlinkat(folder_.descriptor(), kTablesFile, 0);
+    removeSpentFiles();
     refuseAsUsed();
   }
   readSecrets(text);
@@ -32,6 +31,9 @@ Preparation::Preparation(const std::filesystem::path &root, plan::Party party)
   if (party == plan::Party::Bob &&
       openWithHeader(kTablesFile, kTablesHeader, tables_) != record_.tableBytes)
     refuse(kTablesFile, "it has the wrong length");
+  // A copy of a spent one is refused by its claim, which erases its secrets too.
+  if (ledger_.emplace(record_).isSpent())
+    claim();
 }
 
 void Preparation::readSecrets(std::string_view record) {
@@ -80,11 +82,22 @@ void Preparation::claim() {
   struct stat own{};
   const bool isOwn = fstatat(folder, kSpentFile, &claimed, 0) == 0 &&
                      fstat(secretsFile_.get(), &own) == 0 && claimed.st_ino == own.st_ino;
-  folder_.erase(kSpentFile);
+  removeSpentFiles();
   if (!isOwn)
     refuseAsUsed();
+  if (!ledger_->spend())
+    throw Unusable(
+        fmt::format("the preparation {} is a copy of one that has already been used, and "
+                    "a second run would give the inputs away; prepare again",
+                    path().string()));
+}
+
+void Preparation::removeSpentFiles() const {
+  if (folder_.hasOwn(kSpentFile, kSecretsHeader))
+    folder_.erase(kSpentFile);
   // The open file stays readable, and its room comes back when the run ends.
-  unlinkat(folder, kTablesFile, 0);
+  if (folder_.hasOwn(kTablesFile, kTablesHeader))
+    unlinkat(folder_.descriptor(), kTablesFile, 0);
 }
 
 void Preparation::refuse(const char *name, std::string_view problem) const {

@@ -2,6 +2,7 @@
 
 #include "runtime/plan/plan.h"
 #include "runtime/prepared/folder.h"
+#include "runtime/prepared/ledger.h"
 #include "runtime/prepared/record.h"
 #include "runtime/support/error.h"
 #include "runtime/support/secret.h"
@@ -30,7 +31,8 @@ public:
   void readTables(std::span<Block> rows);
 
   /// Spends the preparation, atomically and durably, and erases its secrets from the disk. Nothing
-  /// that depends on an input may be sent before this returns. Of any runs that try, one succeeds.
+  /// that depends on an input may be sent before this returns. Of any runs that try, on it or on
+  /// a copy, one succeeds.
   void claim();
 
 private:
@@ -40,9 +42,12 @@ private:
   uint64_t openWithHeader(const char *name, const Header &header, Descriptor &file) const;
   void read(const Descriptor &file, const char *name, std::span<std::byte> bytes) const;
   void readSecrets(std::string_view record);
+  /// Erases the claimed secrets and deletes the tables.
+  void removeSpentFiles() const;
 
   Folder folder_;
   Record record_;
+  std::optional<LedgerEntry> ledger_;
   Descriptor secretsFile_;
   SecretVector<Block> secrets_;
   Descriptor tables_;

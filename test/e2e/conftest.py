@@ -18,6 +18,14 @@ def pytest_addoption(parser):
     parser.addoption("--large", action="store_true", help="also run the cases that take minutes")
 
 
+@pytest.fixture(autouse=True)
+def state_home(tmp_path_factory, monkeypatch):
+    """Keeps the list of spent preparations out of the user's home, and apart for each test."""
+    folder = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def device(request):
     return request.config.getoption("--device")

@@ -15,6 +15,7 @@ from harness import (
     both,
     edit_distance,
     finish,
+    listening_port,
     program,
     random_dna,
     wait_until,
@@ -124,17 +125,53 @@ def test_it_serves_once_and_leaves_no_secret(prepare, spend, folder):
 
 
 @pytest.mark.parametrize(("restored", "other"), [("alice", "bob"), ("bob", "alice")])
-def test_one_restored_side_cannot_use_it_again(restored, other, prepare, spend, party, folder):
+def test_one_restored_side_cannot_use_it_again(
+    restored, other, prepare, spend, party, folder, state_home
+):
     assert prepare().status == 0
     shutil.copytree(folder / restored, folder / "backup")
     assert spend().status == 0
     shutil.rmtree(folder / restored)
     (folder / "backup").rename(folder / restored)
+    shutil.rmtree(state_home)
     values = {"alice": ALICE, "bob": BOB}
     hopeful = party(restored, EDIT_DISTANCE, values[restored], "--prepared", folder, "--timeout=5")
     refusing = party(other, EDIT_DISTANCE, values[other], "--prepared", folder)
     assert "already been used" in finish(refusing).error(1)
     assert finish(hopeful).error(3)
+
+
+def test_a_copy_is_spent_with_the_original(prepare, spend, local, inputs, folder, tmp_path):
+    assert prepare().status == 0
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    assert spend().status == 0
+    again = wavegate(*local, "--prepared", copy, *inputs(ALICE, BOB))
+    assert "a copy of one that has already been used" in again.error(1)
+    assert False in is_unused(copy)
+
+
+def test_of_two_copies_that_run_at_once_one_is_refused(prepare, party, folder, tmp_path):
+    assert prepare().status == 0
+    folders = [folder, shutil.copytree(folder, tmp_path / "copy")]
+    alices = [party("alice", EDIT_DISTANCE, ALICE, "--prepared", each, via=0) for each in folders]
+    ports = [listening_port(alice) for alice in alices]
+    elsewhere = {**os.environ, "XDG_STATE_HOME": str(tmp_path / "another machine")}
+    for each, port, env in zip(folders, ports, [None, elsewhere], strict=True):
+        bob = finish(party("bob", EDIT_DISTANCE, BOB, "--prepared", each, via=port, env=env))
+        assert bob.status == (0 if each == folder else 3)
+    assert finish(alices[0]).status == 0
+    assert "a copy of one" in finish(alices[1]).error(1)
+
+
+def test_the_list_of_spent_ones_must_be_writable(prepare, spend, folder, write, monkeypatch):
+    assert prepare().status == 0
+    monkeypatch.setenv("XDG_STATE_HOME", str(write("a file")))
+    assert "set XDG_STATE_HOME" in spend().error(4)
+    assert is_unused(folder) == [True, True]
+    monkeypatch.delenv("XDG_STATE_HOME")
+    monkeypatch.setenv("HOME", str(folder))
+    assert spend().status == 0
+    assert len(list(folder.glob(".local/state/wavegate/*/*"))) == 2
 
 
 def test_a_crash_after_the_claim_is_cleaned_up(prepare, spend, folder):
@@ -253,12 +290,28 @@ def test_nothing_is_overwritten(prepare, spend, folder, tmp_path):
     assert {file.read_text() for file in own} == {"mine"}
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["tables/results.csv", "tables", "spent", ".plan.old/plan.json", "wavegate.partial/notes"],
+)
+@pytest.mark.parametrize("role", ["alice", "bob"])
+def test_a_users_file_in_a_spent_folder_survives(role, name, prepare, spend, folder):
+    assert prepare(MILLIONAIRES).status == spend(values=(1, 2)).status == 0
+    own = folder / role / name
+    own.parent.mkdir(exist_ok=True)
+    own.write_text("mine")
+    assert "already been used" in spend(values=(1, 2)).error(1)
+    assert "other files" in prepare(MILLIONAIRES).error(2)
+    assert own.read_text() == "mine"
+
+
 def test_what_a_crash_left_unfinished_is_replaced(prepare, spend, folder):
     assert prepare(EDIT_DISTANCE, *SIZES, "-O0").status == 0
     (folder / "alice/secrets").rename(folder / "alice/wavegate.partial")
     shutil.rmtree(folder / "bob")
     (folder / "bob").mkdir()
     (folder / "bob/wavegate.partial").touch()
+    (folder / "alice/plan").rename(folder / "alice/.plan.77.0.partial")
     assert "no finished" in spend().error(1)
     assert prepare(EDIT_DISTANCE, *SIZES, "-O0").status == 0
     assert spend(EDIT_DISTANCE, *SIZES, "-O0").outputs() == both(edit_distance(ALICE, BOB))

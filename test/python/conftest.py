@@ -11,6 +11,12 @@ from support import EDIT_DISTANCE, ENDLESS, PATIENCE
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(autouse=True)
+def state_home(tmp_path_factory, monkeypatch):
+    """Keeps the list of spent preparations out of the user's home."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+
+
 @pytest.fixture(scope="session")
 def distance():
     """The plan of edit distance, for any length that a test uses."""
