@@ -117,7 +117,17 @@ Writer writeGreeting(const Greeting &greeting) {
   message.putText(greeting.sourceDigest);
   putSizes(message, greeting.sizes);
   message.put(greeting.records);
+  message.put(greeting.acceptedRecords);
   return message;
+}
+
+/// Enough results give a party's input away, so it must agree to their number.
+void requireConsent(Link &link, const Greeting &host, const Greeting &guest) {
+  if (guest.records > host.acceptedRecords)
+    refuse(link, fmt::format("{0} brings {1} records, and {2} accepts {3}; each result tells more "
+                             "of {2}'s input, so {2} must agree with --peer-records {1}",
+                             plan::nameOf(guest.party), guest.records, plan::nameOf(host.party),
+                             host.acceptedRecords));
 }
 
 void comparePlans(Link &link, const Meeting &meeting, const Both<std::string> &digests) {
@@ -151,6 +161,7 @@ Greeting readGreeting(const SecretVector<std::byte> &bytes) {
   message.require(role <= 1 && (greeting.sourceDigest.empty() || isDigest(greeting.sourceDigest)));
   greeting.sizes = getSizes(message);
   greeting.records = message.get<uint32_t>();
+  greeting.acceptedRecords = message.get<uint32_t>();
   message.expectEnd();
   return greeting;
 }
@@ -181,12 +192,13 @@ Meeting greet(Link &link, const Greeting &greeting) try {
       greeting.sourceDigest != peer.sourceDigest)
     refuse(link, "the programs differ: " +
                      describeDigests({party, greeting.sourceDigest, peer.sourceDigest}));
-  // Many results tell more than one, so each side must ask for them.
   if ((greeting.records == 0) != (peer.records == 0))
     refuse(link,
            fmt::format("the runs differ: only {} has --each, with {} record(s); both must give it",
                        plan::nameOf(peer.records == 0 ? party : peer.party),
                        greeting.records + peer.records));
+  requireConsent(link, greeting, peer);
+  requireConsent(link, peer, greeting);
 
   const std::span<const std::byte> own = sent.bytes();
   const std::span<const std::byte> other = received;

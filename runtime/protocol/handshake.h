@@ -11,7 +11,7 @@
 namespace wavegate::protocol {
 
 /// Changes with any message, and with the order or numbering of gates that a plan gives.
-constexpr uint32_t kProtocolVersion = 3;
+constexpr uint32_t kProtocolVersion = 4;
 
 /// What one side knows before it has a plan. All of it is public.
 struct Greeting {
@@ -20,7 +20,8 @@ struct Greeting {
   std::string sourceDigest; ///< In hexadecimal. Compared only if both sides have one.
   plan::SizeValues sizes;   ///< From this side's input and -D options.
   uint32_t protocol = kProtocolVersion;
-  uint32_t records = 0; ///< To run the program on each of; zero for a single run.
+  uint32_t records = 0;         ///< To run the program on each of; zero for a single run.
+  uint32_t acceptedRecords = 1; ///< The most that the peer may bring.
 };
 
 struct PlanClaim {
@@ -55,7 +56,7 @@ struct Session {
 
 /// Both sides fail with Fault::Peer, and say what differs, unless they have different roles and
 /// the same protocol, source and value for each size that both name, and both or neither has
-/// records.
+/// records, and neither has more than the other accepts.
 [[nodiscard]] Meeting greet(transport::Link &link, const Greeting &greeting);
 
 /// Both sides fail with Fault::Peer, and say what differs, unless they give the same digest, in

@@ -24,12 +24,31 @@ void compareHeads(transport::Link &link, const RosterHead &own, const RosterHead
   if (own.sizeCount != peer.sizeCount)
     refuseSeries(link,
                  "the plans differ in their sizes; both need the same program, or the same plan");
-  if (own.peerToken != Token() && own.peerToken != peer.token)
-    refuseSeries(link, "this side resumes a batch, but the peer does not resume the same one; both "
-                       "need --resume, and the files of that batch");
-  if (peer.peerToken != Token() && peer.peerToken != own.token)
-    refuseSeries(link, "the peer resumes a batch, but this side does not resume the same one; both "
-                       "need --resume, and the files of that batch");
+}
+
+bool expectsAnotherToken(const RosterHead &resuming, const RosterHead &other) {
+  return resuming.peerToken != Token() && resuming.peerToken != other.token;
+}
+
+/// A side that was expected to have another token says whether that one was its own.
+void compareTokens(transport::Link &link, const RosterHead &own, const RosterHead &peer,
+                   const TokenTest &wasOwn) {
+  constexpr std::string_view kRemedy =
+      "each needs the same input as before, and --resume with its file of results if it had one";
+  if (expectsAnotherToken(peer, own)) {
+    const bool isSameBatch = wasOwn && wasOwn(peer.peerToken);
+    sendPlain<uint8_t>(link, kRoster, isSameBatch);
+    if (!isSameBatch)
+      refuseSeries(
+          link,
+          fmt::format("the peer resumes a batch, but this side does not resume the same one; {}",
+                      kRemedy));
+  }
+  if (expectsAnotherToken(own, peer) && receivePlain<uint8_t>(link, kRoster) != 1)
+    refuseSeries(
+        link,
+        fmt::format("this side resumes a batch, but the peer does not resume the same one; {}",
+                    kRemedy));
 }
 
 void sendLists(transport::Link &link, const Roster &own) {
@@ -60,13 +79,15 @@ uint32_t countPairs(uint32_t alices, uint32_t bobs, Fault fault) {
   return alices * bobs;
 }
 
-Roster exchangeRosters(transport::Link &link, const Meeting &meeting, const Roster &own) {
+Roster exchangeRosters(transport::Link &link, const Meeting &meeting, const Roster &own,
+                       const TokenTest &wasOwn) {
   return givingUpOnFailure(link, [&] {
     const RosterHead ownHead{own.share, own.token, own.peerToken,
                              static_cast<uint32_t>(own.sizes.values.size() / own.sizes.records)};
     sendPlain(link, kRoster, ownHead);
     const auto head = receivePlain<RosterHead>(link, kRoster);
     compareHeads(link, ownHead, head);
+    compareTokens(link, ownHead, head, wasOwn);
     if (uint64_t{std::max(own.sizes.records, meeting.peerRecords)} * head.sizeCount >
         kMaxTableValues)
       refuseSeries(link, fmt::format("the records pass the limit of {} sizes; split the files",

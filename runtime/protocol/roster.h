@@ -26,6 +26,7 @@ struct Share {
 
 /// Names one party's part in a series, over all its interruptions. It is random, and no key.
 using Token = std::array<uint8_t, 16>;
+using TokenTest = std::function<bool(const Token &)>;
 
 struct Roster {
   Share share;
@@ -47,9 +48,9 @@ struct RosterHead {
 [[nodiscard]] uint32_t countPairs(uint32_t alices, uint32_t bobs, Fault fault);
 
 /// Returns the peer's. Both sides fail with Fault::Peer unless they have the same share, and each
-/// has the token that the other expects.
+/// has the token that the other expects, or finds that it `wasOwn` in an earlier run.
 [[nodiscard]] Roster exchangeRosters(transport::Link &link, const Meeting &meeting,
-                                     const Roster &own);
+                                     const Roster &own, const TokenTest &wasOwn = {});
 
 /// For a share with no pairs, so that neither side leaves while the other still finds that out.
 void partWithoutRun(transport::Link &link);

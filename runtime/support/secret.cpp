@@ -1,5 +1,7 @@
 #include "runtime/support/secret.h"
 
+#include "runtime/support/core_dumps.h"
+
 #include <algorithm>
 #include <array>
 
@@ -52,6 +54,7 @@ SecretText::~SecretText() {
 void SecretText::reserve(size_t capacity) {
   if (capacity <= capacity_ - start_)
     return;
+  forbidCoreDumps();
   SecretText larger;
   larger.bytes_ = std::make_unique_for_overwrite<char[]>(capacity);
   larger.capacity_ = capacity;

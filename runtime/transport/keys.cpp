@@ -1,6 +1,7 @@
 #include "runtime/transport/keys.h"
 
 #include "runtime/crypto/random.h"
+#include "runtime/support/core_dumps.h"
 #include "runtime/support/encoding.h"
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
@@ -80,6 +81,7 @@ Identity::Identity(const SecretVector<uint8_t> &secret)
 }
 
 Identity Identity::generate() {
+  forbidCoreDumps();
   SecretVector<uint8_t> secret(kKeyBytes);
   crypto::fillRandom(as_writable_bytes(std::span(secret)));
   return Identity(secret);

@@ -16,7 +16,7 @@ BINARY = Path(os.environ.get("WAVEGATE_BIN", ROOT / "build/bin/wavegate")).resol
 EDIT_DISTANCE = ROOT / "examples/edit_distance.sfdl"
 MILLIONAIRES = ROOT / "examples/millionaires.sfdl"
 PATIENCE = 120  # Seconds before a command counts as hung.
-NOTICE = re.compile("AND/s|^public: |^listening on |^wavegate: dropped a connection")
+NOTICE = re.compile("AND/s|^public: |^listening on |^wavegate: (dropped a conn|running on the CPU)")
 IS_SANITIZED = b"san_default_options" in BINARY.read_bytes()
 NO_GPU = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
 

@@ -61,7 +61,8 @@ def each(write):
 def side(party, write):
     """Starts one party of a batch."""
 
-    def launch(role, text, *extra, source=EDIT_DISTANCE, **options):
+    def launch(role, text, *extra, source=EDIT_DISTANCE, accepts=1000, **options):
+        extra += () if accepts is None else (f"--peer-records={accepts}",)
         return party(role, source, None, "--each", "--input", write(text), *extra, **options)
 
     return launch
@@ -223,6 +224,16 @@ def test_both_must_ask_for_it(side, party):
         assert "only Bob has --each, with 5 record(s)" in finish(process).error(3)
 
 
+@pytest.mark.parametrize(("host", "guest"), [("alice", "bob"), ("bob", "alice")])
+@pytest.mark.parametrize("accepts", [None, 4])
+def test_a_party_takes_no_more_records_than_it_agreed_to(host, guest, accepts, side):
+    for process in (side(host, QUERY, accepts=accepts), side(guest, fasta(RECORDS), accepts=None)):
+        message = finish(process).error(3)
+        assert f"{guest.title()} brings 5 records, and {host.title()} accepts" in message
+    for process in (side(host, QUERY, accepts=5), side(guest, fasta(RECORDS), accepts=None)):
+        assert len(lines_of(finish(process))[0]) == 5
+
+
 def test_a_bad_record_is_not_shown_to_the_peer(side):
     source = ROOT / "examples/dna_distance.sfdl"
     alice, bob = side("alice", "AC", source=source), side("bob", ">a\nA\n>b\nU\n", source=source)
@@ -294,6 +305,56 @@ def test_both_must_resume_the_same_batch(side, tmp_path):
     alice, bob = batch.run("--resume")
     assert "the peer does not resume the same one" in alice.error(3)
     assert "the peer resumes a batch" in bob.error(3)
+
+
+@pytest.mark.parametrize(("keeper", "other"), [("alice", "bob"), ("bob", "alice")])
+def test_a_peer_with_no_file_of_results_can_be_resumed_with(keeper, other, side, tmp_path):
+    batch = Batch(side, tmp_path)
+    file = batch.files[keeper]
+
+    def run(text=batch.texts[other], *extra):
+        return [
+            finish(each) for each in (batch.start(keeper, "--resume"), side(other, text, *extra))
+        ]
+
+    assert [ended.status for ended in run()] == [0, 0]
+    whole = file.read_text()
+    part = "".join(whole.splitlines(keepends=True)[:2])
+    file.write_text(part)
+    for ended in run(batch.texts[other].replace("A", "C")):
+        assert "the same input as before" in ended.error(3)
+    for extra in ([], ["-o", batch.files[other], "--resume"]):
+        file.write_text(part)
+        assert [ended.status for ended in run(batch.texts[other], *extra)] == [0, 0]
+        assert file.read_text() == whole
+    batch.expect(DISTANCES)
+
+
+@pytest.mark.parametrize("form", ["jsonl", "tsv"])
+def test_resuming_takes_and_removes_only_its_own_lines(form, each, local, tmp_path):
+    file = tmp_path / f"results.{form}"
+
+    def run(*extra, library=RECORDS):
+        command = local[:2] + local[3:]
+        return each(command, EDIT_DISTANCE, QUERY, fasta(library), f"--format={form}", *extra)
+
+    assert run("-o", file).status == 0
+    whole = file.read_text()
+    others = run(library={name: letters[::-1] for name, letters in RECORDS.items()}).out
+    for text in (others, whole + "my note", "my note"):
+        file.write_text(text)
+        assert "not a result of the batch" in run("-o", file, "--resume").error(1)
+        assert file.read_text() == text
+    last = whole.rindex("\n", 0, -1) + 1
+    for text in (
+        whole[:3],
+        whole[: last + 1],
+        whole[:-2] + "\0" * 9,
+        whole[: whole.index("\n") + 1],
+    ):
+        file.write_text(text)
+        assert run("-o", file, "--resume").status == 0
+        assert file.read_text() == whole
 
 
 def test_a_batch_that_never_began_may_change(side, each, local, tmp_path):

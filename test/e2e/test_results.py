@@ -113,32 +113,6 @@ def test_back_ends_work_together(devices, n, m, inputs):
     assert [result["stats"][role]["device"] for role in ("alice", "bob")] == devices.split(",")
 
 
-PADDED = ROOT / "examples/padded_distance.sfdl"
-
-
-@pytest.mark.parametrize(("n", "m"), [(0, 0), (0, 40), (40, 40), (17, 33), (39, 5)])
-def test_padding_hides_the_lengths_and_keeps_the_distance(n, m, either_way, write):
-    alice, bob = random_dna(n, seed=5), random_dna(m, seed=6)
-    files = ["--alice", write(f">a\n{alice}\n"), "--bob", write(f'"{bob}"')]
-    result = wavegate(*either_way, PADDED, "-DN=40", "--pad=$", *files).json()
-    assert result["outputs"] == both(edit_distance(alice, bob))
-    assert result["stats"]["sizes"] == {"N": 40}
-
-
-def test_padded_runs_send_the_same_bytes(local, inputs):
-    runs = [
-        wavegate(*local, PADDED, "-DN=40", "--pad=$", *inputs(*pair)).json()["stats"]["bob"]
-        for pair in [("", "A"), ("C" * 40, "GT" * 15)]
-    ]
-    assert runs[0]["bytes"] == runs[1]["bytes"]
-
-
-def test_padding_needs_an_agreed_length(either_way, inputs):
-    command = [*either_way, PADDED, "--pad=$", *inputs("ACGT", "AC")]
-    assert "give -D N=" in wavegate(*command).error(2)
-    assert "found 4 letters" in wavegate(*command, "-DN=3").error(1)
-
-
 def test_tables_as_inputs(either_way, write):
     alice = write("\ufeffBid\r\n120\r\n340\r\n95\r\n".encode("utf-16-le"))
     command = [*either_way, ROOT / "examples/auction.sfdl", "--alice", alice, "--bob", "-"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import EDIT_DISTANCE, both, finish, wavegate
+from harness import EDIT_DISTANCE, ROOT, both, finish, wavegate
 
 STORED = Path(__file__).parent / "stored"
 FINGERPRINTS = {
@@ -57,6 +57,11 @@ def test_a_preparation(name, copy, local, inputs):
     assert ended.outputs() == case["outputs"]
 
 
+def test_a_preparation_that_names_no_filling_takes_that_of_its_source(copy, local, inputs):
+    command = [*local, "--prepared", copy("padded-1"), "--pad=$", *inputs("kitten", "kit")]
+    assert wavegate(*command, ROOT / "examples/padded_distance.sfdl").outputs() == both(3)
+
+
 def test_a_checkpoint_of_both_parties(copy, local, write):
     folder = copy("batch-1")
     file = folder / "results.jsonl"
@@ -70,7 +75,7 @@ def test_a_checkpoint_of_both_parties(copy, local, write):
 
 def test_keys_and_a_checkpoint_on_each_side(copy, party):
     folder = copy("batch-1-two-sides")
-    options = ["--each", "--resume", "--json"]
+    options = ["--each", "--resume", "--json", "--peer-records=3"]
     files = {"alice": folder / "alice.tsv", "bob": folder / "bob.jsonl"}
     parties = [
         party(role, EDIT_DISTANCE, None, *options, "--input", folder / f"{role}.fa", "-o", file)

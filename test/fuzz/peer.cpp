@@ -104,7 +104,7 @@ void readOverLink(std::string_view bytes) {
   const plan::Party party = choice % 2 == 0 ? plan::Party::Alice : plan::Party::Bob;
   const protocol::Meeting meeting =
       protocol::greet(link, {party, "1", "5a", kPeerSizes, protocol::kProtocolVersion,
-                             isSeries(choice) ? kRecords : 0});
+                             isSeries(choice) ? kRecords : 0, UINT32_MAX});
   if (isSeries(choice)) {
     const uint32_t pairs = protocol::countPairs(kRecords, meeting.peerRecords, Fault::Peer);
     std::ignore = exchangeRosters(
@@ -156,8 +156,10 @@ public:
     message.put<uint32_t>(1);
     message.putText(kPeerSizes.begin()->first);
     message.put(kPeerSizes.begin()->second);
-    if (type == protocol::kGreeting)
+    if (type == protocol::kGreeting) {
       message.put<uint32_t>(isSeries(bytes.front()));
+      message.put<uint32_t>(kRecords);
+    }
     add(type, message);
     alone.push_back(static_cast<char>(alone.size()) +
                     bytes.substr(bytes.size() - message.bytes().size()));

@@ -60,7 +60,7 @@ def test_two_parties_resume(distance, pair, tmp_path):
 
     def run():
         options = {role: {"output": file, "resume": True} for role, file in files.items()}
-        alice = pair.start_alice(distance.run_each_as, "KITTEN", **options["alice"])
+        alice = pair.start_alice(distance.run_each_as, "KITTEN", peer_records=4, **options["alice"])
         bob = distance.run_each_as("bob", wavegate.Records(WORDS), link=pair.bob, **options["bob"])
         return len(alice.result(PATIENCE)), len(bob)
 
@@ -70,6 +70,14 @@ def test_two_parties_resume(distance, pair, tmp_path):
     for role, file in files.items():
         lines = map(json.loads, file.read_text().splitlines())
         assert [line["outputs"][role] for line in lines] == DISTANCES
+
+
+def test_the_peer_may_bring_one_record_unless_more_are_accepted(distance, pair):
+    alice = pair.start_alice(distance.run_each_as, "KITTEN")
+    with pytest.raises(wavegate.PeerError, match="Alice must agree with peer_records=4"):
+        distance.run_each_as("bob", wavegate.Records(WORDS), link=pair.bob)
+    with pytest.raises(wavegate.PeerError, match="Bob brings 4 records"):
+        alice.result(PATIENCE)
 
 
 def test_an_exception_stops_a_batch_and_frees_its_file(distance, tmp_path):

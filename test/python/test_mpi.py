@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import json
+import os
 import random
 import re
 import shutil
@@ -14,7 +15,7 @@ import pytest
 
 import wavegate
 from support import EDIT_DISTANCE, PATIENCE, ROOT, edit_distance
-from wavegate._ranks import Host, address_of, choose_gpu
+from wavegate._ranks import Host, address_of, choose_gpu, require_one_world
 
 QUERY = "ACGTTGCAAC" * 4
 LENGTHS = [200, 10, 20, 0, 90, 30, 50]
@@ -69,7 +70,7 @@ def cluster(pair, port, tmp_path):
 
     def run(alices, bobs, whole=False):
         if not whole:
-            alices = usual("alice", "bob", "--listen") + alices
+            alices = [*usual("alice", "bob", "--listen"), "--peer-records=7", *alices]
             bobs = usual("bob", "alice", "--connect") + bobs
         with contextlib.ExitStack() as stack:
             sides = [start("alice", alices), start("bob", bobs)]
@@ -135,6 +136,19 @@ def test_the_manual(cluster, pair, port, tmp_path):
     for role in ("alice", "bob"):
         rows = csv.DictReader((tmp_path / f"{role}.tsv").read_text().splitlines(), delimiter="\t")
         assert sorted(int(row[role]) for row in rows) == sorted(DISTANCES)
+
+
+def test_tasks_that_mpi_has_not_joined_are_refused(pair, tmp_path):
+    pytest.importorskip("mpi4py")
+    command = [sys.executable, "-m", "wavegate.mpi", EDIT_DISTANCE, "--as=alice", "-o", "out"]
+    command += ["--key", pair.keys["alice"], "--peer", pair.prints["bob"], "--listen=127.0.0.1:9"]
+    tasks = {**os.environ, "SLURM_STEP_NUM_TASKS": "2", "OMPI_MCA_btl": "self"}
+    ended = subprocess.run(command, cwd=tmp_path, env=tasks, capture_output=True, text=True)
+    assert ended.returncode == 2
+    assert "srun --mpi=pmix" in ended.stderr
+    assert not (tmp_path / "out").exists()
+    require_one_world(1, {"OMPI_COMM_WORLD_SIZE": "1", "SLURM_NTASKS": "8"})
+    require_one_world(8, {"SLURM_NTASKS": "8"})
 
 
 def test_addresses():

@@ -154,3 +154,15 @@ def test_a_stopped_simulation_does_not_go_on(distance):
     with pytest.raises(EnoughError):
         distance.simulate(ENDLESS, ENDLESS, progress=enough)
     assert_holds_no_more_than(before)
+
+
+@pytest.mark.parametrize("call", ["simulate('A', 'C')", "run_local('A', 'C')"])
+def test_secrets_turn_core_dumps_off(call):
+    code = f"""if True:
+        import ctypes, wavegate
+        is_dumpable = lambda: ctypes.CDLL(None).prctl(3, 0, 0, 0, 0)  # PR_GET_DUMPABLE
+        program = wavegate.Program(wavegate.EXAMPLES / "edit_distance.sfdl")
+        before = is_dumpable()
+        program.{call}
+        print(before, is_dumpable())"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1 0\n"

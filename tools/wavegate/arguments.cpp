@@ -35,6 +35,8 @@ plan::SizeValues parseAssignments(const char *flag, const std::vector<std::strin
   return values;
 }
 
+void printNotice(const std::string &line) { printDiagnostic(fmt::format("wavegate: {}\n", line)); }
+
 transport::Endpoint endpointOf(const RunArguments &arguments) {
   if (arguments.listen.has_value() == arguments.connect.has_value())
     fail(Fault::Usage, "--as needs exactly one of --listen HOST:PORT and --connect HOST:PORT");
@@ -55,7 +57,7 @@ driver::TaskOptions taskOptions(const RunArguments &arguments) {
 
 ByParty<driver::BackEndOptions> backEndOptions(const RunArguments &arguments) {
   return driver::backEndOptions(arguments.device, arguments.threads, arguments.local,
-                                {arguments.prepare, arguments.prepared});
+                                {arguments.prepare, arguments.prepared}, printNotice);
 }
 
 driver::SourceOptions sourceOptions(const SourceArguments &arguments) {
@@ -84,15 +86,12 @@ driver::Route routeOf(const RunArguments &arguments) {
   const transport::Endpoint endpoint = endpointOf(arguments);
   const auto peer = transport::Fingerprint::parse(arguments.peer);
   const std::chrono::milliseconds timeout = driver::timeoutOf(arguments.timeout);
-  const auto notice = [](const std::string &line) {
-    printDiagnostic(fmt::format("wavegate: {}\n", line));
-  };
   driver::Route route({endpoint,
                        arguments.listen.has_value(),
                        {.identity = transport::Identity::load(arguments.key),
                         .peer = peer,
                         .timeout = timeout,
-                        .notice = notice}});
+                        .notice = printNotice}});
   if (arguments.listen && endpoint.port == 0)
     printDiagnostic(fmt::format("listening on {}\n", route.endpoint().format()));
   return route;

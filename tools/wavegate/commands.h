@@ -73,6 +73,7 @@ struct RunArguments {
   InputArguments input;
   std::string key;
   std::string peer;
+  uint32_t peerRecords = 1;
   std::optional<std::string> listen;
   std::optional<std::string> connect;
 };

@@ -5,7 +5,6 @@
 
 #include <poll.h>
 #include <semaphore.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -65,11 +64,6 @@ void handleSignalsAsChild() {
   // A terminal signals the whole group, but a child waits to hear from its parent.
   for (const int number : kStopSignals)
     std::signal(number, number == SIGTERM ? onStopSignal : SIG_IGN);
-}
-
-void forbidCoreDumps() {
-  const rlimit none{};
-  setrlimit(RLIMIT_CORE, &none);
 }
 
 DeferredStop::DeferredStop(Work work) {

@@ -18,9 +18,6 @@ void handleSignals();
 /// The same in a Child, which leaves the line to its parent.
 void handleSignalsAsChild();
 
-/// A dump would put labels and inputs on the disk.
-void forbidCoreDumps();
-
 /// While one of these lives, a stop signal waits for its destruction, so that secrets are wiped
 /// and no file is left half written. A second Ctrl-C does not wait. For the main thread.
 class DeferredStop {

@@ -208,6 +208,11 @@ void addRun(CLI::App &parent, RunArguments &arguments) {
   CLI::Option *peer = app.add_option("--peer", arguments.peer, "What the peer's keygen printed");
   key->type_name("FILE")->needs(role);
   peer->type_name("FINGERPRINT")->needs(role);
+  app.add_option("--peer-records", arguments.peerRecords,
+                 "With --each, the most records that the peer may bring; 1 by default")
+      ->type_name("MAX")
+      ->check(CLI::Range(uint32_t{1}, UINT32_MAX).description(""))
+      ->needs(role);
   addText(app, "--listen", "HOST:PORT", arguments.listen, "Wait for the peer here")->needs(role);
   addText(app, "--connect", "HOST:PORT", arguments.connect, "Reach the peer there")->needs(role);
 
@@ -218,7 +223,6 @@ void addRun(CLI::App &parent, RunArguments &arguments) {
 
   app.callback([&arguments, role, key, peer] {
     checkPreparing(arguments);
-    forbidCoreDumps();
     if (arguments.local == !role->empty())
       fail(Fault::Usage, "run needs exactly one of --local and --as alice|bob");
     requireOneStandardInput({arguments.source.path, arguments.input.path,

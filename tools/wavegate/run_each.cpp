@@ -74,7 +74,8 @@ void runEachAs(const RunArguments &arguments) {
   try {
     source = loadSource(arguments);
     records = readRecords(*source, role, arguments.input);
-    party.emplace(*source, *records, backEnd).requireDevice();
+    party.emplace(*source, *records, backEnd, each::Remote{route.identity(), arguments.peerRecords})
+        .requireDevice();
     standing = output.open(*source, std::array<const each::Records *, 1>{&*records});
   } catch (...) {
     route.tellOfGivingUp(source ? driver::reasonFor(std::current_exception())

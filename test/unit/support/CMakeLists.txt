@@ -4,6 +4,7 @@ target_link_options(support_test PRIVATE -Wl,--wrap=fsync)
 # The CUDA back end is a stand-in here.
 wavegate_unit_test(back_end
   SOURCES back_end_test.cpp ${PROJECT_SOURCE_DIR}/tools/wavegate/driver/back_end.cpp
+  ${PROJECT_SOURCE_DIR}/tools/wavegate/driver/memory_need.cpp ${PROJECT_SOURCE_DIR}/tools/wavegate/driver/units.cpp
     ${PROJECT_SOURCE_DIR}/tools/wavegate/driver/forecast.cpp
   LINK wavegate_cpu wavegate_schedule)
 

@@ -25,7 +25,8 @@ protocol::Token unpackToken(std::istream &text) {
 }
 
 std::string packStanding(const each::Standing &standing) {
-  std::string text = packToken(standing.token) + ' ' + packToken(standing.peerToken);
+  std::string text = packToken(standing.token) + ' ' + packToken(standing.peerToken) +
+                     (standing.isKept ? " 1" : " 0");
   for (const each::Pair pair : standing.done)
     text += fmt::format(" {} {}", pair.alice, pair.bob);
   return text;
@@ -34,6 +35,7 @@ std::string packStanding(const each::Standing &standing) {
 each::Standing unpackStanding(const std::string &packed) {
   std::istringstream text(packed);
   each::Standing standing{unpackToken(text), unpackToken(text)};
+  text >> standing.isKept;
   for (each::Pair pair; text >> pair.alice >> pair.bob;)
     standing.done.push_back(pair);
   return standing;
@@ -117,7 +119,8 @@ void runBatchLocal(Call &call, const Batch &batch, const std::string &standing,
   const driver::Stopwatch watch;
   const BatchState &state = *batch.state;
   const each::Standing both = unpackStanding(standing);
-  const auto backEnds = driver::backEndOptions(run.device, run.threads, true, {});
+  const auto backEnds =
+      driver::backEndOptions(run.device, run.threads, true, {}, call.noticePoster());
   // A source serves one thread.
   const driver::ByParty<std::shared_ptr<driver::Source>> sources{state.source,
                                                                  state.program.load()};
@@ -141,13 +144,14 @@ void runBatchLocal(Call &call, const Batch &batch, const std::string &standing,
 
 void runBatchAs(Call &call, const Batch &batch, const std::string &standing,
                 const std::pair<uint32_t, uint32_t> &share, const LinkRequest &link,
-                const RunRequest &run) {
+                const uint32_t &peerRecords, const RunRequest &run) {
   const driver::Stopwatch watch;
   const BatchState &state = *batch.state;
   const each::Records &records = state.records.alice ? *state.records.alice : *state.records.bob;
-  each::Party party(*state.source, records,
-                    driver::backEndOptions(run.device, run.threads, false, {})[records.party()]);
+  const driver::BackEndOptions backEnd = driver::backEndOptions(
+      run.device, run.threads, false, {}, call.noticePoster())[records.party()];
   const driver::Route route = link.open(run.timeout, call);
+  each::Party party(*state.source, records, backEnd, each::Remote{route.identity(), peerRecords});
   transport::Link met = route.meet(call.token());
   party.greet(met);
   driver::Results results;

@@ -47,6 +47,6 @@ void runBatchLocal(Call &call, const Batch &batch, const std::string &standing,
 /// `share` is a rank and the number of ranks.
 void runBatchAs(Call &call, const Batch &batch, const std::string &standing,
                 const std::pair<uint32_t, uint32_t> &share, const LinkRequest &link,
-                const RunRequest &run);
+                const uint32_t &peerRecords, const RunRequest &run);
 
 } // namespace wavegate::python

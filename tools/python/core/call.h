@@ -29,6 +29,9 @@ public:
   void post(std::string kind, std::string text);
   void setPlan(std::shared_ptr<const plan::Plan> plan);
   [[nodiscard]] std::stop_token token() const { return stop_.get_token(); }
+  [[nodiscard]] std::function<void(const std::string &)> noticePoster() {
+    return [this](const std::string &line) { post("notice", line); };
+  }
   /// Posts warnings and disclosure, and keeps the progress.
   [[nodiscard]] driver::Observer observer();
   /// For work that has no link to be stopped through: its progress fails once that is asked.

@@ -3,6 +3,7 @@
 #include "runtime/cpu/instruction_set.h"
 #include "runtime/cuda/engine.h"
 #include "runtime/formats/plan_files.h"
+#include "runtime/transport/tls_policy.h"
 #include "tools/python/core/both_parties.h"
 #include "tools/wavegate/driver/description.h"
 #include "tools/wavegate/driver/options.h"
@@ -56,7 +57,8 @@ void runLocal(Call &call, const ProgramRequest &program, const InputRequest &ali
   const driver::Stopwatch watch;
   const driver::ByParty<const InputRequest *> inputs{&alice, &bob};
   const driver::TaskOptions options{run.prepare, run.prepared, program.options()};
-  const auto backEnds = driver::backEndOptions(run.device, run.threads, true, options);
+  const auto backEnds =
+      driver::backEndOptions(run.device, run.threads, true, options, call.noticePoster());
   driver::ByParty<std::optional<driver::Task>> tasks;
   driver::ByParty<std::optional<driver::Party>> parties;
   for (const plan::Party role : driver::kParties) {
@@ -79,7 +81,7 @@ void runAs(Call &call, const ProgramRequest &program, const std::string &role,
   const plan::Party party = driver::roleNamed(role);
   const driver::TaskOptions task{run.prepare, run.prepared, program.options()};
   const driver::BackEndOptions backEnd =
-      driver::backEndOptions(run.device, run.threads, false, task)[party];
+      driver::backEndOptions(run.device, run.threads, false, task, call.noticePoster())[party];
   const driver::Route route = link.open(run.timeout, call);
 
   driver::ReadyParty ready(
@@ -94,6 +96,7 @@ void runAs(Call &call, const ProgramRequest &program, const std::string &role,
 
 void keygen(Call &call, const std::filesystem::path &path) {
   const auto identity = transport::Identity::generate();
+  std::ignore = transport::newTlsContext(identity); // This machine may forbid the key.
   identity.save(path);
   call.post("result", identity.fingerprint().format());
 }

@@ -1,5 +1,6 @@
 // The module wavegate._core. wavegate/_core.pyi is its stub.
 
+#include "runtime/support/cores.h"
 #include "tools/python/core/batches.h"
 #include "tools/python/core/jobs.h"
 
@@ -112,7 +113,7 @@ void bindBatches(nb::module_ &module) {
   module.def("simulate_batch", starter(simulateBatch), "batch"_a);
   module.def("run_batch_local", starter(runBatchLocal), "batch"_a, "standing"_a, "run"_a);
   module.def("run_batch_as", starter(runBatchAs), "batch"_a, "standing"_a, "share"_a, "link"_a,
-             "run"_a);
+             "peer_records"_a, "run"_a);
 }
 
 } // namespace
@@ -124,6 +125,7 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);
   Py_AtExit(Call::stopAll);
   module.def("version", wavegate::driver::version);
+  module.def("usable_cores", [] { return wavegate::usableCores(); });
   bindCall(module);
   bindRequests(module);
   bindJobs(module);

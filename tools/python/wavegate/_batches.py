@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import cast
@@ -14,7 +12,7 @@ from ._calls import COMPUTING, RUNNING, WRITING, stream
 from ._errors import Error, InputError, UsageError, exit_status
 from ._inputs import Input, is_one_text, request_for
 from ._link import Link
-from ._options import RunOptions
+from ._options import RunOptions, integer
 from ._paths import StrPath, fixed
 from ._results import BatchResult, PairResult, parse_json
 
@@ -42,11 +40,13 @@ def run_options(options: BatchOptions) -> RunOptions:
     return cast(RunOptions, {name: value for name, value in options.items() if name not in own})
 
 
+def accepted_records(peer_records: int) -> int:
+    return integer("peer_records", peer_records, 1, 2**32 - 1)
+
+
 def _requests_for(given: object) -> list[_core.InputRequest]:
     if isinstance(given, Iterator):  # Such as SeqIO.parse(), which no single run takes.
         given = Records(given)
-    if isinstance(given, str) and os.path.isfile(given):  # noqa: PTH113 (Path's raises on long text.)
-        warnings.warn("a str is text; to read that file, give a pathlib.Path", stacklevel=4)
     if not isinstance(given, Records):
         return [request_for(given)]
     if isinstance(given.values, Mapping):

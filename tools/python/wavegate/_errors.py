@@ -89,6 +89,7 @@ _FLAGS = [
     (r"--input-format\b", "format"),
     (r"--header\b", "header=True"),
     (r"--no-header\b", "header=False"),
+    (r"--peer-records (\d+)", r"peer_records=\1"),
     (r"--as\b", "role"),
     (r"with --each\b", "with run_each_local or run_each_as"),
     (r"--each\b", "a batch"),

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from . import _core
-from ._batches import Batch, BatchOptions, run_options, tell_peer
+from ._batches import Batch, BatchOptions, accepted_records, run_options, tell_peer
 from ._calls import COMPUTING, RUNNING, WRITING, Progress, stream
 from ._errors import Error, UsageError
 from ._inputs import request_for
@@ -203,9 +203,16 @@ class Program(_Runnable):
             return batch.collect(_core.run_batch_local(batch.core, batch.open(), run))
 
     def run_each_as(
-        self, role: Role, input: object = None, *, link: Link, **options: Unpack[BatchOptions]
+        self,
+        role: Role,
+        input: object = None,
+        *,
+        link: Link,
+        peer_records: int = 1,
+        **options: Unpack[BatchOptions],
     ) -> BatchResult:
-        """One party's side of that, against a peer that does likewise."""
+        """One party's side of that, against a peer that brings at most `peer_records`."""
+        accepted = accepted_records(peer_records)
         run = run_request(run_options(options))
         with contextlib.closing(Batch(options)) as batch:
             try:
@@ -215,7 +222,7 @@ class Program(_Runnable):
                 if not isinstance(error, UsageError):
                     tell_peer(link, error)
                 raise
-            call = _core.run_batch_as(batch.core, standing, (0, 1), link._request(), run)
+            call = _core.run_batch_as(batch.core, standing, (0, 1), link._request(), accepted, run)
             return batch.collect(call, link)
 
     def prepare_local(self, folder: StrPath, **options: Unpack[RunOptions]) -> Preparation:

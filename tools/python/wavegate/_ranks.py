@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from . import _core
 from ._errors import UsageError
 from ._paths import COMMAND
 
@@ -33,6 +34,21 @@ def choose_gpu(version: str, visible: str | None, local_rank: int) -> str | None
     return number if visible is None else visible.split(",")[int(number)].strip()
 
 
+def _first_number(variables: Mapping[str, str], default: int, *names: str) -> int:
+    found = (re.match(r"\d+", variables.get(name, "")) for name in names)
+    return next((int(number[0]) for number in found if number), default)
+
+
+def require_one_world(ranks: int, variables: Mapping[str, str] = os.environ) -> None:
+    """Tasks that MPI has not joined would all be rank 0, and take the same port and file."""
+    names = "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"
+    if ranks == 1 and (tasks := _first_number(variables, 1, *names)) > 1:
+        raise UsageError(
+            f"the job has {tasks} tasks, but MPI made this one rank 0 of 1; start it with "
+            "'srun --mpi=pmix', or with the mpirun of the MPI that mpi4py uses"
+        )
+
+
 @dataclass(frozen=True)
 class Host:
     """This rank's place among those on its machine."""
@@ -43,14 +59,17 @@ class Host:
     @staticmethod
     def from_environment(variables: Mapping[str, str] = os.environ) -> Host:
         """As Open MPI, MPICH or Slurm's srun gives it."""
-
-        def first(default: int, *names: str) -> int:
-            found = (re.match(r"\d+", variables.get(name, "")) for name in names)
-            return next((int(number[0]) for number in found if number), default)
-
         return Host(
-            first(0, "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"),
-            first(1, "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"),
+            _first_number(
+                variables, 0, "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"
+            ),
+            _first_number(
+                variables,
+                1,
+                "OMPI_COMM_WORLD_LOCAL_SIZE",
+                "MPI_LOCALNRANKS",
+                "SLURM_STEP_TASKS_PER_NODE",
+            ),
         )
 
     def claim_gpu(self) -> None:
@@ -64,5 +83,8 @@ class Host:
 
     def threads(self) -> int:
         """Half of this rank's cores, since TLS needs the rest."""
-        own = min(len(os.sched_getaffinity(0)), (os.cpu_count() or 1) // max(self.ranks, 1))
+        usable, allowed = _core.usable_cores(), len(os.sched_getaffinity(0))
+        # A quota covers all the ranks of a container, where an affinity may be one rank's alone.
+        shared = usable if usable < allowed else os.cpu_count() or 1
+        own = min(usable, shared // max(self.ranks, 1))
         return max(1, (own + 1) // 2)

@@ -11,7 +11,6 @@ import contextlib
 import json
 import logging
 import os
-import resource
 import signal
 import sys
 import time
@@ -21,14 +20,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _core
-from ._batches import Batch, BatchOptions, run_options, tagged, tell_peer
+from ._batches import Batch, BatchOptions, accepted_records, run_options, tagged, tell_peer
 from ._calls import RUNNING, stream
 from ._errors import CompileError, Error, InputError, MachineError, exit_status, keep_flags
 from ._inputs import Input
 from ._link import Link
 from ._options import run_request
 from ._programs import Program
-from ._ranks import Host, address_of
+from ._ranks import Host, address_of, require_one_world
 from ._results import parse_json
 
 if TYPE_CHECKING:
@@ -59,8 +58,12 @@ def _parse_arguments() -> argparse.Namespace:
     add("--input", metavar="FILE", type=Path, help="this party's records, which every rank reads")
     add("--record", metavar="NAME", help="take one FASTA record, by name or by number from 1")
     add("--pad", metavar="LETTER", help="fill text up to the length that -D gives")
+    add("--input-format", metavar="FORM", help="the form of that file, if it could be of two")
+    for flag, value in (("--header", True), ("--no-header", False)):
+        add(flag, dest="header", action="store_const", const=value, help="of a table's first row")
     add("--key", metavar="FILE", required=True, help="this party's key, from keygen")
     add("--peer", metavar="FINGERPRINT", required=True, help="what the peer's keygen printed")
+    add("--peer-records", metavar="MAX", type=int, default=1, help="the most that it may bring")
     way = parser.add_mutually_exclusive_group(required=True)
     for flag in ("--listen", "--connect"):
         way.add_argument(flag, metavar="HOST:PORT", action="append", help="once, or for each host")
@@ -144,6 +147,7 @@ class _Rank:
             resume=arguments.resume,
         )
         self._batch = Batch(self._options)
+        self._accepted = accepted_records(arguments.peer_records)
         address = address_of(arguments.listen or arguments.connect, world.rank, world.size)
         way: dict[str, Any] = {"listen" if arguments.listen else "connect": address}
         self._link = Link(key=arguments.key, peer=arguments.peer, **way)
@@ -171,7 +175,13 @@ class _Rank:
             optimise=arguments.optimise != 0,
             fairplay=arguments.fairplay,
         )
-        given = Input(arguments.input, record=arguments.record, pad=arguments.pad)
+        given = Input(
+            arguments.input,
+            record=arguments.record,
+            pad=arguments.pad,
+            format=arguments.input_format,
+            header=arguments.header,
+        )
         return self._batch.read(program._source.request(), {arguments.role: given})
 
     def _open(self, digests: list[str]) -> str:
@@ -199,7 +209,8 @@ class _Rank:
     def _run_share(self, standing: str) -> dict[str, Any]:
         share = self._world.rank, self._world.size
         run = run_request(run_options(self._options))
-        call = _core.run_batch_as(self._batch.core, standing, share, self._link._request(), run)
+        link = self._link._request()
+        call = _core.run_batch_as(self._batch.core, standing, share, link, self._accepted, run)
         stats: dict[str, Any] = {}
         with contextlib.closing(stream(call, RUNNING, on_tick=self._poll)) as news:
             for kind, text in tagged(news):
@@ -254,12 +265,14 @@ def _complain(error: BaseException) -> None:
 
 def main() -> None:
     arguments = _parse_arguments()
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A dump would hold labels and inputs.
     keep_flags()
     host = Host.from_environment()
     # Before MPI starts, since that may start CUDA.
     if arguments.device != "cpu":
         host.claim_gpu()
+    # A process that holds secrets lets no other read its memory, which these two ways would do.
+    os.environ.setdefault("OMPI_MCA_btl_vader_single_copy_mechanism", "none")
+    os.environ.setdefault("OMPI_MCA_smsc", "^cma")
     try:
         from mpi4py import MPI
     except (ImportError, RuntimeError) as error:
@@ -270,6 +283,7 @@ def main() -> None:
     # As mpirun and Slurm end a job. The run then tells its peer and wipes its secrets.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        require_one_world(world.size)
         _Rank(world, host, arguments).run()
     except Error as error:
         if world.rank == 0:

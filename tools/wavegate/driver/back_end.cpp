@@ -2,6 +2,7 @@
 
 #include "runtime/cpu/engine.h"
 #include "runtime/support/cores.h"
+#include "tools/wavegate/driver/memory_need.h"
 
 #include <algorithm>
 
@@ -49,6 +50,12 @@ void BackEnd::choose(double volume, const std::function<Load()> &compile) {
     startCuda();
 }
 
+void BackEnd::requireRoom(double bytes, uint64_t labels) const {
+  if (options_.hasGates && !wantsCuda_)
+    bytes += static_cast<double>(labels) * sizeof(Block);
+  requireMemory(options_.sharesMachine ? 2 * bytes : bytes, "these sizes");
+}
+
 std::unique_ptr<engine::Engine> BackEnd::makeEngine(const schedule::Workload &work,
                                                     const engine::Keys &keys) const {
   requireUsable();
@@ -63,6 +70,8 @@ std::unique_ptr<engine::Engine> BackEnd::makeEngine(const schedule::Workload &wo
       throw;
     noticeFallBack(error.what());
   }
+  if (wantsCuda_)
+    requireMemory(static_cast<double>(work.memoryLabels) * sizeof(Block), "these sizes");
   return cpu::makeEngine(work, keys, {.threads = options_.threads});
 }
 

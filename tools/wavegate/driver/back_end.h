@@ -18,6 +18,8 @@ struct BackEndOptions {
   bool sharesMachine = false;
   /// The tables are stored here, and the time that counts starts once they are loaded.
   bool isPrepared = false;
+  /// Only Alice has gates to run when preparing, and only Bob afterwards.
+  bool hasGates = true;
   /// Hears, at most once and on any thread, why Device::Auto could not take a GPU that it wanted.
   std::function<void(const std::string &)> notice;
 };
@@ -33,6 +35,9 @@ public:
   /// Calls `compile`, perhaps on another thread, and settles Device::Auto: CUDA if it should finish
   /// that load sooner. `volume` is the product of the sizes.
   void choose(double volume, const std::function<Load()> &compile);
+  /// After choose(). Fails with Fault::Machine unless the host can spare `bytes`, and the `labels`
+  /// too if it is to hold them.
+  void requireRoom(double bytes, uint64_t labels) const;
   /// After choose(). The code must outlive the engine.
   [[nodiscard]] std::unique_ptr<engine::Engine> makeEngine(const schedule::Workload &work,
                                                            const engine::Keys &keys) const;

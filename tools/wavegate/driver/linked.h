@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/protocol/handshake.h"
+#include "tools/wavegate/driver/memory_need.h"
 #include "tools/wavegate/driver/source.h"
 
 #include <future>
@@ -14,8 +15,8 @@ namespace wavegate::driver {
 void adoptPeerSizes(transport::Link &link, const protocol::Meeting &meeting, const Source &source,
                     Sizes &sizes);
 
-/// Returns what `work` does. If the link fails meanwhile, `work` is left to finish on its own
-/// thread, so it must own all that it uses.
+/// Returns what `work` does. If the link fails or memory runs short meanwhile, `work` is left to
+/// finish on its own thread, so it must own all that it uses.
 template <typename Work>
 auto whileLinked(const transport::Link &link, Work work) {
   constexpr std::chrono::milliseconds kPause{50};
@@ -25,10 +26,11 @@ auto whileLinked(const transport::Link &link, Work work) {
   auto result = task.get_future();
   std::thread thread(std::move(task));
   try {
-    while (result.wait_for(kPause) != std::future_status::ready)
+    for (MemoryWatch memory; result.wait_for(kPause) != std::future_status::ready; memory.check())
       link.check();
-  } catch (const Error &) {
-    if (result.wait_for(kTimeToMeetItToo) != std::future_status::ready) {
+  } catch (const Error &error) {
+    if (error.fault() == Fault::Machine ||
+        result.wait_for(kTimeToMeetItToo) != std::future_status::ready) {
       thread.detach();
       throw;
     }

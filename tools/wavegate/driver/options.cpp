@@ -42,15 +42,15 @@ std::chrono::milliseconds timeoutOf(double seconds) {
 }
 
 ByParty<BackEndOptions> backEndOptions(std::string_view devices, unsigned threads, bool isLocal,
-                                       const TaskOptions &task) {
+                                       const TaskOptions &task,
+                                       const std::function<void(const std::string &)> &notice) {
   const size_t comma = devices.find(',');
   if (comma != std::string_view::npos && !isLocal)
     fail(Fault::Usage, "--device takes a device for each party only with --local");
-  // Only Alice has gates to run when preparing, and only Bob afterwards.
   const auto options = [&](std::string_view name, bool hasGates) {
     const Device device = deviceNamed(name);
-    return BackEndOptions{hasGates ? device : Device::Cpu, threads, isLocal,
-                          task.prepared.has_value()};
+    return BackEndOptions{hasGates ? device : Device::Cpu, threads,  isLocal,
+                          task.prepared.has_value(),       hasGates, notice};
   };
   return {options(devices.substr(0, comma), !task.prepared),
           options(comma == std::string_view::npos ? devices : devices.substr(comma + 1),

@@ -15,7 +15,8 @@ namespace wavegate::driver {
 [[nodiscard]] std::chrono::milliseconds timeoutOf(double seconds);
 
 /// Each party's back end. `devices` names one for both, or is ALICE,BOB if the run is local.
-[[nodiscard]] ByParty<BackEndOptions> backEndOptions(std::string_view devices, unsigned threads,
-                                                     bool isLocal, const TaskOptions &task);
+[[nodiscard]] ByParty<BackEndOptions>
+backEndOptions(std::string_view devices, unsigned threads, bool isLocal, const TaskOptions &task,
+               const std::function<void(const std::string &)> &notice);
 
 } // namespace wavegate::driver

@@ -24,6 +24,10 @@ Participant::Participant(plan::Party party, Source &source, std::optional<values
       sizes_(source.givenSizes()) {
   if (input_)
     source_.addInputSizes(party_, *input_, sizes_);
+  if (input_ && input_->pad()) {
+    bits_ = source_.encodePadded(party_, *input_);
+    input_.reset();
+  }
 }
 
 void Participant::greet(transport::Link &link) {
@@ -87,6 +91,8 @@ void Participant::compile(transport::Link &link) try {
     return loadOf(job_->plan(), job_->schedule());
   });
   backEnd_.requireUsable();
+  backEnd_.requireRoom(bytesBesideLabels(job_->plan(), job_->schedule()),
+                       job_->schedule().memoryLabels());
   planDigest_ = formats::digest(job_->plan());
   if (input_)
     bits_ = job_->encodeInput(party_, *input_);

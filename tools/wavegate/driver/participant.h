@@ -40,7 +40,7 @@ private:
 
   plan::Party party_;
   Source &source_;
-  std::optional<values::Document> input_;
+  std::optional<values::Document> input_; ///< If it is still to be encoded.
   BackEnd &backEnd_;
   Sizes sizes_;
   protocol::Meeting meeting_;

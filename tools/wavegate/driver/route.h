@@ -24,6 +24,7 @@ public:
 
   /// With the port that was bound, if it listens.
   [[nodiscard]] const transport::Endpoint &endpoint() const { return options_.endpoint; }
+  [[nodiscard]] const transport::Identity &identity() const { return options_.link.identity; }
 
   [[nodiscard]] transport::Link meet(std::stop_token cancel) const;
   /// For a party that cannot take part: looks briefly for a waiting peer, to tell it so.

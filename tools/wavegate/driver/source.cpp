@@ -6,6 +6,7 @@
 #include "runtime/formats/plan_files.h"
 #include "runtime/support/files.h"
 #include "runtime/support/hex.h"
+#include "runtime/values/letters.h"
 #include "tools/wavegate/driver/grid_tables.h"
 #include "tools/wavegate/driver/large_stack.h"
 
@@ -33,6 +34,7 @@ public:
     });
     given_.add(options.defines, kDefine);
     sizeNames_ = parsed_.sizeNames;
+    filling_ = parsed_.filling;
     maxima_ = options.maxima;
     digest_ = sha256(as_bytes(std::span(parsed_.canonicalText)));
   }
@@ -76,6 +78,17 @@ private:
     return *outline_;
   }
 
+  ExactInputs exactInputs() override {
+    ExactInputs exact;
+    onLargeStack([&] {
+      const frontend::Program program = check(given_);
+      exact.fields = program.inputs;
+      for (const frontend::Size &size : program.sizes)
+        exact.sizeNames.push_back(size.name);
+    });
+    return exact;
+  }
+
   frontend::Program check(const Sizes &sizes) {
     frontend::CheckOptions options{sizes.values(), maxima_};
     std::erase_if(options.defines, [&](const auto &size) { return maxima_.contains(size.first); });
@@ -112,6 +125,7 @@ public:
         fail(Fault::Usage, "-D {}={}: {} is already compiled, and has no size {}", name, value,
              plan_->program, name);
     maximaOrigin_ = "the plan";
+    filling_ = plan_->filling;
     given_.add(plan_->constants, {"the plan", Fault::Input});
     given_.add(options.defines, kDefine);
   }
@@ -128,6 +142,7 @@ public:
 
 private:
   const std::vector<plan::Field> &inputs() override { return plan_->inputs; }
+  ExactInputs exactInputs() override { return {plan_->inputs, sizeNames_}; }
 
   std::shared_ptr<const plan::Plan> plan_;
 };
@@ -198,13 +213,34 @@ bool Source::takesInput(plan::Party party) { return !inputsOf(party).empty(); }
 
 void Source::addInputSizes(plan::Party party, const values::Document &input, Sizes &sizes,
                            const std::optional<std::string> &inputName) {
-  // A peer that could set the length would learn from a refusal that the text is longer.
-  for (const std::string &name : sizeNames_)
-    if (input.pad() && !given_.values().contains(name))
-      fail(Fault::Usage, "--pad needs every size to be agreed beforehand; give -D {}=VALUE", name);
+  if (input.pad())
+    checkPadding(*input.pad());
   sizes.add(values::inferSizes(input, inputsOf(party), sizeNames_),
             {inputName.value_or(fmt::format("{}'s input", plan::nameOf(party))), Fault::Input});
   checkLimits(sizes);
+}
+
+void Source::checkPadding(char pad) const {
+  if (!filling_)
+    fail(Fault::Usage, "--pad needs a program that declares its filling, as the examples named "
+                       "padded_*.sfdl do; this one would count the filling as letters");
+  if (pad != *filling_)
+    fail(Fault::Usage, "--pad must be {}, the filling that the program declares",
+         values::describeLetter({&*filling_, 1}));
+  // A peer that could set the length would learn from a refusal that the text is longer.
+  for (const std::string &name : sizeNames_)
+    if (!given_.values().contains(name))
+      fail(Fault::Usage, "--pad needs every size to be agreed beforehand; give -D {}=VALUE", name);
+}
+
+SecretBits Source::encodePadded(plan::Party party, const values::Document &input) {
+  if (!exactInputs_)
+    exactInputs_ = exactInputs();
+  std::vector<int64_t> sizes;
+  for (const std::string &name : exactInputs_->sizeNames)
+    sizes.push_back(given_.values().at(name));
+  return values::encode(input, plan::fieldsOf(exactInputs_->fields, party), exactInputs_->sizeNames,
+                        sizes, filling_);
 }
 
 bool Source::isSize(const std::string &name) const {

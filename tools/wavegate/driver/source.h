@@ -75,6 +75,11 @@ public:
   /// `inputName` is for that message, if not "Alice's input".
   void addInputSizes(plan::Party party, const values::Document &input, Sizes &sizes,
                      const std::optional<std::string> &inputName = {});
+  /// The bits of an input that has padding, which has passed addInputSizes(). Reading it takes a
+  /// time that follows its true length, so this is for before the parties meet.
+  [[nodiscard]] SecretBits encodePadded(plan::Party party, const values::Document &input);
+  /// For a stored plan that does not name the filling of the program that it was compiled from.
+  void adoptFilling(const Source &program) { filling_ = filling_ ? filling_ : program.filling_; }
   /// Fails if a value passes its maximum.
   void checkLimits(const Sizes &sizes) const;
 
@@ -100,7 +105,15 @@ protected:
   /// The input fields, or an outline of them, over sizeNames().
   [[nodiscard]] virtual const std::vector<plan::Field> &inputs() = 0;
 
+  /// The input fields at givenSizes(), over the sizes that stay symbolic.
+  struct ExactInputs {
+    std::vector<plan::Field> fields;
+    std::vector<std::string> sizeNames;
+  };
+  [[nodiscard]] virtual ExactInputs exactInputs() = 0;
+
   Sizes given_;
+  std::optional<char> filling_;
   std::vector<std::string> sizeNames_;
   plan::SizeValues maxima_;
   const char *maximaOrigin_ = "--max";
@@ -109,8 +122,11 @@ protected:
   schedule::Garbling garbling_ = schedule::Garbling::WithInputs;
 
 private:
+  void checkPadding(char pad) const;
   static std::shared_ptr<Source> configured(std::shared_ptr<Source> source,
                                             const SourceOptions &options);
+
+  std::optional<ExactInputs> exactInputs_;
 };
 
 } // namespace wavegate::driver

@@ -41,6 +41,8 @@ Task::Task(plan::Party party, std::shared_ptr<Source> given, const TaskOptions &
     return;
   auto stored = Source::load(preparation.emplace(*options.prepared, party), options.source.defines);
   requireSameProgram(source_.get(), options.source, *preparation);
+  if (source_)
+    stored->adoptFilling(*source_);
   source_ = std::move(stored);
 }
 

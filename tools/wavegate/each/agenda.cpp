@@ -56,9 +56,11 @@ std::vector<uint32_t> shareOut(const std::vector<uint64_t> &costs, uint32_t rank
 } // namespace
 
 SecretBits Agenda::Part::encodeInput(size_t job, const Records &records) const {
-  return values::encode(records.list()[pairOf(job)[records.party()]],
-                        plan::fieldsOf(plan_->inputs, records.party()), plan_->variableNames(),
-                        *jobs_[job].sizes, plan_->filling);
+  const uint32_t record = pairOf(job)[records.party()];
+  if (std::optional<SecretBits> padded = records.paddedBits(record))
+    return std::move(*padded);
+  return values::encode(records.list()[record], plan::fieldsOf(plan_->inputs, records.party()),
+                        plan_->variableNames(), *jobs_[job].sizes, plan_->filling);
 }
 
 void Agenda::Part::checkInputs(const Records &records) const {
@@ -96,7 +98,11 @@ Agenda::Agenda(driver::Source &source, const Request &request)
       request.link->check();
     shape->part = shared != nullptr ? shared : &compile(source, shape->sizes, request);
     shape->bound = driver::bindSizes(shape->part->plan(), shape->sizes, driver::UnsetSize::Fails);
-    shape->cost = shape->part->family_.costAt(shape->bound);
+    Part &part = *shape->part;
+    shape->cost = part.family_.costAt(shape->bound);
+    part.mostBytesBesideLabels_ =
+        std::max(part.mostBytesBesideLabels_,
+                 driver::bytesBesideLabels(part.plan(), *part.family_.at(shape->bound)));
   }
   if (shared == nullptr && !parts_.empty())
     warnings_ += fmt::format(

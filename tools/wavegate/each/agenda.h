@@ -31,6 +31,8 @@ public:
     [[nodiscard]] const plan::Plan &plan() const { return *plan_; }
     [[nodiscard]] size_t size() const { return jobs_.size(); }
     [[nodiscard]] Pair pairOf(size_t job) const { return jobs_[job].records; }
+    /// The greatest driver::bytesBesideLabels() of a job.
+    [[nodiscard]] double mostBytesBesideLabels() const { return mostBytesBesideLabels_; }
 
     /// Fails if the record does not suit the party's fields.
     [[nodiscard]] SecretBits encodeInput(size_t job, const Records &records) const;
@@ -52,6 +54,7 @@ public:
     std::shared_ptr<const plan::Plan> plan_;
     schedule::Family family_;
     std::vector<Job> jobs_;
+    double mostBytesBesideLabels_ = 0;
   };
 
   /// Compiles one plan for all sizes; or, if the program needs their values, one for each.

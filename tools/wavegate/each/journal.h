@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/support/descriptor.h"
-#include "tools/wavegate/each/lines.h"
+#include "tools/wavegate/each/checkpoint.h"
 #include "tools/wavegate/each/records.h"
 
 namespace wavegate::each {
@@ -21,14 +21,16 @@ public:
 
   /// As it was when the file was opened.
   [[nodiscard]] const Standing &standing() const { return standing_; }
-  /// Comes before the first append().
+  /// Comes before the first append(). Only the first call counts.
   void meet(const protocol::Token &peer);
   /// Takes formatLines(), and returns when they are on the disk. If it fails, the file is as it
   /// was.
   void append(std::string_view lines);
 
 private:
-  void readResults();
+  /// Fails at a line that the checkpoint's list lacks. If it has no list, it gets one.
+  void readResults(Checkpoint &saved);
+  [[noreturn]] void refuseLine(size_t number) const;
   void writeCheckpoint(const protocol::Token &peer);
 
   std::filesystem::path path_;
@@ -37,6 +39,7 @@ private:
   std::string digest_;
   Descriptor file_;
   uint64_t length_ = 0;
+  bool hasMet_ = false;
   Standing standing_;
 };
 

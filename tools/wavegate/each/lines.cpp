@@ -14,6 +14,7 @@ namespace wavegate::each {
 namespace {
 
 constexpr std::string_view kFirstTitles = "alice_record\tbob_record";
+constexpr std::string_view kFirstKeys = R"({"records": {"alice": )";
 
 /// As UTF-8 that is safe to print. A byte that is not such is taken for Latin-1.
 std::string printable(std::string_view name) {
@@ -175,10 +176,18 @@ bool isHeader(Format format, std::string_view line) {
   return format == Format::Tsv && line.starts_with(kFirstTitles);
 }
 
+bool couldStartLine(Format format, std::string_view text) {
+  const std::string_view start = format == Format::Tsv ? kFirstTitles : kFirstKeys;
+  const size_t digits = text.find_first_not_of("0123456789");
+  return start.starts_with(text) || text.starts_with(start) ||
+         (format == Format::Tsv &&
+          (digits == std::string_view::npos || (digits > 0 && text[digits] == '\t')));
+}
+
 std::optional<Pair> pairOf(Format format, std::string_view line) {
   const bool isTsv = format == Format::Tsv;
   Pair pair;
-  if (takeRecord(line, isTsv ? "" : R"({"records": {"alice": )", pair.alice) &&
+  if (takeRecord(line, isTsv ? "" : kFirstKeys, pair.alice) &&
       takeRecord(line, isTsv ? "\t" : R"(, "bob": )", pair.bob) &&
       (isTsv ? line.empty() || line.starts_with('\t')
              : line.starts_with('}') && line.ends_with("}}")))

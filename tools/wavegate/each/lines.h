@@ -20,6 +20,8 @@ enum class Format { JsonLines, Tsv };
 [[nodiscard]] std::string_view withoutHeader(Format format, std::string_view lines);
 
 [[nodiscard]] bool isHeader(Format format, std::string_view line);
+/// Whether a line of formatLines() that was cut short could be this.
+[[nodiscard]] bool couldStartLine(Format format, std::string_view text);
 /// The records that a line of formatLines() is about, or nothing if it is no such line.
 [[nodiscard]] std::optional<Pair> pairOf(Format format, std::string_view line);
 

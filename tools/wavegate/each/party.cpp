@@ -3,6 +3,7 @@
 #include "runtime/formats/plan_files.h"
 #include "tools/wavegate/driver/linked.h"
 #include "tools/wavegate/driver/participant.h"
+#include "tools/wavegate/each/journal.h"
 
 #include <algorithm>
 
@@ -33,16 +34,23 @@ void Observer::announce(const Agenda &agenda) const {
     start(agenda.andGates());
 }
 
-Party::Party(driver::Source &source, const Records &records, const driver::BackEndOptions &backEnd)
+Party::Party(driver::Source &source, const Records &records, const driver::BackEndOptions &backEnd,
+             const std::optional<Remote> &remote)
     : source_(source), records_(records),
-      conflict_(backEnd.sharesMachine ? Fault::Input : Fault::Peer), backEnd_(backEnd) {}
+      conflict_(backEnd.sharesMachine ? Fault::Input : Fault::Peer), backEnd_(backEnd) {
+  if (!remote)
+    return;
+  acceptedRecords_ = remote->acceptedRecords;
+  tokens_.emplace(remote->identity, digestOf(source, std::array{&records}));
+}
 
 void Party::greet(transport::Link &link) {
   meeting_ = protocol::greet(link, {.party = records_.party(),
                                     .version = driver::version(),
                                     .sourceDigest = source_.digest(),
                                     .sizes = source_.givenSizes().values(),
-                                    .records = records_.count()});
+                                    .records = records_.count(),
+                                    .acceptedRecords = acceptedRecords_});
   counts_[records_.party()] = records_.count();
   counts_[plan::otherParty(records_.party())] = meeting_.peerRecords;
   report_.meet = {watch_.lap(), link.traffic()};
@@ -62,8 +70,13 @@ driver::PartyResult Party::run(transport::Link &link, const Standing &standing,
     throw;
   }
   backEnd_.requireUsable();
-  for (const Agenda::Part *part : agenda->parts())
+  for (Agenda::Part *part : agenda->parts()) {
+    // One round's inputs travel while another's are in use.
+    const double rounds = std::min<size_t>(part->size(), 2);
+    backEnd_.requireRoom(rounds * part->mostBytesBesideLabels(),
+                         protocol::workloadOf(part->series()).memoryLabels);
     part->checkInputs(records_);
+  }
   report_.compile = {watch_.lap(), link.traffic() - report_.meet.bytes};
   if (observer.met)
     observer.met(peerToken_);
@@ -100,8 +113,11 @@ Agenda::Request Party::exchangeRosters(transport::Link &link, const Standing &st
 
   const plan::Party party = records_.party();
   request.tables[party] = records_.table(source_, request.common, conflict_);
+  const protocol::Token token =
+      tokens_ && !standing.isKept ? tokens_->make(standing.token) : standing.token;
   protocol::Roster peer = protocol::exchangeRosters(
-      link, meeting_, {share, standing.token, standing.peerToken, request.tables[party], done_});
+      link, meeting_, {share, token, standing.peerToken, request.tables[party], done_},
+      [&](const protocol::Token &earlier) { return tokens_ && tokens_->made(earlier); });
   peerToken_ = peer.token;
   request.tables[plan::otherParty(party)] = std::move(peer.sizes);
   std::ranges::transform(done_, peer.done, std::back_inserter(request.done), std::bit_and());

@@ -2,6 +2,7 @@
 
 #include "tools/wavegate/driver/party.h"
 #include "tools/wavegate/each/agenda.h"
+#include "tools/wavegate/each/tokens.h"
 
 namespace wavegate::each {
 
@@ -17,12 +18,19 @@ struct Observer : driver::Observer {
   void announce(const Agenda &agenda) const;
 };
 
+/// What a party needs if its peer is another's process.
+struct Remote {
+  transport::Identity identity; ///< This side's.
+  uint32_t acceptedRecords = 1;
+};
+
 /// Takes one party through a batch, and times each phase. Call greet() and then run(), on one link.
 /// Whichever fails tells the peer that this side gave up, and nothing more.
 class Party {
 public:
   /// `source` and `records` must outlive this.
-  Party(driver::Source &source, const Records &records, const driver::BackEndOptions &backEnd);
+  Party(driver::Source &source, const Records &records, const driver::BackEndOptions &backEnd,
+        const std::optional<Remote> &remote = {});
 
   /// Fails if the device that was asked for is not usable.
   void requireDevice() const { backEnd_.requireUsable(); }
@@ -46,6 +54,8 @@ private:
   driver::Source &source_;
   const Records &records_;
   Fault conflict_;
+  uint32_t acceptedRecords_ = UINT32_MAX;
+  std::optional<SelfProvingTokens> tokens_;
   driver::Stopwatch watch_;
   driver::BackEnd backEnd_;
   protocol::Meeting meeting_;

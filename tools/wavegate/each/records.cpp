@@ -1,5 +1,7 @@
 #include "tools/wavegate/each/records.h"
 
+#include "tools/wavegate/driver/memory_need.h"
+
 #include <algorithm>
 
 namespace wavegate::each {
@@ -31,9 +33,32 @@ Records::Records(driver::Source &source, plan::Party party,
     fail(Fault::Input, "{} has no records", plan::nameOf(party));
   for (uint32_t record = 0; record < count(); ++record) {
     driver::Sizes sizes = source.givenSizes();
-    source.addInputSizes(party, list_[record], sizes, describeRecord(party, record));
+    const values::Document document = list_[record];
+    source.addInputSizes(party, document, sizes, describeRecord(party, record));
     appendRow(sizes_, source.sizeNames(), sizes);
+    if (document.pad())
+      keepPadded(record, source.encodePadded(party, document));
   }
+}
+
+void Records::keepPadded(uint32_t record, const SecretBits &bits) {
+  const size_t bytes = (bits.size() + 7) / 8;
+  if (padded_.empty())
+    driver::requireMemory(static_cast<double>(count()) * bytes, "the padded records");
+  paddedLength_ = bits.size();
+  SecretVector<uint8_t> &packed = padded_.try_emplace(record, bytes).first->second;
+  for (size_t i = 0; i < bits.size(); ++i)
+    packed[i / 8] |= bits[i] << i % 8;
+}
+
+std::optional<SecretBits> Records::paddedBits(uint32_t record) const {
+  const auto found = padded_.find(record);
+  if (found == padded_.end())
+    return std::nullopt;
+  SecretBits bits(paddedLength_);
+  for (size_t i = 0; i < bits.size(); ++i)
+    bits[i] = found->second[i / 8] >> i % 8 & 1;
+  return bits;
 }
 
 protocol::SizeTable Records::table(const driver::Source &source, const driver::Sizes &common,

@@ -16,15 +16,21 @@ public:
   [[nodiscard]] plan::Party party() const { return party_; }
   [[nodiscard]] uint32_t count() const { return list_.size(); }
   [[nodiscard]] const values::RecordList &list() const { return list_; }
+  /// The bits of a record that has padding, in a time that does not follow its true length.
+  [[nodiscard]] std::optional<SecretBits> paddedBits(uint32_t record) const;
 
   /// The sizes of openSizes(). Fails with `conflict` if a record contradicts `common`.
   [[nodiscard]] protocol::SizeTable table(const driver::Source &source, const driver::Sizes &common,
                                           Fault conflict) const;
 
 private:
+  void keepPadded(uint32_t record, const SecretBits &bits);
+
   plan::Party party_;
   values::RecordList list_;
   std::vector<int64_t> sizes_; // As in a SizeTable, over all of the source's sizes.
+  std::map<uint32_t, SecretVector<uint8_t>> padded_; // Eight bits to a byte.
+  size_t paddedLength_ = 0;
 };
 
 /// The sizes that are left to the records, in the order of their names.

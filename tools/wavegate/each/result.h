@@ -24,6 +24,7 @@ struct Standing {
   protocol::Token token{};
   protocol::Token peerToken{}; ///< Zero until there are results.
   std::vector<Pair> done;
+  bool isKept = false; ///< A checkpoint holds the token.
 
   /// With a new token.
   [[nodiscard]] static Standing fresh();
