@@ -4,7 +4,7 @@ install(TARGETS wavegate RUNTIME DESTINATION bin)
 install(DIRECTORY stdlib/ examples DESTINATION share/wavegate)
 install(DIRECTORY lang/vim lang/vscode DESTINATION share/wavegate/editors)
 
-install(FILES README.md LICENSE DESTINATION share/doc/wavegate)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/wavegate)
 install(DIRECTORY docs DESTINATION share/doc/wavegate)
 # The manual links to the examples.
 set(examples_link ${PROJECT_BINARY_DIR}/package/examples)

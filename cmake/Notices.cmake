@@ -22,7 +22,8 @@ if(WAVEGATE_IN_CONDA)
   return()
 endif()
 
-foreach(package libantlr4-runtime-dev libcli11-dev libfmt-dev libgmp-dev libisl-dev libsodium-dev
+foreach(package libantlr4-runtime-dev libbz2-dev libcli11-dev libdeflate-dev libfccp-dev libfmt-dev
+    libgmp-dev libhts-dev libhtscodecs-dev libisl-dev liblzma-dev libsodium-dev
     libxxhash-dev llvm-19-dev nlohmann-json3-dev zlib1g-dev)
   string(REGEX REPLACE "^lib|(1g|-19)?-dev$" "" name ${package})
   wavegate_notice(${name} /usr/share/doc/${package}/copyright)

@@ -26,5 +26,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # For programs that use the runtime.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, libsodium-dev, libssl-dev, libxxhash-dev, zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+  "libbz2-dev, libfmt-dev, libhts-dev, libhtscodecs-dev, libsodium-dev, libssl-dev, libxxhash-dev, zlib1g-dev")
 include(CPack)

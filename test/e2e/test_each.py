@@ -153,7 +153,7 @@ def test_a_stored_plan_and_padding(each, local, tmp_path):
         ("dna_distance", "AC", ">a\nAC\n>b\nAC\nGU\n", [], ".txt:5: 'U'"),
         ("dna_distance", "AC", '"AC"\n\n"AU"\n', [], ".txt:3: $[1]: 'U'"),
         ("edit_distance", "AC", '"AC"\nAC\n', [], ".txt:2:1: not valid JSON"),
-        ("edit_distance", "AC", '"AC"\n12\n', [], ".txt:2: expected a value of the same kind"),
+        ("edit_distance", "AC", '"AC"\n12\n', [], ".txt:2: expected a string"),
         ("edit_distance", "AC", "AC\nGT\n", [], "neither FASTA nor JSON Lines"),
         ("edit_distance", "AC", ">a\nAC\n>b\nACG\n", ["-DM=2"], "Bob's record 2 has M=3"),
         ("edit_distance", "AC", ">a\nA\n>b\nACG\n", ["--max=M=2"], "Bob's record 2 has M=3"),

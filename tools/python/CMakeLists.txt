@@ -35,7 +35,7 @@ install(TARGETS wavegate_python LIBRARY DESTINATION wavegate ${component})
 
 # Debian's static builds of these suit only programs. The module takes the shared ones, which come
 # first on its link line, and the package carries them.
-foreach(library IN ITEMS ${ANTLR4_LIBRARY} ${isl_LIBRARY})
+foreach(library IN ITEMS ${ANTLR4_LIBRARY} ${isl_LIBRARY} ${hts_LIBRARIES})
   string(REGEX REPLACE "\\.a$" ".so" shared ${library})
   if(shared STREQUAL library OR NOT EXISTS ${shared})
     continue()

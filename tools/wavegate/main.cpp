@@ -48,7 +48,8 @@ void addReading(CLI::App &app, const std::vector<InputArguments *> &inputs,
   const auto setHeader = setter(&values::InputOptions::header);
   app.add_option_function<std::string>(
          prefix + "input-format", setter(&values::InputOptions::format),
-         "The form of " + owner + " file: json, jsonl, fasta, fastq, text, lines, csv or tsv")
+         "The form of " + owner +
+             " file: json, jsonl, fasta, fastq, text, lines, csv, tsv or spaces")
       ->type_name("FORM");
   CLI::Option *header = app.add_flag_callback(
       prefix + "header", [setHeader] { setHeader(true); },
