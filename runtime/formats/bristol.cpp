@@ -17,7 +17,7 @@ using plan::Party;
 using Numbers = std::vector<uint32_t>;
 
 /// Inputs cost memory but no text, so the size of the file does not bound them.
-constexpr uint64_t kMaxPortBits = 1 << 24;
+constexpr uint64_t kMaxPortBits = plan::kMaxHexadecimalBits;
 
 struct NamedGate {
   std::string_view name;
@@ -118,10 +118,6 @@ private:
   }
 
   [[nodiscard]] uint32_t totalOf(const Numbers &widths) const {
-    for (const uint32_t width : widths)
-      if (width > plan::kMaxScalarBits)
-        words_.refuse(
-            fmt::format("a value has {} bits, and the limit is {}", width, plan::kMaxScalarBits));
     const uint64_t total = std::accumulate(widths.begin(), widths.end(), uint64_t{0});
     if (total > wireCount_)
       words_.refuse(

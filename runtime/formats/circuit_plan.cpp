@@ -150,17 +150,18 @@ private:
   };
 
   static Type scalarType(const Port &port, const Netlist &netlist) {
-    if (port.width > plan::kMaxScalarBits)
-      fail(Fault::Input, "the circuit's port {} has {} bits, and the limit is {}", quote(port.name),
-           port.width, plan::kMaxScalarBits);
     if (std::ranges::any_of(port.name, [](uint8_t c) { return c < ' ' || c > '~'; }))
       fail(Fault::Input, "the name of the circuit's port {} is not printable ASCII",
            quote(port.name));
+    Type type{.kind = port.width == 1 ? Kind::Boolean : Kind::Int, .bits = port.width};
     if (port.type)
-      return netlist.types[*port.type];
-    if (netlist.isPositional)
-      return {.kind = Kind::UInt, .bits = port.width, .isHexadecimal = true};
-    return {.kind = port.width == 1 ? Kind::Boolean : Kind::Int, .bits = port.width};
+      type = netlist.types[*port.type];
+    else if (netlist.isPositional)
+      type = {.kind = Kind::UInt, .bits = port.width, .isHexadecimal = true};
+    if (port.width > type.maxBits())
+      fail(Fault::Input, "the circuit's port {} has {} bits, and the limit is {}", quote(port.name),
+           port.width, type.maxBits());
+    return type;
   }
 
   [[nodiscard]] std::optional<Node> byPaths(std::string_view prefix) const {

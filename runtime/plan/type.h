@@ -27,6 +27,8 @@ enum class Party { Alice, Bob };
 
 /// The widest scalar, in bits.
 constexpr uint32_t kMaxScalarBits = 1 << 16;
+/// A Bristol circuit has all of a party's input in one hexadecimal value, so those may be wider.
+constexpr uint32_t kMaxHexadecimalBits = 1 << 24;
 
 /// The type of an input or an output.
 struct Type {
@@ -43,6 +45,9 @@ struct Type {
 
   [[nodiscard]] bool isScalar() const { return kind != Kind::Array && kind != Kind::Struct; }
   [[nodiscard]] bool isSigned() const { return kind == Kind::Boolean || kind == Kind::Int; }
+  [[nodiscard]] uint32_t maxBits() const {
+    return isHexadecimal ? kMaxHexadecimalBits : kMaxScalarBits;
+  }
   [[nodiscard]] int64_t lengthAt(std::span<const int64_t> sizes) const;
   [[nodiscard]] int64_t bitCount(std::span<const int64_t> sizes) const;
   friend bool operator==(const Type &, const Type &) = default;

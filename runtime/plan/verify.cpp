@@ -104,7 +104,7 @@ private:
       return count > 0 && type.bits <= 32 && count <= uint64_t{1} << type.bits;
     };
     if (type.isScalar())
-      require(type.bits >= 1 && type.bits <= kMaxScalarBits && type.parts.empty(),
+      require(type.bits >= 1 && type.bits <= type.maxBits() && type.parts.empty(),
               "a width is out of range");
     require(type.kind != Kind::Boolean || type.bits == 1, "a Boolean has one bit");
     require(type.kind != Kind::Char || type.bits == 8, "a Char has eight bits");

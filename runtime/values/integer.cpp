@@ -36,9 +36,9 @@ void appendInteger(std::string_view text, const Type &type, const Place &place, 
   if (!consistsOf(
           text, [&](char c) { return isDigit(c) || (isHex && isLetter(c) && toUpper(c) <= 'F'); }))
     place.refuse("expected an integer, in decimal or after 0x, without a fraction or an exponent");
+  const size_t mostBits = std::max(type.bits, plan::kMaxScalarBits);
   // A digit is worth over three bits, so a number that is cut here is still too wide.
-  text =
-      text.substr(std::min(text.find_first_not_of('0'), text.size() - 1), plan::kMaxScalarBits / 3);
+  text = text.substr(std::min(text.find_first_not_of('0'), text.size() - 1), mostBits / 3);
   SecretVector<char> digits(text.size() + 1);
   text.copy(digits.data(), text.size());
   const auto number = newNumber();
@@ -53,8 +53,7 @@ void appendInteger(std::string_view text, const Type &type, const Place &place, 
     place.refuse("the value is negative, but UInt<{}> is unsigned", type.bits);
   if (width > type.bits)
     place.refuse("the value needs {0}{1} bits{2}, but {3}<{4}> has {4}",
-                 width > plan::kMaxScalarBits ? "more than " : "",
-                 std::min<size_t>(width, plan::kMaxScalarBits),
+                 width > mostBits ? "more than " : "", std::min(width, mostBits),
                  type.isSigned() ? " with its sign" : "", name, type.bits);
   for (uint32_t i = 0; i < type.bits; ++i)
     bits.push_back(BN_is_bit_set(pattern, static_cast<int>(i)) ^ isNegative);

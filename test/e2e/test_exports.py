@@ -133,3 +133,17 @@ def test_bob_s_input_stays_his_when_alice_has_none(export, write):
     circuit = export(circuit.read_text(), "bristol")
     ended = wavegate("simulate", "--json", circuit, "--bob", write("5"))
     assert ended.outputs() == both(["0xa", "0xa"])
+
+
+def test_bristol_values_of_any_width_read_back(export, inputs):
+    body = "output.bob = input.alice; output.bob[1] = input.alice[1] ^ input.bob;"
+    text = program("UInt<40000>[2] alice, UInt<40000> bob", "UInt<40000>[2] bob", body)
+    bristol = export(text, "bristol", "--reveal-outputs")
+    alice, bob = 3**50470, 5**17000
+    for form in ("plan", "shdl"):
+        assert wavegate("compile", bristol, "--emit", form, "-o", bristol.parent / form).status == 0
+    for source in (bristol, bristol.parent / "plan", bristol.parent / "shdl"):
+        outputs = wavegate("simulate", "--json", source, *inputs(hex(alice), hex(bob))).outputs()
+        assert outputs == both([f"0x{alice ^ bob << 40000:020000x}"])
+    for too_wide in (hex(1 << 80000), "1" + "0" * 24083, "9" * 10**6):
+        assert "UInt<80000>" in wavegate("simulate", bristol, *inputs(too_wide, 0)).error(1)

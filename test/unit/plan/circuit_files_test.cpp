@@ -252,7 +252,7 @@ TEST(Bristol, NamesTheLineAtFault) {
   refuses("1 4\n1 1\n2 1 0 1 3 AND", "b.txt:2: expected three widths");
   refuses("1 4\n4000000000 1\n1 1", "b.txt:2: expected 4000000000 widths, but found 1");
   refuses("1 4\n2 1 1\n1 5", "b.txt:3: these are 5 bits, but the header gives 4 wires");
-  refuses("1 4000000000\n1 3000000000\n1 1", "3000000000 bits, and the limit is 65536");
+  refuses("1 4000000000\n1 3000000000\n1 1", "3000000000 bits, and the limit is 16777216");
   refuses(header, "b.txt:1: the header gives 1 gates, but the file has 0");
   refuses(header + "2 1 0 1 2 AND", "no gate writes the output wire 3");
   refuses(header + "2 1 0 2 3 AND", "b.txt:5: the gate reads wire 2, which is not yet written");
