@@ -34,6 +34,7 @@ struct CheckOptions {
 /// A program and its imports, parsed but not checked.
 struct ParsedProgram {
   std::shared_ptr<const Module> root;
+  std::vector<std::filesystem::path> importedFiles; ///< Libraries and circuits, at any depth.
   /// The sizes, `const N;`, in order of declaration.
   std::vector<std::string> sizeNames;
   /// The tokens of the program and its imports. Comments and white space make no difference to it.

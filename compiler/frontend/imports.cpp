@@ -56,6 +56,7 @@ public:
   }
 
   std::string takeCanonicalText() { return std::move(canonicalText_); }
+  std::vector<fs::path> takeImportedFiles() { return std::move(importedFiles_); }
   [[nodiscard]] std::optional<char> filling() const {
     return filling_ ? std::optional<char>(filling_->number) : std::nullopt;
   }
@@ -106,7 +107,7 @@ private:
     for (const fs::path &folder : folders) {
       std::error_code ignored;
       if (fs::is_regular_file(folder / name.text, ignored))
-        return folder / name.text;
+        return importedFiles_.emplace_back(folder / name.text);
       tried += fmt::format("{}'{}'", tried.empty() ? "" : ", ", folder.string());
     }
     reporter_.reject(name.range, messages::kImportMissing, name.text, tried);
@@ -115,6 +116,7 @@ private:
   const ParseOptions &options_;
   Diagnostics &diagnostics_;
   Reporter reporter_;
+  std::vector<fs::path> importedFiles_;
   std::map<fs::path, std::shared_ptr<const Module>> modules_; ///< Null while its imports load.
   std::string canonicalText_;
   std::optional<Expr> filling_;
@@ -148,6 +150,7 @@ ParsedProgram parse(const fs::path &path, std::string bytes, const ParseOptions 
   for (const Declaration *constant : constantsOf(*parsed.root))
     if (constant->isSize())
       parsed.sizeNames.push_back(constant->binding.name.text);
+  parsed.importedFiles = loader.takeImportedFiles();
   parsed.canonicalText = loader.takeCanonicalText();
   parsed.filling = loader.filling();
   return parsed;

@@ -32,7 +32,7 @@ def save(write, tmp_path):
 
 
 def stored(path):
-    return path.read_bytes() if path.is_file() else sorted(map(stored, path.iterdir()))
+    return path.read_bytes() if path.is_file() else {part: stored(part) for part in path.iterdir()}
 
 
 def assert_spared(path, action):
@@ -96,3 +96,20 @@ def test_one_circuit_does_not_take_another_s_format_file(save, tmp_path):
     for suffix in (".circuit", ".fmt"):
         shutil.copy(tmp_path / f"r{suffix}", tmp_path / f"copy{suffix}")
     assert save("shdl", "copy.circuit", 2).status == 0
+
+
+@pytest.mark.parametrize("form", ["shdl", "bristol"])
+def test_an_imported_export_is_spared(form, save, tmp_path):
+    assert save(form, "sum.circuit").status == 0
+    (tmp_path / "library.sfdl").write_text('import circuit "sum.circuit" as sum;')
+    text = program("Int<4> alice", "Int<4> alice, Int<4> bob", "", 'import "library.sfdl";')
+    (tmp_path / "main.sfdl").write_text(text)
+    command = ["compile", "main.sfdl", "--emit", form, "-o"]
+    assert_spared(tmp_path, lambda: wavegate(*command, "./sum.circuit", cwd=tmp_path))
+    assert wavegate(*command, "other.circuit", cwd=tmp_path).status == 0
+
+
+def test_so_is_a_plan_whose_circuit_is_the_source(save, tmp_path):
+    assert save("plan", "plan").status == 0
+    circuit = next((tmp_path / "plan").glob("*.circuit"))
+    assert_spared(tmp_path, lambda: wavegate("compile", circuit, "-o", tmp_path / "plan"))

@@ -11,8 +11,38 @@
 namespace wavegate::command {
 namespace {
 
+namespace fs = std::filesystem;
+
 bool goesToStandardOutput(const CompileArguments &arguments) {
   return arguments.output.value_or("-") == "-";
+}
+
+/// Even our own output must stay if SOURCE needs it. `written` are files, or the folder of a plan.
+void requireSpared(const fs::path &file, const std::vector<fs::path> &written) {
+  std::vector<fs::path> needed = {file};
+  if (formats::isCircuit(file))
+    std::ranges::copy(formats::formatFilesOf(file), std::back_inserter(needed));
+  std::error_code unknown;
+  for (const fs::path &target : written)
+    for (const fs::path &part : needed)
+      if (const fs::path real = weakly_canonical(absolute(part), unknown);
+          equivalent(target, part, unknown) || equivalent(target, real.parent_path(), unknown) ||
+          weakly_canonical(absolute(target), unknown) == real)
+        fail(Fault::Usage, "-o would write {}, which belongs to SOURCE; give another name",
+             target.string());
+}
+
+std::vector<fs::path> filesToWrite(const CompileArguments &arguments) {
+  if (goesToStandardOutput(arguments))
+    return {};
+  if (arguments.emit == "shdl")
+    return {*arguments.output, formats::formatFilesOf(*arguments.output)[0]};
+  return {*arguments.output};
+}
+
+void requireImportsAreSpared(const driver::Source &source, const std::vector<fs::path> &written) {
+  for (const fs::path &file : source.importedFiles())
+    requireSpared(file, written);
 }
 
 /// For the forms in which a size stays symbolic, and so -D would be lost.
@@ -25,7 +55,7 @@ std::shared_ptr<driver::Source> loadSymbolic(const SourceArguments &arguments) {
 }
 
 /// In the working folder, named after the source.
-std::filesystem::path defaultPlanFolder(const std::filesystem::path &source) {
+fs::path defaultPlanFolder(const fs::path &source) {
   if (source == "-" || formats::isPlan(source))
     fail(Fault::Usage, "say where the plan goes, with -o FOLDER");
   return source.filename().replace_extension(".plan");
@@ -34,9 +64,10 @@ std::filesystem::path defaultPlanFolder(const std::filesystem::path &source) {
 void emitPlan(const CompileArguments &arguments) {
   if (arguments.output == "-")
     fail(Fault::Usage, "a plan is a folder, and cannot go to standard output");
-  const std::filesystem::path folder = arguments.output ? std::filesystem::path(*arguments.output)
-                                                        : defaultPlanFolder(arguments.source.path);
+  const fs::path folder =
+      arguments.output ? fs::path(*arguments.output) : defaultPlanFolder(arguments.source.path);
   const auto source = loadSymbolic(arguments.source);
+  requireImportsAreSpared(*source, {folder});
   const auto plan = source->compile(source->givenSizes());
   printDiagnostic(source->warnings());
   const DeferredStop stop(DeferredStop::Work::Finishes);
@@ -51,8 +82,9 @@ void emitLlvm(const CompileArguments &arguments) {
   file.sealAndWrite(std::move(text));
 }
 
-formats::Netlist flattened(const SourceArguments &arguments) {
-  const auto source = loadSource(arguments);
+formats::Netlist flattened(const CompileArguments &arguments) {
+  const auto source = loadSource(arguments.source);
+  requireImportsAreSpared(*source, filesToWrite(arguments));
   const driver::Job job(*source, source->givenSizes());
   printDiagnostic(source->warnings());
   return formats::flatten(job.plan(), job.schedule());
@@ -61,7 +93,7 @@ formats::Netlist flattened(const SourceArguments &arguments) {
 /// A Bristol circuit keeps its own inputs and outputs, so that the result can stand in for it.
 void emitBristol(const CompileArguments &arguments) {
   const OutputFile file(arguments.output.value_or("-"), formats::bristolKind());
-  formats::Netlist netlist = flattened(arguments.source);
+  formats::Netlist netlist = flattened(arguments);
   if (!arguments.revealsOutputs && !formats::bothGetTheSame(netlist))
     fail(Fault::Usage, "Alice and Bob do not have the same output, and a Bristol circuit gives "
                        "every output to both; use --emit shdl, which keeps the owners, or give "
@@ -75,30 +107,11 @@ void emitBristol(const CompileArguments &arguments) {
   file.write(formats::exportBristol(netlist));
 }
 
-void requireSourceIsSpared(const CompileArguments &arguments) {
-  if (goesToStandardOutput(arguments) || arguments.emit == "plan")
-    return;
-  const std::filesystem::path source = arguments.source.path;
-  std::vector<std::filesystem::path> written = {*arguments.output};
-  std::vector<std::filesystem::path> read = {source};
-  if (arguments.emit == "shdl")
-    written.push_back(formats::formatFilesOf(written[0])[0]);
-  if (formats::isCircuit(source))
-    std::ranges::copy(formats::formatFilesOf(source), std::back_inserter(read));
-  for (const std::filesystem::path &target : written)
-    for (const std::filesystem::path &needed : read)
-      if (std::error_code unknown;
-          equivalent(target, needed, unknown) || weakly_canonical(absolute(target), unknown) ==
-                                                     weakly_canonical(absolute(needed), unknown))
-        fail(Fault::Usage, "-o would write {}, which belongs to SOURCE; give another name",
-             target.string());
-}
-
 void emitShdl(const CompileArguments &arguments) {
   if (goesToStandardOutput(arguments))
-    return printResult(formats::exportShdl(flattened(arguments.source), {}).circuit);
+    return printResult(formats::exportShdl(flattened(arguments), {}).circuit);
   formats::requireRoomForShdl(*arguments.output);
-  const formats::Netlist netlist = flattened(arguments.source);
+  const formats::Netlist netlist = flattened(arguments);
   const DeferredStop stop(DeferredStop::Work::Finishes);
   formats::saveShdl(netlist, *arguments.output);
 }
@@ -108,7 +121,9 @@ void emitShdl(const CompileArguments &arguments) {
 void compile(const CompileArguments &arguments) {
   if (arguments.revealsOutputs && arguments.emit != "bristol")
     fail(Fault::Usage, "--reveal-outputs applies only to --emit bristol");
-  requireSourceIsSpared(arguments);
+  // A plan may be saved over itself.
+  if (arguments.emit != "plan" || formats::isCircuit(arguments.source.path))
+    requireSpared(arguments.source.path, filesToWrite(arguments));
   if (arguments.emit == "plan")
     emitPlan(arguments);
   else if (arguments.emit == "llvm")

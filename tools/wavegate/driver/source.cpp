@@ -39,6 +39,10 @@ public:
     digest_ = sha256(as_bytes(std::span(parsed_.canonicalText)));
   }
 
+  [[nodiscard]] std::vector<fs::path> importedFiles() const override {
+    return parsed_.importedFiles;
+  }
+
   std::shared_ptr<Source> leavingOpen(const plan::SizeValues &maxima) override {
     SourceOptions options = options_;
     options.maxima.insert(maxima.begin(), maxima.end());

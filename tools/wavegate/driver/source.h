@@ -83,6 +83,8 @@ public:
   /// Fails if a value passes its maximum.
   void checkLimits(const Sizes &sizes) const;
 
+  /// What a program imports, at any depth.
+  [[nodiscard]] virtual std::vector<std::filesystem::path> importedFiles() const { return {}; }
   /// The same program with further maxima; or this source, if those would change nothing.
   [[nodiscard]] virtual std::shared_ptr<Source> leavingOpen(const plan::SizeValues & /*maxima*/) {
     return shared_from_this();
