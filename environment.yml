@@ -1,5 +1,5 @@
 # Everything that builds Wavegate on Linux, from conda-forge. See docs/install.md.
-# htslib and the CSV parser are not there, so cmake fetches their sources.
+# htslib and the CSV parser are not there, and are installed by hand.
 name: wavegate
 channels:
   - conda-forge

@@ -1,7 +1,8 @@
 wavegate_library(support
   SOURCES cgroups.cpp cores.cpp encoding.cpp files.cpp hex.cpp json_shape.cpp memory.cpp
     own_output.cpp secret.cpp
-  PUBLIC wavegate::sodium)
+  PUBLIC wavegate::sodium
+  PRIVATE Iconv::Iconv)
 
 if(fmt_VERSION MATCHES "^9\\.")
   add_library(wavegate_fmt STATIC fmt_library.cpp)

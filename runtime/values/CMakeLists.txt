@@ -1,5 +1,3 @@
-include(${PROJECT_SOURCE_DIR}/cmake/Readers.cmake)
-
 wavegate_library(values
   SOURCES header.cpp input.cpp integer.cpp json.cpp letters.cpp output.cpp record_list.cpp
     records.cpp rows.cpp sink.cpp source.cpp table.cpp text.cpp unpack.cpp
