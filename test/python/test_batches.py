@@ -48,9 +48,8 @@ def test_records_that_are_not_marked_as_such(distance):
     assert [
         pair.outputs["bob"] for pair in distance.simulate_each("KITTEN", iter(WORDS))
     ] == DISTANCES
-    with pytest.warns(UserWarning, match="pathlib.Path") as caught:
+    with pytest.raises(wavegate.InputError, match="pathlib.Path"):
         distance.simulate_each("A", str(EDIT_DISTANCE))
-    assert caught[0].filename == __file__
     with pytest.raises(wavegate.InputError, match="use Records"):
         distance.simulate_each("KITTEN", WORDS)
 

@@ -55,7 +55,7 @@ CYCLE.append(CYCLE)
         (TEXT, Seq(""), ""),
         (DNA, SeqRecord(MutableSeq("acgt"), id="private"), "ACGT"),
         (echo("Char[2][2]"), [Seq("ab"), SeqRecord(Seq("cd*"))], ["AB", "CD"]),
-        (TEXT.define(N=4), Input("ab", pad="$"), "ab$$"),
+        (echo("Char[4]", "filling '$';"), Input("ab", pad="$"), "ab$$"),
     ],
 )
 def test_a_value_comes_back(program, given, expected):
