@@ -5,7 +5,9 @@
 #include "compiler/emit/keep.h"
 #include "compiler/emit/stages.h"
 #include "compiler/frontend/ast.h"
+#include "compiler/frontend/out_of_memory.h"
 #include "compiler/grid/analysis.h"
+#include "compiler/grid/wraps.h"
 #include "compiler/lowering/lower.h"
 #include "compiler/simplify/simplify.h"
 
@@ -14,10 +16,34 @@
 namespace wavegate::compiler {
 namespace {
 
+using frontend::unlessOutOfMemory;
+
 struct Analysed {
   std::unique_ptr<grid::Unit> unit;
   grid::Ranges entry;
 };
+
+/// The ranges that size the circuits are quick to find, and one wrap that they cannot rule out
+/// blurs all that follows it. So the stores that they leave in doubt get closer looks, each slower
+/// than the last. None of those changes the plan.
+void refuseWraps(const frontend::Program &program, grid::Wraps suspects,
+                 frontend::Diagnostics &diagnostics) {
+  enum class Look : uint8_t { Clamped, Tight, InOrder };
+  bool hasLoops = false;
+  for (const Look look : {Look::Clamped, Look::Tight, Look::InOrder}) {
+    if (suspects.empty() || (look == Look::InOrder && !hasLoops))
+      break;
+    const lowering::Probe probe{suspects, look == Look::InOrder};
+    const std::unique_ptr<grid::Unit> unit = lowering::lower(program, {}, diagnostics, &probe);
+    hasLoops = llvm::any_of(unit->grids, [](const grid::Grid &each) { return each.isLoop; });
+    unit->seeksTightRanges = look != Look::Clamped;
+    lowering::removeDeadCode(*unit);
+    grid::pinNarrowings(*unit);
+    lowering::optimize(*unit);
+    suspects = grid::findWraps(*unit, grid::narrowStores(*unit), true);
+  }
+  grid::refuseWraps(suspects, diagnostics);
+}
 
 /// How a loop is best rolled shows only in the ranges, so such a program is lowered again.
 Analysed lowerAndAnalyse(const frontend::Program &program, frontend::Diagnostics &diagnostics,
@@ -28,7 +54,8 @@ Analysed lowerAndAnalyse(const frontend::Program &program, frontend::Diagnostics
     grid::Ranges entry = grid::narrowStores(*unit);
     if (grid::adviseOnLoops(*unit, advice))
       continue;
-    grid::warnOfWraps(*unit, entry, diagnostics);
+    if (program.refusesWraps)
+      refuseWraps(program, grid::findWraps(*unit, entry, false), diagnostics);
     if (effort == Effort::Full) {
       simplify::carryDifferences(*unit);
       simplify::applyAlgebra(*unit, entry);
@@ -77,11 +104,12 @@ emit::Draft draftPlan(const frontend::Program &program, frontend::Diagnostics &d
 
 plan::Plan compile(const frontend::Program &program, frontend::Diagnostics &diagnostics,
                    Effort effort) {
-  return draftPlan(program, diagnostics, effort, false);
+  return unlessOutOfMemory([&] { return draftPlan(program, diagnostics, effort, false); });
 }
 
 Trace trace(const frontend::Program &program, frontend::Diagnostics &diagnostics, Effort effort) {
-  emit::Draft draft = draftPlan(program, diagnostics, effort, true);
+  emit::Draft draft =
+      unlessOutOfMemory([&] { return draftPlan(program, diagnostics, effort, true); });
   Trace result;
   for (const auto [circuit, lines] : llvm::zip_equal(draft.circuits, draft.gateLines)) {
     std::map<uint32_t, uint32_t> &ands = result.andsByLine.emplace_back();
@@ -96,18 +124,20 @@ Trace trace(const frontend::Program &program, frontend::Diagnostics &diagnostics
 
 std::string emitLlvm(const frontend::Program &program, frontend::Diagnostics &diagnostics,
                      Effort effort) {
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  const Analysed analysed = lowerAndAnalyse(program, diagnostics, effort);
-  grid::removeLines(analysed.unit->module);
-  analysed.unit->module.print(stream, nullptr);
-  return text;
+  return unlessOutOfMemory([&] {
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    const Analysed analysed = lowerAndAnalyse(program, diagnostics, effort);
+    grid::removeLines(analysed.unit->module);
+    analysed.unit->module.print(stream, nullptr);
+    return text;
+  });
 }
 
 plan::Circuit shrink(const plan::Circuit &circuit) {
   std::vector<uint32_t> marked;
   std::vector<uint32_t> lines;
-  return circuit::rewrite(circuit, marked, lines);
+  return unlessOutOfMemory([&] { return circuit::rewrite(circuit, marked, lines); });
 }
 
 } // namespace wavegate::compiler

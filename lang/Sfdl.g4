@@ -7,7 +7,7 @@ grammar Sfdl;
 
 import Slots;
 
-// There is no EOF: whatever follows the closing brace is ignored.
+// There is no EOF: as in Fairplay, what follows the closing brace is not parsed.
 program : 'program' name '{' declaration* '}' ;
 
 library : declaration* EOF ;

@@ -213,6 +213,7 @@ struct Function {
   std::string name;                ///< Unique in the program: "add", or "add<8>".
   std::vector<Variable> variables; ///< The result, the parameters, the rest. All start at zero.
   bool reachesGrid = false;        ///< It has a grid, or calls a function that reaches one.
+  bool isStandard = false;         ///< Of the standard library.
   unsigned depth = 0;              ///< At most kMaxDepth.
 };
 
@@ -230,6 +231,9 @@ struct Program {
   /// Those outside functions that depend on symbolic sizes.
   std::vector<Stmt> requirements;
   std::optional<char> filling;
+  /// No option clears it. Tests do, to compare what wraps with the reference interpreter.
+  bool refusesWraps = true;
+  bool fairplay = false; ///< As ParseOptions::fairplay.
 
   /// The function `output`. It returns a struct, and takes one struct or nothing.
   const Function *entry = nullptr;

@@ -148,8 +148,8 @@ void Checker::checkCall(Expr &expr, const Type *context) {
         !callable.syntax->generics.empty() && given.kind == Expr::Kind::Constant &&
         parameter.isScalar() && parameter.kind != Type::Kind::Boolean &&
         !fitsIn(given.value, parameter))
-      reporter_.warn(given.range, messages::kConstantWraps, formatExact(given.value),
-                     context_.format(parameter), formatExact(wrapExact(given.value, parameter)));
+      reporter_.error(given.range, messages::kArgumentWraps, formatExact(given.value),
+                      context_.format(parameter), formatExact(wrapExact(given.value, parameter)));
     convert(expr.operands[i], parameter);
   }
   expr.type = expr.callee->variables[Function::kResult].type;

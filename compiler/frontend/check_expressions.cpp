@@ -85,13 +85,13 @@ void Checker::checkPeers(std::span<Expr> peers, const Type *context) {
 void Checker::checkNumber(Expr &expr) {
   check(expr);
   pack(expr);
-  warnOfNumber(expr, context_);
+  vetNumber(expr, context_);
 }
 
 void Checker::checkCondition(Expr &expr) {
   check(expr);
   pack(expr);
-  warnOfCondition(expr, context_);
+  vetCondition(expr, context_);
 }
 
 void Checker::checkStored(Expr &expr, const Type &target) {
@@ -157,16 +157,7 @@ void Checker::checkElement(Expr &expr) {
                      context_.format(array));
   checkNumber(expr.operands[1]);
   expr.type = &array.element();
-  // Where a size sets the length, a short input may rightly lack the element.
-  const Expr &index = expr.operands[1];
-  if (index.kind == Expr::Kind::Constant && index.name.empty() &&
-      context_.program.defined.empty() && !array.symbolic && function_.generics.empty() &&
-      index.value.getLimitedValue() >= static_cast<uint64_t>(array.capacity)) {
-    const bool isNested =
-        expr.type->kind == Type::Kind::Array || expr.operands[0].kind == Expr::Kind::Element;
-    reporter_.warn(index.range, isNested ? messages::kNoSuchElement : messages::kNoSuchSoleElement,
-                   context_.format(array), formatExact(index.value));
-  }
+  vetLetterIndex(expr, context_);
 }
 
 void Checker::checkField(Expr &expr) {
@@ -233,13 +224,16 @@ void Checker::rejectGridUse(const Grid &grid, SourceRange range) {
 
 void Checker::checkOperation(Expr &expr, const Type *context) {
   const bool selects = expr.op == Op::Min || expr.op == Op::Max;
+  if (expr.op == Op::Negate || expr.op == Op::Abs)
+    negated_ = &expr.operands[0];
   checkPeers(expr.operands, selects ? context : nullptr);
+  vetWholeOperands(expr, context_);
   const bool byCells =
       isEquality(expr.op) && expr.operands[0].type->layout == expr.operands[1].type->layout;
   if (!byCells)
     for (Expr &operand : expr.operands)
       pack(operand);
-  warnOfOperands(expr, context_);
+  vetOperands(expr, context_);
   expr.type = resultType(expr);
 }
 
@@ -268,13 +262,14 @@ void Checker::checkChoice(Expr &expr, const Type *context) {
   for (size_t i = 0; i < 2; ++i)
     if (!arms[i].type->isScalar() && isZeroConstant(arms[1 - i]))
       convert(arms[1 - i], *arms[i].type);
+  vetWholeOperands(expr, context_);
   if (!arms[0].type->isScalar() && arms[0].type->layout == arms[1].type->layout) {
     expr.type = arms[0].type;
     return;
   }
   pack(arms[0]);
   pack(arms[1]);
-  warnOfOperands(expr, context_);
+  vetOperands(expr, context_);
   expr.type = haveOneType(arms) ? arms[0].type : types_.exact();
 }
 
@@ -288,8 +283,8 @@ void Checker::pack(Expr &expr) {
 }
 
 void Checker::convert(Expr &expr, const Type &target) {
-  if (expr.type->isScalar())
-    warnOfStore(expr, target, context_);
+  if (expr.kind != Expr::Kind::Reduce || expr.type->isScalar())
+    vetStore(expr, target, context_);
   if (expr.type->layout == target.layout)
     return;
   if (expr.kind == Expr::Kind::Reduce && !expr.type->isScalar())

@@ -4,6 +4,7 @@
 #include "compiler/frontend/constants.h"
 #include "compiler/frontend/exact.h"
 #include "compiler/frontend/frontend.h"
+#include "compiler/frontend/out_of_memory.h"
 #include "compiler/frontend/requirements.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -43,12 +44,16 @@ void validate(const CheckOptions &options, const ParsedProgram &parsed) {
   }
 }
 
+bool isAlices(const std::string &field) {
+  return field.starts_with(plan::keyOf(plan::Party::Alice));
+}
+
 /// The fields of the struct `whole`. As in Fairplay, a path is Alice's if it starts with
 /// "input.alice" or "output.alice", and Bob's otherwise.
 std::vector<plan::Field> fieldsOf(const Type &whole, bool aliceHasAny) {
   std::vector<plan::Field> fields;
   for (size_t i = 0; i < whole.parts.size(); ++i) {
-    const bool hers = aliceHasAny && whole.names[i].starts_with(plan::keyOf(plan::Party::Alice));
+    const bool hers = aliceHasAny && isAlices(whole.names[i]);
     fields.push_back(
         {whole.names[i], hers ? plan::Party::Alice : plan::Party::Bob, whole.parts[i]->toPlan()});
   }
@@ -57,8 +62,8 @@ std::vector<plan::Field> fieldsOf(const Type &whole, bool aliceHasAny) {
 
 class ProgramChecker {
 public:
-  ProgramChecker(const CheckOptions &options, Diagnostics &diagnostics, bool outline)
-      : options_(options), diagnostics_(diagnostics), context_(diagnostics),
+  ProgramChecker(const CheckOptions &options, Diagnostics &diagnostics, bool fairplay, bool outline)
+      : options_(options), diagnostics_(diagnostics), context_(diagnostics, fairplay),
         reporter_(context_.reporter) {
     context_.outline = outline;
   }
@@ -89,11 +94,16 @@ private:
       Value value;
       attempt(
           [&] { value = declaration.isSize() ? size(name, file) : constant(declaration, file); });
-      return file.values.define(name, file.clock, std::move(value), reporter_);
+      if (context_.outline)
+        return file.values.define(name, file.clock, std::move(value), reporter_);
+      return file.defineConstant(name, std::move(value), reporter_);
     }
     case Declaration::Kind::Type: {
       const Type *type = nullptr;
       attempt([&] { type = Checker(context_, file, kLatest).resolve(*declaration.binding.type); });
+      if (const auto *earlier = file.types.findInFileOf(name);
+          earlier != nullptr && earlier->meaning != type && !context_.outline)
+        reporter_.unlessFairplay(name.range, messages::kReplaced, name.text);
       return file.types.define(name, file.clock, type, reporter_);
     }
     case Declaration::Kind::Circuit:
@@ -156,9 +166,10 @@ private:
 
   Value size(const Name &name, const FileScope &file) {
     Program &program = context_.program;
-    const auto *earlier = file.values.find(name.text, kLatest);
-    if (earlier != nullptr && earlier->name.range.source == name.range.source)
+    if (const auto *earlier = file.values.findInFileOf(name)) {
       reporter_.redefined(name, earlier->name.range);
+      throw Rejected{};
+    }
     if (const std::optional<int64_t> value = lookUp(options_.defines, name.text)) {
       program.defined[name.text] = *value;
       return {affineExpr(*value, program.types), true};
@@ -213,8 +224,7 @@ private:
   }
 
   void defineFunction(const Name &name, Callable callable, FileScope &file) {
-    const auto *earlier = file.functions.find(name.text, kLatest);
-    if (earlier != nullptr && earlier->name.range.source == name.range.source)
+    if (const auto *earlier = file.functions.findInFileOf(name))
       reporter_.redefined(name, earlier->name.range);
     file.functions.define(name, file.clock, &callables_.emplace_back(std::move(callable)),
                           reporter_);
@@ -253,8 +263,8 @@ private:
   std::vector<plan::Field> inputFields(const Function &entry, const Type &type) {
     const Binding &parameter = entry.parameters[0];
     const bool named = parameter.name.text == kInputName;
-    if (!named)
-      reporter_.warn(parameter.name.range, messages::kInputMisnamed);
+    if (!named && std::ranges::any_of(type.names, isAlices))
+      reporter_.unlessFairplay(parameter.name.range, messages::kInputMisnamed);
     return partyFields(parameter, type, named);
   }
 
@@ -263,8 +273,9 @@ private:
       reporter_.reject(whole.type->range, messages::kBadEntry);
     std::vector<plan::Field> fields = fieldsOf(type, aliceHasAny);
     for (size_t i = 0; i < fields.size(); ++i)
-      if (aliceHasAny && !fields[i].name.starts_with(plan::keyOf(fields[i].party)))
-        reporter_.warn(context_.fields.at(&type)[i].range, messages::kUnnamedParty, fields[i].name);
+      if (!isAlices(fields[i].name) && !fields[i].name.starts_with(plan::keyOf(plan::Party::Bob)))
+        reporter_.unlessFairplay(context_.fields.at(&type)[i].range, messages::kUnnamedParty,
+                                 fields[i].name);
     return fields;
   }
 
@@ -280,12 +291,16 @@ private:
 } // namespace
 
 std::vector<plan::Field> outlineInputs(const ParsedProgram &parsed, Diagnostics &diagnostics) {
-  return ProgramChecker({}, diagnostics, true).run(*parsed.root).inputs;
+  return unlessOutOfMemory([&] {
+    return ProgramChecker({}, diagnostics, parsed.fairplay, true).run(*parsed.root).inputs;
+  });
 }
 
 Program check(const ParsedProgram &parsed, const CheckOptions &options, Diagnostics &diagnostics) {
   validate(options, parsed);
-  return ProgramChecker(options, diagnostics, false).run(*parsed.root);
+  return unlessOutOfMemory([&] {
+    return ProgramChecker(options, diagnostics, parsed.fairplay, false).run(*parsed.root);
+  });
 }
 
 } // namespace wavegate::frontend

@@ -28,6 +28,7 @@ bool Checker::checkReduction(Expr &call) {
   if (!spans)
     reporter_.reject(call.range, messages::kNotReducible, call.name);
 
+  const bool isNegated = negated_ == &call;
   reduced_ = root;
   Expr read = std::move(call.operands[0]);
   check(read);
@@ -46,8 +47,9 @@ bool Checker::checkReduction(Expr &call) {
       reporter_.reject(read.range, messages::kReducesWhole, context_.format(whole));
     number += index.constant() * read.type->cells;
   }
-  if (reduction == Reduction::Sum && cell.kind == Type::Kind::Boolean)
-    reporter_.warn(call.range, messages::kSumOfBooleans);
+  if (cell.kind == Type::Kind::Boolean && !(reduction == Reduction::Sum && isNegated))
+    reporter_.error(call.range, reduction == Reduction::Sum ? messages::kSumOfBooleans
+                                                            : messages::kOrderOfBooleans);
   call.kind = Expr::Kind::Reduce;
   call.reduction = reduction;
   call.number = number;

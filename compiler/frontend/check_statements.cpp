@@ -62,6 +62,7 @@ const Function *Checker::function(const Function &syntax, std::span<const Generi
                                   std::string name) {
   function_ = syntax;
   function_.name = std::move(name);
+  function_.isStandard = scope_.file().module->isStandard;
   for (size_t i = 0; i < generics.size(); ++i) {
     if (const auto *number = std::get_if<plan::Affine>(&generics[i]))
       scope_.define(syntax.generics[i], {affineExpr(*number, types_), true});
@@ -170,6 +171,8 @@ void Checker::checkPlace(Expr &place) {
       reporter_.reject(root.range, messages::kSlotAssignsOutside, root.name);
   }
   checkSelected(place);
+  if (place.kind == Expr::Kind::Variable && std::ranges::count(counters_, place.number) > 0)
+    reporter_.unlessFairplay(place.range, messages::kCounterAssigned, place.name);
 }
 
 void Checker::checkFor(Stmt &stmt) {
@@ -177,7 +180,11 @@ void Checker::checkFor(Stmt &stmt) {
   attempt([&] { checkNumber(stmt.exprs[2]); });
   scope_.enterBlock();
   attempt([&] { checkCounter(stmt.exprs[0]); });
+  const size_t outerCounters = counters_.size();
+  if (stmt.exprs[0].kind == Expr::Kind::Variable)
+    counters_.push_back(stmt.exprs[0].number);
   checkStatements(stmt.body);
+  counters_.resize(outerCounters);
   scope_.leaveBlock();
 }
 
@@ -232,7 +239,7 @@ void Checker::checkSlots(Grid &grid) {
   bool covered = false;
   for (Slot &slot : grid.slots) {
     if (covered)
-      reporter_.warn(slot.range, messages::kUnreachableSlot);
+      reporter_.error(slot.range, messages::kUnreachableSlot);
     covered |= !slot.when;
     inWhen_ = true;
     if (slot.when)

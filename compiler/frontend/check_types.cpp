@@ -3,6 +3,8 @@
 #include "compiler/frontend/checker.h"
 #include "compiler/frontend/constants.h"
 #include "compiler/frontend/exact.h"
+#include "compiler/frontend/traps.h"
+#include "compiler/frontend/wraps.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -89,8 +91,10 @@ const Type *Checker::integerType(const TypeSyntax &syntax) {
 
 const Type *Checker::enumType(const TypeSyntax &syntax) {
   const Type *type = types_.enumeration(distinct(syntax.names));
+  std::set<std::string_view> defined;
   for (size_t i = 0; i < syntax.names.size(); ++i)
-    scope_.defineMember(syntax.names[i], {{.type = type, .value = exactOf(i)}});
+    if (defined.insert(syntax.names[i].text).second)
+      scope_.defineMember(syntax.names[i], {{.type = type, .value = exactOf(i)}});
   return type;
 }
 
@@ -195,6 +199,8 @@ Expr Checker::scalarConstant(Expr &initializer, const Type *type) {
   if (initializer.kind == Expr::Kind::List)
     reporter_.reject(initializer.range, messages::kTableShape, context_.format(*type));
   check(initializer, type);
+  if (type->kind != Type::Kind::Exact)
+    vetStore(initializer, *type, context_);
   pack(initializer);
   Folder folder(context_, "the value of a constant");
   Expr value = folder.scalar(initializer);
@@ -211,9 +217,9 @@ Expr Checker::scalarConstant(Expr &initializer, const Type *type) {
   const bool meansTrue =
       type->kind == Type::Kind::Boolean && value.value.isStrictlyPositive() && value.value.isOne();
   const llvm::APInt stored = wrapExact(value.value, *type);
-  if (!fitsIn(value.value, *type) && !meansTrue)
-    reporter_.warn(initializer.range, messages::kConstantWraps, formatExact(value.value),
-                   context_.format(*type), formatExact(stored));
+  if (!fitsIn(value.value, *type) && !meansTrue && !isMeantToWrap(initializer, *type))
+    reporter_.error(initializer.range, messages::kConstantWraps, formatExact(value.value),
+                    context_.format(*type), formatExact(stored));
   value.value = stored;
   return value;
 }
@@ -249,6 +255,7 @@ void Checker::appendCells(Expr &initializer, const Type &type, std::vector<llvm:
     check(initializer);
     if (initializer.type->layout != type.layout)
       reporter_.reject(initializer.range, messages::kTableShape, context_.format(type));
+    vetStore(initializer, type, context_);
     std::ranges::move(folder.cells(initializer), std::back_inserter(cells));
   }
 }

@@ -107,10 +107,12 @@ private:
   TypeArena &types_;
   Scope scope_;
   std::map<std::string, const Type *> typeParameters_;
-  Function function_;            ///< The one being checked, if any.
-  std::optional<uint32_t> grid_; ///< The one being checked, if any.
+  Function function_;              ///< The one being checked, if any.
+  std::optional<uint32_t> grid_;   ///< The one being checked, if any.
+  std::vector<uint32_t> counters_; ///< Of the loops around the statement being checked.
   bool inWhen_ = false;
   const Expr *reduced_ = nullptr; ///< The name of the grid that a reduction is about to read.
+  const Expr *negated_ = nullptr; ///< The operand of the latest `-` or `abs`.
   bool sawSize_ = false;          ///< A name that derives from a size has been read.
 };
 

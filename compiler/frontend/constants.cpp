@@ -1,6 +1,9 @@
 #include "compiler/frontend/constants.h"
 
 #include "compiler/frontend/exact.h"
+#include "compiler/frontend/operators.h"
+
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace wavegate::frontend {
 namespace {
@@ -28,8 +31,8 @@ Expr Folder::scalar(const Expr &expr) {
     return operation(expr);
   case Expr::Kind::Choice: {
     const bool holds = !fixed(expr.operands[0]).isZero();
-    const Expr ifTrue = scalar(expr.operands[1]);
-    const Expr ifFalse = scalar(expr.operands[2]);
+    const Expr ifTrue = scalar(expr.operands[1], holds);
+    const Expr ifFalse = scalar(expr.operands[2], !holds);
     return holds ? ifTrue : ifFalse;
   }
   case Expr::Kind::Pack:
@@ -39,6 +42,11 @@ Expr Folder::scalar(const Expr &expr) {
     return constantOf(cell != nullptr ? *cell : exactOf(0));
   }
   }
+}
+
+Expr Folder::scalar(const Expr &expr, bool counts) {
+  const llvm::SaveAndRestore inOperand(counts_, counts_ && counts);
+  return scalar(expr);
 }
 
 plan::Affine Folder::extent(const Expr &expr) { return affineOf(scalar(expr), expr.range); }
@@ -61,14 +69,23 @@ const llvm::APInt *Folder::locate(const Expr &expr) {
   case Expr::Kind::Element: {
     const llvm::APInt *whole = locate(expr.operands[0]);
     const llvm::APInt index = fixed(expr.operands[1]);
-    if (whole == nullptr || index.isNegative() || index.uge(expr.operands[0].type->capacity))
+    const Type &array = *expr.operands[0].type;
+    const bool strays = index.isNegative() || index.uge(array.capacity);
+    if (strays && counts_)
+      context_.reporter.reject(expr.operands[1].range, messages::kNoSuchElement,
+                               context_.format(array), formatExact(index));
+    if (whole == nullptr || strays)
       return nullptr;
     return whole + index.getZExtValue() * expr.type->cells;
   }
   case Expr::Kind::Choice: {
     const bool holds = !fixed(expr.operands[0]).isZero();
-    const llvm::APInt *ifTrue = locate(expr.operands[1]);
-    const llvm::APInt *ifFalse = locate(expr.operands[2]);
+    const auto arm = [&](size_t k, bool counts) {
+      const llvm::SaveAndRestore inArm(counts_, counts_ && counts);
+      return locate(expr.operands[k]);
+    };
+    const llvm::APInt *ifTrue = arm(1, holds);
+    const llvm::APInt *ifFalse = arm(2, !holds);
     return holds ? ifTrue : ifFalse;
   }
   case Expr::Kind::Convert: // Only of the 0 in `condition ? table : 0`.
@@ -107,7 +124,8 @@ Expr Folder::operation(const Expr &expr) {
     return result.kind == Expr::Kind::Size ? symbolicOperation(expr, result, result)
                                            : constantOf(applyExact(expr.op, result.value));
   for (const Expr &operand : std::span(expr.operands).subspan(1)) {
-    const Expr next = scalar(operand);
+    const Expr next =
+        scalar(operand, !isLogical(expr.op) || result.value.isZero() == (expr.op == Op::LogicalOr));
     result = result.kind == Expr::Kind::Size || next.kind == Expr::Kind::Size
                  ? symbolicOperation(expr, result, next)
                  : constantOf(applyExact(expr.op, result.value, next.value));

@@ -29,6 +29,7 @@ public:
   [[noreturn]] void rejectVariable(const Expr &expr);
 
 private:
+  Expr scalar(const Expr &expr, bool counts);
   /// The first cell of a table or of a part of one; null where all are zero.
   const llvm::APInt *locate(const Expr &expr);
   llvm::APInt packed(const Expr &aggregate);
@@ -40,6 +41,7 @@ private:
 
   Context &context_;
   std::string_view what_;
+  bool counts_ = true; ///< False in an operand that a condition passes over.
 };
 
 } // namespace wavegate::frontend

@@ -2,6 +2,7 @@
 
 #include "runtime/support/error.h"
 
+#include <compare>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -17,7 +18,7 @@ struct SourceRange {
 
   /// From the start of this range to the end of `last`.
   [[nodiscard]] SourceRange through(SourceRange last) const { return {source, begin, last.end}; }
-  friend bool operator==(const SourceRange &, const SourceRange &) = default;
+  friend auto operator<=>(const SourceRange &, const SourceRange &) = default;
 };
 
 /// A program was refused. The message is whole diagnostics, to be printed with no prefix.

@@ -41,6 +41,7 @@ struct ParsedProgram {
   std::string canonicalText;
   /// The letter of `filling '$';`.
   std::optional<char> filling;
+  bool fairplay = false; ///< As it was parsed.
 };
 
 /// Parses the bytes of the file `path`, and reads and parses what it imports. Throws SourceError
@@ -57,7 +58,7 @@ struct ParsedProgram {
 
 /// Checks a program, with the Diagnostics that parsed it; it may be checked again with other
 /// options. Throws SourceError if it is wrong, and a Fault::Usage Error if an option names no
-/// constant or does not suit it. Warnings stay in `diagnostics`.
+/// constant or does not suit it.
 [[nodiscard]] Program check(const ParsedProgram &parsed, const CheckOptions &options,
                             Diagnostics &diagnostics);
 

@@ -2,9 +2,11 @@
 
 #include "compiler/frontend/frontend.h"
 #include "compiler/frontend/module.h"
+#include "compiler/frontend/out_of_memory.h"
 #include "runtime/support/encoding.h"
 #include "runtime/support/files.h"
 
+#include <atomic>
 #include <map>
 #include <set>
 
@@ -33,20 +35,24 @@ fs::path identityOf(const fs::path &path) {
 class Loader {
 public:
   Loader(const ParseOptions &options, Diagnostics &diagnostics)
-      : options_(options), diagnostics_(diagnostics), reporter_(diagnostics) {}
+      : options_(options), diagnostics_(diagnostics), reporter_(diagnostics, options.fairplay) {}
 
-  std::shared_ptr<const Module> load(const fs::path &path, std::string bytes, unsigned depth) {
+  std::shared_ptr<const Module> load(const fs::path &path, std::string bytes, unsigned depth,
+                                     bool isStandard = false) {
     if (bytes.size() > kMaxSourceBytes)
       reporter_.reject({}, messages::kLargeSource, path.string(), kMaxSourceBytes >> 20);
     const std::string text = normalised(std::move(bytes));
     const auto module = std::make_shared<Module>(
         parseModule(diagnostics_.addSource(path.string(), text), text,
                     depth == 0 ? FileKind::Program : FileKind::Library, reporter_));
+    module->isStandard = isStandard;
     canonicalText_ += std::exchange(module->tokens, {}) + '\n';
     std::shared_ptr<const Module> &known = modules_[identityOf(path)];
     for (Declaration &declaration : module->declarations) {
       if (declaration.kind == Declaration::Kind::Import)
-        attempt([&] { declaration.module = import(declaration.binding.name, path, depth + 1); });
+        attempt([&] {
+          declaration.module = import(declaration.binding.name, path, depth + 1, isStandard);
+        });
       else if (declaration.kind == Declaration::Kind::Circuit)
         attempt([&] { loadCircuit(declaration, path); });
       else if (declaration.kind == Declaration::Kind::Filling)
@@ -69,7 +75,8 @@ private:
     filling_ = letter;
   }
 
-  std::shared_ptr<const Module> import(const Name &name, const fs::path &importer, unsigned depth) {
+  std::shared_ptr<const Module> import(const Name &name, const fs::path &importer, unsigned depth,
+                                       bool isFromStandard) {
     const fs::path path = find(name, importer);
     if (const auto known = modules_.find(identityOf(path)); known != modules_.end()) {
       if (!known->second)
@@ -84,7 +91,7 @@ private:
     } catch (const Error &error) {
       reporter_.reject(name.range, messages::kImportUnreadable, error.what());
     }
-    return load(path, std::move(bytes), depth);
+    return load(path, std::move(bytes), depth, isFromStandard || name.text.starts_with("std/"));
   }
 
   void loadCircuit(Declaration &declaration, const fs::path &importer) {
@@ -145,7 +152,17 @@ ParsedProgram parse(const fs::path &path, std::string bytes, const ParseOptions 
                     Diagnostics &diagnostics) {
   Loader loader(options, diagnostics);
   ParsedProgram parsed;
-  attempt([&] { parsed.root = loader.load(path, std::move(bytes), 0); });
+  // ANTLR's parsers share caches and locks, which abandoned work may have left in any state.
+  static std::atomic<bool> wasAbandoned;
+  if (wasAbandoned)
+    fail(Fault::Machine, "the parser ran out of memory earlier; start a new process");
+  try {
+    runUntilOutOfMemory(
+        [&] { attempt([&] { parsed.root = loader.load(path, std::move(bytes), 0); }); });
+  } catch (const std::bad_alloc &) {
+    wasAbandoned = true;
+    throw;
+  }
   diagnostics.throwIfErrors();
   for (const Declaration *constant : constantsOf(*parsed.root))
     if (constant->isSize())
@@ -153,6 +170,7 @@ ParsedProgram parse(const fs::path &path, std::string bytes, const ParseOptions 
   parsed.importedFiles = loader.takeImportedFiles();
   parsed.canonicalText = loader.takeCanonicalText();
   parsed.filling = loader.filling();
+  parsed.fairplay = options.fairplay;
   return parsed;
 }
 

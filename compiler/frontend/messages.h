@@ -1,6 +1,6 @@
 #pragma once
 
-// Every diagnostic of the front end. test/lit/diagnostics pins each one.
+// Every diagnostic of the front end. test/lit/diagnostics and test/e2e/test_traps.py pin them.
 
 namespace wavegate::frontend {
 
@@ -55,7 +55,9 @@ constexpr Message kNeedsFixedSize{"{0} needs the value of '{1}', which has only 
                                   "fix it with -D {1}=VALUE"};
 constexpr Message kConstantTooLarge{"this constant has more than {0} bits"};
 constexpr Message kOutOfRange{"{0} is too large: the limit is {1}"};
-constexpr Message kConstantWraps{"{0} does not fit in '{1}', and becomes {2}", "widen the type"};
+constexpr Message kConstantWraps{"{0} does not fit in '{1}', and would become {2}",
+                                 "widen the type, or mask the value with '&' if it should wrap"};
+constexpr Message kArgumentWraps{kConstantWraps.text, "widen the argument that sets this type"};
 constexpr Message kUntypedTable{"a table needs a type", "write it as 'const Int<8>[3] {0} = ...'"};
 constexpr Message kTableCount{"'{0}' takes {1} values, and this has {2}"};
 constexpr Message kTableShape{"this is not a value of type '{0}'"};
@@ -133,7 +135,12 @@ constexpr Message kPositionShape{
     "this position has {0} indices, so it cannot become '{1}'",
     "store it in a struct or array of {0} numbers, or take one index, as in '.{2}'"};
 
-// Traps: the program is valid, but may not mean what it seems to.
+// Traps: the program has a meaning, but not the one that it seems to have.
+constexpr const char *kOrFairplay = "; or give --fairplay for Fairplay's meaning";
+constexpr Message kTextAfterProgram{
+    "this code follows the program's closing brace, and would be ignored",
+    "move it inside the program, or remove it"};
+constexpr Message kReplaced{"'{0}' is already defined, as something else", "rename one of them"};
 constexpr Message kMixedBitwise{"'{0}' and '{1}' share one level, so this means '({2}) {1} {3}'",
                                 "add parentheses to show which goes first"};
 constexpr Message kLooseComplement{"'~' is looser than '{0}', so this means '~({1})'",
@@ -142,19 +149,55 @@ constexpr Message kTrueIsMinusOne{"'true' is -1 when used as a number",
                                   "write '({0} ? 1 : 0)' to count it as 1"};
 constexpr Message kSumOfBooleans{"'true' is -1 when used as a number, so this sum is negative",
                                  "negate it, or make the wire a 'UInt<1>'"};
+constexpr Message kOrderOfBooleans{
+    "'true' is -1 when used as a number, so it is less than 'false'",
+    "make the wire a 'UInt<1>', and store '(condition ? 1 : 0)' in it"};
 constexpr Message kUnsignedComplement{"'~' makes this unsigned value negative: ~x is -x - 1",
                                       "to flip only its {0} bits, store the result in a "
                                       "'UInt<{0}>' first"};
-constexpr Message kNoSuchElement{
-    "'{0}' has no element {1}, so this reads as zero and is never written",
-    "in 'T[2][3]' the last length goes with the first index"};
-constexpr Message kNoSuchSoleElement{kNoSuchElement.text, "elements are counted from 0"};
+constexpr Message kNoSuchElement{"'{0}' has no element {1}", "elements are counted from 0"};
+constexpr Message kStrayIndex{"'{0}' has no element {1}{2}",
+                              "elements are counted from 0; change the bounds, guard this with "
+                              "'if', or 'require' other sizes"};
+constexpr Message kStrayNestedIndex{kStrayIndex.text,
+                                    "in 'T[2][3]' the last length goes with the first index; "
+                                    "change the bounds, or guard this with 'if'"};
+constexpr Message kNarrowCounter{"this counter is '{0}', which cannot hold {1}{2}",
+                                 "widen its type"};
+constexpr Message kCounterAssigned{
+    "'{0}' counts a loop, whose passes this would neither skip nor end",
+    "use another variable, and guard the body with 'if'"};
 constexpr Message kMixedLetters{"'{0}' and '{1}' give the same letter different codes",
                                 "use one type for both"};
-constexpr Message kUnnamedParty{"'{0}' is named for neither party, so it is Bob's",
-                                "start its name with 'alice' or 'bob'"};
-constexpr Message kInputMisnamed{"this parameter is not named 'input', so every input is Bob's",
-                                 "rename it to 'input'"};
+constexpr Message kLostLetters{"'{0}' has letters that '{1}' lacks", "use one type for both"};
+constexpr Message kLetterIndex{
+    "as an index, a character is its byte: {1}, which '{0}' does not reach",
+    "for a letter of an alphabet, index by a constant of that type, as in \"const Dna A = 'A';\""};
+constexpr Message kMixedLetterIndices{
+    "this index is '{0}' and an earlier one is '{1}', which give the same letter different codes",
+    "index by one type; a letter takes it from a constant, as in \"const Dna A = 'A';\""};
+constexpr Message kOrderOfText{"text would be ordered by its last letter first",
+                               "compare the letters in a loop, or the numbers that "
+                               "'fromBigEndian' of \"std/bits.sfdl\" makes of them"};
+constexpr Message kOtherShape{
+    "'{0}' would be copied to '{1}' bit by bit, not element by element",
+    "copy each element or field, or go through a number to copy the bits"};
+constexpr Message kMixedShapes{"'{0}' and '{1}' would be paired bit by bit, not element by element",
+                               "use one type for both"};
+constexpr Message kMovedField{
+    "'{0}' and '{1}' have the field '{2}' in different places, and fields go by position",
+    "use one type for both"};
+constexpr Message kLostElements{"'{1}' would hold only the first bits of '{0}'",
+                                "name an element or a field, or widen the number"};
+constexpr Message kFillsFirstElement{"this would set only the first element or field of '{0}'",
+                                     "assign each one; only '0' clears them all"};
+constexpr Message kWholeArithmetic{
+    "arithmetic would take '{0}' as one number, not element by element",
+    "work on each element or field, or store it in a number first"};
+constexpr Message kUnnamedParty{"'{0}' is named for neither party, and would be Bob's",
+                                "start its name with 'alice' or 'bob', in lower case"};
+constexpr Message kInputMisnamed{
+    "this parameter is not named 'input', so every input would be Bob's", "rename it to 'input'"};
 
 } // namespace messages
 } // namespace wavegate::frontend

@@ -30,6 +30,7 @@ struct Module {
   /// Each followed by a space. Those of `require` and `filling` are left out, since they make no
   /// difference to what is computed.
   std::string tokens;
+  bool isStandard = false; ///< Of the standard library.
 };
 
 enum class FileKind { Program, Library };

@@ -239,6 +239,18 @@ std::optional<SourceRange> statementAround(size_t at, antlr4::CommonTokenStream 
   return text.rangeOf(tokens.get(first)).through(text.rangeOf(tokens.get(last)));
 }
 
+/// Fairplay ignores whatever follows a program. That is harmless unless it looks like code.
+void vetTextAfter(const Token &closing, antlr4::CommonTokenStream &tokens, TokenText text,
+                  Reporter &reporter) {
+  tokens.fill();
+  const size_t first = closing.getTokenIndex() + 1;
+  for (size_t i = first + 1; i < tokens.size(); ++i) {
+    const std::string_view word = text.of(tokens.get(i));
+    if (word == "{" || (word == ";" && text.of(tokens.get(i - 1)) != "}"))
+      return reporter.unlessFairplay(text.rangeOf(tokens.get(first)), messages::kTextAfterProgram);
+  }
+}
+
 Module parseTokens(antlr4::CommonTokenStream &tokens, TokenText tokenText, FileKind kind,
                    Reporter &reporter) {
   DepthGuard guard(tokenText, reporter);
@@ -254,6 +266,7 @@ Module parseTokens(antlr4::CommonTokenStream &tokens, TokenText tokenText, FileK
     Generated::ProgramContext *program = parser.program();
     module = buildModule(program->name(), program->declaration(), tokenText, reporter);
     appendTokens(program, tokenText, module.tokens);
+    vetTextAfter(*program->stop, tokens, tokenText, reporter);
   } else {
     Generated::LibraryContext *library = parser.library();
     module = buildModule(nullptr, library->declaration(), tokenText, reporter);

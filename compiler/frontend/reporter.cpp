@@ -4,12 +4,12 @@
 
 namespace wavegate::frontend {
 
-Diagnostics &Reporter::report(Severity severity, SourceRange range, const Message &message,
-                              fmt::format_args args) {
+Diagnostics &Reporter::report(SourceRange range, const Message &message, fmt::format_args args,
+                              const char *otherRemedy) {
   constexpr size_t kInnerCallsShown = 3;
-  (diagnostics_.*severity)(range, fmt::vformat(message.text, args));
+  diagnostics_.error(range, fmt::vformat(message.text, args));
   if (message.help != nullptr)
-    diagnostics_.help(fmt::vformat(message.help, args));
+    diagnostics_.help(fmt::vformat(message.help, args) + otherRemedy);
   for (size_t i = calls_.size(); i-- > 0;)
     if (i == 0 || i + kInnerCallsShown >= calls_.size())
       diagnostics_.note(calls_[i].range, fmt::format("in '{}', called here", calls_[i].text));

@@ -12,15 +12,18 @@ struct Rejected {};
 /// Reports the entries of messages.h.
 class Reporter {
 public:
-  explicit Reporter(Diagnostics &diagnostics) : diagnostics_(diagnostics) {}
+  explicit Reporter(Diagnostics &diagnostics, bool fairplay = false)
+      : diagnostics_(diagnostics), fairplay_(fairplay) {}
 
+  /// An error for what has a surprising meaning in Fairplay, unless that meaning was asked for.
   template <typename... Args>
-  void warn(SourceRange range, const Message &message, const Args &...args) {
-    report(&Diagnostics::warning, range, message, fmt::make_format_args(args...));
+  void unlessFairplay(SourceRange range, const Message &message, const Args &...args) {
+    if (!fairplay_)
+      report(range, message, fmt::make_format_args(args...), messages::kOrFairplay);
   }
   template <typename... Args>
   Diagnostics &error(SourceRange range, const Message &message, const Args &...args) {
-    return report(&Diagnostics::error, range, message, fmt::make_format_args(args...));
+    return report(range, message, fmt::make_format_args(args...));
   }
   template <typename... Args>
   [[noreturn]] void reject(SourceRange range, const Message &message, const Args &...args) {
@@ -43,11 +46,11 @@ public:
   void leaveInstance() { calls_.pop_back(); }
 
 private:
-  using Severity = Diagnostics &(Diagnostics::*)(SourceRange, std::string_view);
-  Diagnostics &report(Severity severity, SourceRange range, const Message &message,
-                      fmt::format_args args);
+  Diagnostics &report(SourceRange range, const Message &message, fmt::format_args args,
+                      const char *otherRemedy = "");
 
   Diagnostics &diagnostics_;
+  bool fairplay_;
   std::vector<Name> calls_;
 };
 

@@ -2,19 +2,32 @@
 
 namespace wavegate::frontend {
 
+void FileScope::defineConstant(const Name &name, Value value, Reporter &reporter) {
+  if (const auto *earlier = values.findInFileOf(name)) {
+    const Expr &before = earlier->meaning.expr;
+    const Expr &after = value.expr;
+    const bool isSame = before.table == after.table && before.size == after.size &&
+                        before.value.getBitWidth() == after.value.getBitWidth() &&
+                        before.value == after.value;
+    if (!isSame && before.type != nullptr && after.type != nullptr)
+      reporter.unlessFairplay(name.range, messages::kReplaced, name.text);
+  }
+  values.define(name, clock, std::move(value), reporter);
+}
+
 void Scope::define(const Name &name, Value value) {
   const auto [entry, added] =
       blocks_.back().emplace(name.text, Local{name.range, std::move(value)});
   if (!added)
     reporter_.redefined(name, entry->second.range);
   else if (hiderOf(name.text, entry->second) != nullptr)
-    reporter_.warn(name.range, messages::kHiddenVariable, name.text);
+    reporter_.unlessFairplay(name.range, messages::kHiddenVariable, name.text);
 }
 
 void Scope::defineMember(const Name &name, Value value) {
   // An instance of a generic function is checked out of turn, and must leave the file as it is.
   if (time_ == kLatest)
-    file_.values.define(name, file_.clock, std::move(value), reporter_);
+    file_.defineConstant(name, std::move(value), reporter_);
   else
     blocks_.back().insert_or_assign(name.text, Local{name.range, std::move(value)});
 }

@@ -53,6 +53,13 @@ public:
     return later == history->second.begin() ? nullptr : &*std::prev(later);
   }
 
+  /// The definition that `name` would replace in its own file, or null.
+  [[nodiscard]] const Definition *findInFileOf(const Name &name) const {
+    const Definition *earlier = find(name.text, kLatest);
+    return earlier != nullptr && earlier->name.range.source == name.range.source ? earlier
+                                                                                 : nullptr;
+  }
+
   [[nodiscard]] std::vector<std::string> all(size_t time) const {
     std::vector<std::string> names;
     for (const auto &[name, history] : histories_)
@@ -88,6 +95,9 @@ struct FileScope {
   Names<Value> values;
   Names<const Type *> types; ///< Null for a type that was rejected.
   Names<Callable *> functions;
+
+  /// Reports one that replaces another value of this file.
+  void defineConstant(const Name &name, Value value, Reporter &reporter);
 };
 
 /// The blocks of a function, on top of its file as that stood at some time.

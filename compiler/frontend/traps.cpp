@@ -17,37 +17,44 @@ bool isBareInfix(const Expr &expr) {
 
 int levelInC(Op bitwise) { return bitwise == Op::BitAnd ? 2 : bitwise == Op::BitXor ? 1 : 0; }
 
-void warnOfGrouping(const Expr &expr, Reporter &reporter) {
+void vetGrouping(const Expr &expr, Reporter &reporter) {
   const Expr &first = expr.operands[0];
   if (!isBareInfix(first))
     return;
   const std::string_view inner = infixOf(first.op).spelling;
   if (isBitwise(expr.op) && isBitwise(first.op) && levelInC(first.op) < levelInC(expr.op))
-    reporter.warn(expr.range, messages::kMixedBitwise, inner, infixOf(expr.op).spelling,
-                  reporter.quote(first.range), reporter.quote(expr.operands[1].range));
+    reporter.unlessFairplay(expr.range, messages::kMixedBitwise, inner, infixOf(expr.op).spelling,
+                            reporter.quote(first.range), reporter.quote(expr.operands[1].range));
   // Between Booleans, ~(p == q) and (~p) == q are the same.
   const bool harmless = isEquality(first.op) && std::ranges::all_of(first.operands, isBoolean);
   if (expr.op == Op::Complement && !harmless) {
     const Expr *leftmost = &first;
     while (isBareInfix(*leftmost))
       leftmost = &leftmost->operands[0];
-    reporter.warn(expr.range, messages::kLooseComplement, inner, reporter.quote(first.range),
-                  reporter.quote(leftmost->range));
+    reporter.unlessFairplay(expr.range, messages::kLooseComplement, inner,
+                            reporter.quote(first.range), reporter.quote(leftmost->range));
   }
 }
 
-bool warnIfBoolean(const Expr &value, Reporter &reporter) {
-  const bool mayBeTrue = isBoolean(value) && !isZeroConstant(value);
+/// A Boolean, also where it is joined with a 0 that stands for false.
+bool isTruth(const Expr &expr) {
+  if (isBoolean(expr) || isZeroConstant(expr))
+    return true;
+  const bool isChoice = expr.kind == Expr::Kind::Choice;
+  return (isChoice || isOperation(expr, Op::BitOr) || isOperation(expr, Op::BitXor)) &&
+         std::ranges::all_of(std::span(expr.operands).subspan(isChoice ? 1 : 0), isTruth) &&
+         !std::ranges::all_of(std::span(expr.operands).last(2), isZeroConstant);
+}
+
+bool refuseIfBoolean(const Expr &value, Reporter &reporter) {
+  const bool mayBeTrue = isTruth(value) && !isZeroConstant(value);
   if (mayBeTrue)
-    reporter.warn(value.range, messages::kTrueIsMinusOne, reporter.quote(value.range));
+    reporter.unlessFairplay(value.range, messages::kTrueIsMinusOne, reporter.quote(value.range));
   return mayBeTrue;
 }
 
 /// Whether Booleans among these operands act as truth values or masks, rather than as numbers.
 bool keepsTruth(const Expr &expr, std::span<const Expr> operands) {
-  const auto isTruth = [](const Expr &operand) {
-    return isBoolean(operand) || isZeroConstant(operand);
-  };
   if (expr.kind == Expr::Kind::Choice || isEquality(expr.op) || expr.op == Op::BitOr ||
       expr.op == Op::BitXor)
     return std::ranges::all_of(operands, isTruth);
@@ -70,11 +77,15 @@ const Expr *leakingComplement(const Expr &value) {
   return left != nullptr ? left : right;
 }
 
-void warnOfHighBits(const Expr &value, int64_t bitsUsed, Reporter &reporter) {
+void vetHighBits(const Expr &value, int64_t bitsUsed, Reporter &reporter) {
   const Expr *complement = leakingComplement(value);
-  if (complement != nullptr && bitsUsed > complement->operands[0].type->bits)
-    reporter.warn(complement->range, messages::kUnsignedComplement,
-                  complement->operands[0].type->bits);
+  if (complement == nullptr || bitsUsed <= complement->operands[0].type->bits)
+    return;
+  const Type &type = *complement->operands[0].type;
+  if (type.kind == Type::Kind::Enum)
+    reporter.unlessFairplay(complement->range, messages::kUnsignedComplement, type.bits);
+  else
+    reporter.error(complement->range, messages::kUnsignedComplement, type.bits);
 }
 
 /// Whether the low bits of the result depend on high bits of the operands.
@@ -83,49 +94,36 @@ bool readsHighBits(Op op) {
          op != Op::Complement && op != Op::ShiftLeft && !isBitwise(op);
 }
 
-void warnOfLetters(const Type &a, const Type &b, SourceRange range, Context &context) {
-  const auto isLetter = [](const Type &type) {
-    return type.kind == Type::Kind::Char || type.kind == Type::Kind::Alphabet;
-  };
-  // An alphabet that merely adds letters at the end keeps the codes of the others.
-  const bool agree =
-      a.kind == b.kind && (a.letters.starts_with(b.letters) || b.letters.starts_with(a.letters));
-  if (isLetter(a) && isLetter(b) && !agree)
-    context.reporter.warn(range, messages::kMixedLetters, context.format(a), context.format(b));
-}
-
 } // namespace
 
-void warnOfOperands(const Expr &expr, Context &context) {
+void vetOperands(const Expr &expr, Context &context) {
   const bool isChoice = expr.kind == Expr::Kind::Choice;
   const std::span<const Expr> operands = std::span(expr.operands).subspan(isChoice ? 1 : 0);
   if (!isChoice)
-    warnOfGrouping(expr, context.reporter);
+    vetGrouping(expr, context.reporter);
   if (!keepsTruth(expr, operands))
     for (const Expr &operand : operands)
-      if (warnIfBoolean(operand, context.reporter))
+      if (refuseIfBoolean(operand, context.reporter))
         break;
   if (!isChoice && readsHighBits(expr.op))
     for (const Expr &operand : operands)
-      warnOfHighBits(operand, INT64_MAX, context.reporter);
-  if (isChoice || isComparison(expr.op))
-    warnOfLetters(*operands[0].type, *operands[1].type, expr.range, context);
+      vetHighBits(operand, INT64_MAX, context.reporter);
 }
 
-void warnOfNumber(const Expr &value, Context &context) {
-  warnIfBoolean(value, context.reporter);
-  warnOfCondition(value, context);
+void vetNumber(const Expr &value, Context &context) {
+  refuseIfBoolean(value, context.reporter);
+  vetCondition(value, context);
 }
 
-void warnOfCondition(const Expr &value, Context &context) {
-  warnOfHighBits(value, INT64_MAX, context.reporter);
+void vetCondition(const Expr &value, Context &context) {
+  vetHighBits(value, INT64_MAX, context.reporter);
 }
 
-void warnOfStore(const Expr &value, const Type &target, Context &context) {
+void vetStore(const Expr &value, const Type &target, Context &context) {
   if (target.bits > 1 && target.isScalar())
-    warnIfBoolean(value, context.reporter);
-  warnOfHighBits(value, target.bits, context.reporter);
-  warnOfLetters(*value.type, target, value.range, context);
+    refuseIfBoolean(value, context.reporter);
+  vetHighBits(value, target.bits, context.reporter);
+  vetShapeOfStore(value, target, context);
 }
 
 } // namespace wavegate::frontend

@@ -1,21 +1,35 @@
 #pragma once
 
-// Warnings about checked expressions that are valid, but would surprise someone who knows C.
+// Errors for checked expressions that have a meaning, but one that would surprise a reader who
+// knows C. None of them leaves the expression unusable.
 
 #include "compiler/frontend/context.h"
 
 namespace wavegate::frontend {
 
-/// For an Operation or a Choice whose operands are checked.
-void warnOfOperands(const Expr &expr, Context &context);
+// traps.cpp: numbers and operators.
+
+/// For an Operation or a Choice whose operands are checked and packed.
+void vetOperands(const Expr &expr, Context &context);
 
 /// For a scalar whose whole value counts: an index or a bound.
-void warnOfNumber(const Expr &value, Context &context);
+void vetNumber(const Expr &value, Context &context);
 
 /// For a scalar that is tested against zero.
-void warnOfCondition(const Expr &value, Context &context);
+void vetCondition(const Expr &value, Context &context);
 
-/// For a scalar that is about to be stored as `target`.
-void warnOfStore(const Expr &value, const Type &target, Context &context);
+/// For a value that is about to be stored as `target`.
+void vetStore(const Expr &value, const Type &target, Context &context);
+
+// shape_traps.cpp: arrays, structs and letters.
+
+/// For an Operation or a Choice whose operands are checked, but not yet packed.
+void vetWholeOperands(const Expr &expr, Context &context);
+
+/// The part of vetStore() that needs the two to be of one shape.
+void vetShapeOfStore(const Expr &value, const Type &target, Context &context);
+
+/// For an Element.
+void vetLetterIndex(const Expr &element, Context &context);
 
 } // namespace wavegate::frontend

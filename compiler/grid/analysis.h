@@ -28,10 +28,6 @@ struct LoopAdvice {
 /// only once the serial loops are settled, since those change the ordinals.
 [[nodiscard]] bool adviseOnLoops(const Unit &unit, LoopAdvice &advice);
 
-void warnOfWraps(const Unit &unit, const Ranges &entry, frontend::Diagnostics &diagnostics);
-/// For a value whose range is known to pass what its type holds.
-void warnOfWrap(const Narrowing &narrowing, frontend::Diagnostics &diagnostics);
-
 /// Cuts large classes where their wires need fewer bits.
 void splitByWidth(Unit &unit);
 

@@ -22,11 +22,12 @@ constexpr int kMaxAttempts = 4;
 
 class BoundSearch {
 public:
-  BoundSearch(Family &family, const InstructionSet &opaque) : family_(family), unit_(family.unit) {
+  BoundSearch(Family &family, const InstructionSet &opaque, const BoundOptions &options)
+      : family_(family), unit_(family.unit), options_(options) {
     for (auto &[grid, classes] : family.classes) {
       for (ClassRanges &each : classes) {
         each.update();
-        tracers_[grid].emplace_back(unit_, each, opaque);
+        tracers_[grid].emplace_back(unit_, each, opaque, options);
       }
     }
   }
@@ -144,7 +145,9 @@ private:
         return hand.variableCount() <= unit_.sizes.size() + store.layout.shape.size();
       };
       if (!store.omittedIndex && store.layout.bits > 1 && llvm::all_of(clock_, fits))
-        open.insert({{number, false}, {number, true}});
+        for (const bool negated : {false, true})
+          if (!options_.isForLooseEnds || isLoose(store, negated))
+            open.insert({number, negated});
     }
     try {
       for (int attempt = 0; attempt < kMaxAttempts && steps_ < kMaxBoundSteps; ++attempt) {
@@ -226,6 +229,7 @@ private:
 
   Family &family_;
   Unit &unit_;
+  BoundOptions options_;
   std::map<size_t, std::deque<FormTracer>> tracers_; // As Family::classes.
   Forms clock_;
   Forms goal_;
@@ -236,20 +240,30 @@ private:
 
 } // namespace
 
+bool isLoose(const Store &store, bool negated) {
+  if (store.range.isEmptySet())
+    return false;
+  return negated ? store.range.getSignedMin().isNegative() &&
+                       store.range.getSignedMin().sle(store.declared.getSignedMin())
+                 : store.range.getSignedMax().sge(store.declared.getSignedMax());
+}
+
 // The bounds take every cast to be exact. That is sound if the ranges that follow from them say so,
 // since the first slot to break either would have read only values within both.
-void proveBounds(Family &family) {
+void proveBounds(Family &family, const BoundOptions &options) {
   std::deque<Store> &stores = family.unit.stores;
   InstructionSet opaque;
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
     std::map<size_t, Store> before;
-    BoundSearch search(family, opaque);
+    BoundSearch search(family, opaque, options);
     for (const auto &[key, found] : search.run()) {
       const auto [number, negated] = key.first;
       Store &store = stores[number];
       before.try_emplace(number, store);
-      store.range = limited(store.range, plan::floorDivide(found.top, kBoundScale), negated);
-      if (found.bound.slope != 0)
+      // A value may lie between two whole units.
+      const int64_t most = plan::floorDivide(found.top, kBoundScale) + (options.shift > 0 ? 1 : 0);
+      store.range = limited(store.range, most, negated, options.shift);
+      if (found.bound.slope != 0 && options.shift == 0)
         store.bounds[negated].push_back(found.bound);
     }
     if (!search.findInexact(opaque))

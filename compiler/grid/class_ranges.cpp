@@ -1,5 +1,7 @@
 #include "compiler/grid/class_ranges.h"
 
+#include "compiler/grid/relations.h"
+
 namespace wavegate::grid {
 
 using plan::Affine;
@@ -18,9 +20,27 @@ void ClassRanges::update(llvm::function_ref<void(const llvm::Instruction &, cons
                   rangeOfRead(llvm::cast<llvm::CallInst>(instruction), unit_.stores[role->number]));
     else
       ranges_.update(instruction);
+    if (role == nullptr && unit_.seeksTightRanges)
+      tighten(instruction);
     if (role != nullptr && instruction.getType()->isVoidTy() && passed)
       passed(instruction, *role);
   }
+}
+
+void ClassRanges::tighten(const llvm::Instruction &instruction) {
+  constexpr int64_t kMaxRelationSteps = int64_t{1} << 22;
+  const unsigned opcode = instruction.getOpcode();
+  const bool isSum = opcode == llvm::Instruction::Add || opcode == llvm::Instruction::Sub;
+  if ((!isSum && opcode != llvm::Instruction::Select) || instruction.getType()->isIntegerTy(1))
+    return;
+  const std::optional<Affine> affine =
+      publics_.isPublic(&instruction) ? publics_.affine(&instruction) : std::nullopt;
+  if (affine)
+    ranges_.set(&instruction, limited(limited(ranges_.of(&instruction), maximum(*affine), false),
+                                      maximum(*affine * -1), true));
+  else if (unit_.relationSteps < kMaxRelationSteps &&
+           !(isSum && llvm::any_of(instruction.operand_values(), llvm::IsaPred<llvm::Constant>)))
+    ranges_.set(&instruction, relatedRange(unit_, ranges_, &instruction));
 }
 
 llvm::ConstantRange ClassRanges::rangeOfRead(const llvm::CallInst &read, const Store &store) {

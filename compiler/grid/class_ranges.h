@@ -29,6 +29,8 @@ public:
   [[nodiscard]] std::span<const plan::Interval> indexBox() const { return box_; }
 
 private:
+  /// Narrows the range of a sum or a choice by how its operands relate.
+  void tighten(const llvm::Instruction &instruction);
   llvm::ConstantRange rangeOfRead(const llvm::CallInst &read, const Store &store);
 
   const Unit &unit_;

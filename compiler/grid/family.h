@@ -17,8 +17,11 @@ struct Family {
   std::map<size_t, std::deque<ClassRanges>> classes; ///< By grid.
 };
 
+/// Whether all that is known of the greatest value of a store, or of its negative, is its type.
+[[nodiscard]] bool isLoose(const Store &store, bool negated);
+
 /// Seeks bounds that grow evenly with the indices, and narrows the stores' ranges to them. Those
 /// ranges must hold already.
-void proveBounds(Family &family);
+void proveBounds(Family &family, const BoundOptions &options = {});
 
 } // namespace wavegate::grid

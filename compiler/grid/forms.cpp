@@ -50,8 +50,9 @@ std::optional<std::pair<int64_t, const llvm::Value *>> asMultiple(const Instruct
 
 } // namespace
 
-FormTracer::FormTracer(const Unit &unit, ClassRanges &ranges, const InstructionSet &opaque)
-    : unit_(unit), class_(ranges) {
+FormTracer::FormTracer(const Unit &unit, ClassRanges &ranges, const InstructionSet &opaque,
+                       const BoundOptions &options)
+    : unit_(unit), class_(ranges), options_(options) {
   const llvm::BasicBlock &block = ranges.slots().body->front();
   // What comes from neither a wire nor an index has the same range in every slot.
   llvm::DenseSet<const llvm::Value *> varying;
@@ -134,7 +135,7 @@ void FormTracer::trace(const Forms &goal, Assumptions assumed,
 std::optional<Forms> FormTracer::formsOf(const llvm::Value *value, bool negated) {
   if (const auto found = forms_.find(value); found != forms_.end())
     return found->second[negated];
-  if (class_.publics().isPublic(value) && !llvm::isa<llvm::Constant>(value))
+  if (options_.shift == 0 && class_.publics().isPublic(value) && !llvm::isa<llvm::Constant>(value))
     if (const std::optional<Affine> affine = class_.publics().affine(value))
       return Forms{*affine * (negated ? -kBoundScale : kBoundScale)};
   return formsOfRange(value, negated);
@@ -144,7 +145,11 @@ std::optional<Forms> FormTracer::formsOfRange(const llvm::Value *value, bool neg
   const llvm::ConstantRange range = class_.ranges().of(value);
   if (range.isEmptySet())
     return Forms();
-  const llvm::APInt end = negated ? range.getSignedMin() : range.getSignedMax();
+  llvm::APInt end = negated ? range.getSignedMin() : range.getSignedMax();
+  if (const unsigned shift = options_.shift; shift > 0) {
+    end = end.sext(std::max(end.getBitWidth(), shift) + 2);
+    end = (negated ? end : end + llvm::APInt::getLowBitsSet(end.getBitWidth(), shift)).ashr(shift);
+  }
   if (!end.isSignedIntN(kMaxFormBits))
     return end.isNegative() != negated ? std::optional(Forms{-(int64_t{1} << (kMaxFormBits - 1))})
                                        : std::nullopt;
@@ -157,7 +162,8 @@ std::optional<Forms> FormTracer::formsOfRead(const llvm::CallInst &read, size_t 
     return class_.formsAt(read, *forms);
   std::optional<Forms> best = formsOfRange(&read, negated);
   for (const Bound &bound : unit_.stores[store].bounds[negated])
-    best = lesser(class_.formsAt(read, bound.forms), std::move(best));
+    if (!options_.isForLooseEnds)
+      best = lesser(class_.formsAt(read, bound.forms), std::move(best));
   return best;
 }
 

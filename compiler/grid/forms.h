@@ -10,6 +10,12 @@ namespace wavegate::grid {
 using Forms = std::vector<plan::Affine>;
 using InstructionSet = llvm::DenseSet<const llvm::Instruction *>;
 
+struct BoundOptions {
+  /// Only the ends for which isLoose() holds get bounds, and the others count with their ranges.
+  bool isForLooseEnds = false;
+  unsigned shift = 0; ///< For those, forms may count in units of 2 to this power.
+};
+
 /// Bounds a class's values by affine forms of its position. Where a value has several bounds, such
 /// as the least of two, it takes the one that passes a goal by less.
 class FormTracer {
@@ -18,7 +24,8 @@ public:
   using Assumptions = llvm::function_ref<std::optional<Forms>(size_t store, bool negated)>;
 
   /// `ranges` must be up to date. Casts and products are taken to be exact, unless in `opaque`.
-  FormTracer(const Unit &unit, ClassRanges &ranges, const InstructionSet &opaque);
+  FormTracer(const Unit &unit, ClassRanges &ranges, const InstructionSet &opaque,
+             const BoundOptions &options = {});
 
   /// `passed` is as for ClassRanges::update().
   void trace(const Forms &goal, Assumptions assumed,
@@ -43,6 +50,7 @@ private:
 
   const Unit &unit_;
   ClassRanges &class_;
+  BoundOptions options_;
   std::vector<const llvm::Instruction *> traced_; // In the function's order.
   std::vector<const llvm::Instruction *> reliedOn_;
   llvm::DenseMap<const llvm::Value *, std::array<std::optional<Forms>, 2>> forms_;

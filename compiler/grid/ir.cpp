@@ -15,6 +15,11 @@ bool Narrowing::holds(const llvm::ConstantRange &values) const {
                   : values.isAllNonNegative() && values.getActiveBits() <= bits;
 }
 
+bool Narrowing::suits(const llvm::ConstantRange &values) const {
+  return holds(values) ||
+         (isTruth && values.getSignedMin().sge(-1) && values.getSignedMax().sle(1));
+}
+
 const Role *Unit::roleOf(const llvm::Value *value) const {
   const auto *call = llvm::dyn_cast<llvm::CallInst>(value);
   const auto found = call == nullptr ? roles.end() : roles.find(call->getCalledOperand());
@@ -60,7 +65,7 @@ void Unit::addSize(const plan::Size &size) {
 }
 
 void Unit::require(const plan::Requirement &requirement) {
-  if (std::ranges::count(requirements, requirement.holds, &plan::Requirement::holds) == 0)
+  if (required.insert(requirement.holds).second)
     requirements.push_back(requirement);
 }
 
@@ -133,11 +138,16 @@ double Unit::estimateSlots(const Region &region, size_t dimensions) const {
   return slots;
 }
 
-double Unit::slotsAtLargest(Region region, size_t dimensions) const {
+Region Unit::atLargest(Region region) const {
   for (size_t i = 0; i < sizes.size(); ++i)
     region = region.where(Affine::variable(i) - sizes[i].max);
+  return region;
+}
+
+double Unit::slotsAtLargest(const Region &region, size_t dimensions) const {
+  const Region largest = atLargest(region);
   double slots = 0;
-  for (const Region &part : region.convexParts())
+  for (const Region &part : largest.convexParts())
     slots += estimateSlots(part, dimensions);
   return slots;
 }

@@ -16,6 +16,8 @@
 #include <llvm/IR/ValueHandle.h>
 
 #include <deque>
+#include <map>
+#include <set>
 
 namespace wavegate::grid {
 
@@ -63,18 +65,38 @@ struct Dependence {
   std::optional<plan::Formula> guard; ///< If set, the read counts only where this is not zero.
 };
 
+/// An i1, and whether it is true.
+struct Condition {
+  llvm::WeakTrackingVH value;
+  bool holds;
+};
+
 /// A value that is stored in a type which may not hold it.
 struct Narrowing {
   llvm::WeakTrackingVH value;
   int64_t bits;
   bool isSigned;
   frontend::SourceRange where;
-  /// When a wrap is worth a warning: never in a library, always in the code of a slot itself, and
-  /// elsewhere if the value comes from a wire.
+  /// When a wrap is an error: always in the code of a slot itself, and in the code near it if the
+  /// value comes from a wire; never if it is meant.
   enum class Concern { None, FromWires, Always } concern;
+  bool isTruth = false;              ///< A Boolean, which takes 1 as well as -1 for true.
+  bool isCutShort = false;           ///< High bits of `value` were dropped on the way.
+  std::vector<Condition> conditions; ///< Under which it is stored.
 
   [[nodiscard]] bool holds(const llvm::ConstantRange &values) const;
+  /// Likewise, but it need only keep their meaning.
+  [[nodiscard]] bool suits(const llvm::ConstantRange &values) const;
 };
+
+/// A store that has not been shown to keep its value.
+struct Wrap {
+  int64_t bits;
+  bool isSigned;
+  bool mayBeNegative = false;
+  std::string example; ///< Of a public value: "300 at d[3][4]".
+};
+using Wraps = std::map<frontend::SourceRange, Wrap>;
 
 /// The positions of a grid that run the same code.
 struct SlotClass {
@@ -145,11 +167,16 @@ struct Unit {
   std::vector<plan::Size> sizes;
   std::vector<llvm::Function *> sizeFunctions;
   std::vector<plan::Requirement> requirements;
-  std::deque<Store> stores; ///< Begins with the inputs and outputs.
+  std::set<plan::Formula> required; ///< Their formulas.
+  std::deque<Store> stores;         ///< Begins with the inputs and outputs.
   std::deque<Table> tables;
   std::deque<Grid> grids; ///< Those that nothing calls are left from failed attempts.
   std::vector<std::vector<size_t>> wavefronts; ///< The entry function's grids, as they run.
   std::vector<Narrowing> narrowings;           ///< Of the entry function.
+  Wraps publicWraps;
+  /// Set where the program is lowered only to look for wraps, which is worth a slower analysis.
+  bool seeksTightRanges = false;
+  mutable int64_t relationSteps = 0; ///< That relatedRange() has taken.
   llvm::DenseMap<const llvm::Value *, Role> roles;
 
   /// What `value` does, if it is a call of a declared function.
@@ -171,6 +198,8 @@ struct Unit {
   }
   /// Every choice of sizes, and every position of `domain` at those sizes.
   [[nodiscard]] Region everywhere(std::span<const plan::Bounds> domain = {}) const;
+  /// The part of a region in which each size is its maximum.
+  [[nodiscard]] Region atLargest(Region region) const;
   /// A part of a grid as a plan holds it: without the constraints that the domain implies.
   [[nodiscard]] std::vector<plan::Piece> piecesOf(const Region &region, const Grid &grid) const;
   /// The least and greatest value in `region` of each of the first `dimensions` indices.
@@ -178,7 +207,7 @@ struct Unit {
   /// Roughly how many positions a region has at the largest sizes. It knows a diagonal band.
   [[nodiscard]] double estimateSlots(const Region &region, size_t dimensions) const;
   /// The same where each size is its maximum, for a region that may have pieces far apart.
-  [[nodiscard]] double slotsAtLargest(Region region, size_t dimensions) const;
+  [[nodiscard]] double slotsAtLargest(const Region &region, size_t dimensions) const;
   /// Every variable, with the indices replaced by `position` and then by zeros.
   [[nodiscard]] std::vector<plan::Affine> at(std::span<const plan::Affine> position) const;
   /// The grids that a function runs, in order.

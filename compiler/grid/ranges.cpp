@@ -37,11 +37,11 @@ unsigned magnitudeBits(const ConstantRange &range) {
   return range.isAllNonNegative() ? range.getActiveBits() : range.getMinSignedBits();
 }
 
-ConstantRange limited(const ConstantRange &range, int64_t most, bool negated) {
+ConstantRange limited(const ConstantRange &range, int64_t most, bool negated, unsigned shift) {
   if (range.isEmptySet())
     return range;
-  const unsigned width = std::max(range.getBitWidth(), 64U) + 1;
-  const APInt limit = APInt(64, most, true).sext(width);
+  const unsigned width = std::max(range.getBitWidth(), 64U + shift) + 1;
+  const APInt limit = APInt(64, most, true).sext(width) << shift;
   APInt low = range.getSignedMin().sext(width);
   APInt high = range.getSignedMax().sext(width);
   if (negated)
@@ -183,6 +183,10 @@ ConstantRange Ranges::ofBinary(const llvm::BinaryOperator &operation) const {
   }
   if (operation.getOpcode() == Instruction::Shl)
     return ConstantRange::getFull(width);
+  // A square is not negative.
+  if (unit_->seeksTightRanges && operation.getOpcode() == Instruction::Mul &&
+      operation.getOperand(0) == operation.getOperand(1) && isExact(operation))
+    return left.abs().multiply(left.abs());
   ConstantRange result = left.binaryOp(operation.getOpcode(), right);
   if (!operation.isBitwiseLogicOp())
     return result;

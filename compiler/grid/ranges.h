@@ -10,9 +10,9 @@ namespace wavegate::grid {
 /// The bits that tell a range's values apart: with no sign bit if none is negative.
 [[nodiscard]] unsigned magnitudeBits(const llvm::ConstantRange &range);
 
-/// The part of a range that is at most `most`, or whose negative is.
+/// The part of a range that is at most `most << shift`, or whose negative is.
 [[nodiscard]] llvm::ConstantRange limited(const llvm::ConstantRange &range, int64_t most,
-                                          bool negated);
+                                          bool negated, unsigned shift = 0);
 
 /// The least or greatest of two values, as a built-in or as a choice on their comparison.
 struct Extreme {

@@ -12,6 +12,7 @@
 #include <isl/val.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <map>
 #include <numeric>
 
@@ -24,14 +25,34 @@ template <typename T, auto Free>
 using Owned = std::unique_ptr<T, std::integral_constant<decltype(Free), Free>>;
 
 isl_ctx *context() {
-  thread_local const Owned<isl_ctx, isl_ctx_free> owned(isl_ctx_alloc());
+  thread_local Owned<isl_ctx, isl_ctx_free> owned;
+  if (!owned) {
+    owned.reset(isl_ctx_alloc());
+    if (!owned)
+      throw std::bad_alloc();
+    // Its own messages would come before ours.
+    isl_options_set_on_error(owned.get(), ISL_ON_ERROR_CONTINUE);
+  }
   return owned.get();
+}
+
+[[noreturn]] void failInIsl() {
+  if (errno == ENOMEM)
+    throw std::bad_alloc();
+  throw std::logic_error("an operation on an integer set failed");
+}
+
+/// A count or a truth value.
+int checked(int result) {
+  if (result < 0)
+    failInIsl();
+  return result;
 }
 
 template <typename T>
 T *checked(T *result) {
   if (result == nullptr)
-    throw std::logic_error("an operation on an integer set failed");
+    failInIsl();
   return result;
 }
 
@@ -54,7 +75,7 @@ isl_aff *toIsl(const Affine &expression, size_t variables) {
 }
 
 plan::Piece toPiece(isl_basic_set *convex, size_t used) {
-  if (isl_basic_set_dim(convex, isl_dim_div) != 0)
+  if (checked(isl_basic_set_dim(convex, isl_dim_div)) != 0)
     throw std::logic_error("a region has a stride");
   const Owned<isl_constraint_list, isl_constraint_list_free> constraints(
       checked(isl_basic_set_get_constraint_list(convex)));
@@ -185,7 +206,7 @@ Region Region::operator-(const Region &other) const {
   return {isl_set_subtract(copy(), other.copy()), variables_};
 }
 
-bool Region::empty() const { return isl_set_is_empty(set_.get()) == isl_bool_true; }
+bool Region::empty() const { return checked(isl_set_is_empty(set_.get())) != 0; }
 
 int64_t Region::minimum(const Affine &expression) const {
   uint64_t divisor = 0;

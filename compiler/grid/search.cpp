@@ -11,9 +11,6 @@ using llvm::ConstantRange;
 using Op = plan::Formula::Op;
 using Box = std::vector<plan::Interval>;
 
-/// Steps of the formula, over all boxes: a few seconds.
-constexpr int64_t kMaxSearchSteps = int64_t{1} << 24;
-
 ConstantRange spanning(plan::Interval values) { return toRange(values, 64); }
 
 ConstantRange truthOf(llvm::CmpInst::Predicate predicate, const ConstantRange &a,
@@ -65,7 +62,8 @@ public:
   BoxTester(const Unit &unit, const Region &region, const plan::Formula &formula)
       : unit_(unit), formula_(formula) {
     for (const plan::Formula::Node &node : formula.nodes) {
-      Step step{.affine = node.term - node.term.constant()};
+      // The least constant has no negative.
+      Step step{.affine = node.term.isConstant() ? 0 : node.term - node.term.constant()};
       const auto operand = [&](size_t k) { return steps_[node.operands[k]].affine; };
       if (node.op == Op::Add || node.op == Op::Subtract)
         step.affine = operand(0) + operand(1) * (node.op == Op::Add ? 1 : -1);
@@ -162,7 +160,8 @@ std::vector<plan::Table> entriesOfAll(const Unit &unit) {
 
 } // namespace
 
-Finding findPoint(const Unit &unit, const Region &region, const plan::Formula &condition) {
+Finding findPoint(const Unit &unit, const Region &region, const plan::Formula &condition,
+                  int64_t maxSteps) {
   if (region.empty())
     return {};
   const size_t variables = unit.sizes.size() + kRegionIndices;
@@ -173,7 +172,7 @@ Finding findPoint(const Unit &unit, const Region &region, const plan::Formula &c
   for (size_t v = 0; v < variables; ++v)
     pending[0].push_back(region.range(plan::Affine::variable(v)));
   for (int64_t steps = 0; !pending.empty(); steps += std::ssize(condition.nodes)) {
-    if (steps > kMaxSearchSteps)
+    if (steps > maxSteps)
       return {.gaveUp = true};
     Box box = std::move(pending.back());
     pending.pop_back();

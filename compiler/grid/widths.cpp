@@ -1,8 +1,5 @@
-// What follows from the ranges: which values may pass their types, and where fewer bits will do.
+// Near its border a grid's wires are small, so fewer bits will do there.
 #include "compiler/grid/analysis.h"
-#include "compiler/grid/class_ranges.h"
-
-#include <llvm/ADT/DenseSet.h>
 
 namespace wavegate::grid {
 namespace {
@@ -13,19 +10,6 @@ constexpr double kLeastSlotsToSplit = 1 << 11;
 constexpr double kLeastSlotsToSplitOften = 1 << 18;
 /// Each bit fewer covers half as much of a grid, or less.
 constexpr unsigned kNarrowerWidths = 3;
-
-void warnIn(const Unit &unit, const llvm::Function &function, std::span<const Narrowing> narrowings,
-            const Ranges &ranges, frontend::Diagnostics &diagnostics) {
-  llvm::DenseSet<const llvm::Value *> fromWires;
-  unit.addFromWires(function, fromWires);
-  for (const Narrowing &narrowing : narrowings) {
-    const bool matters =
-        narrowing.concern == Narrowing::Concern::Always ||
-        (narrowing.concern == Narrowing::Concern::FromWires && fromWires.contains(narrowing.value));
-    if (matters && narrowing.value != nullptr && !narrowing.holds(ranges.of(narrowing.value)))
-      warnOfWrap(narrowing, diagnostics);
-  }
-}
 
 /// The part of `region` in which the store's bounds show that `bits` bits hold it.
 Region whereItFits(const Store &store, unsigned bits, const Region &region) {
@@ -78,32 +62,6 @@ void appendParts(const Unit &unit, std::span<const Store *const> widest, bool is
 }
 
 } // namespace
-
-void warnOfWrap(const Narrowing &narrowing, frontend::Diagnostics &diagnostics) {
-  diagnostics
-      .warning(narrowing.where,
-               fmt::format("this value may not fit in {} {} bit{}, and would wrap", narrowing.bits,
-                           narrowing.isSigned ? "signed" : "unsigned",
-                           narrowing.bits == 1 ? "" : "s"))
-      .help("widen the type, since only the bits that are needed cost anything; or mask the value "
-            "with '&' if it should wrap");
-}
-
-void warnOfWraps(const Unit &unit, const Ranges &entry, frontend::Diagnostics &diagnostics) {
-  for (const size_t grid : unit.gridsOf(*unit.entry)) {
-    for (const size_t member : unit.family(grid)) {
-      for (const SlotClass &slots : unit.grids[member].classes) {
-        if (slots.narrowings.empty())
-          continue;
-        ClassRanges ranges(unit, slots);
-        ranges.update();
-        warnIn(unit, *slots.body, slots.narrowings, ranges.ranges(), diagnostics);
-      }
-    }
-  }
-  if (!unit.narrowings.empty())
-    warnIn(unit, *unit.entry, unit.narrowings, entry, diagnostics);
-}
 
 void splitByWidth(Unit &unit) {
   for (Grid &grid : unit.grids) {

@@ -4,6 +4,8 @@
 #include "compiler/grid/analysis.h"
 #include "compiler/grid/family.h"
 
+#include <llvm/IR/IntrinsicInst.h>
+
 namespace wavegate::grid {
 namespace {
 
@@ -11,8 +13,12 @@ using llvm::ConstantRange;
 
 /// Instructions evaluated for one grid before the wires that still grow take their declared range.
 constexpr int64_t kMaxSteps = int64_t{1} << 16;
+/// The same where each takes longer, for the sake of tight ranges.
+constexpr int64_t kMaxTightSteps = int64_t{1} << 12;
 /// Even a very large slot gets this many rounds.
 constexpr int64_t kMinRounds = 4;
+/// Of the constants that a range is widened to.
+constexpr unsigned kStopBits = 62;
 
 bool include(ConstantRange &range, const ConstantRange &more) {
   if (range.contains(more))
@@ -27,8 +33,10 @@ class Sweep {
 public:
   explicit Sweep(Family &family) : family_(family), unit_(family.unit) {
     for (const auto &[grid, classes] : family.classes)
-      for (const ClassRanges &each : classes)
+      for (const ClassRanges &each : classes) {
         roundSteps_ += each.slots().body->getInstructionCount();
+        collectStops(*each.slots().body);
+      }
   }
 
   /// Returns whether it took more than one round.
@@ -48,7 +56,8 @@ private:
   void repeat(size_t grid, int64_t times) {
     for (int64_t round = 0; round < times || gaveUp_; ++round) {
       ++rounds_;
-      gaveUp_ |= rounds_ > kMinRounds && rounds_ * roundSteps_ > kMaxSteps;
+      gaveUp_ |= rounds_ > kMinRounds &&
+                 rounds_ * roundSteps_ > (unit_.seeksTightRanges ? kMaxTightSteps : kMaxSteps);
       if (!advance(grid))
         break;
     }
@@ -72,14 +81,45 @@ private:
     bool grew = false;
     for (const auto &[wire, values] : next) {
       Store &store = unit_.stores[wire];
-      const bool wasEmpty = store.range.isEmptySet();
+      const ConstantRange before = store.range;
       if (store.range.contains(store.declared) || !include(store.range, values))
         continue;
       grew = true;
-      if (gaveUp_ && !wasEmpty && (number == family_.grid || grid.isSerial))
-        store.range = store.declared;
+      if (gaveUp_ && !before.isEmptySet() && (number == family_.grid || grid.isSerial))
+        store.range = unit_.seeksTightRanges ? widened(store, before) : store.declared;
     }
     return grew;
+  }
+
+  /// Moves each end that has grown to the next number at which a counter might stop.
+  ConstantRange widened(const Store &store, const ConstantRange &before) {
+    constexpr unsigned kMaxWidenings = 12;
+    ConstantRange wider = store.declared;
+    const bool isPatient = ++widenings_[&store] <= kMaxWidenings;
+    for (const bool negated : {false, true}) {
+      const auto endOf = [&](const ConstantRange &range) {
+        return negated ? range.getSignedMin() : range.getSignedMax();
+      };
+      const llvm::APInt end = endOf(store.range);
+      if (!end.isSignedIntN(kStopBits))
+        continue;
+      const int64_t reached = end.getSExtValue() * (negated ? -1 : 1);
+      if (end == endOf(before))
+        wider = limited(wider, reached, negated);
+      else if (const auto stop = stops_.lower_bound(reached); isPatient && stop != stops_.end())
+        wider = limited(wider, *stop, negated);
+    }
+    return wider.unionWith(store.range, ConstantRange::Signed);
+  }
+
+  void collectStops(const llvm::Function &body) {
+    for (const llvm::Instruction &instruction : body.front())
+      for (const llvm::Value *operand : instruction.operand_values())
+        if (const auto *limit = llvm::dyn_cast<llvm::ConstantInt>(operand);
+            limit != nullptr && limit->getValue().isSignedIntN(kStopBits) &&
+            (llvm::isa<llvm::ICmpInst, llvm::MinMaxIntrinsic>(instruction) ||
+             instruction.getOpcode() == llvm::Instruction::SRem))
+          stops_.insert({std::abs(limit->getSExtValue()) - 1, std::abs(limit->getSExtValue())});
   }
 
   void runLoop(size_t number) {
@@ -96,6 +136,8 @@ private:
   int64_t roundSteps_ = 0;
   int64_t rounds_ = 0;
   bool gaveUp_ = false;
+  std::set<int64_t> stops_;
+  std::map<const Store *, unsigned> widenings_;
 };
 
 /// Whatever holds for all that slots read also holds for what they then write.
@@ -112,6 +154,25 @@ void tighten(Family &family) {
   for (const auto &[store, values] : written) {
     ConstantRange &range = family.unit.stores[store].range;
     range = range.intersectWith(values, ConstantRange::Signed);
+  }
+}
+
+/// Bounds the ends that still lie at those of their types, given the others as they are. So it
+/// serves a sum of a wire that grows itself, and, in coarser units, a wire of over 64 bits.
+void proveLooseBounds(Family &family) {
+  constexpr unsigned kBitsInUnits = 44;
+  constexpr int kPasses = 3;
+  for (int pass = 0; pass < kPasses; ++pass) {
+    std::set<unsigned> shifts;
+    for (const size_t number : family.stores) {
+      const Store &store = family.unit.stores[number];
+      if (isLoose(store, false) || isLoose(store, true))
+        shifts.insert({0, std::max(store.declared.getBitWidth(), kBitsInUnits) - kBitsInUnits});
+    }
+    for (const unsigned shift : shifts) {
+      proveBounds(family, {.isForLooseEnds = true, .shift = shift});
+      tighten(family);
+    }
   }
 }
 
@@ -133,12 +194,14 @@ void proveRanges(Unit &unit, size_t grid) {
     proveBounds(family);
     for (size_t round = 0; round <= family.classes.size() && round < 16; ++round)
       tighten(family);
-    const auto isLoose = [&](size_t store) {
+    const auto isWhole = [&](size_t store) {
       return unit.stores[store].range.contains(unit.stores[store].declared);
     };
-    if (widths() == before || llvm::none_of(family.stores, isLoose))
+    if (widths() == before || llvm::none_of(family.stores, isWhole))
       break;
   }
+  if (unit.seeksTightRanges)
+    proveLooseBounds(family);
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "compiler/interpreter/interpreter.h"
 
+#include "compiler/frontend/out_of_memory.h"
 #include "compiler/interpreter/grid_values.h"
 #include "compiler/interpreter/parties.h"
 
@@ -368,10 +369,8 @@ void requireSizes(const frontend::Program &program, std::span<const int64_t> siz
            program.sizes[i].maximum);
 }
 
-} // namespace
-
-Outputs interpret(const frontend::Program &program, std::span<const int64_t> sizes,
-                  const SecretBits &alice, const SecretBits &bob, const GridObserver &observe) {
+Outputs runProgram(const frontend::Program &program, std::span<const int64_t> sizes,
+                   const SecretBits &alice, const SecretBits &bob, const GridObserver &observe) {
   requireSizes(program, sizes);
   Run run{sizes, observe};
   for (const frontend::Table &table : program.tables)
@@ -388,6 +387,14 @@ Outputs interpret(const frontend::Program &program, std::span<const int64_t> siz
   if (hasInput)
     arguments.push_back(std::move(input));
   return writeOutputs(program, sizes, Call(entry, run).resultFor(std::move(arguments)));
+}
+
+} // namespace
+
+Outputs interpret(const frontend::Program &program, std::span<const int64_t> sizes,
+                  const SecretBits &alice, const SecretBits &bob, const GridObserver &observe) {
+  return frontend::unlessOutOfMemory(
+      [&] { return runProgram(program, sizes, alice, bob, observe); });
 }
 
 } // namespace wavegate::interpreter

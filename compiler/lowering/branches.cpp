@@ -61,11 +61,10 @@ Value *Lowerer::impliedBy(Value *condition, bool truth, unsigned depth) {
 }
 
 Lowerer::Side Lowerer::sideOf(Value *condition, bool truth) {
-  constexpr unsigned kMaxConditionDepth = 6;
   Side side{integers_.constant(-1)};
   // With no grid there is no read to guard.
   if (body_.publics.isPublic(condition) || !context_.unit.grids.empty())
-    side.guard = impliedBy(condition, truth, kMaxConditionDepth);
+    side.guard = impliedBy(condition, truth);
   if (side.guard != integers_.constant(-1))
     side.region = body_.publics.region(side.guard, body_.region);
   return side;
@@ -86,7 +85,12 @@ Value *Lowerer::branch(Value *condition, Code ifTrue, Code ifFalse) {
     return branch(integers_.constant(-1), ifTrue, ifFalse);
   if (isAffine && slot_ != nullptr && slot_->maySplit)
     throw Split{*first.region};
-  memory_.branch(condition, [&] { runSide(first, ifTrue); }, [&] { runSide(second, ifFalse); });
+  const auto take = [&](bool truth) {
+    path_.emplace_back(condition, truth);
+    runSide(truth ? first : second, truth ? ifTrue : ifFalse);
+    path_.pop_back();
+  };
+  memory_.branch(condition, [&] { take(true); }, [&] { take(false); });
   return condition;
 }
 

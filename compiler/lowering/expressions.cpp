@@ -8,6 +8,23 @@ using frontend::Op;
 
 constexpr unsigned kMaxWatchedBits = 256;
 
+/// A wider amount makes a shift so long that it pays to look this many steps back for its range.
+constexpr unsigned kModestAmountBits = 10;
+constexpr int kAmountDepth = 8;
+
+void findRange(const Value *value, int depth, grid::Ranges &ranges) {
+  const auto *instruction = llvm::dyn_cast<llvm::Instruction>(value);
+  if (llvm::isa<llvm::Constant>(value))
+    return;
+  // Ranges looks through casts and comparisons, so the search cannot end at one.
+  const bool isLast = depth <= 0 && !llvm::isa<llvm::CastInst, llvm::ICmpInst>(value);
+  if (instruction == nullptr || isLast || llvm::isa<llvm::FreezeInst>(value))
+    return ranges.set(value, llvm::ConstantRange::getFull(Integers::widthOf(value)));
+  for (const Value *operand : instruction->operand_values())
+    findRange(operand, depth - 1, ranges);
+  ranges.update(*instruction);
+}
+
 bool isShift(const Expr &expr) {
   return expr.kind == Expr::Kind::Operation && expr.op == Op::ShiftLeft;
 }
@@ -58,48 +75,12 @@ Value *Lowerer::scalar(const Expr &expr, unsigned used) {
     return pack(whole, 0, whole.type->cells, whole.type->isSigned);
   }
   case Expr::Kind::Convert:
-    return narrow(scalar(operands[0], expr.type->bits), *expr.type, expr.range);
+    return stored(operands[0], *expr.type, expr.range);
   case Expr::Kind::Reduce:
     return reduce(*this, expr)[0];
   default:
     return memory_.load(place(expr));
   }
-}
-
-grid::Narrowing::Concern Lowerer::concernAt(frontend::SourceRange where) const {
-  using Concern = grid::Narrowing::Concern;
-  if (context_.unit.grids.empty() || where.source != context_.program.name.range.source ||
-      (slot_ != nullptr && slot_->isTrial))
-    return Concern::None;
-  return slot_ != nullptr && slot_->owner == frame_->function ? Concern::Always
-                                                              : Concern::FromWires;
-}
-
-bool Lowerer::watchesWraps(frontend::SourceRange where) const {
-  return concernAt(where) != grid::Narrowing::Concern::None ||
-         (slot_ != nullptr && context_.unit.grids[slot_->grid].terms);
-}
-
-Value *Lowerer::narrow(Value *value, const Type &type, frontend::SourceRange where) {
-  Value *low = integers_.wrap(value, type.bits, type.isSigned);
-  if (low == value || !watchesWraps(where))
-    return low;
-  grid::Narrowing narrowing{value, type.bits, type.isSigned, where, concernAt(where)};
-  // A public wire's code is never analysed, and here its region gives its range exactly.
-  if (body_.publics.isPublic(value)) {
-    plan::Interval values = body_.publics.range(value);
-    if (narrowing.holds(grid::toRange(values, 64)))
-      return low;
-    if (const std::optional<plan::Affine> affine = body_.publics.affine(value);
-        affine && !affine->isConstant())
-      values = body_.region.range(*affine);
-    if (narrowing.concern == grid::Narrowing::Concern::Always &&
-        !narrowing.holds(grid::toRange(values, 64)))
-      grid::warnOfWrap(narrowing, context_.diagnostics);
-    narrowing.concern = grid::Narrowing::Concern::None;
-  }
-  body_.narrowings.push_back(std::move(narrowing));
-  return low;
 }
 
 Value *Lowerer::operation(const Expr &expr, unsigned used) {
@@ -119,6 +100,7 @@ Value *Lowerer::operation(const Expr &expr, unsigned used) {
   const auto operand = [&](size_t k) {
     return scalar(operands[k], keepsLowBits(expr.op, k) ? used : kAllBits);
   };
+  const size_t firstStray = strays_.size();
   Value *result = operand(0);
   if (operands.size() == 1)
     return integers_.apply(expr.op, result);
@@ -126,7 +108,9 @@ Value *Lowerer::operation(const Expr &expr, unsigned used) {
     // Above an unsigned mask, no bit of the other operand counts.
     if (expr.op == Op::BitAnd && isShift(operands[k]) && !operands[0].type->isSigned)
       used = std::min(used, Integers::widthOf(result));
+    const size_t nextStray = strays_.size();
     Value *next = operand(k);
+    excuseStrays(expr, {firstStray, nextStray}, {result, next});
     if (expr.op == Op::ShiftLeft)
       return shiftLeft(expr, result, next, used);
     // A product that is cut short here could not be seen to wrap.
@@ -139,6 +123,11 @@ Value *Lowerer::operation(const Expr &expr, unsigned used) {
 }
 
 Value *Lowerer::shiftLeft(const Expr &shift, Value *value, Value *amount, unsigned used) {
+  if (used > 1U << kModestAmountBits && Integers::widthOf(amount) > kModestAmountBits) {
+    grid::Ranges ranges(context_.unit);
+    findRange(amount, kAmountDepth, ranges);
+    amount = integers_.resize(amount, ranges.of(amount).getMinSignedBits());
+  }
   Value *result = integers_.apply(Op::ShiftLeft, value, amount, used);
   if (Integers::known(amount) == nullptr && Integers::widthOf(result) > frontend::kMaxShift)
     context_.diagnostics
@@ -181,7 +170,8 @@ std::optional<std::pair<Value *, Value *>> Lowerer::operandsBesideShift(const Ex
 }
 
 Value *Lowerer::tested(const Expr &expr) {
-  if (expr.kind != Expr::Kind::Operation || expr.op != Op::BitAnd)
+  if (expr.kind != Expr::Kind::Operation || expr.op != Op::BitAnd ||
+      llvm::none_of(expr.operands, isShift))
     return scalar(expr);
   const size_t shift = isShift(expr.operands[0]) ? 0 : 1;
   Value *mask = scalar(expr.operands[1 - shift]);
@@ -234,7 +224,9 @@ Place Lowerer::place(const Expr &expr) {
     return readGrid(expr);
   case Expr::Kind::Element: {
     Place array = place(operands[0]);
-    return memory_.element(std::move(array), scalar(operands[1]));
+    Value *index = scalar(operands[1]);
+    noteIndex(expr, index);
+    return memory_.element(std::move(array), index);
   }
   case Expr::Kind::Field:
     return Memory::field(place(operands[0]), expr.number);

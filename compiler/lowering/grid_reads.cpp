@@ -100,7 +100,7 @@ void Lowerer::requireInside(size_t number, const Values &position, frontend::Sou
   }
   if (strays == integers_.constant(0))
     return;
-  grid::Region suspects = body_.region;
+  grid::Region suspects = body_.region & allowedSizes();
   const std::optional<std::vector<Affine>> affine = ifAllAffine(affineIndices(position));
   if (affine)
     suspects = suspects - unit.everywhere(grid.domain).preimage(unit.at(*affine));
@@ -118,8 +118,7 @@ void Lowerer::requireInside(size_t number, const Values &position, frontend::Sou
     return;
   std::string target = grid.name;
   for (const Value *index : position)
-    target +=
-        fmt::format("[{}]", grid::evaluateAt(unit, body_.publics.formula(index), *finding.point));
+    target += fmt::format("[{}]", valueAt(index, *finding.point));
   reject(
       where,
       fmt::format("{} reads {}, which is outside the grid{}",

@@ -134,8 +134,8 @@ std::pair<std::string, Values> Lowerer::lowerSlot(uint32_t number) {
 
 void Lowerer::runSlots(const frontend::Grid &source, size_t first, std::string &name) {
   if (first == source.slots.size()) {
-    const grid::Finding gap =
-        grid::findPoint(context_.unit, body_.region, body_.publics.formula(body_.guard));
+    const grid::Finding gap = grid::findPoint(context_.unit, body_.region & allowedSizes(),
+                                              body_.publics.formula(body_.guard));
     if (!gap.point && !gap.gaveUp)
       return;
     const grid::Unit &unit = context_.unit;
@@ -152,6 +152,7 @@ void Lowerer::runSlots(const frontend::Grid &source, size_t first, std::string &
   if (slot.when)
     requirePublic(applies, *slot.when, "a slot's 'when'",
                   "use 'if' inside the slot for a secret condition");
+  refuseStrays(0);
   branch(
       applies,
       [&] {

@@ -220,6 +220,7 @@ Value *Integers::apply(Op op, Value *a, Value *b, unsigned used) {
   case Op::Subtract:
     return binary(Instruction::Sub, a, b, wider + 1);
   case Op::Multiply:
+    cuts_ += widthOf(a) + widthOf(b) > used;
     return binary(Instruction::Mul, a, b, std::min<uint64_t>(widthOf(a) + widthOf(b), used));
   case Op::Divide:
   case Op::Remainder:
@@ -299,6 +300,7 @@ Value *Integers::shiftLeft(Value *value, Value *amount, unsigned used) {
   if (known(amount) != nullptr) {
     amount = extreme(extreme(amount, constant(0), true), limit, false);
     const uint64_t distance = known(amount)->getZExtValue();
+    cuts_ += distance >= used;
     if (distance == 0 || distance >= used)
       return distance == 0 ? value : constant(0);
     return binary(Instruction::Shl, value, amount, widthOf(value) + distance);
@@ -315,6 +317,7 @@ Value *Integers::shiftLeft(Value *value, Value *amount, unsigned used) {
     bits = llvm::Log2_32(frontend::kMaxShift) + 1;
     amount = extreme(amount, limit, false);
   }
+  cuts_ += bits < allBits;
   const int64_t longest = (int64_t{1} << bits) - 1;
   Value *shifted =
       binary(Instruction::Shl, value, lowAmount(amount, bits), widthOf(value) + longest + 1);

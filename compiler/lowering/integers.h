@@ -63,6 +63,9 @@ public:
   /// Bits of the result beyond the low `used` may be wrong.
   Value *apply(frontend::Op op, Value *a, Value *b, unsigned used = kAllBits);
 
+  /// How many results so far have left out bits beyond the `used` ones.
+  [[nodiscard]] size_t cuts() const { return cuts_; }
+
 private:
   Value *binary(llvm::Instruction::BinaryOps opcode, Value *a, Value *b, uint64_t width);
   Value *extreme(Value *a, Value *b, bool greatest);
@@ -72,6 +75,7 @@ private:
   Value *lowAmount(Value *amount, unsigned bits);
 
   llvm::IRBuilder<> builder_;
+  size_t cuts_ = 0;
 };
 
 } // namespace wavegate::lowering

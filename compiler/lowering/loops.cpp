@@ -29,7 +29,7 @@ void Lowerer::runLoop(const Stmt &stmt) {
   };
   Loop loop{bound(stmt.exprs[1], "from a public minimum", ">="),
             bound(stmt.exprs[2], "to a public maximum", "<="), counter.range, &stmt, pass};
-  warnOfCounter(loop, *counter.type);
+  checkCounter(loop, *counter.type);
   if (slot_ != nullptr) {
     llvm::SetVector<uint32_t> assigned;
     findAssigned(stmt.body[0], assigned);
@@ -41,19 +41,6 @@ void Lowerer::runLoop(const Stmt &stmt) {
   }
   if (repeat(loop))
     branch(integers_.less(loop.high, loop.low), [] {}, [&] { count(*this, loop.high); });
-}
-
-void Lowerer::warnOfCounter(const Loop &loop, const Type &type) {
-  const grid::Narrowing counter{nullptr, type.bits, type.isSigned};
-  const auto rangeOf = [&](Value *bound) {
-    const std::optional<plan::Affine> affine = body_.publics.affine(bound);
-    return affine ? body_.region.range(*affine) : body_.publics.range(bound);
-  };
-  const plan::Interval numbers{rangeOf(loop.low).low, rangeOf(loop.high).high};
-  if (!numbers.empty() && !counter.holds(grid::toRange(numbers, 64)))
-    context_.diagnostics
-        .warning(loop.where, "this counter cannot hold all the numbers of its loop, and wraps")
-        .help("widen its type");
 }
 
 bool Lowerer::repeat(const Loop &loop) {

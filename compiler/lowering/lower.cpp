@@ -1,5 +1,6 @@
 #include "compiler/lowering/lower.h"
 
+#include "compiler/grid/wraps.h"
 #include "compiler/lowering/grid_builder.h"
 
 namespace wavegate::lowering {
@@ -37,7 +38,7 @@ void removeVeils(llvm::Function &entry) {
 } // namespace
 
 std::unique_ptr<grid::Unit> lower(const frontend::Program &program, const grid::LoopAdvice &advice,
-                                  frontend::Diagnostics &diagnostics) {
+                                  frontend::Diagnostics &diagnostics, const Probe *probe) {
   auto unit = std::make_unique<grid::Unit>();
   unit->module.setModuleIdentifier(program.name.text);
   unit->module.setSourceFileName(program.name.text);
@@ -46,13 +47,14 @@ std::unique_ptr<grid::Unit> lower(const frontend::Program &program, const grid::
   const Type *input = entry.parameters.empty()
                           ? nullptr
                           : entry.variables[frontend::Function::kFirstParameter].type;
-  Context context{program, advice, diagnostics, *unit, input};
+  Context context{program, advice, diagnostics, *unit, input, probe, unit->everywhere()};
   Body body(*unit, "output", unit->everywhere(), {});
   unit->entry = body.function;
   Lowerer(context, body, nullptr).lowerEntry();
   unit->narrowings = std::move(body.narrowings);
   removeDiscarded(*unit);
   removeVeils(*unit->entry);
+  grid::settleConcerns(*unit);
   return unit;
 }
 

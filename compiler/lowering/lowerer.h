@@ -3,6 +3,8 @@
 #pragma once
 
 #include "compiler/grid/analysis.h"
+#include "compiler/grid/search.h"
+#include "compiler/lowering/lower.h"
 #include "compiler/lowering/memory.h"
 #include "compiler/lowering/uses.h"
 
@@ -35,6 +37,8 @@ struct Context {
   frontend::Diagnostics &diagnostics;
   grid::Unit &unit;
   const Type *input;
+  const Probe *probe;
+  grid::Region allowed; ///< Where the affine requirements of the whole program hold.
   int64_t steps = 0;
   size_t rolledLoops = 0;
   std::map<size_t, std::vector<PublicPart>> publicParts; ///< By grid.
@@ -59,6 +63,8 @@ struct SlotState {
   bool maySplit = true;
   bool splitsAtPublicParts = true;
   bool isTrial = false; ///< It is lowered to be looked at, so it reports nothing.
+  bool isRepeat =
+      false; ///< Its indices have been checked, and may be wrong where nothing uses them.
   std::vector<grid::Dependence> dependences;
 };
 
@@ -117,7 +123,9 @@ public:
   // expressions.cpp
   /// Bits beyond the low `used` may be wrong.
   Value *scalar(const Expr &expr, unsigned used = kAllBits);
-  /// The low bits of `value`, noted so that the analysis can warn if others are lost.
+
+  // narrowing.cpp
+  /// The low bits of `value`, noted so that the analysis can refuse the program if others are lost.
   Value *narrow(Value *value, const Type &type, frontend::SourceRange where);
 
   // grid_reads.cpp
@@ -142,8 +150,22 @@ private:
     std::optional<grid::Region> region; ///< Where the guard holds, if it is affine.
   };
 
+  /// Where something happens that must not: at the points of `region` where `condition` is true.
+  struct Mishap {
+    grid::Region region;
+    Value *condition; ///< Public.
+  };
+
+  /// A public index that may lie outside its array.
+  struct Stray {
+    const Expr *element;
+    Value *index;
+    Mishap mishap;
+  };
+
   // branches.cpp
-  Value *impliedBy(Value *condition, bool truth, unsigned depth);
+  static constexpr unsigned kMaxConditionDepth = 6;
+  Value *impliedBy(Value *condition, bool truth, unsigned depth = kMaxConditionDepth);
   Side sideOf(Value *condition, bool truth);
   void runSide(const Side &side, Code code);
 
@@ -161,14 +183,44 @@ private:
 
   // requirements.cpp
   void runRequirement(const Stmt &stmt);
+  /// A mishap in the code that is running, wherever the public conditions let that run.
+  Mishap mishapIf(Value *condition);
+  /// An example, at the largest sizes if there is one there.
+  grid::Finding exampleOf(Mishap &mishap, int64_t maxSteps);
+  /// An example, unless there is none or the plan can refuse the sizes at which there is one.
+  std::optional<std::vector<int64_t>> ruleOut(Mishap mishap, const std::string &requirement);
+  /// " at d[3][4] when N = 5", or less.
+  [[nodiscard]] std::string describe(std::span<const int64_t> point) const;
+  [[nodiscard]] int64_t valueAt(const Value *value, std::span<const int64_t> point) const;
+  [[nodiscard]] grid::Region allowedSizes() const;
   /// Whether `region` has a point at the sizes of a run.
   Value *hasPointsIn(const grid::Region &region);
   /// Ends the compilation, after an error about the code that is running.
   [[noreturn]] void stopWithCaller();
 
+  // indices.cpp
+  [[nodiscard]] bool checksIndices() const;
+  /// Notes a public index that may be out of range, for refuseStrays().
+  void noteIndex(const Expr &element, Value *index);
+  /// `&` and `|` need no operand that the other one overrules. Each has its strays from that index.
+  void excuseStrays(const Expr &expr, std::array<size_t, 2> firsts,
+                    std::array<Value *, 2> operands);
+  void refuseStrays(size_t first);
+  void checkCounter(const Loop &loop, const Type &type);
+
+  // narrowing.cpp
+  /// The value of `expr` as it is stored in `type`.
+  Value *stored(const Expr &expr, const Type &type, frontend::SourceRange where);
+  Value *narrow(grid::Narrowing narrowing);
+  /// Whether a public value does not fit a type.
+  Value *liesOutside(Value *value, int64_t bits, bool isSigned);
+  void checkPublic(const grid::Narrowing &narrowing);
+  Value *probed(const grid::Narrowing &narrowing);
+  [[nodiscard]] grid::Narrowing::Concern concernAt(frontend::SourceRange where) const;
+  [[nodiscard]] bool watchesWraps(frontend::SourceRange where) const;
+
   // loops.cpp
   void runLoop(const Stmt &stmt);
-  void warnOfCounter(const Loop &loop, const Type &type);
   void unroll(const Loop &loop);
 
   // expressions.cpp
@@ -188,8 +240,6 @@ private:
   Place place(const Expr &expr);
   Place unpack(const Expr &expr);
   void unpack(Value *number, const Place &whole, int64_t firstCell, int64_t count);
-  [[nodiscard]] grid::Narrowing::Concern concernAt(frontend::SourceRange where) const;
-  [[nodiscard]] bool watchesWraps(frontend::SourceRange where) const;
 
   // grids.cpp
   void runGrid(const frontend::Grid &source, uint32_t number);
@@ -208,6 +258,8 @@ private:
   SlotState *slot_;
   Memory memory_;
   Frame *frame_;
+  std::vector<std::pair<Value *, bool>> path_; ///< The open branches, and which side is running.
+  std::vector<Stray> strays_;
 };
 
 } // namespace wavegate::lowering

@@ -21,7 +21,9 @@ namespace wavegate::lowering {
 /// the rest of the compiler, to find what the hashing of gates finds anyway.
 constexpr unsigned kMaxSimplified = 1 << 20;
 
-void optimize(llvm::Function &function) {
+namespace {
+
+void cleanUp(llvm::Function &function, bool simplifies) {
   llvm::FunctionAnalysisManager analyses;
   analyses.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
   analyses.registerPass([] { return llvm::AssumptionAnalysis(); });
@@ -29,11 +31,21 @@ void optimize(llvm::Function &function) {
   analyses.registerPass([] { return llvm::TargetIRAnalysis(); });
   analyses.registerPass([] { return llvm::TargetLibraryAnalysis(); });
   llvm::DCEPass().run(function, analyses);
-  if (function.getInstructionCount() > kMaxSimplified)
+  if (!simplifies || function.getInstructionCount() > kMaxSimplified)
     return;
   // This one also runs instruction simplification.
   llvm::EarlyCSEPass().run(function, analyses);
   llvm::DCEPass().run(function, analyses);
+}
+
+} // namespace
+
+void optimize(llvm::Function &function) { cleanUp(function, true); }
+
+void removeDeadCode(grid::Unit &unit) {
+  for (llvm::Function &function : unit.module)
+    if (!function.isDeclaration())
+      cleanUp(function, false);
 }
 
 void optimize(grid::Unit &unit) {

@@ -1,6 +1,7 @@
 #include "compiler/lowering/reductions.h"
 
 #include "compiler/lowering/sweep.h"
+#include "compiler/lowering/tree.h"
 
 namespace wavegate::lowering {
 namespace {
@@ -50,6 +51,23 @@ Sweep sweepOf(Lowerer &entry, const Expr &read, const Box &box) {
     sweep.spans[i] = {*low, *high};
   }
   return sweep;
+}
+
+/// Changes no value, but shows the analysis of ranges how many positions there are.
+void clampByBox(Lowerer &entry, Sweep sweep, const Box &box, Values &values) {
+  Integers &integers = entry.integers();
+  for (size_t k = 1; k < values.size(); ++k)
+    values[k] = integers.apply(Op::Min, values[k], box.last[box.spanned[k - 1]]);
+  if (sweep.reduction != Reduction::Sum)
+    return;
+  Value *count = integers.constant(1);
+  for (const size_t i : box.spanned)
+    count = integers.apply(Op::Multiply, count,
+                           entry.body().valueOf(sweep.spans[i]->high - sweep.spans[i]->low + 1));
+  sweep.reduction = Reduction::Min;
+  Value *least = run(entry, sweep)[0];
+  sweep.reduction = Reduction::Max;
+  values[0] = boundSum(integers, values[0], count, least, run(entry, sweep)[0]);
 }
 
 /// In a slot, a reduction is a nest of loops over variables that are added to the frame.
@@ -182,6 +200,8 @@ Values reduce(Lowerer &lowerer, const Expr &expr) {
       values = run(lowerer, sweep);
       for (size_t k = 1; k < values.size(); ++k)
         values[k] = lowerer.integers().apply(Op::Add, values[k], box.first[box.spanned[k - 1]]);
+      if (lowerer.context().probe != nullptr)
+        clampByBox(lowerer, sweep, box, values);
     }
     if (locates(expr.reduction))
       values.erase(values.begin());

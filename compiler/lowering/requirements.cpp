@@ -1,4 +1,5 @@
-// Conditions on symbolic sizes go into the plan, which refuses the sizes that do not meet them.
+// What a run must meet. If that depends on symbolic sizes it goes into the plan, which refuses the
+// sizes that do not meet it.
 #include "compiler/frontend/requirements.h"
 
 #include "compiler/lowering/lowerer.h"
@@ -27,12 +28,67 @@ void Lowerer::runRequirement(const Stmt &stmt) {
           apart.integers.apply(frontend::Op::BitOr, holds, apart.integers.negation(reached)))};
   const plan::Affine *affine = requirement.holds.affine();
   if (affine == nullptr || !affine->isConstant()) {
+    if (slot_ == nullptr && path_.empty())
+      context_.allowed = apart.publics.region(holds, context_.allowed).value_or(context_.allowed);
     unit.require(requirement);
   } else if (affine->constant() == 0) {
     frontend::Reporter reporter(context_.diagnostics);
     frontend::reportUnmet(stmt, reporter);
     stopWithCaller();
   }
+}
+
+grid::Region Lowerer::allowedSizes() const {
+  return context_.allowed.freeFrom(context_.unit.sizes.size());
+}
+
+Lowerer::Mishap Lowerer::mishapIf(Value *condition) {
+  condition = integers_.both(body_.guard, condition);
+  for (const auto &[test, truth] : path_)
+    if (!body_.publics.isPublic(test))
+      condition = integers_.both(condition, impliedBy(test, truth));
+  return {body_.region & allowedSizes(), condition};
+}
+
+grid::Finding Lowerer::exampleOf(Mishap &mishap, int64_t maxSteps) {
+  const grid::Unit &unit = context_.unit;
+  const std::optional<grid::Region> exact = body_.publics.region(mishap.condition, mishap.region);
+  mishap.region = exact.value_or(mishap.region);
+  const auto findIn = [&](const grid::Region &region) {
+    if (region.empty())
+      return grid::Finding{};
+    return exact ? grid::Finding{region.firstPoint()}
+                 : grid::findPoint(unit, region, body_.publics.formula(mishap.condition), maxSteps);
+  };
+  const grid::Finding finding = findIn(unit.atLargest(mishap.region));
+  return finding.point || unit.sizes.empty() ? finding : findIn(mishap.region);
+}
+
+std::optional<std::vector<int64_t>> Lowerer::ruleOut(Mishap mishap,
+                                                     const std::string &requirement) {
+  // An example is mostly found at once. A long search is one for a proof, of which there is no
+  // need.
+  constexpr int64_t kMaxSteps = int64_t{1} << 20;
+  grid::Unit &unit = context_.unit;
+  const std::optional<std::vector<int64_t>> point = exampleOf(mishap, kMaxSteps).point;
+  if (!point || std::ranges::equal(unit.sizes, std::span(*point).first(unit.sizes.size()), {},
+                                   &plan::Size::max))
+    return point;
+  if (slot_ != nullptr && !unit.atLargest(mishap.region).empty())
+    return point;
+  Value *happens = slot_ == nullptr ? mishap.condition : hasPointsIn(mishap.region);
+  unit.require({requirement, body_.publics.formula(integers_.negation(happens))});
+  return std::nullopt;
+}
+
+std::string Lowerer::describe(std::span<const int64_t> point) const {
+  const grid::Unit &unit = context_.unit;
+  return (slot_ == nullptr ? "" : " at " + unit.describe(unit.grids[slot_->top], point)) +
+         unit.describeSizes(point);
+}
+
+int64_t Lowerer::valueAt(const Value *value, std::span<const int64_t> point) const {
+  return grid::evaluateAt(context_.unit, body_.publics.formula(value), point);
 }
 
 Value *Lowerer::hasPointsIn(const grid::Region &region) {

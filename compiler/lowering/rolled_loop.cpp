@@ -254,7 +254,8 @@ private:
     return stored_.empty() ? Values() : combineTerms(grid, passes);
   }
 
-  Values combineTerms(const grid::Grid &terms, const grid::Region &passes) {
+  /// The terms of each cell, joined by `op` or else by the cell's own.
+  Values fold(const grid::Grid &terms, const grid::Region &passes, std::optional<Op> op = {}) {
     const auto leaf = [&](Lowerer &node, const Affine &pass) {
       return readAll(node, terms.wires, positionOf(pass), loop_.where);
     };
@@ -262,17 +263,30 @@ private:
                              unsigned /*height*/) {
       Values both;
       for (size_t k = 0; k < stored_.size(); ++k)
-        both.push_back(node.integers().apply(cells_[stored_[k]].role.op, left[k], right[k]));
+        both.push_back(
+            node.integers().apply(op.value_or(cells_[stored_[k]].role.op), left[k], right[k]));
       return both;
     };
     Tree tree{terms.name, loop_.where, owner_.indices, owner_.domain, passes, {}, leaf, combine};
-    Values starts;
-    for (const size_t i : stored_) {
+    for (const size_t i : stored_)
       tree.cells.emplace_back(nameOf(i), cells_[i].type->bits + 1);
-      starts.push_back(cells_[i].start);
+    return readAll(slot_, grow(slot_, tree), positionOf(0), loop_.where);
+  }
+
+  Values combineTerms(const grid::Grid &terms, const grid::Region &passes) {
+    Integers &integers = slot_.integers();
+    Values results = fold(terms, passes);
+    const auto isSum = [&](size_t cell) { return cells_[cell].role.op == Op::Add; };
+    if (slot_.context().probe != nullptr && llvm::any_of(stored_, isSum)) {
+      const Values least = fold(terms, passes, Op::Min);
+      const Values greatest = fold(terms, passes, Op::Max);
+      for (size_t k = 0; k < stored_.size(); ++k)
+        if (isSum(stored_[k]))
+          results[k] = boundSum(integers, results[k], slot_.body().valueOf(high_ - low_ + 1),
+                                least[k], greatest[k]);
     }
-    Values results =
-        combine(slot_, starts, readAll(slot_, grow(slot_, tree), positionOf(0), loop_.where), 0);
+    for (size_t k = 0; k < stored_.size(); ++k)
+      results[k] = integers.apply(cells_[stored_[k]].role.op, cells_[stored_[k]].start, results[k]);
     for (size_t k = 0; k < stored_.size(); ++k)
       results[k] = slot_.narrow(results[k], *cells_[stored_[k]].type, loop_.where);
     return results;
@@ -293,6 +307,7 @@ private:
     {
       const llvm::SaveAndRestore variables(slot_.frame().variables);
       const llvm::SaveAndRestore maySplit(slot_.slot()->maySplit, false);
+      const llvm::SaveAndRestore isRepeat(slot_.slot()->isRepeat, true);
       last = runPass(slot_, high_, starts);
     }
     for (size_t i = 0; i < cells_.size(); ++i)

@@ -93,7 +93,9 @@ void Lowerer::run(const Stmt &stmt) {
   try {
     if (++context_.steps > kMaxUnrolled)
       throw TooLong();
+    const size_t firstStray = strays_.size();
     runUnchecked(stmt);
+    refuseStrays(firstStray);
   } catch (const TooLong &) {
     rejectAsTooLong(stmt);
   } catch (const TooWide &) {
@@ -149,7 +151,7 @@ void Lowerer::runAssignment(const Expr &target, const Expr &source) {
       !llvm::all_of(llvm::drop_begin(choice.operands), mentionsTarget))
     return assign(variable, source);
   const auto take = [&](const Expr &arm) {
-    memory_.store(variable, 0, narrow(scalar(arm, variable.type->bits), *variable.type, arm.range));
+    memory_.store(variable, 0, stored(arm, *variable.type, arm.range));
   };
   branch(
       condition(choice.operands[0]), [&] { take(choice.operands[1]); },
@@ -178,6 +180,16 @@ Place Lowerer::call(const Expr &expr) {
     findAssigned(expr.callee->body, assigned->second);
   for (size_t i = 0; i < expr.operands.size(); ++i) {
     Place &parameter = callee.variables[Function::kFirstParameter + i];
+    // A circuit takes bits, as do the standard library's functions of any width, whatever the sign.
+    if (const Expr &given = expr.operands[i];
+        given.kind == Expr::Kind::Convert && parameter.type->isScalar() &&
+        given.operands[0].type->bits == parameter.type->bits &&
+        (expr.callee->circuit || (expr.callee->isStandard && !parameter.type->isSigned))) {
+      memory_.store(parameter, 0,
+                    integers_.wrap(scalar(given.operands[0], parameter.type->bits),
+                                   parameter.type->bits, parameter.type->isSigned));
+      continue;
+    }
     if (parameter.type->isScalar()) {
       assign(parameter, expr.operands[i]);
       continue;

@@ -13,6 +13,12 @@ std::vector<Affine> ownIndices(const grid::Unit &unit, size_t count) {
   return position;
 }
 
+Value *boundSum(Integers &integers, Value *sum, Value *count, Value *least, Value *greatest) {
+  using frontend::Op;
+  sum = integers.apply(Op::Max, sum, integers.apply(Op::Multiply, count, least));
+  return integers.apply(Op::Min, sum, integers.apply(Op::Multiply, count, greatest));
+}
+
 Values readAll(Lowerer &reader, std::span<const size_t> stores, std::span<const Affine> position,
                frontend::SourceRange where) {
   const Values indices = reader.body().valuesOf(position);

@@ -24,6 +24,11 @@ struct Tree {
 /// Returns the stores of the roots, whose last index is 0.
 [[nodiscard]] std::vector<size_t> grow(Lowerer &outside, const Tree &tree);
 
+/// The sum of `count` terms, clamped by what the least and the greatest of them allow. That changes
+/// no value, but the range of a tree alone is as if its leaves were a power of two.
+[[nodiscard]] Value *boundSum(Integers &integers, Value *sum, Value *count, Value *least,
+                              Value *greatest);
+
 /// The first `count` indices of a grid, as a position.
 [[nodiscard]] std::vector<plan::Affine> ownIndices(const grid::Unit &unit, size_t count);
 

@@ -13,6 +13,12 @@ def fairplay_folders(data):
         yield pytest.param(cases.parent, id=cases.parent.name)
 
 
+def source_of(folder, name):
+    """Only one program relies on what would surprise: that | and & share a level."""
+    needs_flag = (folder.name, name) == ("signed_edges", "program.sfdl")
+    return [folder / name, "--fairplay"] if needs_flag else [folder / name]
+
+
 def with_enums_as_numbers(cases, source):
     """A circuit knows the members of an enum only by their positions."""
     for members in re.findall(r"enum\s*\{(.*?)\}", source):
@@ -28,7 +34,7 @@ def test_fairplay(folder, name, either_way, inputs):
     if name.endswith(".circuit"):
         cases = with_enums_as_numbers(cases, (folder / "program.sfdl").read_text())
     for case in json.loads(cases)["cases"]:
-        run = wavegate(*either_way, folder / name, *inputs(case["alice"], case["bob"]))
+        run = wavegate(*either_way, *source_of(folder, name), *inputs(case["alice"], case["bob"]))
         assert run.outputs() == case["outputs"]
 
 
@@ -64,5 +70,5 @@ def test_an_imported_circuit_equals_its_program(folder, write, inputs):
 def test_no_program_has_more_gates_than_fairplay_gave_it(folder):
     fairplay = json.loads((folder / "cases.json").read_text())["fairplay_nonxor_gates"]
     for name in ["program.sfdl", "fairplay.circuit"]:
-        stats = wavegate("inspect", "--json", folder / name).json()["stats"]
+        stats = wavegate("inspect", "--json", *source_of(folder, name)).json()["stats"]
         assert stats["and_gates"] <= fairplay

@@ -22,7 +22,7 @@ ARITHMETIC = [
     ("Int<8>", -7, "Int<8>", 2, "Int<9>", "r = a % b;", -1),
     ("Int<8>", -128, "Int<8>", -1, "Int<9>", "r = a / b;", 128),
     ("Int<8>", 5, "Int<8>", 0, "Int<9>", "r = a / b;", 0),
-    ("Int<8>", 5, "Int<8>", 3, "Boolean", "r = (a > b) > (a < b);", False),
+    ("Int<8>", 5, "Int<8>", 3, "Boolean", "r = -(a > b) > -(a < b);", True),
     (
         *("Int<8>", 1, "Int<8>", 0, "Int<8>"),
         "var Int<8>[3] t; t[0] = 9; t[1] = a; t[2] = 4; r = t[0] + t[2];",

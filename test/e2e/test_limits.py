@@ -62,8 +62,8 @@ DOUBLING = "function Int<32> f0(Int<32> x) { f0 = x + 1; }" + "".join(
 TABLE_OF_COSTS = """var Int<32>[1001][1001] d; for (i = 1 to 1000) for (j = 1 to 1000) d[i][j] =
   min(d[i - 1][j] + 1, d[i][j - 1] + 1, d[i - 1][j - 1] + (input.alice[i] == input.bob ? 0 : 1));"""
 CUBE = """grid g[i = 0 to 30000][j = 0 to 30000][k = 0 to 30000] { wire Int<32> v;
-  slot when (i == 0 || j == 0 || k == 0) { v = input.bob; }
-  slot { v = g[i - 1][j][k].v + g[i][j - 1][k].v + g[i][j][k - 1].v; } }
+  slot when (i == 0 || j == 0 || k == 0) { v = input.bob & 0xFFFFFFFF; }
+  slot { v = (g[i - 1][j][k].v + g[i][j - 1][k].v + g[i][j][k - 1].v) & 0xFFFFFFFF; } }
   output.bob = g[30000][30000][30000].v;"""
 
 
@@ -102,7 +102,10 @@ PROGRAMS = {
     "wide sums": (loop(5000, "+", 4096), GATES),
     "wide logic": (loop(400, ">> 1 &", 65536), GATES),
     "cube": (numbers(CUBE), "64 GiB"),
-    "cube of bits": (numbers(CUBE.replace("Int<32>", "Int<1>")), "268435456 rows"),
+    "cube of bits": (
+        numbers(CUBE.replace("Int<32>", "Int<1>").replace("0xFFFFFFFF", "1")),
+        "268435456 rows",
+    ),
 }
 
 
@@ -114,7 +117,9 @@ def test_programs(name, write):
 
 FAR_WITHIN = {
     "a table decides": numbers(
-        f"k = 99; for (n = 0 to 4999) if (On[n] == 1) {SQUARE}", 8, "const UInt<1>[2] On = [0, 1];"
+        f"k = 99; for (n = 0 to 4999) if (n < 2 && On[n] == 1) {SQUARE}",
+        8,
+        "const UInt<1>[2] On = [0, 1];",
     ),
     "a wide constant decides": numbers(
         f"k = 99; for (n = 0 to 4999) if ((((1 << 99) >> n) & 1) == 1) {SQUARE}", 8

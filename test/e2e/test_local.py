@@ -83,7 +83,7 @@ def test_diagnostics_come_once(inputs, write):
         source = write(program("Int<8> alice, Int<8> bob", "Int<8> bob", body))
         return wavegate("run", "--local", "--json", source, *inputs(1, 2))
 
-    warned = run("output.bob = (input.alice > input.bob) > (input.alice < input.bob);")
+    warned = run("var Int<32> n = input.bob << 20, unused = (n << n) >> n;")
     alone = wavegate("inspect", warned.err.split(":")[0])
     assert (warned.status, warned.err.partition("public: ")[0]) == (0, alone.err)
     assert "warning:" in warned.err

@@ -68,7 +68,7 @@ def test_the_programs_of_the_language_and_library(write, inputs):
     def result(source, alice, bob):
         return wavegate("simulate", write(source), "--json", *inputs(alice, bob)).outputs()
 
-    matches, function, generics, constants, grid = programs_of("language.md")
+    matches, function, generics, constants, required, grid, hashed = programs_of("language.md")
     assert result(matches, "ACGT", "ACGA") == {"alice": 3, "bob": False}
 
     uses = "difference(input.bob, -100), total(input.alice), last(input.alice)"
@@ -83,6 +83,13 @@ def test_the_programs_of_the_language_and_library(write, inputs):
     body += f"{grid} output.bob = result;"
     source = program("Char[N] alice, Char[M] bob", "UInt<32> bob", body, "const N; const M;")
     assert result(source, "KITTEN", "SITTING") == {"bob": 4}
+
+    body = "var Char[M] text = input.bob; grid h[i = 0 to M - 1] {" + hashed + "}"
+    body += "output.bob = h[M - 1].hash;"
+    declarations = "const N; const M; const GapOpen = 0;" + required
+    source = program("Char[N] alice, Char[M] bob", "Int<32> bob", body, declarations)
+    whole = sum(ord(letter) * 31**k for k, letter in enumerate(reversed("overflowed")))
+    assert result(source, "ABCDE", "overflowed") == {"bob": (whole + 2**31) % 2**32 - 2**31}
 
     [imported] = programs_of("stdlib.md")
     declarations, body = imported.split("...")

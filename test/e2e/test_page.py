@@ -305,7 +305,7 @@ def test_grids_of_one_and_three_dimensions(inspect, write):
       grid a[i = 0 to 9] {
         wire UInt<8> x;
         slot when (i == 0) { x = input.alice[0]; }
-        slot { x = a[i - 1].x + input.bob[i]; }
+        slot { x = (a[i - 1].x + input.bob[i]) & 255; }
       }
       grid b[i = 0 to 2][j = 0 to 3][k = 0 to 9] {
         wire UInt<8> x;

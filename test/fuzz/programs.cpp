@@ -11,7 +11,7 @@ void readProgram(std::string_view bytes) {
   frontend::Diagnostics diagnostics;
   const frontend::ParsedProgram parsed =
       frontend::parse(kSourceFolder / "examples/fuzz.sfdl", std::string(bytes),
-                      {{kSourceFolder / "stdlib"}}, diagnostics);
+                      {{kSourceFolder / "stdlib"}, bytes.size() % 3 == 0}, diagnostics);
   std::ignore = frontend::outlineInputs(parsed, diagnostics);
   frontend::CheckOptions options;
   for (const std::string &name : parsed.sizeNames)
@@ -33,6 +33,8 @@ Cases programSeeds() {
     seeds.push_back(contentsOf(kSourceFolder / "examples" / (std::string(name) + ".sfdl")));
   seeds.emplace_back(R"(program P {
     const UInt<4>[2][2] T = [[1, 0x2], [3, 'A' % 7]];
+    require T[1][0] > 2;
+    filling 'x';
     type E = enum {a, b, c};
     type S = struct {E e, Boolean f, alphabet "xyz"[2] g};
     type Input = struct {S[2] alice, Int<5> bob};

@@ -18,6 +18,11 @@ TRAP = """program Trap {
   function Output output(Input input) { output.bob = input.alice | input.bob & 1; }
 }"""
 
+COSTLY = TRAP.replace(
+    "output.bob = input.alice | input.bob & 1;",
+    "var Int<32> n = input.bob << 20, unused = (n << n) >> n;",
+)
+
 
 def test_a_saved_plan_serves_the_module_and_the_command(distance, tmp_path):
     folder = tmp_path / "saved"
@@ -69,16 +74,51 @@ def test_an_error_has_the_diagnostics():
     assert line in lost.text
 
 
+def test_a_trap_is_refused_unless_fairplay_is_asked_for():
+    with pytest.raises(wavegate.CompileError, match="fairplay=True"):
+        Program.from_text(TRAP).compile()
+    assert Program.from_text(TRAP, fairplay=True).simulate(6, 3).bob == (6 | 3) & 1
+
+
+HUNGRY = """
+import resource, wavegate
+def count(n):
+    return wavegate.Program.from_text('''program Count {
+      const N;
+      type Input = struct {Boolean[N] alice, Boolean[N] bob};
+      type Output = struct {UInt<32> bob};
+      function Output output(Input input) {
+        var Int<32> i;
+        for (i = 0 to N - 1) if (input.alice[i] != input.bob[i]) output.bob = output.bob + 1;
+      }
+    }''', defines={"N": n}).compile()
+count(2)
+pages = int(open("/proc/self/statm").read().split()[0])
+limit = pages * resource.getpagesize() + (400 << 20)
+resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+try:
+    count(1_000_000)
+except wavegate.MachineError as error:
+    print(error)
+print(count(2).simulate([True, True], [True, False]).bob)
+"""
+
+
+def test_a_compiler_that_runs_out_of_memory_raises_and_works_again():
+    printed = subprocess.check_output([sys.executable, "-c", HUNGRY], text=True)
+    assert printed.splitlines() == ["out of memory", "1"]
+
+
 def test_a_warning_comes_once_and_points_at_the_caller():
     with pytest.warns(wavegate.CompileWarning) as caught:
-        Program.from_text(TRAP).run_local(1, 2)
+        Program.from_text(COSTLY).run_local(1, 2)
     [warning] = caught
     assert (warning.filename, warning.message.diagnostic.line) == (__file__, 4)
     assert "help: " in str(warning.message)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         with pytest.raises(wavegate.CompileWarning):
-            Program.from_text(TRAP).compile()
+            Program.from_text(COSTLY).compile()
 
 
 @pytest.mark.parametrize(

@@ -89,13 +89,21 @@ clear::Outputs runGarbled(const schedule::Schedule &schedule, const SecretBits &
   return {decode(Party::Alice), decode(Party::Bob)};
 }
 
+frontend::Program checked(const std::string &source, const frontend::CheckOptions &options,
+                          frontend::Diagnostics &diagnostics) {
+  return frontend::check(frontend::parse("random.sfdl", source, {.fairplay = true}, diagnostics),
+                         options, diagnostics);
+}
+
+/// What wraps must be compiled rightly too, since a mask or a call lets any program wrap.
 class Compiled {
 public:
   Compiled(const std::string &source, const frontend::CheckOptions &options,
            compiler::Effort effort = compiler::Effort::Full)
-      : program_(frontend::check(frontend::parse("random.sfdl", source, {}, diagnostics_), options,
-                                 diagnostics_)),
-        plan_(compiler::compile(program_, diagnostics_, effort)) {}
+      : program_(checked(source, options, diagnostics_)) {
+    program_.refusesWraps = false;
+    plan_ = compiler::compile(program_, diagnostics_, effort);
+  }
 
   [[nodiscard]] bool carriesDifferences() const {
     return std::ranges::any_of(plan_.stages, [](const plan::Stage &stage) {
@@ -180,6 +188,56 @@ TEST(Agreement, RandomDynamicPrograms) {
     for (const std::vector<int64_t> &each : {std::vector{n, m}, {0, 0}, {m, 9}})
       compiled.expectAgreement(each, 2, random);
   });
+}
+
+/// Whether the compiler accepts a program whose only possible fault is a wrap.
+bool isFreeOfWraps(const std::string &source, const frontend::CheckOptions &options) {
+  frontend::Diagnostics diagnostics;
+  try {
+    std::ignore = compiler::emitLlvm(checked(source, options, diagnostics), diagnostics,
+                                     compiler::Effort::Plain);
+    return true;
+  } catch (const frontend::SourceError &error) {
+    EXPECT_NE(std::string_view(error.what()).find(" fit in "), std::string::npos) << error.what();
+    return false;
+  }
+}
+
+TEST(Wraps, AreSoughtInAnyDynamicProgram) {
+  forEachSeed(15, randomDynamicProgram, [](const std::string &source, std::mt19937 & /*random*/) {
+    isFreeOfWraps(source, {.defines = {{"N", 12}, {"M", 17}}});
+  });
+}
+
+/// Whether the compiler accepts `source`. If it does, no wider type may change what that gives.
+bool expectNoWrap(const std::string &source, const std::string &wider, int64_t most, int64_t size,
+                  std::mt19937 &random) {
+  const frontend::CheckOptions options{.maxima = {{"N", most}}};
+  if (!isFreeOfWraps(source, options))
+    return false;
+  frontend::Diagnostics diagnostics;
+  const frontend::Program narrow = checked(source, options, diagnostics);
+  const frontend::Program wide = checked(wider, options, diagnostics);
+  for (int trial = 0; trial < 8; ++trial) {
+    const SecretBits alice = drawBits(kGuardedInputBits * size, random);
+    const SecretBits bob = drawBits(kGuardedInputBits * size, random);
+    EXPECT_TRUE(interpreter::interpret(narrow, std::array{size}, alice, bob).bob ==
+                interpreter::interpret(wide, std::array{size}, alice, bob).bob);
+  }
+  return true;
+}
+
+TEST(Wraps, NoneHappensInAGridThatCompiles) {
+  uint32_t seed = setting("WAVEGATE_TEST_FIRST_SEED", 0);
+  std::array<int, 2> verdicts{};
+  const auto narrow = [](uint32_t each) { return randomGuardedRecurrence(each, false); };
+  forEachSeed(100, narrow, [&](const std::string &source, std::mt19937 &random) {
+    const int64_t most = std::array{3, 12, 60, 100000}[random() % 4];
+    ++verdicts[expectNoWrap(source, randomGuardedRecurrence(seed++, true), most,
+                            std::min<int64_t>(most, 60), random)];
+  });
+  EXPECT_GT(std::min(verdicts[0], verdicts[1]), (verdicts[0] + verdicts[1]) / 8)
+      << verdicts[1] << " compiled";
 }
 
 TEST(Agreement, RandomAlignments) {

@@ -164,7 +164,7 @@ private:
     if (isAffine)
       reads.insert(reads.end(), {"g[N][M].e", "max(g[N / 2][*].f)"});
     if (hasFlag)
-      reads = {"g[N / 2][M].flag", "sum(g[*][M].flag)"};
+      reads = {"g[N / 2][M].flag", "-sum(g[*][M].flag)"};
     return random_.pick(reads);
   }
 

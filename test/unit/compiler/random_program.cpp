@@ -186,4 +186,73 @@ std::string randomRecurrence(uint32_t seed) {
   return text + "}\n}\n";
 }
 
+std::string randomGuardedRecurrence(uint32_t seed, bool isWide) {
+  Generator generator(seed);
+  const auto type = [&] {
+    const std::string narrow =
+        generator.pick({"UInt<3>", "UInt<3>", "UInt<4>", "UInt<5>", "UInt<8>", "Int<4>", "Int<5>",
+                        "Int<9>", "UInt<70>"});
+    return isWide ? "Int<999>" : narrow;
+  };
+  const auto statement = [&](const std::string &target) {
+    const auto value = [&] {
+      return generator.pick({"a", "b", "p", "p", "q", "t", "(a ^ b)", "(i % 5)"});
+    };
+    const std::string pattern =
+        generator.pick({"if ({1} {3} {2}) {0} = {1} - {2};",
+                        "{0} = {1} {3} {2} ? {1} - {2} : {2} - {1};",
+                        "{0} = {1} {3} {4} ? {1} + 1 : {2};",
+                        "{0} = {1} {3} {4} ? {2} : {1} + 1;",
+                        "{0} = {1}; if ({0} {3} {4} && a != b) {0} = {0} - 1;",
+                        "{0} = {1}; if (a == b || {0} {3} {4}) {0} = b; else {0} = {0} + 1;",
+                        "{0} = {1}; if (a {3} b) {0} = {0} + 1;",
+                        "{0} = {1} + {2} {3} {4} ? {1} + {2} - {4} : {1} + {2};",
+                        "{0} = max({1}, {2}) - min({1}, {5});",
+                        "{0} = min({1} + {2}, {4});",
+                        "{0} = abs({1} - {2}) + {5} / 4;",
+                        "{0} = {1} + ({2} - {1}) / {4};",
+                        "{0} = {1} - ({1} >> 1) + ({2} >> 1);",
+                        "{0} = {1} - {1} % {2};",
+                        "{0} = {1} - ({2} & {5});",
+                        "{0} = {2} {3} 0 ? ({1} * 3 + {5}) % {2} : 0;",
+                        "{0} = {1} {3} 3 ? ({1} - {2}) * ({1} - {2}) : 0;",
+                        "{0} = {1} {3} 3 ? 1 << {1} : {2};",
+                        "{0} = {1} + {2};",
+                        "{0} = i - {1};",
+                        "for (k = 1 to min(i, 12)) if (g[i - k].u {3} {1}) {0} = {0} + 1;",
+                        "for (k = 1 to min(i, 12)) {0} = max({0}, g[i - k].v - {1});"});
+    const Strings parts = {value(), value(), generator.pick({"<", "<=", ">", ">=", "==", "!="}),
+                           generator.pick({"0", "1", "3", "7", "8", "15", "16", "31"}), value()};
+    return fmt::format(fmt::runtime(pattern), target, parts[0], parts[1], parts[2], parts[3],
+                       parts[4]);
+  };
+  const Strings parts = {type(), type(), type(), statement("t"), statement("u"), statement("v")};
+  const std::array hasMore = {generator.below(2) == 0, generator.below(2) == 0};
+  return fmt::format(R"(program Random {{
+  const N;
+  type Input = struct {{UInt<{6}>[N] alice, UInt<{6}>[N] bob}};
+  type Output = struct {{Int<1200>[2] bob}};
+  function Output output(Input input) {{
+    grid g[i = 0 to N] {{
+      wire {0} u;
+      wire {1} v;
+      slot when (i == 0) {{}}
+      slot {{
+        var UInt<{6}> a = input.alice[i - 1], b = input.bob[i - 1];
+        var {0} p = g[i - 1].u;
+        var {1} q = g[i - 1].v;
+        var {2} t;
+        {3}
+        {4}
+        {5}
+      }}
+    }}
+    output.bob[0] = sum(g[*].u);
+    output.bob[1] = sum(g[*].v);
+  }}
+}})",
+                     parts[0], parts[1], parts[2], hasMore[0] ? parts[3] : "t = b / 2;", parts[4],
+                     hasMore[1] ? parts[5] : "v = a / 2;", kGuardedInputBits);
+}
+
 } // namespace wavegate::test

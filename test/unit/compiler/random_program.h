@@ -25,4 +25,11 @@ struct Alignment {
 };
 [[nodiscard]] Alignment randomAlignment(uint32_t seed);
 
+constexpr size_t kGuardedInputBits = 3;
+
+/// A recurrence over N inputs of kGuardedInputBits from each party, whose guards may or may not
+/// keep it within its narrow types. With `isWide` it is the same program in types that hold
+/// anything.
+[[nodiscard]] std::string randomGuardedRecurrence(uint32_t seed, bool isWide);
+
 } // namespace wavegate::test

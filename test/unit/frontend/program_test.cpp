@@ -237,6 +237,10 @@ TEST(Files, EncodingAndLayoutMakeNoDifference) {
         replaced("note", "caf\xc3\xa9"), replaced("<=", "< /* */ ="), "\xef\xbb\xbf" + plain, utf16,
         plain + " anything \xff 'at /* all"})
     EXPECT_EQ(Source(text).parsed.canonicalText, expected) << text;
+  EXPECT_EQ(
+      Source(replaced("function", "require 1 < 2; filling '$'; function")).parsed.canonicalText,
+      expected);
+  EXPECT_EQ(Source(plain, "test.sfdl", {.fairplay = true}).parsed.canonicalText, expected);
   EXPECT_NE(Source(replaced("<=", "<")).parsed.canonicalText, expected);
 }
 
@@ -341,8 +345,8 @@ TEST(Limits, DamagedProgramsGetADiagnosticOrNone) {
   EXPECT_GT(refused, 500);
 }
 
-TEST(Warnings, SpareIdiomaticCode) {
-  const auto warnings = [](const std::string &body) {
+TEST(Traps, SpareIdiomaticCode) {
+  const auto errors = [](const std::string &body) {
     return diagnose(
         programOf("Boolean", "var Boolean p, q; var UInt<8> u, v; var UInt<16> w;" + body));
   };
@@ -351,11 +355,11 @@ TEST(Warnings, SpareIdiomaticCode) {
         "p = ~p == q;", "p = p == true;", "p = p != 0;", "a = a & p;", "a = p ? 1 : 0;", "a = -p;",
         "a = false;", "p = a ? p : false;", "u = ~u;", "w = w & ~u;", "u = u ^ ~v;",
         "w = (~u) & 0xFF;", "a = ~(a + b);", "p = !p && a || q;"})
-    EXPECT_EQ(warnings(body), "") << body;
-  for (const char *body :
-       {"p = p | q & p;", "a = ~a + b;", "p = (a > b) > (a < b);", "a = a + p;", "a = p;",
-        "p = p == 1;", "w = ~u;", "u = (~u) >> 1;", "p = (~u) == v;", "if (~u) a = 1;"})
-    EXPECT_THAT(warnings(body), HasSubstr("warning:")) << body;
+    EXPECT_EQ(errors(body), "") << body;
+  for (const char *body : {"p = p | q & p;", "a = ~a + b;", "p = (a > b) > (a < b);", "a = a + p;",
+                           "a = p;", "p = p == 1;", "w = ~u;", "u = (~u) >> 1;", "p = (~u) == v;",
+                           "if (~u) a = 1;", "a = a + (q ? p : 0);", "a = a + (p | 0);"})
+    EXPECT_THAT(errors(body), HasSubstr("error:")) << body;
 }
 
 } // namespace

@@ -15,8 +15,8 @@ using plan::Party;
 Values run(const std::string &source, const Values &inputs, const frontend::CheckOptions &options,
            const std::vector<int64_t> &sizes) {
   frontend::Diagnostics diagnostics;
-  const frontend::Program program =
-      frontend::check(frontend::parse("test.sfdl", source, {}, diagnostics), options, diagnostics);
+  const frontend::Program program = frontend::check(
+      frontend::parse("test.sfdl", source, {.fairplay = true}, diagnostics), options, diagnostics);
   std::vector<std::string> names;
   names.reserve(program.sizes.size());
   for (const frontend::Size &size : program.sizes)

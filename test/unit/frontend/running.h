@@ -10,11 +10,12 @@ struct Values {
   std::string bob;
 };
 
-/// Parses, checks and interprets `source`. Symbolic sizes take the values in `sizes`.
+/// Parses with Fairplay's meanings, checks and interprets `source`.
+/// Symbolic sizes take the values in `sizes`.
 Values run(const std::string &source, const Values &inputs = {},
            const frontend::CheckOptions &options = {}, const std::vector<int64_t> &sizes = {});
 
-/// Every error and warning that `source` draws.
+/// Every error that `source` draws, without Fairplay's meanings.
 std::string diagnose(const std::string &source, const frontend::CheckOptions &options = {});
 
 /// A program whose `body` computes `output.alice`, of type `result`. Alice's input is `a` and
