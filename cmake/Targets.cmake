@@ -35,3 +35,10 @@ function(wavegate_unit_test name)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 LABELS ${name}
     ENVIRONMENT XDG_STATE_HOME=${PROJECT_BINARY_DIR}/state)
 endfunction()
+
+# Marks a target whose speed matters little. WAVEGATE_QUICK_BUILD optimises it less, to build sooner.
+function(wavegate_cold_code target)
+  if(WAVEGATE_QUICK_BUILD)
+    target_compile_options(${target} PRIVATE -O1)
+  endif()
+endfunction()

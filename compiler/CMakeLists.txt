@@ -6,6 +6,6 @@ add_subdirectory(circuit)
 add_subdirectory(simplify)
 add_subdirectory(emit)
 
-wavegate_library(compiler SOURCES compile.cpp
+wavegate_library(compiler SOURCES compile.cpp large_stack.cpp
   PUBLIC wavegate_frontend wavegate_plan
   PRIVATE wavegate_emit wavegate_lowering wavegate_simplify)

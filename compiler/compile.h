@@ -11,7 +11,7 @@ namespace wavegate::compiler {
 enum class Effort : uint8_t { Plain, Full };
 
 /// Compiles a checked program to a verified plan, which depends on the arguments alone. Throws
-/// frontend::SourceError if the program cannot be compiled; warnings stay in `diagnostics`.
+/// SourceError if the program cannot be compiled; warnings stay in `diagnostics`.
 [[nodiscard]] plan::Plan compile(const frontend::Program &program,
                                  frontend::Diagnostics &diagnostics, Effort effort = Effort::Full);
 

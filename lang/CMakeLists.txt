@@ -51,6 +51,8 @@ add_custom_command(
 
 add_library(wavegate_lang STATIC ${sources})
 target_include_directories(wavegate_lang SYSTEM PUBLIC ${generated} ${ANTLR4_INCLUDE_DIR})
-# The tool's 4.7.2 output takes u8 literals for char. Its time goes into the runtime, so -O1 will do.
-target_compile_options(wavegate_lang PRIVATE -fno-char8_t -w -O1 -ffunction-sections)
+# The tool's 4.7.2 output takes u8 literals for char.
+target_compile_options(wavegate_lang PRIVATE -fno-char8_t -w -ffunction-sections)
+# The parser's time goes into ANTLR's runtime.
+wavegate_cold_code(wavegate_lang)
 target_link_libraries(wavegate_lang PUBLIC ${ANTLR4_LIBRARY} Threads::Threads)

@@ -7,5 +7,5 @@ wavegate_library(frontend
     shape_traps.cpp traps.cpp tree_builder.cpp types.cpp wraps.cpp
   PUBLIC wavegate_plan wavegate::llvm_headers ${llvm_support}
   PRIVATE wavegate_formats wavegate_lang wavegate::gmp)
-# The front end's time goes into ANTLR's runtime, and -O1 builds much sooner.
-target_compile_options(wavegate_frontend PRIVATE $<$<CONFIG:Release>:-O1>)
+# The front end's time goes into ANTLR's runtime.
+wavegate_cold_code(wavegate_frontend)

@@ -20,9 +20,13 @@ std::optional<int64_t> lookUp(const plan::SizeValues &values, const std::string 
   return entry == values.end() ? std::nullopt : std::optional(entry->second);
 }
 
-void requireSize(std::string_view flag, const std::string &name, int64_t value) {
+std::string setting(std::string_view optionName, const std::string &name, int64_t value) {
+  return option(optionName, fmt::format("{}={}", name, value));
+}
+
+void requireSize(std::string_view optionName, const std::string &name, int64_t value) {
   if (value < 0 || value > kMaxExtent)
-    fail(Fault::Usage, "{} {}={}: a size is from 0 to {}", flag, name, value, kMaxExtent);
+    fail(Fault::Usage, "{}: a size is from 0 to {}", setting(optionName, name, value), kMaxExtent);
 }
 
 void validate(const CheckOptions &options, const ParsedProgram &parsed) {
@@ -31,16 +35,19 @@ void validate(const CheckOptions &options, const ParsedProgram &parsed) {
     isSize[constant->binding.name.text] |= constant->isSize();
   for (const auto &[name, value] : options.defines) {
     if (!isSize.contains(name))
-      fail(Fault::Usage, "-D {0}={1}: the program has no constant '{0}'", name, value);
+      fail(Fault::Usage, "{}: the program has no constant '{}'", setting("defines", name, value),
+           name);
     if (isSize[name])
-      requireSize("-D", name, value);
+      requireSize("defines", name, value);
   }
   for (const auto &[name, maximum] : options.maxima) {
     if (!isSize[name])
-      fail(Fault::Usage, "--max {0}={1}: the program has no size 'const {0};'", name, maximum);
-    requireSize("--max", name, maximum);
+      fail(Fault::Usage, "{}: the program has no size 'const {};'",
+           setting("maxima", name, maximum), name);
+    requireSize("maxima", name, maximum);
     if (const std::optional<int64_t> value = lookUp(options.defines, name); value > maximum)
-      fail(Fault::Usage, "{0} is {1}, which is more than --max {0}={2}", name, *value, maximum);
+      fail(Fault::Usage, "{} is {}, which is more than {}", name, *value,
+           setting("maxima", name, maximum));
   }
 }
 
@@ -177,7 +184,9 @@ private:
     const std::optional<int64_t> maximum =
         context_.outline ? 0 : lookUp(options_.maxima, name.text);
     if (!maximum)
-      reporter_.reject(name.range, messages::kSizeUnset, name.text);
+      reporter_.reject(name.range, messages::kSizeUnset, name.text,
+                       option("defines", name.text + "=VALUE"),
+                       option("maxima", name.text + "=BOUND"));
     program.sizes.push_back({name.text, *maximum});
     context_.sizeNames.push_back(name.text);
     context_.sizeRanges.push_back({0, *maximum});
@@ -205,7 +214,7 @@ private:
     const int64_t given = value.value.getSExtValue();
     const bool meansTrue = type.kind == Type::Kind::Boolean && given == 1;
     if (!type.isScalar() || !(fitsIn(value.value, type) || meansTrue))
-      fail(Fault::Usage, "-D {}={}: that is not a value of type '{}'", name, given,
+      fail(Fault::Usage, "{}: that is not a value of type '{}'", setting("defines", name, given),
            context_.format(type));
     value.value = wrapExact(value.value, type);
     value.type = &type;

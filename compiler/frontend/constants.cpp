@@ -180,8 +180,9 @@ plan::Affine Folder::affineOf(const Expr &folded, SourceRange range) {
 }
 
 void Folder::rejectSymbolic(const plan::Affine &value, SourceRange range) {
-  context_.reporter.reject(range, messages::kNeedsFixedSize, what_,
-                           context_.sizeNames[value.variableCount() - 1]);
+  const std::string &size = context_.sizeNames[value.variableCount() - 1];
+  context_.reporter.reject(range, messages::kNeedsFixedSize, what_, size,
+                           option("defines", size + "=VALUE"));
 }
 
 void Folder::rejectVariable(const Expr &expr) {

@@ -10,6 +10,8 @@
 namespace wavegate::frontend {
 namespace {
 
+using Severity = Diagnostic::Severity;
+
 constexpr size_t kMaxWarnings = 100;
 /// How much of a long line is shown on either side of the caret.
 constexpr size_t kContextBytes = 120;
@@ -63,7 +65,7 @@ std::string excerpt(std::string_view source, SourceRange range) {
 
 struct Diagnostics::State {
   llvm::SourceMgr sources;
-  std::string text;
+  std::vector<Diagnostic> all;
   std::set<std::tuple<uint32_t, uint32_t, std::string>> seen;
   size_t errors = 0;
   size_t warnings = 0;
@@ -78,17 +80,15 @@ struct Diagnostics::State {
   bool isNew(SourceRange range, std::string_view message) {
     return seen.emplace(range.source, range.begin, message).second;
   }
-  void print(SourceRange range, std::string_view severity, std::string_view message) {
+  void add(SourceRange range, Severity severity, std::string_view message) {
     if (dropping)
       return;
-    if (range.source == 0) {
-      text += fmt::format("{}: {}\n", severity, message);
+    Diagnostic &added = all.emplace_back(Diagnostic{severity, std::string(message)});
+    if (range.source == 0)
       return;
-    }
-    const auto [line, column] = sources.getLineAndColumn(start(range), range.source);
-    text += fmt::format("{}:{}:{}: {}: {}\n{}",
-                        sources.getMemoryBuffer(range.source)->getBufferIdentifier().str(), line,
-                        column, severity, message, excerpt(source(range), range));
+    added.file = sources.getMemoryBuffer(range.source)->getBufferIdentifier().str();
+    std::tie(added.line, added.column) = sources.getLineAndColumn(start(range), range.source);
+    added.excerpt = excerpt(source(range), range);
   }
 };
 
@@ -104,6 +104,16 @@ std::string_view Diagnostics::sourceText(SourceRange range) const {
                            : state_->source(range).substr(range.begin, range.end - range.begin);
 }
 
+std::string Diagnostics::allSourceText() const {
+  std::string text;
+  for (unsigned source = 1; source <= state_->sources.getNumBuffers(); ++source) {
+    const llvm::MemoryBuffer &buffer = *state_->sources.getMemoryBuffer(source);
+    for (const std::string_view part : {buffer.getBufferIdentifier(), buffer.getBuffer()})
+      text += fmt::format("{}:{}", part.size(), part);
+  }
+  return text;
+}
+
 unsigned Diagnostics::lineOf(SourceRange range) const {
   if (range.source == 0)
     return 0;
@@ -117,41 +127,42 @@ Diagnostics &Diagnostics::error(SourceRange range, std::string_view message) {
   if (state_->dropping)
     return *this;
   if (state_->errors == kMaxErrors) {
-    state_->print({}, "note", fmt::format("stopped after {} errors", kMaxErrors));
+    state_->add({}, Severity::Note, fmt::format("stopped after {} errors", kMaxErrors));
     throwIfErrors();
   }
   ++state_->errors;
-  state_->print(range, "error", message);
+  state_->add(range, Severity::Error, message);
   return *this;
 }
 
 Diagnostics &Diagnostics::warning(SourceRange range, std::string_view message) {
   state_->dropping = state_->warnings > kMaxWarnings || !state_->isNew(range, message);
   if (!state_->dropping && ++state_->warnings > kMaxWarnings) {
-    state_->print({}, "note", fmt::format("only the first {} warnings are shown", kMaxWarnings));
+    state_->add({}, Severity::Note,
+                fmt::format("only the first {} warnings are shown", kMaxWarnings));
     state_->dropping = true;
   }
-  state_->print(range, "warning", message);
+  state_->add(range, Severity::Warning, message);
   return *this;
 }
 
 Diagnostics &Diagnostics::note(SourceRange range, std::string_view message) {
-  state_->print(range, "note", message);
+  state_->add(range, Severity::Note, message);
   return *this;
 }
 
 Diagnostics &Diagnostics::help(std::string_view remedy) {
-  state_->print({}, "help", remedy);
+  state_->add({}, Severity::Help, remedy);
   return *this;
 }
 
 size_t Diagnostics::errorCount() const { return state_->errors; }
 
-const std::string &Diagnostics::text() const { return state_->text; }
+const std::vector<Diagnostic> &Diagnostics::all() const { return state_->all; }
 
 void Diagnostics::throwIfErrors() const {
   if (state_->errors > 0)
-    throw SourceError(state_->text.substr(0, state_->text.size() - 1));
+    throw SourceError(state_->all);
 }
 
 } // namespace wavegate::frontend

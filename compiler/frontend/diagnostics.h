@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/support/error.h"
+#include "runtime/support/diagnostic.h"
 
 #include <compare>
 #include <cstdint>
@@ -21,13 +21,7 @@ struct SourceRange {
   friend auto operator<=>(const SourceRange &, const SourceRange &) = default;
 };
 
-/// A program was refused. The message is whole diagnostics, to be printed with no prefix.
-class SourceError : public Error {
-public:
-  explicit SourceError(const std::string &text) : Error(Fault::Input, text) {}
-};
-
-/// Holds a program's sources and renders messages about them, each with its line and a caret.
+/// Holds a program's sources and the messages about them, each with its line and a caret.
 /// A message that repeats an earlier one at the same place is dropped, with its notes and help,
 /// so a pass may report from inside an unrolled loop.
 class Diagnostics {
@@ -43,6 +37,8 @@ public:
   /// Keeps a copy of `text`, and returns its number for SourceRange::source.
   uint32_t addSource(const std::string &name, std::string_view text);
   [[nodiscard]] std::string_view sourceText(SourceRange range) const;
+  /// The name and the bytes of every source. Other sources give another text.
+  [[nodiscard]] std::string allSourceText() const;
   /// The line on which `range` starts, counted from 1.
   [[nodiscard]] unsigned lineOf(SourceRange range) const;
 
@@ -53,9 +49,9 @@ public:
   Diagnostics &help(std::string_view remedy);
 
   [[nodiscard]] size_t errorCount() const;
-  /// Everything reported so far, as lines that each end with a line feed.
-  [[nodiscard]] const std::string &text() const;
-  /// Throws SourceError, with all of text() less its last line feed, if there has been an error.
+  /// Everything reported so far, in order.
+  [[nodiscard]] const std::vector<Diagnostic> &all() const;
+  /// Throws SourceError, with all(), if there has been an error.
   void throwIfErrors() const;
 
 private:

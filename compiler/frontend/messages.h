@@ -46,13 +46,12 @@ constexpr Message kHiddenVariable{"the constant '{0}' hides this variable wherev
 
 // Constants and sizes.
 constexpr Message kSizeUnset{"the size '{0}' has no value",
-                             "fix it with -D {0}=VALUE, or allow any value up to a bound with "
-                             "--max {0}=BOUND"};
+                             "fix it with {1}, or allow any value up to a bound with {2}"};
 constexpr Message kNeedsValue{"the constant '{0}' needs a value",
                               "only a size has none: 'const {0};', outside any function"};
 constexpr Message kNotConstant{"{0} must be constant, and '{1}' is not"};
 constexpr Message kNeedsFixedSize{"{0} needs the value of '{1}', which has only a maximum",
-                                  "fix it with -D {1}=VALUE"};
+                                  "fix it with {2}"};
 constexpr Message kConstantTooLarge{"this constant has more than {0} bits"};
 constexpr Message kOutOfRange{"{0} is too large: the limit is {1}"};
 constexpr Message kConstantWraps{"{0} does not fit in '{1}', and would become {2}",
@@ -64,7 +63,7 @@ constexpr Message kTableShape{"this is not a value of type '{0}'"};
 constexpr Message kStrayText{"a string can only be the value of a constant table",
                              "a single letter takes single quotes: 'A'"};
 constexpr Message kUnmet{"the program requires {0}{1}",
-                         "give -D values and inputs that meet this condition"};
+                         "give {2} values and inputs that meet this condition"};
 constexpr Message kSecondFilling{"a program has one filling, and this is a second",
                                  "remove one of them"};
 constexpr Message kNothingToFill{"no input holds text, so there is nothing to fill",
@@ -136,7 +135,7 @@ constexpr Message kPositionShape{
     "store it in a struct or array of {0} numbers, or take one index, as in '.{2}'"};
 
 // Traps: the program has a meaning, but not the one that it seems to have.
-constexpr const char *kOrFairplay = "; or give --fairplay for Fairplay's meaning";
+constexpr const char *kOrFairplay = "; or give {0} for Fairplay's meaning";
 constexpr Message kTextAfterProgram{
     "this code follows the program's closing brace, and would be ignored",
     "move it inside the program, or remove it"};

@@ -5,7 +5,7 @@
 namespace wavegate::frontend {
 
 Diagnostics &Reporter::report(SourceRange range, const Message &message, fmt::format_args args,
-                              const char *otherRemedy) {
+                              const std::string &otherRemedy) {
   constexpr size_t kInnerCallsShown = 3;
   diagnostics_.error(range, fmt::vformat(message.text, args));
   if (message.help != nullptr)

@@ -2,6 +2,7 @@
 
 #include "compiler/frontend/ast.h"
 #include "compiler/frontend/messages.h"
+#include "runtime/support/option_names.h"
 
 namespace wavegate::frontend {
 
@@ -19,7 +20,8 @@ public:
   template <typename... Args>
   void unlessFairplay(SourceRange range, const Message &message, const Args &...args) {
     if (!fairplay_)
-      report(range, message, fmt::make_format_args(args...), messages::kOrFairplay);
+      report(range, message, fmt::make_format_args(args...),
+             fmt::format(messages::kOrFairplay, option("fairplay", "true")));
   }
   template <typename... Args>
   Diagnostics &error(SourceRange range, const Message &message, const Args &...args) {
@@ -47,7 +49,7 @@ public:
 
 private:
   Diagnostics &report(SourceRange range, const Message &message, fmt::format_args args,
-                      const char *otherRemedy = "");
+                      const std::string &otherRemedy = {});
 
   Diagnostics &diagnostics_;
   bool fairplay_;

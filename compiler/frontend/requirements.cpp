@@ -59,7 +59,7 @@ std::string describeRequirement(const Stmt &requirement) {
 
 Diagnostics &reportUnmet(const Stmt &requirement, Reporter &reporter) {
   return reporter.error(requirement.exprs[0].range, messages::kUnmet, requirement.text,
-                        namedValues(requirement, ", but here ", ""));
+                        namedValues(requirement, ", but here ", ""), option("defines"));
 }
 
 } // namespace wavegate::frontend

@@ -2,6 +2,7 @@
 
 #include "compiler/lowering/sweep.h"
 #include "compiler/lowering/tree.h"
+#include "runtime/support/option_names.h"
 
 namespace wavegate::lowering {
 namespace {
@@ -47,7 +48,8 @@ Sweep sweepOf(Lowerer &entry, const Expr &read, const Box &box) {
     const std::optional<plan::Affine> high = entry.affineOf(box.last[i]);
     if (!low || !high)
       entry.reject(read.operands[i].range, "the ends of a range must be affine",
-                   "use a sum of constants and multiples of sizes, or fix the sizes with -D");
+                   "use a sum of constants and multiples of sizes, or fix the sizes with " +
+                       option("defines"));
     sweep.spans[i] = {*low, *high};
   }
   return sweep;

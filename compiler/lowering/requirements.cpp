@@ -3,6 +3,7 @@
 #include "compiler/frontend/requirements.h"
 
 #include "compiler/lowering/lowerer.h"
+#include "runtime/support/option_names.h"
 
 #include <llvm/ADT/ScopeExit.h>
 
@@ -21,7 +22,7 @@ void Lowerer::runRequirement(const Stmt &stmt) {
   Value *holds = sizes.condition(stmt.exprs[0]);
   if (!apart.publics.isPublic(holds))
     reject(stmt.exprs[0].range, "this requirement may need numbers of over 64 bits",
-           "fix its sizes with -D");
+           "fix its sizes with " + option("defines"));
   const plan::Requirement requirement{
       frontend::describeRequirement(stmt),
       apart.publics.formula(

@@ -4,7 +4,7 @@ wavegate_library(fuzz_targets SOURCES circuits.cpp inputs.cpp peer.cpp programs.
 target_compile_definitions(wavegate_fuzz_targets PUBLIC WAVEGATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(wavegate_fuzz_targets PRIVATE -O0)
 
-wavegate_unit_test(fuzz SOURCES replay_test.cpp LINK wavegate_fuzz_targets wavegate_driver)
+wavegate_unit_test(fuzz SOURCES replay_test.cpp LINK wavegate_fuzz_targets wavegate_compiler)
 
 # Without libFuzzer it is still compiled, so that the checks see it.
 add_library(wavegate_fuzz_main OBJECT main.cpp)

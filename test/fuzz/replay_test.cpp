@@ -1,5 +1,5 @@
+#include "compiler/large_stack.h"
 #include "test/fuzz/targets.h"
-#include "tools/wavegate/driver/large_stack.h"
 
 #include <gtest/gtest.h>
 
@@ -34,7 +34,7 @@ TEST(Findings, HaveTheirRightOutcomes) {
              kSourceFolder / "test/fuzz/findings" / target.name, none)) {
       SCOPED_TRACE(file);
       bool accepted = false;
-      driver::onLargeStack([&] { accepted = target.accepts(contentsOf(file)); });
+      compiler::onLargeStack([&] { accepted = target.accepts(contentsOf(file)); });
       EXPECT_EQ(accepted, file.filename().string().starts_with("accepted-"));
       ++count;
     }

@@ -4,8 +4,8 @@ add_subdirectory(bench)
 add_subdirectory(page)
 
 add_executable(wavegate
-  arguments.cpp batch_output.cpp bench.cpp child.cpp compile.cpp console.cpp failure.cpp inspect.cpp
-  interruption.cpp keygen.cpp local_pair.cpp main.cpp observer.cpp output_file.cpp progress.cpp results.cpp
+  arguments.cpp batch_output.cpp bench.cpp child.cpp compile.cpp console.cpp failure.cpp flag_names.cpp
+  inspect.cpp interruption.cpp keygen.cpp local_pair.cpp main.cpp observer.cpp output_file.cpp progress.cpp results.cpp
   run_as.cpp run_each.cpp run_local.cpp simulate.cpp version.cpp)
 wavegate_configure(wavegate)
 target_link_libraries(wavegate PRIVATE

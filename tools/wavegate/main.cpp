@@ -4,6 +4,7 @@
 #include "tools/wavegate/arguments.h"
 #include "tools/wavegate/console.h"
 #include "tools/wavegate/failure.h"
+#include "tools/wavegate/flag_names.h"
 #include "tools/wavegate/interruption.h"
 
 #include <CLI/CLI.hpp>
@@ -296,6 +297,7 @@ void parseAndRun(int argc, char **argv) {
 
 int main(int argc, char **argv) {
   using namespace wavegate::command;
+  wavegate::spellOptionsBy(spellAsFlag);
   try {
     reserveStandardStreams();
     handleSignals();

@@ -197,7 +197,7 @@ bool isFreeOfWraps(const std::string &source, const frontend::CheckOptions &opti
     std::ignore = compiler::emitLlvm(checked(source, options, diagnostics), diagnostics,
                                      compiler::Effort::Plain);
     return true;
-  } catch (const frontend::SourceError &error) {
+  } catch (const SourceError &error) {
     EXPECT_NE(std::string_view(error.what()).find(" fit in "), std::string::npos) << error.what();
     return false;
   }

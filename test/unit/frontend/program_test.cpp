@@ -183,11 +183,11 @@ TEST(Sizes, BadOptionsAreUsageErrors) {
       EXPECT_THAT(error.what(), HasSubstr(message));
     }
   };
-  expectUsage({.defines = {{"X", 1}}}, "-D X=1: the program has no constant 'X'");
-  expectUsage({.defines = {{"N", -1}}}, "-D N=-1: a size is from 0");
+  expectUsage({.defines = {{"X", 1}}}, "defines=X=1: the program has no constant 'X'");
+  expectUsage({.defines = {{"N", -1}}}, "defines=N=-1: a size is from 0");
   expectUsage({.defines = {{"N", 1}, {"Small", 16}}}, "not a value of type 'UInt<4>'");
-  expectUsage({.maxima = {{"K", 1}}}, "--max K=1: the program has no size");
-  expectUsage({{{"N", 6}}, {{"N", 5}}}, "N is 6, which is more than --max N=5");
+  expectUsage({.maxima = {{"K", 1}}}, "maxima=K=1: the program has no size");
+  expectUsage({{{"N", 6}}, {{"N", 5}}}, "N is 6, which is more than maxima=N=5");
 }
 
 TEST(Sizes, OutlineShowsWhichLengthsAreSizes) {
@@ -261,7 +261,7 @@ TEST(Files, ImportsAreFoundOnceAndKeepTheirOwnNames) {
   const auto source = load(4);
   EXPECT_EQ(interpreter::interpret(source->check(), {}, SecretBits(8), SecretBits(8)).alice,
             (SecretBits{0, 1, 1}));
-  EXPECT_EQ(source->diagnostics.text(), "");
+  EXPECT_TRUE(source->diagnostics.all().empty());
   EXPECT_NE(load(5)->parsed.canonicalText, source->parsed.canonicalText);
   fs::remove_all(root);
 }

@@ -37,10 +37,10 @@ std::string diagnose(const std::string &source, const frontend::CheckOptions &op
   try {
     (void)frontend::check(frontend::parse("test.sfdl", source, {}, diagnostics), options,
                           diagnostics);
-  } catch (const frontend::SourceError &error) {
+  } catch (const SourceError &error) {
     return error.what();
   }
-  return diagnostics.text();
+  return formatDiagnostics(diagnostics.all());
 }
 
 std::string programOf(const std::string &result, const std::string &body,

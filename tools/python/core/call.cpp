@@ -1,7 +1,7 @@
 #include "tools/python/core/call.h"
 
+#include "compiler/large_stack.h"
 #include "tools/wavegate/driver/failure.h"
-#include "tools/wavegate/driver/large_stack.h"
 
 #include <pthread.h>
 #include <sys/eventfd.h>
@@ -104,7 +104,7 @@ void Call::stopAll() noexcept {
   workers().joinEnded();
 
   // The compiler cannot be stopped, and needs static objects. This handler precedes their end.
-  if (!all.empty() || driver::isLargeStackInUse())
+  if (!all.empty() || compiler::isLargeStackInUse())
     on_exit(
         [](int status, void *) {
           std::fflush(nullptr);

@@ -1,7 +1,7 @@
 # What every front door needs to take a source and inputs to a result. It prints nothing.
 wavegate_library(driver
   SOURCES back_end.cpp description.cpp failure.cpp forecast.cpp grid_tables.cpp job.cpp
-    large_stack.cpp linked.cpp memory_need.cpp options.cpp participant.cpp party.cpp ready_party.cpp
+    linked.cpp memory_need.cpp options.cpp participant.cpp party.cpp ready_party.cpp
     report.cpp results.cpp route.cpp simulation.cpp sizes.cpp source.cpp task.cpp units.cpp
   PUBLIC wavegate_protocol wavegate_schedule wavegate_values
   PRIVATE wavegate_compiler wavegate_frontend wavegate_clear wavegate_cpu wavegate_cuda

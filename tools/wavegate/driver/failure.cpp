@@ -1,6 +1,6 @@
 #include "tools/wavegate/driver/failure.h"
 
-#include "compiler/frontend/diagnostics.h"
+#include "runtime/support/diagnostic.h"
 #include <system_error>
 
 namespace wavegate::driver {
@@ -8,7 +8,7 @@ namespace wavegate::driver {
 Diagnosis diagnose(const std::exception_ptr &failure) {
   try {
     std::rethrow_exception(failure);
-  } catch (const frontend::SourceError &error) {
+  } catch (const SourceError &error) {
     return {error.fault(), error.what(), true};
   } catch (const Error &error) {
     return {error.fault(), error.what()};

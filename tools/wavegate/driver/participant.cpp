@@ -1,7 +1,7 @@
 #include "tools/wavegate/driver/participant.h"
 
-#include "compiler/frontend/diagnostics.h"
 #include "runtime/formats/plan_files.h"
+#include "runtime/support/diagnostic.h"
 #include "tools/wavegate/driver/linked.h"
 
 namespace wavegate::driver {
@@ -11,7 +11,7 @@ const char *version() { return WAVEGATE_VERSION; }
 transport::Reason reasonFor(const std::exception_ptr &failure) {
   try {
     std::rethrow_exception(failure);
-  } catch (const frontend::SourceError &) {
+  } catch (const SourceError &) {
     return transport::Reason::BadProgram;
   } catch (...) {
     return transport::reasonFor(failure);

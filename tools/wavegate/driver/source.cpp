@@ -2,13 +2,13 @@
 
 #include "compiler/compile.h"
 #include "compiler/frontend/ast.h"
+#include "compiler/large_stack.h"
 #include "runtime/formats/circuit_files.h"
 #include "runtime/formats/plan_files.h"
 #include "runtime/support/files.h"
 #include "runtime/support/hex.h"
 #include "runtime/values/letters.h"
 #include "tools/wavegate/driver/grid_tables.h"
-#include "tools/wavegate/driver/large_stack.h"
 
 #include <algorithm>
 #include <mutex>
@@ -17,6 +17,7 @@ namespace wavegate::driver {
 namespace {
 
 namespace fs = std::filesystem;
+using compiler::onLargeStack;
 
 const Origin kDefine{"-D", Fault::Usage};
 
@@ -73,7 +74,9 @@ public:
     return result;
   }
 
-  [[nodiscard]] std::string warnings() const override { return diagnostics_.text(); }
+  [[nodiscard]] std::string warnings() const override {
+    return formatDiagnostics(diagnostics_.all());
+  }
 
 private:
   const std::vector<plan::Field> &inputs() override {

@@ -1,4 +1,4 @@
-#include "tools/wavegate/driver/large_stack.h"
+#include "compiler/large_stack.h"
 
 #include "runtime/support/error.h"
 
@@ -8,7 +8,7 @@
 #include <cstring>
 #include <future>
 
-namespace wavegate::driver {
+namespace wavegate::compiler {
 namespace {
 
 /// Only the pages that are touched take memory.
@@ -43,4 +43,4 @@ void onLargeStack(const std::function<void()> &work) {
 
 bool isLargeStackInUse() { return stacksInUse > 0; }
 
-} // namespace wavegate::driver
+} // namespace wavegate::compiler
