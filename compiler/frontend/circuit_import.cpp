@@ -2,6 +2,7 @@
 
 #include "compiler/frontend/module.h"
 #include "runtime/formats/circuit_files.h"
+#include "runtime/plan/files/flatten.h"
 
 namespace wavegate::frontend {
 namespace {
@@ -48,7 +49,7 @@ Function importCircuit(const std::filesystem::path &path, const Name &name) {
   if (!netlist.isPositional) {
     // Flattening the circuit's plan puts its wires in the order of that plan's types.
     const plan::Plan typed = formats::planOf(std::move(netlist));
-    netlist = formats::flatten(typed, schedule::Schedule(typed, {}));
+    netlist = plan::flatten(typed, {});
     inputs = typed.inputs;
     outputs = typed.outputs;
   }

@@ -5,9 +5,9 @@
 //   run_plan edit_distance.plan alice a.fa alice.key BOBS_FINGERPRINT 127.0.0.1:7000
 //   run_plan edit_distance.plan bob b.fa bob.key ALICES_FINGERPRINT 127.0.0.1:7000
 
-#include "runtime/cpu/engine.h"
-#include "runtime/cuda/engine.h"
-#include "runtime/formats/plan_files.h"
+#include "runtime/garble/cpu/engine.h"
+#include "runtime/garble/cuda/engine.h"
+#include "runtime/plan/files/plan_files.h"
 #include "runtime/protocol/run.h"
 #include "runtime/support/error.h"
 #include "runtime/values/input.h"
@@ -42,15 +42,15 @@ std::string run(transport::Link &link, const plan::Plan &plan, plan::Party party
   ownSizes.insert(plan.constants.begin(), plan.constants.end());
   const protocol::Meeting meeting = protocol::greet(link, {party, WAVEGATE_VERSION, "", ownSizes});
   const std::vector<int64_t> sizes = sizesInOrder(plan, meeting.sizes);
-  const schedule::Schedule schedule(plan, sizes);
+  const garble::GarbledJob job(plan, sizes);
   const SecretBits bits = values::encode(input, fields, sizeNames, sizes);
   const protocol::Session session =
-      protocol::agree(link, meeting, formats::digest(plan), meeting.sizes);
+      protocol::agree(link, meeting, plan::digest(plan), meeting.sizes);
 
   const protocol::RunResult result =
-      protocol::runParty(link, session, schedule, bits, [&](const engine::Keys &keys) {
-        return cuda::probe().usable ? cuda::makeEngine(schedule, keys)
-                                    : cpu::makeEngine(schedule, keys, {});
+      protocol::runParty(link, session, job, bits, [&](const garble::Keys &keys) {
+        return device::cuda::probe().usable ? garble::cuda::makeEngine(job.workload(), keys)
+                                            : garble::cpu::makeEngine(job.workload(), keys, {});
       });
   return values::formatJson(result.output, plan::fieldsOf(plan.outputs, party), sizes);
 }
@@ -61,7 +61,7 @@ int main(int argc, char **argv) try {
   const std::vector<std::string> arguments(argv, argv + argc);
   if (argc != 7 || (arguments[2] != "alice" && arguments[2] != "bob"))
     fail(Fault::Usage, "give PLAN alice|bob INPUT KEY PEER_FINGERPRINT HOST:PORT");
-  const plan::Plan plan = formats::loadPlan(arguments[1]);
+  const plan::Plan plan = plan::loadPlan(arguments[1]);
   const plan::Party party = arguments[2] == "alice" ? plan::Party::Alice : plan::Party::Bob;
   const auto input = values::Document::load(arguments[3]);
   const transport::LinkOptions options{.identity = transport::Identity::load(arguments[4]),

@@ -17,11 +17,10 @@ struct Outputs {
 [[nodiscard]] SecretBits entryBits(const schedule::Schedule &schedule, plan::Party party,
                                    const SecretBits &input);
 
-/// Runs the batches that a real run would, on plain bits. The inputs must have the lengths that
-/// the schedule expects. `progress`, if given, is told the table bytes that a run would have sent.
+/// Runs a schedule on plain bits. The inputs must have the lengths that it expects. `progress`, if
+/// given, is often told how many AND gates of Schedule::totals() are done; it may throw.
 [[nodiscard]] Outputs simulate(const schedule::Schedule &schedule, const SecretBits &alice,
                                const SecretBits &bob,
-                               const std::function<void(uint64_t)> &progress = {},
-                               uint64_t batchRows = 1 << 24);
+                               const std::function<void(uint64_t andGates)> &progress = {});
 
 } // namespace wavegate::clear

@@ -1,4 +1,3 @@
-wavegate_library(crypto
-  SOURCES base_ot.cpp delta.cpp iknp.cpp label_cipher.cpp ot.cpp prg.cpp random.cpp transpose.cpp
+wavegate_library(crypto SOURCES delta.cpp prg.cpp random.cpp
   PUBLIC wavegate_support
   PRIVATE OpenSSL::Crypto)

@@ -1,9 +1,8 @@
-// Circuits in the formats of other tools, to and from plans. docs/plan-format.md describes them.
+// Circuits in the formats of other tools, and their plans. docs/plan-format.md describes them.
 #pragma once
 
 #include "runtime/formats/shdl.h"
 #include "runtime/plan/plan.h"
-#include "runtime/schedule/schedule.h"
 #include "runtime/support/own_output.h"
 
 #include <filesystem>
@@ -34,14 +33,5 @@ void saveShdl(const Netlist &netlist, const std::filesystem::path &path);
 /// a party's names are not such paths, each port is a field. Fails if a party has two ports of
 /// one name, or a port is wider than a scalar can be.
 [[nodiscard]] plan::Plan planOf(Netlist netlist);
-
-/// About 60 bytes of SHDL each.
-constexpr uint64_t kDefaultFlattenLimit = 20'000'000;
-
-/// The whole run as one circuit, with constants folded and unused gates dropped. Its ports are the
-/// scalars of the inputs and outputs, in declared order. `schedule` must be one of `plan`. Fails,
-/// stating the limit, once there are more than `gateLimit` inputs, gates and outputs.
-[[nodiscard]] Netlist flatten(const plan::Plan &plan, const schedule::Schedule &schedule,
-                              uint64_t gateLimit = kDefaultFlattenLimit);
 
 } // namespace wavegate::formats

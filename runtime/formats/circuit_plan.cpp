@@ -1,6 +1,6 @@
 // Makes a plan of a circuit. Its structs and arrays are rebuilt from its ports' names.
 #include "runtime/formats/circuit_files.h"
-#include "runtime/formats/notation.h"
+#include "runtime/plan/notation.h"
 #include "runtime/support/error.h"
 
 #include <algorithm>
@@ -152,14 +152,14 @@ private:
   static Type scalarType(const Port &port, const Netlist &netlist) {
     if (std::ranges::any_of(port.name, [](uint8_t c) { return c < ' ' || c > '~'; }))
       fail(Fault::Input, "the name of the circuit's port {} is not printable ASCII",
-           quote(port.name));
+           plan::quote(port.name));
     Type type{.kind = port.width == 1 ? Kind::Boolean : Kind::Int, .bits = port.width};
     if (port.type)
       type = netlist.types[*port.type];
     else if (netlist.isPositional)
       type = {.kind = Kind::UInt, .bits = port.width, .isHexadecimal = true};
     if (port.width > type.maxBits())
-      fail(Fault::Input, "the circuit's port {} has {} bits, and the limit is {}", quote(port.name),
+      fail(Fault::Input, "the circuit's port {} has {} bits, and the limit is {}", plan::quote(port.name),
            port.width, type.maxBits());
     return type;
   }
@@ -168,7 +168,7 @@ private:
     Node root;
     for (size_t i = 0; i < ports_.size(); ++i) {
       const Path path = splitPath(ports_[i].port.name, prefix);
-      if (path.size() > kMaxTypeDepth || !root.add(path, i))
+      if (path.size() > plan::kMaxTypeDepth || !root.add(path, i))
         return std::nullopt;
     }
     return root.isStruct() && root.settle() ? std::optional(std::move(root)) : std::nullopt;
@@ -179,7 +179,7 @@ private:
     for (size_t i = 0; i < ports_.size(); ++i)
       if (!root.add(Path{ports_[i].port.name}, i))
         fail(Fault::Input, "the circuit gives {} two ports named {}", plan::nameOf(party_),
-             quote(ports_[i].port.name));
+             plan::quote(ports_[i].port.name));
     return root;
   }
 

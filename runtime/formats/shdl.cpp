@@ -63,7 +63,7 @@ private:
   bool choose(std::string_view first, std::string_view second) {
     const bool isFirst = ports_.accept(first);
     if (!isFirst && !ports_.accept(second))
-      ports_.refuseWord(fmt::format("{} or {}", quote(first), quote(second)));
+      ports_.refuseWord(fmt::format("{} or {}", plan::quote(first), plan::quote(second)));
     return isFirst;
   }
 
@@ -137,7 +137,8 @@ private:
             noted.line,
             fmt::format("this wire starts the {} bits of {}, but {} has no such port; export the "
                         "circuit and its format file together, with -o",
-                        netlist_.types[noted.note.type].bits, quote(noted.note.port), portsName_));
+                        netlist_.types[noted.note.type].bits, plan::quote(noted.note.port),
+                        portsName_));
   }
 
   void applyNote(uint32_t firstWire, Port &port) {

@@ -11,11 +11,12 @@ constexpr std::string_view kNoteMark = "$0 wavegate-type ";
 bool isNameLetter(char c) { return values::isLetter(c) || values::isDigit(c) || c == '_'; }
 
 std::string spell(const plan::Type &type) {
-  std::string text = fmt::format("{} {}{}", kTypeKindKeys[static_cast<size_t>(type.kind)],
+  std::string text = fmt::format("{} {}{}", plan::kTypeKindKeys[static_cast<size_t>(type.kind)],
                                  type.bits, type.isHexadecimal ? " hexadecimal" : "");
   for (const std::string &member : type.names) {
     if (!values::consistsOf(member, isNameLetter))
-      fail(Fault::Input, "cannot write SHDL: the enum's member {} is not a name", quote(member));
+      fail(Fault::Input, "cannot write SHDL: the enum's member {} is not a name",
+           plan::quote(member));
     text += " " + member;
   }
   for (const uint8_t letter : type.letters)
@@ -24,8 +25,8 @@ std::string spell(const plan::Type &type) {
 }
 
 plan::Type readScalarType(WordReader &line) {
-  const auto kind =
-      static_cast<Kind>(std::ranges::find(kTypeKindKeys, line.peek()) - kTypeKindKeys.begin());
+  const auto kind = static_cast<Kind>(std::ranges::find(plan::kTypeKindKeys, line.peek()) -
+                                      plan::kTypeKindKeys.begin());
   if (kind >= Kind::Array)
     line.refuseWord("the kind of a scalar");
   line.accept(line.peek());

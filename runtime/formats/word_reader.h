@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/formats/netlist.h"
-#include "runtime/formats/notation.h"
+#include "runtime/plan/notation.h"
 #include "runtime/support/error.h"
 #include "runtime/values/lines.h"
 
@@ -55,7 +55,7 @@ public:
 
   void expect(std::string_view word) {
     if (!accept(word))
-      refuseWord(quote(word));
+      refuseWord(plan::quote(word));
   }
 
   void expectLineEnd() const {
@@ -68,7 +68,7 @@ public:
     uint32_t value = 0;
     const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
     if (error == std::errc::result_out_of_range)
-      refuse(fmt::format("{} is too large for {}", quote(word), meaning));
+      refuse(fmt::format("{} is too large for {}", plan::quote(word), meaning));
     if (error != std::errc() || end != word.data() + word.size())
       refuseWord(meaning);
     skip(word.size());
@@ -90,7 +90,7 @@ public:
   }
   [[noreturn]] void refuseWord(std::string_view expected) const {
     refuse(fmt::format("expected {}, but found {}", expected,
-                       atLineEnd() ? "the end of the line" : quote(peek())));
+                       atLineEnd() ? "the end of the line" : plan::quote(peek())));
   }
 
 private:

@@ -1,2 +1,6 @@
-wavegate_library(plan SOURCES affine.cpp circuit.cpp formula.cpp plan.cpp type.cpp verify.cpp
+wavegate_library(plan
+  SOURCES affine.cpp circuit.cpp cost.cpp formula.cpp knowledge.cpp notation.cpp plan.cpp type.cpp
+    verify.cpp
   PUBLIC wavegate_support)
+
+add_subdirectory(files)

@@ -38,7 +38,6 @@ struct Gate {
 };
 
 constexpr uint32_t kMaxCircuitNodes = 1 << 27;
-constexpr int64_t kTableRowBytes = 16;
 
 /// An XOR-AND graph. Its nodes are the constant, then the inputs, then the gates.
 struct Circuit {

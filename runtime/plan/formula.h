@@ -33,7 +33,7 @@ struct Formula {
     ShiftLeft,  ///< An amount below 0 counts as 0.
     ShiftRight, ///< Rounds down.
     Equal,      ///< -1 if true, else 0.
-    Less,       ///< Likewise.
+    Less,       ///< -1 if true, else 0.
     Select,     ///< b if a is not 0, else c.
   };
 

@@ -148,7 +148,7 @@ struct Plan {
 
 [[nodiscard]] std::set<size_t> storesWrittenBy(std::span<const Stage> stages);
 
-/// The stores that a party computes alone and that the garbled stages read, in rising order.
+/// The stores that a party computes alone and that the joint stages read, in rising order.
 [[nodiscard]] std::vector<size_t> derivedStores(const Plan &plan, Party party);
 
 /// The position that a stage's slot has itself.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/plan/affine.h"
+#include "runtime/plan/party.h"
 
 #include <cstdint>
 #include <map>
@@ -9,21 +10,6 @@
 #include <vector>
 
 namespace wavegate::plan {
-
-/// Alice garbles and Bob evaluates.
-enum class Party { Alice, Bob };
-
-[[nodiscard]] inline Party otherParty(Party party) {
-  return party == Party::Alice ? Party::Bob : Party::Alice;
-}
-/// "alice" or "bob", as in flags and files.
-[[nodiscard]] inline const char *keyOf(Party party) {
-  return party == Party::Alice ? "alice" : "bob";
-}
-/// "Alice" or "Bob", as in messages.
-[[nodiscard]] inline const char *nameOf(Party party) {
-  return party == Party::Alice ? "Alice" : "Bob";
-}
 
 /// The widest scalar, in bits.
 constexpr uint32_t kMaxScalarBits = 1 << 16;

@@ -1,6 +1,6 @@
 #include "runtime/prepared/draft.h"
 
-#include "runtime/formats/plan_files.h"
+#include "runtime/plan/files/plan_files.h"
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
 
@@ -58,7 +58,7 @@ bool isOwnEntry(const Folder &folder, const fs::path &entry) {
   if (name == kRecordFile || name == kUnfinishedFile)
     return is_regular_file(symlink_status(entry));
   if (name == kPlanFolder)
-    return is_directory(symlink_status(entry)) && formats::holdsOnlyAPlan(entry);
+    return is_directory(symlink_status(entry)) && plan::holdsOnlyAPlan(entry);
   return isUnfinishedPlan(entry);
 }
 
@@ -127,7 +127,7 @@ void Draft::clear() const {
 void Draft::describe(Record record, const plan::Plan &plan, std::string_view version) {
   record_ = std::move(record);
   write(kRecordFile, {as_bytes(std::span<const char>(formatRecord(record_)))});
-  formats::savePlan(plan, folder_.path() / kPlanFolder, version);
+  plan::savePlan(plan, folder_.path() / kPlanFolder, version);
 }
 
 void Draft::reserve(uint64_t secretBlocks) {

@@ -1,6 +1,6 @@
 #include "runtime/prepared/preparation.h"
 
-#include "runtime/formats/plan_files.h"
+#include "runtime/plan/files/plan_files.h"
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
 
@@ -50,8 +50,8 @@ void Preparation::readSecrets(std::string_view record) {
 }
 
 plan::Plan Preparation::loadPlan() const {
-  plan::Plan plan = formats::loadPlan(path() / kPlanFolder);
-  if (formats::digest(plan) != record_.planDigest)
+  plan::Plan plan = plan::loadPlan(path() / kPlanFolder);
+  if (plan::digest(plan) != record_.planDigest)
     refuse(kPlanFolder, "it is not the plan that was prepared");
   return plan;
 }

@@ -1,6 +1,6 @@
 #include "runtime/prepared/record.h"
 
-#include "runtime/formats/json_node.h"
+#include "runtime/plan/files/json_node.h"
 
 namespace wavegate::prepared {
 namespace {
@@ -27,7 +27,7 @@ std::string formatRecord(const Record &record) {
 Record parseRecord(const std::string &text, const std::filesystem::path &file) {
   const std::string name = file.string();
   const auto json = nlohmann::json::parse(text, nullptr, false);
-  const formats::JsonNode root(json, name);
+  const plan::JsonNode root(json, name);
   if (json.is_discarded())
     root.refuse("it is damaged: it is not JSON");
   if (root["format"].text() != kFormatName)

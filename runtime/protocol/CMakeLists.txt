@@ -1,5 +1,5 @@
 wavegate_library(protocol
-  SOURCES conduit.cpp exchange.cpp handshake.cpp messages.cpp pipeline.cpp prepared_run.cpp
+  SOURCES conduit.cpp exchange.cpp handshake.cpp messages.cpp prepared_run.cpp
     roster.cpp run.cpp series.cpp side.cpp stats.cpp
-  PUBLIC wavegate_prepared wavegate_schedule wavegate_transport
-  PRIVATE wavegate_clear wavegate_crypto)
+  PUBLIC wavegate_garble wavegate_ot wavegate_prepared
+  PRIVATE wavegate_clear)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/crypto/prg.h"
+#include "runtime/garble/pipeline.h"
 #include "runtime/transport/stream.h"
 
 #include <deque>
@@ -17,17 +18,8 @@ namespace wavegate::protocol {
 /// is XORed with AES(mask key, n), for a big-endian n: the key's CTR stream.
 using TableMask = crypto::Prg;
 
-/// Where tables go to or come from. The members are those of transport::Stream.
-class Conduit {
-public:
-  virtual ~Conduit() = default;
-  virtual uint64_t post(std::span<Block> rows) = 0;
-  virtual void wait(uint64_t offset) = 0;
-  [[nodiscard]] virtual uint64_t completed() const = 0;
-};
-
 /// To or from the peer.
-class LinkConduit final : public Conduit {
+class LinkConduit final : public garble::TableChannel {
 public:
   /// With a key, what is posted is masked before it is sent.
   explicit LinkConduit(transport::Stream &stream, const Block *maskKey = nullptr);
@@ -44,7 +36,7 @@ private:
 };
 
 /// From Bob's disk. Other threads read the rows and take off their mask, until its destruction.
-class DiskConduit final : public Conduit {
+class DiskConduit final : public garble::TableChannel {
 public:
   DiskConduit(prepared::Preparation &preparation, const Block &maskKey)
       : preparation_(preparation), mask_(maskKey) {}

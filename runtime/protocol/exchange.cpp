@@ -2,32 +2,32 @@
 
 namespace wavegate::protocol {
 
-Exchange::Exchange(transport::Link &link, const Session &session,
-                   const schedule::Schedule &schedule, const RunOptions &options)
-    : Side(link, session, options), schedule_(schedule),
-      inputs_{schedule.entryAddresses(plan::Party::Alice),
-              schedule.entryAddresses(plan::Party::Bob)},
-      outputs_{schedule.outputAddresses(plan::Party::Alice),
-               schedule.outputAddresses(plan::Party::Bob)} {}
+Exchange::Exchange(transport::Link &link, const Session &session, const garble::GarbledJob &job,
+                   const RunOptions &options)
+    : Side(link, session, options), job_(job),
+      inputs_{job.schedule().entryAddresses(plan::Party::Alice),
+              job.schedule().entryAddresses(plan::Party::Bob)},
+      outputs_{job.schedule().outputAddresses(plan::Party::Alice),
+               job.schedule().outputAddresses(plan::Party::Bob)} {}
 
 void Exchange::checkInput(const SecretBits &input) const {
-  const size_t expected = schedule_.inputAddresses(session_.party).size();
+  const size_t expected = job_.schedule().inputAddresses(session_.party).size();
   if (input.size() != expected)
     fail(Fault::Input, "the input has {} bits, but the program takes {}", input.size(), expected);
 }
 
 void Exchange::exchangeStarts(RunKind kind, const SessionId &preparation) {
   Side::exchangeStarts({.kind = kind,
-                        .tableBytes = schedule_.totals().tableBytes,
-                        .tileSlices = schedule_.tiling().slices,
+                        .tableBytes = job_.tableBytes(),
+                        .tileSlices = job_.scheme().tiling.slices,
                         .inputBits = {inputs_.alice.size(), inputs_.bob.size()},
                         .outputBits = {outputs_.alice.size(), outputs_.bob.size()},
                         .preparation = preparation});
 }
 
-void Exchange::runPipeline(Conduit &conduit) {
-  runBatches(*schedule_.batches(engine_->buffer(0).size(), session_.party),
-             schedule_.totals().tableBytes, conduit, options_.progress);
+void Exchange::runPipeline(garble::TableChannel &conduit) {
+  runBatches(*job_.chunks(engine_->buffer(0).size(), job_.scheme().roleOf(session_.party)),
+             job_.tableBytes(), conduit, options_.progress);
 }
 
 } // namespace wavegate::protocol

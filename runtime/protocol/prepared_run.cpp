@@ -35,10 +35,10 @@ enum BobsSection : uint8_t { kSalt, kChoices, kChosenRows };
 
 class TwoPartRun : protected Exchange {
 public:
-  TwoPartRun(transport::Link &link, const Session &session, const schedule::Schedule &schedule,
+  TwoPartRun(transport::Link &link, const Session &session, const garble::GarbledJob &job,
              const RunOptions &options)
-      : Exchange(link, session, schedule, options) {
-    if (schedule.garbling() != schedule::Garbling::BeforeInputs)
+      : Exchange(link, session, job, options) {
+    if (job.scheme().garbling != garble::Garbling::BeforeInputs)
       throw std::logic_error("a prepared run cannot garble with Alice's input");
     const size_t bobs = inputs_.bob.size();
     if (isAlice_)
@@ -56,10 +56,10 @@ protected:
   [[nodiscard]] std::span<T> section(std::span<T> secrets, size_t number) const {
     return secrets.subspan(blocksBefore(number), sections_[number]);
   }
-  [[nodiscard]] uint64_t tableRows() const { return schedule_.totals().tableBytes / sizeof(Block); }
+  [[nodiscard]] uint64_t tableRows() const { return job_.tableBytes() / sizeof(Block); }
   void report(uint64_t rows) const {
     if (options_.progress)
-      options_.progress(rows * sizeof(Block), schedule_.totals().tableBytes);
+      options_.progress(rows * sizeof(Block), job_.tableBytes());
   }
 
 private:
@@ -96,9 +96,9 @@ private:
     std::ranges::copy(blocks, own(number).begin());
   }
 
-  ByParty<Labels> drawLabels() {
-    ByParty<Labels> zero{crypto::randomLabels(inputs_.alice.size()),
-                         crypto::randomLabels(inputs_.bob.size())};
+  plan::ByParty<Labels> drawLabels() {
+    plan::ByParty<Labels> zero{crypto::randomLabels(inputs_.alice.size()),
+                               crypto::randomLabels(inputs_.bob.size())};
     clearColours(zero.bob);
     keep(kOffset, {&delta_->exposeToGarble(), 1});
     crypto::fillRandom(as_writable_bytes(own(kMaskKey)));
@@ -108,7 +108,7 @@ private:
   }
 
   void chooseAtRandom() {
-    const Stopwatch watch(stats_.parts.inputs);
+    const ScopedTimer watch(stats_.parts.inputs);
     keep(kSalt, {&keys_.salt, 1});
     const std::span<Block> packed = own(kChoices);
     crypto::fillRandom(as_writable_bytes(packed));
@@ -136,7 +136,7 @@ private:
       const std::span<const Block> rows = bufferAt(stored);
       stored += rows.size();
       {
-        const Stopwatch watch(stats_.parts.waitingForLink);
+        const ScopedTimer watch(stats_.parts.waitingForLink);
         stream_->wait(stored * sizeof(Block));
       }
       draft.appendTables(rows);
@@ -146,7 +146,7 @@ private:
 
   // Alice's side becomes usable only once Bob's is, and he drops his if she then fails.
   void storeAsAlice(prepared::Draft &draft) {
-    const ByParty<Labels> zero = readOutputs();
+    const plan::ByParty<Labels> zero = readOutputs();
     keep(kOwnOutputZeros, zero.alice);
     keep(kBobsOutputZeros, zero.bob);
     sendSheet();
@@ -168,11 +168,11 @@ private:
 
 class OnlineRun : TwoPartRun {
 public:
-  OnlineRun(transport::Link &link, const Session &session, const schedule::Schedule &schedule,
+  OnlineRun(transport::Link &link, const Session &session, const garble::GarbledJob &job,
             const RunOptions &options, prepared::Preparation &preparation)
-      : TwoPartRun(link, session, schedule, options), preparation_(preparation),
+      : TwoPartRun(link, session, job, options), preparation_(preparation),
         secrets_(preparation.secrets(secretBlocks())) {
-    if (preparation.record().tableBytes != schedule.totals().tableBytes)
+    if (preparation.record().tableBytes != job.tableBytes())
       fail(Fault::Input, "the tables of the preparation {} do not suit its plan",
            preparation.path().string());
   }
@@ -188,8 +188,8 @@ public:
       link_.send(kLoaded, {});
     });
     during(stats_.setup, [&] {
-      const Stopwatch watch(stats_.parts.inputs);
-      const SecretBits bits = clear::entryBits(schedule_, session_.party, input);
+      const ScopedTimer watch(stats_.parts.inputs);
+      const SecretBits bits = clear::entryBits(job_.schedule(), session_.party, input);
       isAlice_ ? sendInputs(bits) : receiveInputs(bits);
     });
     if (!isAlice_)
@@ -230,7 +230,7 @@ private:
     preparation_.claim();
     link_.receiveExactly(kFlips, as_writable_bytes(std::span(flips)));
     delta_.emplace(crypto::Delta::Stored{own(kOffset)[0]});
-    ByParty<Labels> labels{copyOf(kOwnZeros), copyOf(kPads)};
+    plan::ByParty<Labels> labels{copyOf(kOwnZeros), copyOf(kPads)};
     for (size_t i = 0; i < bits.size(); ++i)
       labels.alice[i] = delta_->encode(labels.alice[i], bits[i]);
     for (size_t i = 0; i < labels.bob.size(); ++i)
@@ -252,7 +252,7 @@ private:
     link_.receiveExactly(kTableKey, as_writable_bytes(std::span(maskKey_)));
     if (held_)
       held_->removeMask(maskKey_[0]);
-    ByParty<Labels> active{Labels(inputs_.alice.size()), Labels(bits.size())};
+    plan::ByParty<Labels> active{Labels(inputs_.alice.size()), Labels(bits.size())};
     link_.receiveExactly(kInputLabels, as_writable_bytes(std::span(active.alice)));
     link_.receiveExactly(kTransfer, as_writable_bytes(std::span(active.bob)));
     std::ranges::transform(active.bob, own(kChosenRows), active.bob.begin(), std::bit_xor());
@@ -264,32 +264,32 @@ private:
       DiskConduit conduit(preparation_, maskKey_[0]);
       return runPipeline(conduit);
     }
-    const auto batches = schedule_.batches(std::max(tableRows(), schedule::kMaxBundleRows));
-    Pipeline{link_, *engine_, *batches, schedule_.totals().tableBytes, options_.progress, stats_}
-        .evaluate(*held_);
+    const auto batches =
+        job_.chunks(std::max(tableRows(), garble::kMaxBundleRows), garble::Role::Evaluator);
+    withPipeline(*batches, job_.tableBytes(), options_.progress,
+                 [&](const garble::Pipeline &pipeline) { pipeline.evaluate(*held_); });
   }
 
   prepared::Preparation &preparation_;
   std::span<const Block> secrets_;
   Labels maskKey_ = Labels(1);
-  engine::HeldTables *held_ = nullptr;
+  garble::HeldTables *held_ = nullptr;
 };
 
 } // namespace
 
-RunStats prepareParty(transport::Link &link, const Session &session,
-                      const schedule::Schedule &schedule, prepared::Draft &draft,
-                      const EngineFactory &makeEngine, const RunOptions &options) {
+RunStats prepareParty(transport::Link &link, const Session &session, const garble::GarbledJob &job,
+                      prepared::Draft &draft, const EngineFactory &makeEngine,
+                      const RunOptions &options) {
   return givingUpOnFailure(
-      link, [&] { return Preparing(link, session, schedule, options).perform(draft, makeEngine); });
+      link, [&] { return Preparing(link, session, job, options).perform(draft, makeEngine); });
 }
 
-RunResult runPrepared(transport::Link &link, const Session &session,
-                      const schedule::Schedule &schedule, prepared::Preparation &preparation,
-                      const SecretBits &input, const EngineFactory &makeEngine,
-                      const RunOptions &options) {
+RunResult runPrepared(transport::Link &link, const Session &session, const garble::GarbledJob &job,
+                      prepared::Preparation &preparation, const SecretBits &input,
+                      const EngineFactory &makeEngine, const RunOptions &options) {
   return givingUpOnFailure(link, [&] {
-    return OnlineRun(link, session, schedule, options, preparation).perform(input, makeEngine);
+    return OnlineRun(link, session, job, options, preparation).perform(input, makeEngine);
   });
 }
 

@@ -15,7 +15,7 @@ public:
       checkInput(input);
       exchangeStarts(RunKind::Whole);
       loadInputs(makeEngine, [&] {
-        return exchangeInputs(clear::entryBits(schedule_, session_.party, input), inputs_);
+        return exchangeInputs(clear::entryBits(job_.schedule(), session_.party, input), inputs_);
       });
     });
     during(stats_.tables, [&] {
@@ -31,11 +31,11 @@ public:
 
 } // namespace
 
-RunResult runParty(transport::Link &link, const Session &session,
-                   const schedule::Schedule &schedule, const SecretBits &input,
-                   const EngineFactory &makeEngine, const RunOptions &options) {
+RunResult runParty(transport::Link &link, const Session &session, const garble::GarbledJob &job,
+                   const SecretBits &input, const EngineFactory &makeEngine,
+                   const RunOptions &options) {
   return givingUpOnFailure(
-      link, [&] { return WholeRun(link, session, schedule, options).perform(input, makeEngine); });
+      link, [&] { return WholeRun(link, session, job, options).perform(input, makeEngine); });
 }
 
 } // namespace wavegate::protocol

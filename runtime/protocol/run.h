@@ -1,16 +1,16 @@
 #pragma once
 
-#include "runtime/engine/engine.h"
+#include "runtime/garble/engine.h"
+#include "runtime/garble/garbled_job.h"
 #include "runtime/protocol/handshake.h"
 #include "runtime/protocol/stats.h"
-#include "runtime/schedule/schedule.h"
 #include "runtime/support/secret.h"
 
 #include <functional>
 
 namespace wavegate::protocol {
 
-using EngineFactory = std::function<std::unique_ptr<engine::Engine>(const engine::Keys &)>;
+using EngineFactory = std::function<std::unique_ptr<garble::Engine>(const garble::Keys &)>;
 /// Gets the table bytes done and their total, which may be zero.
 using Progress = std::function<void(uint64_t done, uint64_t total)>;
 
@@ -28,14 +28,14 @@ struct RunResult {
   RunStats stats;
 };
 
-/// Garbles as Alice or evaluates as Bob, whichever `session.party` is, with fresh keys. `schedule`
+/// Garbles as Alice or evaluates as Bob, whichever `session.party` is, with fresh keys. `job`
 /// is that of the agreed plan and sizes, and `input` has one element for each of the party's input
 /// addresses. The engine is made, driven and destroyed by the calling thread.
 ///
 /// On any failure the peer is told that this side gave up, and no thread is left running. After
 /// success the link and the session can serve another run.
 [[nodiscard]] RunResult runParty(transport::Link &link, const Session &session,
-                                 const schedule::Schedule &schedule, const SecretBits &input,
+                                 const garble::GarbledJob &job, const SecretBits &input,
                                  const EngineFactory &makeEngine, const RunOptions &options = {});
 
 } // namespace wavegate::protocol

@@ -1,8 +1,8 @@
 #include "runtime/protocol/series.h"
 
 #include "runtime/clear/simulate.h"
+#include "runtime/garble/job_group.h"
 #include "runtime/protocol/side.h"
-#include "runtime/schedule/round.h"
 
 #include <future>
 #include <mutex>
@@ -12,8 +12,6 @@ namespace {
 
 using plan::Party;
 
-/// 512 MiB, unless one job needs more.
-constexpr uint64_t kRoundLabels = 1 << 25;
 /// Long enough to hide the round trips for the next round's inputs. More jobs at once would push
 /// each other out of a CPU's caches.
 constexpr double kRoundSeconds = 0.5;
@@ -26,9 +24,9 @@ constexpr uint64_t kWideSliceBytes = 1 << 20;
 /// A round, and this side's labels of its inputs or, once it has run, of its outputs.
 struct Turn {
   size_t firstJob;
-  schedule::Round round;
+  garble::JobGroup round;
   Addresses inputs;
-  ByParty<Labels> labels;
+  plan::ByParty<Labels> labels;
 };
 
 class SeriesRun : Side {
@@ -41,7 +39,7 @@ public:
     std::optional<Turn> turn;
     during(stats_.setup, [&] {
       exchangeStarts({.kind = RunKind::Series, .tableBytes = work_.totals.tableBytes});
-      ByParty<Labels> labels = startEngineBeside(
+      plan::ByParty<Labels> labels = startEngineBeside(
           makeEngine, [&] { return std::move(turn.emplace(open(kFirstRoundBytes)).labels); });
       turn->labels = std::move(labels);
     });
@@ -95,13 +93,14 @@ private:
     const uint64_t before = stats_.work.tableBytes;
     double seconds = 0;
     {
-      const Stopwatch watch(seconds);
+      const ScopedTimer watch(seconds);
       if (turn.firstJob != 0)
         engine_->clearLabels(turn.round.memoryLabels());
       writeLabels(turn.inputs, turn.labels);
       LinkConduit conduit(*stream_);
-      runBatches(*turn.round.batches(engine_->buffer(0).size()), bytes, conduit,
-                 [&](uint64_t done, uint64_t /*total*/) {
+      runBatches(*turn.round.chunks(engine_->buffer(0).size(),
+                                    isAlice_ ? garble::Role::Garbler : garble::Role::Evaluator),
+                 bytes, conduit, [&](uint64_t done, uint64_t /*total*/) {
                    if (options_.progress)
                      options_.progress(before + done, work_.totals.tableBytes);
                  });
@@ -119,9 +118,9 @@ private:
   /// wide enough.
   uint32_t countJobs(uint64_t bytes) {
     uint32_t count = 0;
-    schedule::Family::Cost sum{};
+    garble::JobCache::Need sum{};
     for (; count < series_.maxRoundJobs && nextJob_ + count < series_.jobs; ++count) {
-      const schedule::Family::Cost &cost = series_.family.costAt(series_.sizesOf(nextJob_ + count));
+      const garble::JobCache::Need &cost = series_.family.needAt(series_.sizesOf(nextJob_ + count));
       if (sum.tableBytes > std::max(bytes, sum.slices * kWideSliceBytes) ||
           sum.memoryLabels + cost.memoryLabels > work_.memoryLabels)
         break;
@@ -145,14 +144,14 @@ private:
   }
 
   Turn open(uint64_t bytes) {
-    Turn turn{nextJob_, schedule::Round(nextGate_)};
+    Turn turn{nextJob_, garble::JobGroup(nextGate_, garble::Order::SideBySide)};
     SecretBits bits;
     for (const size_t end = nextJob_ + agreeOnJobs(bytes); nextJob_ < end; ++nextJob_) {
       link_.check();
       const auto schedule = series_.family.at(series_.sizesOf(nextJob_));
       turn.round.add(schedule);
       const SecretBits entry =
-          clear::entryBits(*schedule, session_.party, series_.inputOf(nextJob_));
+          clear::entryBits(schedule->schedule(), session_.party, series_.inputOf(nextJob_));
       bits.insert(bits.end(), entry.begin(), entry.end());
     }
     nextGate_ = turn.round.endGate();
@@ -173,7 +172,7 @@ private:
     std::vector<SecretBits> outputs;
     auto rest = bits.begin();
     for (size_t i = 0; i < turn.round.size(); ++i) {
-      const size_t count = turn.round[i].outputAddresses(session_.party).size();
+      const size_t count = turn.round[i].schedule().outputBitCount(session_.party);
       outputs.emplace_back(rest, rest + count);
       rest += count;
     }
@@ -181,7 +180,7 @@ private:
   }
 
   const Series &series_;
-  const schedule::Workload work_;
+  const garble::Workload work_;
   size_t nextJob_ = 0; // These two are for the thread that opens rounds.
   uint64_t nextGate_ = 0;
   uint64_t wantedBytes_ = kFirstRoundBytes;
@@ -191,24 +190,8 @@ private:
 
 } // namespace
 
-schedule::Workload workloadOf(const Series &series) {
-  const auto first = series.family.at(series.sizesOf(0));
-  // The family keeps the code.
-  schedule::Workload work{first->code(), first->capacity()};
-  uint64_t largest = 0;
-  for (size_t job = 0; job < series.jobs; ++job) {
-    const schedule::Family::Cost &cost = series.family.costAt(series.sizesOf(job));
-    work.totals.slots += cost.slots;
-    work.totals.andGates += cost.andGates;
-    if (cost.tableBytes > INT64_MAX - work.totals.tableBytes)
-      fail(Fault::Input,
-           "the records are too many: the bytes of their tables do not fit in 64 bits");
-    work.totals.tableBytes += cost.tableBytes;
-    work.memoryLabels += cost.memoryLabels;
-    largest = std::max(largest, cost.memoryLabels);
-  }
-  work.memoryLabels = std::max(largest, std::min(work.memoryLabels, kRoundLabels));
-  return work;
+garble::Workload workloadOf(const Series &series) {
+  return garble::workloadOf(series.family, series.jobs, series.sizesOf);
 }
 
 RunStats runSeries(transport::Link &link, const Session &session, const Series &series,

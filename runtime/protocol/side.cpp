@@ -39,7 +39,7 @@ Side::Side(transport::Link &link, const Session &session, const RunOptions &opti
       channel_(link) {}
 
 void Side::during(Phase &phase, const std::function<void()> &action) {
-  const Stopwatch watch(phase.seconds);
+  const ScopedTimer watch(phase.seconds);
   const transport::Traffic before = link_.traffic();
   givingUpOnFailure(link_, action);
   phase.bytes = phase.bytes + (link_.traffic() - before);
@@ -99,16 +99,17 @@ void Side::exchangeStarts(Start own) {
 }
 
 void Side::startEngine(const EngineFactory &makeEngine) {
-  const Stopwatch watch(stats_.parts.engineStart);
+  const ScopedTimer watch(stats_.parts.engineStart);
   engine_ = makeEngine(keys_);
   stats_.device = engine_->device();
   stats_.labelBytes = engine_->labelBytes();
 }
 
-ByParty<Labels> Side::startEngineBeside(const EngineFactory &makeEngine,
-                                        const std::function<ByParty<Labels>()> &getLabels) {
-  std::future<ByParty<Labels>> pending = std::async(std::launch::async, [&] {
-    const Stopwatch watch(stats_.parts.inputs);
+plan::ByParty<Labels>
+Side::startEngineBeside(const EngineFactory &makeEngine,
+                        const std::function<plan::ByParty<Labels>()> &getLabels) {
+  std::future<plan::ByParty<Labels>> pending = std::async(std::launch::async, [&] {
+    const ScopedTimer watch(stats_.parts.inputs);
     return givingUpOnFailure(link_, getLabels);
   });
   // Giving up also ends the other thread's waits, before the future joins it.
@@ -119,15 +120,15 @@ ByParty<Labels> Side::startEngineBeside(const EngineFactory &makeEngine,
 Labels Side::offerLabels(size_t count) { return sender_->offer(count); }
 Labels Side::chooseLabels(const SecretBits &choices) { return receiver_->choose(choices); }
 
-ByParty<Labels> Side::exchangeInputs(const SecretBits &bits, const Addresses &inputs) {
+plan::ByParty<Labels> Side::exchangeInputs(const SecretBits &bits, const Addresses &inputs) {
   if (!isAlice_) {
-    ByParty<Labels> active{Labels(inputs.alice.size()), chooseLabels(bits)};
+    plan::ByParty<Labels> active{Labels(inputs.alice.size()), chooseLabels(bits)};
     for (size_t i = 0; i < bits.size(); ++i)
       active.bob[i] = active.bob[i].withColour(bits[i]);
     link_.receiveExactly(kInputLabels, as_writable_bytes(std::span(active.alice)));
     return active;
   }
-  ByParty<Labels> labels{crypto::randomLabels(bits.size()), offerLabels(inputs.bob.size())};
+  plan::ByParty<Labels> labels{crypto::randomLabels(bits.size()), offerLabels(inputs.bob.size())};
   clearColours(labels.alice);
   clearColours(labels.bob);
   link_.sendExactly(kInputLabels, as_bytes(std::span(labels.alice)));
@@ -137,35 +138,47 @@ ByParty<Labels> Side::exchangeInputs(const SecretBits &bits, const Addresses &in
   return labels;
 }
 
-void Side::writeLabels(const Addresses &addresses, const ByParty<Labels> &labels) {
+void Side::writeLabels(const Addresses &addresses, const plan::ByParty<Labels> &labels) {
   engine_->writeLabels(addresses.alice, labels.alice);
   engine_->writeLabels(addresses.bob, labels.bob);
 }
 
-ByParty<Labels> Side::readLabels(const Addresses &addresses) {
-  ByParty<Labels> labels{Labels(addresses.alice.size()), Labels(addresses.bob.size())};
+plan::ByParty<Labels> Side::readLabels(const Addresses &addresses) {
+  plan::ByParty<Labels> labels{Labels(addresses.alice.size()), Labels(addresses.bob.size())};
   engine_->readLabels(addresses.alice, labels.alice);
   engine_->readLabels(addresses.bob, labels.bob);
   return labels;
 }
 
-void Side::runBatches(schedule::BatchStream &batches, uint64_t tableBytes, Conduit &conduit,
-                      const Progress &progress) {
-  const Pipeline pipeline{link_, *engine_, batches, tableBytes, progress, stats_};
-  if (isAlice_)
-    pipeline.garble(conduit);
-  else
-    pipeline.evaluate(conduit);
+void Side::runBatches(garble::ChunkStream &batches, uint64_t tableBytes,
+                      garble::TableChannel &conduit, const Progress &progress) {
+  withPipeline(batches, tableBytes, progress, [&](const garble::Pipeline &pipeline) {
+    return isAlice_ ? pipeline.garble(conduit) : pipeline.evaluate(conduit);
+  });
 }
 
-void Side::sendDecoding(const ByParty<Labels> &zero) {
+void Side::withPipeline(garble::ChunkStream &chunks, uint64_t tableBytes, const Progress &progress,
+                        const std::function<void(const garble::Pipeline &)> &run) {
+  garble::PipelineStats own;
+  const auto report = [&](uint64_t done) {
+    if (progress)
+      progress(done, tableBytes);
+  };
+  run({link_, *engine_, chunks, tableBytes, report, own});
+  stats_ +=
+      {.device = stats_.device,
+       .work = {own.slots, own.slices, own.andGates, own.tableBytes},
+       .parts = {.waitingForLink = own.waitingForLink, .waitingForEngine = own.waitingForEngine}};
+}
+
+void Side::sendDecoding(const plan::ByParty<Labels> &zero) {
   SecretVector<uint8_t> decoding((zero.bob.size() + 7) / 8);
   for (size_t i = 0; i < zero.bob.size(); ++i)
     decoding[i / 8] |= zero.bob[i].colour() << i % 8;
   link_.sendExactly(kDecoding, as_bytes(std::span(decoding)));
 }
 
-SecretBits Side::receiveAlicesOutput(const ByParty<Labels> &zero) {
+SecretBits Side::receiveAlicesOutput(const plan::ByParty<Labels> &zero) {
   Labels returned(zero.alice.size());
   link_.receiveExactly(kOutputLabels, as_writable_bytes(std::span(returned)));
   SecretBits output(returned.size());
@@ -179,7 +192,7 @@ SecretBits Side::receiveAlicesOutput(const ByParty<Labels> &zero) {
   return output;
 }
 
-SecretBits Side::exchangeBobsOutput(const ByParty<Labels> &active) {
+SecretBits Side::exchangeBobsOutput(const plan::ByParty<Labels> &active) {
   SecretVector<uint8_t> decoding((active.bob.size() + 7) / 8);
   link_.receiveExactly(kDecoding, as_writable_bytes(std::span(decoding)));
   link_.sendExactly(kOutputLabels, as_bytes(std::span(active.alice)));
@@ -189,7 +202,7 @@ SecretBits Side::exchangeBobsOutput(const ByParty<Labels> &active) {
   return output;
 }
 
-SecretBits Side::finishAsAlice(const ByParty<Labels> &zero) {
+SecretBits Side::finishAsAlice(const plan::ByParty<Labels> &zero) {
   sendSheet();
   sendDecoding(zero);
   receiveSheet();
@@ -198,7 +211,7 @@ SecretBits Side::finishAsAlice(const ByParty<Labels> &zero) {
   return output;
 }
 
-SecretBits Side::finishAsBob(const ByParty<Labels> &active) {
+SecretBits Side::finishAsBob(const plan::ByParty<Labels> &active) {
   // It also tells Alice that all tables have arrived.
   sendSheet();
   receiveSheet();

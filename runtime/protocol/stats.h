@@ -1,26 +1,12 @@
 // What a party measures of a run.
 #pragma once
 
+#include "runtime/support/stopwatch.h"
 #include "runtime/transport/link.h"
 
-#include <chrono>
 #include <string>
 
 namespace wavegate::protocol {
-
-/// Adds the time until its destruction to a number of seconds.
-class Stopwatch {
-public:
-  explicit Stopwatch(double &seconds) : seconds_(seconds) {}
-  Stopwatch(const Stopwatch &) = delete;
-  Stopwatch &operator=(const Stopwatch &) = delete;
-  ~Stopwatch() { seconds_ += std::chrono::duration<double>(Clock::now() - start_).count(); }
-
-private:
-  using Clock = std::chrono::steady_clock;
-  double &seconds_;
-  Clock::time_point start_ = Clock::now();
-};
 
 struct Phase {
   double seconds = 0; ///< By the wall clock, as are all times here.
@@ -61,7 +47,7 @@ struct Work {
 struct RunStats {
   std::string device = "none"; ///< For a party that neither garbles nor evaluates.
   Work work;
-  uint64_t labelBytes = 0;     ///< See engine::Engine.
+  uint64_t labelBytes = 0;     ///< See garble::Engine.
   unsigned streams = 0;        ///< Zero if no tables travel.
   bool tablesWereHeld = false; ///< In GPU memory, before the online phase.
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "runtime/crypto/channel.h"
+#include "runtime/ot/channel.h"
 #include "runtime/protocol/messages.h"
 
 namespace wavegate::protocol {
 
 /// Carries oblivious transfer on the control connection.
-class TransferChannel final : public crypto::Channel {
+class TransferChannel final : public ot::Channel {
 public:
   explicit TransferChannel(transport::Link &link) : link_(link) {}
   void send(std::span<const std::byte> message) override { link_.sendExactly(kTransfer, message); }

@@ -11,8 +11,8 @@ using plan::Affine;
 
 struct Axis {
   Affine coordinate;  // Over the indices.
-  Affine direction;   // Its coefficients are the step of each index.
-  int64_t slices = 0; // How many slices one step along it crosses.
+  Affine direction;   // Its coefficients are the stride of each index.
+  int64_t slices = 0; // How many slices one move along it crosses.
   int64_t length = 1;
 };
 

@@ -10,7 +10,7 @@ namespace wavegate::schedule {
 constexpr size_t kMaxCoordinates = plan::kMaxStageDimensions + 1;
 
 /// Coordinates in which a stage's slices are flat. The first is the slice, the last runs along
-/// the lanes of a job, and any between them pick a row of the slice. There are at least two, and
+/// the lanes of a run, and any between them pick a row of the slice. There are at least two, and
 /// positions and coordinates correspond one to one.
 struct Frame {
   std::vector<plan::Affine> coordinates; ///< Each over the indices.
@@ -18,7 +18,7 @@ struct Frame {
   std::vector<plan::Interval> box;       ///< Of the coordinates, around the whole domain.
 
   /// How far an index moves from one lane to the next.
-  [[nodiscard]] int64_t laneStep(size_t index) const {
+  [[nodiscard]] int64_t laneStride(size_t index) const {
     return indices[index].coefficient(box.size() - 1);
   }
 };

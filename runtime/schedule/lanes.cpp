@@ -13,7 +13,7 @@ std::span<const int64_t> LaneEvaluator::indices(const Run &run, int64_t lane) {
   const std::span values =
       std::span(variables_).subspan(layout_.sizes.size(), frame.indices.size());
   for (size_t i = 0; i < values.size(); ++i)
-    values[i] = run.first[i] + frame.laneStep(i) * lane;
+    values[i] = run.first[i] + frame.laneStride(i) * lane;
   return values;
 }
 

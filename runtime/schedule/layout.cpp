@@ -12,8 +12,8 @@ using plan::checkedAdd;
 using plan::checkedMultiply;
 using plan::Interval;
 
-/// A task has about as many slots as fill a large GPU, but no more slices than fit in a batch.
-/// Both numbers set the order of tables, which stored preparations rely on.
+/// A task has about as many slots as fill a large GPU, but few enough slices for memory to keep.
+/// Both numbers set the order of slots, which stored preparations rely on.
 constexpr int64_t kTaskSlots = 1 << 17;
 constexpr int64_t kMaxTaskSlices = 1 << 8;
 
@@ -51,46 +51,43 @@ void narrowToBand(StageLayout &stage, const plan::Band &band, std::span<const in
   for (size_t i = 0; i < indices.size(); ++i)
     indices[i] = Affine::variable(i);
   const Affine form = restated(band.form, sizes, indices) - band.values.low;
-  const int64_t step = form.substitute(stage.frame.indices).coefficient(stage.frame.box.size() - 1);
-  const int64_t distance = std::max(step, checkedMultiply(step, -1));
+  const int64_t stride =
+      form.substitute(stage.frame.indices).coefficient(stage.frame.box.size() - 1);
+  const int64_t distance = std::max(stride, checkedMultiply(stride, -1));
   const int64_t width = band.values.count() - 1;
-  if (step == 0 || width < 0 || width / distance >= stage.rowLanes - 1)
+  if (stride == 0 || width < 0 || width / distance >= stage.rowLanes - 1)
     return;
   stage.band = {form, {0, width}};
-  stage.bandStep = distance;
+  stage.bandStride = distance;
   stage.rowLanes = width / distance + 1;
 }
 
-StageLayout layOutStage(size_t number, const Layout &layout, int64_t &nextGate) {
-  const plan::Stage &stage = layout.plan.stages[number];
+/// `mostGates` bounds the AND gates of the stages so far, so that no count of them overflows.
+StageLayout layOutStage(const plan::Stage &stage, const Layout &layout, double &mostGates) {
   const std::vector<Interval> domain = boxAt(stage.domain, layout.sizes);
   StageLayout result{.source = &stage,
+                     .domain = domain,
                      .frame = makeFrame(stage.schedule, domain, stage.pace == plan::Pace::Serial)};
   if (!layout.runs(stage))
     return result;
-  double numbers = 0;
+  double gates = 0;
   for (const plan::SlotClass &slots : stage.classes)
-    numbers += layout.plan.circuits[slots.circuit].andCount();
+    gates += layout.plan.circuits[slots.circuit].andCount();
   for (const Interval &values : domain)
-    numbers *= values.count();
-  if (numbers + nextGate >= 0x1p63)
+    gates *= values.count();
+  mostGates += gates;
+  if (mostGates >= 0x1p63)
     fail(Fault::Input, "{} is too large: the count of its gates does not fit in 64 bits",
          stage.name);
-  const int64_t positions = volume(domain);
-  if (positions == 0)
+  if (volume(domain) == 0)
     return result;
   result.rowLanes = result.frame.box.back().count();
   if (stage.band)
     narrowToBand(result, *stage.band, layout.sizes);
 
   for (const plan::SlotClass &slots : stage.classes) {
-    const Program &program = layout.assembly->programs[number][result.classes.size()];
-    // A slot with no gates still needs a number of its own, for the labels that it is assigned.
-    const int64_t gates = std::max(program.andCount, 1U);
-    result.classes.push_back({&slots, program, outlinesOf(slots, result, domain, layout.sizes),
-                              rowMajor(domain) * gates + nextGate});
-    // Gate numbers stay below 2^63, so that their two tweaks fit in 64 bits.
-    nextGate = checkedAdd(nextGate, checkedMultiply(positions, gates));
+    result.classes.push_back({&slots, layout.plan.circuits[slots.circuit].andCount(),
+                              outlinesOf(slots, result, domain, layout.sizes)});
     for (const Outline &piece : result.classes.back().pieces)
       result.slices = result.slices.hull(
           {checkedAdd(piece.slices().low, slots.lag), checkedAdd(piece.slices().high, slots.lag)});
@@ -101,19 +98,15 @@ StageLayout layOutStage(size_t number, const Layout &layout, int64_t &nextGate) 
 WavefrontLayout layOutWavefront(std::span<StageLayout> stages, Tiling tiling) {
   WavefrontLayout result{stages};
   int64_t slots = 0;
-  bool sharesRegisters = false;
   for (const StageLayout &stage : stages) {
     result.slices = result.slices.hull(stage.slices);
     slots = std::max(slots, stage.sliceVolume());
-    for (const ClassLayout &each : stage.classes)
-      sharesRegisters |= each.program.isLarge;
   }
   if (result.slices.count() > kMaxStageRows / std::ssize(stages) ||
       result.slices.high > INT64_MAX / 2)
     refuseRows(*stages.front().source);
   result.taskSlices = std::clamp<int64_t>(kTaskSlots / (slots + 1), 1, kMaxTaskSlices);
-  // Large circuits run one slot at a time, so tiles would gain nothing.
-  if (tiling.slices != 0 && result.slices.count() > tiling.slices && !sharesRegisters) {
+  if (tiling.slices != 0 && result.slices.count() > tiling.slices) {
     result.tileSlices = tiling.slices;
     result.taskSlices = std::max<int64_t>(result.taskSlices / tiling.slices, 2) * tiling.slices;
   }
@@ -154,15 +147,21 @@ int64_t StageLayout::sliceVolume() const {
   return checkedMultiply(volume(std::span(frame.box).subspan(1, frame.box.size() - 2)), rowLanes);
 }
 
-Schedule::Layout::Layout(std::shared_ptr<const Assembly> code, std::vector<int64_t> values)
-    : assembly(std::move(code)), plan(assembly->plan), sizes(std::move(values)) {
-  for (size_t number = 0; number < plan.stages.size(); ++number)
-    stages.push_back(layOutStage(number, *this, gateNumbers));
+Layout::Layout(const plan::Plan &source, std::vector<int64_t> values,
+               std::optional<plan::Party> party, Tiling tiling,
+               const std::set<size_t> &untiledStages)
+    : plan(source), sizes(std::move(values)), computedBy(party) {
+  double mostGates = 0;
+  for (const plan::Stage &stage : plan.stages)
+    stages.push_back(layOutStage(stage, *this, mostGates));
   for (size_t first = 0; first < stages.size(); first += wavefronts.back().stages.size()) {
     const std::span own = std::span(stages).subspan(first, plan::wavefrontOf(plan, first).size());
-    for (StageLayout &stage : own)
-      stage.wavefront = wavefronts.size();
-    wavefronts.push_back(layOutWavefront(own, assembly->tiling));
+    bool isTiled = true;
+    for (size_t i = 0; i < own.size(); ++i) {
+      own[i].wavefront = wavefronts.size();
+      isTiled &= own[i].classes.empty() || !untiledStages.contains(first + i);
+    }
+    wavefronts.push_back(layOutWavefront(own, isTiled ? tiling : Tiling()));
   }
   layOutStores(*this);
 }

@@ -1,18 +1,15 @@
-// A plan with its sizes filled in: where each label lives and which number each gate has.
+// A plan with its sizes filled in: which slots each slice has, and where each label lives.
 #pragma once
 
-#include "runtime/schedule/assembly.h"
 #include "runtime/schedule/outline.h"
+#include "runtime/schedule/schedule.h"
 
 namespace wavegate::schedule {
 
 struct ClassLayout {
   const plan::SlotClass *source = nullptr;
-  Program program;
+  uint32_t andGates = 0;       ///< Of one slot.
   std::vector<Outline> pieces; ///< Cut to the domain and the band.
-  /// Over the indices: the number of a slot's first AND gate. Each position of the domain has a
-  /// range of its own in each class, whether or not it belongs to the class.
-  plan::Affine firstGate;
   /// How many later slices of the wavefront may read what it writes.
   int64_t reach = 0;
 };
@@ -20,13 +17,14 @@ struct ClassLayout {
 struct StageLayout {
   const plan::Stage *source = nullptr;
   size_t wavefront = 0;
+  std::vector<plan::Interval> domain;
   Frame frame;
   plan::Interval slices;
   std::vector<ClassLayout> classes;
   /// Over the indices alone, from 0. Set only if it leaves fewer lanes than the frame's box.
   std::optional<plan::Band> band;
-  int64_t bandStep = 1; ///< How far the band's form moves from one lane to the next.
-  int64_t rowLanes = 0; ///< The most slots in a row.
+  int64_t bandStride = 1; ///< How far the band's form moves from one lane to the next.
+  int64_t rowLanes = 0;   ///< The most slots in a row.
 
   /// The most slots in a slice.
   [[nodiscard]] int64_t sliceVolume() const;
@@ -36,10 +34,10 @@ struct StageLayout {
 struct WavefrontLayout {
   std::span<StageLayout> stages;
   plan::Interval slices;
-  /// The slices are cut into tasks of this many. Stages that run ahead do a task at once, and so
-  /// does Alice with the tiles of a task.
+  /// The slices are cut into tasks of this many. Stages that run ahead do a task at once, and the
+  /// tiles of a task may run at once too.
   int64_t taskSlices = 1;
-  int64_t tileSlices = 0; ///< Divides taskSlices; 0 if Alice follows the wavefront.
+  int64_t tileSlices = 0; ///< Divides taskSlices; 0 for no tiles.
 
   /// Whether a later tile may read what a class writes in this slice.
   [[nodiscard]] bool isOnBorder(const ClassLayout &slots, int64_t slice) const {
@@ -61,29 +59,28 @@ struct StoreLayout {
   const plan::Band *band = nullptr;
 
   [[nodiscard]] bool contains(std::span<const int64_t> position) const;
-  /// That of bit 0, or kNoAddress outside the shape.
+  /// The address of bit 0, or kNoAddress outside the shape.
   [[nodiscard]] int64_t address(std::span<const int64_t> position) const;
 };
 
-struct Schedule::Layout {
-  Layout(std::shared_ptr<const Assembly> code, std::vector<int64_t> values);
+/// Of the stages that `party` computes alone, or with no party of the joint ones.
+struct Layout {
+  Layout(const plan::Plan &source, std::vector<int64_t> values, std::optional<plan::Party> party,
+         Tiling tiling = {}, const std::set<size_t> &untiledStages = {});
 
   /// Other stages have no slots in this layout.
-  [[nodiscard]] bool runs(const plan::Stage &stage) const { return assembly->runs(stage); }
+  [[nodiscard]] bool runs(const plan::Stage &stage) const { return stage.computedBy == computedBy; }
 
-  std::shared_ptr<const Assembly> assembly;
   const plan::Plan &plan;
   std::vector<int64_t> sizes;
+  std::optional<plan::Party> computedBy;
   uint64_t memoryLabels = 0;
-  int64_t gateNumbers = 0;
   std::vector<StageLayout> stages;
   std::vector<WavefrontLayout> wavefronts;
   std::vector<StoreLayout> stores;
   Totals totals;
   std::vector<Totals> stageTotals;
 };
-
-using Layout = Schedule::Layout;
 
 [[nodiscard]] std::vector<plan::Interval> boxAt(const std::vector<plan::Bounds> &box,
                                                 std::span<const int64_t> sizes);
@@ -95,17 +92,6 @@ using Layout = Schedule::Layout;
 void layOutStores(Layout &layout);
 /// Walks every slice once, to fill in the totals and to check that no slots can race.
 void survey(Layout &layout);
-
-/// Where a layout's label memory and gate numbers start among those of others.
-struct Placement {
-  const Layout *layout = nullptr;
-  uint32_t firstLabel = 0;
-  uint64_t firstGate = 0;
-};
-
-/// The batches of layouts of one assembly, as Schedule::batches() and Round describe them.
-[[nodiscard]] std::unique_ptr<BatchStream> makeBatchStream(const std::vector<Placement> &placements,
-                                                           uint64_t maxRows, plan::Party party);
 
 /// Bounds the time that walking a plan can take before any gate has run.
 constexpr int64_t kMaxStageRows = int64_t{1} << 28;

@@ -57,7 +57,7 @@ bool Outline::add(Bound bound) {
   return true;
 }
 
-/// Fourier and Motzkin's step: each lower bound must lie below each upper one.
+/// Fourier-Motzkin elimination: each lower bound must lie below each upper one.
 void Outline::eliminate(size_t k) {
   size_t pairs = 0;
   for (const Bound &lower : bounds_[k]) {

@@ -40,9 +40,16 @@ std::vector<uint32_t> addressesOf(const Layout &layout, std::span<const plan::Fi
   return addresses;
 }
 
-std::unique_ptr<Layout> layOut(std::shared_ptr<const Assembly> assembly,
-                               std::vector<int64_t> sizes) {
-  const plan::Plan &plan = assembly->plan;
+uint64_t bitCountOf(std::span<const plan::Field> fields, std::span<const int64_t> sizes,
+                    plan::Party party) {
+  uint64_t bits = 0;
+  for (const plan::Field &field : fields)
+    if (field.party == party)
+      bits += field.type.bitCount(sizes);
+  return bits;
+}
+
+std::vector<int64_t> checkedSizes(const plan::Plan &plan, std::vector<int64_t> sizes) {
   if (sizes.size() != plan.sizes.size())
     throw std::invalid_argument("a schedule needs one value for each of its plan's sizes");
   for (size_t i = 0; i < sizes.size(); ++i)
@@ -57,26 +64,18 @@ std::unique_ptr<Layout> layOut(std::shared_ptr<const Assembly> assembly,
       values += fmt::format("{}{}={}", i == 0 ? "" : ", ", plan.sizes[i].name, sizes[i]);
     fail(Fault::Input, "the program requires {}, but the sizes are {}", requirement.text, values);
   }
-  return std::make_unique<Layout>(std::move(assembly), std::move(sizes));
+  return sizes;
 }
 
 } // namespace
 
 Schedule::Schedule(const plan::Plan &plan, std::vector<int64_t> sizes, Tiling tiling,
-                   Garbling garbling)
-    : Schedule(layOut(std::make_shared<Assembly>(plan, tiling, garbling, std::nullopt),
-                      std::move(sizes))) {
-  for (const plan::Party party : {plan::Party::Alice, plan::Party::Bob})
+                   const std::set<size_t> &untiledStages)
+    : Schedule(std::make_unique<Layout>(plan, checkedSizes(plan, std::move(sizes)), std::nullopt,
+                                        tiling, untiledStages)) {
+  for (const plan::Party party : plan::kParties)
     if (std::ranges::count(plan.stages, party, &plan::Stage::computedBy) > 0)
-      ownWork_[party == plan::Party::Bob].reset(new Schedule(
-          layOut(std::make_shared<Assembly>(plan, Tiling(), garbling, party), layout_->sizes)));
-}
-
-Schedule::Schedule(const Schedule &sibling, std::vector<int64_t> sizes)
-    : Schedule(layOut(sibling.layout_->assembly, std::move(sizes))) {
-  for (size_t i = 0; i < ownWork_.size(); ++i)
-    if (sibling.ownWork_[i])
-      ownWork_[i] = std::make_unique<Schedule>(*sibling.ownWork_[i], layout_->sizes);
+      ownWork_[party].reset(new Schedule(std::make_unique<Layout>(plan, layout_->sizes, party)));
 }
 
 Schedule::Schedule(std::unique_ptr<Layout> layout) : layout_(std::move(layout)) {
@@ -85,15 +84,23 @@ Schedule::Schedule(std::unique_ptr<Layout> layout) : layout_(std::move(layout)) 
 
 Schedule::~Schedule() = default;
 
-const Code &Schedule::code() const { return layout_->assembly->code; }
-BatchCapacity Schedule::capacity() const { return layout_->assembly->capacity; }
+const plan::Plan &Schedule::plan() const { return layout_->plan; }
 uint64_t Schedule::memoryLabels() const { return layout_->memoryLabels; }
-uint64_t Schedule::gateNumbers() const { return layout_->gateNumbers; }
 const Totals &Schedule::totals() const { return layout_->totals; }
 std::span<const Totals> Schedule::stageTotals() const { return layout_->stageTotals; }
 std::span<const int64_t> Schedule::sizes() const { return layout_->sizes; }
-Tiling Schedule::tiling() const { return layout_->assembly->tiling; }
-Garbling Schedule::garbling() const { return layout_->assembly->garbling; }
+
+double Schedule::bytesBesideLabels() const {
+  // A label, an address in a list that grew by doubling, and the bit itself, twice.
+  constexpr double kBytesForEntryBit = 16 + 8 + 2;
+  // An output that comes back is checked against a second label.
+  constexpr double kBytesForOutputBit = kBytesForEntryBit + 16;
+  double bytes = 0;
+  for (const plan::Party party : plan::kParties)
+    bytes += kBytesForEntryBit * entryBitCount(party) + kBytesForOutputBit * outputBitCount(party) +
+             (ownWork_[party] ? ownWork_[party]->memoryLabels() : 0);
+  return bytes;
+}
 
 void Schedule::forEachSlice(size_t stage,
                             const std::function<void(std::span<const uint64_t>)> &visit) const {
@@ -145,8 +152,19 @@ std::vector<uint32_t> Schedule::entryAddresses(plan::Party party) const {
   return addresses;
 }
 
-std::unique_ptr<BatchStream> Schedule::batches(uint64_t maxRows, plan::Party party) const {
-  return makeBatchStream({{layout_.get()}}, maxRows, party);
+uint64_t Schedule::derivedBitCount(plan::Party party) const {
+  uint64_t bits = 0;
+  for (const size_t store : plan::derivedStores(plan(), party))
+    bits += storeLabels(store);
+  return bits;
+}
+
+uint64_t Schedule::entryBitCount(plan::Party party) const {
+  return bitCountOf(plan().inputs, sizes(), party) + derivedBitCount(party);
+}
+
+uint64_t Schedule::outputBitCount(plan::Party party) const {
+  return bitCountOf(plan().outputs, sizes(), party);
 }
 
 } // namespace wavegate::schedule

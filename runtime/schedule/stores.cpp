@@ -95,7 +95,7 @@ int64_t StoreLayout::address(std::span<const int64_t> position) const {
   if (ringSlices == 0)
     return start;
   if (band != nullptr)
-    start += band->form.evaluate(position) / writer->bandStep;
+    start += band->form.evaluate(position) / writer->bandStride;
   const int64_t turn = slice.evaluate(position) % ringSlices;
   return start + (turn < 0 ? turn + ringSlices : turn) * (planeLabels / ringSlices);
 }

@@ -17,9 +17,9 @@ public:
       : layout_(layout), lanes_(layout), tallies_(layout.stages.size()) {
     for (size_t i = 0; i < tallies_.size(); ++i) {
       const StageLayout &stage = layout.stages[i];
-      const size_t classes = stage.source->classes.size();
-      layout.stageTotals.push_back({.classSlots = std::vector<uint64_t>(classes),
-                                    .bundleLanes = std::vector<uint32_t>(classes)});
+      const std::vector<uint64_t> zeros(stage.source->classes.size());
+      layout.stageTotals.push_back(
+          {.classSlots = zeros, .classBorderSlots = zeros, .classWidestRuns = zeros});
       for (const ClassLayout &slots : stage.classes)
         tallies_[i].doubtfulReads.push_back(doubtfulReads(stage, *slots.source));
     }
@@ -39,10 +39,9 @@ private:
     std::vector<std::vector<const plan::Access *>> doubtfulReads; ///< For each class.
     int64_t slice = 0;
     uint64_t sliceSlots = 0;
-    uint64_t sliceBytes = 0;
   };
 
-  void count(const Run &run, int64_t slice, bool corrects) {
+  void count(const Run &run, int64_t slice, bool isOnBorder) {
     const size_t stage = run.stage - layout_.stages.data();
     const size_t number = run.slots - run.stage->classes.data();
     Totals &totals = layout_.stageTotals[stage];
@@ -52,22 +51,14 @@ private:
     if (totals.slices == 0 || slice != tally.slice) {
       ++totals.slices;
       tally.slice = slice;
-      tally.sliceSlots = tally.sliceBytes = 0;
+      tally.sliceSlots = 0;
     }
-    const Program &program = run.slots->program;
-    const int64_t corrections = corrects ? program.outputs : 0;
-    const int64_t bytes =
-        plan::checkedMultiply(run.lanes, (program.gateRows + corrections) * plan::kTableRowBytes);
     totals.slots += run.lanes;
-    totals.andGates += run.lanes * program.andCount;
-    totals.halfGates += run.lanes * (2 * program.andCount - program.gateRows);
-    totals.corrections += run.lanes * corrections;
-    totals.tableBytes = plan::checkedAdd(totals.tableBytes, bytes);
+    totals.andGates += run.lanes * run.slots->andGates;
     totals.classSlots[number] += run.lanes;
-    totals.bundleLanes[number] = std::max<int64_t>(
-        totals.bundleLanes[number], std::min<int64_t>(run.lanes, program.bundleLanes));
+    totals.classBorderSlots[number] += isOnBorder ? run.lanes : 0;
+    totals.classWidestRuns[number] = std::max<uint64_t>(totals.classWidestRuns[number], run.lanes);
     totals.widestSlice = std::max(totals.widestSlice, tally.sliceSlots += run.lanes);
-    totals.sliceTableBytes = std::max(totals.sliceTableBytes, tally.sliceBytes += bytes);
   }
 
   /// Of a read from `slices` slices back and, if its stage is serial, `passes` passes back.
@@ -200,11 +191,7 @@ void survey(Layout &layout) {
   for (const Totals &own : layout.stageTotals) {
     all.slots += own.slots;
     all.andGates += own.andGates;
-    all.halfGates += own.halfGates;
-    all.corrections += own.corrections;
-    all.tableBytes = plan::checkedAdd(all.tableBytes, own.tableBytes);
     all.widestSlice = std::max(all.widestSlice, own.widestSlice);
-    all.sliceTableBytes = std::max(all.sliceTableBytes, own.sliceTableBytes);
   }
 }
 

@@ -11,6 +11,15 @@ bool runsAhead(const StageLayout &stage) { return stage.source->pace == plan::Pa
 
 } // namespace
 
+void Run::dropLanes(int64_t count) {
+  lanes -= count;
+  if (lanes == 0)
+    return;
+  firstLane += count;
+  for (size_t i = 0; i < stage->frame.indices.size(); ++i)
+    first[i] += stage->frame.laneStride(i) * count;
+}
+
 void RowWalker::start(const StageLayout &stage, int64_t slice) {
   stage_ = &stage;
   started_ = false;
@@ -140,6 +149,21 @@ bool WavefrontWalker::nextTurn() {
   } while (runsAhead(*stage_) && (clock_ - wavefront_.slices.low) % wavefront_.taskSlices != 0);
   slice_ = clock_;
   rows_.start(*stage_, slice_);
+  return true;
+}
+
+bool RunWalker::next() {
+  if (rows_ && ++index_ < rows_->runs().size())
+    return true;
+  index_ = 0;
+  while (!rows_ || !rows_->next()) {
+    rows_.reset();
+    if (unvisited_.empty())
+      return false;
+    wavefront_ = unvisited_.data();
+    unvisited_ = unvisited_.subspan(1);
+    rows_.emplace(*wavefront_);
+  }
   return true;
 }
 

@@ -12,6 +12,11 @@ struct Run {
   std::array<int64_t, plan::kMaxStageDimensions> first{}; ///< The indices of lane 0.
   int64_t firstLane = 0;                                  ///< The frame's last coordinate there.
   int64_t lanes = 0;
+
+  [[nodiscard]] Run firstLanes(int64_t most) const {
+    return {stage, slots, first, firstLane, std::min(lanes, most)};
+  }
+  void dropLanes(int64_t count);
 };
 
 /// Visits the rows of one stage in one slice.
@@ -60,7 +65,7 @@ public:
   bool next();
 
   [[nodiscard]] const std::vector<Run> &runs() const { return rows_.runs(); }
-  /// That of the row's slots, which is later than the clock if they run ahead.
+  /// The slice of the row's slots, which is later than the clock if they run ahead.
   [[nodiscard]] int64_t slice() const { return slice_; }
   [[nodiscard]] int64_t clock() const { return clock_; }
   /// Whether the row must wait for those before it.
@@ -82,6 +87,30 @@ private:
   bool started_ = false;
   bool startsStep_ = false;
   bool startsSlice_ = false;
+};
+
+/// Visits every run of a layout.
+class RunWalker {
+public:
+  explicit RunWalker(const Layout &layout) : unvisited_(layout.wavefronts) {}
+
+  /// Moves to the next run, or returns false after the last.
+  bool next();
+
+  [[nodiscard]] const Run &run() const { return rows_->runs()[index_]; }
+  [[nodiscard]] const WavefrontLayout &wavefront() const { return *wavefront_; }
+  [[nodiscard]] int64_t clock() const { return rows_->clock(); }
+  [[nodiscard]] bool startsStep() const { return index_ == 0 && rows_->startsStep(); }
+  [[nodiscard]] bool startsSlice() const { return index_ == 0 && rows_->startsSlice(); }
+  [[nodiscard]] bool isOnBorder() const {
+    return wavefront_->isOnBorder(*run().slots, rows_->slice());
+  }
+
+private:
+  std::span<const WavefrontLayout> unvisited_;
+  const WavefrontLayout *wavefront_ = nullptr;
+  std::optional<WavefrontWalker> rows_;
+  size_t index_ = 0; // Of the run in its row.
 };
 
 } // namespace wavegate::schedule

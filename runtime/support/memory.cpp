@@ -1,6 +1,8 @@
 #include "runtime/support/memory.h"
 
 #include "runtime/support/cgroups.h"
+#include "runtime/support/error.h"
+#include "runtime/support/units.h"
 
 #include <sys/resource.h>
 
@@ -11,6 +13,8 @@ namespace wavegate {
 namespace {
 
 constexpr uint64_t kKibibyte = 1024;
+constexpr std::string_view kMemoryRemedy =
+    "agree on smaller sizes, and bound the peer's with --max";
 
 /// What each version of control groups calls its figures.
 struct MemoryNames {
@@ -51,6 +55,21 @@ uint64_t spareMemory(const std::filesystem::path &root) {
       spare = std::min(spare, leftOf(limit.rlim_cur, use));
   }
   return spare;
+}
+
+void requireMemory(double bytes, std::string_view what) {
+  if (const uint64_t spare = spareMemory(); bytes > spare)
+    fail(Fault::Machine, "not enough memory: {} need {}, and this machine can spare {}; {}", what,
+         formatQuantity(bytes, "B"), formatQuantity(spare, "B"), kMemoryRemedy);
+}
+
+void MemoryWatch::check() {
+  const uint64_t spare = spareMemory();
+  if (!reserve_)
+    reserve_ = spare / 8;
+  if (spare < *reserve_)
+    fail(Fault::Machine, "not enough memory to compile the program at these sizes; {}",
+         kMemoryRemedy);
 }
 
 } // namespace wavegate

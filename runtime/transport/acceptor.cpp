@@ -9,15 +9,17 @@ namespace {
 /// With more unfinished handshakes than this, the oldest makes room.
 constexpr size_t kMaxCallers = 128;
 
+/// Whether a connection is of the same link and kind as the wanted one.
 bool belongsTo(const Hello &hello, const Hello &wanted) {
-  return hello.stream == wanted.stream && hello.index < kMaxStreamConnections &&
+  return (hello.stream == 0) == (wanted.stream == 0) && hello.index < kMaxStreamConnections &&
          sodium_memcmp(hello.ticket.data(), wanted.ticket.data(), hello.ticket.size()) == 0;
 }
 
 } // namespace
 
 Arrival Acceptor::openControl(const Hello &hello, Duration timeout) {
-  std::optional<Arrival> arrival = await(hello, Clock::now() + timeout);
+  std::unique_lock lock(mutex_);
+  std::optional<Arrival> arrival = await(lock, hello, Clock::now() + timeout);
   if (!arrival)
     fail(Fault::Peer, "the peer did not connect to {} within {}{}", listener_.endpoint().format(),
          formatSeconds(timeout), lastDropped());
@@ -32,18 +34,19 @@ Arrival Acceptor::openControl(const Hello &hello, Duration timeout) {
 
 Arrival Acceptor::openData(const Hello &hello, Duration timeout) {
   const auto deadline = Clock::now() + timeout;
-  const std::lock_guard lock(mutex_);
-  std::optional<Arrival> arrival = await(hello, deadline);
+  std::unique_lock lock(mutex_);
+  std::optional<Arrival> arrival = await(lock, hello, deadline);
   if (!arrival)
     fail(Fault::Peer, "the peer did not open a data connection to {} within {}{}",
          listener_.endpoint().format(), formatSeconds(timeout), lastDropped());
   return std::move(*arrival);
 }
 
-std::optional<Arrival> Acceptor::await(const Hello &wanted, Clock::time_point deadline) {
+std::optional<Arrival> Acceptor::await(std::unique_lock<std::mutex> &lock, const Hello &wanted,
+                                       Clock::time_point deadline) {
   while (true) {
     for (auto arrival = arrivals_.begin(); arrival != arrivals_.end(); ++arrival) {
-      if (belongsTo(arrival->hello, wanted) && arrival->hello.index == wanted.index) {
+      if (arrival->hello.stream == wanted.stream && arrival->hello.index == wanted.index) {
         Arrival found = std::move(*arrival);
         arrivals_.erase(arrival);
         return found;
@@ -51,20 +54,37 @@ std::optional<Arrival> Acceptor::await(const Hello &wanted, Clock::time_point de
     }
     if (Clock::now() >= deadline)
       return std::nullopt;
-
-    std::vector<pollfd> events{alarm_.event(), {listener_.socket().get(), POLLIN, 0}};
-    for (const Caller &caller : callers_)
-      events.push_back(caller.arrival.connection->event());
-    pollUntil(events, callers_.empty() ? deadline : std::min(deadline, callers_.front().deadline));
+    if (isPolling_)
+      polled_.wait_until(lock, alarm_.token(), deadline,
+                         [&, seen = polls_] { return polls_ != seen; });
+    else
+      poll(lock, wanted, deadline);
     alarm_.check();
-
-    size_t event = 2;
-    for (auto caller = callers_.begin(); caller != callers_.end(); ++event)
-      caller = advance(*caller, events[event].revents != 0, wanted) ? std::next(caller)
-                                                                    : callers_.erase(caller);
-    if (events[1].revents != 0)
-      admitCaller();
   }
+}
+
+void Acceptor::poll(std::unique_lock<std::mutex> &lock, const Hello &wanted,
+                    Clock::time_point deadline) {
+  std::vector<pollfd> events{alarm_.event(), {listener_.socket().get(), POLLIN, 0}};
+  for (const Caller &caller : callers_)
+    events.push_back(caller.arrival.connection->event());
+  if (!callers_.empty())
+    deadline = std::min(deadline, callers_.front().deadline);
+  isPolling_ = true;
+  lock.unlock();
+  pollUntil(events, deadline);
+  lock.lock();
+  isPolling_ = false;
+  ++polls_;
+  polled_.notify_all();
+  alarm_.check();
+
+  size_t event = 2;
+  for (auto caller = callers_.begin(); caller != callers_.end(); ++event)
+    caller = advance(*caller, events[event].revents != 0, wanted) ? std::next(caller)
+                                                                  : callers_.erase(caller);
+  if (events[1].revents != 0)
+    admitCaller();
 }
 
 void Acceptor::admitCaller() {
@@ -88,6 +108,8 @@ bool Acceptor::advance(Caller &caller, bool ready, const Hello &wanted) {
     if (ready && arrival.connection->handshake() && arrival.readHello()) {
       if (!belongsTo(arrival.hello, wanted))
         throw Broken(Broken::Kind::Garbled, "it has the peer's key but belongs to another run");
+      if (arrivals_.size() == kMaxCallers)
+        throw Broken(Broken::Kind::Garbled, "the peer has opened too many");
       arrivals_.push_back(std::move(arrival));
       return false;
     }

@@ -3,6 +3,7 @@
 
 #include "runtime/transport/connection.h"
 
+#include <condition_variable>
 #include <list>
 
 namespace wavegate::transport {
@@ -15,9 +16,11 @@ struct Hello {
 
   std::array<char, 8> magic = kMagic;
   uint32_t timeoutMilliseconds = 0;
-  uint32_t stream = 0; ///< Counts the link's streams from 1; zero on the control connection.
-  uint32_t index = 0;  ///< Of a data connection in its stream.
-  Ticket ticket{};     ///< On a data connection, that of its link's control connection.
+  /// Streams from the connector count 1, 3, 5, and those to it 2, 4, 6; 0 is the control
+  /// connection.
+  uint32_t stream = 0;
+  uint32_t index = 0; ///< Of a data connection in its stream.
+  Ticket ticket{};    ///< On a data connection, that of its link's control connection.
 };
 static_assert(sizeof(Hello) == 36);
 
@@ -64,7 +67,7 @@ public:
   /// Each waits until `timeout`, and fails with Fault::Peer.
   [[nodiscard]] Arrival openControl(const Hello &hello, Duration timeout);
   /// The connection whose Hello has this stream, index and ticket. Many threads may call it at
-  /// once, for one stream.
+  /// once.
   [[nodiscard]] Arrival openData(const Hello &hello, Duration timeout);
 
 private:
@@ -74,7 +77,10 @@ private:
     Clock::time_point deadline;
   };
 
-  [[nodiscard]] std::optional<Arrival> await(const Hello &wanted, Clock::time_point deadline);
+  [[nodiscard]] std::optional<Arrival> await(std::unique_lock<std::mutex> &lock,
+                                             const Hello &wanted, Clock::time_point deadline);
+  /// Waits once for the callers and the listener, with `lock` released meanwhile.
+  void poll(std::unique_lock<std::mutex> &lock, const Hello &wanted, Clock::time_point deadline);
   void admitCaller();
   /// Returns whether the caller has to be waited for further.
   bool advance(Caller &caller, bool ready, const Hello &wanted);
@@ -85,7 +91,10 @@ private:
   const LinkOptions &options_;
   const TlsContext &context_;
   const Alarm &alarm_;
-  std::mutex mutex_;
+  std::mutex mutex_;       // Guards everything below.
+  bool isPolling_ = false; // One of the waiting threads polls for all.
+  uint64_t polls_ = 0;
+  std::condition_variable_any polled_;
   std::list<Caller> callers_;
   std::list<Arrival> arrivals_;
   std::string lastDrop_;

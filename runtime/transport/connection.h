@@ -48,7 +48,7 @@ public:
 
   /// Decrypts what has arrived, up to the size of `bytes`, and returns how much that was.
   size_t read(std::span<std::byte> bytes);
-  /// Encrypts all of `bytes` into the backlog, under a new key if the last has done its share.
+  /// Encrypts all of `bytes` into the backlog, under a new key if the last is used up.
   void write(std::span<const std::byte> bytes);
   /// Moves to the next sending key. The peer gets a record that holds no data.
   void updateKey();

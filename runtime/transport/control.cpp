@@ -11,7 +11,6 @@ constexpr MessageType kHeartbeat = 0;
 constexpr MessageType kGiveUp = 1;
 
 constexpr size_t kMaxBacklogBytes = 1 << 20;
-constexpr size_t kMaxInboxBytes = 8 << 20;
 constexpr size_t kLargeMessageBytes = 64 << 10;
 constexpr size_t kMaxSpareMessages = 32;
 /// What a message costs beyond its bytes, so that empty ones fill the inbox too.
@@ -148,12 +147,12 @@ void Control::announceAlarm() noexcept try {
 Clock::time_point Control::exchange() {
   // While nothing was read, the peer's silence was of this side's making.
   if (inboxWasFull_)
-    vigil_.restart();
+    silence_.restart();
   readMessages(kMaxInboxBytes);
   inboxWasFull_ = inboxBytes_ >= kMaxInboxBytes;
 
   const auto now = Clock::now();
-  const auto deadline = vigil_.deadline(connection_->lastReceived());
+  const auto deadline = silence_.deadline(connection_->lastReceived());
   if (now >= deadline && !inboxWasFull_)
     fail(Fault::Peer, "lost the peer: it has been silent for {}", formatSeconds(timing_.timeout));
 

@@ -9,15 +9,18 @@
 
 namespace wavegate::transport {
 
+/// With this much unread, a side stops reading, and so holds up its peer.
+constexpr size_t kMaxInboxBytes = 8 << 20;
+
 struct Timing {
   Duration timeout;   ///< Of silence from the peer.
   Duration heartbeat; ///< The longest that this side stays silent.
 };
 
 /// Times the peer's silence, leaving out what this side cannot have heard.
-class Vigil {
+class SilenceTimer {
 public:
-  explicit Vigil(Timing timing) : timing_(timing) {}
+  explicit SilenceTimer(Timing timing) : timing_(timing) {}
 
   void restart() { since_ = Clock::now(); }
 
@@ -82,7 +85,7 @@ private:
   std::deque<Message> inbox_;
   std::vector<SecretVector<std::byte>> spare_;
   size_t inboxBytes_ = 0;
-  Vigil vigil_{timing_};
+  SilenceTimer silence_{timing_};
   bool inboxWasFull_ = false;
   bool mayWrite_ = true; // False once either side has given up, or the connection has failed.
   bool closing_ = false;

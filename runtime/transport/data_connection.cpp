@@ -62,7 +62,7 @@ Clock::time_point DataConnection::keepAlive() {
 
 void DataConnection::waitAfter(Clock::time_point lastSignOfLife) {
   const auto now = Clock::now();
-  const auto deadline = vigil_.deadline(lastSignOfLife);
+  const auto deadline = silence_.deadline(lastSignOfLife);
   if (now >= deadline)
     throw Broken(Broken::Kind::Lost, "nothing has moved for " + formatSeconds(timing_.timeout));
   alarm_.wait(connection_->event(), std::min(deadline, now + timing_.heartbeat));

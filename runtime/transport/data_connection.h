@@ -27,7 +27,7 @@ private:
   std::unique_ptr<Connection> connection_;
   Timing timing_;
   const Alarm &alarm_;
-  Vigil vigil_{timing_};
+  SilenceTimer silence_{timing_};
   Clock::time_point nextHeartbeat_ = Clock::now() + timing_.heartbeat;
 };
 

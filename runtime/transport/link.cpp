@@ -68,6 +68,11 @@ void Link::State::meet() {
   control.emplace(std::move(arrival.connection), timing, alarm);
 }
 
+uint32_t Link::State::numberStream(bool sends) {
+  const bool isFromConnector = sends == connector.has_value();
+  return 2 * ++streamCounts[isFromConnector] - isFromConnector;
+}
+
 std::unique_ptr<Connection> Link::State::openData(uint32_t stream, uint32_t index) {
   const Hello hello{.stream = stream, .index = index, .ticket = ticket};
   return (connector ? connector->openData(hello, timing.timeout)
@@ -117,25 +122,47 @@ SecretVector<std::byte> Link::receive(MessageType type, size_t limit) {
   return std::move(message.bytes);
 }
 
+bool Link::sendPiece(MessageType type, std::span<const std::byte> &bytes) {
+  const size_t count = std::min(bytes.size(), kPieceBytes);
+  send(type, bytes.first(count));
+  bytes = bytes.subspan(count);
+  return !bytes.empty();
+}
+
+bool Link::receivePiece(MessageType type, std::span<std::byte> &bytes) {
+  const size_t count = std::min(bytes.size(), kPieceBytes);
+  SecretVector<std::byte> piece = receive(type, count);
+  if (piece.size() != count)
+    state_->reject(fmt::format("the peer sent {} bytes in a message of type {}, in place of {}",
+                               piece.size(), type, count));
+  std::copy(piece.begin(), piece.end(), bytes.begin());
+  state_->control->recycle(std::move(piece));
+  bytes = bytes.subspan(count);
+  return !bytes.empty();
+}
+
 void Link::sendExactly(MessageType type, std::span<const std::byte> bytes) {
-  do {
-    const size_t count = std::min(bytes.size(), kPieceBytes);
-    send(type, bytes.first(count));
-    bytes = bytes.subspan(count);
-  } while (!bytes.empty());
+  while (sendPiece(type, bytes)) {
+  }
 }
 
 void Link::receiveExactly(MessageType type, std::span<std::byte> bytes) {
-  do {
-    const size_t count = std::min(bytes.size(), kPieceBytes);
-    SecretVector<std::byte> piece = receive(type, count);
-    if (piece.size() != count)
-      state_->reject(fmt::format("the peer sent {} bytes in a message of type {}, in place of {}",
-                                 piece.size(), type, count));
-    std::copy(piece.begin(), piece.end(), bytes.begin());
-    state_->control->recycle(std::move(piece));
-    bytes = bytes.subspan(count);
-  } while (!bytes.empty());
+  while (receivePiece(type, bytes)) {
+  }
+}
+
+void Link::exchange(MessageType type, std::span<const std::byte> sent,
+                    std::span<std::byte> received) {
+  // Sending blocks only on a full inbox. Each side sends less than an inbox ahead of what it has
+  // received, so the two inboxes are never full together.
+  constexpr size_t kPiecesAhead = kMaxInboxBytes / kPieceBytes - 2;
+  bool sends = true;
+  for (size_t piece = 0; sends && piece < kPiecesAhead; ++piece)
+    sends = sendPiece(type, sent);
+  while (receivePiece(type, received))
+    sends = sends && sendPiece(type, sent);
+  if (sends)
+    sendExactly(type, sent);
 }
 
 void Link::giveUp(Reason reason) noexcept {

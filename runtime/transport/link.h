@@ -90,6 +90,9 @@ public:
   /// Any number of bytes, which both sides know beforehand, as one or more messages.
   void sendExactly(MessageType type, std::span<const std::byte> bytes);
   void receiveExactly(MessageType type, std::span<std::byte> bytes);
+  /// Both of those at once, for when the peer sends too: neither side can stall the other, however
+  /// much they send. The peer's lengths are these, crossed.
+  void exchange(MessageType type, std::span<const std::byte> sent, std::span<std::byte> received);
 
   /// Tells the peer that this side stops, and fails the link. Does nothing on a failed link, so
   /// the first reason stands. Any thread may call it, but not a signal handler.
@@ -106,6 +109,9 @@ public:
 private:
   friend class Stream;
   explicit Link(std::unique_ptr<State> state);
+  /// Each moves one message's worth from the start of `bytes`, and returns whether more are left.
+  bool sendPiece(MessageType type, std::span<const std::byte> &bytes);
+  bool receivePiece(MessageType type, std::span<std::byte> &bytes);
 
   std::unique_ptr<State> state_;
 };

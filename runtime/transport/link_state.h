@@ -13,6 +13,8 @@ struct Link::State {
 
   /// Opens the control connection, through whichever of the two ways is set.
   void meet();
+  /// The Hello::stream of a new stream, which the peer gives to the opposite one.
+  [[nodiscard]] uint32_t numberStream(bool sends);
   [[nodiscard]] std::unique_ptr<Connection> openData(uint32_t stream, uint32_t index);
   /// Fails the link with an Error of Fault::Peer, and throws that.
   [[noreturn]] void reject(const std::string &message);
@@ -26,7 +28,7 @@ struct Link::State {
   Timing timing{};
   Ticket ticket{};
   Clock::duration roundTrip{};
-  uint32_t streamCount = 0;
+  std::array<uint32_t, 2> streamCounts{}; ///< From the listener, and from the connector.
   std::atomic<uint64_t> sent = 0;
   std::atomic<uint64_t> received = 0;
   std::optional<Control> control;

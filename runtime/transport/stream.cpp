@@ -18,7 +18,8 @@ constexpr Duration kWaitForCause{250};
 class Stream::Workers {
 public:
   Workers(Link::State &link, Direction direction, unsigned connections, uint64_t totalBytes)
-      : link_(link), direction_(direction), number_(++link.streamCount), total_(totalBytes) {
+      : link_(link), direction_(direction),
+        number_(link.numberStream(direction == Direction::Send)), total_(totalBytes) {
     for (uint64_t start = 0; start < total_ && positions_.size() < connections;
          start += kStripeBytes)
       positions_.push_back(start);

@@ -12,8 +12,8 @@ constexpr uint64_t kStripeBytes = 256 << 10;
 /// side cuts it into buffers as it likes.
 ///
 /// Both sides make their Stream within the link's timeout of each other, with the same numbers;
-/// after that either may be as slow as it likes. A link has one Stream at a time, and one thread
-/// calls it. Its failures are the link's.
+/// after that either may be as slow as it likes. A link has one Stream each way at a time, made in
+/// any order, and one thread calls each. Their failures are the link's.
 class Stream {
 public:
   enum class Direction { Send, Receive };

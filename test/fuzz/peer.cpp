@@ -1,5 +1,5 @@
 // A peer that has the right key, and sends the input as it is on a real control connection.
-#include "runtime/cpu/engine.h"
+#include "runtime/garble/cpu/engine.h"
 #include "runtime/protocol/messages.h"
 #include "runtime/protocol/roster.h"
 #include "runtime/protocol/series.h"
@@ -72,21 +72,23 @@ void playPeer(const test::Loopback &loopback, uint32_t timeout, const std::strin
 }
 
 void playWhole(transport::Link &link, const protocol::Session &session, const plan::Plan &plan) {
-  const schedule::Schedule schedule(plan, {});
+  const garble::GarbledJob schedule(plan, {});
   std::ignore = protocol::runParty(
-      link, session, schedule, SecretBits(schedule.inputAddresses(session.party).size(), 1),
-      [&](const engine::Keys &keys) { return cpu::makeEngine(schedule, keys, {.threads = 1}); });
+      link, session, schedule, SecretBits(schedule.schedule().inputAddresses(session.party).size(), 1),
+      [&](const garble::Keys &keys) {
+        return garble::cpu::makeEngine(schedule.workload(), keys, {.threads = 1});
+      });
 }
 
 void playSeries(transport::Link &link, const protocol::Session &session, const plan::Plan &plan) {
-  schedule::Family family(plan);
-  const schedule::Family::Sizes none;
-  const size_t bits = family.at(none)->inputAddresses(session.party).size();
+  garble::JobCache family(plan);
+  const garble::JobCache::Sizes none;
+  const size_t bits = family.at(none)->schedule().inputAddresses(session.party).size();
   const protocol::Series series{
-      family, kRecords, [&](size_t) -> const schedule::Family::Sizes & { return none; },
+      family, kRecords, [&](size_t) -> const garble::JobCache::Sizes & { return none; },
       [&](size_t) { return SecretBits(bits, 1); }, [](size_t, std::span<const SecretBits>) {}};
-  std::ignore = protocol::runSeries(link, session, series, [&](const engine::Keys &keys) {
-    return cpu::makeEngine(workloadOf(series), keys, {.threads = 1});
+  std::ignore = protocol::runSeries(link, session, series, [&](const garble::Keys &keys) {
+    return garble::cpu::makeEngine(workloadOf(series), keys, {.threads = 1});
   });
 }
 

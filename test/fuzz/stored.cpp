@@ -1,7 +1,7 @@
 // The targets for what Wavegate itself writes: plans and preparations.
-#include "runtime/formats/plan_files.h"
-#include "runtime/formats/plan_json.h"
 #include "runtime/formats/shdl.h"
+#include "runtime/plan/files/plan_files.h"
+#include "runtime/plan/files/plan_json.h"
 #include "test/fuzz/targets.h"
 #include "tools/wavegate/driver/job.h"
 
@@ -34,19 +34,19 @@ public:
 /// plan.json, and then each circuit and its format file.
 void readPlan(std::string_view bytes) {
   const formats::NamedText json{"plan.json", takeFile(bytes)};
-  const auto load = [&](const formats::CircuitFiles &files) {
+  const auto load = [&](const plan::CircuitFiles &files) {
     const formats::NamedText gates{files.circuit, takeFile(bytes)};
     return formats::parseShdl(gates, {files.format, takeFile(bytes)}).circuit;
   };
-  const plan::Plan plan = formats::parsePlanJson(json, load, nullptr);
+  const plan::Plan plan = plan::parsePlanJson(json, load, nullptr);
   plan::verify(plan);
-  std::ignore = formats::digest(plan);
+  std::ignore = plan::digest(plan);
   runIfSmall(plan, json.text.size() % 3);
 }
 
 std::string packPlan(const fs::path &folder) {
   Cases files = {contentsOf(folder / "plan.json")};
-  for (const formats::CircuitFiles &listed : formats::listedFiles({"plan.json", files[0]}))
+  for (const plan::CircuitFiles &listed : plan::listedFiles({"plan.json", files[0]}))
     files.insert(files.end(),
                  {contentsOf(folder / listed.circuit), contentsOf(folder / listed.format)});
   // The figures are never read, and would draw most of the mutations.
@@ -63,7 +63,7 @@ Cases planSeeds() {
     const auto outline = driver::Source::load(file, options);
     for (const std::string &size : outline->sizeNames())
       options.maxima[size] = 2;
-    formats::savePlan(*driver::Source::load(file, options)->compile({}), scratch.path / name, "0");
+    plan::savePlan(*driver::Source::load(file, options)->compile({}), scratch.path / name, "0");
     seeds.push_back(packPlan(scratch.path / name));
   }
   return seeds;

@@ -1,7 +1,7 @@
 #include "test/fuzz/targets.h"
 
 #include "runtime/clear/simulate.h"
-#include "runtime/formats/figures.h"
+#include "runtime/plan/files/figures.h"
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
 #include "runtime/values/output.h"
@@ -48,11 +48,12 @@ std::optional<ClearRun> runIfSmall(const plan::Plan &plan, uint32_t tileSlices) 
   ClearRun run;
   for (const plan::Size &size : plan.sizes)
     run.sizes.push_back(std::min<int64_t>(size.max, 3 + run.sizes.size()));
-  const schedule::Schedule schedule(plan, run.sizes, {tileSlices});
+  const garble::GarbledJob job(plan, run.sizes, {.tiling = {tileSlices}});
+  const schedule::Schedule &schedule = job.schedule();
   const schedule::Totals &totals = schedule.totals();
   if (totals.slots + totals.andGates / 16 + schedule.memoryLabels() > kSmall)
     return std::nullopt;
-  std::ignore = formats::figures(plan, schedule);
+  std::ignore = plan::figures(job);
   for (const plan::Party party : {plan::Party::Alice, plan::Party::Bob}) {
     const size_t side = party == plan::Party::Bob;
     run.inputs[side] = test::randomBits(schedule.inputAddresses(party).size(), side);

@@ -20,7 +20,7 @@ list(FILTER nanobind_runtime INCLUDE REGEX ^nanobind)
 wavegate_configure(wavegate_python)
 add_dependencies(wavegate_python wavegate)
 target_link_libraries(wavegate_python PRIVATE
-  wavegate_driver wavegate_cpu wavegate_cuda wavegate_each wavegate_formats wavegate_page)
+  wavegate_driver wavegate_each wavegate_plan_files wavegate_page)
 # All of it would spend seconds in the optimiser and microseconds at run time.
 target_compile_options(wavegate_python PRIVATE -O0)
 target_compile_options(${nanobind_runtime} PRIVATE -O0)

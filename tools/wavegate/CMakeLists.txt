@@ -9,7 +9,7 @@ add_executable(wavegate
   run_as.cpp run_each.cpp run_local.cpp simulate.cpp version.cpp)
 wavegate_configure(wavegate)
 target_link_libraries(wavegate PRIVATE
-  wavegate_bench wavegate_clear wavegate_cpu wavegate_cuda wavegate_each wavegate_formats CLI11::CLI11
+  wavegate_bench wavegate_clear wavegate_each wavegate_plan_files CLI11::CLI11
   $<TARGET_NAME_IF_EXISTS:wavegate_page>)
 set_property(TARGET wavegate PROPERTY UNITY_BUILD_BATCH_SIZE 32)
 # It would spend seconds in the optimiser and microseconds at run time.

@@ -55,7 +55,7 @@ driver::TaskOptions taskOptions(const RunArguments &arguments) {
   return {arguments.prepare, arguments.prepared, sourceOptions(arguments.source)};
 }
 
-ByParty<driver::BackEndOptions> backEndOptions(const RunArguments &arguments) {
+plan::ByParty<garble::DeviceOptions> backEndOptions(const RunArguments &arguments) {
   return driver::backEndOptions(arguments.device, arguments.threads, arguments.local,
                                 {arguments.prepare, arguments.prepared}, printNotice);
 }
@@ -76,7 +76,7 @@ std::shared_ptr<driver::Source> loadSource(const SourceArguments &arguments) {
 std::shared_ptr<driver::Source> loadSource(const RunArguments &arguments) {
   driver::SourceOptions options = sourceOptions(arguments.source);
   if (arguments.prepare)
-    options.garbling = schedule::Garbling::BeforeInputs;
+    options.garbling = garble::Garbling::BeforeInputs;
   if (arguments.prepared && arguments.source.path.empty())
     return nullptr;
   return driver::Source::load(arguments.source.path, options);
@@ -107,8 +107,8 @@ void requireInput(driver::Source &source, plan::Party party, const InputArgument
     fail(Fault::Usage, "{} has an input; give {} FILE", plan::nameOf(party), input.flag);
 }
 
-void requireInputs(driver::Source &source, const ByParty<InputArguments> &inputs) {
-  for (const plan::Party party : kParties)
+void requireInputs(driver::Source &source, const plan::ByParty<InputArguments> &inputs) {
+  for (const plan::Party party : plan::kParties)
     requireInput(source, party, inputs[party]);
 }
 

@@ -13,7 +13,7 @@ namespace wavegate::command {
 
 [[nodiscard]] driver::TaskOptions taskOptions(const RunArguments &arguments);
 /// Each party's back end. Fails with Fault::Usage if --device is wrong.
-[[nodiscard]] ByParty<driver::BackEndOptions> backEndOptions(const RunArguments &arguments);
+[[nodiscard]] plan::ByParty<garble::DeviceOptions> backEndOptions(const RunArguments &arguments);
 
 [[nodiscard]] driver::SourceOptions sourceOptions(const SourceArguments &arguments);
 [[nodiscard]] std::shared_ptr<driver::Source> loadSource(const SourceArguments &arguments);
@@ -28,7 +28,7 @@ void requireOneStandardInput(std::initializer_list<std::optional<std::string>> p
 /// Fails with Fault::Usage if the party has an input and no file is named.
 void requireInput(driver::Source &source, plan::Party party, const InputArguments &input);
 /// The same for both.
-void requireInputs(driver::Source &source, const ByParty<InputArguments> &inputs);
+void requireInputs(driver::Source &source, const plan::ByParty<InputArguments> &inputs);
 [[nodiscard]] values::Document loadInput(const InputArguments &input);
 /// Does requireInput() and loadInput().
 [[nodiscard]] driver::InputReader inputReader(plan::Party party, const InputArguments &input);

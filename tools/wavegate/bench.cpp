@@ -1,19 +1,17 @@
-#include "runtime/cpu/engine.h"
-#include "runtime/cuda/engine.h"
+#include "runtime/garble/device_choice.h"
 #include "runtime/support/cores.h"
+#include "runtime/support/units.h"
 #include "tools/wavegate/arguments.h"
 #include "tools/wavegate/bench/gates.h"
 #include "tools/wavegate/bench/transfers.h"
 #include "tools/wavegate/console.h"
-#include "tools/wavegate/driver/back_end.h"
-#include "tools/wavegate/driver/units.h"
 
 #include <fmt/format.h>
 
 namespace wavegate::command {
 namespace {
 
-constexpr unsigned kRounds = 3;
+constexpr unsigned kRepeats = 3;
 
 /// A program in the library's bench folder, with batches that keep a back end busy. The first gives
 /// the figures in `stats`.
@@ -27,35 +25,38 @@ constexpr std::array kWorkloads = {Workload{"gates", 1 << 17, 1 << 13},
                                    Workload{"alignments", 1 << 14, 1 << 8}};
 
 struct Contender {
-  std::string device;
+  const garble::BackEnd *backEnd;
   std::string hardware;
   unsigned threads = 0; ///< Of the CPU.
 };
 
-cpu::InstructionSet instructionSetFor(const BenchArguments &arguments) {
+device::cpu::InstructionSet instructionSetFor(const BenchArguments &arguments) {
   std::vector<std::string> names;
-  for (const cpu::InstructionSet set : cpu::usableInstructionSets())
-    if (arguments.instructionSet == names.emplace_back(cpu::name(set)))
+  for (const device::cpu::InstructionSet set : device::cpu::usableInstructionSets())
+    if (arguments.instructionSet == names.emplace_back(device::cpu::name(set)))
       return set;
   if (arguments.instructionSet)
     fail(Fault::Usage, "--instruction-set takes one of {} on this processor, not '{}'",
          fmt::join(names, ", "), *arguments.instructionSet);
-  return cpu::usableInstructionSets().back();
+  return device::cpu::usableInstructionSets().back();
 }
 
 /// The one that `stats` describes comes first.
 std::vector<Contender> contendersFor(const BenchArguments &arguments) {
-  const driver::Device device = driver::deviceNamed(arguments.device);
+  garble::checkDeviceName(arguments.device);
   std::vector<Contender> contenders;
-  if (device != driver::Device::Cpu) {
-    if (const cuda::Probe gpu = cuda::probe(); gpu.usable)
-      contenders.push_back({"cuda", gpu.text});
-    else if (device == driver::Device::Cuda)
+  for (const garble::BackEnd &backEnd : garble::backEnds()) {
+    const bool isNamed = arguments.device == backEnd.name;
+    if (!isNamed && arguments.device != "auto")
+      continue;
+    if (backEnd.isCpu())
+      contenders.push_back({&backEnd, device::cpu::name(instructionSetFor(arguments)),
+                            arguments.threads != 0 ? arguments.threads : usableCores()});
+    else if (const device::Probe gpu = backEnd.probe(); gpu.usable)
+      contenders.push_back({&backEnd, gpu.text});
+    else if (isNamed)
       fail(Fault::Machine, "no GPU is usable: {}", gpu.text);
   }
-  if (device != driver::Device::Cuda)
-    contenders.push_back({"cpu", cpu::name(instructionSetFor(arguments)),
-                          arguments.threads != 0 ? arguments.threads : usableCores()});
   return contenders;
 }
 
@@ -66,7 +67,7 @@ public:
 
   void measure(const Contender &contender) {
     print(contender.threads == 0
-              ? fmt::format("cuda ({})\n", contender.hardware)
+              ? fmt::format("{} ({})\n", contender.backEnd->name, contender.hardware)
               : fmt::format("cpu ({}, --threads {})\n", contender.hardware, contender.threads));
     std::vector<std::string> works;
     std::string firstRates;
@@ -76,11 +77,11 @@ public:
         firstRates = formatRates(times);
       works.push_back(fmt::format(R"("{}": {{{}}})", name, formatRates(times)));
       print(fmt::format("  {:11} garble {}, evaluate {}\n", name,
-                        driver::formatQuantity(rate(times, times.garbleSeconds), " AND/s"),
-                        driver::formatQuantity(rate(times, times.evaluateSeconds), " AND/s")));
+                        formatQuantity(rate(times, times.garbleSeconds), " AND/s"),
+                        formatQuantity(rate(times, times.evaluateSeconds), " AND/s")));
     }
     const std::string members = fmt::format(R"("device": "{}", "threads": {}, {})",
-                                            contender.device, contender.threads, firstRates);
+                                            contender.backEnd->name, contender.threads, firstRates);
     if (backEnds_.empty())
       stats_ = members;
     backEnds_.push_back(fmt::format(R"({{{}, "hardware": "{}", "work": {{{}}}}})", members,
@@ -89,10 +90,10 @@ public:
 
   void measureTransfers() {
     const double transfers = bench::timeObliviousTransfer();
-    print(fmt::format("oblivious transfer: {}\n", driver::formatQuantity(transfers, "/s")));
+    print(fmt::format("oblivious transfer: {}\n", formatQuantity(transfers, "/s")));
     const bench::LinkRate link = bench::timeLink(arguments_.streams);
     print(fmt::format("link (TLS over loopback, --streams {}): {}\n", link.streams,
-                      driver::formatQuantity(link.bytesPerSecond, "B/s")));
+                      formatQuantity(link.bytesPerSecond, "B/s")));
     stats_ += fmt::format(R"(, "ot_per_s": {:.0f}, "link_bytes_per_s": {:.0f}, "streams": {})",
                           transfers, link.bytesPerSecond, link.streams);
   }
@@ -129,13 +130,13 @@ private:
     const auto source = loadSource(arguments);
     const driver::Job job(*source, source->givenSizes(), driver::UnsetSize::TakesMaximum);
     printDiagnostic(source->warnings());
-    const auto makeEngine = [&](const engine::Keys &keys) {
-      return contender.threads == 0
-                 ? cuda::makeEngine(job.schedule(), keys, {.bufferCount = 1})
-                 : cpu::makeEngine(job.schedule(), keys,
-                                   {contender.threads, instructionSetFor(arguments_)});
+    garble::EngineOptions options{.threads = contender.threads, .needsOneBuffer = true};
+    if (contender.backEnd->isCpu())
+      options.instructionSet = instructionSetFor(arguments_);
+    const auto makeEngine = [&](const garble::Workload &work, const garble::Keys &keys) {
+      return contender.backEnd->makeEngine(work, keys, options);
     };
-    return bench::timeGates(job.schedule(), makeEngine, kRounds);
+    return bench::timeGates(job.garbled(), makeEngine, kRepeats);
   }
 
   static double rate(const bench::GateTimes &times, double seconds) {

@@ -2,7 +2,7 @@
 
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
-#include "tools/wavegate/driver/stopwatch.h"
+#include "runtime/support/stopwatch.h"
 #include "tools/wavegate/interruption.h"
 
 #include <poll.h>
@@ -126,7 +126,7 @@ Child *Child::waitForAny(std::span<Child *const> children, std::optional<double>
   std::vector<pollfd> pipes;
   for (const Child *child : children)
     pipes.push_back({.fd = child->pipe_, .events = POLLIN});
-  const driver::Stopwatch watch;
+  const Stopwatch watch;
   while (true) {
     const int wait = seconds ? std::max<int>(0, 1000 * (*seconds - watch.seconds())) : -1;
     const int ready = poll(pipes.data(), pipes.size(), wait);

@@ -1,15 +1,12 @@
 // The subcommands, with their options as plain data. Each fails with an Error.
 #pragma once
 
+#include "runtime/plan/party.h"
 #include "runtime/values/input.h"
-#include "tools/wavegate/driver/by_party.h"
 
 #include <optional>
 
 namespace wavegate::command {
-
-using driver::ByParty;
-using driver::kParties;
 
 struct SourceArguments {
   std::string path;
@@ -49,7 +46,7 @@ struct InspectArguments {
 
 struct SimulateArguments {
   SourceArguments source;
-  ByParty<InputArguments> inputs;
+  plan::ByParty<InputArguments> inputs;
   std::vector<std::string> grids;
   EachArguments each;
   bool json = false;
@@ -67,7 +64,7 @@ struct RunArguments {
   EachArguments each;
 
   bool local = false;
-  ByParty<InputArguments> inputs;
+  plan::ByParty<InputArguments> inputs;
 
   std::string role;
   InputArguments input;

@@ -1,7 +1,8 @@
 #include "compiler/compile.h"
 #include "runtime/formats/bristol.h"
 #include "runtime/formats/circuit_files.h"
-#include "runtime/formats/plan_files.h"
+#include "runtime/plan/files/flatten.h"
+#include "runtime/plan/files/plan_files.h"
 #include "tools/wavegate/arguments.h"
 #include "tools/wavegate/console.h"
 #include "tools/wavegate/driver/participant.h"
@@ -56,7 +57,7 @@ std::shared_ptr<driver::Source> loadSymbolic(const SourceArguments &arguments) {
 
 /// In the working folder, named after the source.
 fs::path defaultPlanFolder(const fs::path &source) {
-  if (source == "-" || formats::isPlan(source))
+  if (source == "-" || plan::isPlan(source))
     fail(Fault::Usage, "say where the plan goes, with -o FOLDER");
   return source.filename().replace_extension(".plan");
 }
@@ -71,7 +72,7 @@ void emitPlan(const CompileArguments &arguments) {
   const auto plan = source->compile(source->givenSizes());
   printDiagnostic(source->warnings());
   const DeferredStop stop(DeferredStop::Work::Finishes);
-  formats::savePlan(*plan, folder, driver::version());
+  plan::savePlan(*plan, folder, driver::version());
 }
 
 void emitLlvm(const CompileArguments &arguments) {
@@ -87,7 +88,7 @@ formats::Netlist flattened(const CompileArguments &arguments) {
   requireImportsAreSpared(*source, filesToWrite(arguments));
   const driver::Job job(*source, source->givenSizes());
   printDiagnostic(source->warnings());
-  return formats::flatten(job.plan(), job.schedule());
+  return plan::flatten(job.plan(), job.sizes());
 }
 
 /// A Bristol circuit keeps its own inputs and outputs, so that the result can stand in for it.

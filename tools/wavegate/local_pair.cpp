@@ -69,7 +69,7 @@ Outcome collect(Child &child, plan::Party role) {
 }
 
 /// Waits for both results, or throws the root cause of their absence.
-driver::Results supervise(const ByParty<Child *> &children) {
+driver::Results supervise(const plan::ByParty<Child *> &children) {
   const bool aliceIsFirst =
       Child::waitForAny(std::array{children.alice, children.bob}) == children.alice;
   const plan::Party firstRole = aliceIsFirst ? plan::Party::Alice : plan::Party::Bob;

@@ -73,7 +73,7 @@ CLI::Option *addInput(CLI::App &app, InputArguments &input, const std::string &f
   return file;
 }
 
-std::array<CLI::Option *, 2> addBothInputs(CLI::App &app, ByParty<InputArguments> &inputs) {
+std::array<CLI::Option *, 2> addBothInputs(CLI::App &app, plan::ByParty<InputArguments> &inputs) {
   CLI::Option *alice = addInput(app, inputs.alice, "--alice", "--alice-record", "Alice's");
   addReading(app, {&inputs.alice}, "--alice-", "Alice's");
   CLI::Option *bob = addInput(app, inputs.bob, "--bob", "--bob-record", "Bob's");

@@ -1,7 +1,7 @@
 #include "tools/wavegate/progress.h"
 
+#include "runtime/support/units.h"
 #include "tools/wavegate/console.h"
-#include "tools/wavegate/driver/units.h"
 
 #include <fmt/core.h>
 
@@ -16,10 +16,10 @@ constexpr int kBarWidth = 24;
 
 std::string describeTime(uint64_t done, uint64_t total, double seconds) {
   if (done == total)
-    return "took " + driver::formatDuration(seconds);
+    return "took " + formatDuration(seconds);
   if (done == 0)
     return "starting";
-  return driver::formatDuration(std::max(1.0, seconds * (total - done) / done)) + " left";
+  return formatDuration(std::max(1.0, seconds * (total - done) / done)) + " left";
 }
 
 } // namespace
@@ -34,11 +34,10 @@ void ProgressBar::update(uint64_t done, uint64_t total) {
 
   const int percent = finished_ ? 100 : std::min<int>(99, 100.0 * done / total);
   const double rate = done / seconds;
-  std::string line =
-      fmt::format("{:3}%  {}, ", percent,
-                  driver::formatQuantity(total == 0 ? 0 : rate * andGates_ / total, " AND/s"));
+  std::string line = fmt::format(
+      "{:3}%  {}, ", percent, formatQuantity(total == 0 ? 0 : rate * andGates_ / total, " AND/s"));
   if (tables_ == Tables::AreSent)
-    line += driver::formatQuantity(rate, "B/s") + ", ";
+    line += formatQuantity(rate, "B/s") + ", ";
   line += describeTime(done, total, seconds);
   if (redraws)
     line = fmt::format("[{:{}}] {}", std::string(percent * kBarWidth / 100, '='), kBarWidth, line);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/wavegate/driver/stopwatch.h"
+#include "runtime/support/stopwatch.h"
 
 #include <cstdint>
 
@@ -19,7 +19,7 @@ public:
 private:
   Tables tables_;
   uint64_t andGates_;
-  driver::Stopwatch watch_;
+  Stopwatch watch_;
   double nextShowing_ = 1;
   bool finished_ = false;
 };

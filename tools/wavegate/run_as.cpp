@@ -7,9 +7,9 @@
 namespace wavegate::command {
 
 void runAs(const RunArguments &arguments) {
-  const driver::Stopwatch watch;
+  const Stopwatch watch;
   const plan::Party role = driver::roleNamed(arguments.role);
-  const driver::BackEndOptions backEnd = backEndOptions(arguments)[role];
+  const garble::DeviceOptions backEnd = backEndOptions(arguments)[role];
   // Wrong usage comes before any connection.
   const driver::TaskOptions task = taskOptions(arguments);
   const driver::Route route = routeOf(arguments);

@@ -15,7 +15,8 @@ each::Records readRecords(driver::Source &source, plan::Party party, const Input
   return {source, party, {&document, 1}};
 }
 
-ByParty<each::Records> readBoth(driver::Source &source, const ByParty<InputArguments> &inputs) {
+plan::ByParty<each::Records> readBoth(driver::Source &source,
+                                      const plan::ByParty<InputArguments> &inputs) {
   requireInputs(source, inputs);
   return {readRecords(source, plan::Party::Alice, inputs.alice),
           readRecords(source, plan::Party::Bob, inputs.bob)};
@@ -47,10 +48,10 @@ std::vector<each::Result> unpackOutputs(const each::Records &records, std::strin
 } // namespace
 
 void simulateEach(const SimulateArguments &arguments) {
-  const driver::Stopwatch watch;
+  const Stopwatch watch;
   BatchOutput output(arguments.each, arguments.json);
   const auto source = loadSource(arguments.source);
-  const ByParty<each::Records> records = readBoth(*source, arguments.inputs);
+  const plan::ByParty<each::Records> records = readBoth(*source, arguments.inputs);
   each::Observer observer{consoleObserver(ProgressBar::Tables::AreOnlyCounted)};
   observer.results = [&](std::span<const each::Result> results) { output.write(results); };
   const driver::PartyResult result = each::simulate(*source, records.alice, records.bob, observer);
@@ -58,9 +59,9 @@ void simulateEach(const SimulateArguments &arguments) {
 }
 
 void runEachAs(const RunArguments &arguments) {
-  const driver::Stopwatch watch;
+  const Stopwatch watch;
   const plan::Party role = driver::roleNamed(arguments.role);
-  const driver::BackEndOptions backEnd = backEndOptions(arguments)[role];
+  const garble::DeviceOptions backEnd = backEndOptions(arguments)[role];
   // Wrong usage comes before any connection.
   std::ignore = sourceOptions(arguments.source);
   BatchOutput output(arguments.each, arguments.json);
@@ -94,12 +95,13 @@ void runEachAs(const RunArguments &arguments) {
 
 // This process writes the results of both, so it reads both inputs.
 void runEachLocal(const RunArguments &arguments) {
-  const driver::Stopwatch watch;
-  const ByParty<driver::BackEndOptions> backEnds = backEndOptions(arguments);
+  const Stopwatch watch;
+  const plan::ByParty<garble::DeviceOptions> backEnds = backEndOptions(arguments);
   BatchOutput output(arguments.each, arguments.json);
-  const ByParty<driver::Route> routes = driver::Route::local(driver::timeoutOf(arguments.timeout));
+  const plan::ByParty<driver::Route> routes =
+      driver::Route::local(driver::timeoutOf(arguments.timeout));
   const auto source = loadSource(arguments);
-  const ByParty<each::Records> records = readBoth(*source, arguments.inputs);
+  const plan::ByParty<each::Records> records = readBoth(*source, arguments.inputs);
   const each::Standing standing = output.open(*source, std::array{&records.alice, &records.bob});
 
   const auto play = [&](const Seat &seat) {

@@ -6,9 +6,10 @@
 namespace wavegate::command {
 
 void runLocal(const RunArguments &arguments) {
-  const driver::Stopwatch watch;
-  const ByParty<driver::BackEndOptions> backEnds = backEndOptions(arguments);
-  const ByParty<driver::Route> routes = driver::Route::local(driver::timeoutOf(arguments.timeout));
+  const Stopwatch watch;
+  const plan::ByParty<garble::DeviceOptions> backEnds = backEndOptions(arguments);
+  const plan::ByParty<driver::Route> routes =
+      driver::Route::local(driver::timeoutOf(arguments.timeout));
   const std::shared_ptr<driver::Source> source = loadSource(arguments);
   if (!arguments.prepare && !arguments.prepared)
     requireInputs(*source, arguments.inputs);

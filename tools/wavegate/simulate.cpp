@@ -6,7 +6,7 @@
 namespace wavegate::command {
 
 void simulate(const SimulateArguments &arguments) {
-  const driver::Stopwatch watch;
+  const Stopwatch watch;
   const auto source = loadSource(arguments.source);
   requireInputs(*source, arguments.inputs);
   const driver::Simulation simulation =

@@ -1,5 +1,4 @@
-#include "runtime/cpu/instruction_set.h"
-#include "runtime/cuda/engine.h"
+#include "runtime/garble/back_end.h"
 #include "tools/wavegate/commands.h"
 #include "tools/wavegate/console.h"
 #include "tools/wavegate/driver/participant.h"
@@ -7,15 +6,18 @@
 namespace wavegate::command {
 
 void printVersion() {
-  const auto describe = [](const cuda::Probe &gpu) {
-    return (gpu.usable ? "" : "not usable: ") + gpu.text;
+  const auto describe = [](const device::Probe &found) {
+    return (found.usable ? "" : "not usable: ") + found.text;
   };
-  std::string text = fmt::format("wavegate {}\ncpu: {}\n", driver::version(),
-                                 cpu::name(cpu::usableInstructionSets().back()));
-  const std::vector<cuda::Probe> gpus = cuda::probeEach();
-  for (size_t i = 0; i < gpus.size(); ++i)
-    text += fmt::format("gpu {}: {}\n", i, describe(gpus[i]));
-  printResult(text + fmt::format("cuda: {}\n", describe(cuda::probe())));
+  const std::span<const garble::BackEnd> backEnds = garble::backEnds();
+  std::string text = fmt::format("wavegate {}\n", driver::version());
+  for (auto backEnd = backEnds.rbegin(); backEnd != backEnds.rend(); ++backEnd) {
+    const auto gpus = backEnd->isCpu() ? std::vector<device::Probe>() : backEnd->probeEach();
+    for (size_t i = 0; i < gpus.size(); ++i)
+      text += fmt::format("gpu {}: {}\n", i, describe(gpus[i]));
+    text += fmt::format("{}: {}\n", backEnd->name, describe(backEnd->probe()));
+  }
+  printResult(text);
 }
 
 } // namespace wavegate::command

@@ -3,12 +3,9 @@
 #include "compiler/compile.h"
 #include "compiler/frontend/ast.h"
 #include "compiler/interpreter/interpreter.h"
-#include "runtime/clear/simulate.h"
-#include "runtime/cpu/engine.h"
-#include "runtime/crypto/delta.h"
-#include "runtime/crypto/random.h"
-#include "runtime/cuda/engine.h"
+#include "runtime/garble/cuda/engine.h"
 #include "test/unit/compiler/random_program.h"
+#include "test/unit/garble/both_roles.h"
 
 #include <gtest/gtest.h>
 
@@ -35,58 +32,12 @@ SecretBits drawBits(size_t count, std::mt19937 &random) {
 }
 
 /// On the GPU, if WAVEGATE_TEST_GPU is set. There one party gives each slot a thread, in turns.
-std::unique_ptr<engine::Engine> makeEngine(const schedule::Schedule &schedule,
-                                           const engine::Keys &keys) {
-  const bool isWide = (keys.delta != nullptr) == (schedule.totals().andGates % 2 != 0);
+std::unique_ptr<garble::Engine> makeEngine(const garble::Workload &work, const garble::Keys &keys) {
+  const bool isWide = (keys.delta != nullptr) == (work.totals.andGates % 2 != 0);
   if (setting("WAVEGATE_TEST_GPU", 0) != 0)
-    return cuda::makeEngine(schedule, keys,
-                            {.bufferRows = 1, .bufferCount = 1, .wideStepWarps = isWide});
-  return cpu::makeEngine(schedule, keys, {.threads = 1});
-}
-
-/// Both parties' engines side by side, with no link between them.
-clear::Outputs runGarbled(const schedule::Schedule &schedule, const SecretBits &alice,
-                          const SecretBits &bob) {
-  const crypto::Delta delta;
-  const Block salt = crypto::randomBlock();
-  const Block labelKey = crypto::randomBlock();
-  const auto garbler = makeEngine(schedule, {salt, &delta, &labelKey});
-  const auto evaluator = makeEngine(schedule, {salt, nullptr});
-  for (const Party party : {Party::Alice, Party::Bob}) {
-    const SecretBits bits = clear::entryBits(schedule, party, party == Party::Alice ? alice : bob);
-    std::vector<Block> labels(bits.size());
-    crypto::fillRandom(std::as_writable_bytes(std::span(labels)));
-    for (size_t i = 0; i < bits.size(); ++i)
-      labels[i] = labels[i].withColour(party == Party::Alice ? bits[i] : 0);
-    garbler->writeLabels(schedule.entryAddresses(party), labels);
-    for (size_t i = 0; i < bits.size(); ++i)
-      labels[i] = delta.encode(labels[i], bits[i]);
-    evaluator->writeLabels(schedule.entryAddresses(party), labels);
-  }
-  const auto batches = schedule.batches(garbler->buffer(0).size());
-  const auto alicesBatches = schedule.batches(garbler->buffer(0).size(), Party::Alice);
-  for (schedule::Batch batch, alices; batches->next(batch) && alicesBatches->next(alices);) {
-    garbler->start(alices, 0);
-    garbler->finish(0);
-    std::copy_n(garbler->buffer(0).begin(), batch.rows, evaluator->buffer(0).begin());
-    evaluator->start(batch, 0);
-    evaluator->finish(0);
-  }
-  const auto decode = [&](Party party) {
-    const std::vector<uint32_t> addresses = schedule.outputAddresses(party);
-    std::vector<Block> zeros(addresses.size());
-    std::vector<Block> actual(addresses.size());
-    garbler->readLabels(addresses, zeros);
-    evaluator->readLabels(addresses, actual);
-    SecretBits bits;
-    for (size_t i = 0; i < zeros.size(); ++i) {
-      bits.push_back(zeros[i].colour() ^ actual[i].colour());
-      const Block difference = delta.encode(zeros[i], bits.back()) ^ actual[i];
-      EXPECT_EQ(difference.low | difference.high, 0U) << "not a label of output bit " << i;
-    }
-    return bits;
-  };
-  return {decode(Party::Alice), decode(Party::Bob)};
+    return garble::cuda::makeEngine(work, keys,
+                                    {.bufferRows = 1, .bufferCount = 1, .wideStepWarps = isWide});
+  return makeCpuEngine(work, keys);
 }
 
 frontend::Program checked(const std::string &source, const frontend::CheckOptions &options,
@@ -122,11 +73,15 @@ public:
         EXPECT_TRUE(actual.bob == expected.bob) << "Bob's output, " << how;
       };
       expectRight(clear::simulate(schedule, alice, bob), "in the clear");
-      if (trial == 0)
-        expectRight(runGarbled(schedule, alice, bob), "garbled");
-      if (trial == 1 && schedule.totals().slices > 1) {
-        const schedule::Tiling tiling{1 + static_cast<uint32_t>(random() % 5)};
-        expectRight(runGarbled({plan_, sizes, tiling}, alice, bob), "garbled across slices");
+      if (trial > 1 || (trial == 1 && schedule.totals().slices <= 1))
+        continue;
+      const schedule::Tiling tiling{trial == 0 ? 0 : 1 + static_cast<uint32_t>(random() % 5)};
+      for (const Party garbler : plan::kParties) {
+        SCOPED_TRACE(testing::Message()
+                     << plan::nameOf(garbler) << " garbles, in tiles of " << tiling.slices);
+        const auto job = std::make_shared<const garble::GarbledJob>(
+            plan_, sizes, garble::Scheme{garbler, tiling});
+        expectRight(runGarbled(job, alice, bob, makeEngine), "garbled");
       }
     }
   }

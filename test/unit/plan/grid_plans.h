@@ -24,6 +24,16 @@ struct GridShape {
   uint32_t layers = 3;
 };
 
+inline plan::Formula combine(plan::Formula::Op op, const plan::Affine &a, const plan::Affine &b) {
+  plan::Formula formula;
+  formula.nodes = {{.term = a}, {.term = b}, {op, {0, 1}}};
+  return formula;
+}
+
+inline GridShape wavefront(int64_t rows, int64_t columns, uint32_t window = 3) {
+  return {{{0, rows - 1}, {0, columns - 1}}, {1, 1}, {{-1, 0}, {0, -1}, {-1, -1}}, window};
+}
+
 inline plan::Circuit copyCircuit(uint32_t bits) {
   plan::Circuit circuit{.inputCount = bits};
   for (uint32_t bit = 0; bit < bits; ++bit)
@@ -77,6 +87,25 @@ inline plan::Plan gridPlan(const GridShape &shape) {
                     .reads = {{kGridCells, own, bits}},
                     .writes = {{kGridOutput, own, bits}}}};
   result.stages = {stage};
+  return result;
+}
+
+/// gridPlan(), with the two parties' elements mixed by a stage that runs ahead of the wavefront.
+inline plan::Plan aheadPlan(const GridShape &shape) {
+  plan::Plan result = gridPlan(shape);
+  plan::Stage ahead = result.stages[0];
+  ahead.name = "ahead";
+  ahead.pace = plan::Pace::Ahead;
+  ahead.classes.pop_back();
+  plan::SlotClass &mix = ahead.classes[0];
+  mix.reads.resize(2);
+  mix.circuit = result.circuits.size();
+  mix.writes[0].store = result.stores.size();
+  result.circuits.push_back(mixingCircuit(3 * kGridBits, kGridBits, 2, 1, 8));
+  result.stores.push_back({"mixed", kGridBits, ahead.domain, 1});
+  result.stages[0].joins = true;
+  result.stages[0].classes[0].reads[0] = mix.writes[0];
+  result.stages.insert(result.stages.begin(), ahead);
   return result;
 }
 

@@ -1,6 +1,6 @@
-#include "runtime/formats/figures.h"
-#include "runtime/formats/notation.h"
-#include "runtime/formats/plan_files.h"
+#include "runtime/plan/files/figures.h"
+#include "runtime/plan/files/plan_files.h"
+#include "runtime/plan/notation.h"
 #include "test/unit/plan/failure.h"
 #include "test/unit/plan/grid_plans.h"
 #include "test/unit/plan/scratch_folder.h"
@@ -13,14 +13,10 @@ namespace wavegate::test {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace formats;
-using plan::Affine;
-using plan::Party;
-using plan::Plan;
+using namespace plan;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using Kind = plan::Type::Kind;
-using Op = plan::Formula::Op;
 
 /// The wavefront plan, with something for each key of plan.json but those of a party's own work.
 Plan richPlan() {
@@ -53,7 +49,9 @@ Plan richPlan() {
   inner.callResults = {3, 4, 9};
   inner.reads[1].bits = {1, 2, 3, 7, 7, 7, 0, 5};
   std::vector<plan::Formula::Node> &nodes = inner.publics[1].value.nodes;
-  nodes.insert(nodes.end(), {{Op::Signed, {2}, 2}, {Op::Lookup, {3}}, {Op::Select, {4, 0, 2}}});
+  nodes.insert(nodes.end(), {{Formula::Op::Signed, {2}, 2},
+                             {Formula::Op::Lookup, {3}},
+                             {Formula::Op::Select, {4, 0, 2}}});
   plan.circuits[2].outputs[0] = plan::Literal::constant(true);
   plan.circuits.push_back(randomCircuit(3, 2, 2, 2, 4));
   plan.circuits.emplace_back();
@@ -315,7 +313,7 @@ TEST_F(PlanFiles, WithAnyDigitChangedAreScheduledOrRefused) {
     writeFile(folder() / "plan.json", changed);
     try {
       const Plan plan = loadPlan(folder());
-      std::ignore = figures(plan, schedule::Schedule(plan, plan.maxSizes()));
+      std::ignore = plan::figures(garble::GarbledJob(plan, plan.maxSizes()));
     } catch (const Error &error) {
       refused += error.fault() == Fault::Input;
     }
@@ -328,7 +326,7 @@ TEST(Figures, DescribeARecurrence) {
   using enum LabelCategory;
   Plan plan = wavefrontPlan();
   plan.stages[0].classes[0].callResults = {2, 3};
-  const Figures all = figures(plan, schedule::Schedule(plan, {49, 99}));
+  const Figures all = plan::figures(garble::GarbledJob(plan, {49, 99}));
   EXPECT_EQ(all.sizes, (plan::SizeValues{{"N", 49}, {"M", 99}}));
   EXPECT_EQ(all.totals.andGates, 5000 * 20);
   EXPECT_EQ(all.stores[4].labels, 3 * 50 * 8);
@@ -360,7 +358,7 @@ TEST(Figures, DescribeARecurrence) {
 
 TEST(Figures, TellMapsFromRecurrences) {
   const auto stageOf = [](const Plan &plan) {
-    return figures(plan, schedule::Schedule(plan, {})).stages[0];
+    return plan::figures(garble::GarbledJob(plan, {})).stages[0];
   };
   EXPECT_EQ(stageOf(gridPlan({{{0, 9}}, {0}})).kind, StageKind::Map);
   Plan plan = gridPlan({{{1, 9}, {0, 9}}, {1, 0}, {{-1, 0}}});
@@ -382,7 +380,7 @@ TEST(Figures, SayWhoKnowsEachWire) {
   plan::SlotClass &slot = plan.stages[0].classes[0];
   slot.reads[1].bits = {0};
   slot.publics = {{Affine(1), {0}}};
-  EXPECT_EQ(figures(plan, schedule::Schedule(plan, {})).stages[0].classes[0].knownBy,
+  EXPECT_EQ(plan::figures(garble::GarbledJob(plan, {})).stages[0].classes[0].knownBy,
             (std::vector<WireRun<KnownBy>>{{Alice, 2},
                                            {Bob, 1},
                                            {Public, 1},

@@ -1,3 +1,5 @@
+#include "runtime/plan/cost.h"
+#include "runtime/plan/knowledge.h"
 #include "test/unit/plan/failure.h"
 #include "test/unit/plan/grid_plans.h"
 
@@ -100,6 +102,34 @@ TEST(Formula, IsDefinedForAllOperands) {
         << nameOf(test.op) << " " << test.a << " " << test.b;
     EXPECT_EQ(formulaOpNamed(nameOf(test.op)), test.op);
   }
+}
+
+TEST(Cost, AddsBytesAndGatesButNotRounds) {
+  plan::Cost cost{{1000, 30}, 4, 7};
+  cost += {{250, 2000}, 2, 1};
+  EXPECT_EQ(cost.bytes(), 3280);
+  EXPECT_EQ(cost.andGates, 8);
+  EXPECT_DOUBLE_EQ(cost.secondsOn(8000, 0.25), 2.03 + 4 * 0.25);
+  test::expectFailure([&] { cost += {{0, INT64_MAX}}; }, "64 bits");
+  test::expectFailure([&] { cost += {.andGates = UINT64_MAX}; }, "64 bits");
+}
+
+TEST(Knowledge, FollowsTheGates) {
+  using enum plan::KnownBy;
+  plan::Circuit circuit = test::copyCircuit(4);
+  const auto input = plan::Circuit::input;
+  circuit.addGate(plan::GateKind::Xor, input(0), input(1));
+  circuit.addGate(plan::GateKind::And, input(2), input(3));
+  circuit.addGate(plan::GateKind::Xor, input(1), input(2));
+  const plan::Plan single = test::singleSlotPlan(circuit);
+  std::vector<plan::KnownBy> known;
+  std::vector<bool> hasAnd;
+  for (const plan::Origins node : plan::originsOf(single, single.stages[0].classes[0])) {
+    known.push_back(node.knownBy());
+    hasAnd.push_back(node.andGates);
+  }
+  EXPECT_THAT(known, testing::ElementsAre(Public, Alice, Alice, Bob, Bob, Alice, Bob, Nobody));
+  EXPECT_THAT(hasAnd, testing::ElementsAre(0, 0, 0, 0, 0, 0, 1, 0));
 }
 
 TEST(Circuit, FoldsConstantsAndCountsAnds) {

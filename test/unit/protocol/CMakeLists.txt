@@ -1,2 +1,2 @@
 wavegate_unit_test(protocol SOURCES protocol_test.cpp series_test.cpp
-  LINK wavegate_protocol wavegate_cpu wavegate_crypto)
+  LINK wavegate_protocol)

@@ -1,5 +1,5 @@
-#include "runtime/cpu/engine.h"
 #include "runtime/crypto/delta.h"
+#include "runtime/garble/cpu/engine.h"
 #include "runtime/protocol/messages.h"
 #include "runtime/protocol/run.h"
 #include "runtime/transport/stream.h"
@@ -125,6 +125,7 @@ TEST_F(Handshake, RefusesMalformedGreetingsWithoutPrintingThem) {
     greeting.putText(name);
     greeting.put(int64_t{1});
     greeting.put(uint32_t{0});
+    greeting.put(uint32_t{0});
     return greeting;
   };
   const std::string malformed = "the peer sent a malformed greeting";
@@ -172,7 +173,7 @@ TEST(TimeSheets, NameTheBusiest) {
 
 struct Quirks {
   size_t buffers = 3;
-  size_t rows = schedule::kMaxBundleRows;
+  size_t rows = garble::kMaxBundleRows;
   size_t lookahead = 1;
   bool forgesLabels = false;
   size_t failsAtBatch = SIZE_MAX;
@@ -180,7 +181,7 @@ struct Quirks {
 
 /// An engine that works as a GPU does, some time after start(): only finish() touches a buffer.
 /// So a pipeline that uses a buffer too early or too late gets a wrong result.
-class DeferringEngine : public engine::Engine {
+class DeferringEngine : public garble::Engine {
 public:
   DeferringEngine(std::unique_ptr<Engine> inner, bool garbles, const Quirks &quirks)
       : inner_(std::move(inner)), garbles_(garbles), quirks_(quirks),
@@ -204,7 +205,7 @@ public:
       labels.back().low ^= 1; // The bit that would flip an output sent as a bare colour.
   }
 
-  void start(const schedule::Batch &batch, size_t index) override {
+  void start(const garble::Chunk &batch, size_t index) override {
     if (batchCount_++ == quirks_.failsAtBatch)
       fail(Fault::Machine, "a private detail of the machine");
     EXPECT_FALSE(drained_) << "a batch was waited for before the lookahead was full";
@@ -214,7 +215,7 @@ public:
   void finish(size_t index) override {
     drained_ = started_.size() <= quirks_.lookahead;
     ASSERT_EQ(started_.at(0).second, index);
-    const schedule::Batch &batch = started_[0].first;
+    const garble::Chunk &batch = started_[0].first;
     if (!garbles_)
       std::copy_n(buffers_[index].data(), batch.rows, inner_->buffer(0).data());
     inner_->start(batch, 0);
@@ -229,7 +230,7 @@ private:
   bool garbles_;
   Quirks quirks_;
   std::vector<std::vector<Block>> buffers_;
-  std::deque<std::pair<schedule::Batch, size_t>> started_;
+  std::deque<std::pair<garble::Chunk, size_t>> started_;
   size_t batchCount_ = 0;
   bool drained_ = false;
 };
@@ -247,16 +248,16 @@ struct Job {
   explicit Job(plan::Plan given, std::vector<int64_t> sizes = {})
       : plan(std::move(given)), schedule(plan, std::move(sizes)) {
     for (Player *player : {&alice, &bob}) {
-      player->input =
-          randomBits(schedule.inputAddresses(player->party).size(), player == &alice ? 1 : 2);
-      player->makeEngine = [this](const engine::Keys &keys) {
-        return cpu::makeEngine(schedule, keys, {.threads = 1});
+      player->input = randomBits(schedule.schedule().inputAddresses(player->party).size(),
+                                 player == &alice ? 1 : 2);
+      player->makeEngine = [this](const garble::Keys &keys) {
+        return garble::cpu::makeEngine(schedule.workload(), keys, {.threads = 1});
       };
     }
   }
 
   static void defer(Player &player, const Quirks &quirks) {
-    player.makeEngine = [quirks, inner = player.makeEngine](const engine::Keys &keys) {
+    player.makeEngine = [quirks, inner = player.makeEngine](const garble::Keys &keys) {
       return std::make_unique<DeferringEngine>(inner(keys), keys.delta != nullptr, quirks);
     };
   }
@@ -291,7 +292,7 @@ struct Job {
   }
 
   const plan::Plan plan;
-  const schedule::Schedule schedule;
+  const garble::GarbledJob schedule;
   Links links = Loopback().link();
   Player alice{Party::Alice};
   Player bob{Party::Bob};
@@ -371,7 +372,7 @@ TEST(WholeRun, EachHasFreshKeysAndTrafficThatIgnoresTheInputs) {
   Job job(wavefrontPlan(), {9, 7});
   std::vector<uint64_t> salts;
   std::vector<uint64_t> offsets;
-  job.alice.makeEngine = [&, inner = job.alice.makeEngine](const engine::Keys &keys) {
+  job.alice.makeEngine = [&, inner = job.alice.makeEngine](const garble::Keys &keys) {
     salts.push_back(keys.salt.high);
     offsets.push_back(keys.delta->exposeToGarble().high);
     return inner(keys);
@@ -439,7 +440,7 @@ TEST(WholeRun, AliceCatchesAForgedOutputLabel) {
 /// Keeps the labels that a party reads out of its engine.
 class RecordingEngine : public DeferringEngine {
 public:
-  RecordingEngine(std::unique_ptr<Engine> inner, const engine::Keys &keys,
+  RecordingEngine(std::unique_ptr<Engine> inner, const garble::Keys &keys,
                   std::map<uint32_t, Block> &labels)
       : DeferringEngine(std::move(inner), keys.delta != nullptr, {}), labels_(labels) {}
   void readLabels(std::span<const uint32_t> addresses, std::span<Block> labels) override {
@@ -456,7 +457,7 @@ TEST(WholeRun, NoPartyIsSentTheDecodingOfTheOthersOutput) {
   Job job(singleSlotPlan(randomCircuit(20, 2 * 61, 130, 3, 5)));
   std::array<std::map<uint32_t, Block>, 2> labels;
   for (Job::Player *player : {&job.alice, &job.bob})
-    player->makeEngine = [&, inner = player->makeEngine](const engine::Keys &keys) {
+    player->makeEngine = [&, inner = player->makeEngine](const garble::Keys &keys) {
       return std::make_unique<RecordingEngine>(inner(keys), keys, labels[keys.delta == nullptr]);
     };
 
@@ -493,10 +494,10 @@ TEST(WholeRun, NoPartyIsSentTheDecodingOfTheOthersOutput) {
   SecretVector<std::byte> bobsDecoding(8);
   SecretVector<std::byte> alicesLabels;
   for (size_t i = 0; i < 61; ++i) {
-    const Block zero = labels[0].at(job.schedule.outputAddresses(Party::Bob)[i]);
+    const Block zero = labels[0].at(job.schedule.schedule().outputAddresses(Party::Bob)[i]);
     bobsDecoding[i / 8] |= std::byte{zero.colour()} << i % 8;
     const auto label =
-        as_bytes(std::span(&labels[1].at(job.schedule.outputAddresses(Party::Alice)[i]), 1));
+        as_bytes(std::span(&labels[1].at(job.schedule.schedule().outputAddresses(Party::Alice)[i]), 1));
     alicesLabels.insert(alicesLabels.end(), label.begin(), label.end());
   }
   EXPECT_EQ(decoding, bobsDecoding);
@@ -512,7 +513,7 @@ TEST(FailedRun, ThePeerLearnsOnlyTheKindOfFault) {
       Job::Player &failing = aliceFails ? job.alice : job.bob;
       Job::defer(failing, {.failsAtBatch = 5});
       if (atStart)
-        failing.makeEngine = [](const engine::Keys &) -> std::unique_ptr<engine::Engine> {
+        failing.makeEngine = [](const garble::Keys &) -> std::unique_ptr<garble::Engine> {
           fail(Fault::Machine, "a private detail of the machine");
         };
       const Failures failures = job.run();

@@ -1,8 +1,8 @@
-#include "runtime/cpu/engine.h"
+#include "runtime/garble/cpu/engine.h"
+#include "runtime/garble/job_group.h"
 #include "runtime/protocol/messages.h"
 #include "runtime/protocol/roster.h"
 #include "runtime/protocol/series.h"
-#include "runtime/schedule/round.h"
 #include "test/unit/plan/sample_plans.h"
 #include "test/unit/transport/loopback.h"
 
@@ -12,15 +12,16 @@ namespace wavegate::test {
 namespace {
 
 using plan::Party;
-using schedule::Family;
+using Family = garble::JobCache;
 using testing::HasSubstr;
 
 /// Notes the number of every gate that it runs.
-class CountingEngine final : public engine::Engine {
+class CountingEngine final : public garble::Engine {
 public:
-  CountingEngine(const schedule::Workload &work, const engine::Keys &keys,
+  CountingEngine(const garble::Workload &work, const garble::Keys &keys,
                  std::vector<uint64_t> &gates)
-      : code_(work.code), inner_(cpu::makeEngine(work, keys, {.threads = 2})), gates_(gates) {}
+      : code_(work.code), inner_(garble::cpu::makeEngine(work, keys, {.threads = 2})),
+        gates_(gates) {}
 
   [[nodiscard]] const char *device() const override { return "counting"; }
   [[nodiscard]] uint64_t labelBytes() const override { return 0; }
@@ -35,9 +36,9 @@ public:
     inner_->readLabels(addresses, labels);
   }
   void finish(size_t index) override { inner_->finish(index); }
-  void start(const schedule::Batch &batch, size_t index) override {
-    for (const schedule::Job &job : batch.jobs)
-      for (const schedule::Group &group :
+  void start(const garble::Chunk &batch, size_t index) override {
+    for (const garble::Strip &job : batch.strips)
+      for (const garble::OpGroup &group :
            std::span(code_.groups).subspan(job.firstGroup, job.groupCount))
         for (uint32_t op = 0; rowsOf(group.kind) != 0 && op < group.opCount; ++op)
           for (uint32_t lane = 0; lane < job.lanes; ++lane)
@@ -46,7 +47,7 @@ public:
   }
 
 private:
-  const schedule::Code &code_;
+  const garble::Code &code_;
   std::unique_ptr<Engine> inner_;
   std::vector<uint64_t> &gates_;
 };
@@ -58,7 +59,7 @@ struct SeriesPlayer {
         series{family, sizes.size(),
                [&sizes](size_t job) -> const Family::Sizes & { return sizes[job]; }} {
     series.inputOf = [this](size_t job) {
-      return randomBits(family.at(series.sizesOf(job))->inputAddresses(party).size(),
+      return randomBits(family.at(series.sizesOf(job))->schedule().inputAddresses(party).size(),
                         2 * job + (party == Party::Bob));
     };
     series.deliver = [this](size_t first, std::span<const SecretBits> delivered) {
@@ -69,8 +70,8 @@ struct SeriesPlayer {
   }
 
   void play(transport::Link &link) {
-    const schedule::Workload work = protocol::workloadOf(series);
-    const auto makeEngine = [&](const engine::Keys &keys) {
+    const garble::Workload work = protocol::workloadOf(series);
+    const auto makeEngine = [&](const garble::Keys &keys) {
       return std::make_unique<CountingEngine>(work, keys, gates);
     };
     const auto progress = [&](uint64_t done, uint64_t /*total*/) { reports.push_back(done); };
@@ -113,7 +114,7 @@ TEST(Series, GivesEachJobItsOutputAndRepeatsNoGateNumber) {
       bit ^= 1;
     ASSERT_EQ(bob.outputs[job], expected) << job;
   }
-  const schedule::Totals totals = protocol::workloadOf(alice.series).totals;
+  const garble::Totals totals = protocol::workloadOf(alice.series).totals;
   EXPECT_EQ(alice.gates.size(), totals.andGates);
   std::ranges::sort(alice.gates);
   EXPECT_EQ(std::ranges::adjacent_find(alice.gates), alice.gates.end());
@@ -170,24 +171,6 @@ TEST(Series, BobTrustsNoSizeOfARound) {
     EXPECT_THAT(failureOf([&] { bob.play(links.connecting); }),
                 HasSubstr("malformed size of a round"));
   }
-}
-
-TEST(Round, TakesTheStepsOfItsLongestMember) {
-  const plan::Plan plan = wavefrontPlan(2, 3);
-  Family family(plan);
-  const auto stepsOf = [](schedule::BatchStream &batches) {
-    size_t steps = 0;
-    for (schedule::Batch batch; batches.next(batch);)
-      steps += batch.steps.size();
-    return steps;
-  };
-  schedule::Round round(0);
-  for (const int64_t size : {3, 20, 7, 20})
-    round.add(family.at({size, size}));
-  EXPECT_EQ(stepsOf(*round.batches(1 << 24)), stepsOf(*round[1].batches(1 << 24)));
-  EXPECT_THAT(
-      failureOf([&] { schedule::Round(INT64_MAX - 5).add(family.at({3, 3})); }, Fault::Input),
-      HasSubstr("64 bits"));
 }
 
 TEST(Rosters, AreExchangedOrRefusedByBoth) {

@@ -27,7 +27,7 @@ protected:
     onInput = taint;
     // Labels that have crossed the link arrive as defined.
     onLabels = onStored = [](std::span<const Block> labels) { taint(as_bytes(labels)); };
-    onKeys = [](const engine::Keys &keys) {
+    onKeys = [](const garble::Keys &keys) {
       EXPECT_TRUE(keys.delta == nullptr || isTainted(&keys.delta->exposeToGarble()));
     };
   }
@@ -46,10 +46,10 @@ TEST_F(ConstantTime, InRunsWithEveryInstructionSet) {
       EXPECT_TRUE(isTainted(outcome.output.data()));
     expectRightOutputs(outcomes);
   };
-  for (const cpu::InstructionSet set : cpu::usableInstructionSets()) {
-    std::printf("instruction set: %s\n", cpu::name(set));
-    makeEngine = [set](const schedule::Workload &work, const engine::Keys &keys) {
-      return cpu::makeEngine(work, keys, {1, set});
+  for (const device::cpu::InstructionSet set : device::cpu::usableInstructionSets()) {
+    std::printf("instruction set: %s\n", device::cpu::name(set));
+    makeEngine = [set](const garble::Workload &work, const garble::Keys &keys) {
+      return garble::cpu::makeEngine(work, keys, {1, set});
     };
     runTainted(Kind::CrossSlice); // It does all that a whole run does, and more.
   }

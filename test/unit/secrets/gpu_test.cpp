@@ -1,4 +1,4 @@
-#include "runtime/cuda/engine.h"
+#include "runtime/garble/cuda/engine.h"
 #include "test/unit/secrets/parties.h"
 
 #include <cuda_runtime_api.h>
@@ -39,7 +39,7 @@ class Gpu : public TwoParties {
 protected:
   void SetUp() override {
     TwoParties::SetUp();
-    if (const cuda::Probe probe = cuda::probe(); !probe.usable)
+    if (const device::Probe probe = device::cuda::probe(); !probe.usable)
       GTEST_SKIP() << probe.text;
   }
 
@@ -52,10 +52,10 @@ protected:
 
   /// For Alice or for Bob. The other stays on the CPU.
   void useGpu(bool garbles, uint32_t wideStepWarps = 0) {
-    makeEngine = [=](const schedule::Workload &work, const engine::Keys &keys) {
+    makeEngine = [=](const garble::Workload &work, const garble::Keys &keys) {
       return (keys.delta != nullptr) == garbles
-                 ? cuda::makeEngine(work, keys, {.wideStepWarps = wideStepWarps})
-                 : cpu::makeEngine(work, keys, {.threads = 1});
+                 ? garble::cuda::makeEngine(work, keys, {.wideStepWarps = wideStepWarps})
+                 : garble::cpu::makeEngine(work, keys, {.threads = 1});
     };
   }
 };

@@ -27,7 +27,7 @@ namespace {
 
 using plan::Party;
 
-class WatchedEngine final : public engine::Engine {
+class WatchedEngine final : public garble::Engine {
 public:
   using Watch = std::function<void(std::span<const Block>)>;
   WatchedEngine(std::unique_ptr<Engine> inner, const Watch &watch,
@@ -39,7 +39,7 @@ public:
   [[nodiscard]] size_t bufferCount() const override { return inner_->bufferCount(); }
   std::span<Block> buffer(size_t index) override { return inner_->buffer(index); }
   [[nodiscard]] size_t lookahead() const override { return inner_->lookahead(); }
-  void start(const schedule::Batch &batch, size_t index) override {
+  void start(const garble::Chunk &batch, size_t index) override {
     onBatch_();
     inner_->start(batch, index);
   }
@@ -97,9 +97,12 @@ RandomSource randomSource;
 TwoParties::TwoParties() : plan_(withOwnWork(wavefrontPlan())) {}
 
 TwoParties::Outcomes TwoParties::run(Kind kind) {
-  const schedule::Schedule schedule(plan_, sizes, {kind == Kind::CrossSlice ? 3U : 0U},
-                                    kind == Kind::Prepared ? schedule::Garbling::BeforeInputs
-                                                           : schedule::Garbling::WithInputs);
+  const garble::GarbledJob job(
+      plan_, sizes,
+      {Party::Alice,
+       {kind == Kind::CrossSlice ? 3U : 0U},
+       kind == Kind::Prepared ? garble::Garbling::BeforeInputs : garble::Garbling::WithInputs});
+  const schedule::Schedule &schedule = job.schedule();
   const auto [alice, bob] =
       clear::simulate(schedule, inputOf(schedule, Party::Alice), inputOf(schedule, Party::Bob));
   expected_ = {alice, bob};
@@ -109,7 +112,7 @@ TwoParties::Outcomes TwoParties::run(Kind kind) {
   const auto side = [&](transport::Link &link, Party party) {
     Outcome &outcome = outcomes[party == Party::Bob];
     try {
-      outcome.output = play(link, party, kind, schedule);
+      outcome.output = play(link, party, kind, job);
     } catch (const Error &error) {
       outcome.failure = error;
     }
@@ -120,26 +123,26 @@ TwoParties::Outcomes TwoParties::run(Kind kind) {
 }
 
 SecretBits TwoParties::play(transport::Link &link, Party party, Kind kind,
-                            const schedule::Schedule &schedule) {
+                            const garble::GarbledJob &job) {
   const protocol::Session session =
       protocol::agree(link, protocol::greet(link, {party, "1"}), "ab", {});
-  const auto factoryFor = [&](const schedule::Workload &work) -> protocol::EngineFactory {
-    return [this, work](const engine::Keys &keys) {
+  const auto factoryFor = [&](const garble::Workload &work) -> protocol::EngineFactory {
+    return [this, work](const garble::Keys &keys) {
       onKeys(keys);
       return std::make_unique<WatchedEngine>(makeEngine(work, keys), onLabels, onBatch);
     };
   };
-  const protocol::EngineFactory factory = factoryFor(schedule);
-  const SecretBits input = inputOf(schedule, party);
+  const protocol::EngineFactory factory = factoryFor(job.workload());
+  const SecretBits input = inputOf(job.schedule(), party);
   onInput(as_bytes(std::span(input)));
   if (kind == Kind::Series) {
     // Three rounds, so that one runs between the end of another and the start of a third.
-    schedule::Family family(plan_);
+    garble::JobCache family(plan_);
     SecretBits last;
     const protocol::Series series{
         .family = family,
         .jobs = 3,
-        .sizesOf = [&](size_t) -> const schedule::Family::Sizes & { return sizes; },
+        .sizesOf = [&](size_t) -> const garble::JobCache::Sizes & { return sizes; },
         .inputOf = [&](size_t) { return SecretBits(input); },
         .deliver = [&](size_t, std::span<const SecretBits> outputs) { last = outputs.back(); },
         .maxRoundJobs = 1};
@@ -147,18 +150,18 @@ SecretBits TwoParties::play(transport::Link &link, Party party, Kind kind,
     return last;
   }
   if (kind != Kind::Prepared)
-    return protocol::runParty(link, session, schedule, input, factory).output;
+    return protocol::runParty(link, session, job, input, factory).output;
 
   const std::filesystem::path folder = scratch / std::to_string(runs_);
   {
     prepared::Draft draft(folder, party);
-    draft.describe({.party = party, .tableBytes = schedule.totals().tableBytes},
+    draft.describe({.party = party, .tableBytes = job.tableBytes()},
                    singleSlotPlan(mixingCircuit(2, 2, 2, 1, 1)), "1");
-    std::ignore = protocol::prepareParty(link, session, schedule, draft, factory);
+    std::ignore = protocol::prepareParty(link, session, job, draft, factory);
   }
   prepared::Preparation preparation(folder, party);
   onStored(preparation.secrets(preparation.record().secretBlocks));
-  return protocol::runPrepared(link, session, schedule, preparation, input, factory).output;
+  return protocol::runPrepared(link, session, job, preparation, input, factory).output;
 }
 
 void TwoParties::expectRightOutputs(const Outcomes &outcomes) const {
@@ -170,7 +173,7 @@ void TwoParties::expectRightOutputs(const Outcomes &outcomes) const {
 }
 
 void TwoParties::trace(Traces &traces) {
-  onKeys = [&](const engine::Keys &keys) {
+  onKeys = [&](const garble::Keys &keys) {
     if (keys.delta != nullptr) {
       traces.add(&keys.delta->exposeToGarble().high);
       traces.add(&keys.labelKey->high);

@@ -1,7 +1,7 @@
 // Both parties of real runs, in one process, where a test can watch their secrets.
 #pragma once
 
-#include "runtime/cpu/engine.h"
+#include "runtime/garble/cpu/engine.h"
 #include "runtime/protocol/prepared_run.h"
 #include "runtime/protocol/series.h"
 #include "test/unit/plan/scratch_folder.h"
@@ -40,12 +40,12 @@ protected:
   /// Has run() note the offset, the label key, and the labels of the inputs and outputs.
   void trace(Traces &traces);
 
-  std::function<std::unique_ptr<engine::Engine>(const schedule::Workload &, const engine::Keys &)>
-      makeEngine = [](const schedule::Workload &work, const engine::Keys &keys) {
-        return cpu::makeEngine(work, keys, {.threads = 2});
+  std::function<std::unique_ptr<garble::Engine>(const garble::Workload &, const garble::Keys &)>
+      makeEngine = [](const garble::Workload &work, const garble::Keys &keys) {
+        return garble::cpu::makeEngine(work, keys, {.threads = 2});
       };
   /// These are shown each secret before the runtime uses it.
-  std::function<void(const engine::Keys &)> onKeys = [](const engine::Keys &) {};
+  std::function<void(const garble::Keys &)> onKeys = [](const garble::Keys &) {};
   std::function<void(std::span<const Block>)> onLabels = [](std::span<const Block>) {};
   std::function<void(std::span<const std::byte>)> onInput = [](std::span<const std::byte>) {};
   std::function<void(std::span<const Block>)> onStored = [](std::span<const Block>) {};
@@ -55,7 +55,7 @@ protected:
 
 private:
   SecretBits play(transport::Link &link, plan::Party party, Kind kind,
-                  const schedule::Schedule &schedule);
+                  const garble::GarbledJob &job);
 
   Loopback loopback_;
   plan::Plan plan_;

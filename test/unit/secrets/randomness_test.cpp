@@ -24,7 +24,7 @@ TEST_F(Randomness, NoSecretComesUpInTwoRuns) {
     expectRightOutputs(run(kind));
     std::atomic<size_t> repeated = 0;
     onLabels = [&](std::span<const Block> labels) { repeated += first.countIn(as_bytes(labels)); };
-    onKeys = [&](const engine::Keys &keys) {
+    onKeys = [&](const garble::Keys &keys) {
       if (keys.delta != nullptr) {
         onLabels({&keys.delta->exposeToGarble(), 1});
         onLabels({keys.labelKey, 1});

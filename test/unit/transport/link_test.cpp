@@ -43,6 +43,10 @@ Bytes noise(size_t count) {
   return bytes;
 }
 
+bool areSame(std::span<const std::byte> a, std::span<const std::byte> b) {
+  return a.size() == b.size() && (a.empty() || std::memcmp(a.data(), b.data(), a.size()) == 0);
+}
+
 void expectWorking(Links &links) {
   const Bytes sent = noise(100);
   Bytes received(sent.size());
@@ -92,7 +96,7 @@ void expectTransfer(Link &from, Link &to, unsigned connections, size_t total, Si
   Bytes received(total);
   together([&] { pumpSide(from, Stream::Direction::Send, connections, sent, sender); },
            [&] { pumpSide(to, Stream::Direction::Receive, connections, received, receiver); });
-  EXPECT_TRUE(total == 0 || std::memcmp(sent.data(), received.data(), total) == 0);
+  EXPECT_TRUE(areSame(sent, received));
 }
 
 TEST(ControlConnection, ChangesItsKeyEvery256MebibytesEachWay) {
@@ -259,6 +263,22 @@ TEST(Messages, LargeOnesWaitForASlowReader) {
   EXPECT_EQ(links.connecting.traffic().received, sent.size());
 }
 
+TEST(Messages, AreExchangedHoweverMuchBothSidesSend) {
+  Links links = Loopback().link();
+  const Bytes bytes = noise((200 << 20) + 1);
+  for (const auto &[forth, back] :
+       {std::pair<size_t, size_t>(0, 0), {5, 0}, {1, 20 << 20}, {200 << 20, 150'000'001}}) {
+    const std::span fromListener = std::span(bytes).first(forth);
+    const std::span fromConnector = std::span(bytes).last(back);
+    Bytes atConnector(forth);
+    Bytes atListener(back);
+    together([&] { links.listening.exchange(kType, fromListener, atListener); },
+             [&] { links.connecting.exchange(kType, fromConnector, atConnector); });
+    EXPECT_TRUE(areSame(atConnector, fromListener) && areSame(atListener, fromConnector));
+  }
+  expectWorking(links);
+}
+
 TEST(Messages, TypeAndLengthAreChecked) {
   const auto failure = [](MessageType type, size_t length) {
     Links links = Loopback().link();
@@ -362,6 +382,42 @@ TEST(Stream, SidesCutItAsTheyLike) {
     expectTransfer(links.connecting, links.listening, each.connections, each.total,
                    {each.receiverBuffer}, {each.senderBuffer});
   }
+}
+
+TEST(Stream, RunsEachWayAtOnce) {
+  Links links = Loopback().link();
+  Bytes bytes = noise((200 << 20) + 1);
+  for (const size_t total : {size_t{1000}, bytes.size() - 1}) {
+    const auto side = [&](Link &link, std::span<std::byte> sent,
+                          std::span<const std::byte> expected) {
+      // Both sides make their sending stream first.
+      Stream out(link, Stream::Direction::Send, 3, total);
+      Stream in(link, Stream::Direction::Receive, 3, total);
+      Bytes received(total);
+      out.post(sent);
+      in.wait(in.post(received));
+      out.wait(total);
+      link.exchange(kType, {}, {});
+      EXPECT_TRUE(areSame(received, expected));
+    };
+    const std::span first = std::span(bytes).first(total);
+    const std::span last = std::span(bytes).last(total);
+    together([&] { side(links.listening, first, last); },
+             [&] { side(links.connecting, last, first); });
+  }
+}
+
+TEST(Stream, DoesNotWaitForTheOppositeOneToOpen) {
+  Links links = Loopback().link();
+  Bytes sent = noise(4 * kStripeBytes);
+  Bytes received(sent.size());
+  Stream late(links.listening, Stream::Direction::Receive, 2, sent.size());
+  expectTransfer(links.listening, links.connecting, 2, sent.size());
+  Stream out(links.connecting, Stream::Direction::Send, 2, sent.size());
+  const uint64_t end = out.post(sent);
+  late.wait(late.post(received));
+  out.wait(end);
+  EXPECT_TRUE(areSame(received, sent));
 }
 
 TEST(Stream, RunsOnAcrossAChangeOfKey) {

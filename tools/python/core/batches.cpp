@@ -50,7 +50,7 @@ each::Observer batchObserver(Call &call, const BatchState &batch) {
           }};
 }
 
-void postStats(Call &call, const driver::Results &results, const driver::Stopwatch &watch) {
+void postStats(Call &call, const driver::Results &results, const Stopwatch &watch) {
   call.post("result", "stats " + driver::formatStats(results, watch.seconds()));
 }
 
@@ -105,7 +105,7 @@ void giveUp(Call &call, const LinkRequest &link, const int &fault) {
 }
 
 void simulateBatch(Call &call, const Batch &batch) {
-  const driver::Stopwatch watch;
+  const Stopwatch watch;
   const BatchState &state = *batch.state;
   each::Observer observer = batchObserver(call, state);
   observer.progress = call.stoppingObserver().progress;
@@ -116,14 +116,13 @@ void simulateBatch(Call &call, const Batch &batch) {
 
 void runBatchLocal(Call &call, const Batch &batch, const std::string &standing,
                    const RunRequest &run) {
-  const driver::Stopwatch watch;
+  const Stopwatch watch;
   const BatchState &state = *batch.state;
   const each::Standing both = unpackStanding(standing);
   const auto backEnds =
       driver::backEndOptions(run.device, run.threads, true, {}, call.noticePoster());
   // A source serves one thread.
-  const driver::ByParty<std::shared_ptr<driver::Source>> sources{state.source,
-                                                                 state.program.load()};
+  const plan::ByParty<std::shared_ptr<driver::Source>> sources{state.source, state.program.load()};
   const each::Observer shown = batchObserver(call, state);
   each::Pairing pairing;
   std::mutex mutex;
@@ -145,10 +144,10 @@ void runBatchLocal(Call &call, const Batch &batch, const std::string &standing,
 void runBatchAs(Call &call, const Batch &batch, const std::string &standing,
                 const std::pair<uint32_t, uint32_t> &share, const LinkRequest &link,
                 const uint32_t &peerRecords, const RunRequest &run) {
-  const driver::Stopwatch watch;
+  const Stopwatch watch;
   const BatchState &state = *batch.state;
   const each::Records &records = state.records.alice ? *state.records.alice : *state.records.bob;
-  const driver::BackEndOptions backEnd = driver::backEndOptions(
+  const garble::DeviceOptions backEnd = driver::backEndOptions(
       run.device, run.threads, false, {}, call.noticePoster())[records.party()];
   const driver::Route route = link.open(run.timeout, call);
   each::Party party(*state.source, records, backEnd, each::Remote{route.identity(), peerRecords});

@@ -13,7 +13,7 @@ struct BatchState {
   ProgramRequest program;
   std::shared_ptr<driver::Source> source;
   std::string digest;
-  driver::ByParty<std::optional<each::Records>> records;
+  plan::ByParty<std::optional<each::Records>> records;
   each::Format format = each::Format::JsonLines;
   std::optional<each::Journal> journal;
 };

@@ -56,7 +56,7 @@ private:
   }
 
   const Play &play_;
-  driver::ByParty<driver::Route> routes_;
+  plan::ByParty<driver::Route> routes_;
   driver::Results results_;
   std::stop_source stop_;
   std::mutex mutex_;

@@ -91,7 +91,7 @@ std::shared_ptr<Call> Call::start(std::function<void(Call &)> work) {
 void Call::stopAll() noexcept {
   constexpr double kGraceSeconds = 2;
   constexpr std::chrono::milliseconds kPause{5};
-  const driver::Stopwatch watch;
+  const Stopwatch watch;
   std::list<Worker> &all = workers().all;
   // Those that were cancelled before have had their time.
   std::list<Worker> abandoned;

@@ -1,8 +1,8 @@
 #include "tools/python/core/jobs.h"
 
-#include "runtime/cpu/instruction_set.h"
-#include "runtime/cuda/engine.h"
-#include "runtime/formats/plan_files.h"
+#include "runtime/device/cpu/instruction_set.h"
+#include "runtime/device/cuda/gpu.h"
+#include "runtime/plan/files/plan_files.h"
 #include "runtime/transport/tls_policy.h"
 #include "tools/python/core/both_parties.h"
 #include "tools/wavegate/driver/description.h"
@@ -20,12 +20,12 @@ void compile(Call &call, const ProgramRequest &program) {
   const auto source = program.load();
   const auto plan = source->compile(source->givenSizes());
   call.post("warnings", source->warnings());
-  call.post("result", formats::digest(*plan));
+  call.post("result", plan::digest(*plan));
   call.setPlan(plan);
 }
 
 void savePlan(Call & /*call*/, const Plan &plan, const std::filesystem::path &folder) {
-  formats::savePlan(*plan.plan, folder, driver::version());
+  plan::savePlan(*plan.plan, folder, driver::version());
 }
 
 void inspect(Call &call, const ProgramRequest &program) {
@@ -45,7 +45,7 @@ void renderPage(Call &call, const ProgramRequest &program) {
 
 void simulate(Call &call, const ProgramRequest &program, const InputRequest &alice,
               const InputRequest &bob, const std::vector<std::string> &grids) {
-  const driver::Stopwatch watch;
+  const Stopwatch watch;
   const driver::Simulation simulation = driver::simulate(
       *program.load(), {alice.reader(plan::Party::Alice), bob.reader(plan::Party::Bob)}, grids,
       call.stoppingObserver());
@@ -54,14 +54,14 @@ void simulate(Call &call, const ProgramRequest &program, const InputRequest &ali
 
 void runLocal(Call &call, const ProgramRequest &program, const InputRequest &alice,
               const InputRequest &bob, const RunRequest &run) {
-  const driver::Stopwatch watch;
-  const driver::ByParty<const InputRequest *> inputs{&alice, &bob};
+  const Stopwatch watch;
+  const plan::ByParty<const InputRequest *> inputs{&alice, &bob};
   const driver::TaskOptions options{run.prepare, run.prepared, program.options()};
   const auto backEnds =
       driver::backEndOptions(run.device, run.threads, true, options, call.noticePoster());
-  driver::ByParty<std::optional<driver::Task>> tasks;
-  driver::ByParty<std::optional<driver::Party>> parties;
-  for (const plan::Party role : driver::kParties) {
+  plan::ByParty<std::optional<driver::Task>> tasks;
+  plan::ByParty<std::optional<driver::Party>> parties;
+  for (const plan::Party role : plan::kParties) {
     driver::Task &task = tasks[role].emplace(role, program.load(run.garbling()), options);
     parties[role].emplace(role, task, inputs[role]->reader(role), backEnds[role]);
   }
@@ -77,10 +77,10 @@ void runLocal(Call &call, const ProgramRequest &program, const InputRequest &ali
 
 void runAs(Call &call, const ProgramRequest &program, const std::string &role,
            const InputRequest &input, const LinkRequest &link, const RunRequest &run) {
-  const driver::Stopwatch watch;
+  const Stopwatch watch;
   const plan::Party party = driver::roleNamed(role);
   const driver::TaskOptions task{run.prepare, run.prepared, program.options()};
-  const driver::BackEndOptions backEnd =
+  const garble::DeviceOptions backEnd =
       driver::backEndOptions(run.device, run.threads, false, task, call.noticePoster())[party];
   const driver::Route route = link.open(run.timeout, call);
 
@@ -102,8 +102,8 @@ void keygen(Call &call, const std::filesystem::path &path) {
 }
 
 void findBackEnds(Call &call) {
-  const cuda::Probe gpu = cuda::probe();
-  call.post("result", cpu::name(cpu::usableInstructionSets().back()));
+  const device::Probe gpu = device::cuda::probe();
+  call.post("result", device::cpu::name(device::cpu::usableInstructionSets().back()));
   call.post("result", gpu.usable ? gpu.text : "");
   call.post("result", gpu.usable ? "" : gpu.text);
 }

@@ -24,7 +24,7 @@ driver::SourceOptions ProgramRequest::options() const {
   return {defines, maxima, {library}, driver::tilingOf(schedule, tile), optimises, fairplay};
 }
 
-std::shared_ptr<driver::Source> ProgramRequest::load(schedule::Garbling garbling) const {
+std::shared_ptr<driver::Source> ProgramRequest::load(garble::Garbling garbling) const {
   driver::SourceOptions chosen = options();
   chosen.garbling = garbling;
   if (plan)

@@ -28,7 +28,7 @@ struct ProgramRequest {
   [[nodiscard]] driver::SourceOptions options() const;
   /// A source of the caller's own, or null for a preparation's.
   [[nodiscard]] std::shared_ptr<driver::Source>
-  load(schedule::Garbling garbling = schedule::Garbling::WithInputs) const;
+  load(garble::Garbling garbling = garble::Garbling::WithInputs) const;
 };
 
 struct InputRequest {
@@ -60,8 +60,8 @@ struct RunRequest {
   std::optional<std::filesystem::path> prepare;
   std::optional<std::filesystem::path> prepared;
 
-  [[nodiscard]] schedule::Garbling garbling() const {
-    return prepare ? schedule::Garbling::BeforeInputs : schedule::Garbling::WithInputs;
+  [[nodiscard]] garble::Garbling garbling() const {
+    return prepare ? garble::Garbling::BeforeInputs : garble::Garbling::WithInputs;
   }
 };
 

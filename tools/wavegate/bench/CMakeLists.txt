@@ -2,4 +2,4 @@
 wavegate_library(bench
   SOURCES gates.cpp transfers.cpp
   PUBLIC wavegate_driver
-  PRIVATE wavegate_clear wavegate_crypto)
+  PRIVATE wavegate_clear wavegate_ot)

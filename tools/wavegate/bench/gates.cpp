@@ -4,6 +4,7 @@
 #include "runtime/crypto/delta.h"
 #include "runtime/crypto/random.h"
 #include "runtime/support/error.h"
+#include "runtime/support/stopwatch.h"
 
 #include <algorithm>
 
@@ -12,28 +13,29 @@ namespace {
 
 using plan::Party;
 
-/// Of one batch on a GPU: 32 GiB, or less on a small card.
+/// Of one chunk on a GPU: 32 GiB, or less on a small card.
 constexpr uint64_t kMostHeldRows = uint64_t{1} << 31;
 
 /// Both parties' engines for one garbling.
 class EnginePair {
 public:
-  EnginePair(const schedule::Schedule &schedule, const protocol::EngineFactory &makeEngine)
-      : schedule_(schedule), garbler_(makeEngine({salt_, &delta_, labelKey_.data()})),
-        evaluator_(makeEngine({salt_, nullptr})), batchRows_(garbler_->buffer(0).size()) {
-    const uint64_t allRows = schedule.totals().tableBytes / sizeof(Block);
+  EnginePair(const garble::GarbledJob &job, const garble::EngineFactory &makeEngine)
+      : job_(job), garbler_(makeEngine(job.workload(), {salt_, &delta_, labelKey_.data()})),
+        evaluator_(makeEngine(job.workload(), {salt_, nullptr})),
+        chunkRows_(garbler_->buffer(0).size()) {
+    const uint64_t allRows = job.tableBytes() / garble::kRowBytes;
     for (uint64_t rows = std::min(kMostHeldRows, allRows);
-         !held_ && rows >= std::max<uint64_t>(batchRows_, 1); rows /= 2) {
+         !held_ && rows >= std::max<uint64_t>(chunkRows_, 1); rows /= 2) {
       held_ = garbler_->holdTables(rows);
-      batchRows_ = held_ ? rows : batchRows_;
+      chunkRows_ = held_ ? rows : chunkRows_;
     }
   }
 
   void enter(Party party, const SecretBits &bits) {
-    const std::vector<uint32_t> addresses = schedule_.entryAddresses(party);
+    const std::vector<uint32_t> addresses = job_.schedule().entryAddresses(party);
     SecretVector<Block> labels = crypto::randomLabels(bits.size());
     for (size_t i = 0; i < bits.size(); ++i)
-      labels[i] = labels[i].withColour(party == Party::Alice ? bits[i] : 0);
+      labels[i] = labels[i].withColour(party == job_.scheme().garbler ? bits[i] : 0);
     garbler_->writeLabels(addresses, labels);
     for (size_t i = 0; i < bits.size(); ++i)
       labels[i] = delta_.encode(labels[i], bits[i]);
@@ -42,21 +44,21 @@ public:
 
   GateTimes run() {
     GateTimes times;
-    const auto alices = schedule_.batches(batchRows_, Party::Alice);
-    const auto bobs = schedule_.batches(batchRows_, Party::Bob);
-    for (schedule::Batch batch; alices->next(batch);) {
-      time(*garbler_, batch, times.garbleSeconds);
-      bobs->next(batch);
+    const auto garblers = job_.chunks(chunkRows_, garble::Role::Garbler);
+    const auto evaluators = job_.chunks(chunkRows_, garble::Role::Evaluator);
+    for (garble::Chunk chunk; garblers->next(chunk);) {
+      time(*garbler_, chunk, times.garbleSeconds);
+      evaluators->next(chunk);
       if (!held_)
-        std::copy_n(garbler_->buffer(0).begin(), batch.rows, evaluator_->buffer(0).begin());
-      time(*evaluator_, batch, times.evaluateSeconds);
-      times.andGates += batch.andGates;
+        std::copy_n(garbler_->buffer(0).begin(), chunk.rows, evaluator_->buffer(0).begin());
+      time(*evaluator_, chunk, times.evaluateSeconds);
+      times.andGates += chunk.andGates;
     }
     return times;
   }
 
   void check(Party party, const SecretBits &expected) {
-    const std::vector<uint32_t> addresses = schedule_.outputAddresses(party);
+    const std::vector<uint32_t> addresses = job_.schedule().outputAddresses(party);
     SecretVector<Block> zero(addresses.size());
     SecretVector<Block> active(addresses.size());
     garbler_->readLabels(addresses, zero);
@@ -68,42 +70,43 @@ public:
   }
 
 private:
-  void time(engine::Engine &engine, const schedule::Batch &batch, double &seconds) {
-    const protocol::Stopwatch watch(seconds);
+  void time(garble::Engine &engine, const garble::Chunk &chunk, double &seconds) {
+    const ScopedTimer watch(seconds);
     if (held_)
-      engine.startHeld(batch, 0, *held_, 0);
+      engine.startHeld(chunk, 0, *held_, 0);
     else
-      engine.start(batch, 0);
+      engine.start(chunk, 0);
     engine.finish(0);
   }
 
-  const schedule::Schedule &schedule_;
+  const garble::GarbledJob &job_;
   crypto::Delta delta_;
   Block salt_ = crypto::randomBlock();
   SecretVector<Block> labelKey_ = crypto::randomLabels(1);
-  std::unique_ptr<engine::Engine> garbler_;
-  std::unique_ptr<engine::Engine> evaluator_;
-  uint64_t batchRows_;
-  engine::HeldTables *held_ = nullptr;
+  std::unique_ptr<garble::Engine> garbler_;
+  std::unique_ptr<garble::Engine> evaluator_;
+  uint64_t chunkRows_;
+  garble::HeldTables *held_ = nullptr;
 };
 
-double median(std::vector<GateTimes> &rounds, double GateTimes::*seconds) {
-  std::ranges::sort(rounds, {}, seconds);
-  return rounds[rounds.size() / 2].*seconds;
+double median(std::vector<GateTimes> &repeats, double GateTimes::*seconds) {
+  std::ranges::sort(repeats, {}, seconds);
+  return repeats[repeats.size() / 2].*seconds;
 }
 
 } // namespace
 
-GateTimes timeGates(const schedule::Schedule &schedule, const protocol::EngineFactory &makeEngine,
-                    unsigned rounds) {
+GateTimes timeGates(const garble::GarbledJob &job, const garble::EngineFactory &makeEngine,
+                    unsigned repeats) {
+  const schedule::Schedule &schedule = job.schedule();
   const SecretBits alice = crypto::randomBits(schedule.inputAddresses(Party::Alice).size());
   const SecretBits bob = crypto::randomBits(schedule.inputAddresses(Party::Bob).size());
   const clear::Outputs expected = clear::simulate(schedule, alice, bob);
   const SecretBits alicesEntry = clear::entryBits(schedule, Party::Alice, alice);
   const SecretBits bobsEntry = clear::entryBits(schedule, Party::Bob, bob);
   std::vector<GateTimes> times;
-  while (times.size() < rounds) {
-    EnginePair engines(schedule, makeEngine);
+  while (times.size() < repeats) {
+    EnginePair engines(job, makeEngine);
     engines.enter(Party::Alice, alicesEntry);
     engines.enter(Party::Bob, bobsEntry);
     times.push_back(engines.run());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/protocol/run.h"
+#include "runtime/garble/garbled_job.h"
 
 namespace wavegate::bench {
 
@@ -10,11 +10,11 @@ struct GateTimes {
   double evaluateSeconds = 0;
 };
 
-/// Garbles and evaluates a schedule on random inputs, a batch at a time with no link between, and
-/// times only the engines. A GPU keeps the tables in its own memory. Of `rounds` rounds, each with
+/// Garbles and evaluates a job on random inputs, a chunk at a time with no link between, and
+/// times only the engines. A GPU keeps the tables in its own memory. Of `repeats` runs, each with
 /// fresh keys, each time is the median. Fails with Fault::Machine unless every output label is that
 /// of the value computed in the clear.
-[[nodiscard]] GateTimes timeGates(const schedule::Schedule &schedule,
-                                  const protocol::EngineFactory &makeEngine, unsigned rounds);
+[[nodiscard]] GateTimes timeGates(const garble::GarbledJob &job,
+                                  const garble::EngineFactory &makeEngine, unsigned repeats);
 
 } // namespace wavegate::bench

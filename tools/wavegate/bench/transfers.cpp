@@ -1,11 +1,11 @@
 #include "tools/wavegate/bench/transfers.h"
 
-#include "runtime/crypto/iknp.h"
 #include "runtime/crypto/random.h"
+#include "runtime/ot/iknp.h"
 #include "runtime/protocol/exchange.h"
 #include "runtime/protocol/transfer_channel.h"
 #include "runtime/support/cores.h"
-#include "tools/wavegate/driver/stopwatch.h"
+#include "runtime/support/stopwatch.h"
 
 #include <future>
 
@@ -33,7 +33,7 @@ double timeBoth(const Side &alice, const Side &bob) {
   });
   Link bobsLink = Link::connect(listener.endpoint(), {bobsKey, alicesKey.fingerprint()});
   Link alicesLink = accepted.get();
-  const driver::Stopwatch watch;
+  const Stopwatch watch;
   std::future<void> other = std::async(std::launch::async, [&] {
     protocol::givingUpOnFailure(alicesLink, [&] { alice(alicesLink); });
   });
@@ -65,15 +65,15 @@ double timeObliviousTransfer() {
       [&](Link &link) {
         protocol::TransferChannel channel(link);
         const Block &offset = delta.exposeToGarble();
-        crypto::IknpSender sender(channel, offset,
-                                  crypto::receiveBaseKeys(channel, session, offset));
+        ot::IknpSender sender(channel, offset,
+                                  ot::receiveBaseKeys(channel, session, offset));
         for (size_t call = 0; call < kCalls; ++call)
           sender.extend(zero);
       },
       [&](Link &link) {
-        const driver::Stopwatch watch;
+        const Stopwatch watch;
         protocol::TransferChannel channel(link);
-        crypto::IknpReceiver receiver(channel, crypto::sendBaseKeys(channel, session));
+        ot::IknpReceiver receiver(channel, ot::sendBaseKeys(channel, session));
         baseSeconds = watch.seconds();
         for (size_t call = 0; call < kCalls; ++call)
           receiver.extend(choices, chosen);

@@ -1,11 +1,11 @@
 # What every front door needs to take a source and inputs to a result. It prints nothing.
 wavegate_library(driver
-  SOURCES back_end.cpp description.cpp failure.cpp forecast.cpp grid_tables.cpp job.cpp
-    linked.cpp memory_need.cpp options.cpp participant.cpp party.cpp ready_party.cpp
-    report.cpp results.cpp route.cpp simulation.cpp sizes.cpp source.cpp task.cpp units.cpp
+  SOURCES description.cpp failure.cpp grid_tables.cpp job.cpp
+    linked.cpp options.cpp participant.cpp party.cpp ready_party.cpp
+    report.cpp results.cpp route.cpp simulation.cpp sizes.cpp source.cpp task.cpp
   PUBLIC wavegate_protocol wavegate_schedule wavegate_values
-  PRIVATE wavegate_compiler wavegate_frontend wavegate_clear wavegate_cpu wavegate_cuda
-    wavegate_formats wavegate_interpreter wavegate::gmpxx wavegate::llvm_headers
+  PRIVATE wavegate_compiler wavegate_frontend wavegate_clear
+    wavegate_plan_files wavegate_interpreter wavegate::gmpxx wavegate::llvm_headers
     nlohmann_json::nlohmann_json)
 set_property(TARGET wavegate_driver PROPERTY UNITY_BUILD_BATCH_SIZE 32)
 set_property(SOURCE participant.cpp PROPERTY

@@ -1,9 +1,9 @@
 #include "tools/wavegate/driver/description.h"
 
-#include "runtime/formats/figures.h"
-#include "runtime/formats/plan_files.h"
+#include "runtime/plan/files/figures.h"
+#include "runtime/plan/files/plan_files.h"
 #include "runtime/support/block.h"
-#include "tools/wavegate/driver/units.h"
+#include "runtime/support/units.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -43,7 +43,7 @@ std::string formatType(const Type &type, std::span<const std::string> sizeNames)
 }
 
 /// What both parties allocate on any device.
-uint64_t labelBytes(const formats::Figures &figures) {
+uint64_t labelBytes(const plan::Figures &figures) {
   return (figures.memoryLabels + figures.sharedLabels) * sizeof(Block);
 }
 
@@ -59,11 +59,11 @@ std::string describePublic(const Job &job) {
 class TextWriter {
 public:
   explicit TextWriter(const Job &job)
-      : job_(job), plan_(job.plan()), figures_(formats::figures(plan_, job.schedule())) {}
+      : job_(job), plan_(job.plan()), figures_(plan::figures(job.garbled())) {}
 
   std::string write() && {
     line("Program: {}", plan_.program);
-    line("Digest: {}", formats::digest(plan_));
+    line("Digest: {}", plan::digest(plan_));
     writeInterface();
     for (size_t i = 0; i < plan_.stages.size(); ++i)
       writeStage(plan_.stages[i], figures_.stages[i]);
@@ -72,7 +72,7 @@ public:
     line("AND gates: {}", figures_.totals.andGates);
     if (figures_.totals.halfGates != 0)
       line("Of which half gates, at 16 bytes: {}", figures_.totals.halfGates);
-    if (job_.schedule().tiling().slices != 0)
+    if (job_.garbled().scheme().tiling.slices != 0)
       line("Corrections: {}", figures_.totals.corrections);
     writeBytes("Table bytes", figures_.totals.tableBytes);
     writeBytes("Label memory bytes", labelBytes(figures_));
@@ -95,7 +95,7 @@ private:
       line("  the plan takes {} from 0 to {}", size.name, size.max);
     for (const Party party : {Party::Alice, Party::Bob}) {
       writeFields(party, "gives", plan_.inputs);
-      if (const uint64_t bits = figures_.derivedBits[party == Party::Bob]; bits != 0)
+      if (const uint64_t bits = figures_.derivedBits[party]; bits != 0)
         line("{} derives: {} of further input", plan::nameOf(party), counted(bits, "bit"));
       writeFields(party, "learns", plan_.outputs);
     }
@@ -111,7 +111,7 @@ private:
            counted(field.type.bitCount(job_.sizes()), "bit"));
   }
 
-  void writeStage(const plan::Stage &stage, const formats::StageFigures &figures) {
+  void writeStage(const plan::Stage &stage, const plan::StageFigures &figures) {
     const std::vector<std::string> names = plan_.variableNames(&stage);
     std::string domain;
     plan::Affine slice;
@@ -120,8 +120,8 @@ private:
                             stage.domain[i].high.format(names));
       slice = slice + plan::Affine::variable(plan_.sizes.size() + i) * stage.schedule[i];
     }
-    const schedule::Totals &totals = figures.totals;
-    line("\nStage {}{}: {}, {}, {}", stage.name, domain, formats::keyOf(figures.kind),
+    const garble::Totals &totals = figures.totals;
+    line("\nStage {}{}: {}, {}, {}", stage.name, domain, plan::keyOf(figures.kind),
          counted(totals.slots, "slot"), counted(totals.andGates, "AND gate"));
     if (stage.computedBy)
       line("  {} computes it alone, in the clear", plan::nameOf(*stage.computedBy));
@@ -133,11 +133,11 @@ private:
     if (stage.band)
       line("  band: {} from {} to {}", stage.band->form.format(names), stage.band->values.low,
            stage.band->values.high);
-    for (const formats::Dependence &dependence : figures.dependences)
+    for (const plan::Dependence &dependence : figures.dependences)
       line("  depends on: {}", dependence.read);
     if (!stage.form.empty())
       line("  form: {}", stage.form);
-    for (const formats::ClassFigures &slots : figures.classes)
+    for (const plan::ClassFigures &slots : figures.classes)
       line("  class {}: {} of {} AND and {} XOR, AND depth {}", slots.name,
            counted(slots.slots, "slot"), slots.andGates, slots.xorGates, slots.andDepth);
     if (stage.computedBy)
@@ -157,10 +157,10 @@ private:
         stage.pace == plan::Pace::Serial ? ", one " + stage.indices.back() + " at a time" : "");
   }
 
-  void writeLoad(const char *unit, const formats::Load &load) {
+  void writeLoad(const char *unit, const plan::Load &load) {
     std::string labels;
-    for (const formats::LabelCategory category : formats::kLabelCategories)
-      labels += fmt::format("{} {}, ", formats::keyOf(category), load.labelsOf(category));
+    for (const plan::LabelCategory category : plan::kLabelCategories)
+      labels += fmt::format("{} {}, ", plan::keyOf(category), load.labelsOf(category));
     line("  peak of a {}: {}{}", unit, labels, counted(load.tableBytes, "table byte"));
   }
 
@@ -168,7 +168,7 @@ private:
     const size_t first = plan::storeCount(plan_.inputs) + plan::storeCount(plan_.outputs);
     if (first < figures_.stores.size())
       line("\nStored wires");
-    for (const formats::StoreFigures &store : std::span(figures_.stores).subspan(first))
+    for (const plan::StoreFigures &store : std::span(figures_.stores).subspan(first))
       line("  {}: {}, {}, kept for {}", store.name, counted(store.bits, "bit"),
            counted(store.labels, "label"),
            store.lifetime == 0 ? "the run" : counted(store.lifetime, "slice"));
@@ -176,7 +176,7 @@ private:
 
   const Job &job_;
   const plan::Plan &plan_;
-  formats::Figures figures_;
+  plan::Figures figures_;
   std::string text_;
 };
 
@@ -212,8 +212,8 @@ std::string describeDisclosure(const Job &job) {
 
 std::string describeAsJson(const Job &job) {
   const plan::Plan &plan = job.plan();
-  const formats::Figures figures = formats::figures(plan, job.schedule());
-  Json json{{"program", plan.program}, {"digest", formats::digest(plan)}};
+  const plan::Figures figures = plan::figures(job.garbled());
+  Json json{{"program", plan.program}, {"digest", plan::digest(plan)}};
   json["stats"] = {
       {"and_gates", figures.totals.andGates},      {"table_bytes", figures.totals.tableBytes},
       {"label_memory_bytes", labelBytes(figures)}, {"slots", figures.totals.slots},
@@ -222,7 +222,7 @@ std::string describeAsJson(const Job &job) {
   for (const Party party : {Party::Alice, Party::Bob})
     json["parties"][plan::keyOf(party)] = {{"gives", fieldsJson(job, plan.inputs, party)},
                                            {"learns", fieldsJson(job, plan.outputs, party)}};
-  json["figures"] = Json::parse(formats::formatJson(figures));
+  json["figures"] = Json::parse(plan::formatJson(figures));
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

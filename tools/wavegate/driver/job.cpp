@@ -17,7 +17,7 @@ std::vector<int64_t> bindSizes(const plan::Plan &plan, const Sizes &sizes, Unset
 
 Job::Job(Source &source, const Sizes &sizes, UnsetSize unset)
     : plan_(source.compile(sizes)), sizes_(bindSizes(*plan_, sizes, unset)),
-      schedule_(*plan_, sizes_, source.tiling(), source.garbling()) {}
+      garbled_(*plan_, sizes_, {.tiling = source.tiling(), .garbling = source.garbling()}) {}
 
 plan::SizeValues Job::publicValues() const {
   plan::SizeValues values = plan_->constants;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/schedule/schedule.h"
+#include "runtime/garble/garbled_job.h"
 #include "tools/wavegate/driver/source.h"
 
 namespace wavegate::driver {
@@ -18,7 +18,8 @@ public:
   Job(Source &source, const Sizes &sizes, UnsetSize unset = UnsetSize::Fails);
 
   [[nodiscard]] const plan::Plan &plan() const { return *plan_; }
-  [[nodiscard]] const schedule::Schedule &schedule() const { return schedule_; }
+  [[nodiscard]] const schedule::Schedule &schedule() const { return garbled_.schedule(); }
+  [[nodiscard]] const garble::GarbledJob &garbled() const { return garbled_; }
   /// Follows Plan::sizes.
   [[nodiscard]] const std::vector<int64_t> &sizes() const { return sizes_; }
   /// The sizes, and the constants that the plan was compiled for.
@@ -32,7 +33,7 @@ public:
 private:
   std::shared_ptr<const plan::Plan> plan_;
   std::vector<int64_t> sizes_;
-  schedule::Schedule schedule_;
+  garble::GarbledJob garbled_;
 };
 
 } // namespace wavegate::driver

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/protocol/handshake.h"
-#include "tools/wavegate/driver/memory_need.h"
+#include "runtime/support/memory.h"
 #include "tools/wavegate/driver/source.h"
 
 #include <future>

@@ -5,20 +5,10 @@
 namespace wavegate::driver {
 
 plan::Party roleNamed(std::string_view name) {
-  for (const plan::Party party : kParties)
+  for (const plan::Party party : plan::kParties)
     if (name == plan::keyOf(party))
       return party;
   fail(Fault::Usage, "--as takes alice or bob, not '{}'", name);
-}
-
-Device deviceNamed(std::string_view name) {
-  if (name == "auto")
-    return Device::Auto;
-  if (name == "cuda")
-    return Device::Cuda;
-  if (name == "cpu")
-    return Device::Cpu;
-  fail(Fault::Usage, "--device takes auto, cuda or cpu, not '{}'", name);
 }
 
 schedule::Tiling tilingOf(std::string_view order, std::optional<uint32_t> tile) {
@@ -41,16 +31,16 @@ std::chrono::milliseconds timeoutOf(double seconds) {
   return std::chrono::milliseconds(std::llround(1000 * seconds));
 }
 
-ByParty<BackEndOptions> backEndOptions(std::string_view devices, unsigned threads, bool isLocal,
-                                       const TaskOptions &task,
-                                       const std::function<void(const std::string &)> &notice) {
+plan::ByParty<garble::DeviceOptions>
+backEndOptions(std::string_view devices, unsigned threads, bool isLocal, const TaskOptions &task,
+               const std::function<void(const std::string &)> &notice) {
   const size_t comma = devices.find(',');
   if (comma != std::string_view::npos && !isLocal)
     fail(Fault::Usage, "--device takes a device for each party only with --local");
   const auto options = [&](std::string_view name, bool hasGates) {
-    const Device device = deviceNamed(name);
-    return BackEndOptions{hasGates ? device : Device::Cpu, threads,  isLocal,
-                          task.prepared.has_value(),       hasGates, notice};
+    garble::checkDeviceName(name);
+    return garble::DeviceOptions{std::string(name),         threads,  isLocal,
+                                 task.prepared.has_value(), hasGates, notice};
   };
   return {options(devices.substr(0, comma), !task.prepared),
           options(comma == std::string_view::npos ? devices : devices.substr(comma + 1),

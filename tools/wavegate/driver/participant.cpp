@@ -1,6 +1,6 @@
 #include "tools/wavegate/driver/participant.h"
 
-#include "runtime/formats/plan_files.h"
+#include "runtime/plan/files/plan_files.h"
 #include "runtime/support/diagnostic.h"
 #include "tools/wavegate/driver/linked.h"
 
@@ -19,7 +19,7 @@ transport::Reason reasonFor(const std::exception_ptr &failure) {
 }
 
 Participant::Participant(plan::Party party, Source &source, std::optional<values::Document> input,
-                         BackEnd &backEnd)
+                         garble::DeviceChoice &backEnd)
     : party_(party), source_(source), input_(std::move(input)), backEnd_(backEnd),
       sizes_(source.givenSizes()) {
   if (input_)
@@ -51,7 +51,7 @@ void Participant::agree(transport::Link &link) {
 }
 
 protocol::RunResult Participant::run(transport::Link &link, const protocol::RunOptions &options) {
-  return protocol::runParty(link, session_, job_->schedule(), bits_, engineFactory(), options);
+  return protocol::runParty(link, session_, job_->garbled(), bits_, engineFactory(), options);
 }
 
 protocol::RunStats Participant::prepare(transport::Link &link, prepared::Draft &draft,
@@ -61,9 +61,9 @@ protocol::RunStats Participant::prepare(transport::Link &link, prepared::Draft &
                   .planDigest = planDigest_,
                   .sizes = job_->publicValues(),
                   .tileSlices = source_.tiling().slices,
-                  .tableBytes = job_->schedule().totals().tableBytes},
+                  .tableBytes = job_->garbled().tableBytes()},
                  job_->plan(), version());
-  return protocol::prepareParty(link, session_, job_->schedule(), draft, engineFactory(), options);
+  return protocol::prepareParty(link, session_, job_->garbled(), draft, engineFactory(), options);
 } catch (...) {
   link.giveUp(driver::reasonFor(std::current_exception()));
   throw;
@@ -72,12 +72,14 @@ protocol::RunStats Participant::prepare(transport::Link &link, prepared::Draft &
 protocol::RunResult Participant::runPrepared(transport::Link &link,
                                              prepared::Preparation &preparation,
                                              const protocol::RunOptions &options) {
-  return protocol::runPrepared(link, session_, job_->schedule(), preparation, bits_,
-                               engineFactory(), options);
+  return protocol::runPrepared(link, session_, job_->garbled(), preparation, bits_, engineFactory(),
+                               options);
 }
 
 protocol::EngineFactory Participant::engineFactory() const {
-  return [this](const engine::Keys &keys) { return backEnd_.makeEngine(job_->schedule(), keys); };
+  return [this](const garble::Keys &keys) {
+    return backEnd_.makeEngine(job_->garbled().workload(), keys);
+  };
 }
 
 void Participant::compile(transport::Link &link) try {
@@ -88,12 +90,11 @@ void Participant::compile(transport::Link &link) try {
     job_ = whileLinked(link, [source = source_.shared_from_this(), sizes = sizes_] {
       return std::make_shared<const Job>(*source, sizes);
     });
-    return loadOf(job_->plan(), job_->schedule());
+    return job_->garbled().load();
   });
   backEnd_.requireUsable();
-  backEnd_.requireRoom(bytesBesideLabels(job_->plan(), job_->schedule()),
-                       job_->schedule().memoryLabels());
-  planDigest_ = formats::digest(job_->plan());
+  backEnd_.requireRoom(job_->schedule().bytesBesideLabels(), job_->schedule().memoryLabels());
+  planDigest_ = plan::digest(job_->plan());
   if (input_)
     bits_ = job_->encodeInput(party_, *input_);
 } catch (...) {

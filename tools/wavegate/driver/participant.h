@@ -1,7 +1,8 @@
 #pragma once
 
+#include "runtime/garble/device_choice.h"
 #include "runtime/protocol/prepared_run.h"
-#include "tools/wavegate/driver/back_end.h"
+#include "tools/wavegate/driver/job.h"
 
 namespace wavegate::driver {
 
@@ -16,7 +17,7 @@ public:
   /// `source` and `backEnd` must outlive this. Fails if the input has the wrong shape or size.
   /// A party that prepares has none.
   Participant(plan::Party party, Source &source, std::optional<values::Document> input,
-              BackEnd &backEnd);
+              garble::DeviceChoice &backEnd);
 
   /// Exchanges the roles, the digests of the sources, and the sizes.
   void greet(transport::Link &link);
@@ -41,7 +42,7 @@ private:
   plan::Party party_;
   Source &source_;
   std::optional<values::Document> input_; ///< If it is still to be encoded.
-  BackEnd &backEnd_;
+  garble::DeviceChoice &backEnd_;
   Sizes sizes_;
   protocol::Meeting meeting_;
   std::shared_ptr<const Job> job_;

@@ -5,7 +5,7 @@
 namespace wavegate::driver {
 
 Party::Party(plan::Party party, Task &task, const InputReader &readInput,
-             const BackEndOptions &backEnd)
+             const garble::DeviceOptions &backEnd)
     : party_(party), task_(task), backEnd_(backEnd),
       participant_(party, task.source(),
                    task.draft ? std::nullopt : std::optional(readInput(task.source())), backEnd_) {

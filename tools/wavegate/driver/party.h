@@ -1,9 +1,9 @@
 #pragma once
 
+#include "runtime/support/stopwatch.h"
 #include "tools/wavegate/driver/participant.h"
 #include "tools/wavegate/driver/report.h"
 #include "tools/wavegate/driver/results.h"
-#include "tools/wavegate/driver/stopwatch.h"
 #include "tools/wavegate/driver/task.h"
 
 namespace wavegate::driver {
@@ -28,7 +28,8 @@ class Party {
 public:
   /// Reads the input, unless the task is to prepare, and fails if that is bad. `task` must outlive
   /// this.
-  Party(plan::Party party, Task &task, const InputReader &readInput, const BackEndOptions &backEnd);
+  Party(plan::Party party, Task &task, const InputReader &readInput,
+        const garble::DeviceOptions &backEnd);
 
   /// Fails if the device that was asked for is not usable. run() does too, but does not make the
   /// compiler wait for CUDA to answer.
@@ -42,7 +43,7 @@ private:
   plan::Party party_;
   Task &task_;
   Stopwatch watch_;
-  BackEnd backEnd_;
+  garble::DeviceChoice backEnd_;
   Participant participant_;
   Report report_;
 };

@@ -14,7 +14,7 @@ public:
     std::function<std::shared_ptr<Source>()> loadSource;
     TaskOptions task;
     InputReader readInput;
-    BackEndOptions backEnd;
+    garble::DeviceOptions backEnd;
   };
 
   /// If the source, the preparation, the input or the device does not serve, this tells a peer that

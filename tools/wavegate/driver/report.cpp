@@ -2,7 +2,7 @@
 
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
-#include "tools/wavegate/driver/units.h"
+#include "runtime/support/units.h"
 
 #include <fmt/format.h>
 

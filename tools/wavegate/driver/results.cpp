@@ -7,7 +7,7 @@
 namespace wavegate::driver {
 
 std::string formatCost(const Job &job) {
-  const schedule::Totals &totals = job.schedule().totals();
+  const garble::Totals &totals = job.garbled().totals();
   std::vector<std::string> members;
   for (const auto &[name, value] : job.publicValues())
     members.push_back(fmt::format(R"("{}": {})", name, value));
@@ -24,7 +24,7 @@ std::string formatStats(const Results &results, double seconds) {
     device += "," + results.bob->device;
 
   std::string own;
-  for (const plan::Party party : kParties)
+  for (const plan::Party party : plan::kParties)
     if (results[party] && !results[party]->stats.empty())
       own += fmt::format(R"(, "{}": {})", plan::keyOf(party), results[party]->stats);
   return fmt::format(R"({{"device": "{}", {}, "seconds": {:.4f}{}}})", device, first.cost, seconds,
@@ -33,7 +33,7 @@ std::string formatStats(const Results &results, double seconds) {
 
 std::string formatJson(const Results &results, double seconds, std::span<const GridTable> grids) {
   std::vector<std::string> outputs;
-  for (const plan::Party party : kParties)
+  for (const plan::Party party : plan::kParties)
     if (results[party] && results[party]->output != "null" && !results[party]->output.empty())
       outputs.push_back(fmt::format(R"("{}": {})", plan::keyOf(party), results[party]->output));
   std::vector<std::string> tables;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/wavegate/driver/by_party.h"
+#include "runtime/plan/party.h"
 #include "tools/wavegate/driver/job.h"
 
 namespace wavegate::driver {
@@ -18,7 +18,7 @@ struct PartyResult {
 [[nodiscard]] std::string formatCost(const Job &job);
 
 /// Of one party or of both.
-using Results = ByParty<std::optional<PartyResult>>;
+using Results = plan::ByParty<std::optional<PartyResult>>;
 
 /// The `stats` of --json: one object.
 [[nodiscard]] std::string formatStats(const Results &results, double seconds);

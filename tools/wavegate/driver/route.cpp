@@ -9,9 +9,9 @@ Route::Route(RouteOptions options) : options_(std::move(options)) {
     options_.endpoint = listener_.emplace(options_.endpoint, options_.link.timeout).endpoint();
 }
 
-ByParty<Route> Route::local(std::chrono::milliseconds timeout) {
-  const ByParty<transport::Identity> keys{transport::Identity::generate(),
-                                          transport::Identity::generate()};
+plan::ByParty<Route> Route::local(std::chrono::milliseconds timeout) {
+  const plan::ByParty<transport::Identity> keys{transport::Identity::generate(),
+                                                transport::Identity::generate()};
   const auto linkOf = [&](plan::Party party) {
     return transport::LinkOptions{.identity = keys[party],
                                   .peer = keys[otherParty(party)].fingerprint(),

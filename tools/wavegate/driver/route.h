@@ -1,7 +1,7 @@
 #pragma once
 
+#include "runtime/plan/party.h"
 #include "runtime/transport/link.h"
-#include "tools/wavegate/driver/by_party.h"
 
 namespace wavegate::driver {
 
@@ -20,7 +20,7 @@ public:
   /// For two parties on this machine, over loopback and with throwaway keys. Each waits for the
   /// other without end, so whoever runs them must stop one if the other fails. They may be made
   /// before fork().
-  [[nodiscard]] static ByParty<Route> local(std::chrono::milliseconds timeout);
+  [[nodiscard]] static plan::ByParty<Route> local(std::chrono::milliseconds timeout);
 
   /// With the port that was bound, if it listens.
   [[nodiscard]] const transport::Endpoint &endpoint() const { return options_.endpoint; }

@@ -4,19 +4,26 @@
 
 namespace wavegate::driver {
 
-Simulation simulate(Source &source, const ByParty<InputReader> &readers,
+uint64_t bytesAfter(const garble::GarbledJob &job, uint64_t andGates) {
+  const garble::Totals &all = job.totals();
+  return andGates == all.andGates
+             ? all.tableBytes
+             : static_cast<uint64_t>(1.0 * andGates / all.andGates * all.tableBytes);
+}
+
+Simulation simulate(Source &source, const plan::ByParty<InputReader> &readers,
                     std::span<const std::string> grids, const Observer &observer) {
   Sizes sizes = source.givenSizes();
-  ByParty<values::Document> inputs;
-  for (const plan::Party party : kParties) {
+  plan::ByParty<values::Document> inputs;
+  for (const plan::Party party : plan::kParties) {
     inputs[party] = readers[party](source);
     source.addInputSizes(party, inputs[party], sizes);
   }
   const Job job(source, sizes);
   if (observer.warnings)
     observer.warnings(source.warnings());
-  ByParty<SecretBits> bits;
-  for (const plan::Party party : kParties)
+  plan::ByParty<SecretBits> bits;
+  for (const plan::Party party : plan::kParties)
     bits[party] = job.encodeInput(party, inputs[party]);
 
   Simulation simulation;
@@ -25,13 +32,13 @@ Simulation simulate(Source &source, const ByParty<InputReader> &readers,
 
   if (observer.start)
     observer.start(job.schedule().totals().andGates);
-  const uint64_t total = job.schedule().totals().tableBytes;
-  const auto progress = [&](uint64_t done) {
+  const uint64_t total = job.garbled().tableBytes();
+  const auto progress = [&](uint64_t andGates) {
+    const uint64_t done = bytesAfter(job.garbled(), andGates);
     if (observer.progress)
       observer.progress(done, total);
   };
   const clear::Outputs outputs = clear::simulate(job.schedule(), bits.alice, bits.bob, progress);
-  progress(total);
 
   const auto result = [&](plan::Party party, const SecretBits &output) {
     return PartyResult{job.formatOutput(party, output), "clear", formatCost(job)};

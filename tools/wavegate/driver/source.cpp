@@ -4,7 +4,7 @@
 #include "compiler/frontend/ast.h"
 #include "compiler/large_stack.h"
 #include "runtime/formats/circuit_files.h"
-#include "runtime/formats/plan_files.h"
+#include "runtime/plan/files/plan_files.h"
 #include "runtime/support/files.h"
 #include "runtime/support/hex.h"
 #include "runtime/values/letters.h"
@@ -155,8 +155,8 @@ private:
 };
 
 std::shared_ptr<Source> recognise(const fs::path &path, const SourceOptions &options) {
-  if (formats::isPlan(path))
-    return std::make_shared<PlanSource>(formats::loadPlan(path), options);
+  if (plan::isPlan(path))
+    return std::make_shared<PlanSource>(plan::loadPlan(path), options);
   if (formats::isCircuit(path)) {
     formats::Netlist netlist = formats::loadCircuit(path);
     netlist.circuit = compiler::shrink(netlist.circuit);
@@ -208,7 +208,7 @@ std::shared_ptr<Source> Source::load(const prepared::Preparation &preparation,
       fail(Fault::Usage, "-D {}={}: the preparation was made without it", name, value);
   source->given_.add(defines, kDefine);
   source->tiling_ = {record.tileSlices};
-  source->garbling_ = schedule::Garbling::BeforeInputs;
+  source->garbling_ = garble::Garbling::BeforeInputs;
   return source;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "runtime/garble/scheme.h"
 #include "runtime/plan/plan.h"
 #include "runtime/prepared/preparation.h"
-#include "runtime/schedule/schedule.h"
 #include "runtime/values/input.h"
 #include "tools/wavegate/driver/sizes.h"
 
@@ -22,7 +22,7 @@ struct SourceOptions {
   schedule::Tiling tiling;
   bool optimises = true;
   bool fairplay = false;
-  schedule::Garbling garbling = schedule::Garbling::WithInputs;
+  garble::Garbling garbling = garble::Garbling::WithInputs;
 };
 
 /// The grids to show, and the run to show them for.
@@ -61,7 +61,7 @@ public:
   /// What is known before any input is read.
   [[nodiscard]] const Sizes &givenSizes() const { return given_; }
   [[nodiscard]] schedule::Tiling tiling() const { return tiling_; }
-  [[nodiscard]] schedule::Garbling garbling() const { return garbling_; }
+  [[nodiscard]] garble::Garbling garbling() const { return garbling_; }
   /// The sizes that an input or the peer may set.
   [[nodiscard]] const std::vector<std::string> &sizeNames() const { return sizeNames_; }
   [[nodiscard]] bool isSize(const std::string &name) const;
@@ -121,7 +121,7 @@ protected:
   const char *maximaOrigin_ = "--max";
   std::string digest_;
   schedule::Tiling tiling_;
-  schedule::Garbling garbling_ = schedule::Garbling::WithInputs;
+  garble::Garbling garbling_ = garble::Garbling::WithInputs;
 
 private:
   void checkPadding(char pad) const;

@@ -1,6 +1,6 @@
 #include "tools/wavegate/driver/task.h"
 
-#include "runtime/formats/plan_files.h"
+#include "runtime/plan/files/plan_files.h"
 
 namespace wavegate::driver {
 namespace {
@@ -20,7 +20,7 @@ void requireSameProgram(Source *given, const SourceOptions &options,
   const auto compiled = [&] {
     Sizes sizes;
     sizes.add(record.sizes, {"the preparation", Fault::Input});
-    return formats::digest(*given->compile(sizes));
+    return plan::digest(*given->compile(sizes));
   };
   if (!shapesPlan && !given->digest().empty() && !record.sourceDigest.empty()
           ? given->digest() != record.sourceDigest

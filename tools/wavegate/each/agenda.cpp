@@ -84,7 +84,7 @@ void Agenda::Part::describe(size_t job, const Records &records, const SecretBits
 
 protocol::Series Agenda::Part::series() {
   return {family_, size(),
-          [this](size_t job) -> const schedule::Family::Sizes & { return *jobs_[job].sizes; }};
+          [this](size_t job) -> const garble::JobCache::Sizes & { return *jobs_[job].sizes; }};
 }
 
 Agenda::Agenda(driver::Source &source, const Request &request)
@@ -99,10 +99,9 @@ Agenda::Agenda(driver::Source &source, const Request &request)
     shape->part = shared != nullptr ? shared : &compile(source, shape->sizes, request);
     shape->bound = driver::bindSizes(shape->part->plan(), shape->sizes, driver::UnsetSize::Fails);
     Part &part = *shape->part;
-    shape->cost = part.family_.costAt(shape->bound);
+    shape->cost = part.family_.needAt(shape->bound);
     part.mostBytesBesideLabels_ =
-        std::max(part.mostBytesBesideLabels_,
-                 driver::bytesBesideLabels(part.plan(), *part.family_.at(shape->bound)));
+        std::max(part.mostBytesBesideLabels_, shape->cost.bytesBesideLabels);
   }
   if (shared == nullptr && !parts_.empty())
     warnings_ += fmt::format(
@@ -127,7 +126,7 @@ std::vector<Agenda::Pending> Agenda::findPending(const driver::Source &source,
         shapeOf[alices.ofRecord[records.alice] * bobs.count + bobs.ofRecord[records.bob]];
     if (shape == nullptr) {
       shape = &shapes_.emplace_back(Shape{request.common});
-      for (const plan::Party party : driver::kParties)
+      for (const plan::Party party : plan::kParties)
         addRow(shape->sizes, names, request.tables[party].values, party, records[party],
                request.conflict);
       source.checkLimits(shape->sizes);
@@ -181,16 +180,14 @@ void Agenda::takeShare(const std::vector<Pending> &pending, protocol::Share shar
     if (shape->part->jobs_.empty())
       ownParts_.push_back(shape->part);
     shape->part->jobs_.push_back({records, &shape->bound});
-    andGates_ += shape->cost.andGates;
-    load_.tableBytes += shape->cost.tableBytes;
+    andGates_ += shape->cost.cost.andGates;
+    load_.bytes += shape->cost.tableBytes;
     if (costliest == nullptr || shape->cost.tableBytes > costliest->cost.tableBytes)
       costliest = shape;
   }
   // The chains of the others run beside it.
   if (costliest != nullptr)
-    load_.chainSeconds =
-        driver::loadOf(costliest->part->plan(), *costliest->part->family_.at(costliest->bound))
-            .chainSeconds;
+    load_.chainSeconds = costliest->part->family_.at(costliest->bound)->load().chainSeconds;
 }
 
 std::string Agenda::describeDisclosure() const {
@@ -213,8 +210,7 @@ std::string Agenda::formatCost() const {
   return fmt::format(
       R"("and_gates": {}, "table_bytes": {}, "records": {{"alice": {}, "bob": {}}}, )"
       R"("pairs": {}, "pairs_done_before": {}, "plans": {})",
-      andGates_, load_.tableBytes, counts_.alice, counts_.bob, pairs, doneBefore_,
-      ownParts_.size());
+      andGates_, load_.bytes, counts_.alice, counts_.bob, pairs, doneBefore_, ownParts_.size());
 }
 
 } // namespace wavegate::each

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "runtime/device/forecast.h"
 #include "runtime/protocol/series.h"
-#include "tools/wavegate/driver/forecast.h"
 #include "tools/wavegate/each/records.h"
 #include "tools/wavegate/each/result.h"
 
@@ -14,7 +14,7 @@ class Agenda {
 public:
   struct Request {
     driver::Sizes common;
-    ByParty<protocol::SizeTable> tables;
+    plan::ByParty<protocol::SizeTable> tables;
     std::vector<uint8_t> done; ///< For each pair, 1 if it is to be left out; or empty.
     protocol::Share share;
     Fault conflict = Fault::Input; ///< Of two records whose sizes differ.
@@ -31,7 +31,7 @@ public:
     [[nodiscard]] const plan::Plan &plan() const { return *plan_; }
     [[nodiscard]] size_t size() const { return jobs_.size(); }
     [[nodiscard]] Pair pairOf(size_t job) const { return jobs_[job].records; }
-    /// The greatest driver::bytesBesideLabels() of a job.
+    /// The greatest Schedule::bytesBesideLabels() of a job.
     [[nodiscard]] double mostBytesBesideLabels() const { return mostBytesBesideLabels_; }
 
     /// Fails if the record does not suit the party's fields.
@@ -48,11 +48,11 @@ public:
     friend class Agenda;
     struct Job {
       Pair records;
-      const schedule::Family::Sizes *sizes;
+      const garble::JobCache::Sizes *sizes;
     };
 
     std::shared_ptr<const plan::Plan> plan_;
-    schedule::Family family_;
+    garble::JobCache family_;
     std::vector<Job> jobs_;
     double mostBytesBesideLabels_ = 0;
   };
@@ -65,7 +65,7 @@ public:
   /// None is empty.
   [[nodiscard]] std::span<Part *const> parts() const { return ownParts_; }
   [[nodiscard]] uint64_t andGates() const { return andGates_; }
-  [[nodiscard]] const driver::Load &load() const { return load_; }
+  [[nodiscard]] const device::Load &load() const { return load_; }
   /// Whole lines.
   [[nodiscard]] const std::string &warnings() const { return warnings_; }
   /// One line on what the batch makes public, and who learns which output.
@@ -78,8 +78,8 @@ private:
   struct Shape {
     driver::Sizes sizes;
     Part *part = nullptr;
-    schedule::Family::Sizes bound; ///< Follows the part's plan.
-    schedule::Family::Cost cost{};
+    garble::JobCache::Sizes bound; ///< Follows the part's plan.
+    garble::JobCache::Need cost{};
   };
   struct Pending {
     Pair records;
@@ -100,7 +100,7 @@ private:
   std::vector<Part *> ownParts_;
   uint64_t doneBefore_ = 0;
   uint64_t andGates_ = 0;
-  driver::Load load_;
+  device::Load load_;
   std::string warnings_;
 };
 

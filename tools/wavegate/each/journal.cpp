@@ -2,7 +2,7 @@
 
 #include "runtime/crypto/constant_time.h"
 #include "runtime/crypto/random.h"
-#include "runtime/formats/plan_files.h"
+#include "runtime/plan/files/plan_files.h"
 #include "runtime/support/files.h"
 #include "runtime/support/hex.h"
 
@@ -23,7 +23,7 @@ Standing Standing::fresh() {
 }
 
 std::string digestOf(driver::Source &source, std::span<const Records *const> records) {
-  std::string text = source.digest().empty() ? formats::digest(*source.compile(source.givenSizes()))
+  std::string text = source.digest().empty() ? plan::digest(*source.compile(source.givenSizes()))
                                              : source.digest();
   text += '\n' + driver::formatValues(source.givenSizes().values());
   for (const Records *each : records)

@@ -47,7 +47,7 @@ std::string enclose(std::string_view text, std::string_view special, char escape
 std::string jsonLine(const Result &result) {
   std::vector<std::string> names;
   std::vector<std::string> outputs;
-  for (const plan::Party party : driver::kParties) {
+  for (const plan::Party party : plan::kParties) {
     if (const auto &name = result.names[party])
       names.push_back(
           fmt::format(R"("{}": {})", plan::keyOf(party), enclose(printable(*name), "\"\\", '\\')));
@@ -89,10 +89,10 @@ struct Row {
   explicit Row(const Result &result)
       : titles(kFirstTitles),
         cells(fmt::format("{}\t{}", result.records.alice + 1, result.records.bob + 1)) {
-    for (const plan::Party party : driver::kParties)
+    for (const plan::Party party : plan::kParties)
       if (const auto &name = result.names[party])
         addText(fmt::format("{}_name", plan::keyOf(party)), printable(*name));
-    for (const plan::Party party : driver::kParties)
+    for (const plan::Party party : plan::kParties)
       if (const auto &output = result.outputs[party])
         addValue(plan::keyOf(party), *output);
   }

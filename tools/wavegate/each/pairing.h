@@ -23,7 +23,7 @@ public:
   }
 
 private:
-  ByParty<std::deque<Result>> waiting_;
+  plan::ByParty<std::deque<Result>> waiting_;
 };
 
 } // namespace wavegate::each

@@ -1,6 +1,6 @@
 #include "tools/wavegate/each/party.h"
 
-#include "runtime/formats/plan_files.h"
+#include "runtime/plan/files/plan_files.h"
 #include "tools/wavegate/driver/linked.h"
 #include "tools/wavegate/driver/participant.h"
 #include "tools/wavegate/each/journal.h"
@@ -10,10 +10,10 @@
 namespace wavegate::each {
 namespace {
 
-/// See driver::BackEnd::choose().
+/// See garble::DeviceChoice::choose().
 double volumeOf(const Agenda::Request &request) {
   double volume = 1;
-  for (const plan::Party party : driver::kParties) {
+  for (const plan::Party party : plan::kParties) {
     const protocol::SizeTable &table = request.tables[party];
     double sum = table.records;
     for (const int64_t size : table.values)
@@ -34,7 +34,7 @@ void Observer::announce(const Agenda &agenda) const {
     start(agenda.andGates());
 }
 
-Party::Party(driver::Source &source, const Records &records, const driver::BackEndOptions &backEnd,
+Party::Party(driver::Source &source, const Records &records, const garble::DeviceOptions &backEnd,
              const std::optional<Remote> &remote)
     : source_(source), records_(records),
       conflict_(backEnd.sharesMachine ? Fault::Input : Fault::Peer), backEnd_(backEnd) {
@@ -85,7 +85,7 @@ driver::PartyResult Party::run(transport::Link &link, const Standing &standing,
   const protocol::RunOptions options{streams, [&](uint64_t done, uint64_t /*total*/) {
                                        if (observer.progress)
                                          observer.progress(report_.run.work.tableBytes + done,
-                                                           agenda->load().tableBytes);
+                                                           agenda->load().bytes);
                                      }};
   for (Agenda::Part *part : agenda->parts())
     report_.run += runPart(link, *part, options, observer);
@@ -127,7 +127,7 @@ Agenda::Request Party::exchangeRosters(transport::Link &link, const Standing &st
 protocol::RunStats Party::runPart(transport::Link &link, Agenda::Part &part,
                                   const protocol::RunOptions &options, const Observer &observer) {
   const protocol::Session session =
-      protocol::agree(link, meeting_, formats::digest(part.plan()), part.plan().constants);
+      protocol::agree(link, meeting_, plan::digest(part.plan()), part.plan().constants);
   protocol::Series series = part.series();
   series.inputOf = [&](size_t job) { return part.encodeInput(job, records_); };
   series.deliver = [&](size_t first, std::span<const SecretBits> outputs) {
@@ -138,10 +138,10 @@ protocol::RunStats Party::runPart(transport::Link &link, Agenda::Part &part,
     if (!results.empty())
       observer.results(results);
   };
-  const schedule::Workload work = protocol::workloadOf(series);
+  const garble::Workload work = protocol::workloadOf(series);
   return protocol::runSeries(
       link, session, series,
-      [&](const engine::Keys &keys) { return backEnd_.makeEngine(work, keys); }, options);
+      [&](const garble::Keys &keys) { return backEnd_.makeEngine(work, keys); }, options);
 }
 
 } // namespace wavegate::each

@@ -29,7 +29,7 @@ struct Remote {
 class Party {
 public:
   /// `source` and `records` must outlive this.
-  Party(driver::Source &source, const Records &records, const driver::BackEndOptions &backEnd,
+  Party(driver::Source &source, const Records &records, const garble::DeviceOptions &backEnd,
         const std::optional<Remote> &remote = {});
 
   /// Fails if the device that was asked for is not usable.
@@ -56,8 +56,8 @@ private:
   Fault conflict_;
   uint32_t acceptedRecords_ = UINT32_MAX;
   std::optional<SelfProvingTokens> tokens_;
-  driver::Stopwatch watch_;
-  driver::BackEnd backEnd_;
+  Stopwatch watch_;
+  garble::DeviceChoice backEnd_;
   protocol::Meeting meeting_;
   protocol::Token peerToken_{};
   Pair counts_;

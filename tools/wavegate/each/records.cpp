@@ -1,6 +1,6 @@
 #include "tools/wavegate/each/records.h"
 
-#include "tools/wavegate/driver/memory_need.h"
+#include "runtime/support/memory.h"
 
 #include <algorithm>
 
@@ -44,7 +44,7 @@ Records::Records(driver::Source &source, plan::Party party,
 void Records::keepPadded(uint32_t record, const SecretBits &bits) {
   const size_t bytes = (bits.size() + 7) / 8;
   if (padded_.empty())
-    driver::requireMemory(static_cast<double>(count()) * bytes, "the padded records");
+    requireMemory(static_cast<double>(count()) * bytes, "the padded records");
   paddedLength_ = bits.size();
   SecretVector<uint8_t> &packed = padded_.try_emplace(record, bytes).first->second;
   for (size_t i = 0; i < bits.size(); ++i)

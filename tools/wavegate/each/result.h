@@ -1,22 +1,20 @@
 #pragma once
 
+#include "runtime/plan/party.h"
 #include "runtime/protocol/roster.h"
-#include "tools/wavegate/driver/by_party.h"
 
 #include <optional>
 
 namespace wavegate::each {
 
-using driver::ByParty;
-
 /// One record of each party, counted from 0.
-using Pair = ByParty<uint32_t>;
+using Pair = plan::ByParty<uint32_t>;
 
 /// What a process knows of one pair's run.
 struct Result {
   Pair records;
-  ByParty<std::optional<std::string>> names;   ///< As their files have them.
-  ByParty<std::optional<std::string>> outputs; ///< JSON.
+  plan::ByParty<std::optional<std::string>> names;   ///< As their files have them.
+  plan::ByParty<std::optional<std::string>> outputs; ///< JSON.
 };
 
 /// How far a party has come in a batch.

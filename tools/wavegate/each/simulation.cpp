@@ -1,3 +1,4 @@
+#include "tools/wavegate/driver/simulation.h"
 #include "runtime/clear/simulate.h"
 #include "tools/wavegate/each/party.h"
 
@@ -21,16 +22,17 @@ driver::PartyResult simulate(driver::Source &source, const Records &alice, const
   uint64_t bytesBefore = 0;
   const auto report = [&](uint64_t bytes) {
     if (observer.progress)
-      observer.progress(bytesBefore + bytes, agenda.load().tableBytes);
+      observer.progress(bytesBefore + bytes, agenda.load().bytes);
   };
   std::vector<Result> results;
-  driver::Stopwatch sinceDelivery;
+  Stopwatch sinceDelivery;
   for (Agenda::Part *part : agenda.parts()) {
     const protocol::Series series = part->series();
     for (size_t job = 0; job < part->size(); ++job) {
       const auto schedule = series.family.at(series.sizesOf(job));
-      const clear::Outputs outputs = clear::simulate(*schedule, part->encodeInput(job, alice),
-                                                     part->encodeInput(job, bob), report);
+      const clear::Outputs outputs = clear::simulate(
+          schedule->schedule(), part->encodeInput(job, alice), part->encodeInput(job, bob),
+          [&](uint64_t andGates) { report(driver::bytesAfter(*schedule, andGates)); });
       bytesBefore += schedule->totals().tableBytes;
       part->describe(job, alice, outputs.alice, results.emplace_back());
       part->describe(job, bob, outputs.bob, results.back());

@@ -3,7 +3,7 @@ wavegate_library(page
   SOURCES dependences.cpp grid_map.cpp html.cpp lines.cpp memory.cpp page.cpp parallelism.cpp
     stages.cpp
   PUBLIC wavegate_driver
-  PRIVATE wavegate_compiler wavegate_formats)
+  PRIVATE wavegate_compiler wavegate_plan_files)
 # It would spend seconds in the optimiser and milliseconds at run time.
 target_compile_options(wavegate_page PRIVATE -O0)
 

@@ -96,13 +96,13 @@ Html drawStencil(const plan::Stage &stage, std::set<Offset> offsets) {
 
 } // namespace
 
-Html drawDependences(const plan::Stage &stage, const formats::StageFigures &figures) {
+Html drawDependences(const plan::Stage &stage, const plan::StageFigures &figures) {
   if (figures.dependences.empty())
     return html(R"(<p class="note">No slot reads another position.</p>)");
   std::set<Offset> offsets;
   Html list;
   size_t listed = 0;
-  for (const formats::Dependence &dependence : figures.dependences) {
+  for (const plan::Dependence &dependence : figures.dependences) {
     if (dependence.offset && dependence.offset->size() == stage.indices.size())
       offsets.insert(*dependence.offset);
     if (listed++ < kMaxListedReads)

@@ -1,6 +1,6 @@
 #include "tools/wavegate/page/html.h"
 
-#include "tools/wavegate/driver/units.h"
+#include "runtime/support/units.h"
 
 #include <llvm/Support/ConvertUTF.h>
 
@@ -42,7 +42,7 @@ Html count(uint64_t number, std::string_view noun) {
 }
 
 Html bytes(uint64_t number) {
-  return html(R"(<data value="{}">{}</data>)", number, driver::formatQuantity(number, "B"));
+  return html(R"(<data value="{}">{}</data>)", number, formatQuantity(number, "B"));
 }
 
 Html bar(double part, double whole) {

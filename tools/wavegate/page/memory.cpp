@@ -7,18 +7,18 @@ namespace wavegate::page {
 namespace {
 
 constexpr size_t kMaxListedStores = 8;
-/// In the order of formats::kLabelCategories.
+/// In the order of plan::kLabelCategories.
 constexpr std::array kCategoryMeanings = {"from outside", "own wires", "results of calls",
                                           "internal"};
 
-Html categoryTable(const formats::Peaks &peaks) {
+Html categoryTable(const plan::Peaks &peaks) {
   const uint64_t most = std::ranges::max(peaks.slice.labels);
   Html rows;
-  for (const formats::LabelCategory category : formats::kLabelCategories) {
+  for (const plan::LabelCategory category : plan::kLabelCategories) {
     const uint64_t labels = peaks.slice.labelsOf(category);
     rows +=
         html("<tr><th>{} <small>{}</small></th><td>{}</td><td>{}</td><td>{}</td><td>{}</td></tr>",
-             formats::keyOf(category), kCategoryMeanings[static_cast<size_t>(category)],
+             plan::keyOf(category), kCategoryMeanings[static_cast<size_t>(category)],
              count(peaks.slot.labelsOf(category)), count(peaks.task.labelsOf(category)),
              count(labels), bar(labels, most));
   }
@@ -27,10 +27,10 @@ Html categoryTable(const formats::Peaks &peaks) {
               rows);
 }
 
-Html storeTable(const formats::Figures &figures, uint64_t allocatedBytes) {
+Html storeTable(const plan::Figures &figures, uint64_t allocatedBytes) {
   std::vector<uint64_t> sizes;
   sizes.reserve(figures.stores.size());
-  for (const formats::StoreFigures &store : figures.stores)
+  for (const plan::StoreFigures &store : figures.stores)
     sizes.push_back(store.labels * sizeof(Block));
   Html rows;
   uint64_t rest = allocatedBytes;
@@ -52,7 +52,7 @@ Html storeTable(const formats::Figures &figures, uint64_t allocatedBytes) {
 
 } // namespace
 
-Html memorySection(const formats::Figures &figures, uint64_t allocatedBytes) {
+Html memorySection(const plan::Figures &figures, uint64_t allocatedBytes) {
   return html(
       R"(<section id="memory"><h2>Label memory</h2><div class="pair">)"
       R"(<div class="card scroll"><h3>Peak labels by category</h3>{}<p class="note">A label )"

@@ -1,7 +1,7 @@
 #include "tools/wavegate/page/page.h"
 
+#include "runtime/support/units.h"
 #include "tools/wavegate/driver/description.h"
-#include "tools/wavegate/driver/units.h"
 #include "tools/wavegate/page/parts.h"
 
 #include <llvm/Support/JSON.h>
@@ -71,11 +71,11 @@ std::string formatSeconds(double seconds) {
     return "under 1 ms";
   if (seconds < 0.9995)
     return fmt::format("{:.3g} ms", seconds * 1000);
-  return seconds < 59.5 ? fmt::format("{:.3g} s", seconds) : driver::formatDuration(seconds);
+  return seconds < 59.5 ? fmt::format("{:.3g} s", seconds) : formatDuration(seconds);
 }
 
-Html timeCard(const driver::Job &job, const formats::Figures &figures) {
-  uint64_t inputBits = figures.derivedBits[0] + figures.derivedBits[1];
+Html timeCard(const driver::Job &job, const plan::Figures &figures) {
+  uint64_t inputBits = figures.derivedBits.alice + figures.derivedBits.bob;
   for (const plan::Field &field : job.plan().inputs)
     inputBits += field.type.bitCount(job.sizes());
   const uint64_t sent = figures.totals.tableBytes + inputBits * kBytesPerInputBit;
@@ -98,7 +98,7 @@ Html masthead(const driver::Job &job, const Description &description) {
     sizes += html("<li>{} = {}</li>", name, grouped(value));
   for (const plan::Size &size : job.plan().sizes)
     sizes += html("<li>the plan takes {} from 0 to {}</li>", size.name, grouped(size.max));
-  const schedule::Totals &totals = job.schedule().totals();
+  const garble::Totals &totals = job.garbled().totals();
   return html(
       R"(<header><h1>{}</h1><ul class="sizes">{}</ul></header><dl id="totals">)"
       "<div><dt>AND gates</dt><dd>{}</dd></div><div><dt>Tables</dt><dd>{}</dd></div>"
@@ -111,7 +111,7 @@ Html masthead(const driver::Job &job, const Description &description) {
 
 std::string render(driver::Source &source, const driver::Sizes &sizes, const driver::Job &job) {
   const Description description(job);
-  const formats::Figures figures = formats::figures(job.plan(), job.schedule());
+  const plan::Figures figures = plan::figures(job.garbled());
   return html(R"(<!DOCTYPE html>
 <html lang="en">
 <head>

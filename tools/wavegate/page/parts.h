@@ -1,7 +1,7 @@
 // The parts of the page, each in the file that its comment names.
 #pragma once
 
-#include "runtime/formats/figures.h"
+#include "runtime/plan/files/figures.h"
 #include "tools/wavegate/driver/job.h"
 #include "tools/wavegate/page/html.h"
 
@@ -11,15 +11,15 @@ namespace wavegate::page {
 constexpr size_t kColours = 12;
 
 /// stages.cpp: the program's grids, and the stages that the compiler added.
-[[nodiscard]] Html gridSection(const driver::Job &job, const formats::Figures &figures);
-[[nodiscard]] Html stageSection(const driver::Job &job, const formats::Figures &figures);
+[[nodiscard]] Html gridSection(const driver::Job &job, const plan::Figures &figures);
+[[nodiscard]] Html stageSection(const driver::Job &job, const plan::Figures &figures);
 
 /// grid_map.cpp: where a stage's `classes` lie. The first takes colour 0, and lies lowest.
 [[nodiscard]] Html drawGrid(const plan::Stage &stage, std::span<const int64_t> sizes,
                             std::span<const size_t> classes);
 
 /// dependences.cpp
-[[nodiscard]] Html drawDependences(const plan::Stage &stage, const formats::StageFigures &figures);
+[[nodiscard]] Html drawDependences(const plan::Stage &stage, const plan::StageFigures &figures);
 
 /// parallelism.cpp: the slots of each slice of a stage.
 [[nodiscard]] Html drawParallelism(const schedule::Schedule &schedule, size_t stage);
@@ -29,6 +29,6 @@ constexpr size_t kColours = 12;
                                const driver::Job &job);
 
 /// memory.cpp
-[[nodiscard]] Html memorySection(const formats::Figures &figures, uint64_t allocatedBytes);
+[[nodiscard]] Html memorySection(const plan::Figures &figures, uint64_t allocatedBytes);
 
 } // namespace wavegate::page

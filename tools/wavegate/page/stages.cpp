@@ -20,7 +20,7 @@ std::vector<size_t> findGrids(const plan::Plan &plan) {
 
 class StageCard {
 public:
-  StageCard(const driver::Job &job, const formats::Figures &figures, size_t number)
+  StageCard(const driver::Job &job, const plan::Figures &figures, size_t number)
       : job_(job), number_(number), stage_(job.plan().stages[number]),
         figures_(figures.stages[number]), names_(job.plan().variableNames(&stage_)),
         shown_(greatest(figures_.totals.classSlots, kColours)) {
@@ -78,7 +78,7 @@ private:
     Html rows;
     uint64_t rest = figures_.totals.slots;
     for (size_t colour = 0; colour < shown_.size(); ++colour) {
-      const formats::ClassFigures &slots = figures_.classes[shown_[colour]];
+      const plan::ClassFigures &slots = figures_.classes[shown_[colour]];
       rest -= slots.slots;
       rows += html(R"(<tr><th><i class="key c{}"></i>{}</th><td>{}</td><td>{}</td><td>{}</td>)"
                    "<td>{}</td></tr>",
@@ -96,14 +96,14 @@ private:
   const driver::Job &job_;
   size_t number_;
   const plan::Stage &stage_;
-  const formats::StageFigures &figures_;
+  const plan::StageFigures &figures_;
   std::vector<std::string> names_;
   std::vector<size_t> shown_; // The largest classes, in falling order.
 };
 
 } // namespace
 
-Html gridSection(const driver::Job &job, const formats::Figures &figures) {
+Html gridSection(const driver::Job &job, const plan::Figures &figures) {
   Html cards;
   for (const size_t number : findGrids(job.plan())) {
     const StageCard card(job, figures, number);
@@ -119,11 +119,11 @@ Html gridSection(const driver::Job &job, const formats::Figures &figures) {
               cards);
 }
 
-Html stageSection(const driver::Job &job, const formats::Figures &figures) {
+Html stageSection(const driver::Job &job, const plan::Figures &figures) {
   const std::vector<size_t> grids = findGrids(job.plan());
   std::vector<uint64_t> ands;
   ands.reserve(figures.stages.size());
-  for (const formats::StageFigures &stage : figures.stages)
+  for (const plan::StageFigures &stage : figures.stages)
     ands.push_back(stage.totals.andGates);
   std::vector<size_t> shown = greatest(ands, kMaxListedStages);
   std::ranges::sort(shown);

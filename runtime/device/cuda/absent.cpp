@@ -1,0 +1,10 @@
+// The probes of a build that has no CUDA compiler.
+#include "runtime/device/cuda/gpu.h"
+
+namespace wavegate::device::cuda {
+
+Probe probe() noexcept { return {false, "Wavegate was built without CUDA"}; }
+
+std::vector<Probe> probeEach() { return {}; }
+
+} // namespace wavegate::device::cuda

@@ -1,0 +1,20 @@
+# The folders of the back ends, in the order of preference.
+set(back_ends cuda cpu)
+
+# What a job's tables are, without any engine to make them.
+wavegate_library(garble_jobs
+  SOURCES assembly.cpp class_code.cpp garbled_job.cpp gate_kinds.cpp job_cache.cpp job_group.cpp
+    lane_code.cpp packer.cpp step_merger.cpp
+  PUBLIC wavegate_device wavegate_schedule)
+
+wavegate_library(garble
+  SOURCES device_choice.cpp pipeline.cpp ${CMAKE_CURRENT_BINARY_DIR}/generated/back_ends.cpp
+  PUBLIC wavegate_crypto wavegate_garble_jobs wavegate_transport)
+
+foreach(name IN LISTS back_ends)
+  add_subdirectory(${name})
+  target_link_libraries(wavegate_garble PUBLIC wavegate_garble_${name})
+  string(APPEND includes "#include \"runtime/garble/${name}/engine.h\"\n")
+  string(APPEND entries "${name}::backEnd(), ")
+endforeach()
+configure_file(back_ends.cpp.in generated/back_ends.cpp @ONLY)

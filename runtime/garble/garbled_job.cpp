@@ -1,0 +1,92 @@
+#include "runtime/garble/garbled_job.h"
+
+#include "runtime/garble/packer.h"
+#include "runtime/ot/cot.h"
+#include "runtime/schedule/layout.h"
+
+#include <map>
+
+namespace wavegate::garble {
+
+GarbledJob::GarbledJob(const plan::Plan &plan, std::vector<int64_t> sizes, const Scheme &scheme)
+    : GarbledJob(std::make_shared<const Assembly>(plan, scheme), std::move(sizes)) {}
+
+GarbledJob::GarbledJob(std::shared_ptr<const Assembly> assembly, std::vector<int64_t> sizes)
+    : assembly_(std::move(assembly)),
+      schedule_(assembly_->plan, std::move(sizes), scheme().tiling, assembly_->largeStages),
+      totals_{schedule_.totals()} {
+  numberGates();
+  for (size_t stage = 0; stage < schedule_.stageTotals().size(); ++stage) {
+    const Totals own = stageTotals(stage);
+    totals_.halfGates += own.halfGates;
+    totals_.corrections += own.corrections;
+    totals_.tableBytes = plan::checkedAdd(totals_.tableBytes, own.tableBytes);
+  }
+}
+
+void GarbledJob::numberGates() {
+  for (const schedule::StageLayout &stage : schedule_.layout().stages) {
+    std::vector<plan::Affine> &firstGates = firstGates_.emplace_back();
+    for (const schedule::ClassLayout &slots : stage.classes) {
+      // A slot with no gates still needs a number of its own, for the labels that it is assigned.
+      const int64_t gates = std::max(slots.andGates, 1U);
+      firstGates.push_back(schedule::rowMajor(stage.domain) * gates + gateNumbers_);
+      // Gate numbers stay below 2^63, so that their two tweaks fit in 64 bits.
+      gateNumbers_ = plan::checkedAdd(gateNumbers_,
+                                      plan::checkedMultiply(schedule::volume(stage.domain), gates));
+    }
+  }
+}
+
+Totals GarbledJob::stageTotals(size_t stage) const {
+  Totals totals{schedule_.stageTotals()[stage]};
+  int64_t rows = 0;
+  for (size_t i = 0; i < assembly_->classes[stage].size(); ++i) {
+    const ClassCode &slots = classCode(stage, i);
+    rows = plan::checkedAdd(rows, plan::checkedMultiply(totals.classSlots[i], slots.gateRows));
+    totals.halfGates += totals.classSlots[i] * (2 * slots.andCount - slots.gateRows);
+    totals.corrections = plan::checkedAdd(
+        totals.corrections, plan::checkedMultiply(totals.classBorderSlots[i], slots.outputs));
+  }
+  totals.tableBytes = plan::checkedMultiply(plan::checkedAdd(rows, totals.corrections), kRowBytes);
+  return totals;
+}
+
+plan::Cost GarbledJob::cost() const {
+  const plan::Party garbler = scheme().garbler;
+  const plan::Party evaluator = scheme().evaluator();
+  plan::Cost cost{.andGates = totals_.andGates};
+  // The garbler sends the labels of its entry bits, and a bit to decode each of the other's
+  // outputs.
+  cost.bytesSent[garbler] = tableBytes() + schedule_.entryBitCount(garbler) * sizeof(Block) +
+                            (schedule_.outputBitCount(evaluator) + 7) / 8;
+  // The evaluator chooses the labels of its entry bits, and returns those of the other's outputs.
+  cost.bytesSent[evaluator] = ot::bytesOfReceiver(schedule_.entryBitCount(evaluator)) +
+                              schedule_.outputBitCount(garbler) * sizeof(Block);
+  return cost;
+}
+
+device::Load GarbledJob::load() const {
+  const plan::Plan &plan = schedule_.plan();
+  std::map<std::pair<const plan::Stage *, uint32_t>, double> steps;
+  for (size_t number = 0; number < plan.stages.size(); ++number) {
+    const plan::Stage &stage = plan.stages[number];
+    uint32_t depth = 0;
+    for (const plan::SlotClass &slots : stage.classes)
+      depth = std::max(depth, plan.circuits[slots.circuit].andDepth());
+    const double slices =
+        stage.pace == plan::Pace::Ahead ? 0 : schedule_.stageTotals()[number].slices;
+    double &seconds = steps[{plan::wavefrontOf(plan, number).data(), stage.step}];
+    seconds = std::max(seconds, slices * device::secondsOfStep(depth));
+  }
+  double sum = 0;
+  for (const auto &[step, seconds] : steps)
+    sum += seconds;
+  return {tableBytes(), sum};
+}
+
+std::unique_ptr<ChunkStream> GarbledJob::chunks(uint64_t maxRows, Role role) const {
+  return packChunks({{this}}, Order::OneByOne, maxRows, role);
+}
+
+} // namespace wavegate::garble

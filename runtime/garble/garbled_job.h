@@ -1,0 +1,59 @@
+#pragma once
+
+#include "runtime/device/forecast.h"
+#include "runtime/garble/assembly.h"
+#include "runtime/garble/engine.h"
+#include "runtime/plan/cost.h"
+
+namespace wavegate::garble {
+
+/// A plan at given sizes, ready to garble or evaluate: its schedule, its code and the numbers of
+/// its gates. Both parties derive the same one.
+class GarbledJob {
+public:
+  /// Takes and fails as a schedule::Schedule does.
+  GarbledJob(const plan::Plan &plan, std::vector<int64_t> sizes, const Scheme &scheme = {});
+  /// Jobs of one assembly can run in one engine.
+  GarbledJob(std::shared_ptr<const Assembly> assembly, std::vector<int64_t> sizes);
+
+  [[nodiscard]] const schedule::Schedule &schedule() const { return schedule_; }
+  [[nodiscard]] const Scheme &scheme() const { return assembly_->scheme; }
+  [[nodiscard]] const Code &code() const { return assembly_->code; }
+  [[nodiscard]] const ClassCode &classCode(size_t stage, size_t slots) const {
+    return assembly_->classes[stage][slots];
+  }
+
+  /// Every gate's number is below this.
+  [[nodiscard]] uint64_t gateNumbers() const { return gateNumbers_; }
+  /// Over a stage's indices: the number of a slot's first AND gate. Each position of the domain has
+  /// a range of its own in each class, whether or not it belongs to the class.
+  [[nodiscard]] const plan::Affine &firstGate(size_t stage, size_t slots) const {
+    return firstGates_[stage][slots];
+  }
+
+  [[nodiscard]] uint64_t tableBytes() const { return totals_.tableBytes; }
+  [[nodiscard]] const Totals &totals() const { return totals_; }
+  [[nodiscard]] Totals stageTotals(size_t stage) const;
+  /// The bytes that this job adds to a run that is not prepared, without the base transfers. Its
+  /// messages travel with those of other jobs, so it adds no rounds.
+  [[nodiscard]] plan::Cost cost() const;
+  [[nodiscard]] device::Load load() const;
+  [[nodiscard]] Workload workload() const {
+    return {code(), assembly_->capacity, schedule_.memoryLabels(), totals_};
+  }
+
+  /// Chunks of at most `maxRows` table rows, which is at least kMaxBundleRows or the rows of the
+  /// whole job. The stream must not outlive this. Both roles' chunks have the same rows.
+  [[nodiscard]] std::unique_ptr<ChunkStream> chunks(uint64_t maxRows, Role role) const;
+
+private:
+  void numberGates();
+
+  std::shared_ptr<const Assembly> assembly_;
+  schedule::Schedule schedule_;
+  std::vector<std::vector<plan::Affine>> firstGates_;
+  int64_t gateNumbers_ = 0;
+  Totals totals_;
+};
+
+} // namespace wavegate::garble

@@ -1,0 +1,26 @@
+#include "runtime/plan/cost.h"
+
+#include "runtime/support/error.h"
+
+#include <algorithm>
+
+namespace wavegate::plan {
+
+Cost &Cost::operator+=(const Cost &other) {
+  const auto sum = [](uint64_t a, uint64_t b) -> uint64_t {
+    int64_t result = 0;
+    if (__builtin_add_overflow(a, b, &result))
+      fail(Fault::Input, "the records are too many: their bytes or gates do not fit in 64 bits");
+    return result;
+  };
+  return *this = {
+             {sum(bytesSent.alice, other.bytesSent.alice), sum(bytesSent.bob, other.bytesSent.bob)},
+             std::max(rounds, other.rounds),
+             sum(andGates, other.andGates)};
+}
+
+double Cost::secondsOn(double bitsPerSecond, double roundTripSeconds) const {
+  return 8.0 * std::max(bytesSent.alice, bytesSent.bob) / bitsPerSecond + rounds * roundTripSeconds;
+}
+
+} // namespace wavegate::plan

@@ -1,0 +1,105 @@
+#pragma once
+
+#include "runtime/plan/notation.h"
+#include "runtime/support/error.h"
+
+#include <nlohmann/json.hpp>
+
+#include <limits>
+#include <type_traits>
+
+namespace wavegate::plan {
+
+/// A value in a JSON file that is not trusted: each way of reading it checks its type, and fails
+/// with the file's name and the path to the value.
+class JsonNode {
+public:
+  JsonNode(const nlohmann::json &value, std::string_view file, std::string path = "")
+      : value_(&value), file_(file), path_(std::move(path)) {}
+
+  [[noreturn]] void refuse(std::string_view problem) const {
+    fail(Fault::Input, "{}: {}{}{}", file_, path_, path_.empty() ? "" : ": ", problem);
+  }
+
+  [[nodiscard]] bool isText() const { return value_->is_string(); }
+
+  [[nodiscard]] std::string text() const {
+    expect(isText(), "a string");
+    return value_->get<std::string>();
+  }
+
+  [[nodiscard]] bool boolean() const {
+    expect(value_->is_boolean(), "true or false");
+    return value_->get<bool>();
+  }
+
+  template <typename Integer>
+  [[nodiscard]] Integer integer() const {
+    using Limits = std::numeric_limits<Integer>;
+    expect(value_->is_number(), "an integer");
+    if (value_->is_number_unsigned()
+            ? !std::in_range<Integer>(value_->get<uint64_t>())
+            : value_->is_number_float() || !std::in_range<Integer>(value_->get<int64_t>()))
+      refuse(fmt::format("expected an integer from {} to {}", Limits::min(), Limits::max()));
+    return value_->get<Integer>();
+  }
+
+  [[nodiscard]] size_t length() const {
+    expect(value_->is_array(), "a list");
+    return value_->size();
+  }
+
+  [[nodiscard]] JsonNode element(size_t index) const {
+    if (index >= length())
+      refuse("the list is too short");
+    return {(*value_)[index], file_, fmt::format("{}[{}]", path_, index)};
+  }
+
+  /// The results of `read` on each element.
+  template <typename Read>
+  [[nodiscard]] auto each(Read read) const {
+    std::vector<std::invoke_result_t<Read, const JsonNode &>> results;
+    results.reserve(length());
+    for (size_t i = 0; i < length(); ++i)
+      results.push_back(std::invoke(read, element(i)));
+    return results;
+  }
+
+  [[nodiscard]] bool has(const std::string &key) const {
+    expect(value_->is_object(), "an object");
+    return value_->contains(key);
+  }
+
+  [[nodiscard]] JsonNode operator[](const std::string &key) const {
+    if (!has(key))
+      refuse(fmt::format("the key {} is missing", quote(key)));
+    return {(*value_)[key], file_, path_.empty() ? key : path_ + "." + key};
+  }
+
+  [[nodiscard]] std::vector<std::string> keys() const {
+    expect(value_->is_object(), "an object");
+    std::vector<std::string> result;
+    for (auto member = value_->begin(); member != value_->end(); ++member)
+      result.push_back(member.key());
+    return result;
+  }
+
+  /// Keeps a misspelt optional key from being ignored.
+  void allowOnly(std::initializer_list<std::string_view> known) const {
+    for (const std::string &key : keys())
+      if (std::ranges::find(known, key) == known.end())
+        refuse(fmt::format("the key {} is unknown", quote(key)));
+  }
+
+private:
+  void expect(bool holds, std::string_view expected) const {
+    if (!holds)
+      refuse(fmt::format("expected {}, but found a JSON {}", expected, value_->type_name()));
+  }
+
+  const nlohmann::json *value_;
+  std::string_view file_;
+  std::string path_;
+};
+
+} // namespace wavegate::plan

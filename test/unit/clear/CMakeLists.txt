@@ -1,0 +1,1 @@
+wavegate_unit_test(clear SOURCES simulate_test.cpp LINK wavegate_clear)

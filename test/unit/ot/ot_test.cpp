@@ -1,0 +1,239 @@
+#include "runtime/crypto/random.h"
+#include "runtime/ot/base_ot.h"
+#include "runtime/ot/cot.h"
+#include "runtime/ot/iknp.h"
+#include "runtime/ot/transpose.h"
+#include "runtime/support/error.h"
+#include "test/unit/crypto/blocks.h"
+#include "test/unit/garble/gate_model.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <future>
+#include <random>
+
+namespace wavegate::ot {
+namespace {
+
+using crypto::Delta;
+using crypto::randomBlock;
+using crypto::randomLabels;
+using test::bitOf;
+using test::distinct;
+using Message = std::vector<std::byte>;
+
+/// One end of a link in memory.
+class End : public Channel {
+public:
+  /// Every message from this end, in order.
+  std::vector<Message> sent;
+  /// May alter the message with a given number on its way out.
+  std::function<void(size_t, Message &)> alter;
+  End *peer = nullptr;
+
+  void send(std::span<const std::byte> message) override {
+    const std::lock_guard lock(mutex_);
+    sent.emplace_back(message.begin(), message.end());
+    if (alter)
+      alter(sent.size() - 1, sent.back());
+    changed_.notify_one();
+  }
+
+  void receive(std::span<std::byte> message) override {
+    std::unique_lock lock(peer->mutex_);
+    peer->changed_.wait(lock, [&] { return peer->closed_ || received_ < peer->sent.size(); });
+    if (received_ == peer->sent.size() || peer->sent[received_].size() != message.size())
+      fail(Fault::Peer, "no message of that length came");
+    std::copy_n(peer->sent[received_++].begin(), message.size(), message.begin());
+  }
+
+  [[nodiscard]] size_t bytesSent() const {
+    size_t bytes = 0;
+    for (const Message &message : sent)
+      bytes += message.size();
+    return bytes;
+  }
+
+  void close() {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    changed_.notify_one();
+  }
+
+private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  size_t received_ = 0;
+  bool closed_ = false;
+};
+
+struct Link {
+  End garbler;
+  End evaluator;
+
+  Link() {
+    garbler.peer = &evaluator;
+    evaluator.peer = &garbler;
+  }
+};
+
+/// Runs one party on a thread of its own, and closes its end however it finishes.
+template <typename Party>
+auto launch(End &end, Party party) {
+  return std::async(std::launch::async, [&end, party] {
+    const std::unique_ptr<End, void (*)(End *)> closer(&end, [](End *open) { open->close(); });
+    return party();
+  });
+}
+
+/// Both sides of a correlated OT, under way.
+auto transfer(Link &link, const Delta &delta, const SecretBits &choices) {
+  const Block session = randomBlock();
+  return std::pair(launch(link.garbler,
+                          [&, session] {
+                            return CotSender(link.garbler, delta, session).offer(choices.size());
+                          }),
+                   launch(link.evaluator, [&, session] {
+                     return CotReceiver(link.evaluator, session).choose(choices);
+                   }));
+}
+
+SecretBits seededBits(size_t count) {
+  std::mt19937 random(count);
+  SecretBits bits(count);
+  for (uint8_t &bit : bits)
+    bit = random() % 2;
+  return bits;
+}
+
+/// Block `index` of AES-CTR, whose counter is big-endian.
+Block streamBlock(Block key, uint64_t index) {
+  return test::modelAes(key, {0, __builtin_bswap64(index)});
+}
+
+TEST(Transpose, MovesEveryBit) {
+  constexpr size_t kStride = 3;
+  std::mt19937_64 random(1);
+  std::vector<Block> from(128 * kStride);
+  for (Block &block : from)
+    block = {random(), random()};
+  std::vector<Block> to(256);
+  transposeTwoSquares(std::vector(from).data(), kStride, to.data());
+  for (size_t row = 0; row < 128; ++row)
+    for (size_t column = 0; column < 256; ++column)
+      ASSERT_EQ(bitOf(to[column], row), bitOf(from[row * kStride + column / 128], column % 128));
+}
+
+TEST(BaseOt, GivesTheChosenKeysAndNoTwoAlike) {
+  Link link;
+  const Block session = randomBlock();
+  const Block choices = {0x0123456789abcdef, 0xf0e1d2c3b4a59687};
+  auto sender = launch(link.evaluator, [&] { return sendBaseKeys(link.evaluator, session); });
+  const BaseKeys chosen = receiveBaseKeys(link.garbler, session, choices);
+  auto keys = sender.get();
+  for (size_t k = 0; k < kBaseTransfers; ++k)
+    EXPECT_EQ(chosen[k], keys[bitOf(choices, k)][k]);
+  keys[0].insert(keys[0].end(), keys[1].begin(), keys[1].end());
+  EXPECT_EQ(distinct(keys[0]), 2 * kBaseTransfers);
+}
+
+TEST(BaseOt, KeysAreBoundToTheSession) {
+  Link link;
+  auto sender = launch(link.evaluator, [&] { return sendBaseKeys(link.evaluator, {1, 0}); });
+  const BaseKeys chosen = receiveBaseKeys(link.garbler, {2, 0}, {});
+  const auto keys = sender.get();
+  for (size_t k = 0; k < kBaseTransfers; ++k)
+    EXPECT_NE(chosen[k], keys[0][k]);
+}
+
+TEST(BaseOt, RejectsBadPointsFromEitherSide) {
+  const std::function<void(std::span<std::byte>)> spoilers[] = {
+      [](auto point) { std::fill(point.begin(), point.end(), std::byte{0}); }, // The identity.
+      [](auto point) { point.front() |= std::byte{1}; },                       // Negative.
+      [](auto point) { point.back() |= std::byte{0x80}; }};                    // Not reduced.
+  const Delta delta;
+  const SecretBits choices = seededBits(5);
+  for (const auto &spoil : spoilers) {
+    for (const auto &[fromGarbler, offset] : {std::pair(false, 0), {true, 0}, {true, 96}}) {
+      Link link;
+      (fromGarbler ? link.garbler : link.evaluator).alter = [&, at = offset](size_t number,
+                                                                             Message &message) {
+        if (number == 0)
+          spoil(std::span(message).subspan(at, 32));
+      };
+      auto [garbler, evaluator] = transfer(link, delta, choices);
+      try {
+        (fromGarbler ? evaluator : garbler).get();
+        ADD_FAILURE() << "a bad point was accepted";
+      } catch (const Error &error) {
+        EXPECT_EQ(error.fault(), Fault::Peer);
+        EXPECT_NE(std::string(error.what()).find("invalid curve point"), std::string::npos);
+      }
+    }
+  }
+}
+
+TEST(Iknp, SendsChoicesUnderBothStreamsAndNeverRewindsThem) {
+  Link link;
+  const std::array keys = {randomLabels(kBaseTransfers), randomLabels(kBaseTransfers)};
+  const SecretBits choices = seededBits(128 * 300);
+  SecretVector<Block> labels(choices.size());
+  // A second call must go on where the streams stopped.
+  IknpReceiver receiver(link.evaluator, keys);
+  receiver.extend(std::span(choices).first(128), std::span(labels).first(128));
+  receiver.extend(std::span(choices).subspan(128), std::span(labels).subspan(128));
+  ASSERT_GT(link.evaluator.sent.size(), 1U);
+  size_t first = 0;
+  for (const Message &message : link.evaluator.sent) {
+    const size_t width = message.size() / sizeof(Block) / kBaseTransfers;
+    for (const size_t k : {0, 63, 64, 127}) {
+      for (size_t i = 0; i < width; ++i) {
+        Block sent{};
+        std::memcpy(&sent, &message[(k * width + i) * sizeof sent], sizeof sent);
+        const Block zeroStream = streamBlock(keys[0][k], first + i);
+        const Block unmasked = sent ^ zeroStream ^ streamBlock(keys[1][k], first + i);
+        for (size_t bit = 0; bit < 128; ++bit) {
+          const size_t n = (first + i) * 128 + bit;
+          ASSERT_EQ(bitOf(unmasked, bit), choices[n]);
+          ASSERT_EQ(bitOf(labels[n], k), bitOf(zeroStream, bit));
+        }
+      }
+    }
+    first += width;
+  }
+  EXPECT_EQ(first * 128, choices.size());
+}
+
+TEST(CorrelatedOt, GivesTheLabelOfEachChoice) {
+  for (const size_t count : {1, 7, 127, 128, 129, 16895, 16896, 16897, 100003}) {
+    SCOPED_TRACE(count);
+    Link link;
+    const Delta delta;
+    const SecretBits choices = seededBits(count);
+    auto [garbler, evaluator] = transfer(link, delta, choices);
+    const SecretVector<Block> zeros = garbler.get();
+    const SecretVector<Block> labels = evaluator.get();
+    ASSERT_EQ(zeros.size(), count);
+    ASSERT_EQ(labels.size(), count);
+    for (size_t i = 0; i < count; ++i)
+      ASSERT_EQ(labels[i], delta.encode(zeros[i], choices[i])) << i;
+    EXPECT_EQ(distinct(zeros), count);
+    EXPECT_EQ(link.garbler.bytesSent(), kSetupBytesOfSender);
+    EXPECT_EQ(link.evaluator.bytesSent(), kSetupBytesOfReceiver + bytesOfReceiver(count));
+    for (const Message &message : link.evaluator.sent)
+      EXPECT_LE(message.size(), 1U << 20);
+  }
+}
+
+TEST(CorrelatedOt, SendsNothingForNoBits) {
+  Link link;
+  EXPECT_TRUE(CotSender(link.garbler, Delta(), {}).offer(0).empty());
+  EXPECT_TRUE(CotReceiver(link.evaluator, {}).choose({}).empty());
+  EXPECT_TRUE(link.garbler.sent.empty() && link.evaluator.sent.empty());
+}
+
+} // namespace
+} // namespace wavegate::ot

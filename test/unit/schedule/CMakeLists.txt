@@ -1,0 +1,1 @@
+wavegate_unit_test(schedule SOURCES schedule_test.cpp LINK wavegate_clear wavegate_garble)
