@@ -1,6 +1,7 @@
 add_subdirectory(frontend)
 add_subdirectory(interpreter)
-add_subdirectory(grid)
+add_subdirectory(ir)
+add_subdirectory(analysis)
 add_subdirectory(lowering)
 add_subdirectory(circuit)
 add_subdirectory(simplify)

@@ -1,13 +1,14 @@
 #include "compiler/compile.h"
 
+#include "compiler/analysis/analysis.h"
+#include "compiler/analysis/wraps.h"
 #include "compiler/circuit/rewrite.h"
 #include "compiler/emit/hoist.h"
 #include "compiler/emit/keep.h"
 #include "compiler/emit/stages.h"
 #include "compiler/frontend/ast.h"
 #include "compiler/frontend/out_of_memory.h"
-#include "compiler/grid/analysis.h"
-#include "compiler/grid/wraps.h"
+#include "compiler/ir/clean_up.h"
 #include "compiler/lowering/lower.h"
 #include "compiler/simplify/simplify.h"
 
@@ -37,9 +38,9 @@ void refuseWraps(const frontend::Program &program, grid::Wraps suspects,
     const std::unique_ptr<grid::Unit> unit = lowering::lower(program, {}, diagnostics, &probe);
     hasLoops = llvm::any_of(unit->grids, [](const grid::Grid &each) { return each.isLoop; });
     unit->seeksTightRanges = look != Look::Clamped;
-    lowering::removeDeadCode(*unit);
+    grid::removeDeadCode(*unit);
     grid::pinNarrowings(*unit);
-    lowering::optimize(*unit);
+    grid::cleanUp(*unit);
     suspects = grid::findWraps(*unit, grid::narrowStores(*unit), true);
   }
   grid::refuseWraps(suspects, diagnostics);
@@ -50,7 +51,7 @@ Analysed lowerAndAnalyse(const frontend::Program &program, frontend::Diagnostics
                          Effort effort) {
   for (grid::LoopAdvice advice;;) {
     std::unique_ptr<grid::Unit> unit = lowering::lower(program, advice, diagnostics);
-    lowering::optimize(*unit);
+    grid::cleanUp(*unit);
     grid::Ranges entry = grid::narrowStores(*unit);
     if (grid::adviseOnLoops(*unit, advice))
       continue;

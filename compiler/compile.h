@@ -7,7 +7,7 @@
 
 namespace wavegate::compiler {
 
-/// -O0 keeps each recurrence as it is written, and garbles every gate where it stands.
+/// Plain keeps each recurrence as it is written, and garbles every gate where it stands.
 enum class Effort : uint8_t { Plain, Full };
 
 /// Compiles a checked program to a verified plan, which depends on the arguments alone. Throws

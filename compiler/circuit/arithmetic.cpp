@@ -26,30 +26,30 @@ struct Division {
   Word remainder;
 };
 
-/// Restoring division of numbers that are not negative. After k steps the remainder has k bits,
+/// Restoring division of numbers that are not negative. After k rows the remainder has k bits,
 /// so it is compared with the divisor's low k bits, and the divisor's others need only be zero.
 Division divideMagnitudes(Xag &xag, const Word &dividend, const Word &divisor) {
   requireFewPairs(xag, dividend, divisor, dividend.size());
-  const size_t steps = dividend.size() - 1;
+  const size_t rows = dividend.size() - 1;
   const size_t divisorBits = divisor.size() - 1;
-  Bits fitsIn(std::max(steps, divisorBits) + 2, kTrue);
+  Bits fitsIn(std::max(rows, divisorBits) + 2, kTrue);
   for (size_t k = divisorBits; k-- > 0;)
     fitsIn[k] = xag.makeAnd(fitsIn[k + 1], ~divisor[k]);
 
-  Bits quotient(steps);
+  Bits quotient(rows);
   Bits rest;
-  for (size_t step = steps; step-- > 0;) {
-    rest.insert(rest.begin(), dividend[step]);
+  for (size_t row = rows; row-- > 0;) {
+    rest.insert(rest.begin(), dividend[row]);
     Bits changes;
     Literal borrow = kFalse;
     for (size_t k = 0; k < rest.size(); ++k) {
       changes.push_back(xag.makeXor(divisor[k], borrow));
       borrow = xag.makeMajority(~rest[k], divisor[k], borrow);
     }
-    quotient[step] = xag.makeAnd(~borrow, fitsIn[rest.size()]);
+    quotient[row] = xag.makeAnd(~borrow, fitsIn[rest.size()]);
     rest.resize(std::min(rest.size(), divisorBits));
     for (size_t k = 0; k < rest.size(); ++k)
-      rest[k] = xag.makeXor(rest[k], xag.makeAnd(quotient[step], changes[k]));
+      rest[k] = xag.makeXor(rest[k], xag.makeAnd(quotient[row], changes[k]));
   }
   return {{quotient, false}, {rest, false}};
 }

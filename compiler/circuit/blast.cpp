@@ -1,9 +1,9 @@
 #include "compiler/circuit/blast.h"
 
+#include "compiler/analysis/class_ranges.h"
 #include "compiler/circuit/arithmetic.h"
 #include "compiler/circuit/demand.h"
 #include "compiler/circuit/gate_limit.h"
-#include "compiler/grid/class_ranges.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Intrinsics.h>
@@ -256,7 +256,7 @@ private:
     const uint32_t tree = xag_.size();
     Bits bits = sum.finish(prefersShallow_);
     if (weights.size() > 1 || !weights.contains(grid::lineOf(&root)))
-      xag_.shareLines(tree, weights);
+      xag_.apportionLines(tree, weights);
     return bits;
   }
 

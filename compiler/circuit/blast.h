@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/analysis/ranges.h"
 #include "compiler/circuit/netlist.h"
-#include "compiler/grid/ranges.h"
 
 namespace wavegate::circuit {
 

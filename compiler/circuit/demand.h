@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/grid/public_values.h"
+#include "compiler/analysis/public_values.h"
 
 namespace wavegate::circuit {
 
@@ -13,7 +13,7 @@ public:
 
   /// How many bits to compute: those that are needed and that the range does not imply.
   [[nodiscard]] unsigned bitsOf(const llvm::Value *value) const;
-  /// The same, also for a value that is gathered.
+  /// As bitsOf(), but also for a value that is gathered.
   [[nodiscard]] unsigned widthOfTerm(const llvm::Value *value) const;
   [[nodiscard]] bool isNeeded(const llvm::Value *value) const { return bits_.contains(value); }
   /// Whether a sum takes the instruction's operands as terms, in place of its result.

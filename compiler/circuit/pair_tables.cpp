@@ -289,7 +289,7 @@ private:
     LineWeights replaced;
     for (const uint32_t node : table.gates)
       replaced[xag_[node].line] += xag_[node].kind == Xag::Kind::And;
-    xag_.shareLines(first, replaced);
+    xag_.apportionLines(first, replaced);
     for (size_t i = 0; i < sums.size(); ++i) {
       Literal &result = replacements_[table.results[i]];
       for (const size_t term : sums[i])

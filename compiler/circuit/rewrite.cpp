@@ -100,7 +100,7 @@ private:
     return lines_.empty() ? 0 : lines_[node - source_.firstGateNode()];
   }
 
-  /// That of the AND nearest to the root, of those that the cut replaces.
+  /// The line of the AND nearest to the root, of those that the cut replaces.
   [[nodiscard]] uint32_t lineOfCut(uint32_t root, const Nodes &leaves) const {
     Nodes cone = {root};
     for (size_t i = 0; i < cone.size(); ++i) {

@@ -8,8 +8,8 @@
 namespace wavegate::circuit {
 namespace {
 
-constexpr double kStepsPerSlot = 1 << 16;
-constexpr double kMaxSearchSteps = 1 << 24;
+constexpr double kBudgetPerSlot = 1 << 16;
+constexpr double kMaxSearchBudget = 1 << 24;
 
 class SmallSlot {
 public:
@@ -24,7 +24,7 @@ public:
       inputs.push_back(column);
     const std::vector<Column> expected = simulate();
     const std::optional<Synthesis> found = synthesise(
-        ones(), inputs, expected, ands_ - 1, std::min(slots() * kStepsPerSlot, kMaxSearchSteps));
+        ones(), inputs, expected, ands_ - 1, std::min(slots() * kBudgetPerSlot, kMaxSearchBudget));
     if (!found)
       return;
     // Before it is built: gates then fold by how the leaves are related, which the rows ignore.
@@ -32,7 +32,7 @@ public:
       throw std::logic_error("a synthesised slot differs from its source");
     const uint32_t first = xag_.size();
     build(*found);
-    xag_.shareLines(first, andsByLine_);
+    xag_.apportionLines(first, andsByLine_);
   }
 
 private:
@@ -184,7 +184,7 @@ private:
   unsigned ands_ = 0;
   LineWeights andsByLine_;
   std::map<uint32_t, Column> leaves_; // By node.
-  std::vector<Literal *> outputs_;    // Those that depend on wires.
+  std::vector<Literal *> outputs_;    // The outputs that depend on wires.
   std::map<uint32_t, Literal> sums_;  // By mask of signals.
 };
 

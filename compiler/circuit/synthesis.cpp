@@ -75,9 +75,9 @@ struct Chain {
 
 class ChainSearch {
 public:
-  explicit ChainSearch(int64_t steps) : steps_(steps) {}
+  explicit ChainSearch(int64_t budget) : budget_(budget) {}
 
-  [[nodiscard]] bool gaveUp() const { return steps_ < 0; }
+  [[nodiscard]] bool gaveUp() const { return budget_ < 0; }
 
   std::optional<Chain> complete(Chain chain, unsigned detours) {
     while (chain.made.size() < chain.wanted.size() && advance(chain)) {
@@ -88,7 +88,7 @@ public:
     for (uint32_t b = 2; detours > 0 && b < 1U << chain.free.size(); ++b) {
       // a·b, a·(a ^ b) and b·(a ^ b) differ by XORs, so one is tried.
       for (uint32_t a = 1; a < std::bit_floor(b); ++a) {
-        steps_ -= 4 * std::ssize(chain.free);
+        budget_ -= 4 * std::ssize(chain.free);
         if (gaveUp())
           return std::nullopt;
         if ((a ^ b) < b ||
@@ -114,7 +114,7 @@ private:
         products[i][j] =
             chain.wanted.residue(chain.signals[chain.free[i]] & chain.signals[chain.free[j]]);
     std::array<Column, kMaxSignals> images{};
-    for (uint32_t turn = 1; turn < 1U << count && (steps_ -= count * count) >= 0; ++turn) {
+    for (uint32_t turn = 1; turn < 1U << count && (budget_ -= count * count) >= 0; ++turn) {
       const uint32_t a = turn ^ turn >> 1;
       Span span;
       for (size_t j = 0; j < count; ++j) {
@@ -130,14 +130,14 @@ private:
     return false;
   }
 
-  int64_t steps_;
+  int64_t budget_;
 };
 
 } // namespace
 
 std::optional<Synthesis> synthesise(Column ones, std::span<const Column> inputs,
                                     std::span<const Column> outputs, unsigned mostAnds,
-                                    int64_t steps) {
+                                    int64_t budget) {
   if (inputs.size() > kMaxSignals)
     return std::nullopt;
   Chain start;
@@ -147,7 +147,7 @@ std::optional<Synthesis> synthesise(Column ones, std::span<const Column> inputs,
   for (const Column output : outputs)
     start.wanted.add({output, 0});
   const size_t fewest = start.wanted.size() - start.made.size();
-  ChainSearch search(steps);
+  ChainSearch search(budget);
   for (size_t ands = fewest;
        ands <= mostAnds && inputs.size() + ands <= kMaxSignals && !search.gaveUp(); ++ands) {
     if (const std::optional<Chain> chain = search.complete(start, ands - fewest)) {

@@ -9,7 +9,7 @@
 namespace wavegate::circuit {
 
 constexpr unsigned kMaxRows = 64;
-/// Inputs and ANDs together. A step of the search takes time with 2 to this power.
+/// Inputs and ANDs together. A unit of the budget takes time with 2 to this power.
 constexpr unsigned kMaxSignals = 14;
 
 /// Bit r is a function's value in row r. The rows are whichever inputs can occur.
@@ -23,9 +23,9 @@ struct Synthesis {
 };
 
 /// A circuit with the fewest ANDs possible, if that is at most `mostAnds` and the search ends
-/// within `steps`. `ones` has a bit for each row.
+/// within `budget`. `ones` has a bit for each row.
 [[nodiscard]] std::optional<Synthesis> synthesise(Column ones, std::span<const Column> inputs,
                                                   std::span<const Column> outputs,
-                                                  unsigned mostAnds, int64_t steps);
+                                                  unsigned mostAnds, int64_t budget);
 
 } // namespace wavegate::circuit

@@ -15,7 +15,7 @@ uint64_t keyOf(Literal a, Literal b) {
 
 } // namespace
 
-void Xag::shareLines(uint32_t first, const LineWeights &weights) {
+void Xag::apportionLines(uint32_t first, const LineWeights &weights) {
   const std::span<Node> added = std::span(nodes_).subspan(first);
   double total = 0;
   for (const auto &[line, weight] : weights)
@@ -24,14 +24,14 @@ void Xag::shareLines(uint32_t first, const LineWeights &weights) {
     return;
   const double each =
       total / std::max<ptrdiff_t>(1, std::ranges::count(added, Kind::And, &Node::kind));
-  auto share = weights.begin();
+  auto portion = weights.begin();
   double position = each / 2;
   for (Node &node : added) {
     if (node.kind != Kind::And)
       continue;
-    for (; position >= share->second && std::next(share) != weights.end(); ++share)
-      position -= share->second;
-    node.line = share->first;
+    for (; position >= portion->second && std::next(portion) != weights.end(); ++portion)
+      position -= portion->second;
+    node.line = portion->first;
     position += each;
   }
 }

@@ -42,7 +42,7 @@ public:
   /// The source line of the gates that are built from now on.
   void setLine(uint32_t line) { line_ = line; }
   /// Deals out the ANDs from node `first` on, which stand for the work of several lines.
-  void shareLines(uint32_t first, const LineWeights &weights);
+  void apportionLines(uint32_t first, const LineWeights &weights);
 
   Literal addInput();
   Literal makeXor(Literal a, Literal b);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/emit/draft.h"
-#include "compiler/grid/ir.h"
+#include "compiler/ir/unit.h"
 
 namespace wavegate::emit {
 

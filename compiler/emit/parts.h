@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/emit/draft.h"
-#include "compiler/grid/ir.h"
+#include "compiler/ir/unit.h"
 
 namespace wavegate::emit {
 
@@ -32,7 +32,7 @@ void keepPartAfter(Draft &plan, plan::SlotClass &slots, std::span<const uint32_t
 /// Moves a wavefront, and any stages that it adds, to the end of a new list.
 using WavefrontVisitor =
     llvm::function_ref<void(std::span<plan::Stage>, std::vector<plan::Stage> &)>;
-/// That list then replaces the plan's stages.
+/// Visits each wavefront. The visitor's list then replaces the plan's stages.
 void forEachWavefront(Draft &plan, WavefrontVisitor visit);
 
 /// Roughly, at the largest sizes.

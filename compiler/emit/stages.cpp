@@ -1,11 +1,11 @@
 #include "compiler/emit/stages.h"
 
+#include "compiler/analysis/analysis.h"
 #include "compiler/circuit/blast.h"
 #include "compiler/circuit/pair_tables.h"
 #include "compiler/circuit/small_slots.h"
 #include "compiler/emit/extract.h"
 #include "compiler/emit/liveness.h"
-#include "compiler/grid/analysis.h"
 
 namespace wavegate::emit {
 namespace {
@@ -16,7 +16,7 @@ public:
       : unit_(unit), plan_(plan) {
     netlists_.push_back(circuit::blastEntry(unit, *unit.entry, entry));
     for (const size_t number : unit.gridsOf(*unit.entry)) {
-      for (const size_t member : unit.family(number)) {
+      for (const size_t member : unit.nestOf(number)) {
         for (const grid::SlotClass &slots : unit.grids[member].classes) {
           netlistOf_[&slots] = netlists_.size();
           netlists_.push_back(circuit::blastSlots(unit, slots));

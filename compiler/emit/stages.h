@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/analysis/ranges.h"
 #include "compiler/emit/draft.h"
-#include "compiler/grid/ranges.h"
 
 namespace wavegate::emit {
 

@@ -56,7 +56,7 @@ enum class Op {
   Greater,
   GreaterEqual,
   Equal,    ///< Also of two arrays or structs with one layout, cell by cell.
-  NotEqual, ///< Likewise.
+  NotEqual, ///< Takes the same operands as Equal.
   BitAnd,
   BitOr,
   BitXor,
@@ -227,8 +227,8 @@ struct Size {
 struct Program {
   Name name;
   std::vector<Size> sizes;  ///< The variables of every Affine, in order.
-  plan::SizeValues defined; ///< The fixed sizes, and the constants that -D overrides.
-  /// Those outside functions that depend on symbolic sizes.
+  plan::SizeValues defined; ///< The fixed sizes, and the constants that the options override.
+  /// The requirements outside functions that depend on symbolic sizes.
   std::vector<Stmt> requirements;
   std::optional<char> filling;
   /// No option clears it. Tests do, to compare what wraps with the reference interpreter.

@@ -209,7 +209,7 @@ private:
     return value;
   }
 
-  /// Gives a value from -D the declared type of its constant.
+  /// Gives a value from CheckOptions::defines the declared type of its constant.
   void retype(Expr &value, const Type &type, const std::string &name) const {
     const int64_t given = value.value.getSExtValue();
     const bool meansTrue = type.kind == Type::Kind::Boolean && given == 1;

@@ -27,7 +27,7 @@ struct Context {
   Program program;
   Reporter reporter;
   std::vector<std::string> sizeNames;                     ///< Of Program::sizes.
-  std::vector<plan::Interval> sizeRanges;                 ///< Likewise.
+  std::vector<plan::Interval> sizeRanges;                 ///< Of Program::sizes.
   std::map<const Type *, std::vector<Name>> fields;       ///< Where each struct was first written.
   std::multimap<const Type *, LetterIndex> letterIndices; ///< By the array's type.
   bool outline = false; ///< For outlineInputs(): no constant is evaluated.

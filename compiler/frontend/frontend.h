@@ -27,8 +27,8 @@ struct ParseOptions {
 };
 
 struct CheckOptions {
-  plan::SizeValues defines; ///< -D: fixes a size, or overrides a constant.
-  plan::SizeValues maxima;  ///< --max: a size that is not fixed stays symbolic.
+  plan::SizeValues defines; ///< Each fixes a size, or overrides a constant.
+  plan::SizeValues maxima;  ///< A size that is not fixed stays symbolic.
 };
 
 /// A program and its imports, parsed but not checked.

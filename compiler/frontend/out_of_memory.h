@@ -13,7 +13,7 @@ namespace wavegate::frontend {
 /// then, so it must hold no lock.
 void runUntilOutOfMemory(llvm::function_ref<void()> work);
 
-/// The same, for work that has a result.
+/// Calls runUntilOutOfMemory() on work that has a result.
 template <typename Work>
 auto unlessOutOfMemory(const Work &work) {
   std::optional<decltype(work())> result;

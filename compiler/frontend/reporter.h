@@ -56,11 +56,11 @@ private:
   std::vector<Name> calls_;
 };
 
-/// Runs `step`, and tells whether it ended without being Rejected.
-template <typename Step>
-bool attempt(const Step &step) {
+/// Runs `work`, and tells whether it ended without being Rejected.
+template <typename Work>
+bool attempt(const Work &work) {
   try {
-    step();
+    work();
     return true;
   } catch (const Rejected &) {
     return false;

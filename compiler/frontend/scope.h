@@ -119,7 +119,7 @@ public:
 
   /// What reading `name` gives, or null.
   [[nodiscard]] const Value *find(const std::string &name) const;
-  /// Likewise, but no constant hides a variable.
+  /// As find(), but no constant hides a variable.
   [[nodiscard]] const Value *findUnhidden(const std::string &name) const;
   [[nodiscard]] std::vector<std::string> valueNames() const;
 

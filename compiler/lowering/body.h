@@ -1,55 +1,26 @@
 #pragma once
 
-#include "compiler/grid/public_values.h"
-#include "compiler/lowering/integers.h"
+#include "compiler/analysis/public_values.h"
+#include "compiler/ir/builder.h"
 
 namespace wavegate::lowering {
 
-/// An LLVM function under construction: the entry function, or that of one class of slots.
-struct Body {
-  /// A class has `indices` arguments, and the entry function none.
+using grid::AtLine;
+
+/// A function under construction, and what lowering knows of the code that it is adding.
+struct Body : grid::Builder {
   Body(grid::Unit &owner, const std::string &name, const grid::Region &positions,
-       std::span<const std::string> indices);
+       std::span<const std::string> indexNames)
+      : Builder(owner, name, positions, indexNames), publics(unit, *function, indexBox),
+        region(positions), guard(integers.constant(-1)) {}
 
-  /// An expression of the sizes and this function's indices.
-  Value *valueOf(const plan::Affine &affine);
-  std::vector<Value *> valuesOf(std::span<const plan::Affine> position);
-  /// The first `count` of this function's indices.
-  [[nodiscard]] std::vector<Value *> indices(size_t count) const;
-  Value *read(size_t store, llvm::ArrayRef<Value *> position);
-  void write(size_t store, Value *value, llvm::ArrayRef<int64_t> position);
-  /// Repeats here the computation of a public value of another function, at that one's `position`.
-  Value *copyPublic(Value *value, llvm::ArrayRef<Value *> position);
-  /// Likewise where its indices are the first of these.
-  Value *copyPublic(Value *value) { return copyPublic(value, indices(function->arg_size())); }
-  /// Repeats one value of a function with the same indices, on what `operand` gives for each of
-  /// its own. Those may have any width that holds them.
-  Value *copy(const Value *value, llvm::function_ref<Value *(const Value *)> operand);
-
-  grid::Unit &unit;
-  std::vector<plan::Interval> indexBox;
-  llvm::Function *function;
-  Integers integers;
   grid::PublicValues publics;
   /// Where the code being lowered can run, as far as affine conditions tell.
   grid::Region region;
   /// The public conditions around that code, beyond those that define the class.
-  Value *guard;
+  llvm::Value *guard;
   std::vector<llvm::WeakTrackingVH> callResults;
   std::vector<grid::Narrowing> narrowings;
-};
-
-/// While it lives, what is added to a function counts at this line. Line 0 changes nothing.
-class AtLine {
-public:
-  AtLine(Body &body, uint32_t line);
-  AtLine(const AtLine &) = delete;
-  AtLine &operator=(const AtLine &) = delete;
-  ~AtLine() { builder_.SetCurrentDebugLocation(std::move(before_)); }
-
-private:
-  llvm::IRBuilder<> &builder_;
-  llvm::DebugLoc before_;
 };
 
 } // namespace wavegate::lowering

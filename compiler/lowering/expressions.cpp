@@ -8,7 +8,8 @@ using frontend::Op;
 
 constexpr unsigned kMaxWatchedBits = 256;
 
-/// A wider amount makes a shift so long that it pays to look this many steps back for its range.
+/// A wider amount makes a shift so long that it pays to look this many instructions back for its
+/// range.
 constexpr unsigned kModestAmountBits = 10;
 constexpr int kAmountDepth = 8;
 

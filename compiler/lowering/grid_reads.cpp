@@ -1,4 +1,4 @@
-#include "compiler/grid/search.h"
+#include "compiler/analysis/search.h"
 #include "compiler/lowering/reductions.h"
 
 #include <llvm/Support/SaveAndRestore.h>

@@ -1,6 +1,6 @@
 // A grid's slots are lowered twice. The first time shows where wires are public, as on a border or
 // outside a band. The second time, the slots that read them get their values.
-#include "compiler/grid/search.h"
+#include "compiler/analysis/search.h"
 #include "compiler/lowering/grid_builder.h"
 
 namespace wavegate::lowering {
@@ -92,7 +92,7 @@ void Lowerer::runGrid(const frontend::Grid &source, uint32_t number) {
   std::vector<PublicPart> &publicParts = context_.publicParts[builder.number()];
   llvm::copy_if(parts, std::back_inserter(publicParts),
                 [](const PublicPart &part) { return !part.pieces.empty(); });
-  const bool hasLoops = unit.family(builder.number()).size() > 1;
+  const bool hasLoops = unit.nestOf(builder.number()).size() > 1;
   // Each class would bring its own copy of the loops, and a choice costs little beside them.
   builder.setting().splitsAtPublicParts = !hasLoops;
   auto part = parts.begin();

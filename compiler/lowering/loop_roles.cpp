@@ -1,7 +1,7 @@
 #include "compiler/lowering/loop_roles.h"
 
-#include "compiler/grid/ranges.h"
-#include "compiler/lowering/lower.h"
+#include "compiler/analysis/ranges.h"
+#include "compiler/ir/clean_up.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/Constants.h>
@@ -21,7 +21,7 @@ uint64_t bitOf(size_t cell) { return uint64_t{1} << cell; }
 struct Pass {
   Pass(const grid::Unit &unit, const grid::Grid &trial, llvm::Function &body)
       : before(trial.wires.size()), after(trial.wires.size()) {
-    optimize(body);
+    grid::cleanUp(body);
     for (const Instruction &instruction : body.front()) {
       uint64_t bits = 0;
       for (const llvm::Value *operand : instruction.operand_values())
@@ -147,8 +147,8 @@ std::optional<std::vector<CellRole>> findRoles(const grid::Unit &unit, const gri
   }
   uint64_t read = 0;
   uint64_t staysPublic = startsPublic;
-  for (size_t step = 0; step < count * count; ++step) {
-    const size_t cell = step % count;
+  for (size_t visit = 0; visit < count * count; ++visit) {
+    const size_t cell = visit % count;
     read |= sources[cell] & changed;
     if ((sources[cell] & ~staysPublic) != 0)
       staysPublic &= ~bitOf(cell);

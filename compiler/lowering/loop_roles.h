@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/frontend/ast.h"
-#include "compiler/grid/ir.h"
+#include "compiler/ir/unit.h"
 
 namespace wavegate::lowering {
 

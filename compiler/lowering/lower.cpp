@@ -1,6 +1,6 @@
 #include "compiler/lowering/lower.h"
 
-#include "compiler/grid/wraps.h"
+#include "compiler/analysis/wraps.h"
 #include "compiler/lowering/grid_builder.h"
 
 namespace wavegate::lowering {

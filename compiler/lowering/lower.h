@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/analysis/analysis.h"
 #include "compiler/frontend/frontend.h"
-#include "compiler/grid/analysis.h"
 
 #include <memory>
 
@@ -21,10 +21,5 @@ struct Probe {
                                                 const grid::LoopAdvice &advice,
                                                 frontend::Diagnostics &diagnostics,
                                                 const Probe *probe = nullptr);
-
-/// Cleans up with the few LLVM passes that cannot add AND gates.
-void optimize(llvm::Function &function);
-void optimize(grid::Unit &unit);
-void removeDeadCode(grid::Unit &unit);
 
 } // namespace wavegate::lowering

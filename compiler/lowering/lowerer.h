@@ -2,8 +2,8 @@
 // of a secret branch taken. A grid stays rolled: each class of its slots is run once.
 #pragma once
 
-#include "compiler/grid/analysis.h"
-#include "compiler/grid/search.h"
+#include "compiler/analysis/analysis.h"
+#include "compiler/analysis/search.h"
 #include "compiler/lowering/lower.h"
 #include "compiler/lowering/memory.h"
 #include "compiler/lowering/uses.h"
@@ -186,7 +186,7 @@ private:
   /// A mishap in the code that is running, wherever the public conditions let that run.
   Mishap mishapIf(Value *condition);
   /// An example, at the largest sizes if there is one there.
-  grid::Finding exampleOf(Mishap &mishap, int64_t maxSteps);
+  grid::Finding exampleOf(Mishap &mishap, int64_t budget);
   /// An example, unless there is none or the plan can refuse the sizes at which there is one.
   std::optional<std::vector<int64_t>> ruleOut(Mishap mishap, const std::string &requirement);
   /// " at d[3][4] when N = 5", or less.

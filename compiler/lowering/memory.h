@@ -18,7 +18,7 @@ public:
   Captures(Body &slot, Captures &enclosing)
       : outside_(slot), grid_(enclosing.grid_), enclosing_(&enclosing) {}
 
-  /// Those that take values from this function.
+  /// The captures that take values from this function.
   [[nodiscard]] Captures &from(const llvm::Function *home) {
     return home == outside_.function ? *this : enclosing_->from(home);
   }

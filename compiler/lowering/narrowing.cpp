@@ -116,7 +116,7 @@ void Lowerer::checkPublic(const grid::Narrowing &narrowing) {
     if (narrowing.isTruth)
       outside = integers_.both(outside, liesOutside(value, 1, false));
     Mishap mishap = mishapIf(outside);
-    const grid::Finding finding = exampleOf(mishap, grid::kMaxSearchSteps);
+    const grid::Finding finding = exampleOf(mishap, grid::kSearchBudget);
     if (!finding.point && !finding.gaveUp)
       return;
     if (finding.point) {

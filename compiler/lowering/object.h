@@ -2,13 +2,16 @@
 // plus the cells assigned since, so a genome of a million letters costs nothing until it is read.
 #pragma once
 
-#include "compiler/lowering/integers.h"
+#include "compiler/ir/integers.h"
 
 #include <memory>
 
 namespace wavegate::lowering {
 
 using frontend::Type;
+using grid::Integers;
+using grid::kAllBits;
+using llvm::Value;
 
 /// Thrown where a program unrolls to more than the compiler allows.
 struct TooLong {};

@@ -51,7 +51,7 @@ Lowerer::Mishap Lowerer::mishapIf(Value *condition) {
   return {body_.region & allowedSizes(), condition};
 }
 
-grid::Finding Lowerer::exampleOf(Mishap &mishap, int64_t maxSteps) {
+grid::Finding Lowerer::exampleOf(Mishap &mishap, int64_t budget) {
   const grid::Unit &unit = context_.unit;
   const std::optional<grid::Region> exact = body_.publics.region(mishap.condition, mishap.region);
   mishap.region = exact.value_or(mishap.region);
@@ -59,7 +59,7 @@ grid::Finding Lowerer::exampleOf(Mishap &mishap, int64_t maxSteps) {
     if (region.empty())
       return grid::Finding{};
     return exact ? grid::Finding{region.firstPoint()}
-                 : grid::findPoint(unit, region, body_.publics.formula(mishap.condition), maxSteps);
+                 : grid::findPoint(unit, region, body_.publics.formula(mishap.condition), budget);
   };
   const grid::Finding finding = findIn(unit.atLargest(mishap.region));
   return finding.point || unit.sizes.empty() ? finding : findIn(mishap.region);
@@ -69,9 +69,9 @@ std::optional<std::vector<int64_t>> Lowerer::ruleOut(Mishap mishap,
                                                      const std::string &requirement) {
   // An example is mostly found at once. A long search is one for a proof, of which there is no
   // need.
-  constexpr int64_t kMaxSteps = int64_t{1} << 20;
+  constexpr int64_t kBudget = int64_t{1} << 20;
   grid::Unit &unit = context_.unit;
-  const std::optional<std::vector<int64_t>> point = exampleOf(mishap, kMaxSteps).point;
+  const std::optional<std::vector<int64_t>> point = exampleOf(mishap, kBudget).point;
   if (!point || std::ranges::equal(unit.sizes, std::span(*point).first(unit.sizes.size()), {},
                                    &plan::Size::max))
     return point;

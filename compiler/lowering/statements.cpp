@@ -98,7 +98,7 @@ void Lowerer::run(const Stmt &stmt) {
     refuseStrays(firstStray);
   } catch (const TooLong &) {
     rejectAsTooLong(stmt);
-  } catch (const TooWide &) {
+  } catch (const grid::TooWide &) {
     reject(stmt.range, "a value in this statement needs millions of bits",
            "store a part of the expression in a variable, which keeps only its low bits");
   }

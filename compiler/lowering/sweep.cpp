@@ -273,10 +273,10 @@ private:
   std::string name_;
   std::vector<std::pair<std::string, uint32_t>> cells_; // As in Tree.
   std::vector<size_t> spanned_;                         // Dimensions of the grid.
-  std::vector<size_t> left_;                            // Those of them that are not yet folded.
+  std::vector<size_t> left_;                            // The spanned ones not yet folded.
   std::optional<size_t> scanned_;
   Value *background_ = nullptr;
-  std::optional<grid::Region> rows_; // Those that the scan visits.
+  std::optional<grid::Region> rows_; // The rows that the scan visits.
   std::vector<size_t> rowEnds_;
   std::vector<size_t> roots_;
 };

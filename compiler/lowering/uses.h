@@ -7,7 +7,7 @@
 
 namespace wavegate::lowering {
 
-/// That of which a place is a part.
+/// The variable of which a place is a part.
 inline uint32_t variableOf(const frontend::Expr &place) {
   return place.kind == frontend::Expr::Kind::Variable ? place.number
                                                       : variableOf(place.operands[0]);

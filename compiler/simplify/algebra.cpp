@@ -1,10 +1,10 @@
 // Adding a constant costs nearly as much as adding two secrets. So each value is kept as a base
 // plus a constant for as long as can be, and min, max and choices pass on the constant that saves
 // the most additions.
+#include "compiler/analysis/class_ranges.h"
 #include "compiler/circuit/blast.h"
-#include "compiler/grid/class_ranges.h"
-#include "compiler/lowering/body.h"
-#include "compiler/lowering/lower.h"
+#include "compiler/ir/builder.h"
+#include "compiler/ir/clean_up.h"
 #include "compiler/simplify/attempt.h"
 #include "compiler/simplify/simplify.h"
 
@@ -17,8 +17,8 @@ namespace wavegate::simplify {
 namespace {
 
 using frontend::Op;
+using grid::Integers;
 using llvm::Instruction;
-using lowering::Integers;
 
 /// A wider constant goes into its base, so that sums of a few cannot overflow.
 constexpr unsigned kMaxConstantBits = 46;
@@ -34,14 +34,14 @@ using Biases = std::map<size_t, Bias>;
 class Factoring {
 public:
   Factoring(const llvm::Function &source, const grid::Ranges &ranges, const Biases &biases,
-            lowering::Body &body)
+            grid::Builder &body)
       : unit_(body.unit), source_(source), ranges_(ranges), biases_(biases), body_(body),
         integers_(body.integers), publics_(unit_, source, body.indexBox) {
     unit_.addFromWires(source, fromWires_);
   }
 
   void run() {
-    const lowering::AtLine start(body_, grid::lineOf(&source_.front().back()));
+    const grid::AtLine start(body_, grid::lineOf(&source_.front().back()));
     // A value that is both stored and used further takes the form that its store wants.
     llvm::DenseMap<const llvm::Value *, int64_t> stored;
     for (const Instruction &instruction : source_.front())
@@ -56,7 +56,7 @@ public:
       else if (instruction.getType()->isVoidTy())
         copy(&instruction);
     }
-    lowering::optimize(*body_.function);
+    grid::cleanUp(*body_.function);
   }
 
   /// What stands for a value of the source, less a constant. It may be null.
@@ -99,7 +99,7 @@ private:
   }
 
   llvm::Value *valueLess(const llvm::Value *value, int64_t constant) {
-    const lowering::AtLine here(body_, grid::lineOf(value));
+    const grid::AtLine here(body_, grid::lineOf(value));
     return less(split(value, constant), constant);
   }
 
@@ -114,7 +114,7 @@ private:
     if (const std::optional<int64_t> number = asConstant(value))
       return {integers_.constant(*number - wanted), wanted};
     if (!terms_.contains(value)) {
-      const lowering::AtLine here(body_, grid::lineOf(value));
+      const grid::AtLine here(body_, grid::lineOf(value));
       Term term = compute(value, wanted);
       if (!llvm::isIntN(kMaxConstantBits, term.constant))
         term = {less(term, 0)};
@@ -243,7 +243,7 @@ private:
     std::vector<Term> limits;
     while (!arms.empty()) {
       const uint32_t line = armLines_.lookup(arms[0]);
-      const lowering::AtLine here(body_, line);
+      const grid::AtLine here(body_, line);
       Term term = takeGroup(arms, op, wanted);
       term.line = line;
       const auto group = std::ranges::find(groups, term.constant, &Term::constant);
@@ -260,7 +260,7 @@ private:
     llvm::append_range(limits, groups);
     llvm::Value *best = less(limits[0], constant);
     for (const Term &term : llvm::drop_begin(limits)) {
-      const lowering::AtLine here(body_, term.line);
+      const grid::AtLine here(body_, term.line);
       best = integers_.apply(op, best, less(term, constant));
     }
     return {best, constant};
@@ -279,7 +279,7 @@ private:
   const llvm::Function &source_;
   const grid::Ranges &ranges_;
   const Biases &biases_;
-  lowering::Body &body_;
+  grid::Builder &body_;
   Integers &integers_;
   grid::PublicValues publics_;
   llvm::DenseSet<const llvm::Value *> fromWires_;
@@ -302,7 +302,7 @@ grid::SlotClass factored(grid::Unit &unit, const grid::Grid &grid, const grid::S
                          const Biases &biases) {
   grid::ClassRanges ranges(unit, slots);
   ranges.update();
-  lowering::Body body(unit, "", slots.region, grid.indices);
+  grid::Builder body(unit, "", slots.region, grid.indices);
   Factoring factoring(*slots.body, ranges.ranges(), biases, body);
   factoring.run();
   grid::SlotClass result{slots.name,        slots.region, body.function,       {},
@@ -364,7 +364,7 @@ void factorGrid(grid::Unit &unit, size_t number, bool withBiases) {
 
 void factorEntry(grid::Unit &unit, grid::Ranges &entry) {
   Attempt attempt(unit);
-  lowering::Body body(unit, "", unit.everywhere(), {});
+  grid::Builder body(unit, "", unit.everywhere(), {});
   Factoring(*unit.entry, entry, {}, body).run();
   grid::Ranges ranges(unit);
   for (const Instruction &instruction : body.function->front())
@@ -382,7 +382,7 @@ void factorEntry(grid::Unit &unit, grid::Ranges &entry) {
 
 void applyAlgebra(grid::Unit &unit, grid::Ranges &entry) {
   for (const size_t top : unit.gridsOf(*unit.entry)) {
-    for (const size_t number : unit.family(top)) {
+    for (const size_t number : unit.nestOf(top)) {
       const std::vector<grid::SlotClass> &classes = unit.grids[number].classes;
       if (llvm::any_of(classes,
                        [](const grid::SlotClass &slots) { return isLarge(*slots.body); }) ||

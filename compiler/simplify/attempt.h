@@ -1,7 +1,7 @@
 // What the rewrites share: each builds new classes beside the old ones, and keeps the cheaper.
 #pragma once
 
-#include "compiler/grid/ir.h"
+#include "compiler/ir/unit.h"
 
 namespace wavegate::simplify {
 

@@ -1,4 +1,4 @@
-#include "compiler/grid/schedule_search.h"
+#include "compiler/analysis/schedule_search.h"
 #include "compiler/simplify/attempt.h"
 #include "compiler/simplify/difference_slots.h"
 #include "compiler/simplify/simplify.h"
@@ -73,7 +73,7 @@ bool splitBesideInfinities(const grid::Unit &unit, grid::Grid &grid, const Windo
   std::vector<grid::SlotClass> parts;
   for (size_t number = 0; number < facts.size(); ++number) {
     grid::SlotClass rest = grid.classes[number];
-    for (const Step *source : facts[number].liveSources()) {
+    for (const Node *source : facts[number].liveSources()) {
       const size_t place = window.placeOf(source->cell);
       const size_t level = source->cell % window.levels().size();
       for (const size_t writer : window.neighbour(number, place).classes) {
@@ -100,7 +100,7 @@ bool splitBesideInfinities(const grid::Unit &unit, grid::Grid &grid, const Windo
 std::string rewriteGrid(grid::Unit &unit, size_t number, const std::vector<size_t> &levels,
                         int64_t &work) {
   grid::Grid &grid = unit.grids[number];
-  if (unit.family(number).size() > 1)
+  if (unit.nestOf(number).size() > 1)
     throw KeepsValues{"its slots have loops"};
   for (const grid::SlotClass &slots : grid.classes)
     if (isLarge(*slots.body))

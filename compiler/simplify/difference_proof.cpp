@@ -29,18 +29,18 @@ class PathExplorer {
 public:
   PathExplorer(const grid::Unit &unit, const grid::Region &region, const Window &window,
                size_t number, const LevelCode &code, int64_t &work)
-      : window_(window), number_(number), code_(code), work_(work), values_(code.steps.size()),
-        variableOf_(code.steps.size()), variables_(1 + window.cells()) {
+      : window_(window), number_(number), code_(code), work_(work), values_(code.nodes.size()),
+        variableOf_(code.nodes.size()), variables_(1 + window.cells()) {
     forms_[0] = 0;
     for (size_t cell = 0; cell < window.cells(); ++cell)
       if (const std::optional<plan::Affine> &form = window.publicValue(number, cell))
         valueOf(*form);
-    for (size_t i = 0; i < code.steps.size(); ++i) {
-      const Step &step = code.steps[i];
-      if (step.kind == Step::Kind::Form)
-        valueOf(step.form);
-      else if ((step.kind == Step::Kind::Raise || step.kind == Step::Kind::Lower) &&
-               !isSingle(code.steps[step.operands[1]].range))
+    for (size_t i = 0; i < code.nodes.size(); ++i) {
+      const Node &node = code.nodes[i];
+      if (node.kind == Node::Kind::Form)
+        valueOf(node.form);
+      else if ((node.kind == Node::Kind::Raise || node.kind == Node::Kind::Lower) &&
+               !isSingle(code.nodes[node.operands[1]].range))
         variableOf_[i] = variables_++;
     }
     if (variables_ > kMaxZoneVariables)
@@ -51,7 +51,7 @@ public:
   /// The differences that the slots can give, or none while a neighbour has none yet.
   std::vector<std::vector<Interval>> run(std::span<const ClassFacts> facts) {
     differences_.assign(code_.results.size(), std::vector<Interval>(window_.cells()));
-    numbers.assign(code_.steps.size(), {});
+    numbers.assign(code_.nodes.size(), {});
     if (Zone zone = *surroundings_; assumeNeighbours(facts, zone))
       follow(0, std::move(zone));
     return std::move(differences_);
@@ -125,53 +125,53 @@ private:
     return zone.difference(a.variable, b.variable) + a.plus + -b.plus;
   }
 
-  void setNumber(size_t step, Interval values) {
-    values_[step] = {0, values};
-    numbers[step] = numbers[step].hull(values);
+  void setNumber(size_t node, Interval values) {
+    values_[node] = {0, values};
+    numbers[node] = numbers[node].hull(values);
   }
 
   void follow(size_t first, Zone zone) {
-    work_ += code_.steps.size() - first;
-    for (size_t i = first; i < code_.steps.size(); ++i) {
-      const Step &step = code_.steps[i];
-      const Value a = values_[step.operands[0]];
-      const Value b = values_[step.operands[1]];
-      switch (step.kind) {
-      case Step::Kind::Cell:
-        values_[i] = {1 + step.cell, kFalseValue};
+    work_ += code_.nodes.size() - first;
+    for (size_t i = first; i < code_.nodes.size(); ++i) {
+      const Node &node = code_.nodes[i];
+      const Value a = values_[node.operands[0]];
+      const Value b = values_[node.operands[1]];
+      switch (node.kind) {
+      case Node::Kind::Cell:
+        values_[i] = {1 + node.cell, kFalseValue};
         break;
-      case Step::Kind::Form:
-        values_[i] = valueOf(step.form);
+      case Node::Kind::Form:
+        values_[i] = valueOf(node.form);
         break;
-      case Step::Kind::Raise:
-      case Step::Kind::Lower:
-        values_[i] = {a.variable, a.plus + (step.kind == Step::Kind::Raise ? b.plus : -b.plus)};
+      case Node::Kind::Raise:
+      case Node::Kind::Lower:
+        values_[i] = {a.variable, a.plus + (node.kind == Node::Kind::Raise ? b.plus : -b.plus)};
         if (const Value own{variableOf_[i], kFalseValue};
             !isSingle(b.plus) && own.variable != 0 &&
             !confine(zone, own, std::exchange(values_[i], own), kFalseValue))
           return;
         break;
-      case Step::Kind::Choose:
+      case Node::Kind::Choose:
         if (!isSingle(a.plus))
           return followBothWays(i, zone);
-        values_[i] = values_[step.operands[a.plus.low != 0 ? 1 : 2]];
+        values_[i] = values_[node.operands[a.plus.low != 0 ? 1 : 2]];
         break;
-      case Step::Kind::Less:
-      case Step::Kind::Equal:
+      case Node::Kind::Less:
+      case Node::Kind::Equal:
         return followOutcomes(i, zone);
-      case Step::Kind::Distance:
-      case Step::Kind::Derived: {
+      case Node::Kind::Distance:
+      case Node::Kind::Derived: {
         const Interval found =
-            step.kind == Step::Kind::Derived ? derive(step) : distance(zone, a, b);
-        const Interval values{std::max(found.low, step.range.low),
-                              std::min(found.high, step.range.high)};
+            node.kind == Node::Kind::Derived ? derive(node) : distance(zone, a, b);
+        const Interval values{std::max(found.low, node.range.low),
+                              std::min(found.high, node.range.high)};
         if (values.empty())
           return;
         setNumber(i, values);
         break;
       }
-      case Step::Kind::Opaque:
-        setNumber(i, step.range);
+      case Node::Kind::Opaque:
+        setNumber(i, node.range);
       }
     }
     for (size_t level = 0; level < code_.results.size(); ++level) {
@@ -185,7 +185,7 @@ private:
   }
 
   void followBothWays(size_t choice, const Zone &zone) {
-    Interval &condition = values_[code_.steps[choice].operands[0]].plus;
+    Interval &condition = values_[code_.nodes[choice].operands[0]].plus;
     const Interval before = condition;
     for (const Interval outcome : {kTrueValue, kFalseValue}) {
       payForZone();
@@ -196,32 +196,32 @@ private:
   }
 
   void followOutcomes(size_t comparison, const Zone &zone) {
-    const Step &step = code_.steps[comparison];
+    const Node &node = code_.nodes[comparison];
     const auto tryOutcome = [&](Interval difference, bool holds) {
       Zone narrower = zone;
-      if (!confine(narrower, values_[step.operands[0]], values_[step.operands[1]], difference))
+      if (!confine(narrower, values_[node.operands[0]], values_[node.operands[1]], difference))
         return;
       setNumber(comparison, holds ? kTrueValue : kFalseValue);
       follow(comparison + 1, std::move(narrower));
     };
-    const bool isEquality = step.kind == Step::Kind::Equal;
+    const bool isEquality = node.kind == Node::Kind::Equal;
     tryOutcome({-kUnbounded, -1}, !isEquality);
     tryOutcome({isEquality, kUnbounded}, false);
     if (isEquality)
       tryOutcome({0, 0}, true);
   }
 
-  [[nodiscard]] Interval derive(const Step &step) const {
-    const auto &instruction = llvm::cast<llvm::Instruction>(*step.source);
-    const Interval a = values_[step.operands[0]].plus;
-    const Interval b = instruction.isCast() ? a : values_[step.operands[1]].plus;
+  [[nodiscard]] Interval derive(const Node &node) const {
+    const auto &instruction = llvm::cast<llvm::Instruction>(*node.source);
+    const Interval a = values_[node.operands[0]].plus;
+    const Interval b = instruction.isCast() ? a : values_[node.operands[1]].plus;
     const unsigned width = instruction.getOperand(0)->getType()->getIntegerBitWidth();
     if (llvm::isa<llvm::SelectInst>(instruction)) {
-      const Interval c = values_[step.operands[2]].plus;
+      const Interval c = values_[node.operands[2]].plus;
       return !isSingle(a) ? b.hull(c) : a.low != 0 ? b : c;
     }
     if (reachOf(a.hull(b)) >= kUnbounded / 2)
-      return step.range;
+      return node.range;
     const llvm::ConstantRange left = grid::toRange(a, width);
     if (const auto *cast = llvm::dyn_cast<llvm::CastInst>(&instruction))
       return toInterval(left.castOp(cast->getOpcode(), cast->getType()->getIntegerBitWidth()));
@@ -229,7 +229,7 @@ private:
     if (const auto *comparison = llvm::dyn_cast<llvm::ICmpInst>(&instruction))
       return left.icmp(comparison->getPredicate(), right)          ? kTrueValue
              : left.icmp(comparison->getInversePredicate(), right) ? kFalseValue
-                                                                   : step.range;
+                                                                   : node.range;
     return toInterval(
         left.binaryOp(llvm::cast<llvm::BinaryOperator>(instruction).getOpcode(), right));
   }
@@ -238,43 +238,43 @@ private:
   size_t number_;
   const LevelCode &code_;
   int64_t &work_;
-  std::vector<Value> values_;      // By step, on the present path.
-  std::vector<size_t> variableOf_; // By step, or 0.
+  std::vector<Value> values_;      // By node, on the present path.
+  std::vector<size_t> variableOf_; // By node, or 0.
   size_t variables_;
-  std::map<plan::Affine, size_t> forms_; // Those without a constant, and their variables.
+  std::map<plan::Affine, size_t> forms_; // The forms without a constant, and their variables.
   std::optional<Zone> surroundings_;
   std::vector<std::vector<Interval>> differences_;
 };
 
 } // namespace
 
-std::optional<size_t> ClassFacts::winnerOf(const Step &choice) const {
+std::optional<size_t> ClassFacts::winnerOf(const Node &choice) const {
   if (!isDecided(choice.operands[0]))
     return std::nullopt;
   return choice.operands[numbers[choice.operands[0]].low != 0 ? 1 : 2];
 }
 
-std::vector<const Step *> ClassFacts::liveSources() const {
-  std::vector<bool> live(code.steps.size());
+std::vector<const Node *> ClassFacts::liveSources() const {
+  std::vector<bool> live(code.nodes.size());
   // Nothing can read a level that has no link.
   for (size_t level = 0; level < code.results.size(); ++level)
     if (reachOf(differences[level][0]) <= kMaxLink)
       live[code.results[level]] = true;
-  for (const auto &[instruction, step] : code.measures)
-    live[step] = true;
-  std::vector<const Step *> sources;
+  for (const auto &[instruction, node] : code.measures)
+    live[node] = true;
+  std::vector<const Node *> sources;
   for (size_t i = live.size(); i-- > 0;) {
-    const Step &step = code.steps[i];
-    const auto [a, b, c] = step.operands;
+    const Node &node = code.nodes[i];
+    const auto [a, b, c] = node.operands;
     if (!live[i] || isDecided(i))
       continue;
-    if (step.kind == Step::Kind::Cell || step.kind == Step::Kind::Form)
-      sources.push_back(&step);
-    else if (step.kind == Step::Kind::Choose && winnerOf(step))
-      live[*winnerOf(step)] = true;
-    else if (step.kind == Step::Kind::Choose)
+    if (node.kind == Node::Kind::Cell || node.kind == Node::Kind::Form)
+      sources.push_back(&node);
+    else if (node.kind == Node::Kind::Choose && winnerOf(node))
+      live[*winnerOf(node)] = true;
+    else if (node.kind == Node::Kind::Choose)
       live[a] = live[b] = live[c] = true;
-    else if (step.kind != Step::Kind::Opaque && step.kind != Step::Kind::Derived)
+    else if (node.kind != Node::Kind::Opaque && node.kind != Node::Kind::Derived)
       live[a] = live[b] = true;
   }
   return sources;
@@ -302,8 +302,8 @@ std::vector<ClassFacts> proveDifferences(const grid::Unit &unit, const grid::Gri
     for (size_t i = 0; i < facts.size(); ++i) {
       const std::vector<std::vector<Interval>> found = explorers[i].run(facts);
       facts[i].numbers = std::move(explorers[i].numbers);
-      // No later round could mend this, and the rounds of such a grid are many.
-      const auto isForm = [](const Step *step) { return step->kind == Step::Kind::Form; };
+      // No later iteration could mend this, and the iterations of such a grid are many.
+      const auto isForm = [](const Node *node) { return node->kind == Node::Kind::Form; };
       if (!found[0][0].empty() && !window.isOnBorder(i) &&
           llvm::any_of(facts[i].liveSources(), isForm))
         throw KeepsValues{kNeedsValue};

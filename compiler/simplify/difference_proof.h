@@ -12,15 +12,15 @@ struct ClassFacts {
   LevelCode code;
   /// For each level, and each cell of the window: the slot's level less that cell.
   std::vector<std::vector<plan::Interval>> differences;
-  /// For each step that gives a number, the values that it can have.
+  /// For each node that gives a number, the values that it can have.
   std::vector<plan::Interval> numbers;
 
-  /// The operand that a Choose step always picks, if there is one.
-  [[nodiscard]] std::optional<size_t> winnerOf(const Step &choice) const;
+  /// The operand that a Choose node always picks, if there is one.
+  [[nodiscard]] std::optional<size_t> winnerOf(const Node &choice) const;
   /// The cells and forms that a slot needs, once what is decided is left out.
-  [[nodiscard]] std::vector<const Step *> liveSources() const;
-  [[nodiscard]] bool isDecided(size_t step) const {
-    return numbers[step].low == numbers[step].high;
+  [[nodiscard]] std::vector<const Node *> liveSources() const;
+  [[nodiscard]] bool isDecided(size_t node) const {
+    return numbers[node].low == numbers[node].high;
   }
 };
 

@@ -1,7 +1,7 @@
 #include "compiler/simplify/difference_slots.h"
 
-#include "compiler/lowering/body.h"
-#include "compiler/lowering/lower.h"
+#include "compiler/ir/builder.h"
+#include "compiler/ir/clean_up.h"
 #include "compiler/simplify/attempt.h"
 
 namespace wavegate::simplify {
@@ -15,14 +15,14 @@ public:
       : owner_(owner), number_(slots), source_(owner.grid_.classes[slots]),
         facts_(owner.facts_[slots]), body_(owner.unit_, "", region, owner.grid_.indices),
         integers_(body_.integers), result_{source_.name, region, body_.function},
-        values_(facts_.code.steps.size()), start_(body_, lineOfGrid()) {}
+        values_(facts_.code.nodes.size()), start_(body_, lineOfGrid()) {}
 
   grid::SlotClass recurrence() && {
     for (const auto &[link, store] : owner_.stores_) {
       if (!owner_.links_.required().contains({number_, link}))
         continue;
       const auto [head, tail] = owner_.links_.ends(link);
-      const lowering::AtLine here(body_, lineOfLevel(head));
+      const grid::AtLine here(body_, lineOfLevel(head));
       llvm::Value *own = valueOf(facts_.code.results[head]);
       llvm::Value *other =
           tail == 0 ? valueOf(facts_.code.results[0]) : sumOf(*owner_.routes_[number_][tail]);
@@ -50,7 +50,7 @@ public:
         window.publicValue(number_, window.cell(stretch.from));
     llvm::Value *earlier = form ? body_.valueOf(*form) : read(window.levels()[0], stretch.from);
     for (size_t level = 0; level < stretch.routes.size(); ++level) {
-      const lowering::AtLine here(body_, lineOfLevel(level));
+      const grid::AtLine here(body_, lineOfLevel(level));
       if (stretch.routes[level])
         body_.write(window.levels()[level],
                     integers_.apply(Op::Add, earlier, sumOf(*stretch.routes[level])), {});
@@ -63,12 +63,12 @@ private:
 
   /// Its differences, and their sums, count at the statement that gives a level its value.
   [[nodiscard]] uint32_t lineOfLevel(size_t level) const {
-    return facts_.code.steps[facts_.code.results[level]].line;
+    return facts_.code.nodes[facts_.code.results[level]].line;
   }
 
   grid::SlotClass finish() {
     integers_.builder().CreateRetVoid();
-    lowering::optimize(*body_.function);
+    grid::cleanUp(*body_.function);
     return std::move(result_);
   }
 
@@ -102,50 +102,50 @@ private:
     return copies_[value];
   }
 
-  llvm::Value *valueOf(size_t step) {
-    if (values_[step] == nullptr)
-      values_[step] = facts_.isDecided(step) ? integers_.constant(facts_.numbers[step].low)
-                                             : compute(facts_.code.steps[step]);
-    return values_[step];
+  llvm::Value *valueOf(size_t node) {
+    if (values_[node] == nullptr)
+      values_[node] = facts_.isDecided(node) ? integers_.constant(facts_.numbers[node].low)
+                                             : compute(facts_.code.nodes[node]);
+    return values_[node];
   }
 
-  llvm::Value *compute(const Step &step) {
-    const lowering::AtLine here(body_, step.line);
+  llvm::Value *compute(const Node &node) {
+    const grid::AtLine here(body_, node.line);
     const auto binary = [&](Op op) {
-      llvm::Value *left = valueOf(step.operands[0]);
-      return integers_.apply(op, left, valueOf(step.operands[1]));
+      llvm::Value *left = valueOf(node.operands[0]);
+      return integers_.apply(op, left, valueOf(node.operands[1]));
     };
-    if (step.source != nullptr && !facts_.code.measures.contains(step.source))
-      return copyOf(step.source);
+    if (node.source != nullptr && !facts_.code.measures.contains(node.source))
+      return copyOf(node.source);
     const Routes &routes = owner_.routes_[number_];
-    switch (step.kind) {
-    case Step::Kind::Cell:
-      return sumOf(*routes[step.cell]);
-    case Step::Kind::Form:
-      return sumOf(*owner_.links_.routeTo(step.form, number_, routes));
-    case Step::Kind::Raise:
+    switch (node.kind) {
+    case Node::Kind::Cell:
+      return sumOf(*routes[node.cell]);
+    case Node::Kind::Form:
+      return sumOf(*owner_.links_.routeTo(node.form, number_, routes));
+    case Node::Kind::Raise:
       return binary(Op::Add);
-    case Step::Kind::Lower:
-    case Step::Kind::Distance:
+    case Node::Kind::Lower:
+    case Node::Kind::Distance:
       return binary(Op::Subtract);
-    case Step::Kind::Choose:
-      return choose(step);
-    case Step::Kind::Less:
+    case Node::Kind::Choose:
+      return choose(node);
+    case Node::Kind::Less:
       return binary(Op::Less);
     default:
       return binary(Op::Equal);
     }
   }
 
-  llvm::Value *choose(const Step &step) {
-    if (const std::optional<size_t> winner = facts_.winnerOf(step))
+  llvm::Value *choose(const Node &node) {
+    if (const std::optional<size_t> winner = facts_.winnerOf(node))
       return valueOf(*winner);
-    const Step &condition = facts_.code.steps[step.operands[0]];
-    llvm::Value *first = valueOf(step.operands[1]);
-    llvm::Value *second = valueOf(step.operands[2]);
+    const Node &condition = facts_.code.nodes[node.operands[0]];
+    llvm::Value *first = valueOf(node.operands[1]);
+    llvm::Value *second = valueOf(node.operands[2]);
     if (condition.source != nullptr)
-      return integers_.select(valueOf(step.operands[0]), first, second);
-    return integers_.apply(condition.operands[0] == step.operands[1] ? Op::Min : Op::Max, first,
+      return integers_.select(valueOf(node.operands[0]), first, second);
+    return integers_.apply(condition.operands[0] == node.operands[1] ? Op::Min : Op::Max, first,
                            second);
   }
 
@@ -153,12 +153,12 @@ private:
   size_t number_;
   const grid::SlotClass &source_;
   const ClassFacts &facts_;
-  lowering::Body body_;
-  lowering::Integers &integers_;
+  grid::Builder body_;
+  grid::Integers &integers_;
   grid::SlotClass result_;
-  std::vector<llvm::Value *> values_; // By step.
+  std::vector<llvm::Value *> values_; // By node.
   llvm::DenseMap<const llvm::Value *, llvm::Value *> copies_;
-  lowering::AtLine start_;
+  grid::AtLine start_;
 };
 
 DifferenceSlots::DifferenceSlots(grid::Unit &unit, size_t grid, const Window &window,
@@ -184,22 +184,22 @@ DifferenceSlots::DifferenceSlots(grid::Unit &unit, size_t grid, const Window &wi
 
 /// The furthest neighbour from which there is a route to all that the slot needs.
 Routes DifferenceSlots::chooseOrigin(size_t slots) {
-  const std::vector<const Step *> sources = facts_[slots].liveSources();
+  const std::vector<const Node *> sources = facts_[slots].liveSources();
   bool lacksCell = false;
   for (size_t place = window_.places(); place-- > 1;) {
     Routes routes = links_.routesFrom(slots, window_.cell(place), false);
-    const auto routeOf = [&](const Step *source) {
-      return source->kind == Step::Kind::Cell ? routes[source->cell]
+    const auto routeOf = [&](const Node *source) {
+      return source->kind == Node::Kind::Cell ? routes[source->cell]
                                               : links_.routeTo(source->form, slots, routes);
     };
-    const auto lacking = llvm::find_if(sources, [&](const Step *step) { return !routeOf(step); });
+    const auto lacking = llvm::find_if(sources, [&](const Node *node) { return !routeOf(node); });
     if (lacking == sources.end()) {
-      for (const Step *source : sources)
+      for (const Node *source : sources)
         links_.require(slots, *routeOf(source));
       return routes;
     }
-    lacksCell = llvm::none_of(sources, [&](const Step *step) {
-      return step->kind == Step::Kind::Form && !routeOf(step);
+    lacksCell = llvm::none_of(sources, [&](const Node *node) {
+      return node->kind == Node::Kind::Form && !routeOf(node);
     });
   }
   throw KeepsValues{lacksCell ? kNoBound : kNeedsValue};

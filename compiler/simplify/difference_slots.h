@@ -14,7 +14,7 @@ public:
 
   /// One for each class of the grid. They write links, and no levels.
   [[nodiscard]] std::vector<grid::SlotClass> recurrence() const;
-  /// Those of the grid that adds the links up, and writes the levels.
+  /// The classes of the grid that adds the links up, and writes the levels.
   [[nodiscard]] std::vector<grid::SlotClass> sums() const;
   /// The stores of the links, and the values that each holds, counted from the least.
   [[nodiscard]] const std::map<size_t, std::pair<size_t, plan::Interval>> &stores() const {

@@ -92,8 +92,8 @@ private:
             "a slot does more with a neighbour than add to it, compare it and choose"};
       if (!compares)
         requireExact(instruction);
-      const size_t step = measure(instruction);
-      code_.measures[&instruction] = step;
+      const size_t node = measure(instruction);
+      code_.measures[&instruction] = node;
       measured_.insert(&instruction);
     } else if (isOrderOnBorder(&instruction) ||
                any([&](const Value *operand) { return measured_.contains(operand); })) {
@@ -109,14 +109,14 @@ private:
 
   size_t measure(const Instruction &instruction) {
     const auto *comparison = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
-    const Step::Kind kind = comparison == nullptr      ? Step::Kind::Distance
-                            : comparison->isEquality() ? Step::Kind::Equal
-                                                       : Step::Kind::Less;
+    const Node::Kind kind = comparison == nullptr      ? Node::Kind::Distance
+                            : comparison->isEquality() ? Node::Kind::Equal
+                                                       : Node::Kind::Less;
     const size_t left = levelOf(instruction.getOperand(0));
-    const size_t step = add({.kind = kind,
+    const size_t node = add({.kind = kind,
                              .operands = {left, levelOf(instruction.getOperand(1))},
                              .source = &instruction});
-    return numberSteps_[&instruction] = step;
+    return numberNodes_[&instruction] = node;
   }
 
   void requireExact(const Instruction &instruction) const {
@@ -124,45 +124,45 @@ private:
       throw KeepsValues{"a value may wrap"};
   }
 
-  size_t add(Step step) {
-    if (step.source != nullptr)
-      step.range = toInterval(class_.ranges().of(step.source));
-    step.line = step.source != nullptr ? grid::lineOf(step.source) : line_;
-    code_.steps.push_back(std::move(step));
-    return code_.steps.size() - 1;
+  size_t add(Node node) {
+    if (node.source != nullptr)
+      node.range = toInterval(class_.ranges().of(node.source));
+    node.line = node.source != nullptr ? grid::lineOf(node.source) : line_;
+    code_.nodes.push_back(std::move(node));
+    return code_.nodes.size() - 1;
   }
 
   size_t numberOf(const Value *value) {
     if (isLevel(value))
       throw KeepsValues{"a slot adds one neighbour to another"};
-    if (const auto known = numberSteps_.find(value); known != numberSteps_.end())
+    if (const auto known = numberNodes_.find(value); known != numberNodes_.end())
       return known->second;
     if (isOrderOnBorder(value) && measured_.contains(value))
       return measure(*llvm::cast<Instruction>(value));
-    Step step{.kind = Step::Kind::Opaque, .source = value};
+    Node node{.kind = Node::Kind::Opaque, .source = value};
     if (const auto *instruction = llvm::dyn_cast<Instruction>(value);
         measured_.contains(value) && !llvm::isa<llvm::CallInst>(value)) {
-      step.kind = Step::Kind::Derived;
+      node.kind = Node::Kind::Derived;
       for (const llvm::Use &operand : instruction->operands())
-        step.operands[operand.getOperandNo()] = numberOf(operand);
+        node.operands[operand.getOperandNo()] = numberOf(operand);
     }
-    const size_t number = add(std::move(step));
-    return numberSteps_[value] = number;
+    const size_t number = add(std::move(node));
+    return numberNodes_[value] = number;
   }
 
   size_t levelOf(const Value *value) {
-    if (const auto known = levelSteps_.find(value); known != levelSteps_.end())
+    if (const auto known = levelNodes_.find(value); known != levelNodes_.end())
       return known->second;
     const llvm::SaveAndRestore here(line_, grid::lineOf(value));
-    const size_t step = translate(value);
-    return levelSteps_[value] = step;
+    const size_t node = translate(value);
+    return levelNodes_[value] = node;
   }
 
   size_t translate(const Value *value) {
     if (std::optional<grid::Region> part; class_.publics().isPublic(value))
       if (const auto form = class_.publics().affineIn(value, class_.slots().region, part);
           form && isModerate(*form, class_.slots().region))
-        return add({.kind = Step::Kind::Form, .form = *form});
+        return add({.kind = Node::Kind::Form, .form = *form});
     if (const grid::Role *read = unit_.roleOf(value); read != nullptr && isLevel(value))
       return translateRead(*llvm::cast<llvm::CallInst>(value), read->number);
     const auto *instruction = llvm::dyn_cast<Instruction>(value);
@@ -174,8 +174,8 @@ private:
                        class_.ranges().isExact(*instruction);
     if (isLevel(value) || isTraced)
       return isChoice ? translateChoice(*instruction) : translateSum(*instruction);
-    const size_t zero = add({.kind = Step::Kind::Form});
-    return add({Step::Kind::Raise, {zero, numberOf(value)}});
+    const size_t zero = add({.kind = Node::Kind::Form});
+    return add({Node::Kind::Raise, {zero, numberOf(value)}});
   }
 
   size_t translateRead(const llvm::CallInst &read, size_t store) {
@@ -186,7 +186,7 @@ private:
     const std::optional<size_t> place = window_.placeAt(position);
     if (!place)
       throw KeepsValues{"its reads are not at fixed offsets"};
-    return add({.kind = Step::Kind::Cell, .cell = window_.cell(*place, *window_.levelOf(store))});
+    return add({.kind = Node::Kind::Cell, .cell = window_.cell(*place, *window_.levelOf(store))});
   }
 
   size_t translateChoice(const Instruction &choice) {
@@ -195,11 +195,11 @@ private:
     const size_t second = levelOf(arms[1]);
     const auto *extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&choice);
     if (extreme == nullptr)
-      return add({Step::Kind::Choose, {numberOf(choice.getOperand(0)), first, second}});
-    const size_t less = add({Step::Kind::Less, {first, second}});
+      return add({Node::Kind::Choose, {numberOf(choice.getOperand(0)), first, second}});
+    const size_t less = add({Node::Kind::Less, {first, second}});
     return extreme->getIntrinsicID() == llvm::Intrinsic::smin
-               ? add({Step::Kind::Choose, {less, first, second}})
-               : add({Step::Kind::Choose, {less, second, first}});
+               ? add({Node::Kind::Choose, {less, first, second}})
+               : add({Node::Kind::Choose, {less, second, first}});
   }
 
   size_t translateSum(const Instruction &sum) {
@@ -213,7 +213,7 @@ private:
     if (adds && rank(term) > rank(base))
       std::swap(base, term);
     const size_t level = levelOf(base);
-    return add({adds ? Step::Kind::Raise : Step::Kind::Lower, {level, numberOf(term)}});
+    return add({adds ? Node::Kind::Raise : Node::Kind::Lower, {level, numberOf(term)}});
   }
 
   const grid::Unit &unit_;
@@ -223,8 +223,8 @@ private:
   bool isOnBorder_;
   ValueSet drifting_; // Public values that are no constants, and sums with them.
   ValueSet measured_; // Numbers that levels affect.
-  llvm::DenseMap<const Value *, size_t> levelSteps_;
-  llvm::DenseMap<const Value *, size_t> numberSteps_;
+  llvm::DenseMap<const Value *, size_t> levelNodes_;
+  llvm::DenseMap<const Value *, size_t> numberNodes_;
   uint32_t line_ = 0; // Of the level that is being translated.
   LevelCode code_;
 };

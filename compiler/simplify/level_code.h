@@ -3,12 +3,12 @@
 // level, which is what lets the slot work from any origin.
 #pragma once
 
-#include "compiler/grid/class_ranges.h"
+#include "compiler/analysis/class_ranges.h"
 #include "compiler/simplify/window.h"
 
 namespace wavegate::simplify {
 
-struct Step {
+struct Node {
   enum class Kind : uint8_t {
     // These give a level.
     Cell,   ///< A neighbour's.
@@ -26,7 +26,7 @@ struct Step {
   };
 
   Kind kind;
-  std::array<size_t, 3> operands{}; ///< a, b and c: earlier steps.
+  std::array<size_t, 3> operands{}; ///< a, b and c: earlier nodes.
   size_t cell = 0;
   plan::Affine form;
   const llvm::Value *source = nullptr; ///< Null for the comparison within a min or max.
@@ -35,9 +35,9 @@ struct Step {
 };
 
 struct LevelCode {
-  std::vector<Step> steps;
-  std::vector<size_t> results; ///< The step that each level is given.
-  /// The steps of the instructions that turn levels into numbers.
+  std::vector<Node> nodes;
+  std::vector<size_t> results; ///< The node that each level is given.
+  /// The nodes of the instructions that turn levels into numbers.
   llvm::DenseMap<const llvm::Value *, size_t> measures;
 };
 

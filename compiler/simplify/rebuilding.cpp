@@ -1,6 +1,6 @@
 #include "compiler/simplify/rebuilding.h"
 
-#include "compiler/grid/public_values.h"
+#include "compiler/analysis/public_values.h"
 
 namespace wavegate::simplify {
 namespace {
@@ -104,9 +104,9 @@ private:
   }
 
   [[nodiscard]] grid::Region linesFrom(const grid::Region &region, size_t place) const {
-    // No grid of a program uses the last index, so it can count the steps.
-    const plan::Affine steps = unit_.index(grid::kRegionIndices - 1);
-    return moved(region, place, steps).where(steps).freeIn(*steps.soleVariable());
+    // No grid of a program uses the last index, so it can count the moves.
+    const plan::Affine moves = unit_.index(grid::kRegionIndices - 1);
+    return moved(region, place, moves).where(moves).freeIn(*moves.soleVariable());
   }
 
   [[nodiscard]] std::vector<Stretch> follow(size_t preferred) const {

@@ -2,7 +2,7 @@
 // narrowed, and each keeps its result only if that takes fewer AND gates.
 #pragma once
 
-#include "compiler/grid/ranges.h"
+#include "compiler/analysis/ranges.h"
 
 namespace wavegate::simplify {
 

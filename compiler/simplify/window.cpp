@@ -1,6 +1,6 @@
 #include "compiler/simplify/window.h"
 
-#include "compiler/grid/schedule_search.h"
+#include "compiler/analysis/schedule_search.h"
 #include "compiler/simplify/zone.h"
 
 namespace wavegate::simplify {

@@ -2,7 +2,7 @@
 // added to them all; the first is its main level, from which the others are measured.
 #pragma once
 
-#include "compiler/grid/ir.h"
+#include "compiler/ir/unit.h"
 
 namespace wavegate::simplify {
 

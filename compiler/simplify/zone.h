@@ -18,7 +18,8 @@ constexpr int64_t kUnbounded = int64_t{1} << 60;
 /// The greatest distance from zero.
 [[nodiscard]] inline int64_t reachOf(plan::Interval a) { return std::max(a.high, -a.low); }
 
-/// What is known of some integers, as a bound on the difference of each pair.
+/// What is known of some integers, as a difference-bound matrix: a bound on the difference of each
+/// pair. The matrix is kept closed under shortest paths.
 class Zone {
 public:
   explicit Zone(size_t variables);

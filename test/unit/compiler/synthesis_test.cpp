@@ -8,7 +8,7 @@
 namespace wavegate::circuit {
 namespace {
 
-constexpr int64_t kAmpleSteps = int64_t{1} << 30;
+constexpr int64_t kAmpleBudget = int64_t{1} << 30;
 
 struct Problem {
   Column ones = 0;
@@ -26,8 +26,8 @@ struct Problem {
   }
 
   /// The ANDs of a circuit that is checked on every row, or -1.
-  [[nodiscard]] int solve(unsigned mostAnds, int64_t steps = kAmpleSteps) const {
-    const std::optional<Synthesis> found = synthesise(ones, inputs, outputs, mostAnds, steps);
+  [[nodiscard]] int solve(unsigned mostAnds, int64_t budget = kAmpleBudget) const {
+    const std::optional<Synthesis> found = synthesise(ones, inputs, outputs, mostAnds, budget);
     if (!found)
       return -1;
     std::vector<Column> signals = {ones};
@@ -85,7 +85,7 @@ TEST(Synthesis, MatchesTheCatalogueOfFourInputs) {
   }
 }
 
-TEST(Synthesis, GivesUpAfterItsSteps) { EXPECT_EQ(editCell({0, 1, 2}).solve(9, 100), -1); }
+TEST(Synthesis, GivesUpAfterItsBudget) { EXPECT_EQ(editCell({0, 1, 2}).solve(9, 100), -1); }
 
 } // namespace
 } // namespace wavegate::circuit
