@@ -1,17 +1,20 @@
+// Every pass, in order. Both parties compile and compare digests, so a pass may depend only on the
+// program and the options: a search is bounded by a budget of work, and never by time.
 #include "compiler/compile.h"
 
-#include "compiler/analysis/analysis.h"
-#include "compiler/analysis/wraps.h"
+#include "compiler/circuit/netlists.h"
 #include "compiler/circuit/rewrite.h"
 #include "compiler/emit/hoist.h"
 #include "compiler/emit/keep.h"
+#include "compiler/emit/liveness.h"
 #include "compiler/emit/stages.h"
-#include "compiler/frontend/ast.h"
 #include "compiler/frontend/out_of_memory.h"
 #include "compiler/ir/clean_up.h"
-#include "compiler/lowering/lower.h"
+#include "compiler/ir/printer.h"
+#include "compiler/lowering/probes.h"
 #include "compiler/simplify/simplify.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/raw_ostream.h>
 
 namespace wavegate::compiler {
@@ -19,98 +22,131 @@ namespace {
 
 using frontend::unlessOutOfMemory;
 
-struct Analysed {
+/// What the passes work on: first the unit, then its netlists, and last the plan.
+struct Work {
+  const frontend::Program &program;
+  frontend::Diagnostics &diagnostics;
+  Effort effort;
+  bool tracesLines = false;
+
+  grid::LoopAdvice advice;
   std::unique_ptr<grid::Unit> unit;
-  grid::Ranges entry;
+  std::optional<grid::Ranges> entryRanges;
+  circuit::Netlists netlists;
+  emit::Draft plan;
+  emit::LabelBudget labels;
 };
 
-/// The ranges that size the circuits are quick to find, and one wrap that they cannot rule out
-/// blurs all that follows it. So the stores that they leave in doubt get closer looks, each slower
-/// than the last. None of those changes the plan.
-void refuseWraps(const frontend::Program &program, grid::Wraps suspects,
-                 frontend::Diagnostics &diagnostics) {
-  enum class Look : uint8_t { Clamped, Tight, InOrder };
-  bool hasLoops = false;
-  for (const Look look : {Look::Clamped, Look::Tight, Look::InOrder}) {
-    if (suspects.empty() || (look == Look::InOrder && !hasLoops))
-      break;
-    const lowering::Probe probe{suspects, look == Look::InOrder};
-    const std::unique_ptr<grid::Unit> unit = lowering::lower(program, {}, diagnostics, &probe);
-    hasLoops = llvm::any_of(unit->grids, [](const grid::Grid &each) { return each.isLoop; });
-    unit->seeksTightRanges = look != Look::Clamped;
-    grid::removeDeadCode(*unit);
-    grid::pinNarrowings(*unit);
-    grid::cleanUp(*unit);
-    suspects = grid::findWraps(*unit, grid::narrowStores(*unit), true);
-  }
-  grid::refuseWraps(suspects, diagnostics);
+struct Pass {
+  std::string_view name;
+  Effort effort; ///< The least at which it runs.
+  void (*run)(Work &);
+};
+
+void lowerProgram(Work &w) {
+  w.entryRanges.reset();
+  w.unit.reset();
+  w.unit = lowering::lower(w.program, w.advice, w.diagnostics);
 }
 
-/// How a loop is best rolled shows only in the ranges, so such a program is lowered again.
-Analysed lowerAndAnalyse(const frontend::Program &program, frontend::Diagnostics &diagnostics,
-                         Effort effort) {
-  for (grid::LoopAdvice advice;;) {
-    std::unique_ptr<grid::Unit> unit = lowering::lower(program, advice, diagnostics);
-    grid::cleanUp(*unit);
-    grid::Ranges entry = grid::narrowStores(*unit);
-    if (grid::adviseOnLoops(*unit, advice))
-      continue;
-    if (program.refusesWraps)
-      refuseWraps(program, grid::findWraps(*unit, entry, false), diagnostics);
-    if (effort == Effort::Full) {
-      simplify::carryDifferences(*unit);
-      simplify::applyAlgebra(*unit, entry);
-    }
-    return {std::move(unit), std::move(entry)};
+void findRanges(Work &w) { w.entryRanges = grid::narrowStores(*w.unit); }
+
+void followLoopAdvice(Work &w) {
+  while (grid::adviseOnLoops(*w.unit, w.advice)) {
+    lowerProgram(w);
+    grid::cleanUp(*w.unit);
+    findRanges(w);
   }
 }
 
-emit::Draft emptyPlan(const frontend::Program &program, const grid::Unit &unit) {
-  emit::Draft plan{{.program = program.name.text,
-                    .sizes = unit.sizes,
-                    .constants = program.defined,
-                    .requirements = unit.requirements,
-                    .filling = program.filling,
-                    .inputs = program.inputs,
-                    .outputs = program.outputs}};
-  for (const grid::Table &table : unit.tables)
-    plan.tables.push_back(table.entries);
-  for (const grid::Store &store : unit.stores)
-    plan.stores.push_back(store.layout);
-  return plan;
+void refuseWraps(Work &w) {
+  if (w.program.refusesWraps)
+    lowering::refuseWraps(w.program, *w.unit, *w.entryRanges, w.diagnostics);
 }
 
-emit::Draft draftPlan(const frontend::Program &program, frontend::Diagnostics &diagnostics,
-                      Effort effort, bool tracesLines) {
-  const auto [unit, entry] = lowerAndAnalyse(program, diagnostics, effort);
-  grid::formWavefronts(*unit);
-  grid::splitByWidth(*unit);
-  emit::Draft plan = emptyPlan(program, *unit);
-  plan.tracesLines = tracesLines;
-  emit::addStages(*unit, entry, effort == Effort::Full, plan);
-  emit::keepResults(plan);
-  if (effort == Effort::Full) {
-    emit::LabelBudget budget;
-    emit::hoistInvariants(*unit, plan, budget);
-    emit::separateOwnWork(*unit, plan, budget);
+void makeGates(Work &w) {
+  w.plan = emit::startDraft(w.program, *w.unit, w.tracesLines);
+  w.netlists = circuit::blast(*w.unit, *w.entryRanges);
+}
+
+using enum Effort;
+
+// clang-format off
+constexpr auto kPasses = std::to_array<Pass>({
+  // ON THE GRID IR.
+  // Unrolls all but grids and long loops in slots, sorts positions into classes, and schedules.
+  {"lower", Plain, lowerProgram},
+  // Before the ranges, which would otherwise treat equal values as unrelated.
+  {"clean-up", Plain, [](Work &w) { grid::cleanUp(*w.unit); }},
+  // Every later pass rests on the ranges.
+  {"ranges", Plain, findRanges},
+  // How a loop is best rolled shows only in the ranges, so the three passes above may run again.
+  {"loop-advice", Plain, followLoopAdvice},
+  // Before any rewrite, while each store still stands where the source has it.
+  {"refuse-wraps", Plain, refuseWraps},
+  // Before the algebra, since it needs each recurrence as it is written.
+  {"differences", Full, [](Work &w) { simplify::carryDifferences(*w.unit); }},
+  // The last pass that changes the code of slots.
+  {"algebra", Full, [](Work &w) { simplify::applyAlgebra(*w.unit, *w.entryRanges); }},
+  // After the rewrites, which add grids and change reads.
+  {"wavefronts", Plain, [](Work &w) { grid::formWavefronts(*w.unit); }},
+  // Last on the grid IR, since it multiplies the classes that every other pass would visit.
+  {"split-by-width", Plain, [](Work &w) { grid::splitByWidth(*w.unit); }},
+
+  // ON NETLISTS.
+  // The stores and the classes are settled, so each class becomes gates once.
+  {"gates", Plain, makeGates},
+  // Before the searches and the stages, so that a dead wire costs no time, gates or memory.
+  {"dead-writes", Plain, [](Work &w) { emit::removeDeadWrites(w.netlists.all, w.plan); }},
+  // Before synthesis, which takes what the tables give as its inputs.
+  {"pair-tables", Full, [](Work &w) { circuit::factorPairTables(w.netlists, *w.unit, w.plan); }},
+  // Needs the ranges of the wires that a slot reads, which a plan does not keep.
+  {"small-slots", Full, [](Work &w) { circuit::synthesiseSmallSlots(w.netlists, *w.unit); }},
+
+  // ON THE PLAN.
+  // Cuts the netlists wherever a grid runs.
+  {"stages", Plain, [](Work &w) { emit::addStages(*w.unit, std::exchange(w.netlists, {}), w.plan); }},
+  // Before any gates move, so that the moves are weighed on the final counts.
+  {"cut-rewriting", Plain, [](Work &w) { emit::rewriteCircuits(w.plan); }},
+  // Before the moves, which take a store with a window to be read only in its own wavefront.
+  {"keep-results", Plain, [](Work &w) { emit::keepResults(w.plan); }},
+  // Before own work: what needs only one index often needs only one party's input.
+  {"invariants", Full, [](Work &w) { emit::hoistInvariants(*w.unit, w.plan, w.labels); }},
+  // Spends the labels that the invariants leave.
+  {"own-work", Full, [](Work &w) { emit::separateOwnWork(*w.unit, w.plan, w.labels); }},
+  // The last move, since it saves no gates: it only takes them off the wavefront's critical path.
+  {"ahead", Plain, [](Work &w) { emit::hoistAcrossSlices(w.plan); }},
+  // The moves leave circuits and stores behind.
+  {"unused-circuits", Plain, [](Work &w) { emit::removeUnusedCircuits(w.plan); }},
+  {"unused-stores", Plain, [](Work &w) { emit::removeUnusedStores(w.plan); }},
+});
+// clang-format on
+
+void runThrough(std::string_view last, Work &work) {
+  for (const Pass &pass : kPasses) {
+    if (work.effort >= pass.effort)
+      pass.run(work);
+    if (pass.name == last)
+      return;
   }
-  emit::hoistAcrossSlices(plan);
-  emit::removeUnusedCircuits(plan);
-  emit::removeUnusedStores(plan);
-  plan::verify(plan);
-  return plan;
+}
+
+emit::Draft draftPlan(Work work) {
+  runThrough(kPasses.back().name, work);
+  plan::verify(work.plan);
+  return std::move(work.plan);
 }
 
 } // namespace
 
 plan::Plan compile(const frontend::Program &program, frontend::Diagnostics &diagnostics,
                    Effort effort) {
-  return unlessOutOfMemory([&] { return draftPlan(program, diagnostics, effort, false); });
+  return unlessOutOfMemory([&] { return draftPlan({program, diagnostics, effort}); });
 }
 
 Trace trace(const frontend::Program &program, frontend::Diagnostics &diagnostics, Effort effort) {
   emit::Draft draft =
-      unlessOutOfMemory([&] { return draftPlan(program, diagnostics, effort, true); });
+      unlessOutOfMemory([&] { return draftPlan({program, diagnostics, effort, true}); });
   Trace result;
   for (const auto [circuit, lines] : llvm::zip_equal(draft.circuits, draft.gateLines)) {
     std::map<uint32_t, uint32_t> &ands = result.andsByLine.emplace_back();
@@ -126,12 +162,33 @@ Trace trace(const frontend::Program &program, frontend::Diagnostics &diagnostics
 std::string emitLlvm(const frontend::Program &program, frontend::Diagnostics &diagnostics,
                      Effort effort) {
   return unlessOutOfMemory([&] {
+    Work work{program, diagnostics, effort};
+    runThrough("algebra", work);
+    grid::removeLines(work.unit->module);
     std::string text;
     llvm::raw_string_ostream stream(text);
-    const Analysed analysed = lowerAndAnalyse(program, diagnostics, effort);
-    grid::removeLines(analysed.unit->module);
-    analysed.unit->module.print(stream, nullptr);
+    work.unit->module.print(stream, nullptr);
     return text;
+  });
+}
+
+std::vector<std::string_view> passNames() {
+  std::vector<std::string_view> names(kPasses.size());
+  std::ranges::transform(kPasses, names.begin(), &Pass::name);
+  return names;
+}
+
+std::string dumpAfter(std::string_view pass, const frontend::Program &program,
+                      frontend::Diagnostics &diagnostics, Effort effort) {
+  if (const std::vector<std::string_view> names = passNames(); !llvm::is_contained(names, pass))
+    fail(Fault::Usage, "there is no pass '{}'; the passes are {}", pass, llvm::join(names, ", "));
+  return unlessOutOfMemory([&] {
+    Work work{program, diagnostics, effort};
+    runThrough(pass, work);
+    if (!work.netlists.all.empty())
+      return circuit::print(work.netlists, *work.unit);
+    const bool hasPlan = !work.plan.program.empty();
+    return hasPlan ? emit::print(work.plan) : grid::print(*work.unit);
   });
 }
 

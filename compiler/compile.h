@@ -33,7 +33,16 @@ struct Trace {
 [[nodiscard]] std::string emitLlvm(const frontend::Program &program,
                                    frontend::Diagnostics &diagnostics, Effort effort);
 
-/// The same function of the same inputs, with no more AND gates and often fewer.
+/// The passes, in the order in which they run.
+[[nodiscard]] std::vector<std::string_view> passNames();
+
+/// The program as it stands after a pass, as text: the grid IR, its netlists or the plan. A pass
+/// that `effort` leaves out changes nothing. Fails as compile() does, and with Fault::Usage if
+/// there is no such pass.
+[[nodiscard]] std::string dumpAfter(std::string_view pass, const frontend::Program &program,
+                                    frontend::Diagnostics &diagnostics, Effort effort);
+
+/// A circuit for the same function of the same inputs, with no more AND gates and often fewer.
 [[nodiscard]] plan::Circuit shrink(const plan::Circuit &circuit);
 
 } // namespace wavegate::compiler

@@ -1,3 +1,4 @@
 wavegate_library(emit
-  SOURCES alone.cpp extract.cpp hoist.cpp invariants.cpp keep.cpp liveness.cpp parts.cpp stages.cpp
+  SOURCES alone.cpp draft.cpp extract.cpp hoist.cpp invariants.cpp keep.cpp liveness.cpp
+    parts.cpp rewrite_circuits.cpp stages.cpp
   PUBLIC wavegate_circuit)

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "runtime/plan/plan.h"
+#include "compiler/frontend/ast.h"
+#include "compiler/ir/unit.h"
 
 namespace wavegate::emit {
 
@@ -11,5 +12,12 @@ struct Draft : plan::Plan {
   /// For each circuit, the source line of each gate; or nothing, unless lines are traced.
   std::vector<std::vector<uint32_t>> gateLines;
 };
+
+/// A plan with the unit's interface, tables and stores, and no stage.
+[[nodiscard]] Draft startDraft(const frontend::Program &program, const grid::Unit &unit,
+                               bool tracesLines);
+
+/// Its stores, its circuits, and its stages with their classes, for people and for tests.
+[[nodiscard]] std::string print(const Draft &plan);
 
 } // namespace wavegate::emit

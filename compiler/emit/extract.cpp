@@ -1,6 +1,5 @@
 #include "compiler/emit/extract.h"
 
-#include "compiler/circuit/rewrite.h"
 #include "runtime/support/error.h"
 
 #include <algorithm>
@@ -115,8 +114,9 @@ private:
     for (const Literal value : netlist_.callResults)
       if (std::ranges::binary_search(phase.gates, value.node()))
         slots.callResults.push_back(copy(value).node() - result.firstGateNode());
-    result = circuit::rewrite(result, slots.callResults, lines);
-    slots.circuit = addCircuit(plan_, std::move(result), std::move(lines));
+    slots.circuit = plan_.circuits.size();
+    plan_.circuits.push_back(std::move(result));
+    plan_.gateLines.push_back(std::move(lines));
     return slots;
   }
 

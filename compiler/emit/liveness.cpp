@@ -4,7 +4,10 @@
 
 namespace wavegate::emit {
 
-void removeDeadWrites(std::span<circuit::Netlist> netlists, plan::Interval resultStores) {
+void removeDeadWrites(std::span<circuit::Netlist> netlists, const plan::Plan &plan) {
+  const auto inputs = static_cast<int64_t>(plan::storeCount(plan.inputs));
+  const plan::Interval resultStores{
+      inputs, inputs + static_cast<int64_t>(plan::storeCount(plan.outputs)) - 1};
   using StoreBit = std::pair<size_t, uint32_t>;
   using Node = std::pair<size_t, uint32_t>; // A netlist and one of its nodes.
   const auto bitOf = [](const circuit::Netlist &netlist, circuit::Port port) {

@@ -1,42 +1,18 @@
 #include "compiler/emit/stages.h"
 
 #include "compiler/analysis/analysis.h"
-#include "compiler/circuit/blast.h"
-#include "compiler/circuit/pair_tables.h"
-#include "compiler/circuit/small_slots.h"
 #include "compiler/emit/extract.h"
-#include "compiler/emit/liveness.h"
 
 namespace wavegate::emit {
 namespace {
 
 class StageBuilder {
 public:
-  StageBuilder(const grid::Unit &unit, const grid::Ranges &entry, Draft &plan)
-      : unit_(unit), plan_(plan) {
-    netlists_.push_back(circuit::blastEntry(unit, *unit.entry, entry));
-    for (const size_t number : unit.gridsOf(*unit.entry)) {
-      for (const size_t member : unit.nestOf(number)) {
-        for (const grid::SlotClass &slots : unit.grids[member].classes) {
-          netlistOf_[&slots] = netlists_.size();
-          netlists_.push_back(circuit::blastSlots(unit, slots));
-        }
-      }
-    }
-    // Liveness comes before stages are cut, so that a dead wire costs neither gates nor memory.
-    const auto inputs = static_cast<int64_t>(plan::storeCount(plan.inputs));
-    removeDeadWrites(netlists_,
-                     {inputs, inputs + static_cast<int64_t>(plan::storeCount(plan.outputs)) - 1});
-  }
-
-  void search() {
-    circuit::factorPairTables(netlists_[0], plan_, [] { return 1.0; });
-    for (const auto &[slots, number] : netlistOf_)
-      searchClass(*slots, netlists_[number]);
-  }
+  StageBuilder(const grid::Unit &unit, circuit::Netlists &netlists, Draft &plan)
+      : unit_(unit), netlists_(netlists), plan_(plan) {}
 
   void run() {
-    auto phases = extractPhases(netlists_[0], unit_.wavefronts.size() + 1, {}, plan_);
+    auto phases = extractPhases(netlists_.all[0], unit_.wavefronts.size() + 1, {}, plan_);
     for (size_t i = 0; i < unit_.wavefronts.size(); ++i) {
       addLoneSlot(phases[i], "before." + unit_.grids[unit_.wavefronts[i][0]].name);
       const size_t first = plan_.stages.size();
@@ -48,19 +24,6 @@ public:
   }
 
 private:
-  void searchClass(const grid::SlotClass &slots, circuit::Netlist &netlist) const {
-    const size_t dimensions = slots.body->arg_size();
-    const auto count = [&] { return unit_.slotsAtLargest(slots.region, dimensions); };
-    circuit::factorPairTables(netlist, plan_, [&] {
-      int64_t longest = 1;
-      for (const plan::Interval &values : unit_.indexBox(slots.region, dimensions))
-        longest = std::max(longest, values.count());
-      return std::max(count() / longest, 1.0);
-    });
-    if (unit_.gridsOf(*slots.body).empty())
-      circuit::synthesiseSmallSlot(netlist, count);
-  }
-
   void addLoneSlot(std::optional<plan::SlotClass> &slot, const std::string &name) {
     if (!slot)
       return;
@@ -83,8 +46,8 @@ private:
     stage.form = grid.form;
     for (const grid::SlotClass &source : grid.classes) {
       const std::vector<size_t> loops = unit_.gridsOf(*source.body);
-      auto phases =
-          extractPhases(netlists_[netlistOf_.at(&source)], loops.size() + 1, grid.domain, plan_);
+      auto phases = extractPhases(netlists_.all[netlists_.ofClass.at(&source)], loops.size() + 1,
+                                  grid.domain, plan_);
       for (size_t phase = 0; phase < phases.size(); ++phase) {
         const bool isLast = phase == loops.size();
         if (std::optional<plan::SlotClass> &slots = phases[phase]) {
@@ -127,18 +90,14 @@ private:
   }
 
   const grid::Unit &unit_;
+  circuit::Netlists &netlists_;
   Draft &plan_;
-  std::vector<circuit::Netlist> netlists_; // The entry function's comes first.
-  std::map<const grid::SlotClass *, size_t> netlistOf_;
 };
 
 } // namespace
 
-void addStages(const grid::Unit &unit, const grid::Ranges &entry, bool searches, Draft &plan) {
-  StageBuilder builder(unit, entry, plan);
-  if (searches)
-    builder.search();
-  builder.run();
+void addStages(const grid::Unit &unit, circuit::Netlists netlists, Draft &plan) {
+  StageBuilder(unit, netlists, plan).run();
 }
 
 } // namespace wavegate::emit

@@ -32,7 +32,7 @@ struct Type {
   int64_t capacity = 0; ///< An array's largest length.
 
   int64_t bits = 0;      ///< With every array at its capacity. Zero for Exact.
-  int64_t cells = 1;     ///< Likewise.
+  int64_t cells = 1;     ///< With every array at its capacity.
   unsigned depth = 0;    ///< Of nested arrays and structs.
   int64_t nodes = 1;     ///< How many types it takes to write this one out in full.
   bool symbolic = false; ///< Some length in it depends on a symbolic size.

@@ -1,6 +1,7 @@
 wavegate_library(lowering
   SOURCES branches.cpp captures.cpp expressions.cpp grid_builder.cpp grid_reads.cpp grids.cpp
     indices.cpp loop_roles.cpp loops.cpp lower.cpp memory.cpp narrowing.cpp object.cpp outputs.cpp
-    reductions.cpp requirements.cpp rolled_loop.cpp statements.cpp step_count.cpp sweep.cpp tree.cpp
+    probes.cpp projection.cpp reductions.cpp requirements.cpp rolled_loop.cpp statements.cpp
+    sweep.cpp tree.cpp
   PUBLIC wavegate_analysis)
 set_property(TARGET wavegate_lowering PROPERTY UNITY_BUILD_BATCH_SIZE 32)

@@ -66,8 +66,10 @@ Value *Lowerer::scalar(const Expr &expr, unsigned used) {
   case Expr::Kind::GridIndex:
     return body_.function->getArg(expr.number);
   case Expr::Kind::Operation:
+    spendOn(expr);
     return operation(expr, used);
   case Expr::Kind::Choice:
+    spendOn(expr);
     return choose(
         operands[0], [&] { return scalar(operands[1], used); },
         [&] { return scalar(operands[2], used); });
@@ -224,6 +226,7 @@ Place Lowerer::place(const Expr &expr) {
   case Expr::Kind::GridRead:
     return readGrid(expr);
   case Expr::Kind::Element: {
+    spendOn(expr);
     Place array = place(operands[0]);
     Value *index = scalar(operands[1]);
     noteIndex(expr, index);
@@ -234,6 +237,7 @@ Place Lowerer::place(const Expr &expr) {
   case Expr::Kind::Call:
     return call(expr);
   case Expr::Kind::Choice: {
+    spendOn(expr);
     Place result = memory_.create(expr.type);
     branch(
         condition(operands[0]), [&] { assign(result, operands[1]); },

@@ -29,6 +29,9 @@ void Lowerer::runLoop(const Stmt &stmt) {
   };
   Loop loop{bound(stmt.exprs[1], "from a public minimum", ">="),
             bound(stmt.exprs[2], "to a public maximum", "<="), counter.range, &stmt, pass};
+  loop.statement = &stmt;
+  const llvm::SaveAndRestore outermost(
+      context_.outermostLoop, context_.outermostLoop != nullptr ? context_.outermostLoop : &stmt);
   checkCounter(loop, *counter.type);
   if (slot_ != nullptr) {
     llvm::SetVector<uint32_t> assigned;
@@ -43,10 +46,17 @@ void Lowerer::runLoop(const Stmt &stmt) {
     branch(integers_.less(loop.high, loop.low), [] {}, [&] { count(*this, loop.high); });
 }
 
+bool Lowerer::loopsMayRoll() const {
+  return slot_ != nullptr && !context_.unit.grids[slot_->grid].isLoop;
+}
+
 bool Lowerer::repeat(const Loop &loop) {
-  if (slot_ != nullptr && loop.mayRoll && !context_.unit.grids[slot_->grid].isLoop &&
-      roll(*this, loop))
+  if (loop.mayRoll && loopsMayRoll() && roll(*this, loop))
     return true;
+  if (loop.statement != nullptr)
+    expect(context_.projection.ofLoop(
+        *loop.statement, loop.low, loop.high,
+        {frame_->function, frame_->variables, &body_, loopsMayRoll(), context_.operations}));
   unroll(loop);
   return false;
 }

@@ -6,6 +6,7 @@
 #include "compiler/analysis/search.h"
 #include "compiler/lowering/lower.h"
 #include "compiler/lowering/memory.h"
+#include "compiler/lowering/projection.h"
 #include "compiler/lowering/uses.h"
 
 namespace wavegate::lowering {
@@ -38,8 +39,10 @@ struct Context {
   grid::Unit &unit;
   const Type *input;
   const Probe *probe;
-  grid::Region allowed; ///< Where the affine requirements of the whole program hold.
-  int64_t steps = 0;
+  grid::Region allowed;                ///< Where the affine requirements of the whole program hold.
+  int64_t operations = 0;              ///< Toward kMaxUnrolled.
+  const Stmt *outermostLoop = nullptr; ///< Of those that are running.
+  Projection projection;
   size_t rolledLoops = 0;
   std::map<size_t, std::vector<PublicPart>> publicParts; ///< By grid.
   std::map<const frontend::Function *, llvm::SetVector<uint32_t>> assigned;
@@ -81,6 +84,7 @@ struct Loop {
   bool mayRoll = true;
   std::vector<uint32_t> carried; ///< The variables that the body assigns, and that outlive a pass.
   std::vector<uint32_t> local;   ///< Others that it assigns without declaring them.
+  const Stmt *statement = nullptr; ///< Of a `for`.
 };
 
 /// Lowers statements and expressions into one function.
@@ -173,7 +177,10 @@ private:
   /// 0 in an imported file, whose code counts at the line that calls it.
   [[nodiscard]] uint32_t lineOf(frontend::SourceRange where) const;
   void run(const Stmt &stmt);
-  [[noreturn]] void rejectAsTooLong(const Stmt &stmt);
+  /// These throw TooLong once the operations pass kMaxUnrolled, or are sure to.
+  void spend(int64_t operations);
+  void spendOn(const Expr &expr);
+  void expect(double operations) const;
   void runUnchecked(const Stmt &stmt);
   void runAssignment(const Expr &target, const Expr &source);
   void assign(const Place &target, const Expr &source);
@@ -221,6 +228,7 @@ private:
 
   // loops.cpp
   void runLoop(const Stmt &stmt);
+  [[nodiscard]] bool loopsMayRoll() const;
   void unroll(const Loop &loop);
 
   // expressions.cpp

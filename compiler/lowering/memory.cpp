@@ -205,7 +205,7 @@ Value *Memory::loadByChoice(const Object &object, int64_t cell, Subscripts subsc
                                   integers_.constant(0));
   }
   const Subscript &subscript = subscripts.front();
-  if (reach(subscript) * subscript.array->element().cells > kMaxUnrolled)
+  if (reach(subscript) * std::max<int64_t>(subscript.array->element().cells, 2) > kMaxUnrolled)
     throw TooLong();
   std::vector<Value *> values(reach(subscript));
   for (size_t i = 0; i < values.size(); ++i)

@@ -1,5 +1,4 @@
 #include "compiler/lowering/outputs.h"
-#include "compiler/lowering/step_count.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -42,10 +41,6 @@ void Lowerer::lowerEntry() {
     reject(entry.head.name.range,
            fmt::format("the output has more than {} values", kMaxOutputCells),
            "give the parties less");
-  // Advice comes from an earlier lowering, which has passed this count.
-  if (context_.advice.serial.empty() && context_.advice.usefulPasses.empty())
-    if (const Stmt *stmt = findTooLong(context_.program))
-      rejectAsTooLong(*stmt);
   const AtLine start(body_, lineOf(context_.program.name.range));
   Frame frame = makeFrame(entry);
   frame_ = &frame;
@@ -66,9 +61,25 @@ void Lowerer::reject(frontend::SourceRange where, std::string_view message,
   throw std::logic_error("an error was not counted");
 }
 
-void Lowerer::rejectAsTooLong(const Stmt &stmt) {
-  reject(stmt.range, fmt::format("the program unrolls to more than {} steps", kMaxUnrolled),
-         "write repeated work as a grid, which is never unrolled");
+void Lowerer::spend(int64_t operations) {
+  context_.operations += operations;
+  if (context_.operations > kMaxUnrolled)
+    throw TooLong();
+}
+
+// A slot is lowered once for each class and attempt, yet counts once. So in a slot only statements
+// and circuits add up, which bounds the work, and a projection stands by itself.
+void Lowerer::spendOn(const Expr &expr) {
+  const int64_t operations = operationsOf(expr, frame_->variables);
+  if (slot_ == nullptr || (expr.kind == Expr::Kind::Call && expr.callee->circuit))
+    spend(operations);
+  else
+    expect(operations);
+}
+
+void Lowerer::expect(double operations) const {
+  if (operations + (slot_ == nullptr ? context_.operations : 0) > kMaxUnrolled)
+    throw TooLong();
 }
 
 void Lowerer::requirePublic(Value *value, const Expr &expr, std::string_view what,
@@ -91,13 +102,15 @@ uint32_t Lowerer::lineOf(frontend::SourceRange where) const {
 void Lowerer::run(const Stmt &stmt) {
   const AtLine here(body_, lineOf(stmt.range));
   try {
-    if (++context_.steps > kMaxUnrolled)
-      throw TooLong();
+    spend(1);
     const size_t firstStray = strays_.size();
     runUnchecked(stmt);
     refuseStrays(firstStray);
   } catch (const TooLong &) {
-    rejectAsTooLong(stmt);
+    // The outermost loop is what the user has to change.
+    reject((context_.outermostLoop != nullptr ? *context_.outermostLoop : stmt).range,
+           fmt::format("the program unrolls to more than {} operations", kMaxUnrolled),
+           "write repeated work as a grid, which is never unrolled");
   } catch (const grid::TooWide &) {
     reject(stmt.range, "a value in this statement needs millions of bits",
            "store a part of the expression in a variable, which keeps only its low bits");
@@ -173,6 +186,8 @@ Frame Lowerer::makeFrame(const Function &function) {
 }
 
 Place Lowerer::call(const Expr &expr) {
+  spendOn(expr);
+  expect(context_.projection.ofCall(*expr.callee, loopsMayRoll()));
   Frame callee = makeFrame(*expr.callee);
   callee.firstCall = frame_->firstCall != nullptr ? frame_->firstCall : &expr;
   const auto [assigned, isNew] = context_.assigned.try_emplace(expr.callee);
@@ -217,9 +232,6 @@ Place Lowerer::call(const Expr &expr) {
 
 void Lowerer::runCircuit(const Frame &callee) {
   const plan::Circuit &circuit = *callee.function->circuit;
-  context_.steps += circuit.gates.size();
-  if (context_.steps > kMaxUnrolled)
-    throw TooLong();
   std::vector<Value *> nodes = {integers_.constant(0)};
   for (const Place &parameter : llvm::drop_begin(callee.variables, Function::kFirstParameter)) {
     for (int64_t cell = 0; cell < parameter.type->cells; ++cell) {

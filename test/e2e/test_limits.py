@@ -8,7 +8,7 @@ import pytest
 
 from harness import EDIT_DISTANCE, IS_SANITIZED, ROOT, program, start, wavegate
 
-STEPS, GATES, NESTING = "16777216 steps", "33554432 gates", "1000 levels"
+OPERATIONS, GATES, NESTING = "16777216 operations", "33554432 gates", "1000 levels"
 MOST_SECONDS = 120 if IS_SANITIZED else 10  # Then it counts as hung.
 AUCTION = ROOT / "examples/auction.sfdl"
 
@@ -54,8 +54,8 @@ def loop(passes, operator, width):
     return numbers(f"for (i = 1 to {passes}) {step}", width)
 
 
-STEP = "output.bob = output.bob ^ (input.alice + j);"
-SQUARE = f"for (i = 0 to k) for (j = 0 to k) {STEP}"
+UPDATE = "output.bob = output.bob ^ (input.alice + j);"
+SQUARE = f"for (i = 0 to k) for (j = 0 to k) {UPDATE}"
 DOUBLING = "function Int<32> f0(Int<32> x) { f0 = x + 1; }" + "".join(
     f"function Int<32> f{k + 1}(Int<32> x) {{ f{k + 1} = f{k}(f{k}(x)); }}" for k in range(40)
 )
@@ -83,19 +83,31 @@ PROGRAMS = {
     "sum": (numbers("i = " + "1+" * 500000 + "1;"), NESTING),
     "signs": (numbers("i = " + "-" * 1000000 + "1;"), NESTING),
     "subscripts": (numbers("i = j" + "[1]" * 330000 + ";"), NESTING),
-    "loop": (numbers(f"for (j = 0 to 1000000000) {STEP}"), STEPS),
-    "endless loop": (numbers(f"for (j = 0 to 1 << 39) {STEP}"), STEPS),
-    "square": (numbers(f"k = 9999; {SQUARE}"), STEPS),
-    "triangle": (numbers(f"for (i = 0 to 19999) {{ k = i / 2; for (j = 0 to k) {STEP} }}"), STEPS),
-    "square in a branch": (numbers(f"if (input.bob > 0) {{ k = 9999; {SQUARE} }}"), STEPS),
+    "loop": (numbers(f"for (j = 0 to 1000000000) {UPDATE}"), OPERATIONS),
+    "endless loop": (numbers(f"var Int<64> m; for (m = 0 to 1 << 39) {UPDATE}"), OPERATIONS),
+    "square": (numbers(f"k = 9999; {SQUARE}"), OPERATIONS),
+    "triangle": (
+        numbers(f"for (i = 0 to 19999) {{ k = i / 2; for (j = 0 to k) {UPDATE} }}"),
+        OPERATIONS,
+    ),
+    "falling triangle": (numbers(f"for (i = 0 to 9999) for (j = i to 9999) {UPDATE}"), OPERATIONS),
+    "guarded triangle": (
+        numbers(f"for (i = 0 to 1999) for (j = 0 to 1999) if (i < j && i > 0) {{ {UPDATE * 9} }}"),
+        OPERATIONS,
+    ),
+    "calls under a test of an input": (
+        numbers("for (i = 0 to 9999) if (input.bob > i) n = f12(n);", declarations=DOUBLING),
+        OPERATIONS,
+    ),
+    "square in a branch": (numbers(f"if (input.bob > 0) {{ k = 9999; {SQUARE} }}"), OPERATIONS),
     "square from a table": (
         numbers(f"k = T[1]; {SQUARE}", 32, "const Int<16>[2] T = [1, 9999];"),
-        STEPS,
+        OPERATIONS,
     ),
-    "calls": (numbers("output.bob = f40(input.alice);", declarations=DOUBLING), STEPS),
-    "calls in a slot": (numbers(in_slot("v = f40(input.bob);"), declarations=DOUBLING), STEPS),
-    "unrolled grid": (numbers(TABLE_OF_COSTS, alice="[1001]"), STEPS),
-    "lookup": (numbers("output.bob = input.alice[input.bob];", alice="[10000000]"), STEPS),
+    "calls": (numbers("output.bob = f40(input.alice);", declarations=DOUBLING), OPERATIONS),
+    "calls in a slot": (numbers(in_slot("v = f40(input.bob);"), declarations=DOUBLING), OPERATIONS),
+    "unrolled grid": (numbers(TABLE_OF_COSTS, alice="[1001]"), OPERATIONS),
+    "lookup": (numbers("output.bob = input.alice[input.bob];", alice="[10000000]"), OPERATIONS),
     "product": (numbers("output.bob = input.alice * input.bob;", 65536), GATES),
     "quotient": (numbers("output.bob = input.alice / input.bob;", 65536), GATES),
     "products": (loop(10000, "*", 64), GATES),
@@ -126,6 +138,19 @@ FAR_WITHIN = {
     ),
     "a variable decides": numbers(
         f"if (input.bob > 0) for (n = 1 to 5000) {{ k = n % 4901; if (k == 99) {SQUARE} }}", 8
+    ),
+    "only the first pass is dear": numbers(f"k = 99; for (n = 0 to 4999) {{ {SQUARE} k = 0; }}", 8),
+    "passes that soon have no inner ones": numbers(
+        f"for (n = 0 to 99999) for (j = n to 99) {UPDATE}", 8
+    ),
+    "a bound that wraps": numbers(
+        f"var UInt<2> w; for (n = 0 to 9999) {{ w = n; for (j = 0 to w) {UPDATE} }}", 8
+    ),
+    "a secret condition that turns public": numbers(
+        f"k = 99; var Int<8> x = input.bob; for (n = 0 to 4999) {{ if (x > 0) {SQUARE} x = 0; }}", 8
+    ),
+    "a loop that stays rolled": numbers(
+        in_slot("for (p = 0 to 9) for (q = 0 to 2000000) v = v ^ input.bob;"), 8
     ),
     "a slot that never runs": numbers(
         in_slot("v = 1;").replace("slot", "slot when (0) { v = f40(input.bob); } slot"),

@@ -34,6 +34,7 @@ struct EachArguments {
 struct CompileArguments {
   SourceArguments source;
   std::string emit = "plan";
+  std::optional<std::string> dumpedPass;
   bool revealsOutputs = false; ///< Consents to a format in which both parties get every output.
   std::optional<std::string> output;
 };

@@ -83,6 +83,13 @@ void emitLlvm(const CompileArguments &arguments) {
   file.sealAndWrite(std::move(text));
 }
 
+void dumpAfterPass(const CompileArguments &arguments) {
+  const auto source = loadSymbolic(arguments.source);
+  const std::string text = source->dumpAfter(*arguments.dumpedPass, source->givenSizes());
+  printDiagnostic(source->warnings());
+  printResult(text);
+}
+
 formats::Netlist flattened(const CompileArguments &arguments) {
   const auto source = loadSource(arguments.source);
   requireImportsAreSpared(*source, filesToWrite(arguments));
@@ -122,6 +129,8 @@ void emitShdl(const CompileArguments &arguments) {
 void compile(const CompileArguments &arguments) {
   if (arguments.revealsOutputs && arguments.emit != "bristol")
     fail(Fault::Usage, "--reveal-outputs applies only to --emit bristol");
+  if (arguments.dumpedPass)
+    return dumpAfterPass(arguments);
   // A plan may be saved over itself.
   if (arguments.emit != "plan" || formats::isCircuit(arguments.source.path))
     requireSpared(arguments.source.path, filesToWrite(arguments));

@@ -121,6 +121,9 @@ void addCompile(CLI::App &parent, CompileArguments &arguments) {
       ->type_name("FORM");
   app.add_flag("--reveal-outputs", arguments.revealsOutputs,
                "Accept that a Bristol circuit gives every output to both parties");
+  addText(app, "--dump-after", "PASS", arguments.dumpedPass,
+          "Print the program as it stands after one pass of the compiler")
+      ->excludes("--emit", "--output");
   app.callback([&] { compile(arguments); });
 }
 

@@ -1,5 +1,8 @@
+add_subdirectory(frontend)
+
+# agreement_test.cpp checks all passes together, on the programs that random/ draws.
 wavegate_unit_test(compiler
-  SOURCES agreement_test.cpp arithmetic_test.cpp random_alignment.cpp random_dynamic_program.cpp
-    random_program.cpp synthesis_test.cpp
+  SOURCES agreement_test.cpp circuit/arithmetic_test.cpp circuit/synthesis_test.cpp
+    random/random_alignment.cpp random/random_dynamic_program.cpp random/random_program.cpp
   LINK wavegate_circuit wavegate_clear wavegate_compiler wavegate_garble
     wavegate_interpreter)

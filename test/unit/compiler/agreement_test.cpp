@@ -4,7 +4,7 @@
 #include "compiler/frontend/ast.h"
 #include "compiler/interpreter/interpreter.h"
 #include "runtime/garble/cuda/engine.h"
-#include "test/unit/compiler/random_program.h"
+#include "test/unit/compiler/random/random_program.h"
 #include "test/unit/garble/both_roles.h"
 
 #include <gtest/gtest.h>

@@ -62,6 +62,12 @@ public:
     return text;
   }
 
+  std::string dumpAfter(std::string_view pass, const Sizes &sizes) override {
+    std::string text;
+    onLargeStack([&] { text = compiler::dumpAfter(pass, check(sizes), diagnostics_, effort_); });
+    return text;
+  }
+
   std::vector<GridTable> tabulate(const Sizes &sizes, const GridQuery &query) override {
     std::vector<GridTable> tables;
     onLargeStack([&] { tables = tabulateGrids(check(sizes), query); });
@@ -141,6 +147,11 @@ public:
 
   std::string emitLlvm(const Sizes & /*sizes*/) override {
     fail(Fault::Usage, "only a program has LLVM IR; a plan or a circuit is already compiled");
+  }
+
+  std::string dumpAfter(std::string_view /*pass*/, const Sizes & /*sizes*/) override {
+    fail(Fault::Usage,
+         "only a program goes through passes; a plan or a circuit is already compiled");
   }
 
   std::vector<GridTable> tabulate(const Sizes & /*sizes*/, const GridQuery & /*query*/) override {

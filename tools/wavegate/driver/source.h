@@ -93,6 +93,7 @@ public:
   [[nodiscard]] virtual std::shared_ptr<const plan::Plan> compile(const Sizes &sizes) = 0;
   /// Fails as compile() does, and with Fault::Usage for anything but a program.
   [[nodiscard]] virtual std::string emitLlvm(const Sizes &sizes) = 0;
+  [[nodiscard]] virtual std::string dumpAfter(std::string_view pass, const Sizes &sizes) = 0;
   /// Computed in the clear. Fails likewise.
   [[nodiscard]] virtual std::vector<GridTable> tabulate(const Sizes &sizes,
                                                         const GridQuery &query) = 0;

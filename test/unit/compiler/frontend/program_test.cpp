@@ -3,7 +3,7 @@
 #include "compiler/frontend/ast.h"
 #include "compiler/interpreter/interpreter.h"
 #include "runtime/support/files.h"
-#include "test/unit/frontend/running.h"
+#include "test/unit/compiler/frontend/running.h"
 #include "test/unit/test_data.h"
 
 #include <gmock/gmock.h>

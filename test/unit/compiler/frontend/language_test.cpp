@@ -1,6 +1,6 @@
 // What programs mean: small ones with known answers, through the parser, checker and interpreter.
 
-#include "test/unit/frontend/running.h"
+#include "test/unit/compiler/frontend/running.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
-#include "test/unit/compiler/random_program.h"
+#include "test/unit/compiler/random/random_program.h"
 
-#include "test/unit/compiler/generator.h"
+#include "test/unit/compiler/random/generator.h"
 
 namespace wavegate::test {
 namespace {

@@ -1,5 +1,5 @@
-#include "test/unit/compiler/generator.h"
-#include "test/unit/compiler/random_program.h"
+#include "test/unit/compiler/random/generator.h"
+#include "test/unit/compiler/random/random_program.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "test/unit/frontend/running.h"
+#include "test/unit/compiler/frontend/running.h"
 
 #include "compiler/frontend/ast.h"
 #include "compiler/interpreter/interpreter.h"
