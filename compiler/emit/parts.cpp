@@ -1,6 +1,7 @@
 #include "compiler/emit/parts.h"
 
 #include "compiler/emit/extract.h"
+#include "runtime/plan/knowledge.h"
 
 #include <algorithm>
 #include <numeric>
@@ -74,27 +75,31 @@ plan::SlotClass partOf(Draft &plan, const plan::SlotClass &whole, std::span<cons
 Handover findHandover(const plan::Plan &plan, const plan::SlotClass &slots,
                       llvm::function_ref<bool(const plan::Access &)> readMoves,
                       llvm::function_ref<bool(const plan::Formula &)> publicMoves) {
-  // Cheap nodes could move but take no AND, so both parts can compute them.
-  enum Standing : uint8_t { kCheap, kMoves, kStays };
+  // What cannot move is taken as a secret of both parties, which all that it feeds inherits.
+  const auto originsIf = [](bool moves) {
+    return moves ? plan::Origins::ofPublic() : plan::Origins::ofSecret(std::nullopt);
+  };
+  const std::vector<plan::Origins> origins = plan::originsOf(
+      plan, slots, [&](const plan::Access &read, uint32_t) { return originsIf(readMoves(read)); },
+      [&](const plan::PublicInput &input) {
+        return originsIf(!publicMoves || publicMoves(input.value));
+      });
+  const auto stays = [&](uint32_t node) {
+    return origins[node].knownBy() != plan::KnownBy::Public;
+  };
   const Circuit &circuit = plan.circuits[slots.circuit];
-  std::vector<Standing> standing = {kCheap};
-  for (const plan::Access &read : slots.reads)
-    standing.insert(standing.end(), read.bits.size(), readMoves(read) ? kCheap : kStays);
-  for (const plan::PublicInput &input : slots.publics)
-    standing.insert(standing.end(), input.bits.size(),
-                    !publicMoves || publicMoves(input.value) ? kCheap : kStays);
   std::vector<bool> isHanded(circuit.nodeCount());
+  // A node that takes no AND is not handed over, since both parts can compute it.
   const auto use = [&](Literal operand) {
-    isHanded[operand.node()] = standing[operand.node()] == kMoves;
+    isHanded[operand.node()] = !stays(operand.node()) && origins[operand.node()].andGates;
   };
   Handover handover;
-  for (const plan::Gate &gate : circuit.gates) {
-    const bool isAnd = gate.kind == plan::GateKind::And;
-    standing.push_back(std::max(
-        {standing[gate.left.node()], standing[gate.right.node()], isAnd ? kMoves : kCheap}));
-    handover.ands += isAnd && standing.back() == kMoves;
-    if (standing.back() == kStays)
+  for (uint32_t node = circuit.firstGateNode(); node < circuit.nodeCount(); ++node) {
+    const plan::Gate &gate = circuit.gates[node - circuit.firstGateNode()];
+    if (stays(node))
       std::ranges::for_each(std::array{gate.left, gate.right}, use);
+    else
+      handover.ands += gate.kind == plan::GateKind::And;
   }
   std::ranges::for_each(circuit.outputs, use);
   for (uint32_t node = 0; node < isHanded.size(); ++node)

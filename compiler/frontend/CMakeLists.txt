@@ -6,6 +6,6 @@ wavegate_library(frontend
     imports.cpp out_of_memory.cpp parser.cpp reporter.cpp requirements.cpp scope.cpp
     shape_traps.cpp traps.cpp tree_builder.cpp types.cpp wraps.cpp
   PUBLIC wavegate_plan wavegate::llvm_headers ${llvm_support}
-  PRIVATE wavegate_lang wavegate_plan_files wavegate::gmp)
+  PRIVATE wavegate_formats wavegate_lang wavegate::gmp)
 # The front end's time goes into ANTLR's runtime.
 wavegate_cold_code(wavegate_frontend)

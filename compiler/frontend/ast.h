@@ -5,7 +5,7 @@
 
 #include "compiler/frontend/diagnostics.h"
 #include "compiler/frontend/types.h"
-#include "runtime/plan/circuit.h"
+#include "runtime/plan/plan.h"
 
 #include <llvm/ADT/APInt.h>
 
@@ -209,6 +209,7 @@ struct Function {
   std::vector<Grid> grids;
   /// Of an imported circuit, whose body is empty: from the parameters' bits to the result's.
   std::shared_ptr<const plan::Circuit> circuit;
+  std::shared_ptr<const plan::Plan> circuitPlan; ///< The same circuit, if it is from SHDL.
 
   std::string name;                ///< Unique in the program: "add", or "add<8>".
   std::vector<Variable> variables; ///< The result, the parameters, the rest. All start at zero.

@@ -2,7 +2,6 @@
 
 #include "compiler/frontend/module.h"
 #include "runtime/formats/circuit_files.h"
-#include "runtime/plan/files/flatten.h"
 
 namespace wavegate::frontend {
 namespace {
@@ -40,18 +39,79 @@ std::vector<plan::Field> numberedFields(const std::vector<formats::Port> &ports,
   return fields;
 }
 
+/// Where each scalar of a plan's inputs or outputs starts, when they are laid out in declared
+/// order.
+class ScalarOffsets {
+public:
+  ScalarOffsets(std::span<const plan::Field> fields, size_t store) {
+    for (const plan::Field &field : fields) {
+      add(field.type, store, {});
+      store += plan::storeCount(field.type);
+    }
+  }
+
+  /// The place of each bit that the accesses connect.
+  [[nodiscard]] std::vector<uint32_t> placesOf(std::span<const plan::Access> accesses) const {
+    std::vector<uint32_t> places;
+    for (const plan::Access &access : accesses)
+      for (const uint32_t bit : access.bits)
+        places.push_back(offsets_.at({access.store, access.position}) + bit);
+    return places;
+  }
+
+private:
+  void add(const plan::Type &type, size_t store, std::vector<plan::Formula> position) {
+    if (type.isScalar()) {
+      offsets_[{store, std::move(position)}] = std::exchange(bits_, bits_ + type.bits);
+    } else if (type.kind == plan::Type::Kind::Array) {
+      position.emplace_back();
+      for (int64_t i = 0; i < type.length.constant(); ++i) {
+        position.back() = plan::Affine(i);
+        add(type.parts[0], store, position);
+      }
+    } else {
+      for (size_t i = 0; i < type.parts.size(); store += plan::storeCount(type.parts[i++]))
+        add(type.parts[i], store, position);
+    }
+  }
+
+  std::map<std::pair<size_t, std::vector<plan::Formula>>, uint32_t> offsets_;
+  uint32_t bits_ = 0;
+};
+
+/// The circuit of a plan of one slot, with its inputs and outputs in the order of the plan's types.
+plan::Circuit inDeclaredOrder(const plan::Plan &typed) {
+  const plan::SlotClass &slot = typed.stages[0].classes[0];
+  const std::vector<uint32_t> inputs = ScalarOffsets(typed.inputs, 0).placesOf(slot.reads);
+  const std::vector<uint32_t> outputs =
+      ScalarOffsets(typed.outputs, plan::storeCount(typed.inputs)).placesOf(slot.writes);
+  const plan::Circuit &given = typed.circuits[slot.circuit];
+  const auto moved = [&](plan::Literal literal) {
+    return literal.isConstant() || literal.node() >= given.firstGateNode()
+               ? literal
+               : plan::Circuit::input(inputs[literal.node() - 1]).invertedIf(literal.inverted());
+  };
+  plan::Circuit result = given;
+  for (plan::Gate &gate : result.gates)
+    gate = {gate.kind, moved(gate.left), moved(gate.right)};
+  for (size_t i = 0; i < outputs.size(); ++i)
+    result.outputs[outputs[i]] = moved(given.outputs[i]);
+  return result;
+}
+
 } // namespace
 
 Function importCircuit(const std::filesystem::path &path, const Name &name) {
   formats::Netlist netlist = formats::loadCircuit(path);
   std::vector<plan::Field> inputs = numberedFields(netlist.inputs, "in");
   std::vector<plan::Field> outputs = numberedFields(netlist.outputs, "out");
+  std::shared_ptr<const plan::Plan> typed;
   if (!netlist.isPositional) {
-    // Flattening the circuit's plan puts its wires in the order of that plan's types.
-    const plan::Plan typed = formats::planOf(std::move(netlist));
-    netlist = plan::flatten(typed, {});
-    inputs = typed.inputs;
-    outputs = typed.outputs;
+    typed = std::make_shared<const plan::Plan>(formats::planOf(std::move(netlist)));
+    netlist = {};
+    netlist.circuit = inDeclaredOrder(*typed);
+    inputs = typed->inputs;
+    outputs = typed->outputs;
   }
   if (outputs.empty())
     fail(Fault::Input, "{} has no outputs", path.string());
@@ -69,6 +129,7 @@ Function importCircuit(const std::filesystem::path &path, const Name &name) {
                                    spell(field.type, name.range)});
   function.body.range = name.range;
   function.circuit = std::make_shared<const plan::Circuit>(std::move(netlist.circuit));
+  function.circuitPlan = std::move(typed);
   return function;
 }
 

@@ -3,5 +3,6 @@ wavegate_library(lowering
     indices.cpp loop_roles.cpp loops.cpp lower.cpp memory.cpp narrowing.cpp object.cpp outputs.cpp
     probes.cpp projection.cpp reductions.cpp requirements.cpp rolled_loop.cpp statements.cpp
     sweep.cpp tree.cpp
-  PUBLIC wavegate_analysis)
+  PUBLIC wavegate_analysis
+  PRIVATE wavegate_plan_files)
 set_property(TARGET wavegate_lowering PROPERTY UNITY_BUILD_BATCH_SIZE 32)

@@ -46,7 +46,8 @@ struct Context {
   size_t rolledLoops = 0;
   std::map<size_t, std::vector<PublicPart>> publicParts; ///< By grid.
   std::map<const frontend::Function *, llvm::SetVector<uint32_t>> assigned;
-  frontend::TypeArena types; ///< For variables that reductions add.
+  std::map<const plan::Plan *, plan::Circuit> flattened; ///< By Function::circuitPlan.
+  frontend::TypeArena types;                             ///< For variables that reductions add.
 };
 
 /// Thrown by the code of a class that meets an affine condition which holds in only a part of it.

@@ -1,4 +1,5 @@
 #include "compiler/lowering/outputs.h"
+#include "runtime/plan/files/flatten.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -26,6 +27,17 @@ std::string secretBehind(const grid::Unit &unit, const Value *value) {
       seen.insert(instruction->value_op_begin(), instruction->value_op_end());
   }
   return "";
+}
+
+/// The gates of an SHDL circuit are lowered in the order in which they would run. The digest of a
+/// program that imports one, and so its stored preparations, depend on that order.
+const plan::Circuit &circuitOf(const Function &imported, Context &context) {
+  if (imported.circuitPlan == nullptr)
+    return *imported.circuit;
+  const auto [known, isNew] = context.flattened.try_emplace(imported.circuitPlan.get());
+  if (isNew)
+    known->second = plan::flatten(*imported.circuitPlan, {}).circuit;
+  return known->second;
 }
 
 } // namespace
@@ -231,7 +243,7 @@ Place Lowerer::call(const Expr &expr) {
 }
 
 void Lowerer::runCircuit(const Frame &callee) {
-  const plan::Circuit &circuit = *callee.function->circuit;
+  const plan::Circuit &circuit = circuitOf(*callee.function, context_);
   std::vector<Value *> nodes = {integers_.constant(0)};
   for (const Place &parameter : llvm::drop_begin(callee.variables, Function::kFirstParameter)) {
     for (int64_t cell = 0; cell < parameter.type->cells; ++cell) {
