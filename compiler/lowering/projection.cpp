@@ -142,7 +142,7 @@ public:
     if (expr.kind == Expr::Kind::Size)
       return atLargestSizes(expr.size);
     if (expr.kind == Expr::Kind::Variable)
-      return ranges_.contains(expr.number) ? ranges_.at(expr.number) : valueNow(expr.number);
+      return ranges_.contains(expr.number) ? ranges_.at(expr.number) : rangeNow(expr.number);
     if (expr.kind == Expr::Kind::Convert && expr.type->isScalar())
       return ifHeld(rangeOf(expr.operands[0]), expr.type->bits, expr.type->isSigned);
     if (expr.kind != Expr::Kind::Operation || expr.operands.size() != 2)
@@ -190,12 +190,12 @@ private:
     return sum;
   }
 
-  /// Of a condition and its one or two sides. Both sides run if it tests an input.
+  /// Of a condition and its one or two sides. Both sides run if it tests a secret.
   template <typename Side>
   double ofSides(const Expr &condition, std::span<const Side> sides) {
-    const auto isInput = [&](const Expr &expr) { return isPartOfInput(expr, inputs()); };
+    const auto isSecret = [&](const Expr &expr) { return staysSecret(expr); };
     const bool runsBoth =
-        isInput(condition) || (compares(condition) && llvm::any_of(condition.operands, isInput));
+        isSecret(condition) || (compares(condition) && llvm::any_of(condition.operands, isSecret));
     const double own = of(condition);
     if (const std::optional<bool> holds = truthOf(condition))
       return own + (*holds || sides.size() > 1 ? of(sides[*holds ? 0 : 1]) : 0);
@@ -264,11 +264,25 @@ private:
     return assignsInput_ ? std::span<const Place>() : start_.variables;
   }
 
-  [[nodiscard]] BoundRange valueNow(uint32_t variable) const {
+  /// Whether it is a part of an input, or a secret variable that the statements do not assign.
+  [[nodiscard]] bool staysSecret(const Expr &expr) const {
+    if (expr.kind == Expr::Kind::Variable && !ranges_.contains(expr.number))
+      if (const Value *value = valueNow(expr.number);
+          value != nullptr && start_.variables[expr.number].object->home == start_.body->function)
+        return !start_.body->publics.isPublic(value);
+    return isPartOfInput(expr, inputs());
+  }
+
+  /// Of a scalar variable where lowering stands, or null.
+  [[nodiscard]] const Value *valueNow(uint32_t variable) const {
     if (variable >= start_.variables.size() || !start_.variables[variable].type->isScalar())
-      return std::nullopt;
+      return nullptr;
     const Place &place = start_.variables[variable];
-    const Value *value = place.object->cells.lookup(place.firstCell);
+    return place.object->cells.lookup(place.firstCell);
+  }
+
+  [[nodiscard]] BoundRange rangeNow(uint32_t variable) const {
+    const Value *value = valueNow(variable);
     return value == nullptr ? std::nullopt : boundRangeOf(Integers::known(value));
   }
 

@@ -23,7 +23,7 @@ public:
   struct Start {
     const frontend::Function *function;
     std::span<const Place> variables;
-    const Body *body;
+    Body *body;
     bool loopsMayRoll;
     int64_t operations; ///< So far.
   };

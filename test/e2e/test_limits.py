@@ -99,6 +99,10 @@ PROGRAMS = {
         numbers("for (i = 0 to 9999) if (input.bob > i) n = f12(n);", declarations=DOUBLING),
         OPERATIONS,
     ),
+    "a loop under a test of a secret": (
+        numbers(f"n = input.bob; for (i = 0 to 99999) if (n > i) for (j = 0 to 999) {UPDATE}"),
+        OPERATIONS,
+    ),
     "square in a branch": (numbers(f"if (input.bob > 0) {{ k = 9999; {SQUARE} }}"), OPERATIONS),
     "square from a table": (
         numbers(f"k = T[1]; {SQUARE}", 32, "const Int<16>[2] T = [1, 9999];"),
