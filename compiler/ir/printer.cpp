@@ -29,7 +29,8 @@ std::string formatCondition(const plan::Affine &condition, bool isEquality,
 }
 
 std::string formatPiece(plan::Piece piece, std::span<const std::string> names) {
-  std::ranges::stable_sort(piece, {}, &plan::Affine::variableCount);
+  std::ranges::sort(piece, {},
+                    [](const plan::Affine &each) { return std::pair(each.variableCount(), each); });
   std::set<plan::Affine> shown;
   std::vector<std::string> conditions;
   for (const plan::Affine &condition : piece)

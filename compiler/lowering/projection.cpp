@@ -294,6 +294,7 @@ private:
     if (!runsAtLargest_)
       runsAtLargest_ = !unit.atLargest(start_.body->region).empty();
     std::vector<int64_t> maxima;
+    maxima.reserve(unit.sizes.size());
     for (const plan::Size &each : unit.sizes)
       maxima.push_back(each.max);
     const llvm::APInt value(64, size.evaluate(maxima), true);
