@@ -155,7 +155,8 @@ Header takeHeader(const Source &source, Rows &rows, const Row &comment, const Ty
     const Place place = source.at(best.line);
     const std::optional<bool> verdict = isHeader(best, below, header, unit);
     if (!verdict)
-      place.refuse("this row could be a header or values; give --header or --no-header{}",
+      place.refuse("this row could be a header or values; give {} or {}{}",
+                   source.option("header", "true"), source.option("header", "false"),
                    isStruct ? ", for the columns " + listNames(names) : "");
     if (!*verdict)
       return {};
@@ -164,8 +165,8 @@ Header takeHeader(const Source &source, Rows &rows, const Row &comment, const Ty
         isAnyName(titled->text, {"index", "level_0", "id", header.labels > 0 ? "X" : ""}) &&
         isAnyName(below.cells[header.labels].text, {"0", "1"}))
       place.refuse("the column {} could number the rows or hold values; remove it, or give "
-                   "--header to keep it",
-                   quoteName(titled->text));
+                   "{} to keep it",
+                   quoteName(titled->text), source.option("header", "true"));
   }
   rows = data;
   return header;

@@ -1,5 +1,6 @@
 #include "runtime/values/input.h"
 
+#include "runtime/support/option_names.h"
 #include "runtime/values/input_limits.h"
 #include "runtime/values/readers.h"
 
@@ -15,12 +16,12 @@ struct JsonReader {
       sink.scalar(type, value.kind(), value.text(), place);
     } else if (isText(type) && value.kind() == JsonKind::String) {
       if (doubtsStrings && type.parts[0].kind == Kind::Char)
-        refuseHiddenSequence(value.text(), place);
+        refuseHiddenSequence(value.text(), source, place);
       sink.string(type, value.text(), place);
     } else if (type.kind == Kind::Struct && !type.isTuple) {
       readObject(value, type, place);
     } else {
-      JsonReader{sink}.readList(value, type, place);
+      JsonReader{source, sink}.readList(value, type, place);
     }
   }
 
@@ -69,6 +70,7 @@ struct JsonReader {
     }
   }
 
+  const Source &source;
   Sink &sink;
   bool doubtsStrings = false;
 };
@@ -86,7 +88,7 @@ void readJsonLines(const Source &source, const Type &type, Sink &sink) {
     const JsonTree tree = JsonTree::parse(lines.line(), source.name, lines.number());
     if (!tree.problem.empty())
       throw Error(Fault::Input, tree.problem);
-    JsonReader{sink}.read(JsonValue(tree), type.parts[0], source.at(lines.number()));
+    JsonReader{source, sink}.read(JsonValue(tree), type.parts[0], source.at(lines.number()));
   }
 }
 
@@ -105,9 +107,11 @@ void readJson(const Source &source, Format format, const plan::Field &field, Sin
     return readJsonLines(source, type, sink);
   if (!source.json.problem.empty())
     fail(Fault::Input, "{}{}{}", source.json.problem,
-         format == Format::JsonLines ? "; for a run on each line, give --each" : "",
-         isText(type) && !source.format ? "; if this is plain text, give --input-format text" : "");
-  const JsonReader reader{sink, source.options.doubtsStrings};
+         format == Format::JsonLines ? "; for a run on each line, give " + option("each") : "",
+         isText(type) && !source.format
+             ? "; if this is plain text, give " + source.formatOption("text")
+             : "");
+  const JsonReader reader{source, sink, source.options.doubtsStrings};
   const JsonValue root(source.json);
   const Place top(source.place);
   if (isWrapped(root, field))
@@ -141,15 +145,13 @@ void readSource(const Source &source, std::span<const plan::Field> fields, Sink 
                         hasRecords ? "FASTA or FASTQ" : "that format");
 }
 
-Sink read(const Document &document, std::span<const plan::Field> fields, Sink sink) try {
+Sink read(const Document &document, std::span<const plan::Field> fields, Sink sink) {
   if (document.source() != nullptr)
     readSource(*document.source(), fields, sink);
   else if (!fields.empty())
     fail(Fault::Usage, "the program takes an input from {}, but no file was given",
          plan::nameOf(fields.front().party));
   return sink;
-} catch (const Error &error) {
-  throw document.source() != nullptr ? document.source()->withOwnOptions(error) : error;
 }
 
 } // namespace

@@ -27,8 +27,8 @@ struct InputOptions {
   std::optional<std::string> format;
   /// Whether a table's first row names its columns, where its content leaves that open.
   std::optional<bool> header;
-  /// What sets `record`, for messages. They name the other options with the same prefix.
-  std::string recordOption = "--record";
+  /// "alice" or "bob", if messages are to advise the options of that party alone.
+  std::string party;
   /// Refuses a JSON string that would be ambiguous as plain text, unless it stands in a list.
   bool doubtsStrings = false;
 };

@@ -13,7 +13,7 @@ namespace wavegate::values {
 /// damage, and for the other compressions and binary formats that it knows.
 [[nodiscard]] SecretText unpack(SecretText bytes, const Place &place);
 /// Fails for alignments and annotated sequences, whose labels would pass for letters.
-void refuseOtherFormats(std::string_view text, const Place &place);
+void refuseOtherFormats(std::string_view text, const Source &source, const Place &place);
 
 /// One sequence of a FASTA or FASTQ file. It points into its source.
 struct Record {
@@ -34,7 +34,7 @@ void readSequence(const Source &source, Format format, const Type &type, Sink &s
 
 void readPlainText(const Source &source, const Type &type, Sink &sink);
 /// Fails if `text`, taken for Char as it is, would differ from the sequence that it seems to hold.
-void refuseHiddenSequence(std::string_view text, const Place &place);
+void refuseHiddenSequence(std::string_view text, const Source &source, const Place &place);
 
 /// Whether the type is a list of scalars or texts, a matrix, a flat struct, or a list of those.
 [[nodiscard]] bool suitsTable(const Type &type);

@@ -20,7 +20,7 @@ int64_t optionsCode(const Source *source) {
 
 } // namespace
 
-void RecordList::append(const Document &document, std::span<const plan::Field> fields) try {
+void RecordList::append(const Document &document, std::span<const plan::Field> fields) {
   documents_.push_back(document);
   const Source *source = document.source();
   if (source == nullptr || fields.empty())
@@ -41,7 +41,8 @@ void RecordList::append(const Document &document, std::span<const plan::Field> f
   if (format == Format::Text && !source->format && holdsAny(trim(source->text()), "\r\n"))
     source->at(0).refuse(
         "it is neither FASTA nor JSON Lines, and its lines could be one record or many; give "
-        "--input-format fasta, --input-format text or --input-format lines");
+        "{}, {} or {}",
+        source->formatOption("fasta"), source->formatOption("text"), source->formatOption("lines"));
   if (format == Format::JsonLines ? listsStructs(*source, field)
                                   : format != Format::Lines || !fitsCell(type))
     return add({.text = source->text()});
@@ -49,14 +50,13 @@ void RecordList::append(const Document &document, std::span<const plan::Field> f
   for (Lines lines = source->lines(); !lines.skip().done(); lines.advance()) {
     if (type.isScalar() && !source->format && lines.number() != next)
       source->at(next).refuse("this blank line could be a missing record or nothing; fill it in, "
-                              "or give --input-format jsonl to skip it");
+                              "or give {} to skip it",
+                              source->formatOption("jsonl"));
     next = lines.number() + 1;
     add({.line = next - 1,
          .format = format == Format::Lines ? Format::Text : Format::Json,
          .text = lines.line()});
   }
-} catch (const Error &error) {
-  throw document.source() != nullptr ? document.source()->withOwnOptions(error) : error;
 }
 
 void RecordList::add(Entry entry) {

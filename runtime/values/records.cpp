@@ -1,3 +1,4 @@
+#include "runtime/support/option_names.h"
 #include "runtime/values/readers.h"
 
 #include <charconv>
@@ -89,9 +90,10 @@ void forEachRecord(const Source &source, Format format,
       continue;
     if (option && picked != 0)
       source.at(record.line)
-          .refuse("--record {} could mean this record or an earlier one; write --record number={} "
-                  "or --record number={}",
-                  quoteName(*option), picked, count);
+          .refuse("{} {} could mean this record or an earlier one; write {} or {}",
+                  source.option("record"), quoteName(*option),
+                  source.option("record", fmt::format("number={}", picked)),
+                  source.option("record", fmt::format("number={}", count)));
     picked = count;
     take(record);
   }
@@ -113,8 +115,9 @@ void readSequence(const Source &source, Format format, const Type &type, Sink &s
   if (count > 1)
     source.at(records[1].line)
         .refuse("a second record starts here, but the program takes one sequence; pick one with "
-                "--record NAME or --record NUMBER (1 to {}), or take all with --each",
-                count);
+                "{} or {} (1 to {}), or take all with {}",
+                source.option("record", "NAME"), source.option("record", "NUMBER"), count,
+                option("each"));
   Letters letters = sink.lettersFor(type, true);
   letters.expect(records[0].text.size());
   // Each line waits for the next, since a '*' that closes the last is not a letter.

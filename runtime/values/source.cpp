@@ -1,6 +1,7 @@
 #include "runtime/values/source.h"
 
 #include "runtime/support/files.h"
+#include "runtime/support/option_names.h"
 #include "runtime/values/input_limits.h"
 #include "runtime/values/readers.h"
 
@@ -43,7 +44,8 @@ Format formatByContent(const Source &source, const Type &type) {
   constexpr size_t kLongestPreamble = 1 << 20;
   const Lines first = Lines(source.text().substr(0, kLongestPreamble)).skip();
   if (first.line().starts_with("```"))
-    source.at(first.number()).refuse("remove the Markdown fence, or give --input-format text");
+    source.at(first.number())
+        .refuse("remove the Markdown fence, or give {}", source.formatOption("text"));
   if (opensJson(trim(source.text()), first, type) || type.isScalar()) {
     if (source.json.problem.empty())
       return Format::Json;
@@ -56,7 +58,7 @@ Format formatByContent(const Source &source, const Type &type) {
   }
   const bool takesText = isText(type) || (type.kind == Kind::Array && isText(type.parts[0]));
   if (takesText)
-    refuseOtherFormats(source.text(), source.at(0));
+    refuseOtherFormats(source.text(), source, source.at(0));
   const Lines uncommented = Lines(first).skip(kCommentMarks);
   if (uncommented.line().starts_with('>'))
     return Format::Fasta;
@@ -76,16 +78,11 @@ Source::Source(SecretText bytes, std::string documentName, InputOptions document
 
 Source::Source(const Source &whole, std::string_view part, size_t line, Format partFormat)
     : name(whole.name), place(fmt::format("{}:{}", name, line)), firstLine(line),
-      options{.pad = whole.options.pad}, format(partFormat), unpacked(part),
-      json(JsonTree::parse(text(), name, line)) {}
+      options{.pad = whole.options.pad, .party = whole.options.party}, format(partFormat),
+      unpacked(part), json(JsonTree::parse(text(), name, line)) {}
 
-Error Source::withOwnOptions(const Error &error) const {
-  const std::string prefix = options.recordOption.substr(0, options.recordOption.rfind("record"));
-  std::string message = error.what();
-  for (const std::string option : {" --record", " --header", " --no-header", " --input-format"})
-    for (size_t at = name.size(); (at = message.find(option, at)) != std::string::npos; ++at)
-      message.replace(at + 1, 2, prefix);
-  return {error.fault(), message};
+std::string Source::option(std::string_view optionName, std::string_view value) const {
+  return wavegate::option(optionName, value, options.party);
 }
 
 Format Source::formatFor(const Type &type) const {
@@ -97,7 +94,7 @@ Format Source::formatFor(const Type &type) const {
         .refuse("a zero byte, so this is no text; save the file as UTF-8, or give raw bytes as a "
                 "JSON list");
   if (options.record)
-    at(0).refuse("--record applies only to a sequence in a FASTA or FASTQ file");
+    at(0).refuse("{} applies only to a sequence in a FASTA or FASTQ file", option("record"));
   return found;
 }
 

@@ -22,8 +22,11 @@ struct Source {
   [[nodiscard]] std::string_view text() const { return unpacked.expose(); }
   [[nodiscard]] Lines lines() const { return Lines(text(), firstLine); }
   [[nodiscard]] Place at(size_t line, size_t column = 0) const { return {name, line, column}; }
-  /// `error` with the options that it advises as they are for this file alone: "--alice-header".
-  [[nodiscard]] Error withOwnOptions(const Error &error) const;
+  /// An option as a message about this document advises it.
+  [[nodiscard]] std::string option(std::string_view optionName, std::string_view value = {}) const;
+  [[nodiscard]] std::string formatOption(std::string_view formatName) const {
+    return option("input_format", formatName);
+  }
 
   /// The format that was named, or else the one that the text opens as, where `type` is expected.
   /// Fails for a file that cannot be read at all, or that has no records to pick from.

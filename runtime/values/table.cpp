@@ -86,17 +86,18 @@ private:
                                         : "";
     if (isOneText_ && text.starts_with('"') && holdsAny(text, "\\"))
       source_.at(0).refuse("a backslash is an escape in JSON and a letter in CSV; give "
-                           "--input-format jsonl or --input-format csv");
+                           "{} or {}",
+                           source_.formatOption("jsonl"), source_.formatOption("csv"));
     const std::string_view found = Rows::likeliestSeparator(text, "\t;,");
     const size_t space = text.find(isOneText_ ? "\" \"" : " ", text.find_last_of("\r\n") + 1);
     return found.empty() && space != std::string_view::npos ? kSpaces : found;
   }
 
   /// The option that takes the table with the separator that was found.
-  [[nodiscard]] const char *formatOption() const {
-    return separator_ == "\t"      ? "--input-format tsv"
-           : separator_ == kSpaces ? "--input-format spaces"
-                                   : "--input-format csv";
+  [[nodiscard]] std::string formatOption() const {
+    return source_.formatOption(separator_ == "\t"      ? "tsv"
+                                : separator_ == kSpaces ? "spaces"
+                                                        : "csv");
   }
 
   /// Fails for a row that shows that a value was lost, added or moved.
@@ -108,7 +109,8 @@ private:
          (row.followsEmptyCells && !isStruct_ && (header_.width != 1 || !isFirst))))
       source_.at(row.blankLine)
           .refuse("this empty row could be a missing value or nothing; fill it in, or {}",
-                  separator_.empty() ? "give --input-format lines to skip it" : "remove it");
+                  separator_.empty() ? "give " + source_.formatOption("lines") + " to skip it"
+                                     : "remove it");
     // Between spaces, any cell may be the missing one. A title of one cell counts no columns.
     const bool mayBeShort = separator_ != kSpaces && (isStruct_ || !header_.columns.empty());
     if ((header_.width > 1 || !header_.columns.empty()) &&
@@ -156,7 +158,8 @@ private:
           "there are {} columns, but the program takes {}; remove the others, or add a header that "
           "names {}{}",
           width, unit_.parts.size(), isStruct_ ? listNames(unit_.names) : quoteName(field_.name),
-          isOneText_ ? ", or give --input-format lines if each line is one text" : "");
+          isOneText_ ? ", or give " + source_.formatOption("lines") + " if each line is one text"
+                     : "");
     for (size_t i = 0; i < unit_.parts.size(); ++i)
       readCell(row, columnOf(i), unit_.parts[i]);
   }
@@ -165,8 +168,8 @@ private:
     const size_t first = std::min(header_.labels, row.cells.size());
     if (isOnlyRow && row.cells.size() > 1 && header_.width == 0) {
       if (isOneText_ && !source_.format)
-        at(row).refuse("this could be one text or several; give --input-format lines or {}",
-                       formatOption());
+        at(row).refuse("this could be one text or several; give {} or {}",
+                       source_.formatOption("lines"), formatOption());
       if (std::all_of(row.cells.begin() + 1, row.cells.end(), isThousands))
         refuseGroups(row, 0, 2);
     }
@@ -201,7 +204,7 @@ private:
                  place);
   } catch (const Error &error) {
     fail(error.fault(), "{}{}", error.what(),
-         mayBeHeader_ ? "; if this row is a header, give --header" : "");
+         mayBeHeader_ ? "; if this row is a header, give " + source_.option("header", "true") : "");
   }
 
   const Source &source_;

@@ -27,23 +27,26 @@ bool looksLikeSequence(std::string_view text) {
 
 } // namespace
 
-void refuseHiddenSequence(std::string_view text, const Place &place) {
-  refuseOtherFormats(text, place);
+void refuseHiddenSequence(std::string_view text, const Source &source, const Place &place) {
+  refuseOtherFormats(text, source, place);
   for (Lines lines(text); !lines.done();) {
     const Lines header = lines;
     lines.advance().skip(kCommentMarks);
     if (holdsAny(header.line().substr(0, 1), ">@") &&
         consistsOf(lines.line(), [](char c) { return isLetter(c) || c == '*'; }))
-      place.refuse("line {} could be the header of a sequence, or text; give --input-format {}, "
-                   "with only comments above it, or --input-format text",
-                   header.number(), header.line()[0] == '>' ? "fasta" : "fastq");
+      place.refuse("line {} could be the header of a sequence, or text; give {}, "
+                   "with only comments above it, or {}",
+                   header.number(),
+                   source.formatOption(header.line()[0] == '>' ? "fasta" : "fastq"),
+                   source.formatOption("text"));
   }
   constexpr size_t kSampleBytes = 1 << 16;
   const auto differs = [](char c) { return c <= ' ' || c >= 'a'; };
   if ((text.ends_with('*') || std::ranges::any_of(text, differs)) &&
       looksLikeSequence(Lines(text).skip(kCommentMarks).rest().substr(0, kSampleBytes)))
     place.refuse("this could be a sequence, or text in which case, spaces and line ends count; "
-                 "give --input-format fasta if it has no title, or --input-format text");
+                 "give {} if it has no title, or {}",
+                 source.formatOption("fasta"), source.formatOption("text"));
 }
 
 void readPlainText(const Source &source, const Type &type, Sink &sink) {
@@ -62,20 +65,22 @@ void readPlainText(const Source &source, const Type &type, Sink &sink) {
                            });
   text = text.substr(0, spacesCount ? text.find_first_of("\r\n", end) : end);
   if (type.parts[0].kind == Kind::Char)
-    refuseHiddenSequence(text, Place(source.place));
+    refuseHiddenSequence(text, source, Place(source.place));
   letters.expect(text.size());
   for (Lines lines(text); !lines.done(); lines.advance()) {
     const std::string_view line = lines.untrimmed();
     const Place place = source.at(lines.number());
     if (!line.empty() && isSpace(line.back()) && letters.codeOf('\n') >= 0)
-      place.refuse("the space that ends this line could be a slip or a letter; remove it, or give "
-                   "--input-format text");
+      place.refuse(
+          "the space that ends this line could be a slip or a letter; remove it, or give {}",
+          source.formatOption("text"));
     const std::string_view rest = letters.append(line);
     if (!rest.empty() && !isSpace(rest[0]))
       source.at(lines.number(), line.size() - rest.size() + 1).refuse("{}", letters.refusal(rest));
     if (!rest.empty() || (line.size() < lines.rest().size() && !letters.append("\n").empty()))
       place.refuse("a space or line end could part several sequences, or lie within one; for one, "
-                   "give --input-format fasta");
+                   "give {}",
+                   source.formatOption("fasta"));
   }
   sink.text(type, letters, Place(source.place));
 }

@@ -151,7 +151,7 @@ SecretText unpack(SecretText bytes, const Place &place) {
   return bytes;
 }
 
-void refuseOtherFormats(std::string_view text, const Place &place) {
+void refuseOtherFormats(std::string_view text, const Source &source, const Place &place) {
   // How each starts its first line.
   constexpr std::pair<const char *, std::string_view> kSignatures[] = {
       {"Clustal", "CLUSTAL|MUSCLE (|PROBCONS"},
@@ -179,9 +179,8 @@ void refuseOtherFormats(std::string_view text, const Place &place) {
       std::ranges::any_of(second, isLetter))
     format = "PHYLIP";
   if (format != nullptr)
-    place.refuse("this is in {} format; convert it to FASTA, or give --input-format text to "
-                 "compare its labels too",
-                 format);
+    place.refuse("this is in {} format; convert it to FASTA, or give {} to compare its labels too",
+                 format, source.formatOption("text"));
 }
 
 } // namespace wavegate::values

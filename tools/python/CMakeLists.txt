@@ -14,7 +14,7 @@ set(component COMPONENT python EXCLUDE_FROM_ALL)
 
 nanobind_add_module(wavegate_python NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK NB_DOMAIN wavegate
   core/batches.cpp core/both_parties.cpp core/call.cpp core/jobs.cpp core/module.cpp
-  core/requests.cpp)
+  core/requests.cpp ../wavegate/flag_names.cpp)
 get_target_property(nanobind_runtime wavegate_python LINK_LIBRARIES)
 list(FILTER nanobind_runtime INCLUDE REGEX ^nanobind)
 wavegate_configure(wavegate_python)

@@ -64,7 +64,7 @@ void addReading(CLI::App &app, const std::vector<InputArguments *> &inputs,
 CLI::Option *addInput(CLI::App &app, InputArguments &input, const std::string &flag,
                       const std::string &recordFlag, const std::string &owner) {
   input.flag = flag;
-  input.options.recordOption = recordFlag;
+  input.options.party = flag == "--input" ? "" : flag.substr(2);
   CLI::Option *file = addText(app, flag, "FILE", input.path,
                               owner + " input: JSON, FASTA, CSV or text; - for standard input");
   addText(app, recordFlag, "NAME", input.options.record,

@@ -193,7 +193,7 @@ TEST(JsonLines, GiveOneElementEach) {
       {"{\"x\":1,\"y\":2}\n{\"x\":1}", points, R"(error: in:2: the key "y" is missing)"},
   });
   EXPECT_THAT(outcome("{\"x\":1,\"y\":2}\n{\"x\"", points), StartsWith("error: in:2:5: not valid"));
-  EXPECT_THAT(outcome("[1]\n[2]", array(signedInt(8), kN)), HasSubstr("give --each"));
+  EXPECT_THAT(outcome("[1]\n[2]", array(signedInt(8), kN)), HasSubstr("give each"));
 }
 
 TEST(Syntax, ErrorsGiveLineAndColumnAndQuoteNothing) {

@@ -100,7 +100,7 @@ TEST(PlainText, IsNotAGuessForAFileThatMayBeSomethingElse) {
   expectRefusals(
       text(),
       {{"\"ACGT", "in:1:6: not valid JSON: invalid string: missing closing quote; if this is plain "
-                  "text, give --input-format text"},
+                  "text, give input_format=text"},
        {R"({"seq":"ACGT"})", "in: expected a string or a list of letters, but found an object"},
        {"// mine\n\"ACGT\"\n", "in:1:1: not valid JSON: JSON has no comments"},
        {"```json\n\"ACGT\"\n```\n", "in:1: remove the Markdown fence"},
@@ -187,7 +187,7 @@ TEST(Fasta, DropsOnlyAClosingStop) {
 
 TEST(Records, AreNeverJoined) {
   const std::string message = "a second record starts here, but the program takes one sequence; "
-                              "pick one with --record NAME or --record NUMBER (1 to ";
+                              "pick one with record=NAME or record=NUMBER (1 to ";
   expectRefusals(dna(), {{">a\nAC\n>b\n>c\nT\n", "in:3: " + message + "3)"},
                          {"@a\nAC\n+\n@I\n@b\nGT\n+\nII\n", "in:5: " + message + "2)"}});
 }
@@ -203,14 +203,14 @@ TEST(Records, ArePickedByNameOrNumber) {
   EXPECT_EQ(pick("name=2"), R"("G")");
   EXPECT_EQ(pick("4"), R"("T")");
   EXPECT_THAT(pick("5"), StartsWith("error: in:10: 'N'"));
-  EXPECT_EQ(pick("2"), R"(error: in:5: --record "2" could mean this record or an earlier one; )"
-                       "write --record number=2 or --record number=3");
-  EXPECT_THAT(pick("twin"), HasSubstr("number=4 or --record number=5"));
+  EXPECT_EQ(pick("2"), R"(error: in:5: record "2" could mean this record or an earlier one; )"
+                       "write record=number=2 or record=number=3");
+  EXPECT_THAT(pick("twin"), HasSubstr("number=4 or record=number=5"));
   for (const char *absent : {"0", "6", "twi", "", "99999999999999999999999"})
     EXPECT_THAT(pick(absent), HasSubstr("or a number from 1 to 5"));
   EXPECT_EQ(outcome("@a\nAC\n+\n@b\n@b\nGT\n+\nII\n", dna(), {"b"}), R"("GT")");
   for (const char *file : {"ACGT", R"("ACGT")"})
-    EXPECT_THAT(outcome(file, dna(), {"1"}), HasSubstr("--record applies only to"));
+    EXPECT_THAT(outcome(file, dna(), {"1"}), HasSubstr("record applies only to"));
 }
 
 TEST(Fastq, RefusesDamage) {

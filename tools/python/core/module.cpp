@@ -3,6 +3,7 @@
 #include "runtime/support/cores.h"
 #include "tools/python/core/batches.h"
 #include "tools/python/core/jobs.h"
+#include "tools/wavegate/flag_names.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
@@ -124,6 +125,7 @@ NB_MODULE(_core, module) {
   // A daemon thread that is in a call keeps its objects to the end.
   nanobind::set_leak_warnings(false);
   Py_AtExit(Call::stopAll);
+  wavegate::spellOptionsBy(wavegate::command::spellAsFlag);
   module.def("version", wavegate::driver::version);
   module.def("usable_cores", [] { return wavegate::usableCores(); });
   bindCall(module);
