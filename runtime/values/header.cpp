@@ -5,6 +5,10 @@ namespace {
 
 bool hasDigit(const Cell &cell) { return std::ranges::any_of(cell.text, isDigit); }
 
+bool hasLetter(std::string_view text) {
+  return std::ranges::any_of(text, [](uint8_t c) { return isLetter(c) || c >= 0x80; });
+}
+
 /// Whether each cell is empty or a name, and not a number, a truth value or a missing value.
 bool isTitles(const Row &row) {
   return !row.cells.back().text.empty() && std::ranges::all_of(row.cells, [](const Cell &cell) {
@@ -12,12 +16,16 @@ bool isTitles(const Row &row) {
     if (marksMissing(text) || isAnyName(text, {"true", "false", "yes", "no"}))
       return text.empty();
     // Outside ASCII it may be a word, but not if it is made of full-width digits.
-    const bool hasLetter =
-        std::ranges::any_of(text, [](uint8_t c) { return isLetter(c) || c >= 0x80; });
     return isLetter(text[0]) || text == "...1" ||
-           (hasLetter && text[0] != '<' && !text.starts_with("\xef\xbc") &&
+           (hasLetter(text) && text[0] != '<' && !text.starts_with("\xef\xbc") &&
             (!hasDigit(cell) || text[0] == '_'));
   });
+}
+
+/// Whether a row starts with an address, or with a digit, or has no letter there.
+bool isNoTitle(const Row &row) {
+  const std::string_view text = row.cells[0].text;
+  return !hasLetter(text) || isDigit(text[0]) || holdsAny(text, "@");
 }
 
 /// Whether the cells are `stem` with 0, 1, 2 and so on, or, unless it is empty, with 1, 2, 3.
@@ -28,6 +36,10 @@ bool numbersColumns(std::span<const Cell> cells, std::string_view stem) {
   });
 }
 
+bool isTitleOf(const Cell &cell, std::string_view name) {
+  return isAnyName(trim(cell.text.substr(cell.text.starts_with('#'))), {name});
+}
+
 /// None if the row has none of `names`. Fails if it has only some.
 std::vector<size_t> namedColumns(const Row &row, std::span<const std::string> names,
                                  const Place &place) {
@@ -36,8 +48,7 @@ std::vector<size_t> namedColumns(const Row &row, std::span<const std::string> na
   for (const std::string &name : names) {
     const bool hasExact = std::ranges::count(row.cells, name, &Cell::text) > 0;
     const auto isNamed = [&](const Cell &cell) {
-      return hasExact ? cell.text == name
-                      : isAnyName(trim(cell.text.substr(cell.text.starts_with('#'))), {name});
+      return hasExact ? cell.text == name : isTitleOf(cell, name);
     };
     const auto count = std::ranges::count_if(row.cells, isNamed);
     if (count > 1)
@@ -76,15 +87,11 @@ std::optional<bool> isHeader(const Row &row, const Row &below, const Header &hea
                              !std::ranges::all_of(row.cells, hasDigit));
   if (!isText(type))
     return isNamed && std::ranges::count(type.names, row.cells[header.columns[0]].text) == 0;
-  // Any word may be a text, so only the field's name above something else is surely a header.
-  const auto isWord = [&, column = isNamed ? header.columns[0] : 0](const Row &each) {
-    return column >= each.cells.size() || !holdsAny(each.cells[column].text, "0123456789@.");
-  };
-  const bool standsOut = isWord(row) && !isWord(below);
-  if (isNamed != standsOut || (!isNamed && isAnyName(first, {"name", "id", "key", "value", "text",
-                                                             "word", "seq", "sequence", "x"})))
-    return std::nullopt;
-  return isNamed;
+  // Any word may be a text or its title, even the field's name, unless that picks a column.
+  if (isNamed && row.cells.size() > 1 && !below.cells.empty())
+    return true;
+  return isNoTitle(row) && (below.cells.empty() || isNoTitle(below)) ? std::optional(false)
+                                                                     : std::nullopt;
 }
 
 } // namespace
@@ -111,7 +118,10 @@ Header takeHeader(const Source &source, Rows &rows, const Row &comment, const Ty
   const std::span<const std::string> names = isStruct ? unit.names : std::span(&field.name, 1);
   const bool hasNumbers = std::ranges::any_of(unit.parts, takesDigits);
   if (source.options.header == false)
-    return {};
+    return {.isUsual = !isStruct ||
+                       (hasNumbers && std::ranges::none_of(comment.cells, [&](const Cell &cell) {
+                          return isTitleOf(cell, names[0]);
+                        }))};
   // Of the titles, the header is the one that names a field, or else the first of the widest.
   Header header;
   Row best;
@@ -137,6 +147,7 @@ Header takeHeader(const Source &source, Rows &rows, const Row &comment, const Ty
     return {};
   Row below;
   Rows(data).next(below);
+  const bool hasCorner = best.cells[0].text.empty();
   // R's write.table gives no title to the quoted names of the rows.
   if (best.cells[0].isQuoted && below.cells.size() == best.cells.size() + 1 &&
       below.cells[0].isQuoted &&
@@ -151,9 +162,15 @@ Header takeHeader(const Source &source, Rows &rows, const Row &comment, const Ty
   header.width = best.cells.size();
   header.labels = titled - best.cells.begin();
   header.isNumbered = numbersColumns({titled, best.cells.end()}, "");
+  const std::optional<bool> verdict = isHeader(best, below, header, unit);
+  const bool isNamed = !header.columns.empty();
+  if (isStruct || !hasNumbers)
+    header.isUsual = isStruct ? isNamed : isNamed && verdict == true && !isText(unit.parts[0]);
+  else
+    header.isUsual = (isNamed && &unit == &field.type) ||
+                     (header.labels == hasCorner && (hasCorner || isTitles(best)));
   if (!source.options.header) {
     const Place place = source.at(best.line);
-    const std::optional<bool> verdict = isHeader(best, below, header, unit);
     if (!verdict)
       place.refuse("this row could be a header or values; give {} or {}{}",
                    source.option("header", "true"), source.option("header", "false"),

@@ -15,14 +15,19 @@ struct JsonReader {
     if (type.isScalar()) {
       sink.scalar(type, value.kind(), value.text(), place);
     } else if (isText(type) && value.kind() == JsonKind::String) {
-      if (doubtsStrings && type.parts[0].kind == Kind::Char)
-        refuseHiddenSequence(value.text(), source, place);
-      sink.string(type, value.text(), place);
+      readText(value.text(), type, place);
     } else if (type.kind == Kind::Struct && !type.isTuple) {
       readObject(value, type, place);
     } else {
-      JsonReader{source, sink}.readList(value, type, place);
+      readList(value, type, place);
     }
+  }
+
+  void readText(std::string_view letters, const Type &type, const Place &place) const {
+    if (source.options.doubtsStrings && type.parts[0].kind == Kind::Char)
+      isInList ? listed.check(letters, source, place)
+               : refuseHiddenSequence(letters, source, place);
+    sink.string(type, letters, place);
   }
 
   void readList(JsonValue list, const Type &type, const Place &place) const {
@@ -43,10 +48,10 @@ struct JsonReader {
       if (isText(type))
         letters.push_back(letterOf(element.kind(), element.text(), part, place.element(i)));
       else
-        read(element, part, place.element(i));
+        JsonReader{source, sink, listed, true}.read(element, part, place.element(i));
     }
     if (isText(type))
-      sink.string(type, {letters.data(), letters.size()}, place);
+      readText({letters.data(), letters.size()}, type, place);
   }
 
   void readObject(JsonValue object, const Type &type, const Place &place) const {
@@ -72,7 +77,8 @@ struct JsonReader {
 
   const Source &source;
   Sink &sink;
-  bool doubtsStrings = false;
+  ListedTexts &listed;
+  bool isInList = false;
 };
 
 void readJsonLines(const Source &source, const Type &type, Sink &sink) {
@@ -84,12 +90,15 @@ void readJsonLines(const Source &source, const Type &type, Sink &sink) {
     if (++count > kMaxJsonValues)
       top.refuse("the JSON has more than the limit of {} values", kMaxJsonValues);
   sink.array(type, static_cast<int64_t>(count), top);
+  ListedTexts listed;
   for (Lines lines = source.lines(); !lines.skip().done(); lines.advance()) {
     const JsonTree tree = JsonTree::parse(lines.line(), source.name, lines.number());
     if (!tree.problem.empty())
       throw Error(Fault::Input, tree.problem);
-    JsonReader{source, sink}.read(JsonValue(tree), type.parts[0], source.at(lines.number()));
+    JsonReader{source, sink, listed, true}.read(JsonValue(tree), type.parts[0],
+                                                source.at(lines.number()));
   }
+  listed.checkAll(source);
 }
 
 /// Whether the value of a party's only field stands under that field's name.
@@ -111,12 +120,15 @@ void readJson(const Source &source, Format format, const plan::Field &field, Sin
          isText(type) && !source.format
              ? "; if this is plain text, give " + source.formatOption("text")
              : "");
-  const JsonReader reader{source, sink, source.options.doubtsStrings};
+  ListedTexts listed;
+  const JsonReader reader{source, sink, listed};
   const JsonValue root(source.json);
   const Place top(source.place);
   if (isWrapped(root, field))
-    return reader.read(root.first().next(), type, top.member(field.name));
-  reader.read(root, type, top);
+    reader.read(root.first().next(), type, top.member(field.name));
+  else
+    reader.read(root, type, top);
+  listed.checkAll(source);
 }
 
 void readSource(const Source &source, std::span<const plan::Field> fields, Sink &sink) {

@@ -29,7 +29,7 @@ struct InputOptions {
   std::optional<bool> header;
   /// "alice" or "bob", if messages are to advise the options of that party alone.
   std::string party;
-  /// Refuses a JSON string that would be ambiguous as plain text, unless it stands in a list.
+  /// Refuses a text in JSON, as a string or a list of letters, that could hold a sequence.
   bool doubtsStrings = false;
 };
 

@@ -32,13 +32,29 @@ void forEachRecord(const Source &source, Format format,
                    const std::function<void(const Record &)> &take);
 void readSequence(const Source &source, Format format, const Type &type, Sink &sink);
 
+/// Every byte but one final line end.
+[[nodiscard]] std::string_view literalText(const Source &source);
 void readPlainText(const Source &source, const Type &type, Sink &sink);
 /// Fails if `text`, taken for Char as it is, would differ from the sequence that it seems to hold.
 void refuseHiddenSequence(std::string_view text, const Source &source, const Place &place);
 
+/// The same check for the texts within lists. Among many names, one may well look like a short
+/// sequence, so such texts are refused only if there are no others.
+class ListedTexts {
+public:
+  void check(std::string_view text, const Source &source, const Place &place);
+  void checkAll(const Source &source) const;
+
+private:
+  bool allLookLikeSequences_ = true;
+  bool anyDiffers_ = false;
+};
+
 /// Whether the type is a list of scalars or texts, a matrix, a flat struct, or a list of those.
 [[nodiscard]] bool suitsTable(const Type &type);
 void readTable(const Source &source, const plan::Field &field, Sink &sink);
+/// Whether the separator and the header are the usual ones; see Header::isUsual.
+[[nodiscard]] bool isUsualTable(const Source &source, const plan::Field &field);
 
 /// Whether each line is one struct of the field's list, and not a whole value.
 [[nodiscard]] bool listsStructs(const Source &source, const plan::Field &field);

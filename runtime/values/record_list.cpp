@@ -9,19 +9,45 @@
 namespace wavegate::values {
 namespace {
 
-/// Checkpoints store digests, so an option that is not given must add nothing.
-int64_t optionsCode(const Source *source) {
-  if (source == nullptr)
-    return 0;
-  const std::optional<bool> header = source->options.header;
-  return static_cast<uint8_t>(source->options.pad.value_or(0)) | (header ? 1 + *header : 0) << 8 |
-         (source->format ? 1 + static_cast<int>(*source->format) : 0) << 16;
+/// Whether a document gives the values that its bytes usually stand for: in the format that they
+/// open as, plain text being literal. An option that only confirms those values changes nothing.
+bool isReadAsUsual(const Source &source, const plan::Field &field, Format format) {
+  const Format usual = source.format ? source.usualFormat(field.type) : format;
+  if (usual == Format::Table && format >= Format::Lines)
+    return isUsualTable(source, field);
+  if (format == Format::Text && !source.format && isText(field.type) &&
+      field.type.parts[0].kind == Kind::Char) {
+    const std::string_view literal = literalText(source);
+    return !isSpace(literal.back()) && !holdsAny(literal, "\r");
+  }
+  return format == usual;
+}
+
+/// Checkpoints store digests, in which the usual reading has no code.
+int64_t codeOfReading(const Source &source, Format format) {
+  const std::optional<bool> header = source.options.header;
+  return (header ? 1 + *header : 0) << 8 | (1 + static_cast<int>(format)) << 16;
+}
+
+/// The lines that are records. pandas heads a column that has no name with 0.
+Lines linesBelowHeader(const Source &source, const Type &type, Format format) {
+  Lines lines = source.lines();
+  const Lines first = Lines(lines).skip();
+  if (source.options.header == true && (type.isScalar() || format == Format::Lines))
+    return Lines(first).advance();
+  if (!source.options.header && source.format != Format::JsonLines && takesDigits(type) &&
+      (first.line() == "0" || first.line() == "\"0\"") && !Lines(first).advance().skip().done())
+    source.at(first.number())
+        .refuse("this row could be a header or a record; give {} or {}",
+                source.option("header", "true"), source.option("header", "false"));
+  return lines;
 }
 
 } // namespace
 
 void RecordList::append(const Document &document, std::span<const plan::Field> fields) {
   documents_.push_back(document);
+  readings_.push_back(static_cast<uint8_t>(document.pad().value_or(0)));
   const Source *source = document.source();
   if (source == nullptr || fields.empty())
     return add({});
@@ -31,6 +57,8 @@ void RecordList::append(const Document &document, std::span<const plan::Field> f
   const plan::Field field = wholeOf(fields);
   const Type &type = field.type;
   const Format format = source->formatFor(type);
+  if (!isReadAsUsual(*source, field, format))
+    readings_.back() |= codeOfReading(*source, format);
   if (isText(type) && (format == Format::Fasta || format == Format::Fastq))
     return forEachRecord(*source, format, [&](const Record &record) {
       add({.line = static_cast<uint32_t>(record.line),
@@ -46,8 +74,8 @@ void RecordList::append(const Document &document, std::span<const plan::Field> f
   if (format == Format::JsonLines ? listsStructs(*source, field)
                                   : format != Format::Lines || !fitsCell(type))
     return add({.text = source->text()});
-  uint32_t next = 1;
-  for (Lines lines = source->lines(); !lines.skip().done(); lines.advance()) {
+  Lines lines = linesBelowHeader(*source, type, format);
+  for (uint32_t next = lines.number(); !lines.skip().done(); lines.advance()) {
     if (type.isScalar() && !source->format && lines.number() != next)
       source->at(next).refuse("this blank line could be a missing record or nothing; fill it in, "
                               "or give {} to skip it",
@@ -84,8 +112,7 @@ std::string RecordList::digest() const {
   crypto_generichash_state state;
   crypto_generichash_init(&state, nullptr, 0, digest.size());
   for (const Entry &entry : entries_) {
-    const std::array<int64_t, 2> head{std::ssize(entry.text),
-                                      optionsCode(documents_[entry.document].source())};
+    const std::array<int64_t, 2> head{std::ssize(entry.text), readings_[entry.document]};
     crypto_generichash_update(&state, reinterpret_cast<const uint8_t *>(head.data()), sizeof head);
     if (!entry.text.empty())
       crypto_generichash_update(&state, reinterpret_cast<const uint8_t *>(entry.text.data()),

@@ -18,7 +18,8 @@ public:
   [[nodiscard]] Document operator[](size_t index) const;
   /// The first word of a record's header, as the file has it; nothing if none has a header.
   [[nodiscard]] std::optional<std::string_view> nameOf(size_t index) const;
-  /// Changes with any record, name or option. It allows guesses, so it must not go to the peer.
+  /// Changes with any record or name, and with an option that changes a value. It allows guesses,
+  /// so it must not go to the peer.
   [[nodiscard]] std::string digest() const;
 
 private:
@@ -33,6 +34,7 @@ private:
   void add(Entry entry);
 
   std::vector<Document> documents_;
+  std::vector<int64_t> readings_; ///< What the digest holds of how each document is read.
   std::vector<Entry> entries_;
   bool hasNames_ = false;
 };

@@ -90,6 +90,7 @@ bool Rows::next(Row &row) {
     while (!row.cells.empty() && row.cells.back().text.empty() &&
            (width > 1 || !row.cells[0].isQuoted))
       row.cells.pop_back();
+    row.hasEmptyEnd = row.cells.size() < width;
     if (!row.cells.empty())
       return true;
     row.blankLine = row.blankLine == 0 ? row.line : row.blankLine;

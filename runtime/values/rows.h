@@ -17,6 +17,7 @@ struct Cell {
 struct Row {
   size_t line = 0;
   std::vector<Cell> cells;        ///< Up to the last that is not empty.
+  bool hasEmptyEnd = false;       ///< Whether empty cells follow those.
   size_t blankLine = 0;           ///< The first of the empty rows just above, or 0.
   bool followsEmptyCells = false; ///< Whether one of those has separators.
 };
@@ -56,9 +57,12 @@ private:
 [[nodiscard]] bool marksMissing(std::string_view text);
 
 struct Header {
-  size_t width = 0;            ///< Zero if there is no header.
-  size_t labels = 0;           ///< How many columns at the left only label the rows.
-  bool isNumbered = false;     ///< Whether the other titles are 0, 1, 2 and so on, as from pandas.
+  size_t width = 0;        ///< Zero if there is no header.
+  size_t labels = 0;       ///< How many columns at the left only label the rows.
+  bool isNumbered = false; ///< Whether the other titles are 0, 1, 2 and so on, as from pandas.
+  /// Whether this is what a table usually means, for digests: a header names the fields, or else
+  /// has titles above numbers, with row labels below an empty corner.
+  bool isUsual = true;
   std::vector<size_t> columns; ///< Of each field, if the header names them.
 };
 

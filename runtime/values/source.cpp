@@ -40,33 +40,13 @@ bool isFastq(Lines lines, bool takesSequence) {
   return !lines.done();
 }
 
-Format formatByContent(const Source &source, const Type &type) {
+Lines firstLineOf(std::string_view text) {
   constexpr size_t kLongestPreamble = 1 << 20;
-  const Lines first = Lines(source.text().substr(0, kLongestPreamble)).skip();
-  if (first.line().starts_with("```"))
-    source.at(first.number())
-        .refuse("remove the Markdown fence, or give {}", source.formatOption("text"));
-  if (opensJson(trim(source.text()), first, type) || type.isScalar()) {
-    if (source.json.problem.empty())
-      return Format::Json;
-    if (JsonTree::parse(source.lines().skip().line(), source.name).problem.empty())
-      return Format::JsonLines;
-    const auto inWord = [](char c) {
-      return isLetter(c) || isDigit(c) || holdsAny({&c, 1}, "_+-");
-    };
-    return consistsOf(trim(source.text()), inWord) ? Format::Text : Format::Json;
-  }
-  const bool takesText = isText(type) || (type.kind == Kind::Array && isText(type.parts[0]));
-  if (takesText)
-    refuseOtherFormats(source.text(), source, source.at(0));
-  const Lines uncommented = Lines(first).skip(kCommentMarks);
-  if (uncommented.line().starts_with('>'))
-    return Format::Fasta;
-  if (takesText && isFastq(uncommented, isText(type)))
-    return Format::Fastq;
-  if (isText(type))
-    return Format::Text;
-  return suitsTable(type) && !first.done() ? Format::Table : Format::Json;
+  return Lines(text.substr(0, kLongestPreamble)).skip();
+}
+
+bool takesText(const Type &type) {
+  return isText(type) || (type.kind == Kind::Array && isText(type.parts[0]));
 }
 
 } // namespace
@@ -85,8 +65,34 @@ std::string Source::option(std::string_view optionName, std::string_view value) 
   return wavegate::option(optionName, value, options.party);
 }
 
+Format Source::usualFormat(const Type &type) const {
+  const Lines first = firstLineOf(text());
+  if (opensJson(trim(text()), first, type) || type.isScalar()) {
+    if (json.problem.empty())
+      return Format::Json;
+    if (JsonTree::parse(lines().skip().line(), name).problem.empty())
+      return Format::JsonLines;
+    const auto inWord = [](char c) {
+      return isLetter(c) || isDigit(c) || holdsAny({&c, 1}, "_+-");
+    };
+    return consistsOf(trim(text()), inWord) ? Format::Text : Format::Json;
+  }
+  const Lines uncommented = Lines(first).skip(kCommentMarks);
+  if (uncommented.line().starts_with('>'))
+    return Format::Fasta;
+  if (takesText(type) && isFastq(uncommented, isText(type)))
+    return Format::Fastq;
+  if (isText(type))
+    return Format::Text;
+  return suitsTable(type) && !first.done() ? Format::Table : Format::Json;
+}
+
 Format Source::formatFor(const Type &type) const {
-  const Format found = format ? *format : formatByContent(*this, type);
+  if (const Lines first = firstLineOf(text()); !format && first.line().starts_with("```"))
+    at(first.number()).refuse("remove the Markdown fence, or give {}", formatOption("text"));
+  const Format found = format ? *format : usualFormat(type);
+  if (!format && takesText(type) && found != Format::Json && found != Format::JsonLines)
+    refuseOtherFormats(text(), *this, at(0));
   if (found == Format::Fasta || found == Format::Fastq)
     return found;
   if (const size_t zero = text().find('\0'); zero != std::string_view::npos)

@@ -28,7 +28,9 @@ struct Source {
     return option("input_format", formatName);
   }
 
-  /// The format that was named, or else the one that the text opens as, where `type` is expected.
+  /// The format that the text opens as, where `type` is expected.
+  [[nodiscard]] Format usualFormat(const plan::Type &type) const;
+  /// The format that was named, or else the usual one.
   /// Fails for a file that cannot be read at all, or that has no records to pick from.
   [[nodiscard]] Format formatFor(const plan::Type &type) const;
 

@@ -37,7 +37,16 @@ public:
         unit_(isRowType(field.type) ? field.type : field.type.parts[0]), rows_(open()),
         header_(takeHeader(source, rows_, comment_, unit_, field)) {}
 
+  [[nodiscard]] bool isUsual() const {
+    return header_.isUsual && hasUsualCells_ && (doubtfulComment_ == 0 || !header_.columns.empty());
+  }
+
   void read() {
+    if (doubtfulComment_ != 0 && header_.columns.empty() && header_.labels == 0 &&
+        source_.options.header != false)
+      source_.at(doubtfulComment_)
+          .refuse("this line could be a comment or values; remove it, or give {} to keep it",
+                  source_.option("header", "false"));
     Row row;
     int64_t count = 0;
     for (Rows rows = rows_; rows.next(row); ++count)
@@ -58,20 +67,38 @@ public:
 private:
   [[nodiscard]] Place at(const Row &row) const { return source_.at(row.line); }
 
+  /// Whether a line that starts as a comment does could be a row whose first text starts with '#'.
+  [[nodiscard]] bool mayBeValues(std::string_view comment) const {
+    const Type &first = unit_.parts[0];
+    return (isText(first) || first.kind == Kind::Char) &&
+           (unit_.parts.size() == 1 || holdsAny(comment, "\t;,"));
+  }
+
   /// Finds the separator, and the last of the comments above the table.
   Rows open() {
+    if (source_.text().size() > kMaxJsonBytes)
+      source_.at(0).refuse("it is larger than the limit of {} MiB for a table",
+                           kMaxJsonBytes >> 20);
     const bool isRaw = source_.format == Format::Lines && isOneText_;
     Lines start = source_.lines();
     Lines comment("");
     for (Lines lines = start; !isRaw && isTableComment(lines.skip().line());
-         start = lines.advance().skip())
+         start = lines.advance().skip()) {
+      if (doubtfulComment_ == 0 && mayBeValues(lines.line()))
+        doubtfulComment_ = lines.number();
+      if (doubtfulComment_ != 0 && source_.options.header == false)
+        break;
       comment = Lines(lines.line().substr(1), lines.number());
+    }
     if (Lines hint = Lines(start).skip();
         !isRaw && hint.rest().starts_with("sep=") && hint.untrimmed().size() == 5) {
       separator_ = hint.rest().substr(4, 1);
       start = hint.advance();
     } else {
-      separator_ = separatorOf(start.rest().substr(0, start.rest().find_last_not_of(" \r\n") + 1));
+      const std::string_view text =
+          start.rest().substr(0, start.rest().find_last_not_of(" \r\n") + 1);
+      separator_ = separatorOf(text);
+      hasUsualCells_ = !isRaw && (!source_.format || separator_ == usualSeparator(text));
     }
     // NumPy saves its header as a comment, whose quotes need not close.
     Rows(source_.name, comment, separator_ == kSpaces ? " \t,;" : separator_, false).next(comment_);
@@ -88,6 +115,10 @@ private:
       source_.at(0).refuse("a backslash is an escape in JSON and a letter in CSV; give "
                            "{} or {}",
                            source_.formatOption("jsonl"), source_.formatOption("csv"));
+    return usualSeparator(text);
+  }
+
+  [[nodiscard]] std::string_view usualSeparator(std::string_view text) const {
     const std::string_view found = Rows::likeliestSeparator(text, "\t;,");
     const size_t space = text.find(isOneText_ ? "\" \"" : " ", text.find_last_of("\r\n") + 1);
     return found.empty() && space != std::string_view::npos ? kSpaces : found;
@@ -173,6 +204,12 @@ private:
       if (std::all_of(row.cells.begin() + 1, row.cells.end(), isThousands))
         refuseGroups(row, 0, 2);
     }
+    // Only a header tells how many values a row should have.
+    if (row.hasEmptyEnd && header_.width <= 1 && separator_ != kSpaces && !source_.format)
+      source_.at(row.line, row.cells.size() + 1)
+          .refuse("this empty cell could be a missing value or nothing; fill it in, or give {} to "
+                  "skip it",
+                  formatOption());
     sink_.array(unit_, std::ssize(row.cells) - first, at(row));
     for (size_t column = first; column < row.cells.size(); ++column)
       readCell(row, column, unit_.parts[0]);
@@ -214,6 +251,8 @@ private:
   bool isStruct_ = unit_.kind == Kind::Struct;
   bool isOneText_ = unit_.parts.size() == 1 && isText(unit_.parts[0]);
   std::string_view separator_;
+  bool hasUsualCells_ = true;
+  size_t doubtfulComment_ = 0; ///< The line of the first comment that mayBeValues(), or 0.
   Row comment_;
   Rows rows_; ///< At the first row of values, once the header is taken.
   Header header_;
@@ -228,9 +267,12 @@ bool suitsTable(const Type &type) {
 }
 
 void readTable(const Source &source, const plan::Field &field, Sink &sink) {
-  if (source.text().size() > kMaxJsonBytes)
-    source.at(0).refuse("it is larger than the limit of {} MiB for a table", kMaxJsonBytes >> 20);
   TableReader(source, field, sink).read();
+}
+
+bool isUsualTable(const Source &source, const plan::Field &field) {
+  Sink unused({});
+  return TableReader(source, field, unused).isUsual();
 }
 
 } // namespace wavegate::values

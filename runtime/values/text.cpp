@@ -1,63 +1,146 @@
 #include "runtime/values/readers.h"
 
+#include <array>
+
 namespace wavegate::values {
 namespace {
 
-/// Whether a text is all bases, or all residues in capitals or long words, or has a label beside
-/// a run of letters that no language would have.
-bool looksLikeSequence(std::string_view text) {
-  constexpr size_t kShortest = 4, kLongWord = 12, kLongerThanAWord = 30;
-  size_t letters = 0, word = 0, longestWord = 0, bases = 0, mostBases = 0;
-  bool allBases = true, allResidues = true, allCapitals = true;
+constexpr size_t kSampleBytes = 1 << 16;
+
+/// How much a text looks like a sequence. A word or a name may be Possible, but is not Clear.
+enum class Likeness { None, Possible, Clear };
+
+bool isOneOf(char c, std::string_view capitals) {
+  return capitals.find(toUpper(c)) != std::string_view::npos;
+}
+
+/// Only letters tell bases. Residues are nearly all letters, so they must also be in capitals or
+/// in long words, with few signs and few of J and O, which proteins lack.
+Likeness likenessOfLetters(std::string_view text) {
+  constexpr size_t kShortest = 4, kLongWord = 12, kLongerThanAWord = 30, kBlock = 9;
+  size_t letters = 0, words = 0, word = 0, longestWord = 0, bases = 0, mostBases = 0, strays = 0;
+  bool allBases = true, allCodes = true, allCapitals = true, followsSign = false;
   for (const char c : text) {
-    const bool isBase = std::string_view("ACGTUN").find(toUpper(c)) != std::string_view::npos;
-    const bool isFiller = isSpace(c) || c == '*' || c == '-';
+    const bool isBase = isOneOf(c, "ACGTUN");
+    const bool isSign = !isLetter(c) && !isSpace(c) && c != '*' && c != '-';
     letters += isLetter(c);
     longestWord = std::max(longestWord, word = isLetter(c) ? word + 1 : 0);
+    words += word == 1;
     mostBases = std::max(mostBases, bases = isBase ? bases + 1 : 0);
-    allBases &= isBase || isFiller || isDigit(c);
-    allResidues &= isFiller || (isLetter(c) && toUpper(c) != 'J' && toUpper(c) != 'O');
+    strays += isOneOf(c, "JO") ? 2 : isSign && !followsSign;
+    followsSign = isSign;
+    allBases &= isBase || !isLetter(c);
+    allCodes &= isBase || !isLetter(c) || isOneOf(c, "RYSWKMBDHV"); // IUPAC's, for unsure bases.
     allCapitals &= c == toUpper(c);
   }
-  const bool isLabelled =
-      holdsAny(text, " \t\r\n") && (longestWord >= kLongerThanAWord || mostBases >= 2 * kShortest);
-  return isLabelled || (letters >= kShortest &&
-                        (allBases || (allResidues && (allCapitals || longestWord >= kLongWord))));
+  const bool hasEachBase = std::ranges::all_of(
+      std::array{"Aa", "Cc", "Gg", "TtUu"}, [&](const char *base) { return holdsAny(text, base); });
+  const bool hasLongWords =
+      (longestWord >= kLongWord && strays == 0) ||
+      (letters >= kBlock * words && (longestWord >= kLongWord || letters >= kLongerThanAWord));
+  const bool isResidues = strays * kLongWord <= letters && (allCapitals || hasLongWords);
+  if (mostBases >= 2 * kShortest ||
+      (longestWord >= kLongerThanAWord && (isResidues || holdsAny(text, " \t\r\n"))))
+    return Likeness::Clear;
+  return letters >= kShortest && (allBases || (allCodes && hasEachBase) || isResidues)
+             ? Likeness::Possible
+             : Likeness::None;
+}
+
+/// Fails for the content of a file of sequences, which would be read with its headers.
+void refuseHeaders(std::string_view text, const Source &source, const Place &place) {
+  refuseOtherFormats(text, source, place);
+  const size_t firstLine = Lines(text).skip(kCommentMarks).number();
+  for (Lines lines(text); !lines.done();) {
+    const Lines header = lines;
+    const std::string_view below = lines.advance().skip(kCommentMarks).line();
+    const bool isFasta = header.line().starts_with('>');
+    if ((isFasta || header.line().starts_with('@')) && !below.empty() &&
+        ((isFasta && header.number() == firstLine) ||
+         consistsOf(below, [](char c) { return isLetter(c) || c == '*'; }) ||
+         likenessOfLetters(below.substr(0, kSampleBytes)) != Likeness::None))
+      place.refuse("line {} could be the header of a sequence, or text; give {}, "
+                   "with only comments above it, or {}",
+                   header.number(), source.formatOption(isFasta ? "fasta" : "fastq"),
+                   source.formatOption("text"));
+  }
+}
+
+/// With or without a title. Fails as refuseHeaders() does.
+Likeness likenessOf(std::string_view text, const Source &source, const Place &place) {
+  // About one random byte in nine is a control character.
+  const std::string_view start = text.substr(0, kSampleBytes);
+  const auto isControl = [](uint8_t c) { return c != 0 && c < ' ' && !isSpace(c); };
+  if (std::ranges::count_if(start, isControl) * 16 > std::ssize(start))
+    return Likeness::None;
+  // Less its zero bytes and its byte-order mark, a sequence in UTF-16 is the same in ASCII.
+  SecretVector<char> narrow;
+  if (start.find('\0') != std::string_view::npos) {
+    std::ranges::remove_copy(start, std::back_inserter(narrow), '\0');
+    text = {narrow.data(), narrow.size()};
+  }
+  text.remove_prefix(std::min(text.find_first_not_of("\xef\xbb\xbf\xfe\xff"), text.size()));
+  refuseHeaders(text, source, place);
+  const std::string_view body = Lines(text).skip(kCommentMarks).rest().substr(0, kSampleBytes);
+  const size_t titleEnd = std::min(body.find_first_of("\t\r\n"), body.size());
+  return std::max(likenessOfLetters(body), likenessOfLetters(body.substr(titleEnd)));
+}
+
+/// Whether FASTA would read other letters, or none. Gaps count in a text as in an alignment.
+bool differsAsFasta(std::string_view text) {
+  return text.ends_with('*') || !std::ranges::all_of(text, [](char c) {
+           return (c >= 'A' && c <= 'Z') || c == '*' || c == '-';
+         });
+}
+
+/// No file's format applies within a list, so the advice differs.
+[[noreturn]] void refuseListedSequence(const Source &source, const Place &place) {
+  place.refuse("this could hold a sequence, or text in which headers, case and spaces count; "
+               "write only its letters, in capitals, or give {}",
+               source.formatOption("text"));
 }
 
 } // namespace
 
 void refuseHiddenSequence(std::string_view text, const Source &source, const Place &place) {
-  refuseOtherFormats(text, source, place);
-  for (Lines lines(text); !lines.done();) {
-    const Lines header = lines;
-    lines.advance().skip(kCommentMarks);
-    if (holdsAny(header.line().substr(0, 1), ">@") &&
-        consistsOf(lines.line(), [](char c) { return isLetter(c) || c == '*'; }))
-      place.refuse("line {} could be the header of a sequence, or text; give {}, "
-                   "with only comments above it, or {}",
-                   header.number(),
-                   source.formatOption(header.line()[0] == '>' ? "fasta" : "fastq"),
-                   source.formatOption("text"));
-  }
-  constexpr size_t kSampleBytes = 1 << 16;
-  const auto differs = [](char c) { return c <= ' ' || c >= 'a'; };
-  if ((text.ends_with('*') || std::ranges::any_of(text, differs)) &&
-      looksLikeSequence(Lines(text).skip(kCommentMarks).rest().substr(0, kSampleBytes)))
+  if (differsAsFasta(text) && likenessOf(text, source, place) != Likeness::None)
     place.refuse("this could be a sequence, or text in which case, spaces and line ends count; "
                  "give {} if it has no title, or {}",
                  source.formatOption("fasta"), source.formatOption("text"));
 }
 
+void ListedTexts::check(std::string_view text, const Source &source, const Place &place) {
+  Likeness likeness{};
+  try {
+    likeness = likenessOf(text, source, place);
+  } catch (const Error &) {
+    refuseListedSequence(source, place);
+  }
+  const bool differs = differsAsFasta(text);
+  if (likeness == Likeness::Clear && differs)
+    refuseListedSequence(source, place);
+  allLookLikeSequences_ &= likeness != Likeness::None;
+  anyDiffers_ |= differs;
+}
+
+void ListedTexts::checkAll(const Source &source) const {
+  if (allLookLikeSequences_ && anyDiffers_)
+    refuseListedSequence(source, Place(source.place));
+}
+
+std::string_view literalText(const Source &source) {
+  std::string_view text = source.text();
+  text.remove_suffix(text.ends_with('\n'));
+  text.remove_suffix(text.ends_with('\r'));
+  return text;
+}
+
 void readPlainText(const Source &source, const Type &type, Sink &sink) {
   if (source.options.header == true)
     source.at(0).refuse("plain text has no header; remove that line, or start it with '>'");
+  if (source.format)
+    return sink.string(type, literalText(source), Place(source.place));
   std::string_view text = source.text();
-  if (source.format) {
-    text.remove_suffix(text.ends_with('\n'));
-    text.remove_suffix(text.ends_with('\r'));
-    return sink.string(type, text, Place(source.place));
-  }
   Letters letters = sink.lettersFor(type);
   const size_t end = text.find_last_not_of(" \t\r\n") + 1;
   const bool spacesCount = letters.codeOf(' ') >= 0 && !consistsOf(text.substr(0, end), [](char c) {

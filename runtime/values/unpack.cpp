@@ -159,6 +159,7 @@ void refuseOtherFormats(std::string_view text, const Source &source, const Place
       {"NEXUS", "#NEXUS"},
       {"MEGA", "#MEGA|#mega"},
       {"MAF", "##maf"},
+      {"VCF", "#CHROM|##contig=|##INFO=|##FILTER=|##FORMAT="},
       {"GFF", "##gff"},
       {"MSF", "PileUp|!!AA_|!!NA_"},
       {"GenBank", "LOCUS "},

@@ -73,6 +73,33 @@ def test_a_checkpoint_of_both_parties(copy, local, write):
     assert [json.loads(line)["outputs"]["bob"] for line in lines] == [101, 102, 103]
 
 
+@pytest.mark.parametrize(
+    ("name", "alice", "bob", "same", "other", "results"),
+    [
+        (
+            "text",
+            "acgt\n",
+            '"acgt"\n"acgg"\n"tttt"\n',
+            "--alice-input-format=text",
+            "--alice-input-format=fasta",
+            [0, 1, 3],
+        ),
+        ("column", "0\n5\n6\n", "0\n1\n2\n", "--no-header", "--header", [6, 7, 8]),
+    ],
+)
+def test_a_checkpoint_whose_input_needs_an_option(
+    name, alice, bob, same, other, results, copy, local, write
+):
+    folder = copy("batch-1-options")
+    file = folder / f"{name}.jsonl"
+    source = EDIT_DISTANCE if name == "text" else folder / "last.sfdl"
+    files = ["--alice", write(alice), "--bob", write(bob), "-o", file]
+    resume = [*local, source, "--each", *files, "--resume"]
+    assert "another" in wavegate(*resume, other).error(1)
+    assert wavegate(*resume, same).json()["stats"]["pairs_done_before"] == 2
+    assert [json.loads(line)["outputs"]["bob"] for line in file.read_text().splitlines()] == results
+
+
 def test_keys_and_a_checkpoint_on_each_side(copy, party):
     folder = copy("batch-1-two-sides")
     options = ["--each", "--resume", "--json", "--peer-records=3"]

@@ -19,6 +19,7 @@ TEXT = echo("Char[N]", "const N;")
 NUMBERS = echo("Int<70>[N]", "const N;")
 ROWS = echo("struct {Int<8> x, Boolean y}[2]")
 DNA = echo("Dna[N]", 'import "std/bio.sfdl"; const N;')
+TEXTS = echo("Char[N][M]", "const N; const M;")
 CYCLE = []
 CYCLE.append(CYCLE)
 
@@ -46,6 +47,10 @@ CYCLE.append(CYCLE)
         (NUMBERS, Input("0\n5\n", format="csv", header=True), [5]),
         (NUMBERS, Input("0\n5\n", format="csv", header=False), [0, 5]),
         (TEXT, "kitten", "kitten"),
+        (TEXT, b"ACGTACGT", "ACGTACGT"),
+        (TEXT, Input(bytearray(b">a\nacgt\n"), format="fasta"), "ACGT"),
+        (TEXTS, ["Anna", "John"], ["Anna", "John"]),
+        (TEXTS, Input(["a.fa", "acgt"], format="text"), ["a.fa", "acgt"]),
         (DNA, "acgt", "ACGT"),
         (TEXT, '>é "x"\n', '>é "x"\n'),
         (TEXT, "", ""),
@@ -98,8 +103,22 @@ def test_integers_pass_the_limit_on_decimal_digits(sign):
         (TEXT, {"alice": "a.fa"}, "name of a file"),
         (TEXT, ">a\nACGT\n", "format='fasta'.*format='text'"),
         (TEXT, {"alice": "@a\nACGT\n+\nIIII\n"}, "format='fastq'"),
-        (TEXT, b">a\nACGT\n", "FASTA"),
+        (TEXT, b">a\nACGT\n", "format='fasta'"),
         (TEXT, gzip.compress(b">a\nACGT\n"), "FASTA"),
+        (TEXT, b"acgtacgt", "could be a sequence"),
+        (TEXT, b"ACGT\nACGT\n", "could be a sequence"),
+        (TEXT, b"ACGTACGT\n", "could be a sequence"),
+        (TEXT, b">caf\xc3\xa9\nACGTACGT\n", "format='fasta'"),
+        (TEXT, b"# c\n>a\nACGTACGT\n", "format='fasta'"),
+        (TEXT, bytearray(b">a\nACGTACGT\n"), "format='fasta'"),
+        (TEXT, ">a\nACGTACGT\n".encode("utf-16"), "format='fasta'"),
+        (TEXT, b"# STOCKHOLM 1.0\na ACGT\n//\n", "Stockholm"),
+        (TEXT, ">a\nACGT ACGT\n", "format='fasta'"),
+        (TEXT, ">a\nACGT-ACGT\n", "format='fasta'"),
+        (TEXTS, ["a.fa", "b.fa"], r"\$\[0\]: this could be the name of a file"),
+        (TEXTS, [">a\nACGT", ">b\nACGT"], r"\$\[0\]: this could hold a sequence"),
+        (TEXTS, ["Jonathan", "acgtacgt"], r"\$\[1\]: this could hold a sequence"),
+        (TEXTS, ["ACGT", "acgt"], "could hold a sequence"),
         (TEXT, "ACGT\n", "could be a sequence"),
         (TEXT, "acgtacgt", "could be a sequence"),
         (TEXT, "CLUSTAL W\n\na ACGT\n", "Clustal"),
@@ -135,7 +154,7 @@ def test_files_and_their_records(tmp_path, monkeypatch):
     path = Path("-")
     path.write_bytes(gzip.compress(b">2\nac\n>b\ngt\n"))
     assert [TEXT.simulate(Input(path, record=r)).bob for r in ("b", 1, 2)] == ["GT", "AC", "GT"]
-    with pytest.raises(InputError, match="record NAME") as refusal:
+    with pytest.raises(InputError, match="record=NAME or record=NUMBER") as refusal:
         TEXT.simulate(path)
     assert "--" not in str(refusal.value).replace(str(tmp_path), "")
     for wrong in (
@@ -160,6 +179,16 @@ def test_names_of_files_are_never_compared(distance, tmp_path, monkeypatch):
         with pytest.raises(InputError, match=r"record 2.*format='text'"):
             distance.run_each_local("ACGT", wavegate.Records(["ACGT", wrong]))
     assert distance.run_local(Path("genome"), Input("genome", format="text")).bob == 6
+
+
+def test_options_around_records_apply_to_each(distance):
+    records = Input(wavegate.Records(["acgt", "AC.fa"]), format="text")
+    assert [pair.outputs["bob"] for pair in distance.simulate_each("ACGT", records)] == [4, 3]
+
+
+def test_random_bytes_are_no_sequence():
+    data = np.random.default_rng(1).bytes(100_000)
+    assert TEXT.simulate(data).bob == TEXT.simulate(Input(data, format="text")).bob
 
 
 @pytest.mark.skipif("WAVEGATE_TEST_DATA" not in os.environ, reason="WAVEGATE_TEST_DATA is not set")

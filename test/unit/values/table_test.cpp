@@ -28,7 +28,7 @@ TEST(Table, OfNumbersReadsAlikeAsEachProgramSavesIt) {
                     "120,-7,0\n",
                     "120;-7;0",
                     "120\t-7\t0\r\n",
-                    "120, -7, 0,\n",
+                    "120, -7, 0\n",
                     "\xef\xbb\xbfprice\r\n120\r\n-7\r\n0\r\n\r\n",
                     "pr\xe9is\r120\r-7\r0\r",
                     "# measured\n\n 120 \n-7\t\n+0\n",
@@ -78,6 +78,7 @@ TEST(Table, OfNumbersIsRefusedWhereItCouldMeanTwoThings) {
                      {"<LOD\n6\n", ":1: column 1: expected an integer"},
                      {"\xef\xbc\x95\n6\n", ":1: column 1: expected an integer"},
                      {"id,alice\na,1\n\" Total (all)\",1\n", ":3: this looks like a row of totals"},
+                     {"1,2,,\n", ":1: column 3: this empty cell"},
                      {"1,,3\n", ":1: column 2: the value is missing"},
                      {"1\n\"\"\n3\n", ":2: column 1: the value is missing"},
                      {"NA\n2\n", ":1: column 1: the value is missing"},
@@ -100,10 +101,11 @@ TEST(Table, IsAMatrixRowByRow) {
                     ";a;b;c\nx;1;2;3\ny;4;5;6\n", "1 2 3\n\n4 5 6\n", "V1,V2,V3\n1,2,3\n4,5,6\n",
                     "Unnamed: 0,a,b,c\n0,1,2,3\n1,4,5,6\n",
                     "\"V1\" \"V2\" \"V3\"\n\"1\" 1 2 3\n\"2\" 4 5 6\n",
-                    "Report,,\n,,\n1,2,3\n4,5,6\n,,\n"});
+                    "Report,,\n,,\n1,2,3\n4,5,6\n,,\n", "a,b,c,\n1,2,3,\n4,5,6,\n"});
   expectTableErrors(kMatrix,
                     {{"1,2,3\n4,5\n", ":2: found 2 elements, but line 1 has 3"},
                      {"a,b,c\n1,2,\n4,5,\n", ":2: the row has 2 cells, but the header has 3"},
+                     {"1,2,\n3,4,\n", ":1: column 3: this empty cell"},
                      {",2,3\n4,5,6\n", ":1: column 1: the value is missing"}});
 }
 
@@ -175,14 +177,33 @@ TEST(Table, NeverLosesOrShiftsAValue) {
 TEST(Table, OfTextsHasOneOnEachLine) {
   const Type texts = array(array(character(), kM), kN);
   expectTablesGive(texts, R"(["a@x y","b@z w"])",
-                   {"a@x y\nb@z w", "alice\r\na@x y \r\nb@z w\r\n\r\n", "\"a@x y\"\n\"b@z w\"\n",
-                    ",mail\n0,a@x y\n1,b@z w\n", "\"x\"\n\"1\" \"a@x y\"\n\"2\" \"b@z w\"\n"});
-  expectTableErrors(texts, {{"ab\n\ncd\n", ":2: this empty row"},
-                            {"ab\nNA\n", ":2: column 1: this could be a missing value"},
+                   {"a@x y\nb@z w", "id,alice\r\n1,a@x y \r\n2,b@z w\r\n\r\n",
+                    "\"a@x y\"\n\"b@z w\"\n", ",mail\n0,a@x y\n1,b@z w\n",
+                    "\"x\"\n\"1\" \"a@x y\"\n\"2\" \"b@z w\"\n"});
+  expectTableErrors(texts, {{"1b\n\n2d\n", ":2: this empty row"},
+                            {"1b\n2c\nNA\n", ":3: column 1: this could be a missing value"},
                             {"email\na@b.c\n", ":1: this row could be a header"},
                             {"alice\nbobby\n", ":1: this row could be a header"},
+                            {"# a b\nd@e.f\n", ":1: this line could be a comment"},
                             {">a\nAC\n", ": FASTA or FASTQ does not suit"},
                             {"@a\nAC\n+\nII\n", ": FASTA or FASTQ does not suit"}});
+}
+
+TEST(Table, OfTextsNeverGuessesWhetherAWordIsATitle) {
+  const Type texts = array(array(character(), kM), kN);
+  for (const char *file : {"\"surname\"\n\"Johnson\"\n", "gene1\nBRCA1\n", "alice\nbob42\n",
+                           "#name\n12345\n", "1st n\nAnnie\n", "Smith\n"})
+    expectTableErrors(texts, {{file, ":1: this row could be a header"}});
+  EXPECT_EQ(outcome("alice\nbob42\n", texts, {.header = false}), R"(["alice","bob42"])");
+  EXPECT_EQ(outcome("gene1\nBRCA1\n", texts, {.header = true}), R"(["BRCA1"])");
+}
+
+TEST(Table, NeverTakesARowForAComment) {
+  const Type people = array(structure({"name", "n"}, {array(character(), kM), signedInt(8)}), kN);
+  expectTableErrors(people, {{"# Ann,12\nBobby,3\n", ":1: this line could be a comment"},
+                             {"# Ann,12\n# May\nBobby,3\n", ":1: this line could be a comment"}});
+  expectTablesGive(people, R"([{"name":"Bobby","n":3}])",
+                   {"# Ward 3\nBobby,3\n", "# n,name\n3,Bobby\n", "# a,b\nname,n\nBobby,3\n"});
 }
 
 TEST(Table, KeepsWhatQuotesHold) {

@@ -89,8 +89,10 @@ TEST(PlainText, IsItsLinesOrWithTheOptionItsBytes) {
   EXPECT_EQ(outcome(">acgt\r\nhere \n\n", text(), {.format = "text"}), R"(">acgt\r\nhere \n")");
   EXPECT_EQ(outcome("ACGT \n\n", text()), R"("ACGT")");
   EXPECT_EQ(outcome("caf\xe9\1\n"s, text()), R"(["c","a","f",233,1])");
-  for (const std::string file : {"12345", "true", "@handle", "; a remark", "#tag", "// [x]",
-                                 "a > b", "BZh", "kitten", "Saturday", "3 4", "CLUSTAL"})
+  for (const std::string file :
+       {"12345", "true", "@handle", "; a remark", "#tag", "// [x]", "a > b", "BZh", "kitten",
+        "Saturday", "sitting", "cat", "BRCA1", "Mary Smith", "internationalization",
+        "Elisabeth Schneider", "ann@example.org", "3 4", "CLUSTAL"})
     EXPECT_EQ(outcome(file + '\n', text()), '"' + file + '"');
   EXPECT_EQ(outcome("Hi\n> you said\nnot so", text()), R"("Hi\n> you said\nnot so")");
   EXPECT_EQ(outcome("acgt \n\n", dna()), R"("ACGT")");
@@ -125,7 +127,10 @@ TEST(PlainText, IsNotAGuessForAFileThatMayBeSomethingElse) {
        {"\xff\xfe\0\0>\0\0\0"s, "in:1: a zero byte"}});
   for (const char *file :
        {"acgtacgt", "ACGT\nACGT\n\n", "ACGT ACGT", ";old style\nACGT\n", "MKVL*", "MKV\nLAA",
-        "mvhltpeeksavtalwgk", " 1 acgtac\n 7 gt", "my gene\nGATTACAGATTACA"})
+        "mvhltpeeksavtalwgk", " 1 acgtac\n 7 gt", "my gene\nGATTACAGATTACA", "acgtrya", "acgt.",
+        "ACGT\u00a0ACGT", "5'-ACGT-3'", "id,acgtacgt", "seq\nMKVLAAGIW\n",
+        "mvhltpeeksavtjalwgkvnvdevggeal", "mvhltpeeks avtalwgkvn vdevggealg",
+        "mvhltpeeksavtalwgk."})
     EXPECT_THAT(outcome(file, text()), StartsWith("error: in: this could be a sequence")) << file;
 }
 
@@ -136,6 +141,7 @@ TEST(Alignments, AreRefusedByName) {
                             {">P1;CRAB\nalpha crystallin\nMDIT*\n", "PIR"},
                             {"\n#NEXUS\nbegin data;\n", "NEXUS"},
                             {"##fileformat=VCFv4.2\n#CHROM\tPOS\n", "VCF"},
+                            {"#CHROM\tPOS\tID\n1\t5\t.\n", "VCF"},
                             {"LOCUS  x\nORIGIN\n 1 acgt\n//\n", "GenBank"},
                             {"ID   x\nSQ   Sequence\n acgt\n//\n", "EMBL"},
                             {"@HD\tVN:1.6\n", "SAM"},

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import cast
 
 from . import _core
@@ -45,6 +45,9 @@ def accepted_records(peer_records: int) -> int:
 
 
 def _requests_for(given: object) -> list[_core.InputRequest]:
+    shared = Input(None)
+    if isinstance(given, Input) and isinstance(given.value, Records | Iterator):
+        shared, given = given, given.value
     if isinstance(given, Iterator):  # Such as SeqIO.parse(), which no single run takes.
         given = Records(given)
     if not isinstance(given, Records):
@@ -55,8 +58,10 @@ def _requests_for(given: object) -> list[_core.InputRequest]:
         raise UsageError(
             "Records takes several inputs, such as a list of strings; a file needs no Records"
         )
+    if given.pad is not None:
+        shared = replace(shared, pad=given.pad)
     return [
-        request_for(value if isinstance(value, Input) else Input(value, pad=given.pad))
+        request_for(value if isinstance(value, Input) else replace(shared, value=value))
         for value in given.values
     ]
 

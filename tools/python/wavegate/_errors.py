@@ -87,6 +87,8 @@ _FLAGS = [
     (r"--fairplay\b", "fairplay=True"),
     (r"--input-format (\w+)", r"format='\1'"),
     (r"--input-format\b", "format"),
+    (r"--record (NAME|NUMBER)\b", r"record=\1"),
+    (r"--record number=(\d+)", r"record=\1"),
     (r"--header\b", "header=True"),
     (r"--no-header\b", "header=False"),
     (r"--peer-records (\d+)", r"peer_records=\1"),

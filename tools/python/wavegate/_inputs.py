@@ -20,10 +20,7 @@ _FILE_NAME = re.compile(
     r"|vcf|txt|[ct]sv|jsonl?|b?gz)",
     re.IGNORECASE,
 )
-_FILE_CONTENT = re.compile(
-    rb"\x1f\x8b\x08.{15}|(\xef\xbb\xbf)?\s*[>@;][\t -~]*[\r\n]\s*[A-Za-z>][\t -~]*([\r\n]|\Z)",
-    re.DOTALL,
-)
+_GZIP = re.compile(rb"\x1f\x8b\x08[\0-\x1f].{14}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -58,6 +55,8 @@ def request_for(given: object) -> _core.InputRequest:
         raise UsageError("format takes a name, such as 'csv'")
     if not isinstance(options.header, bool | None):
         raise UsageError("header takes True or False")
+    if isinstance(value, bytearray):
+        value = bytes(value)
     is_literal = format == "text" and not isinstance(value, os.PathLike)
     is_content = format is not None and not is_literal and isinstance(value, str | bytes)
     if not (isinstance(value, os.PathLike) or is_content):
@@ -81,10 +80,8 @@ def request_for(given: object) -> _core.InputRequest:
         elif value is None:
             form = "none"
         else:
-            if not is_literal:
-                _refuse_files(value)
             form = "literal" if is_literal else "json"
-            content = json.dumps(_plain(value, "$", 0), separators=(",", ":"))
+            content = json.dumps(_plain(value, "$", 0, is_literal), separators=(",", ":"))
     except _RefusedError as refusal:
         form, content = "refused", str(refusal)
     encoded = content.encode(errors="backslashreplace") if isinstance(content, str) else content
@@ -92,22 +89,20 @@ def request_for(given: object) -> _core.InputRequest:
     return _core.InputRequest(form, encoded, path, record, code, format, options.header)
 
 
-def _refuse_files(value: object) -> None:
-    """Refuses a file's name or bytes in place of a text. The runtime checks a str's letters."""
-    for text in value.values() if isinstance(value, Mapping) else [value]:
-        # Path.is_file() raises on a long text.
-        if isinstance(text, str | bytes) and (
-            _FILE_NAME.fullmatch(os.fsdecode(text)) or os.path.isfile(text)  # noqa: PTH113
-        ):
-            raise _RefusedError(
-                "this could be the name of a file, or a text; give a pathlib.Path, or "
-                "Input(value, format='text')"
-            )
-        if isinstance(text, bytes) and _FILE_CONTENT.match(text):
-            raise _RefusedError(
-                "these bytes could be a FASTA or FASTQ file, or a text; give Input(value, "
-                "format=...) with 'fasta', 'fastq' or 'text'"
-            )
+def _refuse_files(text: str | bytes, place: str) -> None:
+    """Refuses a file's name or packed bytes in place of a text. The runtime checks the letters."""
+    # Path.is_file() raises on a long text.
+    if _FILE_NAME.fullmatch(os.fsdecode(text)) or os.path.isfile(text):  # noqa: PTH113
+        remedy = "a pathlib.Path" if place == "$" else "what the file holds"
+        raise _RefusedError(
+            f"{place}: this could be the name of a file, or a text; give {remedy}, or "
+            "Input(value, format='text')"
+        )
+    if isinstance(text, bytes) and _GZIP.match(text):
+        raise _RefusedError(
+            f"{place}: these bytes could be a FASTA or FASTQ file, or a text; give Input(value, "
+            "format=...) with 'fasta', 'fastq' or 'text'"
+        )
 
 
 def _is(value: object, module: str, *names: str) -> bool:
@@ -157,10 +152,12 @@ def _from_numpy(value: Any, place: str) -> object:
     return value.tolist()
 
 
-def _plain(value: Any, place: str, depth: int) -> object:
+def _plain(value: Any, place: str, depth: int, is_literal: bool) -> object:
     """As json.dumps() takes it."""
     if depth > _DEEPEST:
         raise _RefusedError("the value is nested too deeply, or holds itself")
+    if isinstance(value, str | bytes | bytearray) and not is_literal:
+        _refuse_files(value if isinstance(value, str) else bytes(value), place)
     if isinstance(value, bool | str):
         return value
     if isinstance(value, int):
@@ -169,15 +166,20 @@ def _plain(value: Any, place: str, depth: int) -> object:
     if _is(value, "numpy.ma.core", "MaskedConstant") or value is None:
         raise _RefusedError(f"{place}: a value is missing")
     if _is(value, "numpy", "ndarray", "generic"):
-        return _plain(_from_numpy(value, place), place, depth + 1)
+        return _plain(_from_numpy(value, place), place, depth + 1, is_literal)
     if (letters := _letters_of(value, place)) is not None:
         return letters.upper().removesuffix("*")
     if isinstance(value, Mapping):
         if not all(isinstance(key, str) for key in value):
             raise _RefusedError(f"{place}: the keys of a dict must be strings")
-        return {key: _plain(item, f"{place}.{key}", depth + 1) for key, item in value.items()}
+        return {
+            key: _plain(item, f"{place}.{key}", depth + 1, is_literal)
+            for key, item in value.items()
+        }
     if isinstance(value, Sequence):
-        return [_plain(item, f"{place}[{i}]", depth + 1) for i, item in enumerate(value)]
+        return [
+            _plain(item, f"{place}[{i}]", depth + 1, is_literal) for i, item in enumerate(value)
+        ]
     raise _RefusedError(
         f"{place}: expected an int, bool, str, bytes, list, dict, array or sequence, "
         f"but found a {type(value).__name__}"
