@@ -11,7 +11,8 @@ bool mayWrap(const Unit &unit, const Grid &loop) {
     ClassRanges ranges(unit, slots);
     ranges.update();
     for (const Narrowing &narrowing : slots.narrowings)
-      if (narrowing.value != nullptr && !narrowing.holds(ranges.ranges().of(narrowing.value)))
+      if (narrowing.value != nullptr && narrowing.fit != Fit::Index &&
+          !narrowing.holds(ranges.ranges().of(narrowing.value)))
         return true;
   }
   return false;

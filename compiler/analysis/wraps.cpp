@@ -2,7 +2,9 @@
 
 #include "compiler/analysis/class_ranges.h"
 #include "compiler/analysis/relations.h"
+#include "compiler/frontend/reporter.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IRBuilder.h>
 
 namespace wavegate::grid {
@@ -29,6 +31,8 @@ void settleIn(const Unit &unit, const llvm::Function &function, std::span<Narrow
   for (const llvm::Instruction &instruction : function.front()) {
     const Role *read = unit.roleOf(&instruction, Role::Kind::Read);
     const size_t conditions = llvm::isa<llvm::SelectInst>(instruction) ? 1 : 0;
+    if (llvm::isa<llvm::FreezeInst>(instruction))
+      fromWires.insert(&instruction);
     if (read != nullptr
             ? unit.stores[read->number].kind == Store::Kind::Wire
             : !llvm::isa<llvm::ICmpInst>(instruction) &&
@@ -39,6 +43,21 @@ void settleIn(const Unit &unit, const llvm::Function &function, std::span<Narrow
   for (Narrowing &narrowing : narrowings)
     if (narrowing.concern == Concern::FromWires)
       narrowing.concern = isFromWires(narrowing.value) ? Concern::Always : Concern::None;
+}
+
+/// All that an input can change, also by way of wires and captures.
+llvm::SetVector<const llvm::Value *> dependentOnInputs(const Unit &unit) {
+  llvm::SetVector<const llvm::Value *> values;
+  for (const Store &store : unit.stores)
+    if (store.kind == Store::Kind::Input)
+      values.insert(store.read);
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (const Role *write = unit.roleOf(values[i], Role::Kind::Write);
+        write != nullptr && unit.stores[write->number].kind != Store::Kind::Output)
+      values.insert(unit.stores[write->number].read);
+    values.insert(values[i]->user_begin(), values[i]->user_end());
+  }
+  return values;
 }
 
 void pinIn(llvm::Function &function, std::span<const Narrowing> narrowings) {
@@ -57,11 +76,11 @@ void pinIn(llvm::Function &function, std::span<const Narrowing> narrowings) {
 }
 
 void findIn(const Unit &unit, std::span<const Narrowing> narrowings, const Ranges &ranges,
-            bool doubtsLost, Wraps &wraps) {
+            bool isSlot, bool arePinned, Wraps &wraps) {
   for (const Narrowing &narrowing : narrowings) {
     if (narrowing.concern == Concern::None || wraps.contains(narrowing.where))
       continue;
-    Wrap wrap{narrowing.bits, narrowing.isSigned};
+    Wrap wrap{narrowing.bits, narrowing.isSigned, narrowing.fit};
     if (narrowing.value != nullptr && !narrowing.isCutShort) {
       if (narrowing.suits(ranges.of(narrowing.value)))
         continue;
@@ -71,7 +90,8 @@ void findIn(const Unit &unit, std::span<const Narrowing> narrowings, const Range
         continue;
       wrap.mayBeNegative = !values.isAllNonNegative();
     }
-    if (narrowing.value != nullptr || doubtsLost)
+    // Only a probe copies cell by cell, so elsewhere a cell that counts may have no use.
+    if (narrowing.value != nullptr || (!arePinned && (isSlot || narrowing.fit == Fit::Cell)))
       wraps.emplace(narrowing.where, wrap);
   }
 }
@@ -85,9 +105,20 @@ std::string maskOf(int64_t bits) {
 } // namespace
 
 void settleConcerns(Unit &unit) {
-  settleIn(unit, *unit.entry, unit.narrowings);
+  llvm::SetVector<const llvm::Value *> secrets;
+  const auto settle = [&](const llvm::Function &function, std::span<Narrowing> narrowings) {
+    settleIn(unit, function, narrowings);
+    for (Narrowing &index : narrowings) {
+      if (index.concern != Concern::WithoutInputs)
+        continue;
+      if (secrets.empty())
+        secrets = dependentOnInputs(unit);
+      index.concern = secrets.contains(index.value) ? Concern::None : Concern::Always;
+    }
+  };
+  settle(*unit.entry, unit.narrowings);
   for (SlotClass *slots : classesOf(unit))
-    settleIn(unit, *slots->body, slots->narrowings);
+    settle(*slots->body, slots->narrowings);
 }
 
 void pinNarrowings(Unit &unit) {
@@ -103,16 +134,31 @@ Wraps findWraps(Unit &unit, const Ranges &entry, bool arePinned) {
       continue;
     ClassRanges ranges(unit, *slots);
     ranges.update();
-    findIn(unit, slots->narrowings, ranges.ranges(), !arePinned, wraps);
+    findIn(unit, slots->narrowings, ranges.ranges(), true, arePinned, wraps);
   }
-  findIn(unit, unit.narrowings, entry, false, wraps);
+  findIn(unit, unit.narrowings, entry, false, arePinned, wraps);
   return wraps;
 }
 
 void refuseWraps(const Wraps &wraps, frontend::Diagnostics &diagnostics) {
   for (const auto &[where, wrap] : wraps) {
+    if (wrap.fit == Fit::Index) {
+      frontend::Reporter(diagnostics)
+          .unlessFairplay(where, frontend::messages::kStrayWireIndex, wrap.bits);
+      continue;
+    }
     const std::string type = fmt::format(
         "{} {} bit{}", wrap.bits, wrap.isSigned ? "signed" : "unsigned", wrap.bits == 1 ? "" : "s");
+    if (wrap.fit == Fit::Cell) {
+      diagnostics
+          .error(where, fmt::format("an element or field of this value may not fit in {}, and "
+                                    "would wrap",
+                                    type))
+          .help(fmt::format("use one type for both; or copy each one, with '& {}' if it should "
+                            "wrap",
+                            maskOf(wrap.bits)));
+      continue;
+    }
     diagnostics
         .error(where,
                wrap.example.empty()

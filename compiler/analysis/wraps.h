@@ -5,7 +5,8 @@
 
 namespace wavegate::grid {
 
-/// Turns each Concern::FromWires into Always or None. It needs the code as it was lowered.
+/// Turns each Concern into Always or None. It needs the code as it was lowered, in which a public
+/// wire is still veiled.
 void settleConcerns(Unit &unit);
 
 /// Gives each narrowing that is of concern, and still has its value, a use that no pass removes.

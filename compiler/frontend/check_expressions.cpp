@@ -27,6 +27,29 @@ bool haveOneType(std::span<const Expr> exprs) {
   return std::ranges::count(exprs, exprs.front().type, &Expr::type) == std::ssize(exprs);
 }
 
+/// Has an ordering of packed records take each signed cell by its value. Below the last cell a sign
+/// bit counts as a high bit, so it is inverted while the records are compared.
+void orderWithSigns(Expr &ordering, const Type &record, const Type *exact) {
+  llvm::APInt signs(record.bits + 1, 0);
+  for (int64_t cell = 0, end = 0; cell + 1 < record.cells; ++cell) {
+    const Type &type = record.cellType(cell);
+    end += type.bits;
+    signs.setBitVal(end - 1, type.kind == Type::Kind::Int);
+  }
+  if (signs.isZero())
+    return;
+  const auto invert = [&](Expr &number) {
+    wrap(number, Expr::Kind::Operation, exact);
+    number.op = Op::BitXor;
+    number.operands.push_back(
+        {.range = number.range, .type = exact, .value = signs.trunc(signs.getSignificantBits())});
+  };
+  for (Expr &operand : ordering.operands)
+    invert(operand);
+  if (!isComparison(ordering.op))
+    invert(ordering);
+}
+
 } // namespace
 
 void Checker::check(Expr &expr, const Type *context) {
@@ -157,7 +180,7 @@ void Checker::checkElement(Expr &expr) {
                      context_.format(array));
   checkNumber(expr.operands[1]);
   expr.type = &array.element();
-  vetLetterIndex(expr, context_);
+  vetLetterIndex(expr, function_, context_);
 }
 
 void Checker::checkField(Expr &expr) {
@@ -227,7 +250,8 @@ void Checker::checkOperation(Expr &expr, const Type *context) {
   if (expr.op == Op::Negate || expr.op == Op::Abs)
     negated_ = &expr.operands[0];
   checkPeers(expr.operands, selects ? context : nullptr);
-  vetWholeOperands(expr, context_);
+  vetWholeOperands(expr, function_, context_);
+  const Type &first = *expr.operands[0].type;
   const bool byCells =
       isEquality(expr.op) && expr.operands[0].type->layout == expr.operands[1].type->layout;
   if (!byCells)
@@ -235,6 +259,8 @@ void Checker::checkOperation(Expr &expr, const Type *context) {
       pack(operand);
   vetOperands(expr, context_);
   expr.type = resultType(expr);
+  if (function_.isStandard && isOrdering(expr.op) && !first.isScalar())
+    orderWithSigns(expr, first, types_.exact());
 }
 
 const Type *Checker::resultType(const Expr &operation) {
@@ -262,7 +288,7 @@ void Checker::checkChoice(Expr &expr, const Type *context) {
   for (size_t i = 0; i < 2; ++i)
     if (!arms[i].type->isScalar() && isZeroConstant(arms[1 - i]))
       convert(arms[1 - i], *arms[i].type);
-  vetWholeOperands(expr, context_);
+  vetWholeOperands(expr, function_, context_);
   if (!arms[0].type->isScalar() && arms[0].type->layout == arms[1].type->layout) {
     expr.type = arms[0].type;
     return;

@@ -126,6 +126,8 @@ Expr Folder::operation(const Expr &expr) {
   for (const Expr &operand : std::span(expr.operands).subspan(1)) {
     const Expr next =
         scalar(operand, !isLogical(expr.op) || result.value.isZero() == (expr.op == Op::LogicalOr));
+    if (isDivision(expr.op) && counts_ && isZeroConstant(next))
+      context_.reporter.unlessFairplay(operand.range, messages::kZeroConstantDivisor);
     result = result.kind == Expr::Kind::Size || next.kind == Expr::Kind::Size
                  ? symbolicOperation(expr, result, next)
                  : constantOf(applyExact(expr.op, result.value, next.value));

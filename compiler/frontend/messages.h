@@ -146,6 +146,22 @@ constexpr Message kLooseComplement{"'~' is looser than '{0}', so this means '~({
                                    "write that, or '(~{2})' to complement one operand"};
 constexpr Message kTrueIsMinusOne{"'true' is -1 when used as a number",
                                   "write '({0} ? 1 : 0)' to count it as 1"};
+constexpr Message kTrueInChoice{kTrueIsMinusOne.text, "write '(({0}) ? 1 : 0)' to count it as 1"};
+constexpr Message kTightComparison{
+    "'{0}' is tighter than '{1}', so '{2}' is compared first",
+    "write '{3}' to compare the bits; '&&' and '||' join conditions"};
+constexpr Message kChainedComparison{"this compares the Boolean '{0}', and not '{1}', with '{3}'",
+                                     "write '{0} && {1} {2} {3}'"};
+constexpr Message kBitsAsBoolean{"a Boolean would keep only the lowest of these bits",
+                                 "write '({0}) != 0' to test them all"};
+constexpr Message kCountsDown{"a loop only counts up, so this one would not count down to {2}",
+                              "write 'for ({0} = {2} to {1})', and use '({3} - {0})' in "
+                              "place of '{0}'"};
+constexpr Message kZeroDivisor{"this divisor is 0{0}",
+                               "change it, guard this with 'if', or 'require' other sizes"};
+constexpr Message kZeroConstantDivisor{"this divisor is 0", "change it, or guard this with '?:'"};
+constexpr Message kMixedEnums{"the members of '{0}' and '{1}' would be paired by their numbers",
+                              "use one type for both, or go through a number"};
 constexpr Message kSumOfBooleans{"'true' is -1 when used as a number, so this sum is negative",
                                  "negate it, or make the wire a 'UInt<1>'"};
 constexpr Message kOrderOfBooleans{
@@ -161,6 +177,9 @@ constexpr Message kStrayIndex{"'{0}' has no element {1}{2}",
 constexpr Message kStrayNestedIndex{kStrayIndex.text,
                                     "in 'T[2][3]' the last length goes with the first index; "
                                     "change the bounds, or guard this with 'if'"};
+constexpr Message kStrayWireIndex{
+    "this index depends on no input, and may lie outside the array's {0} elements",
+    "elements are counted from 0; guard this with 'if', or clamp the index with min and max"};
 constexpr Message kNarrowCounter{"this counter is '{0}', which cannot hold {1}{2}",
                                  "widen its type"};
 constexpr Message kCounterAssigned{
@@ -172,12 +191,22 @@ constexpr Message kLostLetters{"'{0}' has letters that '{1}' lacks", "use one ty
 constexpr Message kLetterIndex{
     "as an index, a character is its byte: {1}, which '{0}' does not reach",
     "for a letter of an alphabet, index by a constant of that type, as in \"const Dna A = 'A';\""};
+constexpr Message kCharIndex{
+    "as an index, a 'Char' is its byte, and '{0}' does not reach 'Z', which is 90",
+    "give the text an alphabet, as in 'alphabet \"ACGT\"', or subtract the first letter, as in "
+    "\"c - 'A'\""};
+constexpr Message kSpelledLetter{
+    "this holds a letter as its byte, and '{0}' gives that letter another code",
+    "declare the constant or table with the alphabet's type, and write its letters in quotes"};
 constexpr Message kMixedLetterIndices{
     "this index is '{0}' and an earlier one is '{1}', which give the same letter different codes",
     "index by one type; a letter takes it from a constant, as in \"const Dna A = 'A';\""};
 constexpr Message kOrderOfText{"text would be ordered by its last letter first",
                                "compare the letters in a loop, or the numbers that "
                                "'fromBigEndian' of \"std/bits.sfdl\" makes of them"};
+constexpr Message kOrderOfWhole{
+    "'{0}' would be ordered as one number, in which the last element or field counts most",
+    "compare the elements or fields in turn; if that order is meant, store each side in a number"};
 constexpr Message kOtherShape{
     "'{0}' would be copied to '{1}' bit by bit, not element by element",
     "copy each element or field, or go through a number to copy the bits"};

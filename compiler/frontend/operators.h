@@ -48,6 +48,10 @@ constexpr InfixOperator infixOf(Op op) {
 constexpr bool isBitwise(Op op) { return infixOf(op).level == kBitwiseLevel; }
 constexpr bool isComparison(Op op) { return infixOf(op).level == kComparisonLevel; }
 constexpr bool isEquality(Op op) { return op == Op::Equal || op == Op::NotEqual; }
+constexpr bool isOrdering(Op op) {
+  return op == Op::Min || op == Op::Max || (isComparison(op) && !isEquality(op));
+}
+constexpr bool isDivision(Op op) { return op == Op::Divide || op == Op::Remainder; }
 constexpr bool isLogical(Op op) {
   return op == Op::Not || op == Op::LogicalAnd || op == Op::LogicalOr;
 }

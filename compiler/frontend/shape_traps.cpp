@@ -4,6 +4,8 @@
 #include "compiler/frontend/operators.h"
 #include "compiler/frontend/traps.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace wavegate::frontend {
 namespace {
 
@@ -56,22 +58,27 @@ public:
 
   void vet(const Type &a, const Type &b) {
     if (a.isScalar() && b.isScalar()) {
-      vetLetters(a, b);
+      vetCodes(a, b);
     } else if (!a.isScalar() && !b.isScalar() && !linesUp(a, b) && !isRegrouped(a, b)) {
       const Message &message = isStore_ ? messages::kOtherShape : messages::kMixedShapes;
-      if (!hasMixedLetters_)
+      if (!hasMixedCodes_)
         context_.reporter.unlessFairplay(range_, message, context_.format(a), context_.format(b));
     }
   }
 
 private:
-  void vetLetters(const Type &a, const Type &b) {
+  void vetCodes(const Type &a, const Type &b) {
+    if (a.kind == Type::Kind::Enum && b.kind == a.kind && &a != &b) {
+      hasMixedCodes_ = true;
+      context_.reporter.unlessFairplay(range_, messages::kMixedEnums, context_.format(a),
+                                       context_.format(b));
+    }
     if (!isLetter(a) || !isLetter(b))
       return;
     const bool agree = haveSameCodes(a, b);
     if (agree && !(isStore_ && a.letters.size() > b.letters.size()))
       return;
-    hasMixedLetters_ = true;
+    hasMixedCodes_ = true;
     context_.reporter.error(range_, agree ? messages::kLostLetters : messages::kMixedLetters,
                             context_.format(a), context_.format(b));
   }
@@ -84,7 +91,7 @@ private:
     if (b.kind == Type::Kind::Struct && b.parts.size() == 1)
       return linesUp(a, *b.parts[0]);
     if (a.isScalar() && b.isScalar()) {
-      vetLetters(a, b);
+      vetCodes(a, b);
       return a.bits == b.bits && (isStore_ || a.isSigned == b.isSigned);
     }
     if (a.kind != b.kind || a.parts.size() != b.parts.size())
@@ -116,7 +123,7 @@ private:
   SourceRange range_;
   bool isStore_;
   Context &context_;
-  bool hasMixedLetters_ = false;
+  bool hasMixedCodes_ = false;
 };
 
 bool isArithmetic(Op op) {
@@ -144,13 +151,66 @@ const Table *tableBehind(const Expr &part) {
              : part.table;
 }
 
+/// Whether a constant, or any cell of a table that `part` can name, passes a test.
+bool anyValue(const Expr &part, int64_t cell, llvm::function_ref<bool(uint64_t)> passes) {
+  switch (part.kind) {
+  case Expr::Kind::Constant:
+    return !part.value.isNegative() && passes(part.value.getLimitedValue());
+  case Expr::Kind::Table:
+    return !part.table->cells[cell].isNegative() &&
+           passes(part.table->cells[cell].getLimitedValue());
+  case Expr::Kind::Field:
+    return anyValue(part.operands[0], cell + part.operands[0].type->cellOffset(part.number),
+                    passes);
+  case Expr::Kind::Element:
+    for (int64_t i = 0; tableBehind(part) != nullptr && i < part.operands[0].type->capacity; ++i)
+      if (anyValue(part.operands[0], cell + i * part.type->cells, passes))
+        return true;
+    return false;
+  default:
+    return false;
+  }
+}
+
+/// Refuses an integer constant or table that has an alphabet's letters as bytes, and not as codes.
+void vetSpelling(const Expr &number, const Type &alphabet, Context &context) {
+  if (alphabet.kind != Type::Kind::Alphabet || !number.type->isScalar() || isLetter(*number.type))
+    return;
+  const std::string &letters = alphabet.letters;
+  const auto isByte = [&](uint64_t value) {
+    return value >= letters.size() && value <= '~' &&
+           letters.find(llvm::toUpper(static_cast<char>(value))) != std::string::npos;
+  };
+  // Zero may only fill a table up.
+  const auto isCode = [&](uint64_t value) { return value > 0 && value < letters.size(); };
+  if (anyValue(number, 0, isByte) && !anyValue(number, 0, isCode))
+    context.reporter.error(number.range, messages::kSpelledLetter, context.format(alphabet));
+}
+
+/// A text that differs for any two variables or wires, and for their fields and constant elements.
+/// It is empty for any other value.
+std::string identityOf(const Expr &part, const Function &function) {
+  if (part.kind == Expr::Kind::Variable)
+    return fmt::format("{} {}", function.name, part.number);
+  if (part.kind == Expr::Kind::GridRead)
+    return fmt::format("{} {}", function.name, function.grids[part.grid].wires[part.number]);
+  if (part.kind != Expr::Kind::Element && part.kind != Expr::Kind::Field)
+    return "";
+  std::string whole = identityOf(part.operands[0], function);
+  if (whole.empty())
+    return whole;
+  if (part.kind == Expr::Kind::Field)
+    return whole + '.' + part.name;
+  const Expr &index = part.operands[1];
+  return index.kind == Expr::Kind::Constant ? whole + '.' + formatExact(index.value) : whole;
+}
+
 } // namespace
 
-void vetWholeOperands(const Expr &expr, Context &context) {
+void vetWholeOperands(const Expr &expr, const Function &function, Context &context) {
   const bool isChoice = expr.kind == Expr::Kind::Choice;
   const std::span<const Expr> operands = std::span(expr.operands).subspan(isChoice ? 1 : 0);
-  const bool orders = !isChoice && (expr.op == Op::Min || expr.op == Op::Max ||
-                                    (isComparison(expr.op) && !isEquality(expr.op)));
+  const bool orders = !isChoice && isOrdering(expr.op);
   for (const Expr &operand : operands) {
     const Type &type = *operand.type;
     // A position is refused as a number in words of its own.
@@ -163,7 +223,13 @@ void vetWholeOperands(const Expr &expr, Context &context) {
       context.reporter.error(expr.range, messages::kOrderOfText);
       return;
     }
+    // The standard library says how it orders records.
+    if (orders && !function.isStandard)
+      return context.reporter.unlessFairplay(expr.range, messages::kOrderOfWhole,
+                                             context.format(type));
   }
+  for (size_t side = 0; side < 2 && (isChoice || isComparison(expr.op)); ++side)
+    vetSpelling(operands[side], *operands[1 - side].type, context);
   if (isChoice || orders || isEquality(expr.op) || isBitwise(expr.op) || expr.op == Op::Subtract)
     for (const Expr &operand : operands.subspan(1))
       Pairing(expr.range, false, context).vet(shapeOf(operands[0]), shapeOf(operand));
@@ -172,6 +238,7 @@ void vetWholeOperands(const Expr &expr, Context &context) {
 void vetShapeOfStore(const Expr &value, const Type &target, Context &context) {
   const Type &shape = shapeOf(value);
   Pairing(value.range, true, context).vet(shape, target);
+  vetSpelling(value, target, context);
   if (target.isScalar() && isCompound(*value.type) && value.type->bits > target.bits)
     context.reporter.unlessFairplay(value.range, messages::kLostElements, context.format(shape),
                                     context.format(target));
@@ -180,7 +247,7 @@ void vetShapeOfStore(const Expr &value, const Type &target, Context &context) {
                                     context.format(target));
 }
 
-void vetLetterIndex(const Expr &element, Context &context) {
+void vetLetterIndex(const Expr &element, const Function &function, Context &context) {
   const Type &array = *element.operands[0].type;
   const Expr &index = element.operands[1];
   const Type &letters = *index.type;
@@ -192,17 +259,25 @@ void vetLetterIndex(const Expr &element, Context &context) {
                            formatExact(index.value));
     return;
   }
+  if (letters.kind == Type::Kind::Char && index.kind != Expr::Kind::Constant &&
+      index.kind != Expr::Kind::Operation && array.capacity <= 'Z') {
+    context.reporter.error(index.range, messages::kCharIndex, context.format(array));
+    return;
+  }
   // Arrays pass between functions, so bytes and letters may not share even a type of array. Two
   // alphabets of one size may well have an array each.
   const Table *table = tableBehind(element);
+  const std::string identity = identityOf(element.operands[0], function);
   const auto [first, last] = context.letterIndices.equal_range(&array);
   for (auto other = first; other != last; ++other) {
     const LetterIndex &earlier = other->second;
-    if (earlier.letters == &letters && earlier.table == table)
+    if (earlier.letters == &letters && earlier.table == table && earlier.array == identity)
       return;
     const bool isSameArray =
-        table != nullptr ? earlier.table == table
-                         : earlier.table == nullptr && earlier.letters->kind != letters.kind;
+        table != nullptr
+            ? earlier.table == table
+            : earlier.table == nullptr && (earlier.letters->kind != letters.kind ||
+                                           (!identity.empty() && earlier.array == identity));
     if (isSameArray && !haveSameCodes(letters, *earlier.letters)) {
       context.reporter
           .error(index.range, messages::kMixedLetterIndices, context.format(letters),
@@ -211,7 +286,7 @@ void vetLetterIndex(const Expr &element, Context &context) {
       return;
     }
   }
-  context.letterIndices.emplace(&array, LetterIndex{&letters, table, index.range});
+  context.letterIndices.emplace(&array, LetterIndex{&letters, table, identity, index.range});
 }
 
 } // namespace wavegate::frontend

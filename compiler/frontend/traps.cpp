@@ -48,9 +48,80 @@ bool isTruth(const Expr &expr) {
 
 bool refuseIfBoolean(const Expr &value, Reporter &reporter) {
   const bool mayBeTrue = isTruth(value) && !isZeroConstant(value);
+  const bool isBareChoice = value.kind == Expr::Kind::Choice && !value.parenthesised;
   if (mayBeTrue)
-    reporter.unlessFairplay(value.range, messages::kTrueIsMinusOne, reporter.quote(value.range));
+    reporter.unlessFairplay(value.range,
+                            isBareChoice ? messages::kTrueInChoice : messages::kTrueIsMinusOne,
+                            reporter.quote(value.range));
   return mayBeTrue;
+}
+
+bool isBareComparison(const Expr &expr) { return isBareInfix(expr) && isComparison(expr.op); }
+
+bool isOne(const Expr &expr) {
+  return expr.kind == Expr::Kind::Constant && expr.value.isStrictlyPositive() && expr.value.isOne();
+}
+
+/// Whether its form shows that the lowest bit of a value is set unless the value is zero.
+bool isOneBit(const Expr &expr) {
+  if (isTruth(expr) || isOne(expr) || expr.type->bits == 1)
+    return true;
+  const auto isLowBitMask = [](const Expr &operand) {
+    return isOne(operand) || (operand.type->bits == 1 && !operand.type->isSigned);
+  };
+  if (expr.kind == Expr::Kind::Choice)
+    return isOneBit(expr.operands[1]) && isOneBit(expr.operands[2]);
+  return expr.kind == Expr::Kind::Operation && isBitwise(expr.op) &&
+         (std::ranges::all_of(expr.operands, isOneBit) ||
+          (expr.op == Op::BitAnd && std::ranges::any_of(expr.operands, isLowBitMask)));
+}
+
+/// `x & 1 == 0` and `0 == x & 1`, in which the comparison goes first.
+bool refuseTightComparison(const Expr &expr, Reporter &reporter) {
+  for (size_t side = 0; side < 2 && isBitwise(expr.op); ++side) {
+    const Expr &comparison = expr.operands[side];
+    const Expr &other = expr.operands[1 - side];
+    if (!isBareComparison(comparison) || (isOneBit(other) && !isOne(other)))
+      continue;
+    const std::string_view bitwise = infixOf(expr.op).spelling;
+    const std::string_view relation = infixOf(comparison.op).spelling;
+    const std::string left = reporter.quote(comparison.operands[0].range);
+    const std::string right = reporter.quote(comparison.operands[1].range);
+    const std::string bits = reporter.quote(other.range);
+    reporter.unlessFairplay(
+        expr.range, messages::kTightComparison, relation, bitwise, reporter.quote(comparison.range),
+        side == 0 ? fmt::format("{} {} ({} {} {})", left, relation, right, bitwise, bits)
+                  : fmt::format("({} {} {}) {} {}", bits, bitwise, left, relation, right));
+    return true;
+  }
+  return false;
+}
+
+/// `0 < x < 10` and `a == b == c`, of numbers.
+bool refuseChain(const Expr &expr, Reporter &reporter) {
+  const Expr &first = expr.operands[0];
+  if (!isComparison(expr.op) || !isBareComparison(first) || isBoolean(expr.operands[1]))
+    return false;
+  // In `a < b == 1`, the 1 stands for true.
+  if (isEquality(expr.op) && isOne(expr.operands[1]) && !isEquality(first.op))
+    return false;
+  reporter.unlessFairplay(expr.range, messages::kChainedComparison, reporter.quote(first.range),
+                          reporter.quote(first.operands[1].range), infixOf(expr.op).spelling,
+                          reporter.quote(expr.operands[1].range));
+  return true;
+}
+
+/// Whether `&` picks bits other than the lowest for this value. `(x >> i) & (y >> i)` does not.
+bool picksHighBits(const Expr &value) {
+  if (isOneBit(value))
+    return false;
+  if (isOperation(value, Op::BitAnd))
+    return !std::ranges::all_of(value.operands, [](const Expr &operand) {
+      return isOneBit(operand) || isOperation(operand, Op::ShiftRight);
+    });
+  const bool isChoice = value.kind == Expr::Kind::Choice;
+  return (isChoice || isOperation(value, Op::BitOr) || isOperation(value, Op::BitXor)) &&
+         std::ranges::any_of(std::span(value.operands).subspan(isChoice ? 1 : 0), picksHighBits);
 }
 
 /// Whether Booleans among these operands act as truth values or masks, rather than as numbers.
@@ -101,7 +172,9 @@ void vetOperands(const Expr &expr, Context &context) {
   const std::span<const Expr> operands = std::span(expr.operands).subspan(isChoice ? 1 : 0);
   if (!isChoice)
     vetGrouping(expr, context.reporter);
-  if (!keepsTruth(expr, operands))
+  if (!isChoice && refuseTightComparison(expr, context.reporter))
+    return;
+  if (!keepsTruth(expr, operands) && (isChoice || !refuseChain(expr, context.reporter)))
     for (const Expr &operand : operands)
       if (refuseIfBoolean(operand, context.reporter))
         break;
@@ -122,6 +195,9 @@ void vetCondition(const Expr &value, Context &context) {
 void vetStore(const Expr &value, const Type &target, Context &context) {
   if (target.bits > 1 && target.isScalar())
     refuseIfBoolean(value, context.reporter);
+  if (target.kind == Type::Kind::Boolean && picksHighBits(value))
+    context.reporter.unlessFairplay(value.range, messages::kBitsAsBoolean,
+                                    context.reporter.quote(value.range));
   vetHighBits(value, target.bits, context.reporter);
   vetShapeOfStore(value, target, context);
 }

@@ -24,12 +24,12 @@ void vetStore(const Expr &value, const Type &target, Context &context);
 // shape_traps.cpp: arrays, structs and letters.
 
 /// For an Operation or a Choice whose operands are checked, but not yet packed.
-void vetWholeOperands(const Expr &expr, Context &context);
+void vetWholeOperands(const Expr &expr, const Function &function, Context &context);
 
 /// The part of vetStore() that needs the two to be of one shape.
 void vetShapeOfStore(const Expr &value, const Type &target, Context &context);
 
 /// For an Element.
-void vetLetterIndex(const Expr &element, Context &context);
+void vetLetterIndex(const Expr &element, const Function &function, Context &context);
 
 } // namespace wavegate::frontend

@@ -49,7 +49,10 @@ bool isMeantToWrap(const Expr &value, const Type &target) {
     return stays(value);
   if (value.kind == Expr::Kind::Choice)
     return stays(value.operands[1]) && stays(value.operands[2]);
-  if (value.kind != Expr::Kind::Operation || !(isBitwise(value.op) || value.op == Op::Complement))
+  if (value.kind != Expr::Kind::Operation)
+    return false;
+  const bool picksRecord = !target.isScalar() && (value.op == Op::Min || value.op == Op::Max);
+  if (!picksRecord && !isBitwise(value.op) && value.op != Op::Complement)
     return false;
   return (value.op == Op::BitAnd &&
           (isMaskOf(value.operands[1], target) || isMaskOf(value.operands[0], target))) ||

@@ -23,13 +23,15 @@ ConstantRange toRange(plan::Interval values, unsigned width) {
 }
 
 bool Narrowing::holds(const llvm::ConstantRange &values) const {
+  if (fit == Fit::Index)
+    return values.isEmptySet() || (values.isAllNonNegative() && values.getSignedMax().ult(bits));
   return isSigned ? values.getMinSignedBits() <= bits
                   : values.isAllNonNegative() && values.getActiveBits() <= bits;
 }
 
 bool Narrowing::suits(const llvm::ConstantRange &values) const {
-  return holds(values) ||
-         (isTruth && values.getSignedMin().sge(-1) && values.getSignedMax().sle(1));
+  return holds(values) || (takesEitherSign && values.getMinSignedBits() <= bits + 1 &&
+                           (values.isAllNonNegative() || values.getSignedMin().isSignedIntN(bits)));
 }
 
 const Role *Unit::roleOf(const llvm::Value *value) const {

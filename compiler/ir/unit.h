@@ -74,16 +74,22 @@ struct Condition {
   bool holds;
 };
 
-/// A value that is stored in a type which may not hold it.
+/// What a value must fit: a whole variable, a cell of a copied array or struct, or as an index the
+/// length of an array.
+enum class Fit : uint8_t { Variable, Cell, Index };
+
+/// A value that is stored in a type which may not hold it, or an index that may be out of range.
 struct Narrowing {
   llvm::WeakTrackingVH value;
-  int64_t bits;
+  int64_t bits; ///< For an index, the length.
   bool isSigned;
   frontend::SourceRange where;
   /// When a wrap is an error: always in the code of a slot itself, and in the code near it if the
-  /// value comes from a wire; never if it is meant.
-  enum class Concern { None, FromWires, Always } concern;
-  bool isTruth = false;              ///< A Boolean, which takes 1 as well as -1 for true.
+  /// value comes from a wire; never if it is meant. An index counts if it depends on no input.
+  enum class Concern { None, FromWires, WithoutInputs, Always } concern;
+  /// Only the bits count: a Boolean takes 1 as well as -1, and a row of cells is no number.
+  bool takesEitherSign = false;
+  Fit fit = Fit::Variable;
   bool isCutShort = false;           ///< High bits of `value` were dropped on the way.
   std::vector<Condition> conditions; ///< Under which it is stored.
 
@@ -96,6 +102,7 @@ struct Narrowing {
 struct Wrap {
   int64_t bits;
   bool isSigned;
+  Fit fit;
   bool mayBeNegative = false;
   std::string example; ///< Of a public value: "300 at d[3][4]".
 };

@@ -30,6 +30,10 @@ bool isShift(const Expr &expr) {
   return expr.kind == Expr::Kind::Operation && expr.op == Op::ShiftLeft;
 }
 
+bool isCircuitCall(const Expr &expr) {
+  return expr.kind == Expr::Kind::Call && expr.callee->circuit;
+}
+
 int64_t bitsOf(const Type &type, int64_t firstCell, int64_t count) {
   int64_t bits = 0;
   for (int64_t cell = firstCell; cell < firstCell + count; ++cell)
@@ -114,6 +118,8 @@ Value *Lowerer::operation(const Expr &expr, unsigned used) {
     const size_t nextStray = strays_.size();
     Value *next = operand(k);
     excuseStrays(expr, {firstStray, nextStray}, {result, next});
+    if (frontend::isDivision(expr.op))
+      noteDivisor(expr, next);
     if (expr.op == Op::ShiftLeft)
       return shiftLeft(expr, result, next, used);
     // A product that is cut short here could not be seen to wrap.
@@ -162,7 +168,7 @@ std::optional<std::pair<Value *, Value *>> Lowerer::operandsBesideShift(const Ex
   for (size_t k = 0; k < 2 && frontend::isEquality(expr.op); ++k)
     if (frontend::isZeroConstant(operands[k]))
       return {{tested(operands[1 - k]), integers_.constant(0)}};
-  if ((compares || expr.op == Op::Divide || expr.op == Op::Remainder) && isShift(operands[1])) {
+  if ((compares || frontend::isDivision(expr.op)) && isShift(operands[1])) {
     Value *first = scalar(operands[0]);
     return {{first, beside(operands[1], first)}};
   }
@@ -258,15 +264,33 @@ Place Lowerer::place(const Expr &expr) {
   }
 }
 
-Place Lowerer::unpack(const Expr &expr) {
+Place Lowerer::unpack(const Expr &expr, bool takesBits) {
   Place result = memory_.create(expr.type);
-  Value *number = scalar(expr.operands[0], std::clamp<int64_t>(expr.type->bits, 1, kAllBits));
+  const Expr &given = expr.operands[0];
+  const bool isWatched = !takesBits && expr.type->bits > 0 && !frontend::isZeroConstant(given) &&
+                         concernAt(expr.range) != grid::Narrowing::Concern::None;
+  std::optional<Place> source;
+  Value *number = nullptr;
+  if (given.kind == Expr::Kind::Pack && given.operands[0].type->bits <= expr.type->bits) {
+    source = place(given.operands[0]);
+    number = pack(*source, 0, source->type->cells, source->type->isSigned);
+  } else if (isWatched) {
+    grid::Narrowing narrowing = narrowingOf(given, *expr.type, expr.range);
+    number = narrowing.value;
+    if (narrowing.concern != grid::Narrowing::Concern::None)
+      narrow(std::move(narrowing));
+  } else {
+    number = scalar(given, std::clamp<int64_t>(expr.type->bits, 1, kAllBits));
+  }
   if (const llvm::APInt *known = Integers::known(number); known != nullptr && known->isZero())
     return result;
   // No cell holds all of a number that is taken apart.
   if (slot_ != nullptr && context_.unit.grids[slot_->grid].terms)
     body_.narrowings.push_back({number, 0, true, expr.range, grid::Narrowing::Concern::None});
   unpack(number, result, 0, expr.type->cells);
+  // A circuit gives bits, whatever the sign.
+  if (source && isWatched && !isCircuitCall(given.operands[0]))
+    narrowCells(*source, result, expr.range);
   return result;
 }
 

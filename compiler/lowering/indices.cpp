@@ -1,5 +1,5 @@
-// A public index must lie within its array, and a loop's numbers within its counter, wherever the
-// public conditions let the code run.
+// A public index must lie within its array, a public divisor must not be zero, and a loop must
+// count up within its counter, wherever the public conditions let the code run.
 #include "compiler/frontend/exact.h"
 #include "compiler/frontend/reporter.h"
 #include "compiler/lowering/lowerer.h"
@@ -25,15 +25,38 @@ std::string unspaced(frontend::SourceRange range, frontend::Diagnostics &diagnos
   return text;
 }
 
+bool isLiteral(const Expr &expr) {
+  return expr.kind == Expr::Kind::Operation && expr.op == Op::Negate
+             ? isLiteral(expr.operands[0])
+             : expr.kind == Expr::Kind::Constant && expr.name.empty();
+}
+
+bool isFixed(const Expr &expr) {
+  return expr.kind != Expr::Kind::Variable && expr.kind != Expr::Kind::GridIndex &&
+         llvm::all_of(expr.operands, isFixed);
+}
+
 } // namespace
 
 // The standard library says of each function what an index out of range gives.
-bool Lowerer::checksIndices() const {
-  return !context_.program.fairplay && context_.probe == nullptr && !frame_->function->isStandard &&
+bool Lowerer::checksIndices() const { return context_.probe == nullptr && refusesTraps(); }
+
+bool Lowerer::refusesTraps() const {
+  return !context_.program.fairplay && !frame_->function->isStandard &&
          (slot_ == nullptr || !(slot_->isTrial || slot_->isRepeat));
 }
 
 void Lowerer::noteIndex(const Expr &element, Value *index) {
+  // Only the analysis of the wires can tell whether such an index is secret, and where it lies.
+  if (const frontend::SourceRange where = element.operands[1].range;
+      !context_.unit.grids.empty() && refusesTraps() && Integers::known(index) == nullptr &&
+      !body_.publics.isPublic(index) &&
+      (context_.probe == nullptr || context_.probe->suspects.contains(where)))
+    note({.value = index,
+          .bits = element.operands[0].type->capacity,
+          .where = where,
+          .concern = grid::Narrowing::Concern::WithoutInputs,
+          .fit = grid::Fit::Index});
   if (!checksIndices())
     return;
   const plan::Affine &length = element.operands[0].type->length;
@@ -57,6 +80,14 @@ void Lowerer::noteIndex(const Expr &element, Value *index) {
        mishapIf(integers_.negation(integers_.isBelow(index, body_.valueOf(length))))});
 }
 
+void Lowerer::noteDivisor(const Expr &division, Value *divisor) {
+  if (!checksIndices() || !body_.publics.isPublic(divisor))
+    return;
+  if (const plan::Interval values = body_.publics.range(divisor);
+      values.low <= 0 && values.high >= 0)
+    strays_.push_back({&division, divisor, mishapIf(integers_.negation(integers_.truth(divisor)))});
+}
+
 void Lowerer::excuseStrays(const Expr &expr, std::array<size_t, 2> firsts,
                            std::array<Value *, 2> operands) {
   if (expr.op != Op::BitAnd && expr.op != Op::BitOr)
@@ -76,11 +107,18 @@ void Lowerer::excuseStrays(const Expr &expr, std::array<size_t, 2> firsts,
 
 void Lowerer::refuseStrays(size_t first) {
   for (const auto &[element, index, mishap] : std::span(strays_).subspan(first)) {
+    const bool divides = element->kind == Expr::Kind::Operation;
+    const std::string text = unspaced(element->range, context_.diagnostics);
     const std::optional<std::vector<int64_t>> point =
-        ruleOut(mishap, fmt::format("the index of {} to be in range",
-                                    unspaced(element->range, context_.diagnostics)));
+        ruleOut(mishap, divides ? fmt::format("the divisor of {} not to be 0", text)
+                                : fmt::format("the index of {} to be in range", text));
     if (!point)
       continue;
+    if (divides) {
+      frontend::Reporter(context_.diagnostics)
+          .unlessFairplay(element->operands[1].range, messages::kZeroDivisor, describe(*point));
+      stopWithCaller();
+    }
     const Expr &array = element->operands[0];
     const bool isNested =
         element->type->kind == Type::Kind::Array || array.kind == Expr::Kind::Element;
@@ -92,6 +130,26 @@ void Lowerer::refuseStrays(size_t first) {
     stopWithCaller();
   }
   strays_.erase(strays_.begin() + first, strays_.end());
+}
+
+// A loop such as `i + 1 to 3` or `1 to N` may well be empty, so only some forms count.
+void Lowerer::checkDirection(const Loop &loop) {
+  const Expr &from = loop.statement->exprs[1];
+  const Expr &to = loop.statement->exprs[2];
+  if (!checksIndices() || !isLiteral(to))
+    return;
+  const plan::Interval starts = body_.publics.range(loop.low);
+  const int64_t end = body_.publics.range(loop.high).high;
+  const bool looksDown =
+      isLiteral(from) || (starts.low >= -1 && (end == 0 || (end == 1 && isFixed(from))));
+  if (starts.high <= end || !looksDown)
+    return;
+  frontend::Reporter reporter(context_.diagnostics);
+  const std::string start = reporter.quote(from.range);
+  const std::string term = from.operands.empty() ? start : '(' + start + ')';
+  reporter.unlessFairplay(from.range, messages::kCountsDown, reporter.quote(loop.where), start, end,
+                          end == 0 ? term : fmt::format("{} + {}", term, end));
+  stopWithCaller();
 }
 
 void Lowerer::checkCounter(const Loop &loop, const Type &type) {

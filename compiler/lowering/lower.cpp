@@ -53,8 +53,8 @@ std::unique_ptr<grid::Unit> lower(const frontend::Program &program, const grid::
   Lowerer(context, body, nullptr).lowerEntry();
   unit->narrowings = std::move(body.narrowings);
   removeDiscarded(*unit);
-  removeVeils(*unit->entry);
   grid::settleConcerns(*unit);
+  removeVeils(*unit->entry);
   return unit;
 }
 

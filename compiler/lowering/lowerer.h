@@ -21,6 +21,7 @@ struct Frame {
   std::vector<Place> variables;    ///< The function's, and then any that a reduction is using.
   std::vector<size_t> grids;       ///< The latest run of each of its grids, in Unit::grids.
   const Expr *firstCall = nullptr; ///< The call in the entry function that led here.
+  bool takesPublicWire = false; ///< A slot has given it an argument that comes from a public wire.
 };
 
 /// Positions of a grid at which some wires are public. Those are never stored: each reader works
@@ -161,9 +162,9 @@ private:
     Value *condition; ///< Public.
   };
 
-  /// A public index that may lie outside its array.
+  /// A public index that may lie outside its array, or a public divisor that may be zero.
   struct Stray {
-    const Expr *element;
+    const Expr *element; ///< Or the division.
     Value *index;
     Mishap mishap;
   };
@@ -207,19 +208,29 @@ private:
   [[noreturn]] void stopWithCaller();
 
   // indices.cpp
+  [[nodiscard]] bool refusesTraps() const;
+  /// Whether traps are refused, and this is no probe.
   [[nodiscard]] bool checksIndices() const;
   /// Notes a public index that may be out of range, for refuseStrays().
   void noteIndex(const Expr &element, Value *index);
+  void noteDivisor(const Expr &division, Value *divisor);
   /// `&` and `|` need no operand that the other one overrules. Each has its strays from that index.
   void excuseStrays(const Expr &expr, std::array<size_t, 2> firsts,
                     std::array<Value *, 2> operands);
   void refuseStrays(size_t first);
+  void checkDirection(const Loop &loop);
   void checkCounter(const Loop &loop, const Type &type);
 
   // narrowing.cpp
   /// The value of `expr` as it is stored in `type`.
   Value *stored(const Expr &expr, const Type &type, frontend::SourceRange where);
+  /// Computes the value of `expr`, for a store in `type`.
+  grid::Narrowing narrowingOf(const Expr &expr, const Type &type, frontend::SourceRange where);
   Value *narrow(grid::Narrowing narrowing);
+  /// Notes the cells whose sign a copy changes.
+  void narrowCells(const Place &source, const Place &copy, frontend::SourceRange where);
+  /// Leaves it to the analysis, with the conditions under which the code runs.
+  void note(grid::Narrowing narrowing);
   /// Whether a public value does not fit a type.
   Value *liesOutside(Value *value, int64_t bits, bool isSigned);
   void checkPublic(const grid::Narrowing &narrowing);
@@ -247,7 +258,8 @@ private:
   Value *compareCells(const Place &a, const Place &b);
   Value *pack(const Place &whole, int64_t firstCell, int64_t count, bool isSigned);
   Place place(const Expr &expr);
-  Place unpack(const Expr &expr);
+  /// If it `takesBits`, a change of sign is no wrap.
+  Place unpack(const Expr &expr, bool takesBits = false);
   void unpack(Value *number, const Place &whole, int64_t firstCell, int64_t count);
 
   // grids.cpp

@@ -20,7 +20,8 @@ std::array<Value *, 2> endsOf(int64_t bits, bool isSigned, Integers &integers) {
 }
 
 grid::Narrowing narrowingTo(const Type &type, frontend::SourceRange where, Concern concern) {
-  return {nullptr, type.bits, type.isSigned, where, concern, type.kind == Type::Kind::Boolean};
+  const bool isOnlyBits = type.kind == Type::Kind::Boolean || type.cells > 1;
+  return {nullptr, type.bits, type.isSigned || isOnlyBits, where, concern, isOnlyBits};
 }
 
 } // namespace
@@ -45,13 +46,35 @@ bool Lowerer::watchesWraps(frontend::SourceRange where) const {
 Value *Lowerer::stored(const Expr &expr, const Type &type, frontend::SourceRange where) {
   if (!watchesWraps(where))
     return integers_.wrap(scalar(expr, type.bits), type.bits, type.isSigned);
+  return narrow(narrowingOf(expr, type, where));
+}
+
+grid::Narrowing Lowerer::narrowingOf(const Expr &expr, const Type &type,
+                                     frontend::SourceRange where) {
   grid::Narrowing narrowing = narrowingTo(
       type, where, frontend::isMeantToWrap(expr, type) ? Concern::None : concernAt(where));
   const bool isProbed = context_.probe != nullptr && context_.probe->suspects.contains(where);
   const size_t cuts = integers_.cuts();
   narrowing.value = scalar(expr, type.bits + (isProbed ? kProbedBits : 0));
   narrowing.isCutShort = context_.probe == nullptr && integers_.cuts() > cuts;
-  return narrow(std::move(narrowing));
+  return narrowing;
+}
+
+void Lowerer::narrowCells(const Place &source, const Place &copy, frontend::SourceRange where) {
+  for (int64_t cell = 0; cell < std::min(source.type->cells, copy.type->cells); ++cell) {
+    const Type &from = source.type->cellType(cell);
+    const Type &to = copy.type->cellType(cell);
+    if (from.bits != to.bits)
+      return;
+    if (from.isSigned == to.isSigned || from.kind == Type::Kind::Boolean)
+      continue;
+    grid::Narrowing narrowing = narrowingTo(to, where, concernAt(where));
+    narrowing.fit = grid::Fit::Cell;
+    narrowing.value = memory_.load(source, cell);
+    Value *low = narrow(std::move(narrowing));
+    if (context_.probe != nullptr)
+      memory_.store(copy, cell, low);
+  }
 }
 
 Value *Lowerer::narrow(Value *value, const Type &type, frontend::SourceRange where) {
@@ -70,17 +93,23 @@ Value *Lowerer::narrow(grid::Narrowing narrowing) {
       (context_.probe->suspects.contains(narrowing.where) && (slot_ == nullptr || !slot_->isTrial));
   if (body_.publics.isPublic(value)) {
     // A public wire's code is never analysed.
-    if (narrowing.concern == Concern::Always && isChecked)
+    if (isChecked && (narrowing.concern == Concern::Always ||
+                      (narrowing.concern == Concern::FromWires && frame_->takesPublicWire)))
       checkPublic(narrowing);
     if (narrowing.holds(grid::toRange(body_.publics.range(value), 64)))
       return low;
     narrowing.concern = Concern::None;
   } else if (context_.probe != nullptr && narrowing.concern == Concern::Always &&
-             !narrowing.isTruth) {
+             !narrowing.takesEitherSign) {
     low = probed(narrowing);
   }
   if (!isChecked)
     narrowing.concern = Concern::None;
+  note(std::move(narrowing));
+  return low;
+}
+
+void Lowerer::note(grid::Narrowing narrowing) {
   for (size_t i = 0; i < path_.size() && narrowing.concern != Concern::None; ++i) {
     // Integers::select() drops an inverse, after which nothing may keep it.
     using namespace llvm::PatternMatch;
@@ -90,7 +119,6 @@ Value *Lowerer::narrow(grid::Narrowing narrowing) {
     narrowing.conditions.push_back({test, truth});
   }
   body_.narrowings.push_back(std::move(narrowing));
-  return low;
 }
 
 Value *Lowerer::liesOutside(Value *value, int64_t bits, bool isSigned) {
@@ -103,7 +131,7 @@ Value *Lowerer::liesOutside(Value *value, int64_t bits, bool isSigned) {
 
 void Lowerer::checkPublic(const grid::Narrowing &narrowing) {
   grid::Wraps &wraps = context_.unit.publicWraps;
-  grid::Wrap wrap{narrowing.bits, narrowing.isSigned};
+  grid::Wrap wrap{narrowing.bits, narrowing.isSigned, narrowing.fit};
   Value *value = narrowing.value;
   if (!narrowing.isCutShort) {
     if (narrowing.suits(grid::toRange(body_.publics.range(value), 64)) ||
@@ -113,8 +141,8 @@ void Lowerer::checkPublic(const grid::Narrowing &narrowing) {
         affine && narrowing.suits(grid::toRange(body_.region.range(*affine), 64)))
       return;
     Value *outside = liesOutside(value, narrowing.bits, narrowing.isSigned);
-    if (narrowing.isTruth)
-      outside = integers_.both(outside, liesOutside(value, 1, false));
+    if (narrowing.takesEitherSign)
+      outside = integers_.both(outside, liesOutside(value, narrowing.bits, false));
     Mishap mishap = mishapIf(outside);
     const grid::Finding finding = exampleOf(mishap, grid::kSearchBudget);
     if (!finding.point && !finding.gaveUp)

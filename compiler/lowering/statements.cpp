@@ -29,6 +29,14 @@ std::string secretBehind(const grid::Unit &unit, const Value *value) {
   return "";
 }
 
+bool mayReadWire(const Expr &expr, const Frame &frame) {
+  if (expr.kind != Expr::Kind::Variable)
+    return expr.kind == Expr::Kind::GridRead ||
+           llvm::any_of(expr.operands, [&](const Expr &part) { return mayReadWire(part, frame); });
+  const frontend::Variable &variable = frame.function->variables[expr.number];
+  return frame.takesPublicWire || (variable.grid && !variable.isImplicitCounter);
+}
+
 /// The gates of an SHDL circuit are lowered in the order in which they would run. The digest of a
 /// program that imports one, and so its stored preparations, depend on that order.
 const plan::Circuit &circuitOf(const Function &imported, Context &context) {
@@ -208,21 +216,28 @@ Place Lowerer::call(const Expr &expr) {
   for (size_t i = 0; i < expr.operands.size(); ++i) {
     Place &parameter = callee.variables[Function::kFirstParameter + i];
     // A circuit takes bits, as do the standard library's functions of any width, whatever the sign.
-    if (const Expr &given = expr.operands[i];
-        given.kind == Expr::Kind::Convert && parameter.type->isScalar() &&
-        given.operands[0].type->bits == parameter.type->bits &&
-        (expr.callee->circuit || (expr.callee->isStandard && !parameter.type->isSigned))) {
+    const Expr &given = expr.operands[i];
+    const bool takesBits =
+        given.kind == Expr::Kind::Convert &&
+        (expr.callee->circuit || (expr.callee->isStandard && !parameter.type->isSigned));
+    if (takesBits && parameter.type->isScalar() &&
+        given.operands[0].type->bits == parameter.type->bits) {
       memory_.store(parameter, 0,
                     integers_.wrap(scalar(given.operands[0], parameter.type->bits),
                                    parameter.type->bits, parameter.type->isSigned));
       continue;
     }
     if (parameter.type->isScalar()) {
-      assign(parameter, expr.operands[i]);
+      Value *argument = scalar(given);
+      memory_.store(parameter, 0, argument);
+      callee.takesPublicWire |=
+          slot_ != nullptr && mayReadWire(given, *frame_) && body_.publics.isPublic(argument);
       continue;
     }
     // A callee cannot change the caller's variables, so one that it only reads needs no copy.
-    const Place argument = place(expr.operands[i]);
+    const Place argument = takesBits && given.operands[0].kind == Expr::Kind::Pack
+                               ? unpack(given, true)
+                               : place(given);
     if (argument.subscripts.empty() && !argument.outOfRange &&
         !assigned->second.contains(Function::kFirstParameter + i))
       parameter = argument;

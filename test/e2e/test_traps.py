@@ -1,5 +1,6 @@
 """A program that would surprise its reader is refused, and its right twin is not."""
 
+import json
 import resource
 
 import pytest
@@ -28,6 +29,8 @@ def four(body, result="Int<32>", declarations=""):
 
 WIDE = "function Int<32> first(Int<16>[4] x) { first = x[0]; }"
 POINTS = "type P = struct {Int<8> x, Int<8> y}; type Q = struct {Int<8> y, Int<8> x};"
+ENUMS = "type Colour = enum {Red, Green}; type Pet = enum {Cat, Dog};"
+STEPS = "grid g[k = 0 to 3] { wire Int<32> p, x; slot { p = k > 0 ? g[k - 1].p + 2 : 0; %s } }"
 
 # The program, a part of its error, and what Fairplay's meaning makes of [1, 2, 3, 4].
 FAIRPLAY = {
@@ -36,6 +39,38 @@ FAIRPLAY = {
     "a Boolean constant": (four("r = K;", declarations="const Int<8> K = 1 < 2;"), "is -1", -1),
     "mixed levels": (four("r = a[3] | a[0] & 1;"), "share one level", 1),
     "a loose complement": (four("r = ~a[0] + a[1];"), "is looser", -4),
+    "a comparison under a mask": (four("if (a[1] & 1 == 0) r = 1;"), "'(a[1] & 1) == 0'", 0),
+    "a mask after a comparison": (four("if (0 != a[3] & 2) r = 1;"), "'0 != (a[3] & 2)'", 1),
+    "a chain": (four("if (0 < a[3] < 2) r = 1;"), "write '0 < a[3] && a[3] < 2'", 1),
+    "a choice of truths": (four("r = a[0] == 1 ? true : 0;"), "'((a[0] == 1 ? true : 0) ? 1", -1),
+    "a flag": (four("r = a[1] & 2;", "Boolean"), "'(a[1] & 2) != 0'", False),
+    "a flag as an argument": (
+        four("r = f(a[1] & (1 << a[0]));", declarations="function Int<8> f(Boolean c) { f = -c; }"),
+        "only the lowest",
+        0,
+    ),
+    "a loop down": (four("for (i = 3 to 2) r = r + a[i];"), "'for (i = 2 to 3)'", 0),
+    "a loop down from a constant": (
+        four("for (i = K - 1 to 0) r = r + a[i];", declarations="const K = 4;"),
+        "only counts up",
+        0,
+    ),
+    "the order of structs": (
+        four("var P p, q; p.x = 1; q.y = 1; r = -(p < q);", declarations=POINTS),
+        "counts most",
+        1,
+    ),
+    "a member of another enum": (
+        four("var Colour c = Red; r = -(c == Cat);", declarations=ENUMS),
+        "paired by their numbers",
+        1,
+    ),
+    "another enum": (four("r = Green;", "Pet", ENUMS), "paired by their numbers", "Dog"),
+    "a divisor of zero": (four("r = a[3] / K;", declarations="const K = 0;"), "divisor is 0", 0),
+    "a counter as a divisor": (four("for (i = 0 to 1) r = r + a[3] % i;"), "divisor is 0", 4),
+    "a constant over zero": (four("r = K;", declarations="const K = 5 / 0;"), "divisor is 0", 0),
+    "an index from a wire": (four(STEPS % "x = a[p];" + "r = sum(g[*].x);"), "on no input", 4),
+    "an index from a wire, later": (four(STEPS % "" + "r = a[g[3].p];"), "on no input", 0),
     "a narrow counter": (
         four("var Int<8> k; for (k = 1 to 200) r = r + k;"),
         "'Int<8>', which cannot hold 200",
@@ -163,6 +198,16 @@ NOT_IN_FAIRPLAY = {
         letters("r = Blosum62Scores[a[0]][a[1]];").replace(DNA, 'import "std/bio.sfdl";'),
         "different codes",
     ),
+    "a byte as an index": (over("Char[4]", "var Int<8>[4] n; r = n[a[0]];"), "does not reach 'Z'"),
+    "two alphabets in one array": (
+        letters('var alphabet "TGCA" b; var Int<8>[4] n; n[a[0]] = 1; r = n[b];'),
+        "different codes",
+    ),
+    "letters against bytes": (
+        letters("r = -(a[0] == T[i]);", "const UInt<8>[2] T = ['A', 'C'];"),
+        "a letter as its byte",
+    ),
+    "a byte as a letter": (letters("a[0] = K;", "const UInt<8> K = 'G';"), "a letter as its byte"),
     "the order of text": (letters("r = -(a < a);"), "its last letter first"),
     "an unsigned complement": (in_grid("Int<16> x", "x = ~a[i];"), "makes this unsigned value"),
     "a constant that wraps": (four("", declarations="const Int<8> K = 200;"), "become -56"),
@@ -185,6 +230,28 @@ NOT_IN_FAIRPLAY = {
     "a wrong guard": (in_grid("UInt<8> x", "if (a[i] <= a[0]) x = a[i] - a[0];"), "may not fit"),
     "a product of indices": (in_grid("UInt<6> x", "x = i * i;"), "it is 64 at g[8]"),
     "a shift": (in_grid("UInt<8> x", "x = 1 << a[i];"), "may not fit"),
+    "elements of another sign": (in_grid("Int<8>[10] x", "x = a;", "g[9].x[0]"), "an element or"),
+    "fields of another sign": (
+        in_grid(
+            "struct {Int<8> p, Int<8> q} x",
+            "var struct {Int<8> p, UInt<8> q} y; y.q = a[i]; x = y;",
+            "g[9].x.q",
+        ),
+        "an element or field",
+    ),
+    "a result of another sign": (
+        in_grid("UInt<8>[10] x", "x = a;", "0; var Int<8>[10] y = g[9].x; r = y[0]"),
+        "an element or field",
+    ),
+    "a number in an array": (in_grid("Int<8>[2] x", "x = a[i] * 1000;", "g[9].x[0]"), "not fit"),
+    "a public wire": (in_grid("UInt<40> x", "x = i << 30;"), "may not fit in 32 signed"),
+    "a public wire in a function": (
+        four(
+            STEPS % "x = f(p);" + "r = g[3].x;",
+            declarations="function Int<8> f(Int<32> p) { f = 100 * p; }",
+        ),
+        "does not fit in 8 signed bits",
+    ),
     "a narrow result": (in_grid("UInt<40> x", "x = a[i] << 30;"), "may not fit in 32 signed"),
 }
 
@@ -228,6 +295,34 @@ IDIOMS = {
     "another sign": (four("a[0] = -1; r = a;", "UInt<8>[4]"), [255, 2, 3, 4]),
     "rows": (four("r = a;", "Int<8>[2][2]"), [[1, 2], [3, 4]]),
     "through a number": (four("var Int<32> x = a; r = x;", "Int<16>[2]"), [513, 1027]),
+    "a mask": (four("r = a[2] & (a[0] < a[1]);"), 3),
+    "a tested bit": (four("r = (a[1] & 2) != 0;", "Boolean"), True),
+    "a low bit": (four("r = a[2] >> 1 & 1;", "Boolean"), True),
+    "a counted choice": (four("r = ((a[0] == 1 ? true : 0) ? 1 : 0);"), 1),
+    "a loop turned round": (four("for (i = 1 to 3) r = r * 10 + a[(3 + 1 - i)];"), 432),
+    "an empty loop": (four("var Int<8> k; for (i = 0 to 1) for (k = i + 1 to 1) r = r + 1;"), 1),
+    "a guarded divisor": (four("for (i = 0 to 3) if (i > 0) r = r + a[3] / i;"), 7),
+    "a guarded wire": (four(STEPS % "if (p < 4) x = a[p];" + "r = sum(g[*].x);"), 4),
+    "a clamped wire": (four(STEPS % "x = a[min(p, 3)];" + "r = sum(g[*].x);"), 12),
+    "a secret wire": (four(STEPS % "p = p + a[0]; x = a[p];" + "r = sum(g[*].x);"), 2),
+    "signs that fit in a grid": (
+        four("""grid g[k = 0 to 3] { wire UInt<8>[2] x; slot {
+                  var Int<8>[2] y; y[0] = max(a[k], 0); y[1] = k; x = y; } }
+                r = g[3].x[0] + g[3].x[1];"""),
+        7,
+    ),
+    "bits in a grid": (
+        four("""grid g[k = 0 to 3] { wire Boolean[8] x; slot { x = a[k] + 128; } }
+                r = -g[3].x[7];"""),
+        1,
+    ),
+    "an array for each alphabet": (
+        four(
+            'var Dna d; var alphabet "TGCA" e; var Int<8>[4] b = a; r = a[d] + b[e];',
+            declarations=DNA,
+        ),
+        2,
+    ),
     "a secret index": (four("r = a[a[3]] + a[a[2]];"), 4),
     "a guard": (four("for (i = 0 to 3) if (i > 0 && a[i - 1] < a[i]) r = r + 1;"), 3),
     "Fairplay's guard": (four("for (i = 0 to 3) if ((i > 0) & (a[i - 1] < a[i])) r = r + 1;"), 3),
@@ -248,6 +343,16 @@ def test_an_idiom_means_the_same_with_the_flag_and_without(name, write):
     for flags in [], ["--fairplay"]:
         run = wavegate("simulate", "--json", *flags, write(source), "--alice", write("[1,2,3,4]"))
         assert (run.outputs(), run.err) == ({"bob": expected}, "")
+
+
+def test_records_are_sorted_by_the_values_of_their_fields(write):
+    records = [{"v": v, "k": k} for v in (1, -5, 127, -1, -128) for k in (200, 3)]
+    declarations = 'import "std/sort.sfdl"; type R = struct {Int<8> v, UInt<8> k};'
+    body = "r = sort(a); r[0] = a[argMax(a)]; r[9] = a[argMin(a)];"
+    source = write(over("R[10]", body, "R[10]", declarations))
+    first, *middle, last = sorted(records, key=lambda record: (record["k"], record["v"]))
+    run = wavegate("simulate", "--json", source, "--alice", write(json.dumps(records)))
+    assert run.outputs() == {"bob": [last, *middle, first]}
 
 
 def test_a_plan_refuses_the_sizes_at_which_an_index_strays(write, tmp_path):
