@@ -71,7 +71,7 @@ std::optional<std::vector<int64_t>> Lowerer::ruleOut(Mishap mishap,
   // need.
   constexpr int64_t kBudget = int64_t{1} << 20;
   grid::Unit &unit = context_.unit;
-  const std::optional<std::vector<int64_t>> point = exampleOf(mishap, kBudget).point;
+  std::optional<std::vector<int64_t>> point = exampleOf(mishap, kBudget).point;
   if (!point || std::ranges::equal(unit.sizes, std::span(*point).first(unit.sizes.size()), {},
                                    &plan::Size::max))
     return point;
