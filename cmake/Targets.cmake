@@ -42,3 +42,10 @@ function(wavegate_cold_code target)
     target_compile_options(${target} PRIVATE -O1)
   endif()
 endfunction()
+
+# The same for a target that would spend seconds in the optimiser and microseconds at run time.
+function(wavegate_glue_code target)
+  if(WAVEGATE_QUICK_BUILD)
+    target_compile_options(${target} PRIVATE -O0)
+  endif()
+endfunction()

@@ -25,3 +25,6 @@ foreach(file IN LISTS e2e_files)
   set_tests_properties(e2e.${name} PROPERTIES
     TIMEOUT 1200 ENVIRONMENT WAVEGATE_BIN=$<TARGET_FILE:wavegate>)
 endforeach()
+
+add_test(NAME layers COMMAND Python3::Interpreter -m pytest -p no:cacheprovider
+  ${CMAKE_CURRENT_SOURCE_DIR}/test_layers.py)

@@ -5,4 +5,3 @@ find_package(Wavegate 0.1 REQUIRED)
 
 add_executable(run_plan run_plan.cpp)
 target_link_libraries(run_plan PRIVATE Wavegate::runtime)
-target_compile_definitions(run_plan PRIVATE WAVEGATE_VERSION="${Wavegate_VERSION}")

@@ -1,4 +1,4 @@
-// Circuits in the formats of other tools, and their plans. docs/plan-format.md describes them.
+// Circuits in the formats of other tools, and their plans. docs/circuits.md describes them.
 #pragma once
 
 #include "runtime/formats/shdl.h"

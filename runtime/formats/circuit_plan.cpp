@@ -159,8 +159,8 @@ private:
     else if (netlist.isPositional)
       type = {.kind = Kind::UInt, .bits = port.width, .isHexadecimal = true};
     if (port.width > type.maxBits())
-      fail(Fault::Input, "the circuit's port {} has {} bits, and the limit is {}", plan::quote(port.name),
-           port.width, type.maxBits());
+      fail(Fault::Input, "the circuit's port {} has {} bits, and the limit is {}",
+           plan::quote(port.name), port.width, type.maxBits());
     return type;
   }
 

@@ -1,5 +1,5 @@
 // SHDL has only signed integers, so an export keeps each port's type in the comment of its first
-// wire, which other readers skip. docs/plan-format.md describes these notes.
+// wire, which other readers skip. docs/circuits.md describes these notes.
 #pragma once
 
 #include "runtime/formats/word_reader.h"

@@ -3,6 +3,7 @@
 #include "runtime/support/cores.h"
 #include "runtime/support/error.h"
 #include "runtime/support/memory.h"
+#include "runtime/support/option_names.h"
 
 #include <fmt/format.h>
 
@@ -23,12 +24,17 @@ unsigned defaultThreads(bool sharesMachine) {
 
 } // namespace
 
-void checkDeviceName(std::string_view name) {
+std::vector<std::string_view> deviceNames() {
   std::vector<std::string_view> names = {"auto"};
   for (const BackEnd &backEnd : backEnds())
     names.emplace_back(backEnd.name);
+  return names;
+}
+
+void checkDeviceName(std::string_view name) {
+  const std::vector<std::string_view> names = deviceNames();
   if (std::ranges::count(names, name) == 0)
-    fail(Fault::Usage, "--device takes {} or {}, not '{}'",
+    fail(Fault::Usage, "{} takes {} or {}, not '{}'", option("device"),
          fmt::join(names.begin(), names.end() - 1, ", "), names.back(), name);
 }
 
@@ -49,7 +55,8 @@ DeviceChoice::DeviceChoice(DeviceOptions options, std::span<const BackEnd> avail
 void DeviceChoice::requireUsable() const {
   for (const Candidate &gpu : candidates_)
     if (!isAuto() && !gpu.probe.get().usable)
-      fail(Fault::Machine, "no GPU is usable: {}; use --device cpu", gpu.probe.get().text);
+      fail(Fault::Machine, "no GPU is usable: {}; use {}", gpu.probe.get().text,
+           option("device", "cpu"));
 }
 
 void DeviceChoice::choose(double volume, const std::function<device::Load()> &compile) {

@@ -22,7 +22,9 @@ struct DeviceOptions {
   std::function<void(const std::string &)> notice;
 };
 
-/// Fails with Fault::Usage unless `name` is "auto" or that of a back end.
+/// "auto", and the name of each back end.
+[[nodiscard]] std::vector<std::string_view> deviceNames();
+/// Fails with Fault::Usage unless `name` is one of those.
 void checkDeviceName(std::string_view name);
 
 /// Chooses where a party garbles or evaluates, and starts a GPU in the background as soon as that

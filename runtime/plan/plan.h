@@ -1,4 +1,4 @@
-// A plan: what the compiler gives the runtime. docs/plan-format.md describes its files.
+// A plan: what the compiler gives the runtime. docs/internals/plan-format.md describes its files.
 #pragma once
 
 #include "runtime/plan/circuit.h"

@@ -1,5 +1,3 @@
-wavegate_library(protocol
-  SOURCES conduit.cpp exchange.cpp handshake.cpp messages.cpp prepared_run.cpp
-    roster.cpp run.cpp series.cpp side.cpp stats.cpp
-  PUBLIC wavegate_garble wavegate_ot wavegate_prepared
-  PRIVATE wavegate_clear)
+wavegate_library(protocol SOURCES handshake.cpp messages.cpp record_lists.cpp run.cpp stats.cpp
+  PUBLIC wavegate_device wavegate_schedule wavegate_transport
+  PRIVATE wavegate_clear wavegate_crypto)

@@ -3,6 +3,7 @@
 #include "runtime/crypto/constant_time.h"
 #include "runtime/crypto/random.h"
 #include "runtime/protocol/messages.h"
+#include "runtime/support/option_names.h"
 #include "runtime/transport/wire.h"
 
 #include <algorithm>
@@ -68,11 +69,6 @@ SecretVector<std::byte> swapMessages(Link &link, MessageType type, const Writer 
   return link.receive(type, transport::kMaxMessageBytes);
 }
 
-[[noreturn]] void refuse(Link &link, const std::string &difference) {
-  link.giveUp(transport::Reason::Disagreement);
-  throw Error(Fault::Peer, difference);
-}
-
 std::string describeSize(const plan::SizeValues &sizes, const std::string &name) {
   const auto found = sizes.find(name);
   return found == sizes.end() ? "no " + name : fmt::format("{}={}", name, found->second);
@@ -96,7 +92,7 @@ plan::SizeValues uniteSizes(Link &link, const Both<plan::SizeValues> &sizes, Mis
   if (count > kDifferencesShown)
     text += fmt::format("; and {} more", count - kDifferencesShown);
   if (count > 0)
-    refuse(link, "the sizes differ: " + text);
+    disagree(link, "the sizes differ: " + text);
   return all;
 }
 
@@ -124,10 +120,12 @@ Writer writeGreeting(const Greeting &greeting) {
 /// Enough results give a party's input away, so it must agree to their number.
 void requireConsent(Link &link, const Greeting &host, const Greeting &guest) {
   if (guest.records > host.acceptedRecords)
-    refuse(link, fmt::format("{0} brings {1} records, and {2} accepts {3}; each result tells more "
-                             "of {2}'s input, so {2} must agree with --peer-records {1}",
-                             plan::nameOf(guest.party), guest.records, plan::nameOf(host.party),
-                             host.acceptedRecords));
+    disagree(link,
+             fmt::format("{0} brings {1} records, and {2} accepts {3}; each result tells more "
+                         "of {2}'s input, so {2} must agree with {4}",
+                         plan::nameOf(guest.party), guest.records, plan::nameOf(host.party),
+                         host.acceptedRecords,
+                         option("peer_records", std::to_string(guest.records))));
 }
 
 void comparePlans(Link &link, const Meeting &meeting, const Both<std::string> &digests) {
@@ -140,7 +138,7 @@ void comparePlans(Link &link, const Meeting &meeting, const Both<std::string> &d
           : fmt::format("Alice has Wavegate {} and Bob has {}, which may compile a program "
                         "differently: let one side run 'wavegate compile' and share the plan",
                         versions.alice, versions.bob);
-  refuse(link, fmt::format("the plans differ: {}; {}", describeDigests(digests), remedy));
+  disagree(link, fmt::format("the plans differ: {}; {}", describeDigests(digests), remedy));
 }
 
 } // namespace
@@ -154,11 +152,11 @@ Greeting readGreeting(const SecretVector<std::byte> &bytes) {
   message.require(isWord(greeting.version));
   if (greeting.protocol != kProtocolVersion)
     return greeting;
-  const auto role = message.get<uint8_t>();
-  greeting.party = role == 0 ? plan::Party::Alice : plan::Party::Bob;
+  const auto party = message.get<uint8_t>();
+  greeting.party = party == 0 ? plan::Party::Alice : plan::Party::Bob;
   std::ignore = message.get<SessionId>(); // It counts through the hash of the whole message.
   greeting.sourceDigest = message.getText();
-  message.require(role <= 1 && (greeting.sourceDigest.empty() || isDigest(greeting.sourceDigest)));
+  message.require(party <= 1 && (greeting.sourceDigest.empty() || isDigest(greeting.sourceDigest)));
   greeting.sizes = getSizes(message);
   greeting.records = message.get<uint32_t>();
   greeting.acceptedRecords = message.get<uint32_t>();
@@ -180,23 +178,23 @@ Meeting greet(Link &link, const Greeting &greeting) try {
   const SecretVector<std::byte> received = swapMessages(link, kGreeting, sent);
   const Greeting peer = readGreeting(received);
   if (peer.protocol != kProtocolVersion)
-    refuse(link, fmt::format("the protocols differ: this side has Wavegate {} (protocol {}) and "
-                             "the peer has Wavegate {} (protocol {})",
-                             greeting.version, kProtocolVersion, peer.version, peer.protocol));
+    disagree(link, fmt::format("the protocols differ: this side has Wavegate {} (protocol {}) and "
+                               "the peer has Wavegate {} (protocol {})",
+                               greeting.version, kProtocolVersion, peer.version, peer.protocol));
 
   const plan::Party party = greeting.party;
   if (peer.party == party)
-    refuse(link, fmt::format("both sides are {}; one must be {}", plan::nameOf(party),
-                             plan::nameOf(plan::otherParty(party))));
+    disagree(link, fmt::format("both sides are {}; one must be {}", plan::nameOf(party),
+                               plan::nameOf(plan::otherParty(party))));
   if (!greeting.sourceDigest.empty() && !peer.sourceDigest.empty() &&
       greeting.sourceDigest != peer.sourceDigest)
-    refuse(link, "the programs differ: " +
-                     describeDigests({party, greeting.sourceDigest, peer.sourceDigest}));
+    disagree(link, "the programs differ: " +
+                       describeDigests({party, greeting.sourceDigest, peer.sourceDigest}));
   if ((greeting.records == 0) != (peer.records == 0))
-    refuse(link,
-           fmt::format("the runs differ: only {} has --each, with {} record(s); both must give it",
-                       plan::nameOf(peer.records == 0 ? party : peer.party),
-                       greeting.records + peer.records));
+    disagree(link,
+             fmt::format("the runs differ: only {} has {}, with {} record(s); both must give it",
+                         plan::nameOf(peer.records == 0 ? party : peer.party), option("each"),
+                         greeting.records + peer.records));
   requireConsent(link, greeting, peer);
   requireConsent(link, peer, greeting);
 
@@ -214,8 +212,8 @@ Meeting greet(Link &link, const Greeting &greeting) try {
   throw;
 }
 
-Session agree(Link &link, const Meeting &meeting, const std::string &planDigest,
-              const plan::SizeValues &sizes) try {
+Agreement agree(Link &link, const Meeting &meeting, const std::string &planDigest,
+                const plan::SizeValues &sizes) try {
   Writer sent;
   sent.putText(planDigest);
   putSizes(sent, sizes);

@@ -49,19 +49,19 @@ struct Meeting {
 };
 
 /// Two parties who hold the same plan at the same sizes.
-struct Session {
+struct Agreement {
   plan::Party party = plan::Party::Alice; ///< This side.
   SessionId id{};                         ///< Covers the meeting, the plan and the sizes.
 };
 
-/// Both sides fail with Fault::Peer, and say what differs, unless they have different roles and
+/// Both sides fail with Fault::Peer, and say what differs, unless they have different names and
 /// the same protocol, source and value for each size that both name, and both or neither has
 /// records, and neither has more than the other accepts.
 [[nodiscard]] Meeting greet(transport::Link &link, const Greeting &greeting);
 
 /// Both sides fail with Fault::Peer, and say what differs, unless they give the same digest, in
 /// hexadecimal, and the same sizes.
-[[nodiscard]] Session agree(transport::Link &link, const Meeting &meeting,
-                            const std::string &planDigest, const plan::SizeValues &sizes);
+[[nodiscard]] Agreement agree(transport::Link &link, const Meeting &meeting,
+                              const std::string &planDigest, const plan::SizeValues &sizes);
 
 } // namespace wavegate::protocol

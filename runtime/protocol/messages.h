@@ -1,8 +1,8 @@
-// The messages of the control connection, which docs/protocol.md lays out.
+// The messages of the control connection, which docs/internals/protocol.md lays out.
 #pragma once
 
 #include "runtime/protocol/handshake.h"
-#include "runtime/protocol/stats.h"
+#include "runtime/support/block.h"
 #include "runtime/transport/wire.h"
 
 #include <initializer_list>
@@ -21,9 +21,9 @@ enum MessageType : transport::MessageType {
   kTimeSheet,
   kLoaded,
   kFlips,
-  kTableKey,
-  kRoster,
-  kRound,
+  kMaskKeys,
+  kRecordList,
+  kJobGroup,
 };
 
 template <transport::Plain T>
@@ -38,38 +38,33 @@ T receivePlain(transport::Link &link, MessageType type) {
   return value;
 }
 
-enum class RunKind : uint32_t { Whole, Preparing, Online, Series };
+/// Sends `own`, and returns the peer's.
+template <transport::Plain T>
+T exchangePlain(transport::Link &link, MessageType type, const T &own) {
+  sendPlain(link, type, own);
+  return receivePlain<T>(link, type);
+}
 
-/// What each side sends at the start of a run.
-struct Start {
-  /// Fresh for each run. Alice's is also the starting tweak S.
-  std::array<uint8_t, 16> random;
-  uint32_t wantedStreams; ///< Or zero.
-  uint32_t cores;
-  uint32_t roundTripMicroseconds; ///< Or zero.
-  RunKind kind;
-  /// What follows from the plan and the tiling. It must be equal, or one side would wait for ever.
-  uint64_t tableBytes;
-  uint64_t tileSlices;
-  std::array<uint64_t, 2> inputBits; ///< Alice's, then Bob's.
-  std::array<uint64_t, 2> outputBits;
-  SessionId preparation; ///< Zero unless the run is online.
-};
+/// Gives up, and fails with Fault::Peer. The peer finds the same difference by itself.
+[[noreturn]] void disagree(transport::Link &link, const std::string &difference);
 
-/// How a side spent its time, in microseconds.
-struct TimeSheet {
-  uint64_t working;    ///< On the tables or on starting its engine, and not waiting for the stream.
-  uint64_t streamBusy; ///< The stream had tables of Alice's to send, or room of Bob's to fill.
-  uint64_t streamIdle;
-};
+/// Returns what `action` does, or tells the peer that this side gives up. It wipes the stack.
+template <typename Action>
+auto givingUpOnFailure(transport::Link &link, const Action &action) {
+  const StackWiper wiper;
+  try {
+    return action();
+  } catch (...) {
+    link.giveUp(transport::reasonFor(std::current_exception()));
+    throw;
+  }
+}
 
-[[nodiscard]] Busy compareSheets(TimeSheet alice, TimeSheet bob);
+/// Of 16 bytes or more.
+[[nodiscard]] Block firstBlockOf(std::span<const uint8_t> bytes);
 
 /// SHA-256 of a purpose, and of parts that each have their length in front.
 [[nodiscard]] SessionId deriveId(std::string_view purpose,
                                  std::initializer_list<std::span<const std::byte>> parts);
-
-/// The number of data connections that both sides arrive at.
-[[nodiscard]] unsigned agreeOnStreams(const Start &alice, const Start &bob);
 
 } // namespace wavegate::protocol

@@ -4,7 +4,7 @@
 #include "runtime/support/stopwatch.h"
 #include "runtime/transport/link.h"
 
-#include <string>
+#include <string_view>
 
 namespace wavegate::protocol {
 
@@ -36,7 +36,7 @@ struct Busy {
   }
 };
 
-/// Counted from the batches that the engine was given.
+/// Counted from the chunks that the engine was given.
 struct Work {
   uint64_t slots = 0;
   uint64_t slices = 0;
@@ -45,7 +45,8 @@ struct Work {
 };
 
 struct RunStats {
-  std::string device = "none"; ///< For a party that neither garbles nor evaluates.
+  /// A string literal; "none" for a party that neither garbles nor evaluates.
+  std::string_view device = "none";
   Work work;
   uint64_t labelBytes = 0;     ///< See garble::Engine.
   unsigned streams = 0;        ///< Zero if no tables travel.

@@ -2,6 +2,7 @@
 
 #include "runtime/support/cgroups.h"
 #include "runtime/support/error.h"
+#include "runtime/support/option_names.h"
 #include "runtime/support/units.h"
 
 #include <sys/resource.h>
@@ -13,8 +14,10 @@ namespace wavegate {
 namespace {
 
 constexpr uint64_t kKibibyte = 1024;
-constexpr std::string_view kMemoryRemedy =
-    "agree on smaller sizes, and bound the peer's with --max";
+
+std::string memoryRemedy() {
+  return "agree on smaller sizes, and bound the peer's with " + option("maxima");
+}
 
 /// What each version of control groups calls its figures.
 struct MemoryNames {
@@ -57,10 +60,15 @@ uint64_t spareMemory(const std::filesystem::path &root) {
   return spare;
 }
 
+uint64_t peakResidentBytes() {
+  // getrusage() would also count what the process held before it became this program.
+  return numberAfter("/proc/self/status", "VmHWM:").value_or(0) * kKibibyte;
+}
+
 void requireMemory(double bytes, std::string_view what) {
   if (const uint64_t spare = spareMemory(); bytes > spare)
     fail(Fault::Machine, "not enough memory: {} need {}, and this machine can spare {}; {}", what,
-         formatQuantity(bytes, "B"), formatQuantity(spare, "B"), kMemoryRemedy);
+         formatQuantity(bytes, "B"), formatQuantity(spare, "B"), memoryRemedy());
 }
 
 void MemoryWatch::check() {
@@ -69,7 +77,7 @@ void MemoryWatch::check() {
     reserve_ = spare / 8;
   if (spare < *reserve_)
     fail(Fault::Machine, "not enough memory to compile the program at these sizes; {}",
-         kMemoryRemedy);
+         memoryRemedy());
 }
 
 } // namespace wavegate

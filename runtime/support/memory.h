@@ -16,6 +16,9 @@ namespace wavegate {
 /// `what` names those that need the bytes, such as "the padded records".
 void requireMemory(double bytes, std::string_view what);
 
+/// The most that this process has had resident; 0 if the system does not say.
+[[nodiscard]] uint64_t peakResidentBytes();
+
 /// Watches work whose need is not known beforehand.
 class MemoryWatch {
 public:

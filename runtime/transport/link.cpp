@@ -1,5 +1,6 @@
 #include "runtime/transport/link.h"
 
+#include "runtime/support/diagnostic.h"
 #include "runtime/support/error.h"
 #include "runtime/transport/link_state.h"
 
@@ -34,6 +35,10 @@ void raiseOwn(Alarm &alarm, Reason reason) {
 Reason reasonFor(const std::exception_ptr &failure) {
   try {
     std::rethrow_exception(failure);
+  } catch (const ErrorWithReason &error) {
+    return error.reason();
+  } catch (const SourceError &) {
+    return Reason::BadProgram;
   } catch (const Error &error) {
     switch (error.fault()) {
     case Fault::Input:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/support/error.h"
 #include "runtime/support/secret.h"
 #include "runtime/transport/endpoint.h"
 #include "runtime/transport/keys.h"
@@ -40,7 +41,17 @@ enum class Reason : uint8_t {
   BadPreparation, ///< It is missing, damaged or spent.
 };
 
-/// The reason that suits an exception. Fault::Input gives BadInput.
+/// An Error whose fault would give the peer the wrong reason.
+class ErrorWithReason : public Error {
+public:
+  ErrorWithReason(const Error &error, Reason reason) : Error(error), reason_(reason) {}
+  [[nodiscard]] Reason reason() const { return reason_; }
+
+private:
+  Reason reason_;
+};
+
+/// The reason that suits an exception. Fault::Input gives BadInput, unless a program was refused.
 [[nodiscard]] Reason reasonFor(const std::exception_ptr &failure);
 
 /// Bytes of messages and streams, without heartbeats and the overhead of TLS.

@@ -108,6 +108,38 @@ bool isWrapped(JsonValue value, const plan::Field &field) {
          (field.type.isScalar() || std::ranges::count(field.type.names, field.name) == 0);
 }
 
+void readSource(const Source &source, std::span<const plan::Field> fields, Sink &sink) {
+  // A value that nothing reads suggests that the roles or the files were swapped.
+  if (const std::string_view text = trim(source.text()); fields.empty()) {
+    if (!text.empty() && text != "null" && text != "{}")
+      source.at(0).refuse("the program takes no input from this party");
+    return;
+  }
+  const plan::Field field = wholeOf(fields);
+  const Type &type = field.type;
+  const Format format = source.formatFor(type);
+  const FormatRow &row = rowOf(format);
+  const bool hasRecords = row.forEachRecord != nullptr;
+  if (row.suits(type))
+    row.read(source, format, field, sink);
+  else if (!hasRecords && type.isScalar())
+    sink.scalar(type, JsonKind::String, trim(source.text()), Place(source.place));
+  else
+    source.at(0).refuse("{} does not suit the type of this input; write JSON",
+                        hasRecords ? "FASTA or FASTQ" : "that format");
+}
+
+Sink read(const Document &document, std::span<const plan::Field> fields, Sink sink) {
+  if (document.source() != nullptr)
+    readSource(*document.source(), fields, sink);
+  else if (!fields.empty())
+    fail(Fault::Usage, "the program takes an input from {}, but no file was given",
+         plan::nameOf(fields.front().party));
+  return sink;
+}
+
+} // namespace
+
 void readJson(const Source &source, Format format, const plan::Field &field, Sink &sink) {
   const Type &type = field.type;
   const bool mayBeLines =
@@ -130,43 +162,6 @@ void readJson(const Source &source, Format format, const plan::Field &field, Sin
     reader.read(root, type, top);
   listed.checkAll(source);
 }
-
-void readSource(const Source &source, std::span<const plan::Field> fields, Sink &sink) {
-  // A value that nothing reads suggests that the roles or the files were swapped.
-  if (const std::string_view text = trim(source.text()); fields.empty()) {
-    if (!text.empty() && text != "null" && text != "{}")
-      source.at(0).refuse("the program takes no input from this party");
-    return;
-  }
-  const plan::Field field = wholeOf(fields);
-  const Type &type = field.type;
-  const Format format = source.formatFor(type);
-  const bool hasRecords = format == Format::Fasta || format == Format::Fastq;
-  if (format == Format::Json || format == Format::JsonLines)
-    readJson(source, format, field, sink);
-  else if (hasRecords && isText(type))
-    readSequence(source, format, type, sink);
-  else if (format == Format::Text && isText(type))
-    readPlainText(source, type, sink);
-  else if (!hasRecords && type.isScalar())
-    sink.scalar(type, JsonKind::String, trim(source.text()), Place(source.place));
-  else if (format >= Format::Lines && suitsTable(type))
-    readTable(source, field, sink);
-  else
-    source.at(0).refuse("{} does not suit the type of this input; write JSON",
-                        hasRecords ? "FASTA or FASTQ" : "that format");
-}
-
-Sink read(const Document &document, std::span<const plan::Field> fields, Sink sink) {
-  if (document.source() != nullptr)
-    readSource(*document.source(), fields, sink);
-  else if (!fields.empty())
-    fail(Fault::Usage, "the program takes an input from {}, but no file was given",
-         plan::nameOf(fields.front().party));
-  return sink;
-}
-
-} // namespace
 
 bool listsStructs(const Source &source, const plan::Field &field) {
   const std::string_view line = source.lines().skip().line();

@@ -33,6 +33,9 @@ struct InputOptions {
   bool doubtsStrings = false;
 };
 
+/// What InputOptions::format may name.
+[[nodiscard]] std::vector<std::string> formatNames();
+
 struct Source;
 
 /// One party's input, read once. What it means depends on the fields that it is read for.

@@ -46,71 +46,74 @@ std::optional<std::string> spell(const Type &letterType, size_t count, Bits bits
   return isPrintable(text) ? std::optional(std::move(text)) : std::nullopt;
 }
 
-class Writer {
-public:
-  Writer(Bits bits, std::span<const int64_t> sizes) : rest_(bits), sizes_(sizes) {}
+Value decodeScalar(const Type &type, Bits bits) {
+  if (type.kind == Kind::Boolean)
+    return {Value::Kind::Boolean, bits.front() != 0 ? "true" : "false"};
+  if (type.kind == Kind::Enum)
+    if (const std::optional<size_t> code = codeBelow(type.names.size(), bits))
+      return {Value::Kind::Text, type.names[*code]};
+  if (type.kind == Kind::Char || type.kind == Kind::Alphabet)
+    if (std::optional<std::string> letter = spell(type, 1, bits))
+      return {Value::Kind::Text, std::move(*letter)};
+  const bool isHexadecimal =
+      type.isHexadecimal && (type.kind == Kind::Int || type.kind == Kind::UInt);
+  return {isHexadecimal ? Value::Kind::Text : Value::Kind::Integer,
+          formatInteger(bits, type.isSigned(), isHexadecimal)};
+}
 
-  void value(const Type &type) {
-    if (type.isScalar())
-      return scalar(type, take(type.bits));
-    const bool isArray = type.kind == Kind::Array;
-    const size_t count = isArray ? type.lengthAt(sizes_) : type.parts.size();
-    if (const auto text = isText(type) ? spell(type.parts[0], count, rest_) : std::nullopt) {
-      take(type.bitCount(sizes_));
-      return string(*text);
-    }
-    const bool hasKeys = !isArray && !type.isTuple;
-    json += hasKeys ? '{' : '[';
-    for (size_t i = 0; i < count; ++i) {
-      json += i > 0 ? "," : "";
-      if (hasKeys) {
-        string(type.names[i]);
-        json += ':';
-      }
-      value(type.parts[isArray ? 0 : i]);
-    }
-    json += hasKeys ? '}' : ']';
+/// Takes its bits from the front of `rest`.
+Value decodeNext(const Type &type, Bits &rest, std::span<const int64_t> sizes) {
+  const auto take = [&](size_t count) {
+    return std::exchange(rest, rest.subspan(count)).first(count);
+  };
+  if (type.isScalar())
+    return decodeScalar(type, take(type.bits));
+  const bool isArray = type.kind == Kind::Array;
+  const size_t count = isArray ? type.lengthAt(sizes) : type.parts.size();
+  if (auto text = isText(type) ? spell(type.parts[0], count, rest) : std::nullopt) {
+    take(type.bitCount(sizes));
+    return {Value::Kind::Text, std::move(*text)};
   }
-
-  std::string json;
-
-private:
-  Bits take(size_t count) { return std::exchange(rest_, rest_.subspan(count)).first(count); }
-
-  void scalar(const Type &type, Bits bits) {
-    if (type.kind == Kind::Boolean) {
-      json += bits.front() != 0 ? "true" : "false";
-      return;
-    }
-    if (type.kind == Kind::Enum)
-      if (const std::optional<size_t> code = codeBelow(type.names.size(), bits))
-        return string(type.names[*code]);
-    if (type.kind == Kind::Char || type.kind == Kind::Alphabet)
-      if (const std::optional<std::string> letter = spell(type, 1, bits))
-        return string(*letter);
-    if (type.isHexadecimal && (type.kind == Kind::Int || type.kind == Kind::UInt))
-      return string(formatInteger(bits, type.isSigned(), true));
-    json += formatInteger(bits, type.isSigned(), false);
+  Value whole{isArray || type.isTuple ? Value::Kind::List : Value::Kind::Object};
+  whole.parts.reserve(count);
+  for (size_t i = 0; i < count; ++i) {
+    whole.parts.push_back(decodeNext(type.parts[isArray ? 0 : i], rest, sizes));
+    if (whole.kind == Value::Kind::Object)
+      whole.parts.back().name = type.names[i];
   }
+  return whole;
+}
 
-  /// `text` must be printable.
-  void string(std::string_view text) { json += nlohmann::json(text).dump(); }
-
-  Bits rest_;
-  std::span<const int64_t> sizes_;
-};
+void appendJson(const Value &value, std::string &json) {
+  const bool isObject = value.kind == Value::Kind::Object;
+  if (!isObject && value.kind != Value::Kind::List) {
+    json += value.kind == Value::Kind::Text ? nlohmann::json(value.text).dump() : value.text;
+    return;
+  }
+  json += isObject ? '{' : '[';
+  for (const Value &part : value.parts) {
+    json += &part == value.parts.data() ? "" : ",";
+    if (isObject)
+      json += nlohmann::json(part.name).dump() + ':';
+    appendJson(part, json);
+  }
+  json += isObject ? '}' : ']';
+}
 
 } // namespace
 
-std::string formatJson(const SecretBits &bits, std::span<const plan::Field> fields,
-                       std::span<const int64_t> sizes) {
-  if (fields.empty())
-    return "null";
+Value decode(const SecretBits &bits, std::span<const plan::Field> fields,
+             std::span<const int64_t> sizes) {
   const Type type = wholeOf(fields).type;
   assert(type.bitCount(sizes) == std::ssize(bits));
-  Writer writer(bits, sizes);
-  writer.value(type);
-  return std::move(writer.json);
+  Bits rest = bits;
+  return decodeNext(type, rest, sizes);
+}
+
+std::string formatJson(const Value &value) {
+  std::string json;
+  appendJson(value, json);
+  return json;
 }
 
 } // namespace wavegate::values

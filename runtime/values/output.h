@@ -8,10 +8,24 @@
 
 namespace wavegate::values {
 
-/// One party's outputs as compact JSON: null for no fields, the bare value of one, or an object.
-/// Integers are bare numbers at any width, so a JSON library that holds them in 64 bits would round
-/// them: splice this text in, do not parse it. `bits` must hold exactly the bits of `fields`.
-[[nodiscard]] std::string formatJson(const SecretBits &bits, std::span<const plan::Field> fields,
-                                     std::span<const int64_t> sizes);
+/// An output, or a part of one.
+struct Value {
+  enum class Kind : uint8_t { Boolean, Integer, Text, List, Object };
+
+  Kind kind = Kind::List;
+  /// "true" or "false", the decimal digits of an integer of any width, or printable UTF-8.
+  std::string text;
+  std::string name; ///< Of a member of an object.
+  std::vector<Value> parts;
+};
+
+/// One party's outputs: the bare value of one field, or an object of several. `bits` must hold
+/// exactly the bits of `fields`, of which there is at least one.
+[[nodiscard]] Value decode(const SecretBits &bits, std::span<const plan::Field> fields,
+                           std::span<const int64_t> sizes);
+
+/// Compact JSON. Integers are bare numbers at any width, so a JSON library that holds them in 64
+/// bits would round them: splice this text in, do not parse it.
+[[nodiscard]] std::string formatJson(const Value &value);
 
 } // namespace wavegate::values

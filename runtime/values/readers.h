@@ -1,4 +1,4 @@
-// The readers of the formats other than JSON. Each fails, with the line, if the file does not have
+// The readers of the formats. Each fails, with the line, if the file does not have
 // the shape of its type, or could be read in two ways.
 #pragma once
 
@@ -30,11 +30,12 @@ struct Record {
 /// Passes on each record, or only the one that the source's options pick.
 void forEachRecord(const Source &source, Format format,
                    const std::function<void(const Record &)> &take);
-void readSequence(const Source &source, Format format, const Type &type, Sink &sink);
+void readSequence(const Source &source, Format format, const plan::Field &field, Sink &sink);
+void readJson(const Source &source, Format format, const plan::Field &field, Sink &sink);
 
 /// Every byte but one final line end.
 [[nodiscard]] std::string_view literalText(const Source &source);
-void readPlainText(const Source &source, const Type &type, Sink &sink);
+void readPlainText(const Source &source, Format format, const plan::Field &field, Sink &sink);
 /// Fails if `text`, taken for Char as it is, would differ from the sequence that it seems to hold.
 void refuseHiddenSequence(std::string_view text, const Source &source, const Place &place);
 
@@ -52,12 +53,29 @@ private:
 
 /// Whether the type is a list of scalars or texts, a matrix, a flat struct, or a list of those.
 [[nodiscard]] bool suitsTable(const Type &type);
-void readTable(const Source &source, const plan::Field &field, Sink &sink);
+void readTable(const Source &source, Format format, const plan::Field &field, Sink &sink);
 /// Whether the separator and the header are the usual ones; see Header::isUsual.
 [[nodiscard]] bool isUsualTable(const Source &source, const plan::Field &field);
 
 /// Whether each line is one struct of the field's list, and not a whole value.
 [[nodiscard]] bool listsStructs(const Source &source, const plan::Field &field);
+/// What is particular to one format.
+struct FormatRow {
+  std::string_view name; ///< Empty if no option can name it.
+  bool (*suits)(const Type &);
+  void (*read)(const Source &, Format, const plan::Field &, Sink &);
+  /// Tells the format by its first lines below any comments, if it has a signature.
+  bool (*opens)(Lines, const Type &) = nullptr;
+  /// Splits a file of named sequences; null for any other format.
+  decltype(&values::forEachRecord) forEachRecord = nullptr;
+};
+[[nodiscard]] const FormatRow &rowOf(Format format);
+/// Fails with Fault::Usage if there is none.
+[[nodiscard]] Format formatNamed(const std::string &name);
+[[nodiscard]] std::optional<Format> formatOpening(const Lines &lines, const Type &type);
+
+/// Whether the type is a text or a list of texts.
+[[nodiscard]] bool takesText(const Type &type);
 /// A party's only field, or a struct of all of them with no name.
 [[nodiscard]] plan::Field wholeOf(std::span<const plan::Field> fields);
 

@@ -13,7 +13,7 @@ namespace {
 /// open as, plain text being literal. An option that only confirms those values changes nothing.
 bool isReadAsUsual(const Source &source, const plan::Field &field, Format format) {
   const Format usual = source.format ? source.usualFormat(field.type) : format;
-  if (usual == Format::Table && format >= Format::Lines)
+  if (usual == Format::Table && rowOf(format).read == readTable)
     return isUsualTable(source, field);
   if (format == Format::Text && !source.format && isText(field.type) &&
       field.type.parts[0].kind == Kind::Char) {
@@ -59,8 +59,8 @@ void RecordList::append(const Document &document, std::span<const plan::Field> f
   const Format format = source->formatFor(type);
   if (!isReadAsUsual(*source, field, format))
     readings_.back() |= codeOfReading(*source, format);
-  if (isText(type) && (format == Format::Fasta || format == Format::Fastq))
-    return forEachRecord(*source, format, [&](const Record &record) {
+  if (isText(type) && rowOf(format).forEachRecord != nullptr)
+    return rowOf(format).forEachRecord(*source, format, [&](const Record &record) {
       add({.line = static_cast<uint32_t>(record.line),
            .format = format,
            .text = record.text,

@@ -105,7 +105,8 @@ void forEachRecord(const Source &source, Format format,
                                  quoteName(*option), count));
 }
 
-void readSequence(const Source &source, Format format, const Type &type, Sink &sink) {
+void readSequence(const Source &source, Format format, const plan::Field &field, Sink &sink) {
+  const Type &type = field.type;
   std::vector<Record> records;
   size_t count = 0;
   forEachRecord(source, format, [&](const Record &record) {

@@ -8,17 +8,6 @@
 namespace wavegate::values {
 namespace {
 
-std::optional<Format> formatNamed(const std::optional<std::string> &name) {
-  static const std::string kNames[] = {"json",  "jsonl", "fasta", "fastq", "text",
-                                       "lines", "csv",   "tsv",   "spaces"};
-  if (!name)
-    return std::nullopt;
-  const auto found = std::ranges::find(kNames, *name);
-  if (found == std::end(kNames))
-    fail(Fault::Usage, "{} is no input format; they are {}", quoteName(*name), listNames(kNames));
-  return static_cast<Format>(found - kNames);
-}
-
 /// A quote opens JSON only where it cannot open a cell. JSON below a comment counts too, so that
 /// it is refused and not taken for text.
 bool opensJson(std::string_view text, Lines first, const Type &type) {
@@ -29,32 +18,21 @@ bool opensJson(std::string_view text, Lines first, const Type &type) {
          (opens(first.skip("#/").line()) && holdsAny(text.substr(text.size() - 1), "]}\""));
 }
 
-/// A '+' line tells FASTQ from other text with an '@', and so do letters where a sequence is due.
-bool isFastq(Lines lines, bool takesSequence) {
-  if (!lines.line().starts_with('@'))
-    return false;
-  if (consistsOf(lines.advance().skip().line(), isLetter) && takesSequence)
-    return true;
-  while (!lines.done() && !lines.line().starts_with('+'))
-    lines.advance();
-  return !lines.done();
-}
-
 Lines firstLineOf(std::string_view text) {
   constexpr size_t kLongestPreamble = 1 << 20;
   return Lines(text.substr(0, kLongestPreamble)).skip();
 }
 
+} // namespace
+
 bool takesText(const Type &type) {
   return isText(type) || (type.kind == Kind::Array && isText(type.parts[0]));
 }
 
-} // namespace
-
 Source::Source(SecretText bytes, std::string documentName, InputOptions documentOptions)
     : name(std::move(documentName)), options(std::move(documentOptions)),
-      format(formatNamed(options.format)), unpacked(unpack(std::move(bytes), at(0))),
-      json(JsonTree::parse(text(), name)) {}
+      format(options.format ? std::optional(formatNamed(*options.format)) : std::nullopt),
+      unpacked(unpack(std::move(bytes), at(0))), json(JsonTree::parse(text(), name)) {}
 
 Source::Source(const Source &whole, std::string_view part, size_t line, Format partFormat)
     : name(whole.name), place(fmt::format("{}:{}", name, line)), firstLine(line),
@@ -77,11 +55,8 @@ Format Source::usualFormat(const Type &type) const {
     };
     return consistsOf(trim(text()), inWord) ? Format::Text : Format::Json;
   }
-  const Lines uncommented = Lines(first).skip(kCommentMarks);
-  if (uncommented.line().starts_with('>'))
-    return Format::Fasta;
-  if (takesText(type) && isFastq(uncommented, isText(type)))
-    return Format::Fastq;
+  if (const std::optional<Format> opened = formatOpening(Lines(first).skip(kCommentMarks), type))
+    return *opened;
   if (isText(type))
     return Format::Text;
   return suitsTable(type) && !first.done() ? Format::Table : Format::Json;
@@ -93,7 +68,7 @@ Format Source::formatFor(const Type &type) const {
   const Format found = format ? *format : usualFormat(type);
   if (!format && takesText(type) && found != Format::Json && found != Format::JsonLines)
     refuseOtherFormats(text(), *this, at(0));
-  if (found == Format::Fasta || found == Format::Fastq)
+  if (rowOf(found).forEachRecord != nullptr)
     return found;
   if (const size_t zero = text().find('\0'); zero != std::string_view::npos)
     at(firstLine - 1 + positionOf(text(), zero).line)

@@ -7,7 +7,8 @@
 
 namespace wavegate::values {
 
-/// Table is one whose separator is still to be found. Digests hold these numbers.
+/// Table is one whose separator is still to be found. Each is the number of a row in
+/// formats.cpp, and digests hold these numbers.
 enum class Format { Json, JsonLines, Fasta, Fastq, Text, Lines, Csv, Tsv, Spaces, Table };
 
 /// What starts a comment in FASTA.

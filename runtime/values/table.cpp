@@ -266,7 +266,7 @@ bool suitsTable(const Type &type) {
   return isRowType(type) || (type.kind == Kind::Array && isRowType(type.parts[0]));
 }
 
-void readTable(const Source &source, const plan::Field &field, Sink &sink) {
+void readTable(const Source &source, Format /*format*/, const plan::Field &field, Sink &sink) {
   TableReader(source, field, sink).read();
 }
 

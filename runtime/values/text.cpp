@@ -135,7 +135,8 @@ std::string_view literalText(const Source &source) {
   return text;
 }
 
-void readPlainText(const Source &source, const Type &type, Sink &sink) {
+void readPlainText(const Source &source, Format /*format*/, const plan::Field &field, Sink &sink) {
+  const Type &type = field.type;
   if (source.options.header == true)
     source.at(0).refuse("plain text has no header; remove that line, or start it with '>'");
   if (source.format)

@@ -119,10 +119,10 @@ def test_the_figures_are_those_of_the_json(inspect):
     cells = [cell.text() for cell in page.one(id="parties").all("td")]
     assert cells == [f"{f['type']} {f['name']} {f['bits']} bits" for f in fields]
 
-    entering = (30 + 20) * 5 + sum(figures["derived_bits"].values())
-    sent = figures["table_bytes"] + 16 * entering
+    cost = report["cost"]
+    seconds = [link["seconds"] for link in cost["links"]]
     time = page.one(id="time")
-    assert time.values() == pytest.approx([sent * 8e-9, sent * 8e-10, sent * 8e-11, sent])
+    assert time.values() == pytest.approx([*seconds, *cost["bytes_sent"].values(), cost["rounds"]])
     assert "An estimate" in time.text()
 
     assert page.one(id="categories").values() == [

@@ -1,12 +1,11 @@
 // A peer that has the right key, and sends the input as it is on a real control connection.
-#include "runtime/garble/cpu/engine.h"
-#include "runtime/protocol/messages.h"
-#include "runtime/protocol/roster.h"
-#include "runtime/protocol/series.h"
+#include "runtime/garble/start.h"
+#include "runtime/protocol/record_lists.h"
 #include "runtime/transport/arrival.h"
 #include "runtime/transport/wire.h"
 #include "test/fuzz/targets.h"
 #include "test/unit/plan/sample_plans.h"
+#include "test/unit/protocol/one_party.h"
 #include "test/unit/transport/loopback.h"
 
 #include <sodium/crypto_scalarmult_ristretto255.h>
@@ -22,7 +21,7 @@ const plan::SizeValues kPeerSizes = {{"N", 7}};
 
 constexpr uint32_t kRecords = 2;
 
-bool isSeries(uint8_t choice) { return choice < kWithTransfers && choice / 4 % 2 != 0; }
+bool isBatch(uint8_t choice) { return choice < kWithTransfers && choice / 4 % 2 != 0; }
 
 /// It has no tables: their stream has no structure, and so no reader.
 plan::Plan xorPlan(bool hasTransfers) {
@@ -71,27 +70,6 @@ void playPeer(const test::Loopback &loopback, uint32_t timeout, const std::strin
   return; // The party has closed the connection.
 }
 
-void playWhole(transport::Link &link, const protocol::Session &session, const plan::Plan &plan) {
-  const garble::GarbledJob schedule(plan, {});
-  std::ignore = protocol::runParty(
-      link, session, schedule, SecretBits(schedule.schedule().inputAddresses(session.party).size(), 1),
-      [&](const garble::Keys &keys) {
-        return garble::cpu::makeEngine(schedule.workload(), keys, {.threads = 1});
-      });
-}
-
-void playSeries(transport::Link &link, const protocol::Session &session, const plan::Plan &plan) {
-  garble::JobCache family(plan);
-  const garble::JobCache::Sizes none;
-  const size_t bits = family.at(none)->schedule().inputAddresses(session.party).size();
-  const protocol::Series series{
-      family, kRecords, [&](size_t) -> const garble::JobCache::Sizes & { return none; },
-      [&](size_t) { return SecretBits(bits, 1); }, [](size_t, std::span<const SecretBits>) {}};
-  std::ignore = protocol::runSeries(link, session, series, [&](const garble::Keys &keys) {
-    return garble::cpu::makeEngine(workloadOf(series), keys, {.threads = 1});
-  });
-}
-
 /// The first byte picks the party's role, the peer's timeout, the kind of run, and whether Bob has
 /// an input: the base transfers take far longer than all the rest.
 void readOverLink(std::string_view bytes) {
@@ -106,15 +84,17 @@ void readOverLink(std::string_view bytes) {
   const plan::Party party = choice % 2 == 0 ? plan::Party::Alice : plan::Party::Bob;
   const protocol::Meeting meeting =
       protocol::greet(link, {party, "1", "5a", kPeerSizes, protocol::kProtocolVersion,
-                             isSeries(choice) ? kRecords : 0, UINT32_MAX});
-  if (isSeries(choice)) {
+                             isBatch(choice) ? kRecords : 0, UINT32_MAX});
+  if (isBatch(choice)) {
     const uint32_t pairs = protocol::countPairs(kRecords, meeting.peerRecords, Fault::Peer);
-    std::ignore = exchangeRosters(
+    std::ignore = exchangeRecordLists(
         link, meeting, {.sizes = {kRecords, {1, 2}}, .done = std::vector<uint8_t>(pairs)});
   }
-  const protocol::Session session = protocol::agree(link, meeting, "ab", kPeerSizes);
+  const protocol::Agreement agreement = protocol::agree(link, meeting, "ab", kPeerSizes);
+  const size_t bits = schedule::Schedule(plan, {}).inputAddresses(party).size();
   try {
-    (isSeries(choice) ? playSeries : playWhole)(link, session, plan);
+    test::OneParty{{}, SecretBits(bits, 1), isBatch(choice) ? kRecords : 1}.play(link, agreement,
+                                                                                 plan);
     require(party == plan::Party::Bob, "Alice takes no guessed label");
   } catch (const Error &error) {
     // This is as far as fixed bytes can get with Alice.
@@ -159,7 +139,7 @@ public:
     message.putText(kPeerSizes.begin()->first);
     message.put(kPeerSizes.begin()->second);
     if (type == protocol::kGreeting) {
-      message.put<uint32_t>(isSeries(bytes.front()));
+      message.put<uint32_t>(isBatch(bytes.front()));
       message.put<uint32_t>(kRecords);
     }
     add(type, message);
@@ -183,19 +163,21 @@ Transcript transcriptFor(uint8_t choice) {
   greeting.put(SessionId{});
   peer.addWithSizes(kGreeting, greeting, "5a");
   peer.add(0, {}); // A heartbeat.
-  const uint32_t jobs = isSeries(choice) ? kRecords : 1;
-  if (isSeries(choice)) {
-    peer.addPlain(kRoster, RosterHead{.sizeCount = 1});
-    peer.addPlain(kRoster, int64_t{3});
-    peer.addPlain(kRoster, uint8_t{0});
+  const uint32_t jobs = isBatch(choice) ? kRecords : 1;
+  if (isBatch(choice)) {
+    peer.addPlain(kRecordList, RecordListHead{.sizeCount = 1});
+    peer.addPlain(kRecordList, int64_t{3});
+    peer.addPlain(kRecordList, uint8_t{0});
   }
   peer.addWithSizes(kPlan, {}, "ab");
+  const plan::Plan plan = xorPlan(bobsBits != 0);
+  const plan::Cost cost = garble::GarbledJob(plan, {}).cost();
   peer.addPlain(
-      kStart, isSeries(choice)
-                  ? Start{.cores = 2, .kind = RunKind::Series}
-                  : Start{.cores = 2, .inputBits = {2 - bobsBits, bobsBits}, .outputBits = {1, 1}});
-  if (isSeries(choice) && partyIsBob)
-    peer.addPlain(kRound, jobs);
+      kStart, garble::Start{.cores = 2,
+                            .jobs = jobs,
+                            .bytesSent = {jobs * cost.bytesSent.alice, jobs * cost.bytesSent.bob}});
+  if (isBatch(choice) && partyIsBob)
+    peer.addPlain(kJobGroup, jobs);
   const std::array<uint8_t, 32> scalar{5};
   std::array<uint8_t, 32> point{};
   require(crypto_scalarmult_ristretto255_base(point.data(), scalar.data()) == 0, "5G is a point");
@@ -203,17 +185,15 @@ Transcript transcriptFor(uint8_t choice) {
     for (uint64_t message = 0; message < 16 * bobsBits; ++message)
       peer.addPlain(kTransfer, point, 16);
     peer.addPlain(kInputLabels, Block{}, jobs * (2 - bobsBits));
-    peer.addPlain(kTimeSheet, TimeSheet{});
     peer.addPlain(kDecoding, uint8_t{1});
-    peer.add(kDone, {});
   } else {
     if (bobsBits != 0) {
       peer.addPlain(kTransfer, point);
       peer.addPlain(kTransfer, Block{}, 128);
     }
-    peer.addPlain(kTimeSheet, TimeSheet{});
     peer.addPlain(kOutputLabels, Block{}, jobs);
   }
+  peer.addPlain(kTimeSheet, garble::TimeSheet{});
   return peer;
 }
 

@@ -1,9 +1,10 @@
 // The targets for what Wavegate itself writes: plans and preparations.
+#include "compiler/program_source.h"
 #include "runtime/formats/shdl.h"
 #include "runtime/plan/files/plan_files.h"
 #include "runtime/plan/files/plan_json.h"
+#include "runtime/storage/preparation.h"
 #include "test/fuzz/targets.h"
-#include "tools/wavegate/driver/job.h"
 
 #include <fstream>
 
@@ -59,11 +60,13 @@ Cases planSeeds() {
   Cases seeds = {packPlan(kStored / "plan")};
   for (const char *name : {"millionaires", "lcs", "banded_distance", "viterbi", "keyed_lookup"}) {
     const fs::path file = kSourceFolder / "examples" / (std::string(name) + ".sfdl");
-    driver::SourceOptions options{.libraryFolders = {kSourceFolder / "stdlib"}};
-    const auto outline = driver::Source::load(file, options);
+    const compiler::Surroundings surroundings{{kSourceFolder / "stdlib"}};
+    session::SourceOptions options;
+    const auto outline = compiler::loadSource(file, options, surroundings);
     for (const std::string &size : outline->sizeNames())
       options.maxima[size] = 2;
-    plan::savePlan(*driver::Source::load(file, options)->compile({}), scratch.path / name, "0");
+    const auto source = compiler::loadSource(file, options, surroundings);
+    plan::savePlan(*source->compile({}).plan, scratch.path / name, "0");
     seeds.push_back(packPlan(scratch.path / name));
   }
   return seeds;
@@ -74,31 +77,47 @@ void readPreparation(std::string_view bytes) {
   static const Scratch scratch;
   const fs::path folder = scratch.path / "bob";
   if (fs::create_directory(folder))
-    fs::copy(kStored / prepared::kPlanFolder, folder / prepared::kPlanFolder);
+    fs::copy(kStored / storage::kPlanFolder, folder / storage::kPlanFolder);
   const std::string record = takeFile(bytes);
   std::string secrets = takeFile(bytes);
-  constexpr size_t kFrame = sizeof(prepared::Header) + sizeof(prepared::Seal);
+  constexpr size_t kFrame = sizeof(storage::Header) + sizeof(storage::Seal);
   if (secrets.size() >= kFrame && record.size() % 16 != 0) {
     std::vector<Block> blocks((secrets.size() - kFrame) / sizeof(Block));
     secrets.copy(reinterpret_cast<char *>(blocks.data()), blocks.size() * sizeof(Block),
-                 sizeof(prepared::Header));
-    std::ranges::copy(prepared::sealOf(record, blocks), secrets.end() - sizeof(prepared::Seal));
+                 sizeof(storage::Header));
+    std::ranges::copy(storage::sealOf(record, blocks), secrets.end() - sizeof(storage::Seal));
   }
-  std::ofstream(folder / prepared::kRecordFile) << record;
-  std::ofstream(folder / prepared::kSecretsFile) << secrets;
-  std::ofstream(folder / prepared::kTablesFile) << takeFile(bytes);
+  std::ofstream(folder / storage::kRecordFile) << record;
+  std::ofstream(folder / storage::kSecretsFile) << secrets;
+  std::ofstream(folder / storage::kTablesFile) << takeFile(bytes);
 
-  prepared::Preparation preparation(scratch.path, plan::Party::Bob);
-  std::vector<Block> rows(preparation.record().tableBytes / sizeof(Block));
-  const auto source = driver::Source::load(preparation, {});
-  const driver::Job job(*source, source->givenSizes());
-  preparation.readTables(rows);
+  const auto preparation = storage::Preparation::open(scratch.path, plan::Party::Bob);
+  const storage::Record &stored = preparation->record();
+  session::PlanSource source(std::make_shared<plan::Plan>(preparation->loadPlan()),
+                             {.defines = stored.sizes});
+  const uint32_t left = stored.pairs - stored.firstPair;
+  preparation->select(stored.firstPair, left, stored.tableBytes);
+  require(preparation->secretsOfJobs((stored.secretBlocks - 1) / left).size() + 1 ==
+              stored.secretBlocks,
+          "the jobs that are left have all the secrets but one");
+  std::vector<Block> rows(stored.hasTables() ? left * stored.tableBytes / sizeof(Block) : 0);
+  preparation->readTables(rows);
+  runIfSmall(*source.compile({}).plan, stored.tileSlices);
 }
 
 Cases preparationSeeds() {
-  return {joinFiles({contentsOf(kStored / prepared::kRecordFile),
-                     contentsOf(kStored / prepared::kSecretsFile),
-                     contentsOf(kStored / prepared::kTablesFile)})};
+  const std::string record = contentsOf(kStored / storage::kRecordFile);
+  const std::string secrets = contentsOf(kStored / storage::kSecretsFile);
+  const std::string tables = contentsOf(kStored / storage::kTablesFile);
+  // The same job twice, of which the first is spent.
+  storage::Record batch = storage::parseRecord(record, storage::kRecordFile);
+  batch.pairs = 2;
+  batch.firstPair = 1;
+  batch.tableChecksum += batch.tableChecksum;
+  std::string toSeal = storage::formatRecord(batch);
+  toSeal.append(toSeal.size() % 16 == 0 ? 1 : 0, ' ');
+  return {joinFiles({record, secrets, tables}),
+          joinFiles({toSeal, secrets, tables + tables.substr(sizeof(storage::Header))})};
 }
 
 } // namespace

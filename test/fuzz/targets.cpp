@@ -4,8 +4,8 @@
 #include "runtime/plan/files/figures.h"
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
-#include "runtime/values/output.h"
 #include "test/unit/plan/sample_plans.h"
+#include "test/unit/values/as_json.h"
 
 namespace wavegate::fuzz {
 

@@ -48,7 +48,7 @@ def test_records_that_are_not_marked_as_such(distance):
     assert [
         pair.outputs["bob"] for pair in distance.simulate_each("KITTEN", iter(WORDS))
     ] == DISTANCES
-    with pytest.raises(wavegate.InputError, match="pathlib.Path"):
+    with pytest.raises(wavegate.InputError, match=r"pathlib\.Path"):
         distance.simulate_each("A", str(EDIT_DISTANCE))
     with pytest.raises(wavegate.InputError, match="use Records"):
         distance.simulate_each("KITTEN", WORDS)
@@ -96,3 +96,14 @@ def test_the_peer_hears_of_a_bad_record(pair):
         MILLIONAIRES.run_each_as("bob", wavegate.Records([2, 1.5]), link=pair.bob)
     with pytest.raises(wavegate.PeerError, match="its input is not valid"):
         alice.result(PATIENCE)
+
+
+@pytest.mark.parametrize("garbler", ["alice", "bob"])
+def test_a_prepared_batch_is_spent_in_parts(garbler, tmp_path):
+    preparation = MILLIONAIRES.prepare_local(tmp_path / "prepared", pairs=3, garbler=garbler)
+    assert preparation.stats[garbler]["bytes_sent"] > preparation.stats["table_bytes"]
+    batch = preparation.run_each_local(5, wavegate.Records([4, 6]))
+    assert [pair.outputs["alice"] for pair in batch] == [True, False]
+    assert preparation.run_local(7, 2).alice is True
+    with pytest.raises(wavegate.InputError):
+        preparation.run_local(7, 2)

@@ -14,6 +14,12 @@ from support import BUILD, ROOT
 from wavegate import _core
 
 
+def simplified(annotation):
+    text = re.sub(r"str \| os.PathLike(\[str\])?|pathlib.Path", "Path", ast.unparse(annotation))
+    text = re.sub(r"tuple\[(Sequence|list)\[int\], .*bool\]", "Standing", text)
+    return text.replace("dict[str, Any]", "dict")
+
+
 def outline(stub):
     """Each function's arguments and its simplest types, by its whole name."""
     found = {}
@@ -22,7 +28,7 @@ def outline(stub):
             if isinstance(node, ast.FunctionDef):
                 types = [(a.arg, a.annotation) for a in node.args.posonlyargs + node.args.args]
                 found[top.name, node.name] = [
-                    (name, re.sub(r"str \| os.PathLike|pathlib.Path", "Path", ast.unparse(kind)))
+                    (name, simplified(kind))
                     for name, kind in [*types, ("return", node.returns)]
                     if kind
                 ]

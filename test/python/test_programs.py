@@ -154,3 +154,28 @@ def test_a_warning_comes_once_and_points_at_the_caller():
 def test_a_mistake_is_named(attempt, error, message):
     with pytest.raises(error, match=message):
         attempt()
+
+
+def test_a_kept_plan_never_outlives_a_change_of_the_files(tmp_path):
+    def save(gate, three, operator):
+        (tmp_path / "gate.txt").write_text(f"1 3\n2 1 1\n1 1\n\n2 1 0 1 2 {gate}\n")
+        (tmp_path / "three.sfdl").write_text(f"const Three = {three};")
+        (tmp_path / "p.sfdl").write_text(f"""program P {{
+          import "three.sfdl";
+          import circuit "gate.txt" as gate;
+          type Input = struct {{UInt<1> alice, UInt<1> bob}};
+          type Output = struct {{Int<8> bob}};
+          function Output output(Input input) {{
+            output.bob = Three {operator} gate(input.alice, input.bob);
+          }}
+        }}""")
+
+    program = Program(tmp_path / "p.sfdl")
+    for *files, expected in [
+        ("AND", 3, "+", 4),
+        ("AND", 3, "-", 2),
+        ("AND", 5, "-", 4),
+        ("XOR", 5, "-", 5),
+    ]:
+        save(*files)
+        assert program.simulate(1, 1).bob == expected

@@ -1,14 +1,12 @@
 # shellcheck shell=bash
-# Completes the wavegate command from its own --help.
+# Completes the wavegate command with what `wavegate --complete` offers.
 
 _wavegate() {
-  local command=${1/#\~\//$HOME/} current=$2 previous=$3 subcommand=() candidates
-  ((COMP_CWORD == 1)) || subcommand=("${COMP_WORDS[1]}")
+  local command=${1/#\~\//$HOME/} current=$2 previous=$3 subcommand="" candidates
+  ((COMP_CWORD == 1)) || subcommand=${COMP_WORDS[1]}
   # Bash makes three words of --device=cpu.
   [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
-  # shellcheck disable=SC2016 # The dollars are awk's.
-  candidates=$("$command" "${subcommand[@]}" --help 2>/dev/null |
-    previous=$previous current=$current awk '@candidates@' | cut -f1)
+  candidates=$("$command" --complete "$subcommand" "$previous" "$current" 2>/dev/null | cut -f1)
   COMPREPLY=()
   case $candidates in
     :files) compopt -o default ;;

@@ -1,12 +1,11 @@
 #compdef wavegate
-# Completes the wavegate command from its own --help.
+# Completes the wavegate command with what `wavegate --complete` offers.
 
-local previous=$words[CURRENT-1] current=$words[CURRENT]
-local -a subcommand candidates
-((CURRENT == 2)) || subcommand=($words[2])
+local previous=$words[CURRENT-1] current=$words[CURRENT] subcommand=
+local -a candidates
+((CURRENT == 2)) || subcommand=$words[2]
 compset -P 1 '--*=' && previous=${current%%=*}
-candidates=(${(f)"$(${~words[1]} $subcommand --help 2>/dev/null |
-  previous=$previous current=$current awk '@candidates@')"})
+candidates=(${(f)"$(${~words[1]} --complete "$subcommand" "$previous" "$current" 2>/dev/null)"})
 case $candidates in
   :files) _files ;;
   :folders) _files -/ ;;

@@ -13,17 +13,15 @@ set(package ${PROJECT_BINARY_DIR}/python/wavegate)
 set(component COMPONENT python EXCLUDE_FROM_ALL)
 
 nanobind_add_module(wavegate_python NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK NB_DOMAIN wavegate
-  core/batches.cpp core/both_parties.cpp core/call.cpp core/jobs.cpp core/module.cpp
-  core/requests.cpp ../wavegate/flag_names.cpp)
+  core/call.cpp core/module.cpp core/requests.cpp core/work.cpp)
 get_target_property(nanobind_runtime wavegate_python LINK_LIBRARIES)
 list(FILTER nanobind_runtime INCLUDE REGEX ^nanobind)
 wavegate_configure(wavegate_python)
 add_dependencies(wavegate_python wavegate)
 target_link_libraries(wavegate_python PRIVATE
-  wavegate_driver wavegate_each wavegate_plan_files wavegate_page)
-# All of it would spend seconds in the optimiser and microseconds at run time.
-target_compile_options(wavegate_python PRIVATE -O0)
-target_compile_options(${nanobind_runtime} PRIVATE -O0)
+  wavegate_options wavegate_program_source wavegate_report)
+wavegate_glue_code(wavegate_python)
+wavegate_glue_code(${nanobind_runtime})
 set_target_properties(${nanobind_runtime} PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
 # Other modules bring their own LLVM and CUDA, so nothing but the entry point may show.

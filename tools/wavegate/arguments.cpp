@@ -1,126 +1,107 @@
-#include "tools/wavegate/arguments.h"
-
-#include "tools/wavegate/console.h"
+// From the words of options to the things that they name.
+#include "runtime/garble/device_choice.h"
+#include "runtime/support/option_names.h"
+#include "tools/wavegate/options.h"
 
 #include <algorithm>
-#include <charconv>
 
 namespace wavegate::command {
 namespace {
 
-namespace fs = std::filesystem;
-
-std::optional<int64_t> parseInteger(std::string_view text) {
-  const bool hexadecimal = text.starts_with("0x") && !text.starts_with("0x-");
-  const char *last = text.data() + text.size();
-  int64_t value = 0;
-  const auto [end, error] =
-      std::from_chars(text.data() + (hexadecimal ? 2 : 0), last, value, hexadecimal ? 16 : 10);
-  return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
+plan::Party partyNamed(std::string_view optionName, std::string_view name) {
+  for (const plan::Party party : plan::kParties)
+    if (name == plan::keyOf(party))
+      return party;
+  fail(Fault::Usage, "{} takes alice or bob, not '{}'", option(optionName), name);
 }
 
-plan::SizeValues parseAssignments(const char *flag, const std::vector<std::string> &assignments) {
-  plan::SizeValues values;
-  for (const std::string &text : assignments) {
-    const size_t equals = text.find('=');
-    if (equals == 0 || equals == std::string::npos)
-      fail(Fault::Usage, "{} takes NAME=VALUE, not '{}'", flag, text);
-    const std::optional<int64_t> value = parseInteger(text.substr(equals + 1));
-    if (!value)
-      fail(Fault::Usage, "{} {}: the value must be an integer that fits 64 bits", flag, text);
-    const auto &[name, first] = *values.emplace(text.substr(0, equals), *value).first;
-    if (first != *value)
-      fail(Fault::Usage, "{} gives {} twice, as {} and as {}", flag, name, first, *value);
-  }
-  return values;
+/// `devices` names one for both parties, or is ALICE,BOB if the run is local.
+plan::ByParty<std::string> devicesOf(const std::string &devices, bool isLocal) {
+  const size_t comma = devices.find(',');
+  if (comma != std::string::npos && !isLocal)
+    fail(Fault::Usage, "{} takes a device for each party only in a local run", option("device"));
+  plan::ByParty<std::string> each{devices.substr(0, comma), devices.substr(comma + 1)};
+  garble::checkDeviceName(each.alice);
+  garble::checkDeviceName(each.bob);
+  return each;
 }
 
-void printNotice(const std::string &line) { printDiagnostic(fmt::format("wavegate: {}\n", line)); }
-
-transport::Endpoint endpointOf(const RunArguments &arguments) {
-  if (arguments.listen.has_value() == arguments.connect.has_value())
-    fail(Fault::Usage, "--as needs exactly one of --listen HOST:PORT and --connect HOST:PORT");
-  return transport::Endpoint::parse(arguments.listen ? *arguments.listen : *arguments.connect);
+void checkPreparing(const RunArguments &run) {
+  if (run.prepare == "" || run.prepared == "")
+    fail(Fault::Usage, "the folder of a preparation needs a name");
+  if (run.prepare && (run.input.path || run.inputs.alice.path || run.inputs.bob.path || run.output))
+    fail(Fault::Usage, "{} reads no input, and has no results; give each size with {}",
+         option("prepare"), option("defines", "NAME=VALUE"));
+  if (run.prepare && run.each && !run.pairs)
+    fail(Fault::Usage, "to prepare a batch, say how many comparisons with {}",
+         option("pairs", "K"));
 }
 
 } // namespace
 
-fs::path libraryFolder() {
-  std::error_code unknown;
-  return fs::read_symlink("/proc/self/exe", unknown).parent_path().parent_path() / "share" /
-         "wavegate";
+schedule::Tiling SourceArguments::tiling() const {
+  // Longer tiles send fewer corrections, and leave the garbler fewer tiles to garble at once.
+  constexpr uint32_t kUsualTile = 8;
+  if (schedule == "cross-slice")
+    return {tile.value_or(kUsualTile)};
+  if (schedule != "wavefront")
+    fail(Fault::Usage, "{} takes wavefront or cross-slice, not '{}'", option("schedule"), schedule);
+  if (tile)
+    fail(Fault::Usage, "{} needs {}", option("tile"), option("schedule", "cross-slice"));
+  return {};
 }
 
-driver::TaskOptions taskOptions(const RunArguments &arguments) {
-  return {arguments.prepare, arguments.prepared, sourceOptions(arguments.source)};
-}
-
-plan::ByParty<garble::DeviceOptions> backEndOptions(const RunArguments &arguments) {
-  return driver::backEndOptions(arguments.device, arguments.threads, arguments.local,
-                                {arguments.prepare, arguments.prepared}, printNotice);
-}
-
-driver::SourceOptions sourceOptions(const SourceArguments &arguments) {
-  return {parseAssignments("-D", arguments.defines),
-          parseAssignments("--max", arguments.maxima),
-          {libraryFolder()},
-          driver::tilingOf(arguments.schedule, arguments.tile),
-          arguments.optimisation != 0,
-          arguments.fairplay};
-}
-
-std::shared_ptr<driver::Source> loadSource(const SourceArguments &arguments) {
-  return driver::Source::load(arguments.path, sourceOptions(arguments));
-}
-
-std::shared_ptr<driver::Source> loadSource(const RunArguments &arguments) {
-  driver::SourceOptions options = sourceOptions(arguments.source);
-  if (arguments.prepare)
-    options.garbling = garble::Garbling::BeforeInputs;
-  if (arguments.prepared && arguments.source.path.empty())
-    return nullptr;
-  return driver::Source::load(arguments.source.path, options);
-}
-
-driver::Route routeOf(const RunArguments &arguments) {
-  const transport::Endpoint endpoint = endpointOf(arguments);
-  const auto peer = transport::Fingerprint::parse(arguments.peer);
-  const std::chrono::milliseconds timeout = driver::timeoutOf(arguments.timeout);
-  driver::Route route({endpoint,
-                       arguments.listen.has_value(),
-                       {.identity = transport::Identity::load(arguments.key),
-                        .peer = peer,
-                        .timeout = timeout,
-                        .notice = printNotice}});
-  if (arguments.listen && endpoint.port == 0)
-    printDiagnostic(fmt::format("listening on {}\n", route.endpoint().format()));
-  return route;
-}
-
-void requireOneStandardInput(std::initializer_list<std::optional<std::string>> paths) {
-  if (std::ranges::count_if(paths, [](const auto &path) { return path == "-"; }) > 1)
+session::Request RunArguments::request() const {
+  checkPreparing(*this);
+  if (resumes && !hasResultFile())
+    fail(Fault::Usage, "{} needs the results in a file; give {}", option("resume"),
+         option("output", "FILE"));
+  if (resultFormat() == storage::Format::Tsv && json && !hasResultFile())
+    fail(Fault::Usage, "--json and TSV cannot both go to standard output");
+  if (std::ranges::count(
+          std::array{std::optional(source.path), input.path, inputs.alice.path, inputs.bob.path},
+          "-") > 1)
     fail(Fault::Usage, "only one of SOURCE and the inputs can come from standard input");
+  session::Request request{.sourceOptions = source.options,
+                           .garbler = garbler ? std::optional(partyNamed("garbler", *garbler))
+                                              : std::nullopt,
+                           .tiling = source.tiling(),
+                           .devices = devicesOf(device, !role),
+                           .threads = threads,
+                           .streams = streams,
+                           .isBatch = each,
+                           .peerRecords = peerRecords,
+                           .prepare = prepare,
+                           .pairs = pairs.value_or(1),
+                           .prepared = prepared};
+  for (const plan::Party owner : plan::kParties)
+    if (const InputArguments &given = role && owner == party() ? input : inputs[owner]; given.path)
+      request.inputs[owner] = {session::fileInput(*given.path, given.options)};
+  return request;
 }
 
-void requireInput(driver::Source &source, plan::Party party, const InputArguments &input) {
-  if (!input.path && source.takesInput(party))
-    fail(Fault::Usage, "{} has an input; give {} FILE", plan::nameOf(party), input.flag);
+plan::Party RunArguments::party() const { return partyNamed("role", role.value()); }
+
+storage::Format RunArguments::resultFormat() const {
+  if (format && format != "jsonl" && format != "tsv")
+    fail(Fault::Usage, "{} takes jsonl or tsv, not '{}'", option("format"), *format);
+  const bool isTsv = format ? format == "tsv" : output.value_or("").ends_with(".tsv");
+  return isTsv ? storage::Format::Tsv : storage::Format::JsonLines;
 }
 
-void requireInputs(driver::Source &source, const plan::ByParty<InputArguments> &inputs) {
-  for (const plan::Party party : plan::kParties)
-    requireInput(source, party, inputs[party]);
+const std::vector<std::string> &RunArguments::addresses() const {
+  if (listen.empty() == connect.empty())
+    fail(Fault::Usage, "--as needs exactly one of --listen HOST:PORT and --connect HOST:PORT");
+  return listen.empty() ? connect : listen;
 }
 
-values::Document loadInput(const InputArguments &input) {
-  return input.path ? values::Document::load(*input.path, input.options) : values::Document();
-}
-
-driver::InputReader inputReader(plan::Party party, const InputArguments &input) {
-  return [party, input](driver::Source &source) {
-    requireInput(source, party, input);
-    return loadInput(input);
-  };
+session::RouteOptions RunArguments::route() const {
+  if (key.empty())
+    fail(Fault::Usage, "--as needs --key FILE; 'wavegate keygen -o FILE' makes a key");
+  if (peer.empty())
+    fail(Fault::Usage, "{} needs {}, which the peer's 'wavegate keygen' prints", option("role"),
+         option("peer", "FINGERPRINT"));
+  return {key, peer, addresses().front(), !listen.empty()};
 }
 
 } // namespace wavegate::command

@@ -1,9 +1,10 @@
 #include "runtime/garble/device_choice.h"
 #include "runtime/support/cores.h"
 #include "runtime/support/units.h"
-#include "tools/wavegate/arguments.h"
+#include "tools/report/inspection.h"
 #include "tools/wavegate/bench/gates.h"
 #include "tools/wavegate/bench/transfers.h"
+#include "tools/wavegate/commands.h"
 #include "tools/wavegate/console.h"
 
 #include <fmt/format.h>
@@ -118,8 +119,7 @@ private:
               : std::min(workload.countOnGpu, workload.countOnEachThread * contender.threads);
       SourceArguments source = arguments_.source;
       source.path = libraryFolder() / "bench" / fmt::format("{}.sfdl", workload.name);
-      if (!sourceOptions(source).defines.contains("Count"))
-        source.defines.push_back(fmt::format("Count={}", count));
+      source.options.defines.emplace("Count", count);
       sources.emplace_back(workload.name, source);
     }
     return sources;
@@ -127,9 +127,9 @@ private:
 
   [[nodiscard]] bench::GateTimes timeSource(const SourceArguments &arguments,
                                             const Contender &contender) const {
-    const auto source = loadSource(arguments);
-    const driver::Job job(*source, source->givenSizes(), driver::UnsetSize::TakesMaximum);
-    printDiagnostic(source->warnings());
+    const report::Inspected job(loadSource(arguments), arguments.tiling(),
+                                session::UnsetSize::TakesMaximum);
+    printWarnings(job.warnings());
     garble::EngineOptions options{.threads = contender.threads, .needsOneBuffer = true};
     if (contender.backEnd->isCpu())
       options.instructionSet = instructionSetFor(arguments_);

@@ -1,11 +1,11 @@
-#include "compiler/compile.h"
+#include "compiler/program_source.h"
 #include "runtime/formats/bristol.h"
 #include "runtime/formats/circuit_files.h"
 #include "runtime/plan/files/flatten.h"
 #include "runtime/plan/files/plan_files.h"
-#include "tools/wavegate/arguments.h"
+#include "tools/report/inspection.h"
+#include "tools/wavegate/commands.h"
 #include "tools/wavegate/console.h"
-#include "tools/wavegate/driver/participant.h"
 #include "tools/wavegate/interruption.h"
 #include "tools/wavegate/output_file.h"
 
@@ -41,18 +41,16 @@ std::vector<fs::path> filesToWrite(const CompileArguments &arguments) {
   return {*arguments.output};
 }
 
-void requireImportsAreSpared(const driver::Source &source, const std::vector<fs::path> &written) {
-  for (const fs::path &file : source.importedFiles())
-    requireSpared(file, written);
+void requireImportsAreSpared(const session::Source &source, const std::vector<fs::path> &written) {
+  if (const auto *program = dynamic_cast<const compiler::ProgramSource *>(&source))
+    for (const fs::path &file : program->importedFiles())
+      requireSpared(file, written);
 }
 
 /// For the forms in which a size stays symbolic, and so -D would be lost.
-std::shared_ptr<driver::Source> loadSymbolic(const SourceArguments &arguments) {
-  const driver::SourceOptions options = sourceOptions(arguments);
-  for (const auto &[name, max] : options.maxima)
-    if (options.defines.contains(name))
-      fail(Fault::Usage, "-D fixes {} and --max leaves it open; give one of them", name);
-  return driver::Source::load(arguments.path, options);
+std::shared_ptr<session::Source> loadSymbolic(const SourceArguments &arguments) {
+  compiler::requireOpenOrFixed(arguments.options);
+  return loadSource(arguments);
 }
 
 /// In the working folder, named after the source.
@@ -69,33 +67,37 @@ void emitPlan(const CompileArguments &arguments) {
       arguments.output ? fs::path(*arguments.output) : defaultPlanFolder(arguments.source.path);
   const auto source = loadSymbolic(arguments.source);
   requireImportsAreSpared(*source, {folder});
-  const auto plan = source->compile(source->givenSizes());
-  printDiagnostic(source->warnings());
+  const session::Compiled compiled = source->compile(source->givenSizes());
+  printWarnings(compiled.warnings);
   const DeferredStop stop(DeferredStop::Work::Finishes);
-  plan::savePlan(*plan, folder, driver::version());
+  plan::savePlan(*compiled.plan, folder, session::version());
+}
+
+/// The program as the pass of --dump-after leaves it, or else its LLVM IR.
+std::string intermediateText(const CompileArguments &arguments) {
+  const auto program =
+      dynamic_pointer_cast<compiler::ProgramSource>(loadSymbolic(arguments.source));
+  if (!program)
+    fail(Fault::Usage, "only a program {}; a plan or a circuit is already compiled",
+         arguments.dumpAfter ? "goes through passes" : "has LLVM IR");
+  std::string text = arguments.dumpAfter
+                         ? program->dumpAfter(*arguments.dumpAfter, program->givenSizes())
+                         : program->emitLlvm(program->givenSizes());
+  printWarnings(program->warnings());
+  return text;
 }
 
 void emitLlvm(const CompileArguments &arguments) {
   const OutputFile file(arguments.output.value_or("-"), {"LLVM IR"});
-  const auto source = loadSymbolic(arguments.source);
-  std::string text = source->emitLlvm(source->givenSizes());
-  printDiagnostic(source->warnings());
-  file.sealAndWrite(std::move(text));
-}
-
-void dumpAfterPass(const CompileArguments &arguments) {
-  const auto source = loadSymbolic(arguments.source);
-  const std::string text = source->dumpAfter(*arguments.dumpedPass, source->givenSizes());
-  printDiagnostic(source->warnings());
-  printResult(text);
+  file.sealAndWrite(intermediateText(arguments));
 }
 
 formats::Netlist flattened(const CompileArguments &arguments) {
   const auto source = loadSource(arguments.source);
   requireImportsAreSpared(*source, filesToWrite(arguments));
-  const driver::Job job(*source, source->givenSizes());
-  printDiagnostic(source->warnings());
-  return plan::flatten(job.plan(), job.sizes());
+  const report::Inspected job(source, {}, session::UnsetSize::Fails);
+  printWarnings(job.warnings());
+  return plan::flatten(job.plan(), {job.sizes().begin(), job.sizes().end()});
 }
 
 /// A Bristol circuit keeps its own inputs and outputs, so that the result can stand in for it.
@@ -129,8 +131,8 @@ void emitShdl(const CompileArguments &arguments) {
 void compile(const CompileArguments &arguments) {
   if (arguments.revealsOutputs && arguments.emit != "bristol")
     fail(Fault::Usage, "--reveal-outputs applies only to --emit bristol");
-  if (arguments.dumpedPass)
-    return dumpAfterPass(arguments);
+  if (arguments.dumpAfter)
+    return printResult(intermediateText(arguments));
   // A plan may be saved over itself.
   if (arguments.emit != "plan" || formats::isCircuit(arguments.source.path))
     requireSpared(arguments.source.path, filesToWrite(arguments));

@@ -1,6 +1,5 @@
 #include "tools/wavegate/console.h"
 
-#include "runtime/support/error.h"
 #include "runtime/support/files.h"
 #include "tools/wavegate/interruption.h"
 
@@ -52,6 +51,18 @@ void printDiagnostic(std::string_view text) noexcept {
   writeAll(STDERR_FILENO, text);
 }
 
+void printWarnings(std::span<const Diagnostic> warnings) {
+  printDiagnostic(formatDiagnostics(warnings));
+}
+
 bool diagnosticsGoToTerminal() noexcept { return kOnTerminal; }
+
+void printFailure(const std::exception_ptr &failure) try {
+  std::rethrow_exception(failure);
+} catch (const SourceError &error) {
+  printDiagnostic(formatDiagnostics(error.diagnostics()));
+} catch (...) {
+  printDiagnostic(fmt::format("wavegate: error: {}\n", asError(failure).what()));
+}
 
 } // namespace wavegate::command

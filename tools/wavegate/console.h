@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/support/diagnostic.h"
+
 #include <string_view>
 
 namespace wavegate::command {
@@ -14,7 +16,11 @@ void printResult(std::string_view text);
 
 /// To standard error, in place of a progress bar if one is showing. Safe in a signal handler.
 void printDiagnostic(std::string_view text) noexcept;
+void printWarnings(std::span<const Diagnostic> warnings);
 
 [[nodiscard]] bool diagnosticsGoToTerminal() noexcept;
+
+/// To standard error, as whole lines.
+void printFailure(const std::exception_ptr &failure);
 
 } // namespace wavegate::command

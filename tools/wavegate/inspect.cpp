@@ -1,8 +1,7 @@
-#include "tools/wavegate/arguments.h"
+#include "tools/report/page/page.h"
+#include "tools/wavegate/commands.h"
 #include "tools/wavegate/console.h"
-#include "tools/wavegate/driver/description.h"
 #include "tools/wavegate/output_file.h"
-#include "tools/wavegate/page/page.h"
 
 namespace wavegate::command {
 
@@ -11,13 +10,14 @@ void inspect(const InspectArguments &arguments) {
   if (printsPage && arguments.json)
     fail(Fault::Usage, "--json and --html - both want standard output; give --html a file");
   const OutputFile page(arguments.html.value_or("-"), {"a page"});
-  const auto source = loadSource(arguments.source);
-  const driver::Job job(*source, source->givenSizes(), driver::UnsetSize::TakesMaximum);
-  printDiagnostic(source->warnings());
+  const schedule::Tiling tiling = arguments.source.tiling();
+  const report::Inspected job(loadSource(arguments.source), tiling,
+                              session::UnsetSize::TakesMaximum);
+  printWarnings(job.warnings());
   if (arguments.html)
-    page.sealAndWrite(page::render(*source, source->givenSizes(), job));
+    page.sealAndWrite(page::render(job));
   if (!printsPage)
-    printResult(arguments.json ? driver::describeAsJson(job) : driver::describeAsText(job));
+    printResult(arguments.json ? describeAsJson(job) : describeAsText(job, arguments.showsStages));
 }
 
 } // namespace wavegate::command

@@ -1,107 +1,162 @@
 #include "tools/wavegate/local_pair.h"
 
-#include "tools/wavegate/failure.h"
+#include "tools/wavegate/child.h"
+#include "tools/wavegate/interruption.h"
+
+#include <cstring>
 
 namespace wavegate::command {
 namespace {
 
-using driver::PartyResult;
-
 /// How long a party may take to say why it left its peer.
 constexpr double kExplanationSeconds = 5;
 
-/// How a party's process ended.
-struct Outcome {
-  std::optional<Failure> failure;
-  bool failedToGreet = false;
-  PartyResult result;
+/// Takes values through a pipe from a child. Both ends are one program, with one address space
+/// before the fork, so what is trivially copyable goes as its bytes. Each type is described once,
+/// for both directions.
+class Parcel {
+public:
+  template <typename T>
+  static std::string pack(T value) {
+    Parcel parcel;
+    parcel.pass(value);
+    return std::move(parcel.packed_);
+  }
 
-  [[nodiscard]] bool blamesPeer() const { return failure && failure->fault == Fault::Peer; }
+  template <typename T>
+  static T unpack(std::string_view bytes) {
+    Parcel parcel;
+    parcel.unread_ = bytes;
+    T value{};
+    parcel.pass(value);
+    return value;
+  }
+
+private:
+  void passBytes(void *bytes, size_t count) {
+    if (!unread_)
+      packed_.append(static_cast<char *>(bytes), count);
+    else
+      unread_->remove_prefix(unread_->copy(static_cast<char *>(bytes), count));
+  }
+
+  template <typename T>
+  void pass(T &value) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      passBytes(&value, sizeof value);
+    } else if constexpr (requires { value.resize(0); }) {
+      size_t size = value.size();
+      pass(size);
+      value.resize(size);
+      for (auto &element : value)
+        pass(element);
+    } else if constexpr (requires { value.has_value(); }) {
+      bool isThere = value.has_value();
+      pass(isThere);
+      if (isThere)
+        pass(value ? *value : value.emplace());
+    } else if constexpr (requires { std::tuple_size<T>::value; }) {
+      std::apply([&](auto &...members) { (pass(members), ...); }, value);
+    } else {
+      auto members = membersOf(value);
+      std::apply([&](auto &...member) { (pass(member), ...); }, members);
+    }
+  }
+
+  static auto membersOf(values::Value &value) {
+    return std::tie(value.kind, value.name, value.text, value.parts);
+  }
+  static auto membersOf(Diagnostic &diagnostic) {
+    return std::tie(diagnostic.severity, diagnostic.message, diagnostic.file, diagnostic.line,
+                    diagnostic.column, diagnostic.excerpt);
+  }
+  static auto membersOf(session::Result &result) {
+    return std::tie(result.records, result.names.alice, result.names.bob, result.outputs.alice,
+                    result.outputs.bob);
+  }
+
+  std::string packed_;
+  std::optional<std::string_view> unread_;
 };
 
-// No field holds a zero byte, so that can end each.
-std::string pack(const Outcome &outcome) {
-  const PartyResult &result = outcome.result;
-  const std::vector<std::string> fields =
-      outcome.failure
-          ? std::vector<std::string>{std::to_string(static_cast<int>(outcome.failure->fault)),
-                                     outcome.failure->text, outcome.failedToGreet ? "greeting" : ""}
-          : std::vector<std::string>{"0",         result.output, result.device,
-                                     result.cost, result.stats,  result.summary};
-  std::string message;
-  for (const std::string &field : fields)
-    message += field + '\0';
-  return message;
+/// A fault, its message, and the diagnostics if it is a SourceError.
+using Failure = std::tuple<Fault, std::string, std::vector<Diagnostic>>;
+
+Failure failureOf(const std::exception_ptr &thrown) try {
+  std::rethrow_exception(thrown);
+} catch (const SourceError &error) {
+  return {error.fault(), "", error.diagnostics()};
+} catch (...) {
+  return {asError(thrown).fault(), asError(thrown).what(), {}};
 }
 
-Outcome unpack(std::string_view message) {
-  const auto next = [&] {
-    std::string field(message.substr(0, message.find('\0')));
-    message.remove_prefix(field.size() + 1);
-    return field;
-  };
-  if (const int status = std::stoi(next()); status != 0)
-    return {.failure = Failure{static_cast<Fault>(status), next()},
-            .failedToGreet = !next().empty()};
-  return {.result = {next(), next(), next(), next(), next()}};
+std::exception_ptr exceptionOf(const Failure &failure) {
+  const auto &[fault, message, diagnostics] = failure;
+  return diagnostics.empty() ? std::make_exception_ptr(Error(fault, message))
+                             : std::make_exception_ptr(SourceError(diagnostics));
 }
+
+/// An Ending: its failure, whether that was in greeting, its sizes, its totals and its figures.
+using Farewell =
+    std::tuple<std::optional<Failure>, bool, std::vector<std::pair<std::string, int64_t>>,
+               session::Totals, std::optional<session::Figures>>;
 
 /// In the party's own process.
-std::string playAndPack(const Play &play, plan::Party role, const Child::Note &send) noexcept {
-  Outcome outcome;
-  try {
-    outcome.result = play({role, send, outcome.failedToGreet});
-  } catch (...) {
-    outcome.failure = currentFailure();
-  }
-  return pack(outcome);
+std::string playAndPack(const session::Play &play, plan::Party party, const Child::Note &send) {
+  std::optional<DeferredStop> stop; // It acts once the session has wiped its secrets.
+  const session::Ending ending = play(
+      party,
+      [&](plan::Party, std::span<const session::Result> results) {
+        send(Parcel::pack(std::vector(results.begin(), results.end())));
+      },
+      [&] { return stop.emplace(DeferredStop::Work::IsCancelled).token(); });
+  const session::Outcome &outcome = ending.outcome;
+  Farewell farewell{std::nullopt,
+                    ending.failedToGreet,
+                    {outcome.sizes.begin(), outcome.sizes.end()},
+                    outcome.totals,
+                    outcome.figures[party]};
+  if (ending.failure)
+    std::get<0>(farewell) = failureOf(ending.failure);
+  return Parcel::pack(std::move(farewell));
 }
 
-/// Of a finished child. Throws its failure, unless that may be the echo of its peer's.
-Outcome collect(Child &child, plan::Party role) {
+session::Ending collect(Child &child, plan::Party party) {
   const std::optional<std::string> message = child.message();
   if (!message)
-    fail(Fault::Machine, "{}'s process {}", plan::nameOf(role), child.causeOfDeath());
-  Outcome outcome = unpack(*message);
-  if (outcome.failure && !outcome.blamesPeer())
-    throw Failure(*outcome.failure);
-  return outcome;
-}
-
-/// Waits for both results, or throws the root cause of their absence.
-driver::Results supervise(const plan::ByParty<Child *> &children) {
-  const bool aliceIsFirst =
-      Child::waitForAny(std::array{children.alice, children.bob}) == children.alice;
-  const plan::Party firstRole = aliceIsFirst ? plan::Party::Alice : plan::Party::Bob;
-  const plan::Party secondRole = plan::otherParty(firstRole);
-
-  Outcome first = collect(*children[firstRole], firstRole);
-  const auto patience = first.failure ? std::optional(kExplanationSeconds) : std::nullopt;
-  if (Child::waitForAny(std::array{children[secondRole]}, patience) == nullptr)
-    throw Failure(*first.failure);
-  Outcome second = collect(*children[secondRole], secondRole);
-
-  // With one program and one set of options, only the inputs can set the greetings at odds.
-  if (first.failedToGreet && second.failedToGreet)
-    throw Failure{Fault::Input, first.failure->text};
-  if (first.failure || second.failure)
-    throw Failure(first.failure ? *first.failure : *second.failure);
-  driver::Results results;
-  results[firstRole] = std::move(first.result);
-  results[secondRole] = std::move(second.result);
-  return results;
+    fail(Fault::Machine, "{}'s process {}", plan::nameOf(party), child.causeOfDeath());
+  const auto [failure, failedToGreet, sizes, totals, figures] = Parcel::unpack<Farewell>(*message);
+  session::Ending ending{
+      party, {.sizes = {sizes.begin(), sizes.end()}, .totals = totals}, {}, failedToGreet};
+  ending.outcome.figures[party] = figures;
+  if (failure)
+    ending.failure = exceptionOf(*failure);
+  return ending;
 }
 
 } // namespace
 
-driver::Results playBoth(const Play &play, const Hear &hear) {
-  const auto start = [&](plan::Party role) {
-    return Child([&](const Child::Note &send) { return playAndPack(play, role, send); },
-                 [&hear, role](std::string_view note) { hear(role, note); });
+std::vector<session::Ending> playInProcesses(const session::Play &play,
+                                             const session::Deliver &deliver) {
+  const auto start = [&](plan::Party party) {
+    return Child([&](const Child::Note &send) { return playAndPack(play, party, send); },
+                 [&deliver, party](std::string_view note) {
+                   deliver(party, Parcel::unpack<std::vector<session::Result>>(note));
+                 });
   };
-  Child alice = start(plan::Party::Alice);
-  Child bob = start(plan::Party::Bob);
-  return supervise({&alice, &bob});
+  plan::ByParty<Child> children{start(plan::Party::Alice), start(plan::Party::Bob)};
+  const plan::Party first =
+      Child::waitForAny(std::array{&children.alice, &children.bob}) == &children.alice
+          ? plan::Party::Alice
+          : plan::Party::Bob;
+  std::vector endings{collect(children[first], first)};
+  std::optional<double> patience;
+  if (endings[0].failure)
+    patience = asError(endings[0].failure).fault() == Fault::Peer ? kExplanationSeconds : 0;
+  Child &second = children[otherParty(first)];
+  if (patience != 0 && Child::waitForAny(std::array{&second}, patience) != nullptr)
+    endings.push_back(collect(second, otherParty(first)));
+  return endings;
 }
 
 } // namespace wavegate::command

@@ -1,7 +1,7 @@
 #include "runtime/garble/back_end.h"
+#include "runtime/session/session.h"
 #include "tools/wavegate/commands.h"
 #include "tools/wavegate/console.h"
-#include "tools/wavegate/driver/participant.h"
 
 namespace wavegate::command {
 
@@ -10,7 +10,7 @@ void printVersion() {
     return (found.usable ? "" : "not usable: ") + found.text;
   };
   const std::span<const garble::BackEnd> backEnds = garble::backEnds();
-  std::string text = fmt::format("wavegate {}\n", driver::version());
+  std::string text = fmt::format("wavegate {}\n", session::version());
   for (auto backEnd = backEnds.rbegin(); backEnd != backEnds.rend(); ++backEnd) {
     const auto gpus = backEnd->isCpu() ? std::vector<device::Probe>() : backEnd->probeEach();
     for (size_t i = 0; i < gpus.size(); ++i)

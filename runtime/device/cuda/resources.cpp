@@ -1,6 +1,7 @@
 #include "runtime/device/cuda/resources.h"
 
 #include "runtime/support/error.h"
+#include "runtime/support/option_names.h"
 
 #include <sodium/utils.h>
 
@@ -17,18 +18,20 @@ void check(cudaError_t status, const char *action) {
   if (status == cudaSuccess)
     return;
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion)
-    fail(Fault::Machine, "this build has no code for the GPU: build again with its architecture in "
-                         "CMAKE_CUDA_ARCHITECTURES, or use --device cpu");
+    fail(Fault::Machine,
+         "this build has no code for the GPU: build again with its architecture in "
+         "CMAKE_CUDA_ARCHITECTURES, or use {}",
+         option("device", "cpu"));
   if (status == cudaErrorDevicesUnavailable)
     fail(
         Fault::Machine,
         "the GPU is taken: its compute mode, such as exclusive-process, admits no further process; "
-        "with --local, leave it to one party with --device cuda,cpu, or else use --device cpu");
+        "in a local run, leave it to one party with {}, or else use {}",
+        option("device", "cuda,cpu"), option("device", "cpu"));
   if (status == cudaErrorMemoryAllocation)
-    fail(
-        Fault::Machine,
-        "the GPU is out of memory: cannot {}; stop other programs that use it, or use --device cpu",
-        action);
+    fail(Fault::Machine,
+         "the GPU is out of memory: cannot {}; stop other programs that use it, or use {}", action,
+         option("device", "cpu"));
   fail(Fault::Machine, "cannot {}: {} ({})", action, cudaGetErrorString(status),
        cudaGetErrorName(status));
 }
@@ -50,8 +53,8 @@ Memory Memory::onDevice(size_t bytes, Contents contents) {
   check(cudaMemGetInfo(&freeBytes, &totalBytes), "allocate GPU memory");
   fail(Fault::Machine,
        "the GPU is out of memory: the run needs at least {} MiB more, and {} of its {} MiB are "
-       "free; stop other programs that use it, or use --device cpu",
-       mebibytes(bytes), freeBytes >> 20, totalBytes >> 20);
+       "free; stop other programs that use it, or use {}",
+       mebibytes(bytes), freeBytes >> 20, totalBytes >> 20, option("device", "cpu"));
 }
 
 Memory Memory::pinned(size_t bytes, Contents contents) {

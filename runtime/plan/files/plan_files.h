@@ -1,4 +1,4 @@
-// Plans on disk. docs/plan-format.md describes the files.
+// Plans on disk. docs/internals/plan-format.md describes the files.
 #pragma once
 
 #include "runtime/plan/plan.h"

@@ -6,11 +6,11 @@
 #include "runtime/plan/files/flatten.h"
 #include "runtime/plan/files/plan_files.h"
 #include "runtime/values/input.h"
-#include "runtime/values/output.h"
 #include "test/unit/plan/failure.h"
 #include "test/unit/plan/grid_plans.h"
 #include "test/unit/plan/scratch_folder.h"
 #include "test/unit/test_data.h"
+#include "test/unit/values/as_json.h"
 
 #include <nlohmann/json.hpp>
 

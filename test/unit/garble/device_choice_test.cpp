@@ -58,7 +58,7 @@ TEST(DeviceChoice, NeverLeavesAGpuThatWasAskedFor) {
   test::expectFailure([] { noticesOn({true, "H100", true}, "cuda"); }, "the GPU is taken",
                       Fault::Machine);
   test::expectFailure([] { noticesOn({false, "the K80 is too old", true}, "cuda"); },
-                      "too old; use --device cpu", Fault::Machine);
+                      "too old; use device=cpu", Fault::Machine);
 }
 
 TEST(DeviceChoice, KnowsTheNamesOfTheBackEnds) {

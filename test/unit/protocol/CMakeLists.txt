@@ -1,2 +1,2 @@
-wavegate_unit_test(protocol SOURCES protocol_test.cpp series_test.cpp
-  LINK wavegate_protocol)
+wavegate_unit_test(protocol SOURCES handshake_test.cpp job_groups_test.cpp run_test.cpp
+  LINK wavegate_garble)

@@ -54,7 +54,7 @@ TEST_F(ConstantTime, InRunsWithEveryInstructionSet) {
     runTainted(Kind::CrossSlice); // It does all that a whole run does, and more.
   }
   runTainted(Kind::Prepared);
-  runTainted(Kind::Series);
+  runTainted(Kind::Batch);
   EXPECT_EQ(VALGRIND_COUNT_ERRORS, before);
 }
 

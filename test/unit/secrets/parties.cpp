@@ -3,6 +3,7 @@
 #include "runtime/clear/simulate.h"
 #include "runtime/crypto/delta.h"
 #include "test/unit/plan/sample_plans.h"
+#include "test/unit/protocol/one_party.h"
 
 #include <valgrind/memcheck.h>
 
@@ -31,17 +32,17 @@ class WatchedEngine final : public garble::Engine {
 public:
   using Watch = std::function<void(std::span<const Block>)>;
   WatchedEngine(std::unique_ptr<Engine> inner, const Watch &watch,
-                const std::function<void()> &onBatch)
-      : inner_(std::move(inner)), watch_(watch), onBatch_(onBatch) {}
+                const std::function<void()> &onChunk)
+      : inner_(std::move(inner)), watch_(watch), onChunk_(onChunk) {}
 
   [[nodiscard]] const char *device() const override { return inner_->device(); }
   [[nodiscard]] uint64_t labelBytes() const override { return inner_->labelBytes(); }
   [[nodiscard]] size_t bufferCount() const override { return inner_->bufferCount(); }
   std::span<Block> buffer(size_t index) override { return inner_->buffer(index); }
   [[nodiscard]] size_t lookahead() const override { return inner_->lookahead(); }
-  void start(const garble::Chunk &batch, size_t index) override {
-    onBatch_();
-    inner_->start(batch, index);
+  void start(const garble::Chunk &chunk, size_t index) override {
+    onChunk_();
+    inner_->start(chunk, index);
   }
   void finish(size_t index) override { inner_->finish(index); }
 
@@ -58,7 +59,7 @@ public:
 private:
   std::unique_ptr<Engine> inner_;
   const Watch &watch_;
-  const std::function<void()> &onBatch_;
+  const std::function<void()> &onChunk_;
 };
 
 /// Each party also mixes its first byte by itself, and a last stage adds that to the outputs.
@@ -97,12 +98,7 @@ RandomSource randomSource;
 TwoParties::TwoParties() : plan_(withOwnWork(wavefrontPlan())) {}
 
 TwoParties::Outcomes TwoParties::run(Kind kind) {
-  const garble::GarbledJob job(
-      plan_, sizes,
-      {Party::Alice,
-       {kind == Kind::CrossSlice ? 3U : 0U},
-       kind == Kind::Prepared ? garble::Garbling::BeforeInputs : garble::Garbling::WithInputs});
-  const schedule::Schedule &schedule = job.schedule();
+  const schedule::Schedule schedule(plan_, sizes);
   const auto [alice, bob] =
       clear::simulate(schedule, inputOf(schedule, Party::Alice), inputOf(schedule, Party::Bob));
   expected_ = {alice, bob};
@@ -112,7 +108,7 @@ TwoParties::Outcomes TwoParties::run(Kind kind) {
   const auto side = [&](transport::Link &link, Party party) {
     Outcome &outcome = outcomes[party == Party::Bob];
     try {
-      outcome.output = play(link, party, kind, job);
+      outcome.output = play(link, party, kind, schedule);
     } catch (const Error &error) {
       outcome.failure = error;
     }
@@ -123,45 +119,38 @@ TwoParties::Outcomes TwoParties::run(Kind kind) {
 }
 
 SecretBits TwoParties::play(transport::Link &link, Party party, Kind kind,
-                            const garble::GarbledJob &job) {
-  const protocol::Session session =
+                            const schedule::Schedule &schedule) {
+  const protocol::Agreement agreement =
       protocol::agree(link, protocol::greet(link, {party, "1"}), "ab", {});
-  const auto factoryFor = [&](const garble::Workload &work) -> protocol::EngineFactory {
-    return [this, work](const garble::Keys &keys) {
-      onKeys(keys);
-      return std::make_unique<WatchedEngine>(makeEngine(work, keys), onLabels, onBatch);
-    };
+  // Of three groups, one runs between the end of another and the start of a third.
+  OneParty own{sizes, inputOf(schedule, party), kind == Kind::Batch ? 3U : 1U, 1};
+  own.options.scheme.tiling = {kind == Kind::CrossSlice ? 3U : 0U};
+  own.options.makeEngine = [this](const garble::Workload &work, const garble::Keys &keys) {
+    onKeys(keys);
+    return std::make_unique<WatchedEngine>(makeEngine(work, keys), onLabels, onChunk);
   };
-  const protocol::EngineFactory factory = factoryFor(job.workload());
-  const SecretBits input = inputOf(job.schedule(), party);
-  onInput(as_bytes(std::span(input)));
-  if (kind == Kind::Series) {
-    // Three rounds, so that one runs between the end of another and the start of a third.
-    garble::JobCache family(plan_);
-    SecretBits last;
-    const protocol::Series series{
-        .family = family,
-        .jobs = 3,
-        .sizesOf = [&](size_t) -> const garble::JobCache::Sizes & { return sizes; },
-        .inputOf = [&](size_t) { return SecretBits(input); },
-        .deliver = [&](size_t, std::span<const SecretBits> outputs) { last = outputs.back(); },
-        .maxRoundJobs = 1};
-    std::ignore = runSeries(link, session, series, factoryFor(workloadOf(series)));
-    return last;
+  onInput(as_bytes(std::span(own.input)));
+  std::unique_ptr<storage::Preparation> preparation;
+  if (kind == Kind::Prepared) {
+    const std::filesystem::path folder = scratch / std::to_string(runs_);
+    own.options.scheme.garbling = garble::Garbling::BeforeInputs;
+    {
+      storage::Draft draft(folder, party);
+      draft.describe(
+          {.party = party,
+           .tableBytes = garble::GarbledJob(plan_, sizes, own.options.scheme).tableBytes()},
+          singleSlotPlan(mixingCircuit(2, 2, 2, 1, 1)), "1");
+      OneParty preparing = own;
+      preparing.options.draft = &draft;
+      preparing.play(link, agreement, plan_);
+      draft.keep();
+    }
+    preparation = storage::Preparation::open(folder, party);
+    onStored({&preparation->commonSecret(), preparation->record().secretBlocks});
+    own.options.preparation = preparation.get();
   }
-  if (kind != Kind::Prepared)
-    return protocol::runParty(link, session, job, input, factory).output;
-
-  const std::filesystem::path folder = scratch / std::to_string(runs_);
-  {
-    prepared::Draft draft(folder, party);
-    draft.describe({.party = party, .tableBytes = job.tableBytes()},
-                   singleSlotPlan(mixingCircuit(2, 2, 2, 1, 1)), "1");
-    std::ignore = protocol::prepareParty(link, session, job, draft, factory);
-  }
-  prepared::Preparation preparation(folder, party);
-  onStored(preparation.secrets(preparation.record().secretBlocks));
-  return protocol::runPrepared(link, session, job, preparation, input, factory).output;
+  own.play(link, agreement, plan_);
+  return own.output;
 }
 
 void TwoParties::expectRightOutputs(const Outcomes &outcomes) const {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "runtime/garble/cpu/engine.h"
-#include "runtime/protocol/prepared_run.h"
-#include "runtime/protocol/series.h"
+#include "runtime/garble/garbling.h"
 #include "test/unit/plan/scratch_folder.h"
 #include "test/unit/secrets/traces.h"
 #include "test/unit/transport/loopback.h"
@@ -22,9 +21,8 @@ extern RandomSource randomSource;
 
 class TwoParties : public InScratchFolder {
 protected:
-  enum class Kind { Whole, CrossSlice, Prepared, Series };
-  static constexpr std::array kKinds = {Kind::Whole, Kind::CrossSlice, Kind::Prepared,
-                                        Kind::Series};
+  enum class Kind { Whole, CrossSlice, Prepared, Batch };
+  static constexpr std::array kKinds = {Kind::Whole, Kind::CrossSlice, Kind::Prepared, Kind::Batch};
 
   struct Outcome {
     SecretBits output;
@@ -49,13 +47,13 @@ protected:
   std::function<void(std::span<const Block>)> onLabels = [](std::span<const Block>) {};
   std::function<void(std::span<const std::byte>)> onInput = [](std::span<const std::byte>) {};
   std::function<void(std::span<const Block>)> onStored = [](std::span<const Block>) {};
-  /// Called before each batch of gates.
-  std::function<void()> onBatch = [] {};
+  /// Called before each chunk of gates.
+  std::function<void()> onChunk = [] {};
   std::vector<int64_t> sizes = {9, 7};
 
 private:
   SecretBits play(transport::Link &link, plan::Party party, Kind kind,
-                  const garble::GarbledJob &job);
+                  const schedule::Schedule &schedule);
 
   Loopback loopback_;
   plan::Plan plan_;

@@ -36,7 +36,7 @@ TEST_F(Randomness, NoSecretComesUpInTwoRuns) {
 }
 
 TEST_F(Randomness, ARunFailsIfAnyDrawDoes) {
-  for (const Kind kind : {Kind::Whole, Kind::Prepared, Kind::Series}) {
+  for (const Kind kind : {Kind::Whole, Kind::Prepared, Kind::Batch}) {
     randomSource.calls = 0;
     run(kind);
     const int64_t draws = randomSource.calls;

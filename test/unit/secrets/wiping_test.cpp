@@ -91,14 +91,14 @@ TEST_F(Wiping, NorOneThatFailed) {
   // Each time that an engine of either party gets keys, labels or gates, or gives labels.
   std::atomic<int> steps = 0;
   int failsAt = 0;
-  onBatch = [&] {
+  onChunk = [&] {
     if (steps++ == failsAt)
       fail(Fault::Machine, "the engine failed");
   };
   const auto thenStep = [&](const auto &note) {
     return [this, note](const auto &secret) {
       note(secret);
-      onBatch();
+      onChunk();
     };
   };
   onKeys = thenStep(onKeys);

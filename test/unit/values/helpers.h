@@ -2,7 +2,7 @@
 
 #include "runtime/support/error.h"
 #include "runtime/values/input.h"
-#include "runtime/values/output.h"
+#include "test/unit/values/as_json.h"
 
 #include <bit>
 

@@ -1,7 +1,8 @@
 #include "tools/python/core/call.h"
 
 #include "compiler/large_stack.h"
-#include "tools/wavegate/driver/failure.h"
+#include "runtime/support/stopwatch.h"
+#include "tools/report/outcome.h"
 
 #include <pthread.h>
 #include <sys/eventfd.h>
@@ -54,21 +55,12 @@ void blockSignals() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
-const char *kindOf(const driver::Diagnosis &failure) {
-  switch (failure.fault) {
-  case Fault::Input:
-    return failure.isFromCompiler ? "compile_error" : "input_error";
-  case Fault::Usage:
-    return "usage_error";
-  case Fault::Peer:
-    return "peer_error";
-  case Fault::Machine:
-    break;
-  }
-  return "machine_error";
-}
-
 } // namespace
+
+const char *kindOf(Fault fault) {
+  return std::array{"input_error", "usage_error", "peer_error",
+                    "machine_error"}[static_cast<int>(fault) - 1];
+}
 
 std::shared_ptr<Call> Call::start(std::function<void(Call &)> work) {
   std::list<Worker> fresh(1);
@@ -117,10 +109,11 @@ void Call::run(std::function<void(Call &)> work) noexcept {
   blockSignals();
   try {
     work(*this);
+  } catch (const SourceError &error) {
+    post("compile_error", report::formatJson(error.diagnostics()));
   } catch (...) {
-    driver::Diagnosis failure = driver::diagnose(std::current_exception());
-    const char *kind = kindOf(failure);
-    post(kind, std::move(failure.message));
+    const Error error = asError(std::current_exception());
+    post(kindOf(error.fault()), error.what());
   }
   work = nullptr;
   const std::lock_guard lock(mutex_);
@@ -144,24 +137,24 @@ void Call::setPlan(std::shared_ptr<const plan::Plan> plan) {
   plan_ = std::move(plan);
 }
 
-driver::Observer Call::observer() {
-  return {.warnings = [this](const std::string &text) { post("warnings", text); },
-          .disclosure = [this](const std::string &line) { post("disclosure", line); },
-          .progress =
-              [this](uint64_t done, uint64_t total) {
-                const std::lock_guard lock(mutex_);
-                progress_ = {done, total};
-              }};
+void Call::setProgress(uint64_t done, uint64_t total) {
+  const std::lock_guard lock(mutex_);
+  progress_ = {done, total};
 }
 
-driver::Observer Call::stoppingObserver() {
-  driver::Observer stopping = observer();
-  stopping.progress = [this, keep = stopping.progress](uint64_t done, uint64_t total) {
-    if (stop_.stop_requested())
-      fail(Fault::Usage, "interrupted");
-    keep(done, total);
-  };
-  return stopping;
+storage::Standing Call::awaitAnswer() {
+  std::unique_lock lock(mutex_);
+  if (!answered_.wait(lock, token(), [&] { return answer_.has_value(); }))
+    fail(Fault::Usage, "interrupted");
+  if (const Fault *fault = std::get_if<Fault>(&*answer_))
+    fail(*fault, "another rank failed");
+  return std::get<storage::Standing>(*answer_);
+}
+
+void Call::answer(std::variant<storage::Standing, Fault> standingOrFault) {
+  const std::lock_guard lock(mutex_);
+  answer_ = std::move(standingOrFault);
+  answered_.notify_one();
 }
 
 std::vector<Event> Call::takeEvents() {

@@ -3,11 +3,14 @@
 #pragma once
 
 #include "runtime/plan/plan.h"
+#include "runtime/storage/result_file.h"
 #include "runtime/support/descriptor.h"
-#include "tools/wavegate/driver/party.h"
+#include "runtime/support/error.h"
 
-#include <mutex>
+#include <condition_variable>
+#include <functional>
 #include <stop_token>
+#include <variant>
 
 namespace wavegate::python {
 
@@ -15,6 +18,9 @@ namespace wavegate::python {
 using Event = std::pair<std::string, std::string>;
 /// Table bytes done, and their total.
 using Progress = std::pair<uint64_t, uint64_t>;
+
+/// The kind of the event that tells of such a fault.
+[[nodiscard]] const char *kindOf(Fault fault);
 
 /// One piece of work, as it and Python see each other. Any thread may use it.
 class Call {
@@ -29,15 +35,12 @@ public:
   void post(std::string kind, std::string text);
   void setPlan(std::shared_ptr<const plan::Plan> plan);
   [[nodiscard]] std::stop_token token() const { return stop_.get_token(); }
-  [[nodiscard]] std::function<void(const std::string &)> noticePoster() {
-    return [this](const std::string &line) { post("notice", line); };
-  }
-  /// Posts warnings and disclosure, and keeps the progress.
-  [[nodiscard]] driver::Observer observer();
-  /// For work that has no link to be stopped through: its progress fails once that is asked.
-  [[nodiscard]] driver::Observer stoppingObserver();
+  void setProgress(uint64_t done, uint64_t total);
+  /// Fails if the answer is a fault, or the call is cancelled.
+  [[nodiscard]] storage::Standing awaitAnswer();
 
   // For Python. None of these waits.
+  void answer(std::variant<storage::Standing, Fault> standingOrFault);
   /// Readable while there are events to take, and once more at the end.
   [[nodiscard]] int descriptor() const { return bell_.get(); }
   [[nodiscard]] std::vector<Event> takeEvents();
@@ -58,6 +61,8 @@ private:
   std::vector<Event> events_;
   std::optional<Progress> progress_;
   std::shared_ptr<const plan::Plan> plan_;
+  std::optional<std::variant<storage::Standing, Fault>> answer_;
+  std::condition_variable_any answered_;
   bool hasEnded_ = false;
 };
 

@@ -1,17 +1,18 @@
 // The module wavegate._core. wavegate/_core.pyi is its stub.
 
 #include "runtime/support/cores.h"
-#include "tools/python/core/batches.h"
-#include "tools/python/core/jobs.h"
+#include "tools/python/core/work.h"
 #include "tools/wavegate/flag_names.h"
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 namespace wavegate::python {
@@ -21,23 +22,89 @@ namespace nb = nanobind;
 using namespace nb::literals;
 using Path = std::filesystem::path;
 
-/// A function that starts `job` on copies of its arguments.
-template <typename... Arguments>
-auto starter(void (*job)(Call &, const Arguments &...)) {
-  return [job](const Arguments &...arguments) {
-    return Call::start([=](Call &call) { job(call, arguments...); });
+/// A storage::Standing that Python can send to other ranks.
+using StandingTuple =
+    std::tuple<protocol::Token, protocol::Token, std::vector<std::pair<uint32_t, uint32_t>>, bool>;
+
+StandingTuple asTuple(const storage::Standing &standing) {
+  StandingTuple tuple{standing.token, standing.peerToken, {}, standing.isKept};
+  for (const storage::Pair pair : standing.done)
+    std::get<2>(tuple).emplace_back(pair.alice, pair.bob);
+  return tuple;
+}
+
+storage::Standing asStanding(const StandingTuple &tuple) {
+  const auto &[token, peerToken, done, isKept] = tuple;
+  storage::Standing standing{token, peerToken, {}, isKept};
+  for (const auto &[alice, bob] : done)
+    standing.done.push_back({alice, bob});
+  return standing;
+}
+
+/// Python holds only this handle. A shared_ptr that Python owned would take the GIL on its release,
+/// which a worker must not do.
+struct PlanCache {
+  std::shared_ptr<compiler::PlanCache> plans = std::make_shared<compiler::PlanCache>();
+};
+
+/// Sets the members that `settings` names, and leaves the rest.
+void update(Arguments &arguments, const nb::dict &settings) {
+  const auto take = [&]<typename T>(const char *key, T &member) {
+    if (settings.contains(key))
+      member = nb::cast<T>(settings[key]);
+  };
+  const auto takePath = [&](const char *key, auto &member) {
+    if (settings.contains(key) && !settings[key].is_none())
+      member = nb::cast<Path>(settings[key]).string();
+  };
+  arguments.surroundings.libraryFolders = {nb::cast<Path>(settings["library"])};
+  if (settings.contains("cache"))
+    arguments.surroundings.cache = nb::cast<PlanCache>(settings["cache"]).plans;
+  takePath("path", arguments.source.path);
+  take("text", arguments.text);
+  take("plan", arguments.plan);
+  take("defines", arguments.source.options.defines);
+  take("maxima", arguments.source.options.maxima);
+  take("optimise", arguments.source.options.optimises);
+  take("fairplay", arguments.source.options.fairplay);
+  take("schedule", arguments.source.schedule);
+  take("tile", arguments.source.tile);
+  take("values", arguments.values);
+  take("grids", arguments.grids);
+  take("garbler", arguments.garbler);
+  take("device", arguments.device);
+  take("threads", arguments.threads);
+  take("streams", arguments.streams);
+  take("timeout", arguments.timeout);
+  take("each", arguments.each);
+  take("format", arguments.format);
+  takePath("output", arguments.output);
+  take("resume", arguments.resumes);
+  takePath("prepare", arguments.prepare);
+  take("pairs", arguments.pairs);
+  takePath("prepared", arguments.prepared);
+  take("local", arguments.local);
+  take("role", arguments.role);
+  takePath("key", arguments.key);
+  take("peer", arguments.peer);
+  take("peer_records", arguments.peerRecords);
+  take("listen", arguments.listen);
+  take("connect", arguments.connect);
+}
+
+/// A function that starts `work` on copies of its arguments.
+template <typename... Given>
+auto starter(void (*work)(Call &, const Given &...)) {
+  return [work](const Given &...given) {
+    return Call::start([=](Call &call) { work(call, given...); });
   };
 }
 
 void bindCall(nb::module_ &module) {
   nb::class_<Plan>(module, "Plan")
       .def_prop_ro("name", [](const Plan &compiled) { return compiled.plan->program; })
-      .def_prop_ro("open_sizes", [](const Plan &compiled) {
-        std::vector<std::string> names;
-        for (const plan::Size &size : compiled.plan->sizes)
-          names.push_back(size.name);
-        return names;
-      });
+      .def_prop_ro("open_sizes",
+                   [](const Plan &compiled) { return compiled.plan->variableNames(); });
   nb::class_<Call>(module, "Call")
       .def("fileno", &Call::descriptor)
       .def("take_events",
@@ -53,18 +120,20 @@ void bindCall(nb::module_ &module) {
            [](const Call &call) {
              return call.plan() ? std::optional(Plan{call.plan()}) : std::nullopt;
            })
+      .def(
+          "answer",
+          [](Call &call, const StandingTuple &standing) { call.answer(asStanding(standing)); },
+          "standing"_a)
+      .def(
+          "refuse", [](Call &call, int status) { call.answer(static_cast<Fault>(status)); },
+          "status"_a)
       .def("has_ended", &Call::hasEnded)
       .def("cancel", &Call::cancel)
       .def("close", &Call::close);
 }
 
 void bindRequests(nb::module_ &module) {
-  nb::class_<ProgramRequest>(module, "ProgramRequest")
-      .def(nb::init<Path, std::optional<Path>, std::optional<std::string>, std::optional<Plan>,
-                    plan::SizeValues, plan::SizeValues, bool, bool, std::string,
-                    std::optional<uint32_t>>(),
-           "library"_a, "path"_a.none(), "text"_a.none(), "plan"_a.none(), "defines"_a, "maxima"_a,
-           "optimises"_a, "fairplay"_a, "schedule"_a, "tile"_a.none());
+  nb::class_<PlanCache>(module, "PlanCache").def(nb::init<>());
   nb::class_<InputRequest>(module, "InputRequest")
       .def(
           "__init__",
@@ -79,42 +148,74 @@ void bindRequests(nb::module_ &module) {
           },
           "form"_a, "content"_a, "path"_a, "record"_a.none(), "pad"_a.none(), "format"_a.none(),
           "header"_a.none());
-  nb::class_<LinkRequest>(module, "LinkRequest")
-      .def(nb::init<Path, std::string, std::string, bool>(), "key"_a, "peer"_a, "address"_a,
-           "listens"_a);
-  nb::class_<RunRequest>(module, "RunRequest")
-      .def(nb::init<std::string, unsigned, unsigned, double, std::optional<Path>,
-                    std::optional<Path>>(),
-           "device"_a, "threads"_a, "streams"_a, "timeout"_a, "prepare"_a.none(),
-           "prepared"_a.none());
+  nb::class_<Arguments>(module, "Arguments").def(nb::init<>()).def("update", update, "settings"_a);
 }
 
-void bindJobs(nb::module_ &module) {
-  module.def("compile", starter(compile), "program"_a);
+void bindWork(nb::module_ &module) {
+  module.def("compile", starter(compile), "arguments"_a);
   module.def("save_plan", starter(savePlan), "plan"_a, "folder"_a);
-  module.def("inspect", starter(inspect), "program"_a);
-  module.def("render_page", starter(renderPage), "program"_a);
-  module.def("simulate", starter(simulate), "program"_a, "alice"_a, "bob"_a, "grids"_a);
-  module.def("run_local", starter(runLocal), "program"_a, "alice"_a, "bob"_a, "run"_a);
-  module.def("run_as", starter(runAs), "program"_a, "role"_a, "input"_a, "link"_a, "run"_a);
+  module.def("inspect", starter(inspect), "arguments"_a, "stages"_a);
+  module.def("render_page", starter(renderPage), "arguments"_a);
+  module.def("run", starter(run), "arguments"_a);
+  module.def("run_rank", starter(runRank), "arguments"_a, "rank"_a);
   module.def("keygen", starter(keygen), "path"_a);
   module.def("find_back_ends", starter(findBackEnds));
 }
 
-void bindBatches(nb::module_ &module) {
-  nb::class_<Batch>(module, "Batch").def(nb::init<>()).def("close", [](Batch &batch) {
-    batch = {};
+/// Parses the words of wavegate-mpi, and returns what its Python side needs of them.
+nb::dict parseRankWords(Arguments &arguments, const std::vector<Path> &words) {
+  spellOptionsBy(command::spellAsFlag);
+  nb::dict settings;
+  settings["help"] = command::parseForRank({words.begin(), words.end()}, arguments);
+  settings["json"] = arguments.json;
+  settings["device"] = arguments.device;
+  settings["threads"] = arguments.threads;
+  settings["listen"] = arguments.listen;
+  settings["connect"] = arguments.connect;
+  settings["has_file"] = arguments.hasResultFile();
+  settings["is_tsv"] = arguments.resultFormat() == storage::Format::Tsv;
+  return settings;
+}
+
+/// These do their work at once, and raise the package's exceptions.
+void bindRanks(nb::module_ &module) {
+  module.def("parse_rank_words", parseRankWords, "arguments"_a, "words"_a);
+  module.def("usable_cores", [] { return usableCores(); });
+  module.def("fresh_standing", [] { return asTuple(storage::Standing::fresh()); });
+  module.def(
+      "root_cause",
+      [](const std::vector<int> &statuses) {
+        std::vector<Fault> faults(statuses.size());
+        std::ranges::transform(statuses, faults.begin(), [](int status) { return Fault{status}; });
+        return session::rootCause(faults);
+      },
+      "statuses"_a);
+  using storage::ResultFile;
+  nb::class_<ResultFile>(module, "ResultFile")
+      .def(
+          "__init__",
+          [](ResultFile *file, const Arguments &given) {
+            new (file) ResultFile(*given.output, given.resultFormat(), given.resumes);
+          },
+          "arguments"_a)
+      .def(
+          "open",
+          [](ResultFile &file, const std::string &digest) { return asTuple(file.open(digest)); },
+          "digest"_a)
+      .def("meet", &ResultFile::meet, "token"_a)
+      .def(
+          "append", [](ResultFile &file, const std::string &lines) { file.appendLines(lines); },
+          "lines"_a);
+  nb::register_exception_translator([](const std::exception_ptr &failure, void *) {
+    try {
+      std::rethrow_exception(failure);
+    } catch (const Error &error) {
+      const nb::object errors = nb::module_::import_("wavegate._errors").attr("ERRORS");
+      const nb::object message =
+          nb::bytes(error.what()).attr("decode")("utf-8", "backslashreplace");
+      PyErr_SetObject(nb::object(errors[kindOf(error.fault())]).ptr(), message.ptr());
+    }
   });
-  module.def("read_batch", starter(readBatch), "batch"_a, "program"_a, "records"_a,
-             "format"_a.none(), "file"_a.none());
-  module.def("open_batch", starter(openBatch), "batch"_a, "file"_a.none(), "resumes"_a);
-  module.def("meet", starter(meet), "batch"_a, "token"_a);
-  module.def("store", starter(store), "batch"_a, "lines"_a);
-  module.def("give_up", starter(giveUp), "link"_a, "fault"_a);
-  module.def("simulate_batch", starter(simulateBatch), "batch"_a);
-  module.def("run_batch_local", starter(runBatchLocal), "batch"_a, "standing"_a, "run"_a);
-  module.def("run_batch_as", starter(runBatchAs), "batch"_a, "standing"_a, "share"_a, "link"_a,
-             "peer_records"_a, "run"_a);
 }
 
 } // namespace
@@ -125,11 +226,10 @@ NB_MODULE(_core, module) {
   // A daemon thread that is in a call keeps its objects to the end.
   nanobind::set_leak_warnings(false);
   Py_AtExit(Call::stopAll);
-  wavegate::spellOptionsBy(wavegate::command::spellAsFlag);
-  module.def("version", wavegate::driver::version);
-  module.def("usable_cores", [] { return wavegate::usableCores(); });
+  wavegate::spellOptionsBy(spellAsKeyword);
+  module.def("version", wavegate::session::version);
   bindCall(module);
   bindRequests(module);
-  bindJobs(module);
-  bindBatches(module);
+  bindWork(module);
+  bindRanks(module);
 }

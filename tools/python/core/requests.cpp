@@ -1,7 +1,5 @@
 #include "tools/python/core/requests.h"
 
-#include "tools/wavegate/driver/options.h"
-
 namespace wavegate::python {
 namespace {
 
@@ -18,57 +16,72 @@ SecretText asPlainJson(std::string_view json, std::span<const plan::Field> field
   return wrapped;
 }
 
-} // namespace
-
-driver::SourceOptions ProgramRequest::options() const {
-  return {defines, maxima, {library}, driver::tilingOf(schedule, tile), optimises, fairplay};
-}
-
-std::shared_ptr<driver::Source> ProgramRequest::load(garble::Garbling garbling) const {
-  driver::SourceOptions chosen = options();
-  chosen.garbling = garbling;
-  if (plan)
-    return driver::Source::fromPlan(plan->plan, chosen);
-  if (!path)
-    return nullptr;
-  return text ? driver::Source::fromText(*text, *path, chosen)
-              : driver::Source::load(*path, chosen);
-}
-
-driver::InputReader InputRequest::reader(plan::Party party, size_t record) const {
-  return [*this, party, record](driver::Source &source) {
-    const std::string name = record == 0
-                                 ? fmt::format("{}'s input", plan::nameOf(party))
-                                 : fmt::format("{}'s record {}", plan::nameOf(party), record);
-    if (form == "file")
-      return values::Document::load(path, options);
-    if (form == "content")
-      return values::Document::fromBytes(content->expose(), name, options);
-    if (form == "json" || form == "literal") {
-      values::InputOptions checked = options;
-      checked.doubtsStrings = form == "json";
-      return values::Document::fromBytes(
-          asPlainJson(content->expose(), source.inputsOf(party), name).expose(), name, checked);
-    }
-    if (form == "refused")
-      fail(Fault::Input, "{}: {}", name, content->expose());
-    if (source.takesInput(party))
-      fail(Fault::Usage, "{} has an input, but none was given", plan::nameOf(party));
-    return values::Document();
+session::Input inputOf(const InputRequest &input, const std::string &name) {
+  if (input.form == "none")
+    return {};
+  if (input.form == "file")
+    return session::fileInput(input.path, input.options);
+  return [input, name](std::span<const plan::Field> fields) {
+    const std::string_view content = input.content->expose();
+    if (input.form == "refused")
+      fail(Fault::Input, "{}: {}", name, content);
+    if (input.form == "content")
+      return values::Document::fromBytes(content, name, input.options);
+    values::InputOptions checked = input.options;
+    checked.doubtsStrings = input.form == "json";
+    return values::Document::fromBytes(asPlainJson(content, fields, name).expose(), name, checked);
   };
 }
 
-driver::Route LinkRequest::open(double timeout, Call &call) const {
-  driver::Route route(
-      {transport::Endpoint::parse(address),
-       listens,
-       {.identity = transport::Identity::load(key),
-        .peer = transport::Fingerprint::parse(peer),
-        .timeout = driver::timeoutOf(timeout),
-        .notice = [&call](const std::string &line) { call.post("notice", line); }}});
-  if (listens)
-    call.post("listening", route.endpoint().format());
-  return route;
+} // namespace
+
+std::shared_ptr<session::Source> Arguments::load() const {
+  if (plan)
+    return std::make_shared<session::PlanSource>(plan->plan, source.options);
+  if (text)
+    return std::make_shared<compiler::ProgramSource>(source.path, *text, source.options,
+                                                     surroundings);
+  return source.path.empty() ? nullptr
+                             : compiler::loadSource(source.path, source.options, surroundings);
+}
+
+session::Request Arguments::requestWithValues() const {
+  session::Request result = request();
+  for (const plan::Party party : plan::kParties) {
+    const auto given = values.find(plan::keyOf(party));
+    if (given == values.end())
+      continue;
+    std::vector<session::Input> &own = result.inputs[party] = {};
+    for (const InputRequest &record : given->second)
+      own.push_back(inputOf(
+          record, given->second.size() == 1
+                      ? fmt::format("{}'s input", plan::nameOf(party))
+                      : fmt::format("{}'s record {}", plan::nameOf(party), own.size() + 1)));
+  }
+  return result;
+}
+
+std::string spellAsKeyword(const OptionName &option) {
+  static const std::map<std::string_view, std::string_view> kOtherNames = {
+      {"each", "run_each_local or run_each_as"},
+      {"grid", "grids"},
+      {"input_format", "format"},
+      {"source", "the program"}};
+  const auto other = kOtherNames.find(option.name);
+  const std::string_view name = other == kOtherNames.end() ? option.name : other->second;
+  const std::string_view value = option.value;
+  if (value.starts_with("number="))
+    return fmt::format("{}={}", name, value.substr(value.find('=') + 1));
+  if (const size_t equals = value.find('='); equals != std::string_view::npos)
+    return fmt::format("{}={{'{}': {}}}", name, value.substr(0, equals), value.substr(equals + 1));
+  if (value == "true" || value == "false")
+    return fmt::format("{}={}", name, value == "true" ? "True" : "False");
+  if (value.empty())
+    return std::string(name);
+  // Capitals only stand for a value.
+  const bool isBare =
+      value.find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") == std::string_view::npos;
+  return fmt::format("{0}={1}{2}{1}", name, isBare ? "" : "'", value);
 }
 
 } // namespace wavegate::python

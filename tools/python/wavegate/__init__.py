@@ -7,7 +7,6 @@
 """
 
 from . import _core
-from ._batches import BatchOptions, Records
 from ._errors import (
     CompileError,
     CompileWarning,
@@ -18,10 +17,10 @@ from ._errors import (
     PeerError,
     UsageError,
 )
-from ._inputs import Input
+from ._inputs import Input, Records
 from ._link import Link, keygen
 from ._machine import BackEnds, back_ends
-from ._options import RunOptions
+from ._options import BatchOptions, RunOptions
 from ._paths import EXAMPLES
 from ._programs import Plan, Preparation, Program
 from ._results import BatchResult, Inspection, PairResult, Result

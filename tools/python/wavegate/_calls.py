@@ -2,21 +2,16 @@
 
 import contextlib
 import inspect
+import json
 import logging
 import math
 import select
 import time
 import warnings
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 
 from . import _core
-from ._errors import (
-    ERRORS,
-    CompileWarning,
-    parse_diagnostics,
-    reword,
-    reword_diagnostics,
-)
+from ._errors import ERRORS, CompileError, CompileWarning, Diagnostic
 
 Progress = Callable[[int, int], object]
 
@@ -33,10 +28,13 @@ def stream(
     call: _core.Call,
     grace: float,
     progress: Progress | None = None,
-    on_listen: Callable[[str], object] | None = None,
+    hear: Mapping[str, Callable[[str], object]] | None = None,
     on_tick: Callable[[], object] | None = None,
 ) -> Generator[str, None, None]:
-    """Yields the results of the call as they come. An exception here, or close(), stops it."""
+    """Yields the results of the call as they come. An exception here, or close(), stops it.
+
+    `hear` has a function for each further kind of event that the call posts.
+    """
     try:
         shown = None
         ended = False
@@ -46,10 +44,10 @@ def stream(
                 text = content.decode(errors="backslashreplace")
                 if kind == "result":
                     yield text
-                elif kind != "listening":
+                elif hear is not None and kind in hear:
+                    hear[kind](text)
+                else:
                     _pass_on(kind, text)
-                elif on_listen is not None:
-                    on_listen(text)
             if progress is not None and (latest := call.progress()) and latest != shown:
                 shown = latest
                 progress(*latest)
@@ -75,14 +73,19 @@ def _pause(call: _core.Call) -> bool:
 
 def _pass_on(kind: str, text: str) -> None:
     if kind == "warnings":
-        for diagnostic in parse_diagnostics(reword_diagnostics(text)):
-            warnings.warn(CompileWarning(diagnostic.text), stacklevel=_depth_in_package())
-    elif kind == "disclosure":
-        _log.info("%s", text.rstrip())
-    elif kind == "notice":
-        _log.warning("%s", text)
+        for fields in json.loads(text):
+            warning = CompileWarning(fields["text"])
+            warning.diagnostic = Diagnostic(**fields)
+            warnings.warn(warning, stacklevel=_depth_in_package())
+    elif kind == "compile_error":
+        diagnostics = [Diagnostic(**fields) for fields in json.loads(text)]
+        error = CompileError("\n".join(each.text for each in diagnostics))
+        error.diagnostics = diagnostics
+        raise error
+    elif kind in ERRORS:
+        raise ERRORS[kind](text)
     else:
-        raise ERRORS[kind](reword_diagnostics(text) if kind == "compile_error" else reword(text))
+        _log.log(logging.INFO if kind == "disclosure" else logging.WARNING, "%s", text)
 
 
 def _depth_in_package() -> int:

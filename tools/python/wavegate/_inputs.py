@@ -4,8 +4,8 @@ import json
 import os
 import re
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,15 @@ class Input:
     pad: str | None = None
     format: str | None = None
     header: bool | None = None
+
+
+@dataclass(frozen=True)
+class Records:
+    """A party's many inputs, each as a single run takes it. `pad` is as for Input."""
+
+    values: Iterable[object] = field(repr=False)
+    _: KW_ONLY
+    pad: str | None = None
 
 
 class _RefusedError(Exception):
@@ -89,6 +98,29 @@ def request_for(given: object) -> _core.InputRequest:
     return _core.InputRequest(form, encoded, path, record, code, format, options.header)
 
 
+def requests_for(given: object) -> list[_core.InputRequest]:
+    """A party's inputs to a batch."""
+    shared = Input(None)
+    if isinstance(given, Input) and isinstance(given.value, Records | Iterator):
+        shared, given = given, given.value
+    if isinstance(given, Iterator):  # Such as SeqIO.parse(), which no single run takes.
+        given = Records(given)
+    if not isinstance(given, Records):
+        return [request_for(given)]
+    if isinstance(given.values, Mapping):
+        raise UsageError("Records would take the keys of a dict; give its values()")
+    if _is_one_text(given.values) or not isinstance(given.values, Iterable):
+        raise UsageError(
+            "Records takes several inputs, such as a list of strings; a file needs no Records"
+        )
+    if given.pad is not None:
+        shared = replace(shared, pad=given.pad)
+    return [
+        request_for(value if isinstance(value, Input) else replace(shared, value=value))
+        for value in given.values
+    ]
+
+
 def _refuse_files(text: str | bytes, place: str) -> None:
     """Refuses a file's name or packed bytes in place of a text. The runtime checks the letters."""
     # Path.is_file() raises on a long text.
@@ -111,7 +143,7 @@ def _is(value: object, module: str, *names: str) -> bool:
     return any(isinstance(value, getattr(loaded, name, ())) for name in names)
 
 
-def is_one_text(value: object) -> bool:
+def _is_one_text(value: object) -> bool:
     return (
         isinstance(value, str | bytes)
         or _is(value, "Bio.SeqRecord", "SeqRecord")

@@ -33,6 +33,6 @@ class Link:
         if (self.listen is None) == (self.connect is None):
             raise UsageError("a Link needs exactly one of listen and connect, as 'HOST:PORT'")
 
-    def _request(self) -> _core.LinkRequest:
-        address = self.listen or self.connect or ""
-        return _core.LinkRequest(fixed(self.key), self.peer, address, self.listen is not None)
+    def _settings(self) -> dict[str, object]:
+        way = "connect" if self.listen is None else "listen"
+        return {"key": fixed(self.key), "peer": self.peer, way: [getattr(self, way)]}

@@ -1,23 +1,49 @@
-"""Checks the options that the compiled part takes as machine integers."""
+"""The keyword arguments of runs, as the compiled part takes them."""
 
 import operator
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, TypedDict
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, TypedDict
 
-from . import _core
 from ._calls import Progress
 from ._errors import UsageError
+from ._paths import StrPath, fixed
+from ._results import PairResult
+
+Role = Literal["alice", "bob"]
 
 
 class RunOptions(TypedDict, total=False):
-    """The keyword arguments of every run. The first four are as on the command line."""
+    """The keyword arguments of every run. All but `progress` are as on the command line."""
 
     device: str
+    garbler: Role
     threads: int | None
     streams: int | None
     timeout: float
     progress: Progress | None
+
+
+class BatchOptions(RunOptions, total=False):
+    """`output`, `format` and `resume` are as on the command line."""
+
+    output: StrPath | None
+    format: str | None
+    resume: bool
+    on_result: Callable[[PairResult], object] | None
+
+
+_MOST = {
+    "threads": 1024,
+    "streams": 32,
+    "tile": 1 << 16,
+    "pairs": 1 << 20,
+    "peer_records": 2**32 - 1,
+}
+_CONVERSIONS: dict[str, Callable[[Any], object]] = {
+    "timeout": float,
+    "resume": bool,
+    "output": fixed,
+}
 
 
 def integer(name: str, value: Any, lowest: int, highest: int) -> int:
@@ -33,20 +59,22 @@ def constants(name: str, values: Mapping[str, int] | None) -> dict[str, int]:
     }
 
 
-def run_request(
-    options: RunOptions, prepare: Path | None = None, prepared: Path | None = None
-) -> _core.RunRequest:
-    if unknown := sorted(options.keys() - RunOptions.__annotations__.keys()):
+def checked(**settings: Any) -> dict[str, Any]:
+    """Leaves out what is None, and makes the rest fit the machine's types."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    for name, value in given.items():
+        if name in _MOST:
+            given[name] = integer(name, value, 1, _MOST[name])
+        elif name in _CONVERSIONS:
+            given[name] = _CONVERSIONS[name](value)
+        elif name in ("device", "garbler", "format", "schedule", "role"):
+            given[name] = str(value)
+    return given
+
+
+def refuse_unknown(options: Mapping[str, object], is_batch: bool) -> None:
+    known = (BatchOptions if is_batch else RunOptions).__annotations__
+    if unknown := sorted(options.keys() - known.keys()):
         raise TypeError(
-            f"unexpected keyword argument {unknown[0]!r}; "
-            f"the options are {', '.join(RunOptions.__annotations__)}"
+            f"unexpected keyword argument {unknown[0]!r}; the options are {', '.join(known)}"
         )
-    threads, streams = options.get("threads"), options.get("streams")
-    return _core.RunRequest(
-        options.get("device", "auto"),
-        0 if threads is None else integer("threads", threads, 1, 1024),
-        0 if streams is None else integer("streams", streams, 1, 32),
-        float(options.get("timeout", 60)),
-        prepare,
-        prepared,
-    )

@@ -2,89 +2,132 @@
 
 from __future__ import annotations
 
-import contextlib
 import copy
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from . import _core
-from ._batches import Batch, BatchOptions, accepted_records, run_options, tell_peer
 from ._calls import COMPUTING, RUNNING, WRITING, Progress, stream
-from ._errors import Error, UsageError
-from ._inputs import request_for
+from ._errors import InputError, UsageError
+from ._inputs import request_for, requests_for
 from ._link import Link
-from ._options import RunOptions, constants, integer, run_request
+from ._options import BatchOptions, Role, RunOptions, checked, constants, refuse_unknown
 from ._paths import LIBRARY, StrPath, fixed
-from ._results import BatchResult, Inspection, Result, parse_inspection, parse_result
+from ._results import (
+    BatchResult,
+    Inspection,
+    PairResult,
+    Result,
+    parse_inspection,
+    parse_json,
+    parse_result,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
-Role = Literal["alice", "bob"]
 Schedule = Literal["wavefront", "cross-slice"]
 
 
-@dataclass(frozen=True)
-class _Source:
-    """A file, a text with its name, a plan, or none of them where a preparation holds the plan."""
-
-    path: Path | None = None
-    text: str | None = None
-    plan: _core.Plan | None = None
-    defines: dict[str, int] = field(default_factory=dict)
-    maxima: dict[str, int] = field(default_factory=dict)
-    optimises: bool = True
-    fairplay: bool = False
-    schedule: str = "wavefront"
-    tile: int | None = None
-
-    def request(self) -> _core.ProgramRequest:
-        return _core.ProgramRequest(LIBRARY, **vars(self))
-
-
 class _Runnable:
-    _source: _Source
-    _prepared: Path | None = None
+    _settings: dict[str, Any]
 
     def run_local(
         self, alice: object = None, bob: object = None, **options: Unpack[RunOptions]
     ) -> Result:
         """Runs both parties in this process, over TLS on loopback and with throwaway keys."""
-        return self._as_both(alice, bob, options)
+        return self._run_one({"alice": alice, "bob": bob}, options, local=True)
 
     def run_as(
         self, role: Role, input: object = None, *, link: Link, **options: Unpack[RunOptions]
     ) -> Result:
-        """Runs one party against a peer. Alice garbles and Bob evaluates."""
-        return self._as_one(role, input, link, options)
+        """Runs one party against a peer."""
+        return self._run_one({role: input}, options, link, role=role)
 
-    def _as_both(
-        self, alice: object, bob: object, options: RunOptions, prepare: Path | None = None
-    ) -> Result:
-        run = run_request(options, prepare, self._prepared)
-        requests = self._source.request(), request_for(alice), request_for(bob), run
-        [text] = stream(_core.run_local(*requests), RUNNING, options.get("progress"))
-        return parse_result(text)
+    def run_each_local(
+        self, alice: object = None, bob: object = None, **options: Unpack[BatchOptions]
+    ) -> BatchResult:
+        """Runs each of Alice's records against each of Bob's, with both parties in this process.
 
-    def _as_one(
+        An input is Records, the path of a file of records, or a single value.
+        """
+        return self._run_each({"alice": alice, "bob": bob}, options, local=True)
+
+    def run_each_as(
         self,
         role: Role,
-        value: object,
+        input: object = None,
+        *,
         link: Link,
+        peer_records: int = 1,
+        **options: Unpack[BatchOptions],
+    ) -> BatchResult:
+        """One party's side of that, against a peer that brings at most `peer_records`."""
+        return self._run_each({role: input}, options, link, role=role, peer_records=peer_records)
+
+    def _arguments(self, **settings: Any) -> _core.Arguments:
+        arguments = _core.Arguments()
+        arguments.update({"library": LIBRARY, **self._settings, **checked(**settings)})
+        return arguments
+
+    def _run(
+        self,
+        options: Mapping[str, Any],
+        link: Link | None,
+        on_lines: Callable[[str], object] = len,
+        **settings: Any,
+    ) -> str:
+        """Returns the object of --json."""
+        call = _core.run(
+            self._arguments(**options, **settings, **(link._settings() if link else {}))
+        )
+        hear = {"lines": on_lines, "listening": (link and link.on_listen) or len}
+        grace = RUNNING if link or settings.get("local") else COMPUTING
+        [text] = stream(call, grace, options.get("progress"), hear)
+        return text
+
+    def _run_one(
+        self,
+        inputs: Mapping[str, object],
         options: RunOptions,
-        prepare: Path | None = None,
+        link: Link | None = None,
+        **settings: Any,
     ) -> Result:
-        run = run_request(options, prepare, self._prepared)
-        requests = self._source.request(), role, request_for(value), link._request(), run
-        progress = options.get("progress")
-        [text] = stream(_core.run_as(*requests), RUNNING, progress, link.on_listen)
-        return parse_result(text)
+        refuse_unknown(options, is_batch=False)
+        values = {party: [request_for(value)] for party, value in inputs.items()}
+        return parse_result(self._run(options, link, values=values, **settings))
+
+    def _run_each(
+        self,
+        inputs: Mapping[str, object],
+        options: BatchOptions,
+        link: Link | None = None,
+        **settings: Any,
+    ) -> BatchResult:
+        refuse_unknown(options, is_batch=True)
+        values = {party: requests_for(given) for party, given in inputs.items()}
+        results = []
+
+        def take(lines: str) -> None:
+            for line in lines.split("\n")[:-1]:
+                results.append(PairResult(**parse_json(line)))
+                if on_result := options.get("on_result"):
+                    on_result(results[-1])
+
+        try:
+            text = self._run(options, link, take, values=values, each=True, **settings)
+        except InputError as error:
+            if not any(isinstance(given, list | tuple) for given in inputs.values()):
+                raise
+            raise InputError(f"{error} (a list is one input; for many, use Records)") from None
+        return BatchResult(results, parse_json(text)["stats"])
 
 
 class Program(_Runnable):
-    """An SFDL program, a saved plan, or an SHDL or Bristol circuit. Each call reads it afresh.
+    """An SFDL program, a saved plan, or an SHDL or Bristol circuit.
+
+    Each call reads it afresh, but compiles it only if the text or the sizes are new.
 
     `defines` sets sizes and overrides constants, and `maxima` leaves sizes open up to a bound.
     All options are as on the command line. It never changes, so threads may share it.
@@ -103,14 +146,15 @@ class Program(_Runnable):
     ) -> None:
         if isinstance(path, str) and ("\n" in path or path.rstrip().endswith("}")):
             raise UsageError("Program takes a path; for source text, use Program.from_text")
-        self._source = _Source(
-            fixed(path),
+        self._settings = checked(
+            path=fixed(path),
+            cache=_core.PlanCache(),
             defines=constants("defines", defines),
             maxima=constants("maxima", maxima),
-            optimises=bool(optimise),
+            optimise=bool(optimise),
             fairplay=bool(fairplay),
             schedule=schedule,
-            tile=None if tile is None else integer("tile", tile, 1, 1 << 16),
+            tile=tile,
         )
 
     @staticmethod
@@ -135,33 +179,32 @@ class Program(_Runnable):
             schedule=schedule,
             tile=tile,
         )
-        program._source = replace(program._source, path=Path(name), text=text)
+        program._settings |= {"path": Path(name), "text": text}
         return program
 
     def define(self, /, **values: int) -> Self:
         """A copy with these sizes or constants set."""
         other = copy.copy(self)
-        other._source = replace(
-            self._source, defines=self._source.defines | constants("defines", values)
-        )
+        defines = self._settings["defines"] | constants("defines", values)
+        other._settings = self._settings | {"defines": defines}
         return other
 
     def compile(self) -> Plan:
         """Compiles once for many runs. Each size needs a value in `defines` or in `maxima`."""
-        call = _core.compile(self._source.request())
+        call = _core.compile(self._arguments())
         [digest] = stream(call, COMPUTING)
         plan = call.plan()
         assert plan is not None
-        return Plan(plan, digest, self._source)
+        return Plan(plan, digest, self._settings)
 
-    def inspect(self) -> Inspection:
+    def inspect(self, *, stages: bool = False) -> Inspection:
         """Who learns what, and the cost of a run. An open size counts at its maximum."""
-        figures, text = stream(_core.inspect(self._source.request()), COMPUTING)
+        figures, text = stream(_core.inspect(self._arguments(), bool(stages)), COMPUTING)
         return parse_inspection(figures, text)
 
     def html(self) -> str:
         """The page of `wavegate inspect --html`."""
-        [page] = stream(_core.render_page(self._source.request()), COMPUTING)
+        [page] = stream(_core.render_page(self._arguments()), COMPUTING)
         return page
 
     def simulate(
@@ -174,81 +217,66 @@ class Program(_Runnable):
     ) -> Result:
         """Computes both results in the clear, and every value of the small grids so named."""
         names = [grids] if isinstance(grids, str) else list(grids)
-        requests = self._source.request(), request_for(alice), request_for(bob), names
-        [text] = stream(_core.simulate(*requests), COMPUTING, progress)
-        return parse_result(text)
+        return self._run_one({"alice": alice, "bob": bob}, {"progress": progress}, grids=names)
 
     def simulate_each(
         self, alice: object = None, bob: object = None, **options: Unpack[BatchOptions]
     ) -> BatchResult:
         """Computes in the clear what run_each_local() does."""
-        run_request(run_options(options))  # It refuses unknown options.
-        with contextlib.closing(Batch(options)) as batch:
-            if options.get("resume"):
-                raise UsageError("a simulation cannot be resumed")
-            batch.read(self._source.request(), {"alice": alice, "bob": bob})
-            batch.open()
-            return batch.collect(_core.simulate_batch(batch.core))
+        if options.get("resume"):
+            raise UsageError("a simulation cannot be resumed")
+        return self._run_each({"alice": alice, "bob": bob}, options)
 
-    def run_each_local(
-        self, alice: object = None, bob: object = None, **options: Unpack[BatchOptions]
-    ) -> BatchResult:
-        """Runs each of Alice's records against each of Bob's, with both parties in this process.
+    def prepare_local(
+        self, folder: StrPath, *, pairs: int | None = None, **options: Unpack[RunOptions]
+    ) -> Preparation:
+        """Stores both sides of one run, or of `pairs` comparisons, before their inputs exist.
 
-        An input is Records, the path of a file of records, or a single value.
+        Every size must be defined.
         """
-        run = run_request(run_options(options))
-        with contextlib.closing(Batch(options)) as batch:
-            batch.read(self._source.request(), {"alice": alice, "bob": bob})
-            return batch.collect(_core.run_batch_local(batch.core, batch.open(), run))
-
-    def run_each_as(
-        self,
-        role: Role,
-        input: object = None,
-        *,
-        link: Link,
-        peer_records: int = 1,
-        **options: Unpack[BatchOptions],
-    ) -> BatchResult:
-        """One party's side of that, against a peer that brings at most `peer_records`."""
-        accepted = accepted_records(peer_records)
-        run = run_request(run_options(options))
-        with contextlib.closing(Batch(options)) as batch:
-            try:
-                batch.read(self._source.request(), {role: input})
-                standing = batch.open()
-            except Error as error:
-                if not isinstance(error, UsageError):
-                    tell_peer(link, error)
-                raise
-            call = _core.run_batch_as(batch.core, standing, (0, 1), link._request(), accepted, run)
-            return batch.collect(call, link)
-
-    def prepare_local(self, folder: StrPath, **options: Unpack[RunOptions]) -> Preparation:
-        """Stores both sides of one run, before its inputs exist. Every size must be defined."""
-        return _prepared(folder, self._as_both(None, None, options, fixed(folder)))
+        return self._prepare(folder, pairs, options, None, local=True)
 
     def prepare_as(
-        self, role: Role, folder: StrPath, *, link: Link, **options: Unpack[RunOptions]
+        self,
+        role: Role,
+        folder: StrPath,
+        *,
+        link: Link,
+        pairs: int | None = None,
+        **options: Unpack[RunOptions],
     ) -> Preparation:
-        """Moves the tables of one run, and stores this party's side. The peer must do likewise."""
-        return _prepared(folder, self._as_one(role, None, link, options, fixed(folder)))
+        """Moves those tables, and stores this party's side. The peer must do likewise."""
+        return self._prepare(folder, pairs, options, link, role=role)
+
+    def _prepare(
+        self,
+        folder: StrPath,
+        pairs: int | None,
+        options: RunOptions,
+        link: Link | None,
+        **settings: Any,
+    ) -> Preparation:
+        preparation = Preparation(folder)
+        settings |= {"prepare": preparation.folder, "pairs": pairs, "each": pairs is not None}
+        preparation.stats = self._run_one({}, options, link, **settings).stats
+        return preparation
 
     def __repr__(self) -> str:
-        return f"<Program {self._source.path}>"
+        return f"<Program {self._settings['path']}>"
 
 
 class Plan(Program):
     """A compiled program, as Program.compile() gives it. Equal digests mean equal plans."""
 
-    def __init__(self, plan: _core.Plan, digest: str, origin: _Source) -> None:
+    def __init__(self, plan: _core.Plan, digest: str, origin: Mapping[str, Any]) -> None:
         self.name = plan.name
         self.digest = digest
         self._plan = plan
         # A plan from a file may have had its open sizes set.
-        sizes = {k: v for k, v in origin.defines.items() if k in plan.open_sizes}
-        self._source = _Source(plan=plan, defines=sizes, schedule=origin.schedule, tile=origin.tile)
+        sizes = {k: v for k, v in origin["defines"].items() if k in plan.open_sizes}
+        self._settings = checked(
+            plan=plan, defines=sizes, schedule=origin["schedule"], tile=origin.get("tile")
+        )
 
     def save(self, folder: StrPath) -> None:
         """Writes a folder, whole or not at all. It replaces a plan, and nothing else."""
@@ -259,22 +287,16 @@ class Plan(Program):
 
 
 class Preparation(_Runnable):
-    """The folder of a prepared run, which runs once.
+    """The folder of prepared comparisons, each of which runs once.
 
     With `program`, a run first checks that the preparation was made for that. `stats` has the
     figures of preparing, if this object came from that.
     """
 
     def __init__(self, folder: StrPath, program: Program | None = None) -> None:
-        self.folder = self._prepared = fixed(folder)
+        self.folder = fixed(folder)
         self.stats: dict[str, object] | None = None
-        self._source = _Source() if program is None else program._source
+        self._settings = ({} if program is None else program._settings) | {"prepared": self.folder}
 
     def __repr__(self) -> str:
         return f"<Preparation {self.folder}>"
-
-
-def _prepared(folder: StrPath, preparing: Result) -> Preparation:
-    preparation = Preparation(folder)
-    preparation.stats = preparing.stats
-    return preparation

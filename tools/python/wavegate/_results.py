@@ -80,6 +80,7 @@ class Inspection:
     parties: dict[str, Any]
     figures: dict[str, Any]
     text: str
+    cost: dict[str, Any]
 
     def __repr__(self) -> str:
         return self.text.rstrip("\n")
@@ -87,6 +88,4 @@ class Inspection:
 
 def parse_inspection(figures: str, text: str) -> Inspection:
     whole = parse_json(figures)
-    return Inspection(
-        whole["program"], whole["digest"], whole["stats"], whole["parties"], whole["figures"], text
-    )
+    return Inspection(**whole, text=text)

@@ -1,9 +1,8 @@
 #include "tools/wavegate/bench/transfers.h"
 
 #include "runtime/crypto/random.h"
+#include "runtime/garble/players.h"
 #include "runtime/ot/iknp.h"
-#include "runtime/protocol/exchange.h"
-#include "runtime/protocol/transfer_channel.h"
 #include "runtime/support/cores.h"
 #include "runtime/support/stopwatch.h"
 
@@ -63,16 +62,15 @@ double timeObliviousTransfer() {
   double baseSeconds = 0;
   const double seconds = timeBoth(
       [&](Link &link) {
-        protocol::TransferChannel channel(link);
+        garble::TransferChannel channel(link);
         const Block &offset = delta.exposeToGarble();
-        ot::IknpSender sender(channel, offset,
-                                  ot::receiveBaseKeys(channel, session, offset));
+        ot::IknpSender sender(channel, offset, ot::receiveBaseKeys(channel, session, offset));
         for (size_t call = 0; call < kCalls; ++call)
           sender.extend(zero);
       },
       [&](Link &link) {
         const Stopwatch watch;
-        protocol::TransferChannel channel(link);
+        garble::TransferChannel channel(link);
         ot::IknpReceiver receiver(channel, ot::sendBaseKeys(channel, session));
         baseSeconds = watch.seconds();
         for (size_t call = 0; call < kCalls; ++call)
@@ -86,9 +84,9 @@ double timeObliviousTransfer() {
 }
 
 LinkRate timeLink(unsigned streams) {
-  const protocol::Start wish{
+  const garble::Start wish{
       .wantedStreams = streams, .cores = usableCores(), .tableBytes = UINT64_MAX};
-  const unsigned count = protocol::agreeOnStreams(wish, wish);
+  const unsigned count = garble::agreeOnStreams(wish, wish);
   const uint64_t total = kBytesAStream * std::min(count, usableCores());
   std::vector<std::byte> sent(kBuffers * kBufferBytes);
   std::vector<std::byte> received(sent.size());

@@ -4,7 +4,7 @@
 #include "compiler/interpreter/interpreter.h"
 #include "runtime/support/files.h"
 #include "runtime/values/input.h"
-#include "runtime/values/output.h"
+#include "test/unit/values/as_json.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,0 +1,197 @@
+#include "compiler/program_source.h"
+
+#include "compiler/frontend/ast.h"
+#include "compiler/large_stack.h"
+#include "runtime/formats/circuit_files.h"
+#include "runtime/plan/files/plan_files.h"
+#include "runtime/support/files.h"
+#include "runtime/support/hex.h"
+#include "runtime/support/option_names.h"
+
+namespace wavegate::compiler {
+namespace {
+
+std::string digestOfCircuits(std::span<const std::filesystem::path> importedFiles) {
+  std::string digest;
+  for (const std::filesystem::path &path : importedFiles) {
+    if (!formats::isCircuit(path))
+      continue;
+    const auto [format, otherFormat] = formats::formatFilesOf(path);
+    for (const std::filesystem::path &file : {path, format, otherFormat}) {
+      if (!is_regular_file(file))
+        continue;
+      digest += readFile(file, file_size(file));
+      digest = sha256(as_bytes(std::span(digest)));
+    }
+  }
+  return digest;
+}
+
+} // namespace
+
+session::Compiled PlanCache::findOr(std::string_view ingredients,
+                                    const std::function<session::Compiled()> &compile) {
+  constexpr size_t kMostKept = 16;
+  std::string key = sha256(as_bytes(std::span(ingredients)));
+  std::unique_lock lock(mutex_);
+  const auto found =
+      std::ranges::find(latestFirst_, key, [](const auto &each) { return each.first; });
+  if (found != latestFirst_.end()) {
+    latestFirst_.splice(latestFirst_.begin(), latestFirst_, found);
+    return found->second;
+  }
+  lock.unlock();
+  session::Compiled compiled = compile();
+  lock.lock();
+  latestFirst_.emplace_front(std::move(key), compiled);
+  latestFirst_.resize(std::min(latestFirst_.size(), kMostKept));
+  return compiled;
+}
+
+ProgramSource::ProgramSource(std::filesystem::path name, std::string text,
+                             const session::SourceOptions &options, Surroundings surroundings)
+    : Source(options), name_(std::move(name)), text_(std::move(text)),
+      surroundings_(std::move(surroundings)),
+      effort_(options.optimises ? Effort::Full : Effort::Plain) {
+  if (text_.size() > frontend::kMaxSourceBytes)
+    fail(Fault::Input, "{} is larger than the limit of {} bytes", name_.string(),
+         frontend::kMaxSourceBytes);
+  // ANTLR's parsers share their caches.
+  static std::mutex parser;
+  const std::lock_guard alone(parser);
+  onLargeStack([&] {
+    parsed_ = frontend::parse(name_, text_, {surroundings_.libraryFolders, options.fairplay},
+                              diagnostics_);
+  });
+  sizeNames_ = parsed_.sizeNames;
+  filling_ = parsed_.filling;
+  maxima_ = options.maxima;
+  maximaOrigin_ = option("maxima");
+  digest_ = sha256(as_bytes(std::span(parsed_.canonicalText)));
+  circuitsDigest_ = digestOfCircuits(parsed_.importedFiles);
+  addDefines();
+}
+
+plan::SizeValues ProgramSource::fixedOf(const session::Sizes &sizes) const {
+  plan::SizeValues fixed = sizes.values();
+  std::erase_if(fixed, [&](const auto &size) { return maxima_.contains(size.first); });
+  return fixed;
+}
+
+template <typename Use>
+auto ProgramSource::withProgram(const session::Sizes &sizes, const Use &use) {
+  const std::lock_guard lock(mutex_);
+  std::invoke_result_t<Use, const frontend::Program &> result;
+  onLargeStack(
+      [&] { result = use(frontend::check(parsed_, {fixedOf(sizes), maxima_}, diagnostics_)); });
+  return result;
+}
+
+std::vector<plan::Field> ProgramSource::outlineInputs() {
+  const std::lock_guard lock(mutex_);
+  if (!outline_)
+    onLargeStack([&] { outline_ = frontend::outlineInputs(parsed_, diagnostics_); });
+  return *outline_;
+}
+
+session::Source::Interface ProgramSource::exactInputs() {
+  return withProgram(given_, [](const frontend::Program &program) {
+    Interface exact{program.inputs};
+    for (const frontend::Size &size : program.sizes)
+      exact.sizeNames.push_back(size.name);
+    return exact;
+  });
+}
+
+std::shared_ptr<session::Source> ProgramSource::leavingOpen(const plan::SizeValues &maxima) {
+  session::SourceOptions wider = options_;
+  wider.maxima.insert(maxima.begin(), maxima.end());
+  if (wider.maxima == maxima_)
+    return shared_from_this();
+  return std::make_shared<ProgramSource>(name_, text_, wider, surroundings_);
+}
+
+session::Compiled ProgramSource::compile(const session::Sizes &sizes) {
+  // The second party of a local run waits here for the first one's plan.
+  const std::lock_guard lock(mutex_);
+  const std::string ingredients =
+      fmt::format("{} {} {} {}; {}; {}; {}", digest_, circuitsDigest_, options_.optimises,
+                  options_.fairplay, session::formatValues(fixedOf(sizes)),
+                  session::formatValues(maxima_), diagnostics_.allSourceText());
+  return surroundings_.cache->findOr(ingredients, [&] {
+    return withProgram(sizes, [&](const frontend::Program &program) {
+      return session::Compiled{
+          std::make_shared<plan::Plan>(compiler::compile(program, diagnostics_, effort_)),
+          warnings()};
+    });
+  });
+}
+
+std::string ProgramSource::emitLlvm(const session::Sizes &sizes) {
+  return withProgram(sizes, [&](const frontend::Program &program) {
+    return compiler::emitLlvm(program, diagnostics_, effort_);
+  });
+}
+
+std::string ProgramSource::dumpAfter(std::string_view pass, const session::Sizes &sizes) {
+  return withProgram(sizes, [&](const frontend::Program &program) {
+    return compiler::dumpAfter(pass, program, diagnostics_, effort_);
+  });
+}
+
+Trace ProgramSource::trace(const session::Sizes &sizes) {
+  return withProgram(sizes, [&](const frontend::Program &program) {
+    return compiler::trace(program, diagnostics_, effort_);
+  });
+}
+
+std::vector<GridValues> ProgramSource::computeGrids(const session::Sizes &sizes,
+                                                    const GridQuery &query) {
+  return withProgram(sizes, [&](const frontend::Program &program) {
+    return compiler::computeGrids(program, query);
+  });
+}
+
+std::shared_ptr<session::Source> loadSource(const std::filesystem::path &path,
+                                            const session::SourceOptions &options,
+                                            const Surroundings &surroundings) {
+  if (plan::isPlan(path))
+    return session::PlanSource::load(path, options);
+  if (formats::isCircuit(path)) {
+    formats::Netlist netlist = formats::loadCircuit(path);
+    const auto shrunk = surroundings.cache->findOr(plan::digest(formats::planOf(netlist)), [&] {
+      netlist.circuit = shrink(netlist.circuit);
+      return session::Compiled{std::make_shared<plan::Plan>(formats::planOf(std::move(netlist)))};
+    });
+    return std::make_shared<session::PlanSource>(shrunk.plan, options);
+  }
+  std::string text = readFile(path, frontend::kMaxSourceBytes);
+  if (!text.empty() && text[0] >= '0' && text[0] <= '9')
+    fail(Fault::Input, "{} starts as a circuit does, and a circuit must be a regular file",
+         path.string());
+  return std::make_shared<ProgramSource>(path, std::move(text), options, surroundings);
+}
+
+void requireOpenOrFixed(const session::SourceOptions &options) {
+  for (const auto &[name, max] : options.maxima)
+    if (options.defines.contains(name))
+      fail(Fault::Usage, "{} fixes {} and {} leaves it open; give one of them", option("defines"),
+           name, option("maxima"));
+}
+
+session::InputWatch watchGrids(session::Source &source, std::vector<std::string> names,
+                               std::vector<GridValues> &grids) {
+  if (names.empty())
+    return {};
+  auto *program = dynamic_cast<ProgramSource *>(&source);
+  if (program == nullptr)
+    fail(Fault::Usage, "{} needs the program; a plan or a circuit does not keep its grids",
+         option("grid"));
+  return [program, names = std::move(names), &grids](const session::Sizes &sizes,
+                                                     std::span<const int64_t> symbolic,
+                                                     const plan::ByParty<SecretBits> &inputs) {
+    grids = program->computeGrids(sizes, {names, symbolic, inputs.alice, inputs.bob});
+  };
+}
+
+} // namespace wavegate::compiler

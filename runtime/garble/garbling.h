@@ -1,0 +1,34 @@
+// Garbled circuits as a protocol. docs/internals/protocol.md has its messages.
+#pragma once
+
+#include "runtime/garble/job_cache.h"
+#include "runtime/protocol/protocol.h"
+#include "runtime/storage/draft.h"
+#include "runtime/storage/preparation.h"
+
+namespace wavegate::garble {
+
+struct Options {
+  /// For a draft or a preparation, it must garble before the inputs.
+  Scheme scheme;
+  /// The engine is made, driven and destroyed by the thread that runs the jobs.
+  EngineFactory makeEngine;
+  /// Fails unless the host can spare these bytes, and these labels if it is to hold them.
+  std::function<void(double bytes, uint64_t labels)> requireRoom;
+  /// Data connections, up to 32; zero leaves it to the peer, or else to the size of the run, the
+  /// round trip and the cores of both sides. Of two wishes the smaller holds.
+  unsigned streams = 0;
+  /// If set, the tables and each side's secrets are stored, and the evaluator makes no engine.
+  storage::Draft *draft = nullptr;
+  /// If set, the jobs spend it, and the garbler makes no engine.
+  storage::Preparation *preparation = nullptr;
+};
+
+/// `plan` has passed plan::verify(), and outlives the result.
+[[nodiscard]] std::unique_ptr<protocol::Protocol> makeProtocol(const plan::Plan &plan,
+                                                               Options options);
+
+/// The cost of a live run of this job alone, less the few hundred bytes of the handshake.
+[[nodiscard]] plan::Cost costOfRun(const GarbledJob &job);
+
+} // namespace wavegate::garble

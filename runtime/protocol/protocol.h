@@ -1,0 +1,98 @@
+// What the run loop needs of a protocol. garble/ implements it, and session/protocols.cpp chooses.
+#pragma once
+
+#include "runtime/device/forecast.h"
+#include "runtime/plan/cost.h"
+#include "runtime/protocol/handshake.h"
+#include "runtime/protocol/stats.h"
+#include "runtime/schedule/schedule.h"
+#include "runtime/support/secret.h"
+
+#include <functional>
+
+namespace wavegate::protocol {
+
+using Sizes = std::vector<int64_t>;
+/// Gets the table bytes done and their total, which may be zero. It may throw to stop the run.
+using Progress = std::function<void(uint64_t done, uint64_t total)>;
+
+/// Jobs of one plan; a single run has one. Both parties have the same sizes for each. The functions
+/// are called in the order of the jobs, from any thread, but never two at once. They may throw.
+struct Jobs {
+  size_t count = 1;
+  std::function<const Sizes &(size_t job)> sizesOf;
+  /// Empty, as is `deliver`, if the inputs do not exist yet.
+  std::function<SecretBits(size_t job)> inputOf;
+  /// Gets this party's outputs of the jobs from `first` on, as soon as they are known.
+  std::function<void(size_t first, std::span<const SecretBits> outputs)> deliver;
+  uint32_t mostInAGroup = 4096; ///< The same on both sides.
+};
+
+/// One party's run. All of it outlives the Player.
+struct Run {
+  transport::Link &link;
+  const Agreement &agreement;
+  const Jobs &jobs;
+  const Progress &progress;
+  RunStats &stats;
+};
+
+/// One party's part in a run. compute() has one thread, and may run while another thread closes the
+/// group before and opens the next; only that other thread uses the link's messages.
+class Player {
+public:
+  /// Jobs that are computed together.
+  struct JobGroup {
+    virtual ~JobGroup() = default;
+  };
+
+  virtual ~Player() = default;
+  /// Whether start() loads what was stored, which comes before the time that counts.
+  [[nodiscard]] virtual bool isPrepared() const = 0;
+  /// Settles the run with the peer.
+  virtual void start() = 0;
+  /// Runs on the thread of compute(), while the first group is opened.
+  virtual void startDevice() = 0;
+  /// How many jobs from `first` on make the next group: one or more, and the same for both.
+  [[nodiscard]] virtual size_t agreeOnGroup(size_t first) = 0;
+  /// `entries` has this party's input and what it derived from that, job after job.
+  [[nodiscard]] virtual std::unique_ptr<JobGroup> open(size_t first, size_t count,
+                                                       const SecretBits &entries) = 0;
+  virtual void compute(JobGroup &group) = 0;
+  /// Returns this party's outputs, job after job.
+  [[nodiscard]] virtual SecretBits close(JobGroup &group) = 0;
+  /// Returns once the peer has finished too.
+  virtual void finish() = 0;
+};
+
+/// A way to compute those stages of one plan that no party can compute alone. One thread at a time
+/// may use it. Each function fails if the plan does not allow the sizes.
+class Protocol {
+public:
+  /// What one job adds to a run.
+  struct Estimate {
+    plan::Cost cost;
+    uint64_t tableBytes = 0;
+    uint64_t slots = 0;
+  };
+
+  virtual ~Protocol() = default;
+  [[nodiscard]] virtual std::shared_ptr<const schedule::Schedule> scheduleAt(const Sizes &) = 0;
+  [[nodiscard]] virtual Estimate estimateAt(const Sizes &) = 0;
+  [[nodiscard]] virtual device::Load loadAt(const Sizes &) = 0;
+  /// Fails with Fault::Machine unless this machine has the memory for these jobs.
+  virtual void requireRoom(const Jobs &jobs) = 0;
+  /// The player must not outlive this.
+  [[nodiscard]] virtual std::unique_ptr<Player> play(const Run &run) = 0;
+};
+
+/// Takes the jobs through the plan's stages: first those that this party computes alone, in the
+/// clear, and then the protocol's. A group's inputs and outputs travel while another is computed.
+///
+/// On any failure the peer is told that this side gave up, and no thread is left running. After
+/// success the link and the agreement can serve another run.
+[[nodiscard]] RunStats run(
+    transport::Link &link, const Agreement &agreement, Protocol &protocol, const Jobs &jobs,
+    const Progress &progress = [](uint64_t, uint64_t) {});
+
+} // namespace wavegate::protocol

@@ -1,0 +1,246 @@
+#include "runtime/session/party.h"
+
+#include "runtime/protocol/messages.h"
+#include "runtime/session/session.h"
+#include "runtime/support/memory.h"
+
+#include <algorithm>
+#include <future>
+#include <thread>
+
+namespace wavegate::session {
+namespace {
+
+/// Returns what `work` does. If the link fails or memory runs short meanwhile, `work` is asked to
+/// stop and is left to end on its own thread, so it must own all that it uses.
+template <typename Work>
+auto whileLinked(const transport::Link &link, Work work) {
+  constexpr std::chrono::milliseconds kPause{50};
+  // A peer that has met an error in the program is usually just ahead of this side.
+  constexpr std::chrono::milliseconds kTimeToMeetItToo{1000};
+  std::packaged_task<std::invoke_result_t<Work, std::stop_token>(std::stop_token)> task(
+      std::move(work));
+  auto result = task.get_future();
+  std::jthread thread(std::move(task));
+  try {
+    for (MemoryWatch memory; result.wait_for(kPause) != std::future_status::ready; memory.check())
+      link.check();
+  } catch (const Error &error) {
+    if (error.fault() == Fault::Machine ||
+        result.wait_for(kTimeToMeetItToo) != std::future_status::ready) {
+      thread.request_stop();
+      thread.detach();
+      throw;
+    }
+  }
+  return result.get();
+}
+
+/// A guess at the work before any plan exists: the product of the sizes, summed over the records.
+double volumeOf(const Source &source, const JobList::Terms &terms) {
+  double volume = terms.copies;
+  for (const auto &[name, value] : terms.common.values())
+    volume *= source.isSize(name) ? value : 1;
+  for (const plan::Party party : plan::kParties) {
+    double sum = terms.tables[party].records;
+    for (const int64_t size : terms.tables[party].values)
+      sum += std::max<int64_t>(size, 0);
+    volume *= sum;
+  }
+  return volume;
+}
+
+/// The two parties of a local run tell each thing once. Only the evaluator is sure to have
+/// progress.
+Observer partOf(const Observer &both, bool garbles) {
+  return garbles ? Observer{.warnings = both.warnings, .disclosure = both.disclosure}
+                 : Observer{.start = both.start, .progress = both.progress};
+}
+
+} // namespace
+
+Party::Party(plan::Party party, const Request &request, std::optional<Holdings> &holdings,
+             const Observer &observer, const transport::Identity *identity)
+    : party_(party), request_(request), isLocal_(identity == nullptr),
+      hasRecordList_(request.isBatch && !request.prepare),
+      holdings_(holdings ? *holdings : holdings.emplace(party, request, isLocal_)),
+      observer_(isLocal_ ? partOf(observer, party == holdings_.garbler) : observer) {
+  // Only the garbler has gates to run when preparing, and only the evaluator afterwards.
+  const bool hasGates = party == holdings_.garbler ? !request.prepared : !request.prepare;
+  device_.emplace(garble::DeviceOptions{.device = request.devices[party],
+                                        .threads = request.threads,
+                                        .sharesMachine = isLocal_,
+                                        .isPrepared = request.prepared.has_value(),
+                                        .hasGates = hasGates,
+                                        .notice = observer.notice});
+  if (hasRecordList_ && !isLocal_)
+    tokens_.emplace(*identity, digestOf({&holdings_}));
+  figures_.read = {watch_.lap()};
+}
+
+void Party::greet(transport::Link &link) {
+  const Records &records = holdings_.records();
+  meeting_ =
+      protocol::greet(link, {.party = party_,
+                             .version = version(),
+                             .sourceDigest = holdings_.source()->digest(),
+                             .sizes = records.known().values(),
+                             .records = hasRecordList_ ? records.count() : 0,
+                             .acceptedRecords = isLocal_ ? UINT32_MAX : request_.peerRecords});
+  figures_.meet = {watch_.lap(), link.traffic()};
+}
+
+Outcome Party::run(transport::Link &link, const storage::Standing &standing,
+                   const Deliver &deliver) try {
+  std::shared_ptr<const JobList> list;
+  try {
+    list = compile(link, agreeOnTerms(link, standing));
+  } catch (const Error &error) {
+    // Unless the link has failed already, it is the peer's sizes that do not fit.
+    if (error.fault() == Fault::Peer)
+      link.giveUp(transport::Reason::Disagreement);
+    throw;
+  }
+  requireDevice();
+  for (const JobList::Part *part : list->parts())
+    part->protocol().requireRoom(jobsOf(*part, deliver));
+  if (!holdings_.draft)
+    list->checkInputs(holdings_.records());
+  if (request_.store && !isLocal_)
+    request_.store->meet(peerToken_);
+
+  Outcome outcome = list->outcome(hasRecordList_);
+  const auto announce = [&] {
+    figures_.compile = {watch_.lap(), link.traffic() - figures_.meet.bytes};
+    observer_.warnings(list->warnings());
+    observer_.disclosure(list->disclosure(hasRecordList_));
+    observer_.start(outcome.totals.cost);
+  };
+  const protocol::Progress progress = [&](uint64_t done, uint64_t /*total*/) {
+    observer_.progress(figures_.run.work.tableBytes + done, outcome.totals.tableBytes);
+  };
+  for (const JobList::Part *part : list->parts()) {
+    const protocol::Agreement agreement = agree(link, *part);
+    if (part == list->parts().front())
+      announce();
+    if (holdings_.draft)
+      holdings_.draft->describe({.party = party_,
+                                 .garbler = holdings_.garbler,
+                                 .sourceDigest = holdings_.source()->digest(),
+                                 .planDigest = part->digest(),
+                                 .sizes = outcome.sizes,
+                                 .tileSlices = holdings_.tiling.slices,
+                                 .tableBytes = outcome.totals.tableBytes / request_.pairs,
+                                 .pairs = request_.pairs},
+                                part->plan(), version());
+    figures_.run +=
+        protocol::run(link, agreement, part->protocol(), jobsOf(*part, deliver), progress);
+  }
+  if (list->parts().empty()) {
+    announce();
+    protocol::partWithoutRun(link);
+    progress(0, 0);
+  }
+  if (holdings_.draft)
+    holdings_.draft->keep();
+  figures_.releaseSeconds = watch_.seconds() - figures_.run.total().seconds;
+  figures_.peakMemoryBytes = peakResidentBytes();
+  outcome.figures[party_] = figures_;
+  return outcome;
+} catch (...) {
+  link.giveUp(transport::reasonFor(std::current_exception()));
+  throw;
+}
+
+/// The peer may set a size, but overriding a constant would change what is computed.
+Sizes Party::adoptPeerSizes() const {
+  const char *peer = plan::nameOf(otherParty(party_));
+  Sizes sizes = holdings_.records().known();
+  for (const auto &[name, value] : meeting_.sizes) {
+    if (sizes.values().contains(name))
+      continue;
+    if (!holdings_.source()->isSize(name))
+      fail(Fault::Peer, "the constants differ: {} has {}={}, which {} does not set", peer, name,
+           value, plan::nameOf(party_));
+    if (value < 0)
+      fail(Fault::Peer, "{} has {}={}, but a size is 0 or more", peer, name, value);
+  }
+  sizes.add(meeting_.sizes, {peer, Fault::Peer});
+  holdings_.source()->checkLimits(sizes);
+  return sizes;
+}
+
+JobList::Terms Party::agreeOnTerms(transport::Link &link, const storage::Standing &standing) {
+  const plan::Party other = otherParty(party_);
+  JobList::Terms terms{.common = adoptPeerSizes(),
+                       .rank = request_.rank,
+                       .copies = request_.prepare ? request_.pairs : 1,
+                       .conflict = isLocal_ ? Fault::Input : Fault::Peer};
+  counts_[party_] = holdings_.records().count();
+  counts_[other] = std::max(meeting_.peerRecords, 1U);
+  done_.resize(protocol::countPairs(counts_.alice, counts_.bob, terms.conflict));
+  for (const Pair pair : standing.done)
+    if (pair.alice < counts_.alice && pair.bob < counts_.bob)
+      done_[numberOf(pair)] = 1;
+  // In a single run the greetings have given all sizes, and both tables are empty of them.
+  terms.tables[other] = terms.tables[party_] =
+      holdings_.records().table(terms.common, terms.conflict);
+  if (!hasRecordList_)
+    return terms;
+
+  const protocol::Token token =
+      tokens_ && !standing.isKept ? tokens_->make(standing.token) : standing.token;
+  protocol::RecordList peer = protocol::exchangeRecordLists(
+      link, meeting_, {request_.rank, token, standing.peerToken, terms.tables[party_], done_},
+      [&](const protocol::Token &earlier) { return tokens_ && tokens_->made(earlier); });
+  peerToken_ = peer.token;
+  terms.tables[other] = std::move(peer.sizes);
+  std::ranges::transform(done_, peer.done, std::back_inserter(terms.done), std::bit_and());
+  return terms;
+}
+
+std::shared_ptr<const JobList> Party::compile(transport::Link &link, const JobList::Terms &terms) {
+  std::shared_ptr<const JobList> list;
+  device_->choose(volumeOf(*holdings_.source(), terms), [&] {
+    list = whileLinked(link, [source = holdings_.source(), terms,
+                              factory = protocolFactory(request_, holdings_, &*device_)](
+                                 const std::stop_token &stop) {
+      return std::make_shared<const JobList>(source, terms, factory, stop);
+    });
+    return list->load();
+  });
+  return list;
+}
+
+protocol::Agreement Party::agree(transport::Link &link, const JobList::Part &part) const try {
+  return protocol::agree(link, meeting_, part.digest(),
+                         hasRecordList_ ? part.plan().constants
+                                        : publicValues(part.plan(), part.sizesOf(0)));
+} catch (const Error &error) {
+  // A peer that refuses an override cannot say which.
+  const Source &source = *holdings_.source();
+  plan::SizeValues overrides = source.options().defines;
+  std::erase_if(overrides, [&](const auto &value) { return source.isSize(value.first); });
+  if (overrides.empty() || source.digest().empty() || holdings_.preparation)
+    throw;
+  fail(error.fault(), "{} (this side overrides {}, so the peer must too)", error.what(),
+       formatValues(overrides));
+}
+
+protocol::Jobs Party::jobsOf(const JobList::Part &part, const Deliver &deliver) const {
+  protocol::Jobs jobs{part.size(), std::bind_front(&JobList::Part::sizesOf, &part)};
+  if (holdings_.draft)
+    return jobs;
+  jobs.inputOf = [this, &part](size_t job) { return part.encodeInput(job, holdings_.records()); };
+  jobs.deliver = [this, &part, &deliver](size_t first, std::span<const SecretBits> outputs) {
+    std::vector<Result> results;
+    for (size_t i = 0; i < outputs.size(); ++i)
+      if (done_[numberOf(part.pairOf(first + i))] == 0)
+        part.describe(first + i, holdings_.records(), outputs[i], results.emplace_back());
+    if (!results.empty())
+      deliver(results);
+  };
+  return jobs;
+}
+
+} // namespace wavegate::session

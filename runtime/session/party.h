@@ -1,0 +1,58 @@
+#pragma once
+
+#include "runtime/session/job_list.h"
+#include "runtime/session/tokens.h"
+#include "runtime/support/stopwatch.h"
+
+namespace wavegate::session {
+
+/// Takes one party through a run, and times each phase. Call greet() and then run(), on one link.
+/// Whichever fails tells the peer that this side gave up, and nothing more.
+class Party {
+public:
+  using Deliver = std::function<void(std::span<const Result>)>;
+
+  /// Fills `holdings` if it is empty. `identity` is null if the peer runs on this machine, for the
+  /// same user. All arguments outlive this.
+  Party(plan::Party party, const Request &request, std::optional<Holdings> &holdings,
+        const Observer &observer, const transport::Identity *identity);
+
+  /// Fails if the device that was asked for is not usable. run() does too, but does not make the
+  /// compiler wait for CUDA to answer.
+  void requireDevice() const { device_->requireUsable(); }
+
+  void greet(transport::Link &link);
+  /// Runs the pairs whose result either side lacks, and delivers those that this side lacks.
+  [[nodiscard]] Outcome run(transport::Link &link, const storage::Standing &standing,
+                            const Deliver &deliver);
+
+private:
+  [[nodiscard]] Sizes adoptPeerSizes() const;
+  [[nodiscard]] JobList::Terms agreeOnTerms(transport::Link &link,
+                                            const storage::Standing &standing);
+  [[nodiscard]] std::shared_ptr<const JobList> compile(transport::Link &link,
+                                                       const JobList::Terms &terms);
+  [[nodiscard]] protocol::Agreement agree(transport::Link &link, const JobList::Part &part) const;
+  [[nodiscard]] protocol::Jobs jobsOf(const JobList::Part &part, const Deliver &deliver) const;
+  [[nodiscard]] size_t numberOf(Pair pair) const {
+    return size_t{pair.alice} * counts_.bob + pair.bob;
+  }
+
+  const plan::Party party_;
+  const Request &request_;
+  const bool isLocal_;
+  /// Preparing a batch has no records, so its handshake is that of a single run.
+  const bool hasRecordList_;
+  Stopwatch watch_;
+  Holdings &holdings_;
+  const Observer observer_;
+  std::optional<garble::DeviceChoice> device_;
+  std::optional<SelfProvingTokens> tokens_;
+  protocol::Meeting meeting_;
+  protocol::Token peerToken_{};
+  Pair counts_{1, 1};
+  std::vector<uint8_t> done_; ///< For each pair, 1 if this side has its result.
+  Figures figures_;
+};
+
+} // namespace wavegate::session

@@ -1,0 +1,131 @@
+#include "runtime/session/records.h"
+
+#include "runtime/support/memory.h"
+#include "runtime/support/option_names.h"
+#include "runtime/values/letters.h"
+
+#include <algorithm>
+
+namespace wavegate::session {
+namespace {
+
+std::string describeRecord(plan::Party party, uint32_t record) {
+  return fmt::format("{}'s record {}", plan::nameOf(party), record + 1);
+}
+
+void appendRow(std::vector<int64_t> &table, std::span<const std::string> names,
+               const Sizes &sizes) {
+  for (const std::string &name : names) {
+    const auto found = sizes.values().find(name);
+    table.push_back(found == sizes.values().end() ? protocol::SizeTable::kUnset : found->second);
+  }
+}
+
+void checkPadding(const Source &source, char pad) {
+  const std::optional<char> filling = source.filling();
+  if (!filling)
+    fail(Fault::Usage,
+         "{} needs a program that declares its filling, as the examples named padded_*.sfdl do; "
+         "this one would count the filling as letters{}",
+         option("pad"),
+         source.digest().empty() || dynamic_cast<const PlanSource *>(&source) == nullptr
+             ? ""
+             : fmt::format("; if the preparation's program declares one, give {} too",
+                           option("source")));
+  if (pad != *filling)
+    fail(Fault::Usage, "{} must be {}, the filling that the program declares", option("pad"),
+         values::describeLetter({&*filling, 1}));
+  // A peer that could set the length would learn from a refusal that the text is longer.
+  for (const std::string &name : openSizes(source, source.givenSizes()))
+    fail(Fault::Usage, "{} needs every size to be agreed beforehand; give {}", option("pad"),
+         option("defines", name + "=VALUE"));
+}
+
+} // namespace
+
+Records::Records(Source &source, plan::Party party, std::span<const values::Document> documents,
+                 bool isBatch)
+    : source_(source), party_(party), isBatch_(isBatch), known_(source.givenSizes()) {
+  if (!isBatch && documents.empty()) {
+    appendRow(sizes_, source.sizeNames(), known_);
+    return;
+  }
+  const std::vector<plan::Field> fields = plan::fieldsOf(source.outlineInputs(), party);
+  for (const values::Document &document : documents)
+    isBatch ? list_.append(document, fields) : void(single_ = document);
+  if (count() == 0)
+    fail(Fault::Input, "{} has no records", plan::nameOf(party));
+  std::optional<Source::Interface> exact;
+  for (uint32_t record = 0; record < count(); ++record) {
+    const values::Document document = at(record);
+    if (document.pad())
+      checkPadding(source, *document.pad());
+    Sizes sizes = source.givenSizes();
+    sizes.add(
+        values::inferSizes(document, fields, source.sizeNames()),
+        {isBatch ? describeRecord(party, record) : fmt::format("{}'s input", plan::nameOf(party)),
+         Fault::Input});
+    source.checkLimits(sizes);
+    appendRow(sizes_, source.sizeNames(), sizes);
+    if (document.pad())
+      keepPadded(record, exact ? *exact : exact.emplace(source.exactInputs()));
+    if (!isBatch)
+      known_ = std::move(sizes);
+  }
+}
+
+void Records::keepPadded(uint32_t record, const Source::Interface &inputs) {
+  std::vector<int64_t> sizes;
+  appendRow(sizes, inputs.sizeNames, known_);
+  const SecretBits bits = values::encode(at(record), plan::fieldsOf(inputs.fields, party_),
+                                         inputs.sizeNames, sizes, source_.filling());
+  const size_t bytes = (bits.size() + 7) / 8;
+  if (padded_.empty())
+    requireMemory(static_cast<double>(count()) * bytes, "the padded records");
+  paddedLength_ = bits.size();
+  SecretVector<uint8_t> &packed = padded_.try_emplace(record, bytes).first->second;
+  for (size_t i = 0; i < bits.size(); ++i)
+    packed[i / 8] |= bits[i] << i % 8;
+}
+
+SecretBits Records::encode(uint32_t record, const plan::Plan &plan,
+                           std::span<const int64_t> sizes) const {
+  const auto padded = padded_.find(record);
+  if (padded == padded_.end())
+    return values::encode(at(record), plan::fieldsOf(plan.inputs, party_), plan.variableNames(),
+                          sizes, plan.filling);
+  SecretBits bits(paddedLength_);
+  for (size_t i = 0; i < bits.size(); ++i)
+    bits[i] = padded->second[i / 8] >> i % 8 & 1;
+  return bits;
+}
+
+protocol::SizeTable Records::table(const Sizes &common, Fault conflict) const {
+  const std::vector<std::string> names = openSizes(source_, common);
+  protocol::SizeTable table{count()};
+  for (uint32_t record = 0; record < count(); ++record) {
+    Sizes sizes = common;
+    addRow(sizes, source_.sizeNames(), sizes_, party_, record, conflict);
+    appendRow(table.values, names, sizes);
+  }
+  return table;
+}
+
+std::vector<std::string> openSizes(const Source &source, const Sizes &common) {
+  std::vector<std::string> names = source.sizeNames();
+  std::erase_if(names, [&](const std::string &name) { return common.values().contains(name); });
+  std::ranges::sort(names);
+  return names;
+}
+
+void addRow(Sizes &sizes, std::span<const std::string> names, std::span<const int64_t> table,
+            plan::Party party, uint32_t record, Fault conflict) {
+  plan::SizeValues values;
+  for (size_t i = 0; i < names.size(); ++i)
+    if (const int64_t value = table[record * names.size() + i];
+        value != protocol::SizeTable::kUnset)
+      values[names[i]] = value;
+  sizes.add(values, {describeRecord(party, record), conflict});
+}
+
+} // namespace wavegate::session

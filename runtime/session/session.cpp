@@ -1,0 +1,207 @@
+#include "runtime/session/session.h"
+
+#include "runtime/clear/simulate.h"
+#include "runtime/session/party.h"
+
+#include <deque>
+#include <thread>
+
+namespace wavegate::session {
+namespace {
+
+using plan::kParties;
+
+storage::Standing openStore(const Request &request, std::initializer_list<const Holdings *> sides) {
+  return request.store ? request.store->open(digestOf(sides)) : storage::Standing::fresh();
+}
+
+/// A single run's result counts only once the run has ended, so it is never passed on before that.
+void keep(const Request &request, const Observer &observer, std::span<const Result> results,
+          std::vector<Result> &collected) {
+  if (request.store)
+    request.store->append(results);
+  if (request.isBatch && observer.results)
+    observer.results(results);
+  else
+    collected.insert(collected.end(), results.begin(), results.end());
+}
+
+/// Joins the results of the two parties, which come in the same order.
+std::vector<Result> join(ByParty<std::deque<Result>> &waiting) {
+  std::vector<Result> whole;
+  for (; !waiting.alice.empty() && !waiting.bob.empty();
+       waiting.alice.pop_front(), waiting.bob.pop_front()) {
+    Result &result = whole.emplace_back(std::move(waiting.alice.front()));
+    result.names.bob = std::move(waiting.bob.front().names.bob);
+    result.outputs.bob = std::move(waiting.bob.front().outputs.bob);
+  }
+  return whole;
+}
+
+std::vector<Ending> playOnThreads(const Play &play, const Deliver &deliver,
+                                  const std::stop_token &cancel) {
+  std::stop_source stop;
+  const std::stop_callback onCancel(cancel, [&] { stop.request_stop(); });
+  std::mutex mutex;
+  std::vector<Ending> endings;
+  const auto playAs = [&](plan::Party party) {
+    Ending ending = play(party, deliver, [&] { return stop.get_token(); });
+    const std::lock_guard lock(mutex);
+    ending.failedToGreet &= !cancel.stop_requested();
+    if (endings.emplace_back(std::move(ending)).failure)
+      stop.request_stop();
+  };
+  std::jthread alice(playAs, plan::Party::Alice);
+  playAs(plan::Party::Bob);
+  alice.join();
+  return endings;
+}
+
+void throwRootCause(std::vector<Ending> &endings) {
+  std::vector<const Ending *> failed;
+  std::vector<Fault> faults;
+  for (const Ending &ending : endings)
+    if (ending.failure)
+      faults.push_back(asError(failed.emplace_back(&ending)->failure).fault());
+  if (failed.empty())
+    return;
+  const size_t cause = rootCause(faults);
+  // With one program and one set of options, only the inputs can set the greetings at odds.
+  if (faults[cause] == Fault::Peer && failed.size() == 2 && failed[0]->failedToGreet &&
+      failed[1]->failedToGreet)
+    throw Error(Fault::Input, asError(failed[cause]->failure).what());
+  std::rethrow_exception(failed[cause]->failure);
+}
+
+} // namespace
+
+const char *version() { return WAVEGATE_VERSION; }
+
+Input fileInput(std::filesystem::path path, values::InputOptions options) {
+  return [path = std::move(path), options = std::move(options)](std::span<const plan::Field>) {
+    return values::Document::load(path, options);
+  };
+}
+
+size_t rootCause(std::span<const Fault> faults) {
+  const auto own = std::ranges::find_if(faults, [](Fault fault) { return fault != Fault::Peer; });
+  return own == faults.end() ? 0 : own - faults.begin();
+}
+
+Outcome runAs(plan::Party party, const Request &request, const Route &route,
+              const Observer &observer) {
+  std::optional<Holdings> holdings;
+  std::optional<Party> player;
+  storage::Standing standing;
+  try {
+    player.emplace(party, request, holdings, observer, &route.identity()).requireDevice();
+    standing = openStore(request, {&*holdings});
+  } catch (...) {
+    route.tellOfGivingUp(transport::reasonFor(std::current_exception()));
+    throw;
+  }
+  transport::Link link = route.meet(observer.cancellation());
+  player->greet(link);
+  std::vector<Result> collected;
+  Outcome outcome = player->run(link, standing, [&](std::span<const Result> results) {
+    keep(request, observer, results, collected);
+  });
+  outcome.results = std::move(collected);
+  return outcome;
+}
+
+Outcome runLocal(const Request &request, const Observer &observer, double timeout,
+                 const Launcher &launcher) {
+  const ByParty<Route> routes = Route::local(timeout);
+  // A party that has a process of its own reads its own input, unless the store needs both.
+  ByParty<std::optional<Holdings>> holdings;
+  for (const plan::Party party : kParties)
+    if (request.store || !launcher)
+      holdings[party].emplace(party, request, true);
+  const storage::Standing standing = request.store
+                                         ? openStore(request, {&*holdings.alice, &*holdings.bob})
+                                         : storage::Standing::fresh();
+
+  const Play play = [&](plan::Party party, const Deliver &deliver, const auto &cancellation) {
+    Ending ending{party};
+    try {
+      Party player(party, request, holdings[party], observer, nullptr);
+      transport::Link link = routes[party].meet(cancellation());
+      ending.failedToGreet = true;
+      player.greet(link);
+      ending.failedToGreet = false;
+      ending.outcome = player.run(link, standing, [&](auto results) { deliver(party, results); });
+    } catch (...) {
+      ending.failure = std::current_exception();
+    }
+    holdings[party].reset();
+    return ending;
+  };
+  std::mutex mutex;
+  ByParty<std::deque<Result>> waiting;
+  std::vector<Result> collected;
+  const Deliver deliver = [&](plan::Party party, std::span<const Result> results) {
+    const std::lock_guard lock(mutex);
+    waiting[party].insert(waiting[party].end(), results.begin(), results.end());
+    if (const std::vector<Result> whole = join(waiting); !whole.empty())
+      keep(request, observer, whole, collected);
+  };
+
+  std::vector<Ending> endings =
+      launcher ? launcher(play, deliver) : playOnThreads(play, deliver, observer.cancellation());
+  throwRootCause(endings);
+  Outcome outcome = std::move(endings.at(0).outcome);
+  const plan::Party second = endings.at(1).party;
+  outcome.figures[second] = endings[1].outcome.figures[second];
+  outcome.results = std::move(collected);
+  return outcome;
+}
+
+Outcome simulate(const Request &request, const Observer &observer, const InputWatch &watch) {
+  // Often enough to see, and seldom enough for a disk.
+  constexpr double kDeliverySeconds = 0.2;
+  const ByParty<Holdings> sides{{plan::Party::Alice, request, true},
+                                {plan::Party::Bob, request, true}};
+  std::ignore = openStore(request, {&sides.alice, &sides.bob});
+  JobList::Terms terms{.common = sides.alice.records().known()};
+  terms.common.add(sides.bob.records().known());
+  for (const plan::Party party : kParties)
+    terms.tables[party] = sides[party].records().table(terms.common, Fault::Input);
+  const JobList list(request.source, terms, protocolFactory(request, sides.alice, nullptr));
+  observer.warnings(list.warnings());
+  for (const plan::Party party : kParties)
+    list.checkInputs(sides[party].records());
+
+  Outcome outcome = list.outcome(request.isBatch);
+  const Totals &totals = outcome.totals;
+  observer.start(totals.cost);
+  uint64_t gatesBefore = 0;
+  const auto report = [&](uint64_t gates) {
+    const double part = static_cast<double>(gatesBefore + gates) / (totals.cost.andGates + 1);
+    observer.progress(part * totals.tableBytes, totals.tableBytes);
+  };
+  std::vector<Result> results;
+  Stopwatch sinceDelivery;
+  for (const JobList::Part *part : list.parts()) {
+    for (size_t job = 0; job < part->size(); ++job) {
+      const ByParty<SecretBits> inputs{part->encodeInput(job, sides.alice.records()),
+                                       part->encodeInput(job, sides.bob.records())};
+      if (watch)
+        watch(terms.common, part->sizesOf(job), inputs);
+      protocol::Protocol &protocol = part->protocol();
+      const auto outputs = clear::simulate(*protocol.scheduleAt(part->sizesOf(job)), inputs.alice,
+                                           inputs.bob, report);
+      gatesBefore += protocol.estimateAt(part->sizesOf(job)).cost.andGates;
+      part->describe(job, sides.alice.records(), outputs.alice, results.emplace_back());
+      part->describe(job, sides.bob.records(), outputs.bob, results.back());
+      if (job + 1 == part->size() || sinceDelivery.seconds() > kDeliverySeconds) {
+        keep(request, observer, std::exchange(results, {}), outcome.results);
+        sinceDelivery.lap();
+      }
+    }
+  }
+  observer.progress(totals.tableBytes, totals.tableBytes);
+  return outcome;
+}
+
+} // namespace wavegate::session

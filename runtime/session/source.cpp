@@ -1,0 +1,49 @@
+#include "runtime/session/source.h"
+
+#include "runtime/plan/files/plan_files.h"
+#include "runtime/support/option_names.h"
+
+#include <algorithm>
+
+namespace wavegate::session {
+
+bool Source::isSize(const std::string &name) const {
+  return std::ranges::find(sizeNames_, name) != sizeNames_.end();
+}
+
+void Source::checkLimits(const Sizes &sizes) const {
+  for (const auto &[name, max] : maxima_)
+    sizes.requireAtMost(name, max, maximaOrigin_);
+}
+
+void Source::addDefines() {
+  given_.add(options_.defines, {option("defines"), Fault::Usage});
+  checkLimits(given_);
+}
+
+PlanSource::PlanSource(std::shared_ptr<const plan::Plan> plan, const SourceOptions &options)
+    : Source(options), plan_(std::move(plan)) {
+  if (!options.maxima.empty() || !options.optimises)
+    fail(Fault::Usage, "{} applies to a program; a plan or a circuit is already compiled",
+         options.optimises ? option("maxima") : option("optimise", "false"));
+  for (const plan::Size &size : plan_->sizes) {
+    sizeNames_.push_back(size.name);
+    maxima_[size.name] = size.max;
+  }
+  for (const auto &[name, value] : options.defines)
+    if (!maxima_.contains(name) && !plan_->constants.contains(name))
+      fail(Fault::Usage, "{}: {} is already compiled, and has no size {}",
+           option("defines", fmt::format("{}={}", name, value)), plan_->program, name);
+  maximaOrigin_ = "the plan";
+  filling_ = plan_->filling;
+  given_.add(plan_->constants, {"the plan", Fault::Input});
+  addDefines();
+}
+
+std::shared_ptr<Source> PlanSource::load(const std::filesystem::path &folder,
+                                         const SourceOptions &options) {
+  return std::make_shared<PlanSource>(std::make_shared<plan::Plan>(plan::loadPlan(folder)),
+                                      options);
+}
+
+} // namespace wavegate::session

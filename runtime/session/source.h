@@ -1,0 +1,93 @@
+#pragma once
+
+#include "runtime/plan/plan.h"
+#include "runtime/session/sizes.h"
+#include "runtime/support/diagnostic.h"
+
+#include <filesystem>
+#include <memory>
+
+namespace wavegate::session {
+
+struct SourceOptions {
+  plan::SizeValues defines; ///< Sets sizes, and overrides a program's constants.
+  plan::SizeValues maxima;  ///< These sizes stay symbolic even where their value is known.
+  bool optimises = true;
+  bool fairplay = false;
+};
+
+/// A verified plan, and what the compiler said of it.
+struct Compiled {
+  std::shared_ptr<const plan::Plan> plan;
+  std::vector<Diagnostic> warnings;
+};
+
+/// What the parties run: a program, which compiler/ implements, or a plan. Threads may share it.
+class Source : public std::enable_shared_from_this<Source> {
+public:
+  /// Input fields, over these sizes.
+  struct Interface {
+    std::vector<plan::Field> fields;
+    std::vector<std::string> sizeNames;
+  };
+
+  virtual ~Source() = default;
+
+  [[nodiscard]] const SourceOptions &options() const { return options_; }
+  /// What is known before any input is read.
+  [[nodiscard]] const Sizes &givenSizes() const { return given_; }
+  /// The sizes that an input or the peer may set.
+  [[nodiscard]] const std::vector<std::string> &sizeNames() const { return sizeNames_; }
+  [[nodiscard]] bool isSize(const std::string &name) const;
+  /// Fails if a value passes its maximum.
+  void checkLimits(const Sizes &sizes) const;
+  /// Of a program's tokens; empty for a plan that does not know its program.
+  [[nodiscard]] const std::string &digest() const { return digest_; }
+  /// Of the files of the circuits that a program imports, which digest() leaves out; or empty.
+  [[nodiscard]] const std::string &circuitsDigest() const { return circuitsDigest_; }
+  [[nodiscard]] std::optional<char> filling() const { return filling_; }
+
+  /// The input fields over sizeNames(), or an outline of them; see values::inferSizes().
+  [[nodiscard]] virtual std::vector<plan::Field> outlineInputs() = 0;
+  /// The input fields at givenSizes(), which must hold every size.
+  [[nodiscard]] virtual Interface exactInputs() = 0;
+  /// The same program with further maxima; or this source, if those would change nothing.
+  [[nodiscard]] virtual std::shared_ptr<Source> leavingOpen(const plan::SizeValues & /*maxima*/) {
+    return shared_from_this();
+  }
+  /// Fails if the program is wrong, or lacks a size.
+  [[nodiscard]] virtual Compiled compile(const Sizes &sizes) = 0;
+
+protected:
+  explicit Source(SourceOptions options) : options_(std::move(options)) {}
+  /// Comes last in a constructor.
+  void addDefines();
+
+  SourceOptions options_;
+  Sizes given_;
+  std::vector<std::string> sizeNames_;
+  plan::SizeValues maxima_;
+  std::string maximaOrigin_;
+  std::string digest_;
+  std::string circuitsDigest_;
+  std::optional<char> filling_;
+};
+
+/// A plan, or a circuit that was read as one.
+class PlanSource : public Source {
+public:
+  /// Fails with Fault::Usage if an option applies only to a program.
+  PlanSource(std::shared_ptr<const plan::Plan> plan, const SourceOptions &options);
+  /// Reads the folder of a plan.
+  [[nodiscard]] static std::shared_ptr<Source> load(const std::filesystem::path &folder,
+                                                    const SourceOptions &options = {});
+
+  std::vector<plan::Field> outlineInputs() override { return plan_->inputs; }
+  Interface exactInputs() override { return {plan_->inputs, sizeNames_}; }
+  Compiled compile(const Sizes & /*sizes*/) override { return {plan_}; }
+
+private:
+  std::shared_ptr<const plan::Plan> plan_;
+};
+
+} // namespace wavegate::session

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "runtime/garble/cpu/engine.h"
+#include "runtime/garble/garbling.h"
+
+namespace wavegate::test {
+
+/// One party of a garbled run, whose jobs all have the same sizes and the same input.
+struct OneParty {
+  void play(transport::Link &link, const protocol::Agreement &agreement, const plan::Plan &plan) {
+    protocol::Jobs all{jobs, [this](size_t) -> const protocol::Sizes & { return sizes; }};
+    all.mostInAGroup = mostInAGroup;
+    if (options.draft == nullptr) {
+      all.inputOf = [this](size_t) { return input; };
+      all.deliver = [this](size_t, std::span<const SecretBits> outputs) {
+        output = outputs.back();
+      };
+    }
+    stats = protocol::run(link, agreement, *garble::makeProtocol(plan, options), all, progress);
+  }
+
+  protocol::Sizes sizes;
+  SecretBits input;
+  size_t jobs = 1;
+  uint32_t mostInAGroup = 4096;
+  garble::Options options{.makeEngine = [](const garble::Workload &work, const garble::Keys &keys) {
+    return garble::cpu::makeEngine(work, keys, {.threads = 1});
+  }};
+  protocol::Progress progress = [](uint64_t, uint64_t) {};
+
+  SecretBits output; ///< Of the last job.
+  protocol::RunStats stats;
+};
+
+} // namespace wavegate::test

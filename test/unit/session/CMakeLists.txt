@@ -1,0 +1,1 @@
+wavegate_unit_test(session SOURCES session_test.cpp LINK wavegate_session)

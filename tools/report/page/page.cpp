@@ -1,0 +1,101 @@
+#include "tools/report/page/page.h"
+
+#include "runtime/plan/files/plan_files.h"
+#include "tools/report/page/parts.h"
+
+namespace wavegate::page {
+namespace {
+
+constexpr const char *kStyle =
+#include "page_style.inc"
+    ;
+
+constexpr size_t kMaxListedFields = 12;
+constexpr size_t kMaxTypeLength = 200;
+
+Html listFields(const std::vector<report::FieldDescription> &fields) {
+  Html items;
+  for (const auto &[name, type, bits] :
+       std::span(fields).first(std::min(fields.size(), kMaxListedFields)))
+    items += html("<li><code>{}{} <b>{}</b></code> <small>{}</small></li>",
+                  type.substr(0, kMaxTypeLength), type.size() > kMaxTypeLength ? "..." : "", name,
+                  count(bits, "bit"));
+  if (fields.size() > kMaxListedFields)
+    items += html("<li>and {} more</li>", fields.size() - kMaxListedFields);
+  return fields.empty() ? html("nothing") : html("<ul>{}</ul>", items);
+}
+
+Html partyCard(const report::Inspected &job) {
+  Html rows;
+  for (const plan::Party party : plan::kParties)
+    rows += html("<tr><th>{0} gives</th><td>{1}</td></tr><tr><th>{0} learns</th><td>{2}</td></tr>",
+                 plan::nameOf(party), listFields(describeFields(job, job.plan().inputs, party)),
+                 listFields(describeFields(job, job.plan().outputs, party)));
+  return html(
+      R"(<section class="card" id="parties"><h2>Who gives and learns what</h2>)"
+      R"(<table>{}</table><p class="note">The program and its sizes are public.</p></section>)",
+      rows);
+}
+
+Html timeCard(const plan::Cost &cost) {
+  Html rows;
+  for (const report::Link &link : report::kLinks) {
+    const double seconds = link.secondsFor(cost);
+    rows += html(R"(<tr><th>{}</th><td><data value="{}">{}</data></td><td>{}</td></tr>)", link.name,
+                 seconds, report::formatSeconds(seconds),
+                 bar(seconds, report::kLinks[0].secondsFor(cost)));
+  }
+  return html(
+      R"(<section class="card" id="time"><h2>Estimated time</h2><table>{}</table>)"
+      R"(<p class="note">An estimate, not a measurement: the time that a link of this rate )"
+      "and round trip needs for {} from Alice, {} from Bob and {}. On a fast link the gates "
+      "or TLS may take longer.</p></section>",
+      rows, bytes(cost.bytesSent.alice), bytes(cost.bytesSent.bob), count(cost.rounds, "round"));
+}
+
+Html masthead(const report::Inspected &job) {
+  Html sizes;
+  for (const auto &[name, value] : job.publicValues())
+    sizes += html("<li>{} = {}</li>", name, grouped(value));
+  for (const plan::Size &size : job.plan().sizes)
+    sizes += html("<li>the plan takes {} from 0 to {}</li>", size.name, grouped(size.max));
+  const garble::Totals &totals = job.garbled().totals();
+  return html(
+      R"(<header><h1>{}</h1><ul class="sizes">{}</ul></header><dl id="totals">)"
+      "<div><dt>AND gates</dt><dd>{}</dd></div><div><dt>Tables</dt><dd>{}</dd></div>"
+      "<div><dt>Slices</dt><dd>{}</dd></div><div><dt>Label memory</dt><dd>{}</dd></div></dl>",
+      job.plan().program, sizes, count(totals.andGates), bytes(totals.tableBytes),
+      count(totals.slices), bytes(job.labelBytes()));
+}
+
+} // namespace
+
+std::string render(const report::Inspected &job) {
+  const plan::Figures figures = plan::figures(job.garbled());
+  return html(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{}: a Wavegate plan</title>
+<style>{}</style>
+</head>
+<body>
+{}
+<div class="pair">{}{}</div>
+{}
+{}
+{}
+{}
+<footer>Wavegate plan <code>{}</code></footer>
+</body>
+</html>
+)",
+              job.plan().program, Html{kStyle}, masthead(job), partyCard(job), timeCard(job.cost()),
+              gridSection(job, figures), lineSection(job), memorySection(figures, job.labelBytes()),
+              stageSection(job, figures), plan::digest(job.plan()))
+      .text;
+}
+
+} // namespace wavegate::page

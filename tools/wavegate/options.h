@@ -1,0 +1,89 @@
+// The options of a run, declared once for the command, wavegate-mpi and Python.
+#pragma once
+
+#include "runtime/session/request.h"
+
+namespace CLI {
+class App;
+class Option;
+} // namespace CLI
+
+namespace wavegate::command {
+
+struct SourceArguments {
+  std::string path;
+  session::SourceOptions options;
+  std::string schedule = "wavefront";
+  std::optional<uint32_t> tile;
+
+  /// Fails with Fault::Usage if the two words do not go together.
+  [[nodiscard]] schedule::Tiling tiling() const;
+};
+
+struct InputArguments {
+  std::optional<std::string> path;
+  values::InputOptions options;
+};
+
+/// Of `simulate` and of `run`.
+struct RunArguments {
+  SourceArguments source;
+  bool json = false;
+  std::vector<std::string> grids;
+  std::optional<std::string> garbler;
+  std::string device = "auto";
+  unsigned threads = 0;
+  unsigned streams = 0;
+  double timeout = 60;
+
+  bool each = false;
+  std::optional<std::string> format;
+  std::optional<std::string> output;
+  bool resumes = false;
+
+  std::optional<std::string> prepare;
+  std::optional<uint32_t> pairs;
+  std::optional<std::string> prepared;
+
+  bool local = false;
+  plan::ByParty<InputArguments> inputs;
+
+  std::optional<std::string> role;
+  InputArguments input;
+  std::string key;
+  std::string peer;
+  uint32_t peerRecords = 1;
+  std::vector<std::string> listen; ///< Only wavegate-mpi takes several, as with `connect`.
+  std::vector<std::string> connect;
+
+  /// These fail with Fault::Usage if a word is wrong, or two options do not go together. The
+  /// request has no source and no store yet.
+  [[nodiscard]] session::Request request() const;
+  [[nodiscard]] plan::Party party() const;
+  [[nodiscard]] storage::Format resultFormat() const;
+  [[nodiscard]] const std::vector<std::string> &addresses() const;
+  [[nodiscard]] session::RouteOptions route() const;
+  [[nodiscard]] bool hasResultFile() const { return output.value_or("-") != "-"; }
+};
+
+// An option that takes one of a few words has them as its type, parted by '|'. Completion reads
+// that, and the types FILE, OUT and DIR.
+
+CLI::Option *addText(CLI::App &app, const std::string &flag, const std::string &type,
+                     std::optional<std::string> &text, const std::string &description);
+void addSource(CLI::App &app, SourceArguments &source, bool isRequired = true);
+void addSchedule(CLI::App &app, SourceArguments &source);
+void addJson(CLI::App &app, bool &json);
+/// Adds --device, --threads and --streams.
+void addTuning(CLI::App &app, RunArguments &arguments, const std::string &aboutDevices);
+
+enum class RunCommand { Simulate, Run, Rank };
+void addRunOptions(CLI::App &app, RunArguments &arguments, RunCommand command);
+
+/// Returns the help, if that is what `words` ask for. Fails with Fault::Usage if they are wrong.
+[[nodiscard]] std::optional<std::string> parse(CLI::App &app, std::vector<std::string> words);
+/// The same for wavegate-mpi.
+[[nodiscard]] std::optional<std::string> parseForRank(std::vector<std::string> words,
+                                                      RunArguments &arguments);
+
+} // namespace wavegate::command
