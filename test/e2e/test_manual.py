@@ -12,7 +12,10 @@ import pytest
 
 from harness import BINARY, PATIENCE, ROOT, program, random_dna, wavegate
 
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+DOCS = ROOT / "docs"
+PAGES = {"README.md": ROOT / "README.md"} | {
+    str(path.relative_to(DOCS)): path for path in sorted(DOCS.rglob("*.md"))
+}
 # Stands in for the manual's 5,000 letters, whose tables are 9 GB.
 LETTERS = 40
 
@@ -36,6 +39,11 @@ def commands_of(page):
     return commands
 
 
+def pattern_of(shown):
+    """A line of three dots stands for any lines."""
+    return "".join(r"(?:.*\n)*?" if line == "..." else re.escape(line + "\n") for line in shown)
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)])
 def test_the_commands_print_what_is_shown(page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
@@ -46,10 +54,8 @@ def test_the_commands_print_what_is_shown(page, tmp_path):
         options = {"cwd": tmp_path, "env": environment, "timeout": PATIENCE}
         ended = subprocess.run(["bash", "-ec", line], capture_output=True, text=True, **options)
         assert ended.returncode == 0, (line, ended.stderr)
-        if shown[:1] == ["..."]:
-            assert "\n".join(shown[1:]) in ended.stdout, line
-        elif shown:
-            assert ended.stdout.splitlines() == shown, line
+        if shown:
+            assert re.fullmatch(pattern_of(shown), ended.stdout), (line, ended.stdout)
 
 
 def programs_of(page):
@@ -62,6 +68,23 @@ def test_the_tutorial_shows_its_example():
     assert len(parts) == 2
     for part in parts:
         assert " ".join(part.split()) in example
+
+
+def test_the_architecture_shows_its_example():
+    _, grid = programs_of("internals/architecture.md")
+    example = (ROOT / "examples/edit_distance.sfdl").read_text()
+    assert " ".join(grid.split()) in " ".join(example.split())
+
+
+def test_the_architecture_lists_the_passes_in_order():
+    passes = re.findall(
+        r'^  \{"([\w-]+)", (\w+)', (ROOT / "compiler/compile.cpp").read_text(), re.M
+    )
+    section = PAGES["internals/architecture.md"].read_text().split("## The passes")[1]
+    cells = re.findall(r"^\|[^|]*\|([^|]*)\|", section.split("\n## ")[0], re.M)
+    listed = re.findall(r"`([\w-]+)`(\\\*)?", "".join(cells))
+    assert passes
+    assert [(name, "Full" if star else "Plain") for name, star in listed] == passes
 
 
 def test_the_programs_of_the_language_and_library(write, inputs):
@@ -113,6 +136,5 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_leads_to_every_page():
-    assert set(re.findall(r"\(docs/([\w-]+\.md)", PAGES["README.md"].read_text())) == set(PAGES) - {
-        "README.md"
-    }
+    linked = re.findall(r"\(docs/([\w/-]+\.md)", PAGES["README.md"].read_text())
+    assert {"README.md", *linked} == set(PAGES)
