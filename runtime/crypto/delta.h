@@ -17,13 +17,10 @@ public:
   struct Stored {
     const Block &bits;
   };
-  explicit Delta(Stored stored) : Delta(stored.bits) {}
+  explicit Delta(Stored stored) : bits_{stored.bits.low | 1, stored.bits.high} {}
   Delta(const Delta &) = delete;
   Delta &operator=(const Delta &) = delete;
   ~Delta();
-
-  /// An offset that is no secret, to check published vectors. A real run never calls this.
-  [[nodiscard]] static Delta insecureForKnownAnswerTest(Block bits) { return Delta(bits); }
 
   /// The label for `bit`, which is 0 or 1, given the label for 0. Constant time.
   [[nodiscard]] Block encode(Block zero, uint8_t bit) const {
@@ -38,8 +35,6 @@ public:
   [[nodiscard]] const Block &exposeToGarble() const { return bits_; }
 
 private:
-  explicit Delta(Block bits) : bits_{bits.low | 1, bits.high} {}
-
   Block bits_;
 };
 

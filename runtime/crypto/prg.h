@@ -9,17 +9,26 @@
 
 namespace wavegate::crypto {
 
-/// The AES-128-CTR stream of a key, from counter 0. It only moves forward, and wipes its key.
-/// A failure of OpenSSL is a Fault::Machine.
-class Prg {
+/// AES-128 for one thread. It wipes its key. A failure of OpenSSL is a Fault::Machine.
+class Aes {
 public:
-  explicit Prg(const Block &key);
+  enum class Mode { Ecb, Ctr };
+  Aes(const Block &key, Mode mode);
 
-  /// XORs the next blocks of the stream into `blocks`, which are under 2 GiB.
-  void xorInto(std::span<Block> blocks);
+  /// In place, on under 2 GiB.
+  void encrypt(std::span<Block> blocks);
 
 private:
   std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX *)> context_;
+  Mode mode_;
+};
+
+/// The AES-128-CTR stream of a key, from counter 0. It only moves forward.
+class Prg : Aes {
+public:
+  explicit Prg(const Block &key) : Aes(key, Mode::Ctr) {}
+  /// XORs the next blocks of the stream into `blocks`.
+  void xorInto(std::span<Block> blocks) { encrypt(blocks); }
 };
 
 } // namespace wavegate::crypto

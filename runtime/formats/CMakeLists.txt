@@ -1,4 +1,3 @@
 wavegate_library(formats
   SOURCES bristol.cpp circuit_files.cpp circuit_plan.cpp shdl.cpp text_files.cpp truth_table.cpp
-    type_notes.cpp
   PUBLIC wavegate_plan)

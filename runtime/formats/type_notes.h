@@ -6,11 +6,55 @@
 
 namespace wavegate::formats {
 
+constexpr std::string_view kNoteStart = "//output$";
+constexpr std::string_view kNoteMark = "$0 wavegate-type ";
+
+inline bool isNameLetter(char c) { return values::isLetter(c) || values::isDigit(c) || c == '_'; }
+
+inline std::string spell(const plan::Type &type) {
+  std::string text = fmt::format("{} {}{}", plan::kTypeKindKeys[static_cast<size_t>(type.kind)],
+                                 type.bits, type.isHexadecimal ? " hexadecimal" : "");
+  for (const std::string &member : type.names) {
+    if (!values::consistsOf(member, isNameLetter))
+      fail(Fault::Input, "cannot write SHDL: the enum's member {} is not a name",
+           plan::quote(member));
+    text += " " + member;
+  }
+  for (const uint8_t letter : type.letters)
+    text += fmt::format(" {}", letter);
+  return text;
+}
+
+inline plan::Type readScalarType(WordReader &line) {
+  const auto kind = static_cast<plan::Type::Kind>(
+      std::ranges::find(plan::kTypeKindKeys, line.peek()) - plan::kTypeKindKeys.begin());
+  if (kind >= plan::Type::Kind::Array)
+    line.refuseWord("the kind of a scalar");
+  line.accept(line.peek());
+  plan::Type type{.kind = kind, .bits = line.number("a width")};
+  if (kind == plan::Type::Kind::Int || kind == plan::Type::Kind::UInt)
+    type.isHexadecimal = line.accept("hexadecimal");
+  while (kind == plan::Type::Kind::Enum && values::consistsOf(line.peek(), isNameLetter))
+    line.accept(type.names.emplace_back(line.peek()));
+  while (kind == plan::Type::Kind::Alphabet && line.atNumber()) {
+    const uint32_t letter = line.number("a letter's code");
+    if (letter > UINT8_MAX)
+      line.refuse("a letter has more than one byte");
+    type.letters += static_cast<char>(letter);
+  }
+  return type;
+}
+
 class TypeNoteWriter {
 public:
   explicit TypeNoteWriter(std::span<const plan::Type> types) : types_(types) {}
   /// What ends the comment of the port's first wire. Ports must come in the netlist's order.
-  [[nodiscard]] std::string noteOf(const Port &port);
+  [[nodiscard]] std::string noteOf(const Port &port) {
+    if (!port.type)
+      return "";
+    const std::string reference = fmt::format("{}{}", kNoteMark.substr(2), *port.type);
+    return *port.type < defined_ ? reference : reference + " = " + spell(types_[defined_++]);
+  }
 
 private:
   std::span<const plan::Type> types_;
@@ -24,7 +68,21 @@ struct TypeNote {
 
 /// The note in the comment that `line` has reached, if there is one. A type that it defines is
 /// appended to `types`. Fails if it is malformed.
-[[nodiscard]] std::optional<TypeNote> readTypeNote(WordReader &line,
-                                                   std::vector<plan::Type> &types);
+[[nodiscard]] inline std::optional<TypeNote> readTypeNote(WordReader &line,
+                                                          std::vector<plan::Type> &types) {
+  const std::string_view comment = line.comment();
+  const size_t mark = comment.rfind(kNoteMark);
+  if (!comment.starts_with(kNoteStart) || mark == std::string_view::npos ||
+      mark < kNoteStart.size())
+    return std::nullopt;
+  line.skip(mark + kNoteMark.size());
+  const uint32_t number = line.number("a type's number");
+  if (number == types.size() && line.accept("="))
+    types.push_back(readScalarType(line));
+  if (number >= types.size())
+    line.refuse(fmt::format("type {} is not yet defined", number));
+  line.expectLineEnd();
+  return TypeNote{comment.substr(kNoteStart.size(), mark - kNoteStart.size()), number};
+}
 
 } // namespace wavegate::formats

@@ -14,7 +14,7 @@ namespace wavegate::garble {
 /// A back end ignores those that do not concern it.
 struct EngineOptions {
   unsigned threads = 0; ///< Of the CPU; 0 for one on each usable core.
-  std::optional<device::cpu::InstructionSet> instructionSet;
+  std::optional<device::cpu::InstructionSet> instructionSet; ///< The fastest usable if unset.
   bool needsOneBuffer = false; ///< Each chunk is finished before the next starts.
 };
 

@@ -1,8 +1,15 @@
 #pragma once
 
-#include "runtime/garble/gate_kinds.h"
+#include "runtime/garble/chunk.h"
+#include "runtime/plan/plan.h"
 
 namespace wavegate::garble {
+
+/// A gate as a back end runs it.
+struct GateOp {
+  OpKind kind;
+  bool swapsOperands; ///< A half gate's known operand must be its right one.
+};
 
 /// Consecutive groups that one strip runs.
 struct Segment {

@@ -1,11 +1,25 @@
 #pragma once
 
 #include "runtime/device/forecast.h"
-#include "runtime/garble/assembly.h"
+#include "runtime/garble/class_code.h"
 #include "runtime/garble/engine.h"
+#include "runtime/garble/scheme.h"
 #include "runtime/plan/cost.h"
 
 namespace wavegate::garble {
+
+/// The part of a garbled job that does not depend on the sizes: the code of a plan's joint stages.
+struct Assembly {
+  Assembly(const plan::Plan &source, const Scheme &chosen);
+
+  const plan::Plan &plan;
+  Scheme scheme;
+  Code code;
+  std::vector<std::vector<ClassCode>> classes; ///< By stage and class.
+  /// The stages with a large circuit. It runs one slot at a time, so tiles would gain nothing.
+  std::set<size_t> largeStages;
+  ChunkCapacity capacity;
+};
 
 /// A plan at given sizes, ready to garble or evaluate: its schedule, its code and the numbers of
 /// its gates. Both parties derive the same one.

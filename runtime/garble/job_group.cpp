@@ -29,12 +29,4 @@ std::vector<uint32_t> JobGroup::gather(AddressesOf addressesOf, plan::Party part
   return all;
 }
 
-std::vector<uint32_t> JobGroup::entryAddresses(plan::Party party) const {
-  return gather(&schedule::Schedule::entryAddresses, party);
-}
-
-std::vector<uint32_t> JobGroup::outputAddresses(plan::Party party) const {
-  return gather(&schedule::Schedule::outputAddresses, party);
-}
-
 } // namespace wavegate::garble

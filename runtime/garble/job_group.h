@@ -23,8 +23,12 @@ public:
   [[nodiscard]] uint64_t endGate() const { return endGate_; }
 
   /// The addresses of all jobs, one after another.
-  [[nodiscard]] std::vector<uint32_t> entryAddresses(plan::Party party) const;
-  [[nodiscard]] std::vector<uint32_t> outputAddresses(plan::Party party) const;
+  [[nodiscard]] std::vector<uint32_t> entryAddresses(plan::Party party) const {
+    return gather(&schedule::Schedule::entryAddresses, party);
+  }
+  [[nodiscard]] std::vector<uint32_t> outputAddresses(plan::Party party) const {
+    return gather(&schedule::Schedule::outputAddresses, party);
+  }
   /// As GarbledJob::chunks(), for a group that is not empty.
   [[nodiscard]] std::unique_ptr<ChunkStream> chunks(uint64_t maxRows, Role role) const {
     return packChunks(placements_, order_, maxRows, role);

@@ -1,7 +1,7 @@
 wavegate_library(garble_cpu
-  SOURCES engine.cpp kernels.cpp kernels_portable.cpp label_cipher.cpp worker.cpp
+  SOURCES engine.cpp kernels_portable.cpp worker.cpp
   PUBLIC wavegate_garble_jobs
-  PRIVATE wavegate_crypto OpenSSL::Crypto)
+  PRIVATE wavegate_crypto)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   add_library(wavegate_x86_kernels OBJECT

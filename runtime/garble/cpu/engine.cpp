@@ -3,6 +3,7 @@
 #include "runtime/device/cpu/thread_pool.h"
 #include "runtime/garble/cpu/worker.h"
 #include "runtime/support/cores.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 #include <cassert>
@@ -121,7 +122,21 @@ private:
 
 } // namespace
 
-std::unique_ptr<Engine> makeEngine(const Workload &work, const Keys &keys, const Options &options) {
+const Kernels &kernelsFor(InstructionSet set) {
+  if (std::ranges::count(usableInstructionSets(), set) == 0)
+    fail(Fault::Machine, "this processor cannot run the {} kernels", name(set));
+  // In the order of InstructionSet.
+  static constexpr const Kernels *kAll[] = {
+      &kPortableKernels,
+#ifdef __x86_64__
+      &kAesNiKernels,    &kAesNiAvx2Kernels, &kVaesAvx2Kernels, &kVaesAvx512Kernels,
+#endif
+  };
+  return *kAll[static_cast<size_t>(set)];
+}
+
+std::unique_ptr<Engine> makeEngine(const Workload &work, const Keys &keys,
+                                   const EngineOptions &options) {
   const Kernels &kernels =
       kernelsFor(options.instructionSet.value_or(usableInstructionSets().back()));
   const unsigned threads = options.threads != 0 ? options.threads : usableCores();
@@ -132,10 +147,7 @@ std::unique_ptr<Engine> makeEngine(const Workload &work, const Keys &keys, const
 BackEnd backEnd() {
   return {.name = "cpu",
           .probe = [] { return device::Probe{true, name(usableInstructionSets().back()), true}; },
-          .makeEngine =
-              [](const Workload &work, const Keys &keys, const EngineOptions &options) {
-                return makeEngine(work, keys, {options.threads, options.instructionSet});
-              }};
+          .makeEngine = makeEngine};
 }
 
 } // namespace wavegate::garble::cpu

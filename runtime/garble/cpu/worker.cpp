@@ -23,7 +23,7 @@ Worker::Worker(const WorkerContext &context)
       gathered_(2 * kGathered, Pages::Content::Labels),
       flips_{&kZero, context.keys.delta ? &context.keys.delta->exposeToGarble() : &kZero} {
   if (context.keys.labelKey != nullptr)
-    labelCipher_.emplace(*context.keys.labelKey);
+    labelCipher_.emplace(*context.keys.labelKey, crypto::Aes::Mode::Ecb);
 }
 
 void Worker::run(const Chunk &chunk, const Strip &strip, uint32_t bundle, Block *tables) {

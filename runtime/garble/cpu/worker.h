@@ -1,8 +1,8 @@
 #pragma once
 
+#include "runtime/crypto/prg.h"
 #include "runtime/device/cpu/pages.h"
 #include "runtime/garble/cpu/kernels.h"
-#include "runtime/garble/cpu/label_cipher.h"
 #include "runtime/garble/engine.h"
 
 #include <optional>
@@ -53,7 +53,9 @@ private:
   Pages ownRegisters_;
   Pages gathered_;
   const Block *flips_[2];
-  std::optional<LabelCipher> labelCipher_;
+  /// Turns the name of a wire into its assigned label. Two wires with one name would give the
+  /// evaluator the offset.
+  std::optional<crypto::Aes> labelCipher_;
 
   // The current bundle.
   const Strip *strip_ = nullptr;

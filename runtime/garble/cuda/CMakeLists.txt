@@ -1,6 +1,6 @@
 set(sources absent.cpp)
 if(WAVEGATE_HAS_CUDA)
-  set(sources engine.cpp held_tables.cpp kernels.cu label_transfer.cpp launch_shape.cpp wide_steps.cpp)
+  set(sources engine.cpp kernels.cu)
 endif()
 wavegate_library(garble_cuda SOURCES back_end.cpp ${sources}
   PUBLIC wavegate_device_cuda wavegate_garble_jobs

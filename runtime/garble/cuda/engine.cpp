@@ -4,7 +4,6 @@
 
 #include "runtime/crypto/delta.h"
 #include "runtime/device/cuda/list_upload.h"
-#include "runtime/garble/cuda/held_tables.h"
 #include "runtime/garble/cuda/label_transfer.h"
 #include "runtime/garble/cuda/launch_shape.h"
 #include "runtime/garble/cuda/tuning.h"
@@ -44,6 +43,41 @@ Gpu openWithKernels() {
   loadKernel(gpu, maskKernel());
   return gpu;
 }
+
+class DeviceTables final : public HeldTables {
+public:
+  /// Its work goes on `stream`, which must be idle by the time that this is destroyed.
+  DeviceTables(const Gpu &gpu, Memory memory, const Stream &stream)
+      : gpu_(gpu), memory_(std::move(memory)), stream_(stream) {}
+
+  void write(uint64_t firstRow, std::span<const Block> rows) override {
+    selectGpu();
+    stream_.copy(rowsAt(firstRow, rows.size()), rows.data(), rows.size_bytes(),
+                 cudaMemcpyHostToDevice);
+    stream_.wait();
+  }
+
+  void removeMask(const Block &key) override {
+    selectGpu();
+    MaskArguments arguments = {memory_.as<Label>(), rowCount(), std::bit_cast<Label>(key)};
+    stream_.launch(maskKernel(), gpu_.multiprocessors, kMaxBlockThreads, &arguments,
+                   kMaskAesTables * kAesTableBytes);
+  }
+
+  /// The address of `count` rows, which must exist.
+  [[nodiscard]] Label *rowsAt(uint64_t firstRow, uint64_t count) const {
+    if (firstRow > rowCount() || count > rowCount() - firstRow)
+      throw std::logic_error("rows lie outside the held tables");
+    return memory_.as<Label>() + firstRow;
+  }
+
+private:
+  [[nodiscard]] uint64_t rowCount() const { return memory_.bytes() / sizeof(Label); }
+
+  Gpu gpu_;
+  Memory memory_;
+  const Stream &stream_;
+};
 
 /// What one started chunk uses.
 struct RingEntry {

@@ -37,7 +37,7 @@ TEST(Delta, IsFreshAndOdd) {
 }
 
 TEST(Delta, DecodesOnlyTheTwoLabelsOfAWire) {
-  const auto delta = Delta::insecureForKnownAnswerTest({0x31, 0x50});
+  const auto delta = Delta(Delta::Stored{{0x31, 0x50}});
   for (const Block zero : {Block{0x600, 0x7}, Block{0x601, 0x7}}) {
     EXPECT_EQ(delta.encode(zero, 0), zero);
     EXPECT_EQ(delta.encode(zero, 1), (Block{zero.low ^ 0x31, 0x57}));

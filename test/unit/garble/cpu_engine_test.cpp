@@ -231,7 +231,7 @@ protected:
 
   void expectAsTheModel(const RandomWork &work, unsigned threads) {
     const Block salt = anyBlock();
-    const auto delta = crypto::Delta::insecureForKnownAnswerTest(anyBlock());
+    const auto delta = crypto::Delta(crypto::Delta::Stored{anyBlock()});
     ModelGarbler model(work, salt, delta.exposeToGarble());
     for (size_t i = 0; i < RandomWork::kInputLabels; ++i)
       model.memory[i] = {anyBlock(), random() % 2 == 1};

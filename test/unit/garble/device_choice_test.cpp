@@ -63,7 +63,7 @@ TEST(DeviceChoice, NeverLeavesAGpuThatWasAskedFor) {
 
 TEST(DeviceChoice, KnowsTheNamesOfTheBackEnds) {
   test::expectFailure([] { garble::DeviceChoice({.device = "tpu"}); },
-                      "--device takes auto, cuda or cpu, not 'tpu'", Fault::Usage);
+                      "device takes auto, cuda or cpu, not 'tpu'", Fault::Usage);
 }
 
 TEST(DeviceChoice, NeedsNoGpuWithoutGates) {

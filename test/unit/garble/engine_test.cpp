@@ -28,7 +28,7 @@ constexpr uint64_t kWholeBuffer = UINT64_MAX;
 
 struct Variant {
   std::string name;
-  std::optional<garble::cpu::Options> cpu;
+  std::optional<garble::EngineOptions> cpu;
   garble::cuda::Options cuda;
 
   /// Empty if it can run here.
@@ -61,7 +61,7 @@ std::vector<Variant> allVariants() {
       std::string name =
           std::string("cpu_") + device::cpu::name(set) + "_threads" + std::to_string(threads);
       std::ranges::replace(name, '-', '_');
-      all.push_back({name, garble::cpu::Options{threads, set}});
+      all.push_back({name, garble::EngineOptions{threads, set}});
     }
   }
   for (const unsigned tables : {4, 2}) {
@@ -144,7 +144,7 @@ Blocks drive(garble::Engine &engine, Role role, const Case &test, const Blocks &
 Garbled garbleCase(
     const Variant &variant, const Case &test, uint64_t maxRows,
     const std::function<void(Chunk &)> &tamper = [](Chunk &) {}) {
-  const auto delta = crypto::Delta::insecureForKnownAnswerTest(kDelta);
+  const auto delta = crypto::Delta(crypto::Delta::Stored{kDelta});
   Garbled result;
   result.outputZeros = drive(
       *variant.make(test.job, {kSalt, &delta, &kLabelKey}), Role::Garbler, test, test.zeros,

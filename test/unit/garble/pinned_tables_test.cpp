@@ -21,8 +21,7 @@ std::string digestOf(const plan::Plan &plan, const std::vector<Point> &jobs = {P
   garble::JobGroup group(firstGate, garble::Order::SideBySide);
   for (const Point &sizes : jobs)
     group.add(cache.at(sizes));
-  const auto delta =
-      crypto::Delta::insecureForKnownAnswerTest({0x9e3779b97f4a7c15, 0xf39cc0605cedc834});
+  const auto delta = crypto::Delta(crypto::Delta::Stored{{0x9e3779b97f4a7c15, 0xf39cc0605cedc834}});
   const Block labelKey = {3, 4};
   const auto engine = garble::cpu::makeEngine(
       workloadOf(cache, jobs.size(), [&](size_t job) -> const Point & { return jobs[job]; }),
