@@ -1,8 +1,7 @@
 #include "runtime/garble/device_choice.h"
 
-#include "runtime/support/cores.h"
 #include "runtime/support/error.h"
-#include "runtime/support/memory.h"
+#include "runtime/support/machine.h"
 #include "runtime/support/option_names.h"
 
 #include <fmt/format.h>

@@ -2,7 +2,7 @@
 
 #include "runtime/crypto/constant_time.h"
 #include "runtime/crypto/random.h"
-#include "runtime/support/cores.h"
+#include "runtime/support/machine.h"
 #include "runtime/support/stopwatch.h"
 
 #include <numeric>

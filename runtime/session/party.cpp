@@ -2,7 +2,7 @@
 
 #include "runtime/protocol/messages.h"
 #include "runtime/session/session.h"
-#include "runtime/support/memory.h"
+#include "runtime/support/machine.h"
 
 #include <algorithm>
 #include <future>

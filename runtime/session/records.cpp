@@ -1,6 +1,6 @@
 #include "runtime/session/records.h"
 
-#include "runtime/support/memory.h"
+#include "runtime/support/machine.h"
 #include "runtime/support/option_names.h"
 #include "runtime/values/letters.h"
 

@@ -1,5 +1,5 @@
 wavegate_library(support
-  SOURCES cgroups.cpp cores.cpp diagnostic.cpp encoding.cpp files.cpp hex.cpp json_shape.cpp memory.cpp
+  SOURCES diagnostic.cpp encoding.cpp files.cpp hex.cpp json_shape.cpp machine.cpp
     option_names.cpp own_output.cpp secret.cpp units.cpp
   PUBLIC wavegate::sodium
   PRIVATE Iconv::Iconv)

@@ -12,7 +12,6 @@
 #include <cerrno>
 #include <cstring>
 #include <list>
-#include <optional>
 #include <set>
 
 namespace wavegate {
@@ -94,13 +93,13 @@ public:
     check(file && writeAll(file.get(), contents_.bytes) && (inPlace || fsync(file.get()) == 0));
   }
 
-  /// Returns the folder in which a name has changed, if any.
-  std::optional<fs::path> replace() {
+  /// Adds the folder in which a name has changed, if any, to `changed`.
+  void replace(std::set<fs::path> &changed) {
     if (partial_.empty())
-      return std::nullopt;
+      return;
     check(rename(partial_.c_str(), target_.c_str()) == 0);
     partial_.clear();
-    return target_.parent_path();
+    changed.insert(target_.parent_path());
   }
 
   /// False if the name is taken. Each of the two ways is missing on some file systems.
@@ -184,8 +183,7 @@ void writeFiles(std::initializer_list<FileContents> files) {
     pending.emplace_back(file).write();
   std::set<fs::path> folders;
   for (PendingFile &file : pending)
-    if (const std::optional<fs::path> folder = file.replace())
-      folders.insert(*folder);
+    file.replace(folders);
   std::ranges::for_each(folders, syncFolder);
 }
 

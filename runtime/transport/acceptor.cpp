@@ -1,4 +1,3 @@
-#include "runtime/support/error.h"
 #include "runtime/transport/arrival.h"
 
 #include <algorithm>
@@ -19,31 +18,24 @@ bool belongsTo(const Hello &hello, const Hello &wanted) {
 
 Arrival Acceptor::openControl(const Hello &hello, Duration timeout) {
   std::unique_lock lock(mutex_);
-  std::optional<Arrival> arrival = await(lock, hello, Clock::now() + timeout);
-  if (!arrival)
-    fail(Fault::Peer, "the peer did not connect to {} within {}{}", listener_.endpoint().format(),
-         formatSeconds(timeout), lastDropped());
-  arrival->connection->write(as_bytes(std::span(&hello, 1)));
+  Arrival arrival = await(lock, hello, "connect", timeout);
+  arrival.connection->write(as_bytes(std::span(&hello, 1)));
   // No other caller can be of this link, which did not exist when it called.
   callers_.clear();
   arrivals_.clear();
   lastDrop_.clear();
   lastDropWasOverKey_ = false;
-  return std::move(*arrival);
+  return arrival;
 }
 
 Arrival Acceptor::openData(const Hello &hello, Duration timeout) {
-  const auto deadline = Clock::now() + timeout;
   std::unique_lock lock(mutex_);
-  std::optional<Arrival> arrival = await(lock, hello, deadline);
-  if (!arrival)
-    fail(Fault::Peer, "the peer did not open a data connection to {} within {}{}",
-         listener_.endpoint().format(), formatSeconds(timeout), lastDropped());
-  return std::move(*arrival);
+  return await(lock, hello, "open a data connection", timeout);
 }
 
-std::optional<Arrival> Acceptor::await(std::unique_lock<std::mutex> &lock, const Hello &wanted,
-                                       Clock::time_point deadline) {
+Arrival Acceptor::await(std::unique_lock<std::mutex> &lock, const Hello &wanted, const char *goal,
+                        Duration timeout) {
+  const auto deadline = Clock::now() + timeout;
   while (true) {
     for (auto arrival = arrivals_.begin(); arrival != arrivals_.end(); ++arrival) {
       if (arrival->hello.stream == wanted.stream && arrival->hello.index == wanted.index) {
@@ -53,7 +45,8 @@ std::optional<Arrival> Acceptor::await(std::unique_lock<std::mutex> &lock, const
       }
     }
     if (Clock::now() >= deadline)
-      return std::nullopt;
+      fail(Fault::Peer, "the peer did not {} to {} within {}{}", goal,
+           listener_.endpoint().format(), formatSeconds(timeout), lastDropped());
     if (isPolling_)
       polled_.wait_until(lock, alarm_.token(), deadline,
                          [&, seen = polls_] { return polls_ != seen; });

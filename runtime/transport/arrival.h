@@ -77,8 +77,8 @@ private:
     Clock::time_point deadline;
   };
 
-  [[nodiscard]] std::optional<Arrival> await(std::unique_lock<std::mutex> &lock,
-                                             const Hello &wanted, Clock::time_point deadline);
+  [[nodiscard]] Arrival await(std::unique_lock<std::mutex> &lock, const Hello &wanted,
+                              const char *goal, Duration timeout);
   /// Waits once for the callers and the listener, with `lock` released meanwhile.
   void poll(std::unique_lock<std::mutex> &lock, const Hello &wanted, Clock::time_point deadline);
   void admitCaller();

@@ -1,4 +1,3 @@
-#include "runtime/support/error.h"
 #include "runtime/transport/arrival.h"
 
 namespace wavegate::transport {

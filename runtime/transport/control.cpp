@@ -1,7 +1,5 @@
 #include "runtime/transport/control.h"
 
-#include "runtime/support/error.h"
-
 #include <cstring>
 
 namespace wavegate::transport {
@@ -160,7 +158,12 @@ Clock::time_point Control::exchange() {
   if (mayWrite_ && connection_->backlog() == 0 &&
       now >= connection_->lastSent() + timing_.heartbeat)
     write(kHeartbeat, {});
-  flush();
+  try {
+    connection_->flush();
+  } catch (const Broken &) {
+    readMessages(SIZE_MAX);
+    throw;
+  }
   const auto beat = connection_->lastSent() + timing_.heartbeat;
   return std::min(deadline, beat > now ? beat : now + timing_.heartbeat);
 }
@@ -168,7 +171,15 @@ Clock::time_point Control::exchange() {
 void Control::readMessages(size_t inboxLimit) {
   while (inboxBytes_ < inboxLimit && readMessage()) {
     filled_ = 0;
-    deliver(std::exchange(incoming_, {}));
+    Message message = std::exchange(incoming_, {});
+    if (message.type == kHeartbeat)
+      continue;
+    if (message.type == kGiveUp && message.bytes.size() == 1) {
+      mayWrite_ = false;
+      fail(Fault::Peer, "the peer gave up: {}", describe(static_cast<Reason>(message.bytes[0])));
+    }
+    inboxBytes_ += message.bytes.size() + kMessageOverhead;
+    inbox_.push_back(std::move(message));
   }
 }
 
@@ -197,17 +208,6 @@ bool Control::readMessage() {
   return true;
 }
 
-void Control::deliver(Message message) {
-  if (message.type == kHeartbeat)
-    return;
-  if (message.type == kGiveUp && message.bytes.size() == 1) {
-    mayWrite_ = false;
-    fail(Fault::Peer, "the peer gave up: {}", describe(static_cast<Reason>(message.bytes[0])));
-  }
-  inboxBytes_ += message.bytes.size() + kMessageOverhead;
-  inbox_.push_back(std::move(message));
-}
-
 void Control::write(MessageType type, std::span<const std::byte> bytes) {
   std::array<std::byte, 5> header{static_cast<std::byte>(type)};
   const auto length = static_cast<uint32_t>(bytes.size());
@@ -219,15 +219,6 @@ void Control::write(MessageType type, std::span<const std::byte> bytes) {
 void Control::writeAlarm() {
   if (alarm_.raised() && std::exchange(mayWrite_, false))
     write(kGiveUp, std::array{static_cast<std::byte>(alarm_.reason())});
-}
-
-void Control::flush() {
-  try {
-    connection_->flush();
-  } catch (const Broken &) {
-    readMessages(SIZE_MAX);
-    throw;
-  }
 }
 
 } // namespace wavegate::transport

@@ -67,10 +67,8 @@ private:
   Clock::time_point exchange();
   void readMessages(size_t inboxLimit);
   bool readMessage();
-  void deliver(Message message);
   void write(MessageType type, std::span<const std::byte> bytes);
   void writeAlarm();
-  void flush();
 
   const std::unique_ptr<Connection> connection_;
   const Timing timing_;

@@ -1,7 +1,6 @@
 #include "runtime/transport/endpoint.h"
 
 #include "runtime/support/error.h"
-#include "runtime/transport/socket.h"
 
 #include <charconv>
 
@@ -30,17 +29,6 @@ Endpoint Endpoint::parse(std::string_view text) {
 std::string Endpoint::format() const {
   return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
                                              : fmt::format("[{}]:{}", host, port);
-}
-
-Listener::Listener(const Endpoint &endpoint, std::chrono::milliseconds timeout)
-    : endpoint_(endpoint) {
-  try {
-    socket_ =
-        std::make_shared<Descriptor>(listenOn(resolve(endpoint, Clock::now() + timeout, Alarm())));
-    endpoint_.port = localAddress(*socket_).endpoint().port;
-  } catch (const Broken &broken) {
-    fail(Fault::Peer, "cannot listen on {}: {}", endpoint.format(), broken.what());
-  }
 }
 
 } // namespace wavegate::transport

@@ -1,7 +1,6 @@
 #include "runtime/transport/link.h"
 
 #include "runtime/support/diagnostic.h"
-#include "runtime/support/error.h"
 #include "runtime/transport/link_state.h"
 
 #include <algorithm>
@@ -71,18 +70,6 @@ void Link::State::meet() {
   ticket = arrival.connection->ticket();
   arrival.connection->wipePlaintext(); // It carries labels, and data connections only tables.
   control.emplace(std::move(arrival.connection), timing, alarm);
-}
-
-uint32_t Link::State::numberStream(bool sends) {
-  const bool isFromConnector = sends == connector.has_value();
-  return 2 * ++streamCounts[isFromConnector] - isFromConnector;
-}
-
-std::unique_ptr<Connection> Link::State::openData(uint32_t stream, uint32_t index) {
-  const Hello hello{.stream = stream, .index = index, .ticket = ticket};
-  return (connector ? connector->openData(hello, timing.timeout)
-                    : acceptor->openData(hello, timing.timeout))
-      .connection;
 }
 
 void Link::State::reject(const std::string &message) {

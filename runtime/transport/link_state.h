@@ -13,9 +13,6 @@ struct Link::State {
 
   /// Opens the control connection, through whichever of the two ways is set.
   void meet();
-  /// The Hello::stream of a new stream, which the peer gives to the opposite one.
-  [[nodiscard]] uint32_t numberStream(bool sends);
-  [[nodiscard]] std::unique_ptr<Connection> openData(uint32_t stream, uint32_t index);
   /// Fails the link with an Error of Fault::Peer, and throws that.
   [[noreturn]] void reject(const std::string &message);
 

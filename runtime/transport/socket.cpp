@@ -95,19 +95,24 @@ std::vector<Address> resolve(const Endpoint &endpoint, Clock::time_point deadlin
   return addresses.get();
 }
 
-Descriptor listenOn(const std::vector<Address> &addresses) {
-  for (const Address &address : addresses) {
-    Descriptor result = openSocket(address);
-    setOption(result, SOL_SOCKET, SO_REUSEADDR, 1);
+Listener::Listener(const Endpoint &endpoint, Duration timeout) try : endpoint_(endpoint) {
+  // On the first address that this machine has.
+  for (const Address &address : resolve(endpoint, Clock::now() + timeout, Alarm())) {
+    socket_ = std::make_shared<Descriptor>(openSocket(address));
+    setOption(*socket_, SOL_SOCKET, SO_REUSEADDR, 1);
     if (address.storage.ss_family == AF_INET6)
-      setOption(result, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-    if (bind(result.get(), address.raw(), address.length) == 0 &&
-        listen(result.get(), SOMAXCONN) == 0)
-      return result;
+      setOption(*socket_, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+    if (bind(socket_->get(), address.raw(), address.length) == 0 &&
+        listen(socket_->get(), SOMAXCONN) == 0) {
+      endpoint_.port = localAddress(*socket_).endpoint().port;
+      return;
+    }
     if (errno != EADDRNOTAVAIL)
       failWith(errno);
   }
   failWith(EADDRNOTAVAIL);
+} catch (const Broken &broken) {
+  fail(Fault::Peer, "cannot listen on {}: {}", endpoint.format(), broken.what());
 }
 
 Descriptor connectTo(const Address &address, Clock::time_point deadline, const Alarm &alarm) {

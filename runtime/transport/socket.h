@@ -40,9 +40,6 @@ struct Address {
 [[nodiscard]] std::vector<Address> resolve(const Endpoint &endpoint, Clock::time_point deadline,
                                            const Alarm &alarm);
 
-/// On the first address that this machine has. Throws Broken.
-[[nodiscard]] Descriptor listenOn(const std::vector<Address> &addresses);
-
 /// Throws Broken.
 [[nodiscard]] Descriptor connectTo(const Address &address, Clock::time_point deadline,
                                    const Alarm &alarm);

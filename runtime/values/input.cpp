@@ -1,7 +1,6 @@
 #include "runtime/values/input.h"
 
 #include "runtime/support/option_names.h"
-#include "runtime/values/input_limits.h"
 #include "runtime/values/readers.h"
 
 #include <cassert>

@@ -15,6 +15,25 @@
 /// may quote one letter or key: it is for the input's owner, and must not go to the other party.
 namespace wavegate::values {
 
+/// Of a file, both as stored and as inflated. A human chromosome fits.
+constexpr size_t kMaxFileBytes = size_t{256} << 20;
+/// It is held twice while it is converted.
+constexpr size_t kMaxUtf16Bytes = size_t{64} << 20;
+
+/// Parsing takes several times the memory of the text, so JSON has tighter limits.
+constexpr size_t kMaxJsonBytes = size_t{64} << 20;
+constexpr size_t kMaxJsonValues = 10'000'000;
+constexpr size_t kMaxJsonDepth = 256;
+
+/// CSV and TSV have the first two of those limits, and this one.
+constexpr size_t kMaxColumns = 1 << 20;
+
+/// Of one party, for a run on each.
+constexpr size_t kMaxRecords = 1 << 22;
+
+/// Of one party's input. Each bit takes a byte here.
+constexpr int64_t kMaxInputBits = int64_t{1} << 31;
+
 struct InputOptions {
   /// Picks one record of a FASTA or FASTQ file, by name or by number from 1. An error for any
   /// other kind of file.

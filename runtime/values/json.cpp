@@ -1,7 +1,7 @@
 #include "runtime/values/json.h"
 
 #include "runtime/support/json_shape.h"
-#include "runtime/values/input_limits.h"
+#include "runtime/values/input.h"
 #include "runtime/values/lines.h"
 
 #include <fmt/core.h>

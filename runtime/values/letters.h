@@ -16,6 +16,10 @@ inline bool isText(const Type &type) {
   return type.kind == Kind::Array &&
          (type.parts[0].kind == Kind::Char || type.parts[0].kind == Kind::Alphabet);
 }
+/// Whether the type is a text or a list of texts.
+inline bool takesText(const Type &type) {
+  return isText(type) || (type.kind == Kind::Array && isText(type.parts[0]));
+}
 inline bool fitsCell(const Type &type) { return type.isScalar() || isText(type); }
 inline bool takesDigits(const Type &type) {
   return type.kind == Kind::Int || type.kind == Kind::UInt || type.kind == Kind::Boolean;

@@ -74,8 +74,6 @@ struct FormatRow {
 [[nodiscard]] Format formatNamed(const std::string &name);
 [[nodiscard]] std::optional<Format> formatOpening(const Lines &lines, const Type &type);
 
-/// Whether the type is a text or a list of texts.
-[[nodiscard]] bool takesText(const Type &type);
 /// A party's only field, or a struct of all of them with no name.
 [[nodiscard]] plan::Field wholeOf(std::span<const plan::Field> fields);
 

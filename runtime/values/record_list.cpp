@@ -1,7 +1,6 @@
 #include "runtime/values/record_list.h"
 
 #include "runtime/support/hex.h"
-#include "runtime/values/input_limits.h"
 #include "runtime/values/readers.h"
 
 #include <sodium/crypto_generichash.h>

@@ -1,7 +1,5 @@
 #include "runtime/values/rows.h"
 
-#include "runtime/values/input_limits.h"
-
 #define CSV_IO_NO_THREAD
 #include <libfccp/csv.h>
 

@@ -1,6 +1,6 @@
 #include "runtime/values/sink.h"
 
-#include "runtime/values/input_limits.h"
+#include "runtime/values/input.h"
 #include "runtime/values/integer.h"
 
 #include <charconv>

@@ -2,7 +2,6 @@
 
 #include "runtime/support/files.h"
 #include "runtime/support/option_names.h"
-#include "runtime/values/input_limits.h"
 #include "runtime/values/readers.h"
 
 namespace wavegate::values {
@@ -24,10 +23,6 @@ Lines firstLineOf(std::string_view text) {
 }
 
 } // namespace
-
-bool takesText(const Type &type) {
-  return isText(type) || (type.kind == Kind::Array && isText(type.parts[0]));
-}
 
 Source::Source(SecretText bytes, std::string documentName, InputOptions documentOptions)
     : name(std::move(documentName)), options(std::move(documentOptions)),

@@ -1,4 +1,3 @@
-#include "runtime/values/input_limits.h"
 #include "runtime/values/integer.h"
 #include "runtime/values/readers.h"
 #include "runtime/values/rows.h"

@@ -1,7 +1,6 @@
 #include "runtime/support/descriptor.h"
 #include "runtime/support/encoding.h"
 #include "runtime/support/files.h"
-#include "runtime/values/input_limits.h"
 #include "runtime/values/readers.h"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 # Text, JSON and the page of `inspect --html`, for the command and for Python. It prints nothing.
 wavegate_library(report
   SOURCES inspection.cpp outcome.cpp
-    page/dependences.cpp page/grid_map.cpp page/html.cpp page/lines.cpp page/memory.cpp
-    page/page.cpp page/parallelism.cpp page/stages.cpp
+    page/dependences.cpp page/grid_map.cpp page/html.cpp page/lines.cpp page/page.cpp
+    page/stages.cpp
   PUBLIC wavegate_plan_files wavegate_program_source wavegate_session
   PRIVATE wavegate_garble wavegate::llvm_headers nlohmann_json::nlohmann_json)
 set_property(TARGET wavegate_report PROPERTY UNITY_BUILD_BATCH_SIZE 32)

@@ -136,8 +136,12 @@ private:
     if (!slice.isConstant())
       line("  schedule: {}, in {} of at most {}", slice.format(names),
            counted(totals.slices, "slice"), counted(totals.widestSlice, "slot"));
-    if (plan::wavefrontOf(plan_, &stage - plan_.stages.data()).size() > 1)
-      line("  {}", describeTurn(stage));
+    const bool hasTurns = plan::wavefrontOf(plan_, &stage - plan_.stages.data()).size() > 1;
+    if (hasTurns && stage.pace == plan::Pace::Ahead)
+      line("  runs ahead of its wavefront, many slices at once");
+    else if (hasTurns)
+      line("  runs in step {} of each slice{}", stage.step,
+           stage.pace == plan::Pace::Serial ? ", one " + stage.indices.back() + " at a time" : "");
     if (stage.band)
       line("  band: {} from {} to {}", stage.band->form.format(names), stage.band->values.low,
            stage.band->values.high);
@@ -155,14 +159,6 @@ private:
       writeLoad("task", figures.peaks.task);
       writeLoad("slice", figures.peaks.slice);
     }
-  }
-
-  [[nodiscard]] std::string describeTurn(const plan::Stage &stage) const {
-    if (stage.pace == plan::Pace::Ahead)
-      return "runs ahead of its wavefront, many slices at once";
-    return fmt::format(
-        "runs in step {} of each slice{}", stage.step,
-        stage.pace == plan::Pace::Serial ? ", one " + stage.indices.back() + " at a time" : "");
   }
 
   void writeLoad(const char *unit, const plan::Load &load) {

@@ -181,6 +181,7 @@ std::string formatTable(const compiler::GridValues &grid) {
 
 std::string describe(const session::Disclosure &disclosure) {
   std::vector<std::string> ranges;
+  ranges.reserve(disclosure.sizes.size());
   for (const auto &[name, range] : disclosure.sizes)
     ranges.push_back(range.low == range.high
                          ? fmt::format("{}={}", name, range.low)

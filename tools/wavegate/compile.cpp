@@ -7,7 +7,6 @@
 #include "tools/wavegate/commands.h"
 #include "tools/wavegate/console.h"
 #include "tools/wavegate/interruption.h"
-#include "tools/wavegate/output_file.h"
 
 namespace wavegate::command {
 namespace {

@@ -1,12 +1,14 @@
 #include "tools/wavegate/console.h"
 
 #include "runtime/support/files.h"
+#include "runtime/support/units.h"
 #include "tools/wavegate/interruption.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -19,6 +21,18 @@ const bool kOnTerminal = [] {
   const char *terminal = std::getenv("TERM");
   return isatty(STDERR_FILENO) != 0 && (terminal == nullptr || std::strcmp(terminal, "dumb") != 0);
 }();
+
+constexpr double kRedrawSeconds = 0.1;
+constexpr double kLineSeconds = 3;
+constexpr int kBarWidth = 24;
+
+std::string describeTime(uint64_t done, uint64_t total, double seconds) {
+  if (done == total)
+    return "took " + formatDuration(seconds);
+  if (done == 0)
+    return "starting";
+  return formatDuration(std::max(1.0, seconds * (total - done) / done)) + " left";
+}
 
 } // namespace
 
@@ -63,6 +77,42 @@ void printFailure(const std::exception_ptr &failure) try {
   printDiagnostic(formatDiagnostics(error.diagnostics()));
 } catch (...) {
   printDiagnostic(fmt::format("wavegate: error: {}\n", asError(failure).what()));
+}
+
+OutputFile::OutputFile(std::filesystem::path path, OutputKind kind)
+    : path_(std::move(path)), kind_(std::move(kind)) {
+  if (path_ != "-")
+    requireReplaceable(path_, kind_);
+}
+
+void OutputFile::write(std::string_view text) const {
+  if (path_ == "-")
+    return printResult(text);
+  requireReplaceable(path_, kind_);
+  // The wait for the reader of a pipe must stay open to Ctrl-C.
+  std::optional<DeferredStop> stop;
+  if (std::error_code absent; !is_other(path_, absent))
+    stop.emplace(DeferredStop::Work::Finishes);
+  writeFile(path_, text);
+}
+
+void ProgressBar::update(uint64_t done, uint64_t total) {
+  const double seconds = watch_.seconds();
+  if (finished_ || seconds < (done == total ? 1 : nextShowing_))
+    return;
+  finished_ = done == total;
+  nextShowing_ = seconds + (kOnTerminal ? kRedrawSeconds : kLineSeconds);
+
+  const int percent = finished_ ? 100 : std::min<int>(99, 100.0 * done / total);
+  const double rate = done / seconds;
+  std::string line = fmt::format(
+      "{:3}%  {}, ", percent, formatQuantity(total == 0 ? 0 : rate * andGates_ / total, " AND/s"));
+  if (tables_ == Tables::AreSent)
+    line += formatQuantity(rate, "B/s") + ", ";
+  line += describeTime(done, total, seconds);
+  if (kOnTerminal)
+    line = fmt::format("[{:{}}] {}", std::string(percent * kBarWidth / 100, '='), kBarWidth, line);
+  printDiagnostic(kOnTerminal && !finished_ ? line : line + "\n");
 }
 
 } // namespace wavegate::command

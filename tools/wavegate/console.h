@@ -1,6 +1,9 @@
+// What the command shows: results, diagnostics and progress.
 #pragma once
 
 #include "runtime/support/diagnostic.h"
+#include "runtime/support/own_output.h"
+#include "runtime/support/stopwatch.h"
 
 #include <string_view>
 
@@ -22,5 +25,38 @@ void printWarnings(std::span<const Diagnostic> warnings);
 
 /// To standard error, as whole lines.
 void printFailure(const std::exception_ptr &failure);
+
+/// Where a command's text goes: a file that the user named, or standard output for "-".
+class OutputFile {
+public:
+  /// Fails, before the work is done, if the file must not be replaced.
+  OutputFile(std::filesystem::path path, OutputKind kind);
+
+  /// `text` must be sealed as this kind. A file is written whole or not at all.
+  void write(std::string_view text) const;
+  void sealAndWrite(std::string text) const { write(sealed(std::move(text), kind_)); }
+
+private:
+  std::filesystem::path path_;
+  OutputKind kind_;
+};
+
+/// Shows progress on standard error: a bar on a terminal, and otherwise a line every few seconds.
+/// It shows nothing in its first second, and if it shows anything it ends at 100%.
+class ProgressBar {
+public:
+  enum class Tables { AreSent, AreOnlyCounted };
+  ProgressBar(Tables tables, uint64_t andGates) : tables_(tables), andGates_(andGates) {}
+
+  /// In table bytes. The last call has done == total.
+  void update(uint64_t done, uint64_t total);
+
+private:
+  Tables tables_;
+  uint64_t andGates_;
+  Stopwatch watch_;
+  double nextShowing_ = 1;
+  bool finished_ = false;
+};
 
 } // namespace wavegate::command

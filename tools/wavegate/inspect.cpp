@@ -1,7 +1,6 @@
 #include "tools/report/page/page.h"
 #include "tools/wavegate/commands.h"
 #include "tools/wavegate/console.h"
-#include "tools/wavegate/output_file.h"
 
 namespace wavegate::command {
 

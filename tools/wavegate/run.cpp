@@ -6,7 +6,6 @@
 #include "tools/wavegate/console.h"
 #include "tools/wavegate/interruption.h"
 #include "tools/wavegate/local_pair.h"
-#include "tools/wavegate/progress.h"
 
 namespace wavegate::command {
 namespace {

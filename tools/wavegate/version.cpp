@@ -3,19 +3,20 @@
 #include "tools/wavegate/commands.h"
 #include "tools/wavegate/console.h"
 
+#include <ranges>
+
 namespace wavegate::command {
 
 void printVersion() {
   const auto describe = [](const device::Probe &found) {
     return (found.usable ? "" : "not usable: ") + found.text;
   };
-  const std::span<const garble::BackEnd> backEnds = garble::backEnds();
   std::string text = fmt::format("wavegate {}\n", session::version());
-  for (auto backEnd = backEnds.rbegin(); backEnd != backEnds.rend(); ++backEnd) {
-    const auto gpus = backEnd->isCpu() ? std::vector<device::Probe>() : backEnd->probeEach();
+  for (const garble::BackEnd &backEnd : std::views::reverse(garble::backEnds())) {
+    const auto gpus = backEnd.isCpu() ? std::vector<device::Probe>() : backEnd.probeEach();
     for (size_t i = 0; i < gpus.size(); ++i)
       text += fmt::format("gpu {}: {}\n", i, describe(gpus[i]));
-    text += fmt::format("{}: {}\n", backEnd->name, describe(backEnd->probe()));
+    text += fmt::format("{}: {}\n", backEnd.name, describe(backEnd.probe()));
   }
   printResult(text);
 }

@@ -2,8 +2,8 @@
 
 #include "runtime/device/cpu/thread_pool.h"
 #include "runtime/garble/cpu/worker.h"
-#include "runtime/support/cores.h"
 #include "runtime/support/error.h"
+#include "runtime/support/machine.h"
 
 #include <algorithm>
 #include <cassert>

@@ -1,6 +1,5 @@
 // The limits of a container, read from copies of the files that Linux shows there.
-#include "runtime/support/cores.h"
-#include "runtime/support/memory.h"
+#include "runtime/support/machine.h"
 #include "test/unit/plan/scratch_folder.h"
 
 #include <sched.h>

@@ -1,4 +1,4 @@
-#include "runtime/values/input_limits.h"
+#include "runtime/values/input.h"
 #include "test/unit/values/helpers.h"
 
 #include <gmock/gmock.h>

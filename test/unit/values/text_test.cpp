@@ -1,5 +1,5 @@
 #include "runtime/support/files.h"
-#include "runtime/values/input_limits.h"
+#include "runtime/values/input.h"
 #include "test/unit/test_data.h"
 #include "test/unit/values/helpers.h"
 

@@ -1,6 +1,6 @@
 // The module wavegate._core. wavegate/_core.pyi is its stub.
 
-#include "runtime/support/cores.h"
+#include "runtime/support/machine.h"
 #include "tools/python/core/work.h"
 #include "tools/wavegate/flag_names.h"
 

@@ -14,15 +14,7 @@ from ._inputs import request_for, requests_for
 from ._link import Link
 from ._options import BatchOptions, Role, RunOptions, checked, constants, refuse_unknown
 from ._paths import LIBRARY, StrPath, fixed
-from ._results import (
-    BatchResult,
-    Inspection,
-    PairResult,
-    Result,
-    parse_inspection,
-    parse_json,
-    parse_result,
-)
+from ._results import BatchResult, Inspection, PairResult, Result, parse_json
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -77,7 +69,7 @@ class _Runnable:
         link: Link | None,
         on_lines: Callable[[str], object] = len,
         **settings: Any,
-    ) -> str:
+    ) -> Any:
         """Returns the object of --json."""
         call = _core.run(
             self._arguments(**options, **settings, **(link._settings() if link else {}))
@@ -85,7 +77,7 @@ class _Runnable:
         hear = {"lines": on_lines, "listening": (link and link.on_listen) or len}
         grace = RUNNING if link or settings.get("local") else COMPUTING
         [text] = stream(call, grace, options.get("progress"), hear)
-        return text
+        return parse_json(text)
 
     def _run_one(
         self,
@@ -96,7 +88,9 @@ class _Runnable:
     ) -> Result:
         refuse_unknown(options, is_batch=False)
         values = {party: [request_for(value)] for party, value in inputs.items()}
-        return parse_result(self._run(options, link, values=values, **settings))
+        whole = self._run(options, link, values=values, **settings)
+        grids = {grid["wire"]: grid["values"] for grid in whole.get("grids", [])}
+        return Result(whole["outputs"], whole["stats"], grids)
 
     def _run_each(
         self,
@@ -116,12 +110,12 @@ class _Runnable:
                     on_result(results[-1])
 
         try:
-            text = self._run(options, link, take, values=values, each=True, **settings)
+            whole = self._run(options, link, take, values=values, each=True, **settings)
         except InputError as error:
             if not any(isinstance(given, list | tuple) for given in inputs.values()):
                 raise
             raise InputError(f"{error} (a list is one input; for many, use Records)") from None
-        return BatchResult(results, parse_json(text)["stats"])
+        return BatchResult(results, whole["stats"])
 
 
 class Program(_Runnable):
@@ -200,7 +194,7 @@ class Program(_Runnable):
     def inspect(self, *, stages: bool = False) -> Inspection:
         """Who learns what, and the cost of a run. An open size counts at its maximum."""
         figures, text = stream(_core.inspect(self._arguments(), bool(stages)), COMPUTING)
-        return parse_inspection(figures, text)
+        return Inspection(**parse_json(figures), text=text)
 
     def html(self) -> str:
         """The page of `wavegate inspect --html`."""

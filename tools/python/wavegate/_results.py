@@ -38,12 +38,6 @@ class Result:
         return f"Result({shown})"
 
 
-def parse_result(text: str) -> Result:
-    whole = parse_json(text)
-    grids = {grid["wire"]: grid["values"] for grid in whole.get("grids", [])}
-    return Result(whole["outputs"], whole["stats"], grids)
-
-
 @dataclass(frozen=True)
 class PairResult:
     """What this process knows of one pair of records, by party. Records count from 1."""
@@ -84,8 +78,3 @@ class Inspection:
 
     def __repr__(self) -> str:
         return self.text.rstrip("\n")
-
-
-def parse_inspection(figures: str, text: str) -> Inspection:
-    whole = parse_json(figures)
-    return Inspection(**whole, text=text)

@@ -6,9 +6,6 @@
 
 namespace wavegate::page {
 
-/// The classes of style.css, from c0 on.
-constexpr size_t kColours = 12;
-
 /// stages.cpp: the program's grids, and the stages that the compiler added.
 [[nodiscard]] Html gridSection(const report::Inspected &job, const plan::Figures &figures);
 [[nodiscard]] Html stageSection(const report::Inspected &job, const plan::Figures &figures);
@@ -20,13 +17,7 @@ constexpr size_t kColours = 12;
 /// dependences.cpp
 [[nodiscard]] Html drawDependences(const plan::Stage &stage, const plan::StageFigures &figures);
 
-/// parallelism.cpp: the slots of each slice of a stage.
-[[nodiscard]] Html drawParallelism(const schedule::Schedule &schedule, size_t stage);
-
 /// lines.cpp: the program's text, with the AND gates of each line.
 [[nodiscard]] Html lineSection(const report::Inspected &job);
-
-/// memory.cpp
-[[nodiscard]] Html memorySection(const plan::Figures &figures, uint64_t allocatedBytes);
 
 } // namespace wavegate::page

@@ -1,4 +1,4 @@
-#include "tools/wavegate/bench/gates.h"
+#include "tools/wavegate/bench/measure.h"
 
 #include "runtime/clear/simulate.h"
 #include "runtime/crypto/delta.h"
@@ -13,6 +13,7 @@ namespace {
 
 using plan::Party;
 
+constexpr unsigned kRepeats = 3;
 /// Of one chunk on a GPU: 32 GiB, or less on a small card.
 constexpr uint64_t kMostHeldRows = uint64_t{1} << 31;
 
@@ -96,8 +97,7 @@ double median(std::vector<GateTimes> &repeats, double GateTimes::*seconds) {
 
 } // namespace
 
-GateTimes timeGates(const garble::GarbledJob &job, const garble::EngineFactory &makeEngine,
-                    unsigned repeats) {
+GateTimes timeGates(const garble::GarbledJob &job, const garble::EngineFactory &makeEngine) {
   const schedule::Schedule &schedule = job.schedule();
   const SecretBits alice = crypto::randomBits(schedule.inputAddresses(Party::Alice).size());
   const SecretBits bob = crypto::randomBits(schedule.inputAddresses(Party::Bob).size());
@@ -105,7 +105,7 @@ GateTimes timeGates(const garble::GarbledJob &job, const garble::EngineFactory &
   const SecretBits alicesEntry = clear::entryBits(schedule, Party::Alice, alice);
   const SecretBits bobsEntry = clear::entryBits(schedule, Party::Bob, bob);
   std::vector<GateTimes> times;
-  while (times.size() < repeats) {
+  while (times.size() < kRepeats) {
     EnginePair engines(job, makeEngine);
     engines.enter(Party::Alice, alicesEntry);
     engines.enter(Party::Bob, bobsEntry);

@@ -1,9 +1,9 @@
-#include "tools/wavegate/bench/transfers.h"
+#include "tools/wavegate/bench/measure.h"
 
 #include "runtime/crypto/random.h"
 #include "runtime/garble/players.h"
 #include "runtime/ot/iknp.h"
-#include "runtime/support/cores.h"
+#include "runtime/support/machine.h"
 #include "runtime/support/stopwatch.h"
 
 #include <future>

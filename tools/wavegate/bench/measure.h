@@ -1,0 +1,34 @@
+#pragma once
+
+#include "runtime/garble/garbled_job.h"
+
+namespace wavegate::bench {
+
+struct GateTimes {
+  uint64_t andGates = 0;
+  double garbleSeconds = 0;
+  double evaluateSeconds = 0;
+};
+
+/// Garbles and evaluates a job on random inputs, a chunk at a time with no link between, and
+/// times only the engines. A GPU keeps the tables in its own memory. Of three runs, each with
+/// fresh keys, each time is the median. Fails with Fault::Machine unless every output label is that
+/// of the value computed in the clear.
+[[nodiscard]] GateTimes timeGates(const garble::GarbledJob &job,
+                                  const garble::EngineFactory &makeEngine);
+
+// Below, both ends run in this process, on threads of their own, with TLS over loopback.
+// Each function fails with Fault::Machine if what arrives is wrong.
+
+/// Correlated oblivious transfers a second, after the base transfers.
+[[nodiscard]] double timeObliviousTransfer();
+
+struct LinkRate {
+  unsigned streams = 0;
+  double bytesPerSecond = 0;
+};
+
+/// Of a table stream. For 0 `streams` it takes as many as a long run would.
+[[nodiscard]] LinkRate timeLink(unsigned streams);
+
+} // namespace wavegate::bench
