@@ -188,7 +188,10 @@ void Draft::finish(std::string id, const Block &common) {
                                                 kTablesFile, AT_SYMLINK_FOLLOW) == 0),
         kTablesFile);
   }
-  folder_.publish(record_, secrets_);
+  record_.secretBlocks = secrets_.blocks().size();
+  const std::string text = formatRecord(record_);
+  folder_.write(kRecordFile, text);
+  folder_.write(kSecretsFile, secrets_.seal(text));
 }
 
 } // namespace wavegate::storage

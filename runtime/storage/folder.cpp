@@ -85,20 +85,19 @@ Descriptor Folder::open(const char *name, int flags) const {
   return Descriptor(openat(descriptor(), name, flags | O_CLOEXEC | O_NONBLOCK, S_IRUSR | S_IWUSR));
 }
 
-void Folder::publish(Record record, Secrets &secrets) const {
+void Folder::write(const char *name, std::string_view bytes) const {
   // The folder may have been moved since it was opened.
   const std::filesystem::path here =
       std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor()));
-  record.secretBlocks = secrets.blocks().size();
-  const std::string text = formatRecord(record);
-  writeFiles({{here / kRecordFile, text, FileContents::Readers::Owner}});
-  writeFiles({{here / kSecretsFile, secrets.seal(text), FileContents::Readers::Owner}});
+  writeFiles({{here / name, bytes, FileContents::Readers::Owner}});
 }
 
 void Folder::erase(const char *name) const {
-  const Descriptor file = open(name, O_WRONLY | O_NOFOLLOW);
-  if (!file && errno == ENOENT)
-    return;
+  if (const Descriptor file = open(name, O_WRONLY | O_NOFOLLOW); file || errno != ENOENT)
+    erase(file, name);
+}
+
+void Folder::erase(const Descriptor &file, const char *name) const {
   struct stat status{};
   checkWrite(file && fstat(file.get(), &status) == 0, name);
   const std::string zeros(1 << 16, '\0');

@@ -21,6 +21,8 @@ constexpr const char *kTablesFile = "tables";
 constexpr const char *kSecretsFile = "secrets";
 /// What the secrets become when they are claimed.
 constexpr const char *kSpentFile = "spent";
+/// The secrets that a claim leaves, until they replace the others.
+constexpr const char *kLaterFile = "later";
 
 /// The start of the two binary files.
 using Header = std::array<char, 32>;
@@ -78,10 +80,11 @@ public:
   [[nodiscard]] bool hasOwn(const char *name, const Header &header) const;
   /// A file that this makes is private to the user. The result may be no descriptor.
   [[nodiscard]] Descriptor open(const char *name, int flags) const;
-  /// Writes the record and then the secrets, which makes the folder usable.
-  void publish(Record record, Secrets &secrets) const;
+  /// Writes a file that is private to the user, whole and durably.
+  void write(const char *name, std::string_view bytes) const;
   /// Overwrites a file with zeros and empties it, if it exists.
   void erase(const char *name) const;
+  void erase(const Descriptor &file, const char *name) const;
   /// Fails with Fault::Machine and errno's cause, unless `succeeded`.
   void checkWrite(bool succeeded, const char *name) const;
 

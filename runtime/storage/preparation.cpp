@@ -19,11 +19,10 @@ Preparation::Preparation(const std::filesystem::path &root, plan::Party party)
   // Nothing is erased until the record has shown that the folder is ours.
   const std::string text = readFile(path() / kRecordFile, kMaxRecordBytes);
   record_ = parseRecord(text, path() / kRecordFile);
+  discardLaterPairs();
   if (folder_.has(kSpentFile)) {
     // The run that claimed it may have crashed before it could do this.
-    if (folder_.hasOwn(kSpentFile, kSecretsHeader))
-      folder_.erase(kSpentFile);
-    removeTables();
+    eraseSpent();
     refuseAsUsed();
   }
   readSecrets(text);
@@ -37,7 +36,7 @@ Preparation::Preparation(const std::filesystem::path &root, plan::Party party)
       refuse(kTablesFile, "it has the wrong length");
   }
   if (ledger_.emplace(record_).isSpent()) {
-    eraseSecrets();
+    takeSecrets();
     refuseAsCopy();
   }
 }
@@ -106,16 +105,21 @@ void Preparation::readTables(std::span<Block> rows) {
 void Preparation::claim() {
   if (endSelected_ == 0)
     throw std::logic_error("no pair is selected");
-  eraseSecrets();
+  // What is slow comes before or after the few steps in which a crash would lose the later pairs.
+  const bool leavesPairs = endSelected_ < record_.pairs;
+  const std::string laterRecord = leavesPairs ? writeLaterPairs() : "";
+  takeSecrets();
   if (!ledger_->spend(endSelected_))
     refuseAsCopy();
-  if (endSelected_ < record_.pairs)
-    keepLaterPairs();
+  const Descriptor spent = folder_.open(kSpentFile, O_WRONLY | O_NOFOLLOW);
+  if (leavesPairs)
+    keepLaterPairs(laterRecord);
   else
     removeTables();
+  folder_.erase(spent, kSpentFile);
 }
 
-void Preparation::eraseSecrets() const {
+void Preparation::takeSecrets() const {
   const int folder = folder_.descriptor();
   const bool renamed = renameat(folder, kSecretsFile, folder, kSpentFile) == 0;
   if (!renamed && errno == ENOENT)
@@ -124,12 +128,25 @@ void Preparation::eraseSecrets() const {
   // Another run may have spent our secrets and written others, in which case this took those.
   struct stat claimed{};
   struct stat own{};
-  const bool isOwn = fstatat(folder, kSpentFile, &claimed, 0) == 0 &&
-                     fstat(secretsFile_.get(), &own) == 0 && claimed.st_ino == own.st_ino;
+  if (fstatat(folder, kSpentFile, &claimed, 0) != 0 || fstat(secretsFile_.get(), &own) != 0 ||
+      claimed.st_ino != own.st_ino) {
+    eraseSpent();
+    refuseAsUsed();
+  }
+}
+
+void Preparation::eraseSpent() const {
+  discardLaterPairs();
   if (folder_.hasOwn(kSpentFile, kSecretsHeader))
     folder_.erase(kSpentFile);
-  if (!isOwn)
-    refuseAsUsed();
+  removeTables();
+}
+
+void Preparation::discardLaterPairs() const {
+  if (folder_.hasOwn(kLaterFile, kSecretsHeader)) {
+    folder_.erase(kLaterFile);
+    unlinkat(folder_.descriptor(), kLaterFile, 0);
+  }
 }
 
 void Preparation::removeTables() const {
@@ -138,15 +155,26 @@ void Preparation::removeTables() const {
     unlinkat(folder_.descriptor(), kTablesFile, 0);
 }
 
-void Preparation::keepLaterPairs() const {
+std::string Preparation::writeLaterPairs() const {
   const std::span<const Block> later = secretsOfPairs(endSelected_, record_.pairs);
   Secrets secrets(1 + later.size());
   secrets.blocks().front() = commonSecret();
   std::ranges::copy(later, secrets.blocks().begin() + 1);
   Record record = record_;
   record.firstPair = endSelected_;
-  folder_.checkWrite(unlinkat(folder_.descriptor(), kSpentFile, 0) == 0, kSpentFile);
-  folder_.publish(std::move(record), secrets);
+  record.secretBlocks = secrets.blocks().size();
+  std::string text = formatRecord(record);
+  folder_.write(kLaterFile, secrets.seal(text));
+  return text;
+}
+
+void Preparation::keepLaterPairs(std::string_view record) const {
+  const int folder = folder_.descriptor();
+  folder_.write(kRecordFile, record);
+  folder_.checkWrite(unlinkat(folder, kSpentFile, 0) == 0 &&
+                         renameat(folder, kLaterFile, folder, kSecretsFile) == 0 &&
+                         fsync(folder) == 0,
+                     kSecretsFile);
   // The tables of earlier runs give their room back, where the file system has holes.
   if (const Descriptor tables = folder_.open(kTablesFile, O_WRONLY | O_NOFOLLOW); tables && tables_)
     std::ignore = fallocate(tables.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
@@ -165,7 +193,7 @@ void Preparation::refuseAsUsed() const {
 }
 
 void Preparation::refuseAsCopy() const {
-  removeTables();
+  eraseSpent();
   throw Unusable(fmt::format("the preparation {} is a copy of one that has already been used, and "
                              "a second run would give the inputs away; prepare again",
                              path().string()));

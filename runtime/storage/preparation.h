@@ -43,8 +43,7 @@ public:
 
   /// Durably spends the selected pairs and all before them, and erases their secrets from the disk.
   /// Nothing that depends on an input may be sent before this returns. Of any runs that try, on
-  /// this folder or on a copy, at most one succeeds. A crash meanwhile may lose the later pairs
-  /// too.
+  /// this folder or on a copy, at most one succeeds.
   void claim();
 
 private:
@@ -59,9 +58,13 @@ private:
   void readSecrets(std::string_view record);
   [[nodiscard]] std::span<const Block> secretsOfPairs(uint32_t first, uint32_t end) const;
   /// Leaves the folder spent as a whole, atomically.
-  void eraseSecrets() const;
+  void takeSecrets() const;
+  void eraseSpent() const;
   void removeTables() const;
-  void keepLaterPairs() const;
+  /// Returns the text of their record.
+  [[nodiscard]] std::string writeLaterPairs() const;
+  void keepLaterPairs(std::string_view record) const;
+  void discardLaterPairs() const;
 
   Folder folder_;
   Record record_;

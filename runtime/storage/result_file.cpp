@@ -120,7 +120,7 @@ void ResultFile::meet(const Token &peer) {
   if (std::exchange(hasMet_, true))
     return;
   // A header alone is written again, with its checksum.
-  if (length_ != 0 && ftruncate(file_.get(), length_ = 0) != 0)
+  if (std::exchange(length_, 0) != 0 && ftruncate(file_.get(), 0) != 0)
     refuseToWrite(path_, errno);
   writeCheckpoint(peer);
 }

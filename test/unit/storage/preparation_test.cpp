@@ -233,6 +233,18 @@ TEST_F(Preparations, AnEditedRecordBringsNoPairBack) {
   EXPECT_THAT([&] { return firstPair(); }, refusesWith("impossible"));
 }
 
+TEST_F(Preparations, AClaimThatStopsWhileItWritesLosesNoPair) {
+  prepare(3);
+  fs::create_directory(root / "bob/later");
+  EXPECT_THROW(spend(root, 0, 1), Error);
+  fs::remove(root / "bob/later");
+  fs::copy_file(root / "bob/secrets", root / "bob/later");
+  EXPECT_EQ(firstPair(), 0);
+  EXPECT_FALSE(fs::exists(root / "bob/later"));
+  spend(root, 0, 1);
+  spend(root, 1, 2);
+}
+
 TEST_F(Preparations, WhatACrashLeftIsErasedAndAUsersFileIsNot) {
   for (const char *leftover : {"wavegate.partial", "secrets.12.0.partial"}) {
     prepare(2);
