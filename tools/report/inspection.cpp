@@ -101,6 +101,7 @@ private:
     line("");
     for (const Party party : plan::kParties)
       writeBytes(fmt::format("Bytes from {}", plan::nameOf(party)), cost.bytesSent[party]);
+    line("Garbler: {}", plan::nameOf(job_.garbled().scheme().garbler));
     line("Rounds: {}", cost.rounds);
     line("Time on the link, by its rate and round trip:");
     for (const Link &link : kLinks)
