@@ -32,7 +32,7 @@ LAYERS = {
     "runtime/protocol": """runtime/plan runtime/schedule runtime/clear runtime/crypto
         runtime/transport runtime/device""",
     "runtime/storage": """runtime/plan runtime/values runtime/crypto runtime/plan/files
-        runtime/transport runtime/protocol""",
+        runtime/transport""",
     "runtime/garble": """runtime/plan runtime/schedule runtime/crypto runtime/ot runtime/transport
         runtime/device runtime/device/cpu runtime/protocol runtime/storage""",
     "runtime/garble/cpu": "runtime/crypto runtime/device/cpu runtime/garble",
@@ -43,7 +43,7 @@ LAYERS = {
     "compiler/frontend": "LLVM ANTLR runtime/plan runtime/formats",
     "compiler/interpreter": "LLVM runtime/plan compiler/frontend",
     "compiler/ir": "LLVM runtime/plan compiler/frontend",
-    "compiler/analysis": "LLVM runtime/plan compiler/ir",
+    "compiler/analysis": "LLVM runtime/plan compiler/ir compiler/frontend/reporter.h",
     "compiler/lowering": """LLVM runtime/plan runtime/plan/files/flatten.h compiler/frontend
         compiler/ir compiler/analysis""",
     "compiler/circuit": "LLVM runtime/plan compiler/ir compiler/analysis",

@@ -70,6 +70,9 @@ Holdings::Holdings(plan::Party party, const Request &request, bool isLocal)
   }
   if (!source_)
     fail(Fault::Usage, "a run needs {}, or a preparation", option("source"));
+  if (request.isBatch && preparation && tiling.slices != 0)
+    fail(Fault::Usage, "the preparation {} has the cross-slice schedule, which a batch cannot use",
+         preparation->path().string());
   if (request.isBatch && tiling.slices != 0)
     fail(Fault::Usage, "a batch fills a GPU with many records at once; leave {} out",
          option("schedule"));

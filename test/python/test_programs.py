@@ -179,3 +179,7 @@ def test_a_kept_plan_never_outlives_a_change_of_the_files(tmp_path):
     ]:
         save(*files)
         assert program.simulate(1, 1).bob == expected
+
+
+def test_a_program_can_go_to_another_process():
+    assert pickle.loads(pickle.dumps(MILLIONAIRES)).simulate(2, 1).alice is True

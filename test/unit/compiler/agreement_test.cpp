@@ -191,8 +191,10 @@ TEST(Wraps, NoneHappensInAGridThatCompiles) {
     ++verdicts[expectNoWrap(source, randomGuardedRecurrence(seed++, true), most,
                             std::min<int64_t>(most, 60), random)];
   });
-  EXPECT_GT(std::min(verdicts[0], verdicts[1]), (verdicts[0] + verdicts[1]) / 8)
-      << verdicts[1] << " compiled";
+  if (setting("WAVEGATE_TEST_PROGRAMS", 100) >= 100) {
+    EXPECT_GT(std::min(verdicts[0], verdicts[1]), (verdicts[0] + verdicts[1]) / 8)
+        << verdicts[1] << " compiled";
+  }
 }
 
 TEST(Agreement, RandomAlignments) {

@@ -37,6 +37,7 @@ std::vector<Input> numbers(std::initializer_list<int> each) {
 /// "AND/XOR" for each result, with nothing for an output that is not there.
 std::vector<std::string> textsOf(const Outcome &outcome) {
   std::vector<std::string> texts;
+  texts.reserve(outcome.results.size());
   for (const Result &result : outcome.results)
     texts.push_back(result.outputs.alice.value_or(values::Value()).text + '/' +
                     result.outputs.bob.value_or(values::Value()).text);

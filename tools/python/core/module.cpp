@@ -133,7 +133,11 @@ void bindCall(nb::module_ &module) {
 }
 
 void bindRequests(nb::module_ &module) {
-  nb::class_<PlanCache>(module, "PlanCache").def(nb::init<>());
+  nb::class_<PlanCache>(module, "PlanCache")
+      .def(nb::init<>())
+      // A copy in another process starts empty.
+      .def("__reduce__",
+           [](const PlanCache &) { return nb::make_tuple(nb::type<PlanCache>(), nb::tuple()); });
   nb::class_<InputRequest>(module, "InputRequest")
       .def(
           "__init__",

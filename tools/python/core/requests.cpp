@@ -76,7 +76,7 @@ std::string spellAsKeyword(const OptionName &option) {
     return fmt::format("{}={{'{}': {}}}", name, value.substr(0, equals), value.substr(equals + 1));
   if (value == "true" || value == "false")
     return fmt::format("{}={}", name, value == "true" ? "True" : "False");
-  if (value.empty())
+  if (value.empty() || value == "FILE")
     return std::string(name);
   // Capitals only stand for a value.
   const bool isBare =
