@@ -24,6 +24,25 @@ function(wavegate_library name)
   target_link_libraries(wavegate_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()
 
+# wavegate_x86_kernels(<name> <set>...) adds each kernels_<set>.cpp to wavegate_<name>, compiled for
+# that instruction set. On other processors it does nothing.
+function(wavegate_x86_kernels name)
+  if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+    return()
+  endif()
+  set(aesni -mssse3 -maes)
+  set(aesni_avx2 -mavx2 -maes)
+  set(avx2 -mavx2 -maes -mvaes)
+  set(avx512 -mavx512f -mavx512bw -maes -mvaes)
+  add_library(wavegate_${name}_x86 OBJECT)
+  wavegate_configure(wavegate_${name}_x86)
+  foreach(set IN LISTS ARGN)
+    target_sources(wavegate_${name}_x86 PRIVATE kernels_${set}.cpp)
+    set_property(SOURCE kernels_${set}.cpp PROPERTY COMPILE_OPTIONS ${${set}})
+  endforeach()
+  target_sources(wavegate_${name} PRIVATE $<TARGET_OBJECTS:wavegate_${name}_x86>)
+endfunction()
+
 # wavegate_unit_test(<name> SOURCES ... LINK ...) defines the GoogleTest program <name>_test.
 function(wavegate_unit_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})

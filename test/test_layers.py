@@ -23,7 +23,7 @@ LAYERS = {
     "runtime/ot": "runtime/crypto",
     "runtime/transport": "runtime/crypto",
     "runtime/device": "",
-    "runtime/device/cpu": "runtime/device",
+    "runtime/device/cpu": "runtime/device runtime/crypto/constant_time.h",
     "runtime/device/cuda": "runtime/device",
     "runtime/device/cuda/tidy": "",
     # A plan's files hold its figures, which are those of its garbled job.

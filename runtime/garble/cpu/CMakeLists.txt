@@ -3,13 +3,4 @@ wavegate_library(garble_cpu
   PUBLIC wavegate_garble_jobs
   PRIVATE wavegate_crypto)
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  add_library(wavegate_x86_kernels OBJECT
-    kernels_aesni.cpp kernels_aesni_avx2.cpp kernels_avx2.cpp kernels_avx512.cpp)
-  wavegate_configure(wavegate_x86_kernels)
-  set_property(SOURCE kernels_aesni.cpp PROPERTY COMPILE_OPTIONS -mssse3 -maes)
-  set_property(SOURCE kernels_aesni_avx2.cpp PROPERTY COMPILE_OPTIONS -mavx2 -maes)
-  set_property(SOURCE kernels_avx2.cpp PROPERTY COMPILE_OPTIONS -mavx2 -maes -mvaes)
-  set_property(SOURCE kernels_avx512.cpp PROPERTY COMPILE_OPTIONS -mavx512f -mavx512bw -maes -mvaes)
-  target_sources(wavegate_garble_cpu PRIVATE $<TARGET_OBJECTS:wavegate_x86_kernels>)
-endif()
+wavegate_x86_kernels(garble_cpu aesni aesni_avx2 avx2 avx512)

@@ -1,6 +1,7 @@
-// The rule and the Isa of vector_kernels.h hold here too.
+// The rule and the Isa of isa.h hold here too.
 #pragma once
 
+#include "runtime/device/cpu/isa.h"
 #include "runtime/garble/cpu/kernels.h"
 
 namespace wavegate::garble::cpu {
@@ -24,9 +25,7 @@ public:
       : delta_(Isa::broadcast(delta)), leftFlip_(gates.flags & kInvertLeft ? delta_ : Vector{}),
         rightFlip_(gates.flags & kInvertRight ? delta_ : Vector{}), gates_(gates) {}
 
-  [[gnu::always_inline]] static Vector sigma(Vector x) {
-    return Isa::swapHalves(x) ^ (x & Isa::broadcast({0, ~uint64_t{0}}));
-  }
+  [[gnu::always_inline]] static Vector sigma(Vector x) { return sigmaOf<Isa>(x); }
 
   [[nodiscard, gnu::always_inline]] Vector sigmaOfDelta() const { return sigma(delta_); }
 

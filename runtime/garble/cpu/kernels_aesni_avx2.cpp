@@ -1,7 +1,7 @@
 // For processors whose AES instructions take one block, but whose other ones take two. Most of a
 // gate's instructions are those of its key schedules, so here eight keys share each of them.
-// The rule of vector_kernels.h holds: nothing but intrinsics and this file's own functions.
-#include "runtime/garble/cpu/avx2_blocks.h"
+// The rule of isa.h holds: nothing but intrinsics and this file's own functions.
+#include "runtime/device/cpu/avx2_blocks.h"
 #include "runtime/garble/cpu/gate_ends.h"
 #include "runtime/garble/cpu/row_kernels.h"
 
@@ -42,7 +42,6 @@ public:
       words[set][3] = _mm256_shuffle_epi32(salts, 0xff) ^ _mm256_shuffle_epi32(even, 0xf5);
       keep(words[set], keys_[0][set]);
     }
-    static constexpr uint32_t kRoundConstants[] = {1, 2, 4, 8, 16, 32, 64, 128, 27, 54};
 #pragma GCC unroll 1
     for (size_t round = 0; round < 10; ++round) {
 #pragma GCC unroll 2

@@ -1,20 +1,7 @@
-#include "runtime/garble/cpu/avx2_blocks.h"
+#include "runtime/device/cpu/isa_avx2.h"
 #include "runtime/garble/cpu/vector_kernels.h"
 
 namespace wavegate::garble::cpu {
-namespace {
-
-struct WithVaes;
-
-struct VaesAvx2 : Avx2Blocks<WithVaes> {
-  static constexpr size_t kInFlight = 4;
-  static constexpr bool kUnrollsRounds = true;
-
-  static Vector round(Vector x, Vector key) { return _mm256_aesenc_epi128(x, key); }
-  static Vector lastRound(Vector x, Vector key) { return _mm256_aesenclast_epi128(x, key); }
-};
-
-} // namespace
 
 constinit const Kernels kVaesAvx2Kernels = makeKernels<VaesAvx2>();
 

@@ -1,4 +1,4 @@
-// The rule and the Isa of vector_kernels.h hold here too.
+// The rule and the Isa of isa.h hold here too.
 #pragma once
 
 #include "runtime/garble/cpu/kernels.h"

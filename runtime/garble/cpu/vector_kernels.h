@@ -1,66 +1,11 @@
-// The kernels, as templates over an instruction set. Each kernels_*.cpp defines one, in an
-// unnamed namespace, and is compiled with its own flags.
-//
-// Code here may call nothing but intrinsics and templates over `Isa`. Any other inline function,
-// even std::min or a member of Block, could be emitted with wide instructions, and the linker
-// could then hand that copy to the whole program.
-//
-// An Isa has a Vector of kBlocks blocks, with ^ and &. Two settings come from measurement:
-// kInFlight, the vectors of gates that are interleaved to hide the latency of the key schedule, and
-// kUnrollsRounds. Of its functions, the first three touch only `count` ≤ kBlocks elements.
-//   load, store            blocks from and to memory
-//   loadNumbers            64-bit numbers, each into both halves of its block
-//   broadcast, broadcast32 one block, or one 32-bit word, into all
-//   reverse                the blocks in opposite order
-// The rest work within each block:
-//   add64, shiftUp32       on each half
-//   swapHalves, colourMask (all ones if bit 0 is set)
-//   mixLow32, mixHigh32    (a0, b0, a1, b1) and (a2, b2, a3, b3), in 32-bit words
-//   shuffleBytes           byte i is the one that byte i of the second operand names
-//   round, lastRound       of AES encryption
+// The kernels, as templates over an Isa of runtime/device/cpu/isa.h, whose rule holds here. Each
+// kernels_*.cpp is compiled with the flags of its own.
 #pragma once
 
 #include "runtime/garble/cpu/gate_ends.h"
 #include "runtime/garble/cpu/row_kernels.h"
 
 namespace wavegate::garble::cpu {
-
-/// The AES-128 key schedules of two tweaks, a round at a time. One vector holds words 0
-/// and 2 of both keys and another words 1 and 3, so that a single lastRound serves both.
-template <typename Isa>
-class KeyPair {
-public:
-  using Vector = typename Isa::Vector;
-
-  [[gnu::always_inline]] void start(Vector left, Vector right) {
-    left_ = left;
-    right_ = right;
-    const Vector low = Isa::mixLow32(left_, right_);
-    const Vector high = Isa::mixHigh32(left_, right_);
-    const Vector even = Isa::mixLow32(low, high);
-    odd_ = Isa::mixHigh32(low, high);
-    linear_ = even ^ Isa::shiftUp32(even ^ odd_);
-  }
-
-  [[gnu::always_inline]] void advance(Vector roundConstant) {
-    // RotWord of each key's word 3, twice over, laid out so that ShiftRows puts it in place.
-    const Vector rotation = Isa::broadcast({0x0c0f0605040f0e05, 0x04070e0d0c07060d});
-    const Vector even = Isa::lastRound(Isa::shuffleBytes(odd_, rotation), linear_ ^ roundConstant);
-    linear_ = even ^ Isa::shiftUp32(odd_);
-    odd_ = odd_ ^ even;
-    left_ = Isa::mixLow32(even, odd_);
-    right_ = Isa::mixHigh32(even, odd_);
-  }
-
-  [[nodiscard, gnu::always_inline]] Vector left() const { return left_; }
-  [[nodiscard, gnu::always_inline]] Vector right() const { return right_; }
-
-private:
-  Vector left_;
-  Vector right_;
-  Vector odd_;
-  Vector linear_; ///< The next even words, less the S-box's output and the round constant.
-};
 
 /// Each block of a vector is one gate.
 template <typename Isa>
@@ -187,7 +132,6 @@ private:
   template <bool IsLast, size_t Labels, size_t Vectors>
   [[gnu::always_inline]] static void runRound(size_t round, KeyPair<Isa> (&keys)[Vectors],
                                               States<Labels> (&states)[Vectors]) {
-    static constexpr uint32_t kRoundConstants[] = {1, 2, 4, 8, 16, 32, 64, 128, 27, 54};
     const Vector roundConstant = Isa::broadcast32(kRoundConstants[round]);
 #pragma GCC unroll 4
     for (size_t v = 0; v < Vectors; ++v) {

@@ -8,9 +8,9 @@ wavegate_unit_test(garble
   LINK wavegate_clear wavegate_garble)
 
 # A weak function in a file built for wide vectors could replace everyone else's copy of it.
-if(TARGET wavegate_x86_kernels)
+if(TARGET wavegate_garble_cpu_x86)
   add_test(NAME Kernels.ExportNoFunctions
-    COMMAND ${CMAKE_NM} --defined-only --extern-only $<TARGET_OBJECTS:wavegate_x86_kernels>
+    COMMAND ${CMAKE_NM} --defined-only --extern-only $<TARGET_OBJECTS:wavegate_garble_cpu_x86>
     COMMAND_EXPAND_LISTS)
   set_tests_properties(Kernels.ExportNoFunctions PROPERTIES FAIL_REGULAR_EXPRESSION " [TW] _Z")
 endif()

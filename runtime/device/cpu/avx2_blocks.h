@@ -6,9 +6,9 @@
 
 #include <cstddef>
 
-namespace wavegate::garble::cpu {
+namespace wavegate::device::cpu {
 
-/// An Isa of vector_kernels.h, less its AES. `Owner` is a type of one file's own, so that no other
+/// An Isa of isa.h, less its AES. `Owner` is a type of one file's own, so that no other
 /// file can be given code that was compiled with that one's flags.
 template <typename Owner>
 struct Avx2Blocks {
@@ -41,9 +41,13 @@ struct Avx2Blocks {
   static Vector colourMask(Vector x) {
     return _mm256_srai_epi32(_mm256_slli_epi32(_mm256_shuffle_epi32(x, 0), 31), 31);
   }
+  static uint64_t colours(Vector x) {
+    const uint64_t halves = _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_slli_epi64(x, 63)));
+    return (halves & 1) | (halves >> 1 & 2);
+  }
   static Vector mixLow32(Vector a, Vector b) { return _mm256_unpacklo_epi32(a, b); }
   static Vector mixHigh32(Vector a, Vector b) { return _mm256_unpackhi_epi32(a, b); }
   static Vector shuffleBytes(Vector x, Vector order) { return _mm256_shuffle_epi8(x, order); }
 };
 
-} // namespace wavegate::garble::cpu
+} // namespace wavegate::device::cpu
