@@ -24,9 +24,9 @@ function(wavegate_library name)
   target_link_libraries(wavegate_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()
 
-# wavegate_x86_kernels(<name> <set>...) adds each kernels_<set>.cpp to wavegate_<name>, compiled for
-# that instruction set. On other processors it does nothing.
-function(wavegate_x86_kernels name)
+# wavegate_x86_kernels(<name> <folder> <set>...) adds each kernels_<set>.cpp to wavegate_<name>,
+# compiled for that instruction set. On other processors it does nothing.
+function(wavegate_x86_kernels name folder)
   if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     return()
   endif()
@@ -37,8 +37,8 @@ function(wavegate_x86_kernels name)
   add_library(wavegate_${name}_x86 OBJECT)
   wavegate_configure(wavegate_${name}_x86)
   foreach(set IN LISTS ARGN)
-    target_sources(wavegate_${name}_x86 PRIVATE kernels_${set}.cpp)
-    set_property(SOURCE kernels_${set}.cpp PROPERTY COMPILE_OPTIONS ${${set}})
+    target_sources(wavegate_${name}_x86 PRIVATE ${folder}/kernels_${set}.cpp)
+    set_property(SOURCE ${folder}/kernels_${set}.cpp PROPERTY COMPILE_OPTIONS ${${set}})
   endforeach()
   target_sources(wavegate_${name} PRIVATE $<TARGET_OBJECTS:wavegate_${name}_x86>)
 endfunction()

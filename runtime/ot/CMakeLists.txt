@@ -1,1 +1,6 @@
-wavegate_library(ot SOURCES base_ot.cpp cot.cpp iknp.cpp transpose.cpp PUBLIC wavegate_crypto)
+wavegate_library(ot
+  SOURCES base_ot.cpp cot.cpp cpu/expander.cpp cpu/kernels_portable.cpp cpu/trees.cpp
+    cuda/absent.cpp expander.cpp extension.cpp iknp.cpp iterations.cpp silent_ot.cpp transpose.cpp
+  PUBLIC wavegate_crypto wavegate_device
+  PRIVATE wavegate_device_cuda)
+wavegate_x86_kernels(ot cpu aesni avx2 avx512)

@@ -14,15 +14,6 @@
 
 namespace wavegate::ot {
 
-/// What each side sends once, with its first transfer. The base transfers run the other way.
-constexpr uint64_t kSetupBytesOfSender = kBaseReceiverBytes;
-constexpr uint64_t kSetupBytesOfReceiver = kBaseSenderBytes;
-
-/// What the receiver sends besides, in one call for `count` transfers. The sender sends nothing.
-[[nodiscard]] constexpr uint64_t bytesOfReceiver(uint64_t count) {
-  return (count + kBaseTransfers - 1) / kBaseTransfers * kBaseTransfers * sizeof(Block);
-}
-
 /// The channel and the offset outlive it.
 class CotSender {
 public:

@@ -41,6 +41,9 @@ struct Avx2Blocks {
   static Vector colourMask(Vector x) {
     return _mm256_srai_epi32(_mm256_slli_epi32(_mm256_shuffle_epi32(x, 0), 31), 31);
   }
+  static Vector zeroMask(Vector x) {
+    return _mm256_shuffle_epi32(_mm256_cmpeq_epi32(x, Vector{}), 0);
+  }
   static uint64_t colours(Vector x) {
     const uint64_t halves = _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_slli_epi64(x, 63)));
     return (halves & 1) | (halves >> 1 & 2);

@@ -16,6 +16,7 @@
 // The rest work within each block:
 //   add64, shiftUp32       on each half
 //   swapHalves, colourMask (all ones if bit 0 is set)
+//   zeroMask               all ones if the first 32-bit word, which is below 2^31, is zero
 //   mixLow32, mixHigh32    (a0, b0, a1, b1) and (a2, b2, a3, b3), in 32-bit words
 //   shuffleBytes           byte i is the one that byte i of the second operand names
 //   round, lastRound       of AES encryption

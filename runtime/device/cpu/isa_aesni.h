@@ -35,6 +35,7 @@ struct AesNi {
   static Vector colourMask(Vector x) {
     return _mm_srai_epi32(_mm_slli_epi32(_mm_shuffle_epi32(x, 0), 31), 31);
   }
+  static Vector zeroMask(Vector x) { return _mm_shuffle_epi32(_mm_cmpeq_epi32(x, Vector{}), 0); }
   static uint64_t colours(Vector x) { return _mm_cvtsi128_si32(x) & 1; }
   static Vector mixLow32(Vector a, Vector b) { return _mm_unpacklo_epi32(a, b); }
   static Vector mixHigh32(Vector a, Vector b) { return _mm_unpackhi_epi32(a, b); }

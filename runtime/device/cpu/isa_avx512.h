@@ -50,6 +50,10 @@ struct VaesAvx512 {
   static Vector colourMask(Vector x) {
     return _mm512_srai_epi32(_mm512_slli_epi32(_mm512_shuffle_epi32(x, _MM_PERM_AAAA), 31), 31);
   }
+  static Vector zeroMask(Vector x) {
+    return _mm512_shuffle_epi32(_mm512_srai_epi32(_mm512_sub_epi32(x, broadcast32(1)), 31),
+                                _MM_PERM_AAAA);
+  }
   static uint64_t colours(Vector x) {
     const Vector lows = _mm512_permutexvar_epi64(_mm512_set4_epi64(6, 4, 2, 0), x);
     return _mm512_test_epi64_mask(lows, _mm512_set_epi64(0, 0, 0, 0, 1, 1, 1, 1));

@@ -64,6 +64,9 @@ struct Portable {
   static Vector colourMask(const Vector &x) {
     return each([&](size_t i) { return Halves{} - crypto::opaque(halves(x, i)[0] & 1); });
   }
+  static Vector zeroMask(const Vector &x) {
+    return each([&](size_t i) { return Halves{} - crypto::opaque((x.blocks[i][0] - 1) >> 31); });
+  }
   static uint64_t colours(const Vector &x) {
     uint64_t bits = 0;
     for (size_t i = 0; i < kBlocks; ++i)

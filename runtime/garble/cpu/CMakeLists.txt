@@ -3,4 +3,4 @@ wavegate_library(garble_cpu
   PUBLIC wavegate_garble_jobs
   PRIVATE wavegate_crypto)
 
-wavegate_x86_kernels(garble_cpu aesni aesni_avx2 avx2 avx512)
+wavegate_x86_kernels(garble_cpu . aesni aesni_avx2 avx2 avx512)

@@ -6,13 +6,13 @@
 #include "runtime/support/error.h"
 #include "test/unit/crypto/blocks.h"
 #include "test/unit/garble/gate_model.h"
+#include "test/unit/ot/memory_link.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cstring>
 #include <functional>
-#include <future>
 #include <random>
 
 namespace wavegate::ot {
@@ -23,74 +23,12 @@ using crypto::randomBlock;
 using crypto::randomLabels;
 using test::bitOf;
 using test::distinct;
-using Message = std::vector<std::byte>;
-
-/// One end of a link in memory.
-class End : public Channel {
-public:
-  /// Every message from this end, in order.
-  std::vector<Message> sent;
-  /// May alter the message with a given number on its way out.
-  std::function<void(size_t, Message &)> alter;
-  End *peer = nullptr;
-
-  void send(std::span<const std::byte> message) override {
-    const std::lock_guard lock(mutex_);
-    sent.emplace_back(message.begin(), message.end());
-    if (alter)
-      alter(sent.size() - 1, sent.back());
-    changed_.notify_one();
-  }
-
-  void receive(std::span<std::byte> message) override {
-    std::unique_lock lock(peer->mutex_);
-    peer->changed_.wait(lock, [&] { return peer->closed_ || received_ < peer->sent.size(); });
-    if (received_ == peer->sent.size() || peer->sent[received_].size() != message.size())
-      fail(Fault::Peer, "no message of that length came");
-    std::copy_n(peer->sent[received_++].begin(), message.size(), message.begin());
-  }
-
-  [[nodiscard]] size_t bytesSent() const {
-    size_t bytes = 0;
-    for (const Message &message : sent)
-      bytes += message.size();
-    return bytes;
-  }
-
-  void close() {
-    const std::lock_guard lock(mutex_);
-    closed_ = true;
-    changed_.notify_one();
-  }
-
-private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  size_t received_ = 0;
-  bool closed_ = false;
-};
-
-struct Link {
-  End garbler;
-  End evaluator;
-
-  Link() {
-    garbler.peer = &evaluator;
-    evaluator.peer = &garbler;
-  }
-};
-
-/// Runs one party on a thread of its own, and closes its end however it finishes.
-template <typename Party>
-auto launch(End &end, Party party) {
-  return std::async(std::launch::async, [&end, party] {
-    const std::unique_ptr<End, void (*)(End *)> closer(&end, [](End *open) { open->close(); });
-    return party();
-  });
-}
+using test::launch;
+using test::MemoryLink;
+using test::Message;
 
 /// Both sides of a correlated OT, under way.
-auto transfer(Link &link, const Delta &delta, const SecretBits &choices) {
+auto transfer(MemoryLink &link, const Delta &delta, const SecretBits &choices) {
   const Block session = randomBlock();
   return std::pair(launch(link.garbler,
                           [&, session] {
@@ -128,7 +66,7 @@ TEST(Transpose, MovesEveryBit) {
 }
 
 TEST(BaseOt, GivesTheChosenKeysAndNoTwoAlike) {
-  Link link;
+  MemoryLink link;
   const Block session = randomBlock();
   const Block choices = {0x0123456789abcdef, 0xf0e1d2c3b4a59687};
   auto sender = launch(link.evaluator, [&] { return sendBaseKeys(link.evaluator, session); });
@@ -141,7 +79,7 @@ TEST(BaseOt, GivesTheChosenKeysAndNoTwoAlike) {
 }
 
 TEST(BaseOt, KeysAreBoundToTheSession) {
-  Link link;
+  MemoryLink link;
   auto sender = launch(link.evaluator, [&] { return sendBaseKeys(link.evaluator, {1, 0}); });
   const BaseKeys chosen = receiveBaseKeys(link.garbler, {2, 0}, {});
   const auto keys = sender.get();
@@ -158,7 +96,7 @@ TEST(BaseOt, RejectsBadPointsFromEitherSide) {
   const SecretBits choices = seededBits(5);
   for (const auto &spoil : spoilers) {
     for (const auto &[fromGarbler, offset] : {std::pair(false, 0), {true, 0}, {true, 96}}) {
-      Link link;
+      MemoryLink link;
       (fromGarbler ? link.garbler : link.evaluator).alter = [&, at = offset](size_t number,
                                                                              Message &message) {
         if (number == 0)
@@ -177,7 +115,7 @@ TEST(BaseOt, RejectsBadPointsFromEitherSide) {
 }
 
 TEST(Iknp, SendsChoicesUnderBothStreamsAndNeverRewindsThem) {
-  Link link;
+  MemoryLink link;
   const std::array keys = {randomLabels(kBaseTransfers), randomLabels(kBaseTransfers)};
   const SecretBits choices = seededBits(128 * 300);
   SecretVector<Block> labels(choices.size());
@@ -210,7 +148,7 @@ TEST(Iknp, SendsChoicesUnderBothStreamsAndNeverRewindsThem) {
 TEST(CorrelatedOt, GivesTheLabelOfEachChoice) {
   for (const size_t count : {1, 7, 127, 128, 129, 16895, 16896, 16897, 100003}) {
     SCOPED_TRACE(count);
-    Link link;
+    MemoryLink link;
     const Delta delta;
     const SecretBits choices = seededBits(count);
     auto [garbler, evaluator] = transfer(link, delta, choices);
@@ -229,7 +167,7 @@ TEST(CorrelatedOt, GivesTheLabelOfEachChoice) {
 }
 
 TEST(CorrelatedOt, SendsNothingForNoBits) {
-  Link link;
+  MemoryLink link;
   EXPECT_TRUE(CotSender(link.garbler, Delta(), {}).offer(0).empty());
   EXPECT_TRUE(CotReceiver(link.evaluator, {}).choose({}).empty());
   EXPECT_TRUE(link.garbler.sent.empty() && link.evaluator.sent.empty());

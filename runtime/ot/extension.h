@@ -1,0 +1,46 @@
+#pragma once
+
+#include "runtime/ot/cpu/kernels.h"
+#include "runtime/ot/expander.h"
+
+#include <functional>
+
+namespace wavegate::ot {
+
+/// Hands out a session's COTs in order, each once, and grows only the trees that a call needs.
+class Extension {
+public:
+  /// The iteration with a given index.
+  using Iterations = std::function<Iteration(uint64_t)>;
+
+  /// Hands out `cots`, and no more.
+  Extension(Channel &channel, const SilentKeys &keys, SecretVector<Block> cots);
+  /// Runs iterations on the base that `expander` holds.
+  Extension(Channel &channel, const SilentKeys &keys, std::unique_ptr<Expander> expander,
+            Iterations iterations);
+
+  /// One of the two is empty.
+  void make(std::span<Products> products, std::span<Block> cots);
+
+private:
+  void takeSpare(std::span<Products> &products, std::span<Block> &cots);
+  [[nodiscard]] Batch nextBatch(std::span<Products> &products, std::span<Block> &cots);
+
+  Channel &channel_;
+  SilentKeys keys_;
+  const cpu::Kernels &kernels_ = cpu::kernelsFor(device::cpu::usableInstructionSets().back());
+  std::unique_ptr<Expander> expander_;
+  Iterations iterations_;
+
+  /// COTs that are made, but were not yet asked for: the rest of the latest tree.
+  SecretVector<Block> spare_;
+  size_t spareTaken_ = 0;
+
+  uint64_t iteration_ = 0;
+  uint32_t nextTree_ = 0; ///< Within the iteration.
+  uint64_t treeNumber_ = 0;
+  uint64_t columnNumber_ = 0;
+  uint64_t cotNumber_ = 0;
+};
+
+} // namespace wavegate::ot

@@ -1,0 +1,119 @@
+#include "runtime/ot/silent_ot.h"
+
+#include "runtime/crypto/random.h"
+#include "runtime/ot/cpu/expander.h"
+#include "runtime/ot/cuda/expander.h"
+#include "runtime/ot/extension.h"
+#include "runtime/ot/iknp.h"
+
+#include <sodium.h>
+
+#include <cstring>
+
+namespace wavegate::ot {
+namespace {
+
+uint64_t bootstrapCots(uint64_t totalCots) {
+  return totalCots <= kMostPlainCots ? totalCots : kB9.baseSize();
+}
+
+/// Random COTs from IKNP. Bit 0 of the offset is 1, so bit 0 can be made to show the choice.
+SecretVector<Block> plainCots(Channel &channel, const crypto::Delta *delta, Block sessionId,
+                              size_t count) {
+  SecretVector<Block> cots(count);
+  SecretBits choices(count);
+  if (delta != nullptr) {
+    const Block &offset = delta->exposeToGarble();
+    IknpSender(channel, offset, receiveBaseKeys(channel, sessionId, offset)).extend(cots);
+  } else {
+    choices = crypto::randomBits(count);
+    IknpReceiver(channel, sendBaseKeys(channel, sessionId)).extend(choices, cots);
+  }
+  for (size_t i = 0; i < count; ++i)
+    cots[i] = cots[i].withColour(choices[i]);
+  return cots;
+}
+
+} // namespace
+
+Block silentKey(const char *purpose, const std::array<uint8_t, 32> &sessionId) {
+  std::string text = fmt::format("wavegate silent b9 b12 {:<9}", purpose);
+  text.append(sessionId.begin(), sessionId.end());
+  unsigned char digest[crypto_hash_sha256_BYTES];
+  crypto_hash_sha256(digest, reinterpret_cast<const unsigned char *>(text.data()), text.size());
+  Block key{};
+  std::memcpy(&key, digest, sizeof key);
+  return key;
+}
+
+SilentOt::SilentOt(Channel &channel, const crypto::Delta *delta,
+                   const std::array<uint8_t, 32> &sessionId, Options options)
+    : channel_(channel), delta_(delta), sessionId_(sessionId), options_(std::move(options)) {
+  if (options_.device != "cpu" && options_.device != "cuda")
+    throw std::logic_error("silent OT has no back end for " + options_.device);
+}
+
+SilentOt::~SilentOt() = default;
+
+void SilentOt::makeProducts(std::span<Products> products) {
+  const StackWiper wiper;
+  if (!products.empty())
+    spend(products.size() * kCotsPerWord).make(products, {});
+}
+
+void SilentOt::makeCots(std::span<Block> cots) {
+  const StackWiper wiper;
+  if (!cots.empty())
+    spend(cots.size()).make({}, cots);
+}
+
+Extension &SilentOt::spend(uint64_t cots) {
+  if (cots % kCotsPerWord != 0 || cots > options_.totalCots - spent_)
+    throw std::logic_error("silent OT was asked for part of a word, or for more than its total");
+  spent_ += cots;
+  if (!extension_)
+    bootstrap();
+  return *extension_;
+}
+
+void SilentOt::bootstrap() {
+  SilentKeys keys{.treeSalt = silentKey("trees", sessionId_),
+                  .productSalt = silentKey("products", sessionId_),
+                  .matrix = silentKey("matrix", sessionId_),
+                  .isSender = delta_ != nullptr};
+  if (keys.isSender) {
+    keys.offset = delta_->exposeToGarble();
+    keys.root = crypto::randomBlock();
+  }
+  const uint64_t total = options_.totalCots;
+  SecretVector<Block> base =
+      plainCots(channel_, delta_, silentKey("bootstrap", sessionId_), bootstrapCots(total));
+  if (total <= kMostPlainCots) {
+    extension_ = std::make_unique<Extension>(channel_, keys, std::move(base));
+    return;
+  }
+  // One thread ends a single iteration before a GPU has its memory.
+  const bool usesGpu = options_.device == "cuda" && total > kB9.columns();
+  extension_ = std::make_unique<Extension>(
+      channel_, keys,
+      usesGpu ? cuda::makeExpander(keys, base)
+              : cpu::makeExpander(keys, base, device::cpu::usableInstructionSets().back(),
+                                  options_.threads),
+      [total](uint64_t index) { return iterationOf(total, index); });
+}
+
+SilentBytes silentBytes(uint64_t totalCots) {
+  if (totalCots == 0)
+    return {};
+  const uint64_t levels = totalCots <= kMostPlainCots ? 0 : treeLevelsOf(totalCots);
+  return {kSetupBytesOfSender + levels * sizeof(Block),
+          kSetupBytesOfReceiver + bytesOfReceiver(bootstrapCots(totalCots))};
+}
+
+double cotsPerThreadSecond(device::cpu::InstructionSet set) {
+  // In the order of InstructionSet.
+  static constexpr double kRates[] = {0.6e6, 35e6, 35e6, 60e6, 80e6};
+  return kRates[static_cast<size_t>(set)];
+}
+
+} // namespace wavegate::ot
