@@ -22,7 +22,7 @@ LAYERS = {
     "runtime/crypto": "",
     "runtime/ot": "runtime/crypto",
     "runtime/transport": "runtime/crypto",
-    "runtime/device": "",
+    "runtime/device": "runtime/device/cpu/instruction_set.h",
     "runtime/device/cpu": "runtime/device",
     "runtime/device/cuda": "runtime/device",
     "runtime/device/cuda/tidy": "",

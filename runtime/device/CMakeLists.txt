@@ -1,5 +1,5 @@
 wavegate_library(device
-  SOURCES cpu/instruction_set.cpp cpu/pages.cpp cpu/software_aes.cpp cpu/thread_pool.cpp forecast.cpp
+  SOURCES choice.cpp cpu/instruction_set.cpp cpu/pages.cpp cpu/software_aes.cpp cpu/thread_pool.cpp
   PUBLIC wavegate_support Threads::Threads)
 
 if(WAVEGATE_HAS_CUDA)

@@ -4,26 +4,15 @@
 
 namespace wavegate::device {
 
-/// What a forecast knows of a party's machine.
-struct Circumstances {
-  unsigned threads = 1; ///< Of the CPU back end.
-  unsigned cores = 1;
+/// What a forecast knows of a party's machine. All of it is public.
+struct Machine {
+  uint32_t cores = 1;   ///< All that the party may use, even if the other party uses them too.
+  uint32_t threads = 1; ///< For its gates on the CPU.
   bool hasVaes = false;
-  bool sharesMachine = false; ///< With the other party, and so perhaps the GPU too.
-  bool isPrepared = false;    ///< No bytes travel, and CUDA starts before the time that counts.
+  bool usesGpu = false;
 };
 
-/// What a forecast knows of the work.
-struct Load {
-  uint64_t bytes = 0; ///< That the devices make or read, and the link carries.
-  /// On a GPU, for the steps and gates that must run one after another.
-  double chainSeconds = 0;
-};
-
-/// What one step adds to Load::chainSeconds, if this many of its AND gates wait for each other.
-[[nodiscard]] double secondsOfStep(uint32_t andDepth);
-
-/// Whether a large GPU should finish sooner than the CPU, on a link as fast as TLS allows.
-[[nodiscard]] bool repaysCuda(const Load &load, const Circumstances &machine);
+/// What starting and ending CUDA adds to a run.
+constexpr double kGpuStartSeconds = 0.6;
 
 } // namespace wavegate::device

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace wavegate::device {
 
@@ -9,6 +10,18 @@ struct Probe {
   bool usable = false;
   std::string text; ///< The hardware's name if it is usable, and otherwise the reason why not.
   bool isPresent = false; ///< There is a driver, and it does not say that there is no such device.
+};
+
+struct Device {
+  const char *name;
+  /// Looks for the hardware that a run would use.
+  Probe (*probe)();
+  /// Looks at each visible card, in order. It is null for the CPU, as is the next.
+  std::vector<Probe> (*probeEach)() = nullptr;
+  /// Does the slow part of starting ahead of its use, and never fails.
+  void (*warmUp)() = nullptr;
+
+  [[nodiscard]] bool isCpu() const { return probeEach == nullptr; }
 };
 
 } // namespace wavegate::device

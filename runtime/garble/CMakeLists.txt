@@ -7,7 +7,7 @@ wavegate_library(garble_jobs
   PUBLIC wavegate_device wavegate_schedule)
 
 wavegate_library(garble
-  SOURCES device_choice.cpp evaluator.cpp garbler.cpp garbling.cpp pipeline.cpp players.cpp
+  SOURCES evaluator.cpp garbler.cpp garbling.cpp pipeline.cpp players.cpp
     start.cpp table_channels.cpp ${CMAKE_CURRENT_BINARY_DIR}/generated/back_ends.cpp
   PUBLIC wavegate_garble_jobs wavegate_ot wavegate_protocol wavegate_storage)
 target_link_libraries(wavegate_session PUBLIC wavegate_garble)

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "runtime/device/cpu/instruction_set.h"
-#include "runtime/device/forecast.h"
 #include "runtime/device/probe.h"
 #include "runtime/garble/engine.h"
 
@@ -18,22 +17,9 @@ struct EngineOptions {
   bool needsOneBuffer = false; ///< Each chunk is finished before the next starts.
 };
 
-struct BackEnd {
-  const char *name;
-  /// Looks for the hardware that an engine would use.
-  device::Probe (*probe)();
+struct BackEnd : device::Device {
   /// The code must outlive the engine. Fails with Fault::Machine.
   std::unique_ptr<Engine> (*makeEngine)(const Workload &, const Keys &, const EngineOptions &);
-
-  /// The rest are null for the CPU alone. This one says whether it should finish sooner than the
-  /// CPU.
-  bool (*repays)(const device::Load &, const device::Circumstances &) = nullptr;
-  /// Looks at each visible card, in order.
-  std::vector<device::Probe> (*probeEach)() = nullptr;
-  /// Does the slow part of starting, so that makeEngine() need not, and never fails.
-  void (*warmUp)() = nullptr;
-
-  [[nodiscard]] bool isCpu() const { return repays == nullptr; }
 };
 
 /// In the order of preference, and so the CPU last.

@@ -85,7 +85,7 @@ Totals GarbledJob::stageTotals(size_t stage) const {
 plan::Cost GarbledJob::cost() const {
   const plan::Party garbler = scheme().garbler;
   const plan::Party evaluator = scheme().evaluator();
-  plan::Cost cost{.andGates = totals_.andGates};
+  plan::Cost cost{.andGates = totals_.andGates, .gateBytes = tableBytes()};
   // The garbler sends the labels of its entry bits, and a bit to decode each of the other's
   // outputs.
   cost.bytesSent[garbler] = tableBytes() + schedule_.entryBitCount(garbler) * sizeof(Block) +
@@ -96,7 +96,9 @@ plan::Cost GarbledJob::cost() const {
   return cost;
 }
 
-device::Load GarbledJob::load() const {
+double GarbledJob::chainSeconds() const {
+  constexpr double kStepSeconds = 4e-6;
+  constexpr double kDependentGateSeconds = 2.5e-6;
   const plan::Plan &plan = schedule_.plan();
   std::map<std::pair<const plan::Stage *, uint32_t>, double> steps;
   for (size_t number = 0; number < plan.stages.size(); ++number) {
@@ -107,12 +109,12 @@ device::Load GarbledJob::load() const {
     const double slices =
         stage.pace == plan::Pace::Ahead ? 0 : schedule_.stageTotals()[number].slices;
     double &seconds = steps[{plan::wavefrontOf(plan, number).data(), stage.step}];
-    seconds = std::max(seconds, slices * device::secondsOfStep(depth));
+    seconds = std::max(seconds, slices * (kStepSeconds + depth * kDependentGateSeconds));
   }
   double sum = 0;
   for (const auto &[step, seconds] : steps)
     sum += seconds;
-  return {tableBytes(), sum};
+  return sum;
 }
 
 std::unique_ptr<ChunkStream> GarbledJob::chunks(uint64_t maxRows, Role role) const {

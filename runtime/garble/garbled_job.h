@@ -1,6 +1,5 @@
 #pragma once
 
-#include "runtime/device/forecast.h"
 #include "runtime/garble/class_code.h"
 #include "runtime/garble/engine.h"
 #include "runtime/garble/scheme.h"
@@ -51,7 +50,8 @@ public:
   /// The bytes that this job adds to a run that is not prepared, without the base transfers. Its
   /// messages travel with those of other jobs, so it adds no rounds.
   [[nodiscard]] plan::Cost cost() const;
-  [[nodiscard]] device::Load load() const;
+  /// On a GPU, for the steps and gates that must run one after another.
+  [[nodiscard]] double chainSeconds() const;
   [[nodiscard]] Workload workload() const {
     return {code(), assembly_->capacity, schedule_.memoryLabels(), totals_};
   }

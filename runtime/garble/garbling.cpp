@@ -1,9 +1,17 @@
 #include "runtime/garble/garbling.h"
 
+#include "runtime/garble/back_end.h"
 #include "runtime/garble/players.h"
+
+#include <ranges>
 
 namespace wavegate::garble {
 namespace {
+
+// Round figures from docs/performance.md, in bytes of tables a second.
+constexpr double kAesNiThreadRate = 0.6e9;
+constexpr double kVaesThreadRate = 1.2e9;
+constexpr double kTlsCoreRate = 1.3e9;
 
 class GarblingProtocol final : public protocol::Protocol {
 public:
@@ -15,12 +23,32 @@ public:
     return {job, &job->schedule()};
   }
 
-  Estimate estimateAt(const protocol::Sizes &sizes) override {
-    const auto &need = cache_.needAt(sizes);
-    return {need.cost, need.tableBytes, need.slots};
+  plan::Cost costAt(const protocol::Sizes &sizes) override { return cache_.needAt(sizes).cost; }
+
+  plan::Cost costOf(const protocol::Jobs &jobs) override {
+    plan::Cost sum{};
+    for (size_t job = 0; job < jobs.count; ++job)
+      sum += costAt(jobs.sizesOf(job));
+    return costOfRun(*largestOf(jobs), sum);
   }
 
-  device::Load loadAt(const protocol::Sizes &sizes) override { return cache_.at(sizes)->load(); }
+  double forecast(const protocol::Jobs &jobs, const protocol::Setting &setting) override {
+    const plan::Cost cost = costOf(jobs);
+    const bool isLive = options_.preparation == nullptr;
+    const double parties = isLive && setting.sharesMachine ? 2 : 1;
+    const double bytes = cost.gateBytes;
+    double seconds = isLive ? cost.secondsOn(setting.link) : 0;
+    for (const device::Machine &machine : {setting.machines.alice, setting.machines.bob}) {
+      // The chains of the other jobs run beside that of the largest.
+      const double gates =
+          machine.usesGpu
+              ? parties * largestOf(jobs)->chainSeconds()
+              : bytes / machine.threads / (machine.hasVaes ? kVaesThreadRate : kAesNiThreadRate);
+      const double ciphers = isLive ? parties * bytes / machine.cores / kTlsCoreRate : 0;
+      seconds = std::max({seconds, gates, ciphers});
+    }
+    return seconds;
+  }
 
   void requireRoom(const protocol::Jobs &jobs) override {
     double most = 0;
@@ -28,7 +56,8 @@ public:
       most = std::max(most, cache_.needAt(jobs.sizesOf(job)).bytesBesideLabels);
     // Two groups are open at a time, but a draft keeps the labels of all its jobs.
     const size_t held = options_.draft != nullptr ? jobs.count : std::min<size_t>(jobs.count, 2);
-    options_.requireRoom(most * held, workloadOf(cache_, jobs.count, jobs.sizesOf).memoryLabels);
+    options_.requireRoom(most * held, workloadOf(cache_, jobs.count, jobs.sizesOf).memoryLabels *
+                                          double{sizeof(Block)});
   }
 
   std::unique_ptr<protocol::Player> play(const protocol::Run &run) override {
@@ -37,6 +66,12 @@ public:
   }
 
 private:
+  std::shared_ptr<const GarbledJob> largestOf(const protocol::Jobs &jobs) {
+    const auto bytesOf = [&](size_t job) { return costAt(jobs.sizesOf(job)).bytes(); };
+    return cache_.at(
+        jobs.sizesOf(std::ranges::max(std::views::iota(size_t{0}, jobs.count), {}, bytesOf)));
+  }
+
   Options options_;
   JobCache cache_;
 };
@@ -47,7 +82,17 @@ std::unique_ptr<protocol::Protocol> makeProtocol(const plan::Plan &plan, Options
   return std::make_unique<GarblingProtocol>(plan, std::move(options));
 }
 
-plan::Cost costOfRun(const GarbledJob &job) {
+std::unique_ptr<Engine> makeEngine(const device::Choice *device, const Workload &work,
+                                   const Keys &keys) {
+  std::unique_ptr<Engine> engine;
+  device->use(work.memoryLabels * double{sizeof(Block)}, [&](std::string_view name) {
+    engine = std::ranges::find(backEnds(), name, &BackEnd::name)
+                 ->makeEngine(work, keys, {.threads = device->machine().threads});
+  });
+  return engine;
+}
+
+plan::Cost costOfRun(const GarbledJob &job, const plan::Cost &ofJobs) {
   // TCP, TLS, the hello, the greeting, the plan, the start, the transfers and the outputs.
   constexpr uint64_t kRounds = 8;
   constexpr uint64_t kFixedBytes = sizeof(Start) + sizeof(TimeSheet);
@@ -58,7 +103,7 @@ plan::Cost costOfRun(const GarbledJob &job) {
     cost.bytesSent[garbler] += ot::kSetupBytesOfSender;
     cost.bytesSent[otherParty(garbler)] += ot::kSetupBytesOfReceiver;
   }
-  return cost += job.cost();
+  return cost += ofJobs;
 }
 
 } // namespace wavegate::garble

@@ -1,6 +1,7 @@
 // Garbled circuits as a protocol. docs/internals/protocol.md has its messages.
 #pragma once
 
+#include "runtime/device/choice.h"
 #include "runtime/garble/job_cache.h"
 #include "runtime/protocol/protocol.h"
 #include "runtime/storage/draft.h"
@@ -13,8 +14,8 @@ struct Options {
   Scheme scheme;
   /// The engine is made, driven and destroyed by the thread that runs the jobs.
   EngineFactory makeEngine;
-  /// Fails unless the host can spare these bytes, and these labels if it is to hold them.
-  std::function<void(double bytes, uint64_t labels)> requireRoom;
+  /// Fails unless the host can spare these bytes, and those of the labels if it is to hold them.
+  std::function<void(double bytes, double labelBytes)> requireRoom;
   /// Data connections, up to 32; zero leaves it to the peer, or else to the size of the run, the
   /// round trip and the cores of both sides. Of two wishes the smaller holds.
   unsigned streams = 0;
@@ -28,7 +29,11 @@ struct Options {
 [[nodiscard]] std::unique_ptr<protocol::Protocol> makeProtocol(const plan::Plan &plan,
                                                                Options options);
 
-/// The cost of a live run of this job alone, less the few hundred bytes of the handshake.
-[[nodiscard]] plan::Cost costOfRun(const GarbledJob &job);
+/// On the chosen device's back end. The code must outlive the engine.
+[[nodiscard]] std::unique_ptr<Engine> makeEngine(const device::Choice *device, const Workload &work,
+                                                 const Keys &keys);
+
+/// Adds to the cost of some jobs, of which `job` is one, what a live run costs once.
+[[nodiscard]] plan::Cost costOfRun(const GarbledJob &job, const plan::Cost &ofJobs);
 
 } // namespace wavegate::garble

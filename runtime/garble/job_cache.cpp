@@ -21,7 +21,6 @@ const JobCache::Need &JobCache::needAt(const Sizes &sizes) {
     return found->second;
   const std::shared_ptr<const GarbledJob> job = at(sizes);
   return needs_[sizes] = {job->cost(),
-                          job->tableBytes(),
                           job->totals().slots,
                           job->totals().slices,
                           job->schedule().memoryLabels(),
@@ -38,14 +37,14 @@ Workload workloadOf(JobCache &cache, size_t jobs,
   uint64_t largest = 0;
   for (size_t job = 0; job < jobs; ++job) {
     const JobCache::Need &need = cache.needAt(sizesOf(job));
-    if (need.tableBytes > INT64_MAX - work.totals.tableBytes)
+    if (need.cost.gateBytes > INT64_MAX - work.totals.tableBytes)
       fail(Fault::Input,
            "the records are too many: the bytes of their tables do not fit in 64 bits");
     work.totals.slots += need.slots;
     work.totals.slices += need.slices;
     work.totals.andGates += need.cost.andGates;
     work.totals.corrections += need.corrections;
-    work.totals.tableBytes += need.tableBytes;
+    work.totals.tableBytes += need.cost.gateBytes;
     work.memoryLabels += need.memoryLabels;
     largest = std::max(largest, need.memoryLabels);
   }

@@ -13,7 +13,6 @@ public:
   /// What is worth remembering of each job, when there are too many to keep.
   struct Need {
     plan::Cost cost;
-    uint64_t tableBytes = 0;
     uint64_t slots = 0;
     uint64_t slices = 0;
     uint64_t memoryLabels = 0;

@@ -62,7 +62,7 @@ void TableRun::exchangeStarts() {
   for (size_t job = 0; job < run_.jobs.count; ++job) {
     const auto &need = cache_.needAt(run_.jobs.sizesOf(job));
     cost += need.cost;
-    tableBytes_ += need.tableBytes;
+    tableBytes_ += need.cost.gateBytes;
   }
   Start own{.wantedStreams = options_.streams,
             .cores = usableCores(),
@@ -122,7 +122,7 @@ uint32_t TableRun::countJobs(size_t first, uint64_t bytes) const {
     if (tableBytes > std::max(bytes, slices * kWideSliceBytes) ||
         labels + need.memoryLabels > workload_.memoryLabels)
       break;
-    tableBytes += need.tableBytes;
+    tableBytes += need.cost.gateBytes;
     labels += need.memoryLabels;
     slices = std::max(slices, need.slices);
   }

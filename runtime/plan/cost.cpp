@@ -16,11 +16,13 @@ Cost &Cost::operator+=(const Cost &other) {
   return *this = {
              {sum(bytesSent.alice, other.bytesSent.alice), sum(bytesSent.bob, other.bytesSent.bob)},
              std::max(rounds, other.rounds),
-             sum(andGates, other.andGates)};
+             sum(andGates, other.andGates),
+             sum(gateBytes, other.gateBytes)};
 }
 
-double Cost::secondsOn(double bitsPerSecond, double roundTripSeconds) const {
-  return 8.0 * std::max(bytesSent.alice, bytesSent.bob) / bitsPerSecond + rounds * roundTripSeconds;
+double Cost::secondsOn(LinkSpeed link) const {
+  return 8.0 * std::max(bytesSent.alice, bytesSent.bob) / link.bitsPerSecond +
+         rounds * link.roundTripSeconds;
 }
 
 } // namespace wavegate::plan

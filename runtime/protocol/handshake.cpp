@@ -114,6 +114,7 @@ Writer writeGreeting(const Greeting &greeting) {
   putSizes(message, greeting.sizes);
   message.put(greeting.records);
   message.put(greeting.acceptedRecords);
+  message.putText(greeting.protocol);
   return message;
 }
 
@@ -147,10 +148,10 @@ Greeting readGreeting(const SecretVector<std::byte> &bytes) {
   Reader message(bytes, "greeting");
   Greeting greeting;
   // Every version of the protocol starts with these two fields.
-  greeting.protocol = message.get<uint32_t>();
+  greeting.protocolVersion = message.get<uint32_t>();
   greeting.version = message.getText();
   message.require(isWord(greeting.version));
-  if (greeting.protocol != kProtocolVersion)
+  if (greeting.protocolVersion != kProtocolVersion)
     return greeting;
   const auto party = message.get<uint8_t>();
   greeting.party = party == 0 ? plan::Party::Alice : plan::Party::Bob;
@@ -160,6 +161,8 @@ Greeting readGreeting(const SecretVector<std::byte> &bytes) {
   greeting.sizes = getSizes(message);
   greeting.records = message.get<uint32_t>();
   greeting.acceptedRecords = message.get<uint32_t>();
+  greeting.protocol = message.getText();
+  message.require(isWord(greeting.protocol));
   message.expectEnd();
   return greeting;
 }
@@ -177,10 +180,11 @@ Meeting greet(Link &link, const Greeting &greeting) try {
   const Writer sent = writeGreeting(greeting);
   const SecretVector<std::byte> received = swapMessages(link, kGreeting, sent);
   const Greeting peer = readGreeting(received);
-  if (peer.protocol != kProtocolVersion)
-    disagree(link, fmt::format("the protocols differ: this side has Wavegate {} (protocol {}) and "
-                               "the peer has Wavegate {} (protocol {})",
-                               greeting.version, kProtocolVersion, peer.version, peer.protocol));
+  if (peer.protocolVersion != kProtocolVersion)
+    disagree(link,
+             fmt::format("the protocols differ: this side has Wavegate {} (protocol {}) and "
+                         "the peer has Wavegate {} (protocol {})",
+                         greeting.version, kProtocolVersion, peer.version, peer.protocolVersion));
 
   const plan::Party party = greeting.party;
   if (peer.party == party)
@@ -195,6 +199,9 @@ Meeting greet(Link &link, const Greeting &greeting) try {
              fmt::format("the runs differ: only {} has {}, with {} record(s); both must give it",
                          plan::nameOf(peer.records == 0 ? party : peer.party), option("each"),
                          greeting.records + peer.records));
+  if (const Both names(party, greeting.protocol, peer.protocol); names.alice != names.bob)
+    disagree(link, fmt::format("the protocols differ: Alice has {} and Bob has {}",
+                               option("protocol", names.alice), option("protocol", names.bob)));
   requireConsent(link, greeting, peer);
   requireConsent(link, peer, greeting);
 

@@ -19,9 +19,10 @@ struct Greeting {
   std::string version;      ///< Of Wavegate, such as "0.1.0".
   std::string sourceDigest; ///< In hexadecimal. Compared only if both sides have one.
   plan::SizeValues sizes;   ///< From this side's input and -D options.
-  uint32_t protocol = kProtocolVersion;
-  uint32_t records = 0;         ///< To run the program on each of; zero for a single run.
-  uint32_t acceptedRecords = 1; ///< The most that the peer may bring.
+  uint32_t protocolVersion = kProtocolVersion;
+  uint32_t records = 0;          ///< To run the program on each of; zero for a single run.
+  uint32_t acceptedRecords = 1;  ///< The most that the peer may bring.
+  std::string protocol = "none"; ///< The name of the one that this side asks for.
 };
 
 struct PlanClaim {
@@ -30,7 +31,7 @@ struct PlanClaim {
 };
 
 /// Each fails with Fault::Peer if it is malformed. A
-/// greeting of another protocol gives only its two versions.
+/// greeting of another version gives only its two versions.
 [[nodiscard]] Greeting readGreeting(const SecretVector<std::byte> &bytes);
 [[nodiscard]] PlanClaim readPlanClaim(const SecretVector<std::byte> &bytes);
 

@@ -13,7 +13,7 @@
 namespace wavegate::protocol {
 
 using Sizes = std::vector<int64_t>;
-/// Gets the table bytes done and their total, which may be zero. It may throw to stop the run.
+/// Gets the Cost::gateBytes that are done, and their total, which may be zero. It may throw.
 using Progress = std::function<void(uint64_t done, uint64_t total)>;
 
 /// Jobs of one plan; a single run has one. Both parties have the same sizes for each. The functions
@@ -65,21 +65,26 @@ public:
   virtual void finish() = 0;
 };
 
+/// Where a run takes place. All of it is public.
+struct Setting {
+  plan::LinkSpeed link = plan::kLoopback;
+  plan::ByParty<device::Machine> machines;
+  bool sharesMachine = false; ///< The parties take turns on one GPU, and on the same cores.
+};
+
 /// A way to compute those stages of one plan that no party can compute alone. One thread at a time
 /// may use it. Each function fails if the plan does not allow the sizes.
 class Protocol {
 public:
-  /// What one job adds to a run.
-  struct Estimate {
-    plan::Cost cost;
-    uint64_t tableBytes = 0;
-    uint64_t slots = 0;
-  };
-
   virtual ~Protocol() = default;
   [[nodiscard]] virtual std::shared_ptr<const schedule::Schedule> scheduleAt(const Sizes &) = 0;
-  [[nodiscard]] virtual Estimate estimateAt(const Sizes &) = 0;
-  [[nodiscard]] virtual device::Load loadAt(const Sizes &) = 0;
+  /// The bytes and gates that one job adds to a run.
+  [[nodiscard]] virtual plan::Cost costAt(const Sizes &) = 0;
+  /// Of a whole live run, from its first packet, less the few hundred bytes of the handshake.
+  [[nodiscard]] virtual plan::Cost costOf(const Jobs &jobs) = 0;
+  /// The seconds of a whole run, computing included, but not compiling or a GPU's start. A GPU
+  /// repays that start if it takes more than device::kGpuStartSeconds off this.
+  [[nodiscard]] virtual double forecast(const Jobs &jobs, const Setting &setting) = 0;
   /// Fails with Fault::Machine unless this machine has the memory for these jobs.
   virtual void requireRoom(const Jobs &jobs) = 0;
   /// The player must not outlive this.

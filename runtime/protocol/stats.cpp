@@ -6,7 +6,7 @@ RunStats &RunStats::operator+=(const RunStats &later) {
   device = later.device;
   labelBytes = std::max(labelBytes, later.labelBytes);
   streams = std::max(streams, later.streams);
-  for (const auto count : {&Work::slots, &Work::slices, &Work::andGates, &Work::tableBytes})
+  for (const auto count : {&Work::slots, &Work::slices, &Work::andGates, &Work::gateBytes})
     work.*count += later.work.*count;
   for (const auto phase :
        {&RunStats::load, &RunStats::setup, &RunStats::tables, &RunStats::outputs})

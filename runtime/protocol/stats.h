@@ -41,7 +41,7 @@ struct Work {
   uint64_t slots = 0;
   uint64_t slices = 0;
   uint64_t andGates = 0;
-  uint64_t tableBytes = 0;
+  uint64_t gateBytes = 0; ///< As in plan::Cost.
 };
 
 struct RunStats {

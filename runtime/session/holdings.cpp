@@ -1,6 +1,7 @@
 #include "runtime/session/holdings.h"
 
 #include "runtime/plan/files/plan_files.h"
+#include "runtime/session/protocols.h"
 #include "runtime/support/hex.h"
 #include "runtime/support/option_names.h"
 
@@ -58,16 +59,21 @@ private:
 Holdings::Holdings(plan::Party party, const Request &request, bool isLocal)
     : garbler(request.garbler.value_or(plan::Party::Alice)), tiling(request.tiling),
       source_(request.source) {
+  requireOneOf(protocolNames(), "protocol", request.protocol);
+  requireOneOf(deviceNames(), "device", request.devices[party]);
   if (request.prepared) {
     try {
       preparation = storage::Preparation::open(*request.prepared, party);
       source_ = std::make_shared<PreparedSource>(*preparation, request);
     } catch (const Error &error) {
+      if (error.fault() == Fault::Usage)
+        throw;
       throw transport::ErrorWithReason(error, transport::Reason::BadPreparation);
     }
     garbler = preparation->record().garbler;
     tiling = {preparation->record().tileSlices};
   }
+  hasGates = party == garbler ? !request.prepared : !request.prepare;
   if (!source_)
     fail(Fault::Usage, "a run needs {}, or a preparation", option("source"));
   if (request.isBatch && preparation && tiling.slices != 0)

@@ -19,6 +19,8 @@ public:
   /// These two are those of the request, unless a preparation has settled them.
   plan::Party garbler;
   schedule::Tiling tiling;
+  /// Only the garbler has gates to run when preparing, and only the evaluator afterwards.
+  bool hasGates = true;
   std::unique_ptr<storage::Draft> draft;
   std::unique_ptr<storage::Preparation> preparation;
 

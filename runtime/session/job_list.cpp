@@ -75,7 +75,7 @@ JobList::JobList(const std::shared_ptr<Source> &source, const Terms &terms,
       fail(Fault::Usage, "interrupted");
     shape->part = common != nullptr ? common : &compile(*source, shape->sizes);
     shape->bound = bindSizes(shape->part->plan(), shape->sizes);
-    shape->estimate = shape->part->protocol().estimateAt(shape->bound);
+    shape->cost = shape->part->protocol().costAt(shape->bound);
   }
   if (common == nullptr && !parts_.empty())
     warnings_.push_back(
@@ -143,9 +143,8 @@ void JobList::takeOwn(const std::vector<Pending> &pending, const Terms &terms) {
   std::vector<uint64_t> costs;
   costs.reserve(pending.size());
   for (const Pending &each : pending)
-    costs.push_back(each.shape->estimate.cost.bytes() + each.shape->estimate.slots + 1);
+    costs.push_back(each.shape->cost.bytes() + 1);
   const std::vector<uint32_t> rankOf = assignRanks(costs, terms.rank.count);
-  const Shape *costliest = nullptr;
   for (size_t i = 0; i < pending.size(); ++i) {
     const auto &[records, shape] = pending[i];
     if (rankOf[i] != terms.rank.number)
@@ -153,16 +152,17 @@ void JobList::takeOwn(const std::vector<Pending> &pending, const Terms &terms) {
     if (shape->part->jobs_.empty())
       ownParts_.push_back(shape->part);
     shape->part->jobs_.push_back({records, &shape->bound});
-    totals_.cost += shape->estimate.cost;
-    totals_.tableBytes += shape->estimate.tableBytes;
+    totals_.cost += shape->cost;
     ++totals_.pairs;
-    if (costliest == nullptr || shape->estimate.cost.bytes() > costliest->estimate.cost.bytes())
-      costliest = shape;
   }
   totals_.plans = ownParts_.size();
-  // The chains of the other jobs run beside that of the costliest.
-  if (costliest != nullptr)
-    load_ = {totals_.tableBytes, costliest->part->protocol().loadAt(costliest->bound).chainSeconds};
+}
+
+double JobList::forecast(const protocol::Setting &setting) const {
+  double seconds = 0;
+  for (const Part *part : ownParts_)
+    seconds += part->protocol().forecast(part->jobs(), setting);
+  return seconds;
 }
 
 void JobList::checkInputs(const Records &records) const {

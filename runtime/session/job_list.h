@@ -29,6 +29,10 @@ public:
     [[nodiscard]] size_t size() const { return jobs_.size(); }
     [[nodiscard]] Pair pairOf(size_t job) const { return jobs_[job].records; }
     [[nodiscard]] const protocol::Sizes &sizesOf(size_t job) const { return *jobs_[job].sizes; }
+    /// With no inputs.
+    [[nodiscard]] protocol::Jobs jobs() const {
+      return {size(), std::bind_front(&Part::sizesOf, this)};
+    }
 
     [[nodiscard]] SecretBits encodeInput(size_t job, const Records &records) const {
       return records.encode(pairOf(job)[records.party()], *plan_, sizesOf(job));
@@ -59,7 +63,7 @@ public:
 
   /// None is empty.
   [[nodiscard]] std::span<const Part *const> parts() const { return ownParts_; }
-  [[nodiscard]] const device::Load &load() const { return load_; }
+  [[nodiscard]] double forecast(const protocol::Setting &setting) const;
   [[nodiscard]] const std::vector<Diagnostic> &warnings() const { return warnings_; }
   /// Encodes each record once, so that a bad one shows before any has run.
   void checkInputs(const Records &records) const;
@@ -73,7 +77,7 @@ private:
     Sizes sizes;
     Part *part = nullptr;
     protocol::Sizes bound; ///< Follows the part's plan.
-    protocol::Protocol::Estimate estimate;
+    plan::Cost cost;
   };
   struct Pending {
     Pair records;
@@ -91,7 +95,6 @@ private:
   std::deque<Part> parts_;
   std::vector<const Part *> ownParts_;
   Totals totals_;
-  device::Load load_{};
   std::vector<Diagnostic> warnings_;
 };
 

@@ -64,15 +64,10 @@ Party::Party(plan::Party party, const Request &request, std::optional<Holdings> 
     : party_(party), request_(request), isLocal_(identity == nullptr),
       hasRecordList_(request.isBatch && !request.prepare),
       holdings_(holdings ? *holdings : holdings.emplace(party, request, isLocal_)),
-      observer_(isLocal_ ? partOf(observer, party == holdings_.garbler) : observer) {
-  // Only the garbler has gates to run when preparing, and only the evaluator afterwards.
-  const bool hasGates = party == holdings_.garbler ? !request.prepared : !request.prepare;
-  device_.emplace(garble::DeviceOptions{.device = request.devices[party],
-                                        .threads = request.threads,
-                                        .sharesMachine = isLocal_,
-                                        .isPrepared = request.prepared.has_value(),
-                                        .hasGates = hasGates,
-                                        .notice = observer.notice});
+      observer_(isLocal_ ? partOf(observer, party == holdings_.garbler) : observer),
+      device_({request.devices[party], request.threads, isLocal_, request.prepared.has_value(),
+               holdings_.hasGates, observer.notice},
+              devices()) {
   if (hasRecordList_ && !isLocal_)
     tokens_.emplace(*identity, digestOf({&holdings_}));
   figures_.read = {watch_.lap()};
@@ -80,13 +75,13 @@ Party::Party(plan::Party party, const Request &request, std::optional<Holdings> 
 
 void Party::greet(transport::Link &link) {
   const Records &records = holdings_.records();
-  meeting_ =
-      protocol::greet(link, {.party = party_,
-                             .version = version(),
-                             .sourceDigest = holdings_.source()->digest(),
-                             .sizes = records.known().values(),
-                             .records = hasRecordList_ ? records.count() : 0,
-                             .acceptedRecords = isLocal_ ? UINT32_MAX : request_.peerRecords});
+  meeting_ = protocol::greet(link, {.party = party_,
+                                    .version = version(),
+                                    .sourceDigest = holdings_.source()->digest(),
+                                    .sizes = records.known().values(),
+                                    .records = hasRecordList_ ? records.count() : 0,
+                                    .acceptedRecords = isLocal_ ? UINT32_MAX : request_.peerRecords,
+                                    .protocol = request_.protocol});
   figures_.meet = {watch_.lap(), link.traffic()};
 }
 
@@ -117,7 +112,7 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
     observer_.start(outcome.totals.cost);
   };
   const protocol::Progress progress = [&](uint64_t done, uint64_t /*total*/) {
-    observer_.progress(figures_.run.work.tableBytes + done, outcome.totals.tableBytes);
+    observer_.progress(figures_.run.work.gateBytes + done, outcome.totals.cost.gateBytes);
   };
   for (const JobList::Part *part : list->parts()) {
     const protocol::Agreement agreement = agree(link, *part);
@@ -130,7 +125,7 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
                                  .planDigest = part->digest(),
                                  .sizes = outcome.sizes,
                                  .tileSlices = holdings_.tiling.slices,
-                                 .tableBytes = outcome.totals.tableBytes / request_.pairs,
+                                 .tableBytes = outcome.totals.cost.gateBytes / request_.pairs,
                                  .pairs = request_.pairs},
                                 part->plan(), version());
     figures_.run +=
@@ -201,13 +196,15 @@ JobList::Terms Party::agreeOnTerms(transport::Link &link, const storage::Standin
 
 std::shared_ptr<const JobList> Party::compile(transport::Link &link, const JobList::Terms &terms) {
   std::shared_ptr<const JobList> list;
-  device_->choose(volumeOf(*holdings_.source(), terms), [&] {
+  device_.startDuring(volumeOf(*holdings_.source(), terms), [&] {
     list = whileLinked(link, [source = holdings_.source(), terms,
-                              factory = protocolFactory(request_, holdings_, &*device_)](
+                              factory = protocolFactory(request_, holdings_, &device_)](
                                  const std::stop_token &stop) {
       return std::make_shared<const JobList>(source, terms, factory, stop);
     });
-    return list->load();
+  });
+  device_.settle([&](const device::Machine &own) {
+    return list->forecast({.machines = {own, own}, .sharesMachine = isLocal_});
   });
   return list;
 }
@@ -228,7 +225,7 @@ protocol::Agreement Party::agree(transport::Link &link, const JobList::Part &par
 }
 
 protocol::Jobs Party::jobsOf(const JobList::Part &part, const Deliver &deliver) const {
-  protocol::Jobs jobs{part.size(), std::bind_front(&JobList::Part::sizesOf, &part)};
+  protocol::Jobs jobs = part.jobs();
   if (holdings_.draft)
     return jobs;
   jobs.inputOf = [this, &part](size_t job) { return part.encodeInput(job, holdings_.records()); };

@@ -19,7 +19,7 @@ public:
 
   /// Fails if the device that was asked for is not usable. run() does too, but does not make the
   /// compiler wait for CUDA to answer.
-  void requireDevice() const { device_->requireUsable(); }
+  void requireDevice() const { device_.requireUsable(); }
 
   void greet(transport::Link &link);
   /// Runs the pairs whose result either side lacks, and delivers those that this side lacks.
@@ -46,7 +46,7 @@ private:
   Stopwatch watch_;
   Holdings &holdings_;
   const Observer observer_;
-  std::optional<garble::DeviceChoice> device_;
+  device::Choice device_;
   std::optional<SelfProvingTokens> tokens_;
   protocol::Meeting meeting_;
   protocol::Token peerToken_{};

@@ -25,6 +25,7 @@ struct Request {
   /// A single run takes one for each party. In a batch, each may hold many records.
   ByParty<std::vector<Input>> inputs{{Input()}, {Input()}};
 
+  std::string protocol = "garbled";
   std::optional<plan::Party> garbler; ///< By default Alice, or the garbler of the preparation.
   schedule::Tiling tiling;
   ByParty<std::string> devices{"auto", "auto"};
@@ -58,7 +59,7 @@ struct Observer {
   std::function<std::stop_token()> cancellation = [] { return std::stop_token(); };
   std::function<void(std::span<const Diagnostic>)> warnings = [](std::span<const Diagnostic>) {};
   std::function<void(const Disclosure &)> disclosure = [](const Disclosure &) {};
-  /// The tables are about to move.
+  /// The gates are about to run.
   std::function<void(const plan::Cost &)> start = [](const plan::Cost &) {};
   protocol::Progress progress = [](uint64_t, uint64_t) {};
   /// Hears, on any thread, of a GPU that was wanted and could not be used.
@@ -80,7 +81,6 @@ struct Figures {
 /// The work of this process, which both parties know.
 struct Totals {
   plan::Cost cost{};
-  uint64_t tableBytes = 0;
   Pair records{1, 1};
   uint64_t pairs = 0;
   uint64_t pairsDoneBefore = 0;

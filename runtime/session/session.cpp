@@ -178,7 +178,7 @@ Outcome simulate(const Request &request, const Observer &observer, const InputWa
   uint64_t gatesBefore = 0;
   const auto report = [&](uint64_t gates) {
     const double part = static_cast<double>(gatesBefore + gates) / (totals.cost.andGates + 1);
-    observer.progress(part * totals.tableBytes, totals.tableBytes);
+    observer.progress(part * totals.cost.gateBytes, totals.cost.gateBytes);
   };
   std::vector<Result> results;
   Stopwatch sinceDelivery;
@@ -191,7 +191,7 @@ Outcome simulate(const Request &request, const Observer &observer, const InputWa
       protocol::Protocol &protocol = part->protocol();
       const auto outputs = clear::simulate(*protocol.scheduleAt(part->sizesOf(job)), inputs.alice,
                                            inputs.bob, report);
-      gatesBefore += protocol.estimateAt(part->sizesOf(job)).cost.andGates;
+      gatesBefore += protocol.costAt(part->sizesOf(job)).andGates;
       part->describe(job, sides.alice.records(), outputs.alice, results.emplace_back());
       part->describe(job, sides.bob.records(), outputs.bob, results.back());
       if (job + 1 == part->size() || sinceDelivery.seconds() > kDeliverySeconds) {
@@ -200,7 +200,7 @@ Outcome simulate(const Request &request, const Observer &observer, const InputWa
       }
     }
   }
-  observer.progress(totals.tableBytes, totals.tableBytes);
+  observer.progress(totals.cost.gateBytes, totals.cost.gateBytes);
   return outcome;
 }
 

@@ -141,6 +141,7 @@ public:
     if (type == protocol::kGreeting) {
       message.put<uint32_t>(isBatch(bytes.front()));
       message.put<uint32_t>(kRecords);
+      message.putText(protocol::Greeting().protocol);
     }
     add(type, message);
     alone.push_back(static_cast<char>(alone.size()) +

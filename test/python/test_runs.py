@@ -42,7 +42,7 @@ def test_a_local_run_reports_progress_and_disclosure(distance, caplog):
         result = distance.run_local(
             "kitten",
             "sitting",
-            device="cpu",
+            device=("cpu", "cpu"),
             threads=2,
             streams=1,
             progress=lambda *figures: calls.append((*figures, threading.get_ident())),

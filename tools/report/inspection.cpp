@@ -204,15 +204,14 @@ Json costJson(const plan::Cost &cost) {
 
 } // namespace
 
-Inspected::Inspected(std::shared_ptr<session::Source> source, schedule::Tiling tiling,
+Inspected::Inspected(std::shared_ptr<session::Source> source, const garble::Scheme &scheme,
                      session::UnsetSize unset)
     : source_(std::move(source)), compiled_(source_->compile(source_->givenSizes())),
-      garbled_(plan(), session::bindSizes(plan(), source_->givenSizes(), unset),
-               {.tiling = tiling}) {}
+      garbled_(plan(), session::bindSizes(plan(), source_->givenSizes(), unset), scheme) {}
 
 plan::SizeValues Inspected::publicValues() const { return session::publicValues(plan(), sizes()); }
 
-plan::Cost Inspected::cost() const { return garble::costOfRun(garbled_); }
+plan::Cost Inspected::cost() const { return garble::costOfRun(garbled_, garbled_.cost()); }
 
 uint64_t Inspected::labelBytes() const {
   return (schedule().memoryLabels() + garbled_.code().sharedLabels) * sizeof(Block);

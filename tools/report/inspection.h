@@ -6,11 +6,11 @@
 
 namespace wavegate::report {
 
-/// A source, compiled and scheduled at the sizes that it was given, with Alice as the garbler.
+/// A source, compiled and scheduled at the sizes that it was given.
 class Inspected {
 public:
   /// Fails if the program is wrong, or if the plan does not allow the sizes.
-  Inspected(std::shared_ptr<session::Source> source, schedule::Tiling tiling,
+  Inspected(std::shared_ptr<session::Source> source, const garble::Scheme &scheme,
             session::UnsetSize unset);
 
   [[nodiscard]] session::Source &source() const { return *source_; }
@@ -49,7 +49,7 @@ struct Link {
   double roundTripSeconds;
 
   [[nodiscard]] double secondsFor(const plan::Cost &cost) const {
-    return cost.secondsOn(bitsPerSecond, roundTripSeconds);
+    return cost.secondsOn({bitsPerSecond, roundTripSeconds});
   }
 };
 /// The links for which a time is shown, slowest first.

@@ -25,7 +25,7 @@ Json jsonOf(const session::Figures &figures, bool isPrepared) {
       {"slots", run.work.slots},
       {"slices", run.work.slices},
       {"and_gates", run.work.andGates},
-      {"table_bytes", run.work.tableBytes},
+      {"table_bytes", run.work.gateBytes},
       {"label_memory_bytes", run.labelBytes},
       {"peak_memory_bytes", figures.peakMemoryBytes != 0 ? Json(figures.peakMemoryBytes) : Json()}};
   NamedPhases phases = {{"read", figures.read},       {"meet", figures.meet},
@@ -67,7 +67,7 @@ Json statsOf(const session::Outcome &outcome, const session::Request &request, d
   const session::Totals &totals = outcome.totals;
   Json json{{"device", deviceOf(outcome)},
             {"and_gates", totals.cost.andGates},
-            {"table_bytes", totals.tableBytes},
+            {"table_bytes", totals.cost.gateBytes},
             {"seconds", rounded(seconds)}};
   if (request.isBatch)
     json["pairs"] = totals.pairs;

@@ -1,5 +1,5 @@
 // From the words of options to the things that they name.
-#include "runtime/garble/device_choice.h"
+#include "runtime/session/protocols.h"
 #include "runtime/support/option_names.h"
 #include "tools/wavegate/options.h"
 
@@ -21,8 +21,8 @@ plan::ByParty<std::string> devicesOf(const std::string &devices, bool isLocal) {
   if (comma != std::string::npos && !isLocal)
     fail(Fault::Usage, "{} takes a device for each party only in a local run", option("device"));
   plan::ByParty<std::string> each{devices.substr(0, comma), devices.substr(comma + 1)};
-  garble::checkDeviceName(each.alice);
-  garble::checkDeviceName(each.bob);
+  for (const plan::Party party : plan::kParties)
+    session::requireOneOf(session::deviceNames(), "device", each[party]);
   return each;
 }
 
@@ -39,16 +39,17 @@ void checkPreparing(const RunArguments &run) {
 
 } // namespace
 
-schedule::Tiling SourceArguments::tiling() const {
+garble::Scheme SourceArguments::scheme() const {
   // Longer tiles send fewer corrections, and leave the garbler fewer tiles to garble at once.
   constexpr uint32_t kUsualTile = 8;
+  const plan::Party party = partyNamed("garbler", garbler.value_or("alice"));
   if (schedule == "cross-slice")
-    return {tile.value_or(kUsualTile)};
+    return {party, {tile.value_or(kUsualTile)}};
   if (schedule != "wavefront")
     fail(Fault::Usage, "{} takes wavefront or cross-slice, not '{}'", option("schedule"), schedule);
   if (tile)
     fail(Fault::Usage, "{} needs {}", option("tile"), option("schedule", "cross-slice"));
-  return {};
+  return {party};
 }
 
 session::Request RunArguments::request() const {
@@ -63,9 +64,9 @@ session::Request RunArguments::request() const {
           "-") > 1)
     fail(Fault::Usage, "only one of SOURCE and the inputs can come from standard input");
   session::Request request{.sourceOptions = source.options,
-                           .garbler = garbler ? std::optional(partyNamed("garbler", *garbler))
-                                              : std::nullopt,
-                           .tiling = source.tiling(),
+                           .garbler = source.garbler ? std::optional(source.scheme().garbler)
+                                                     : std::nullopt,
+                           .tiling = source.scheme().tiling,
                            .devices = devicesOf(device, !role),
                            .threads = threads,
                            .streams = streams,

@@ -1,4 +1,5 @@
-#include "runtime/garble/device_choice.h"
+#include "runtime/garble/back_end.h"
+#include "runtime/session/protocols.h"
 #include "runtime/support/machine.h"
 #include "runtime/support/units.h"
 #include "tools/report/inspection.h"
@@ -41,7 +42,7 @@ device::cpu::InstructionSet instructionSetFor(const BenchArguments &arguments) {
 
 /// The one that `stats` describes comes first.
 std::vector<Contender> contendersFor(const BenchArguments &arguments) {
-  garble::checkDeviceName(arguments.device);
+  session::requireOneOf(session::deviceNames(), "device", arguments.device);
   std::vector<Contender> contenders;
   for (const garble::BackEnd &backEnd : garble::backEnds()) {
     const bool isNamed = arguments.device == backEnd.name;
@@ -82,7 +83,7 @@ NamedSources sourcesFor(const SourceArguments &given, const Contender &contender
 }
 
 bench::GateTimes timeSource(const SourceArguments &source, const Contender &contender) {
-  const report::Inspected job(loadSource(source), source.tiling(),
+  const report::Inspected job(loadSource(source), source.scheme(),
                               session::UnsetSize::TakesMaximum);
   printWarnings(job.warnings());
   return bench::timeGates(job.garbled(),

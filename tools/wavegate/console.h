@@ -48,7 +48,7 @@ public:
   enum class Tables { AreSent, AreOnlyCounted };
   ProgressBar(Tables tables, uint64_t andGates) : tables_(tables), andGates_(andGates) {}
 
-  /// In table bytes. The last call has done == total.
+  /// In Cost::gateBytes. The last call has done == total.
   void update(uint64_t done, uint64_t total);
 
 private:

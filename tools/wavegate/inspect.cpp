@@ -9,8 +9,8 @@ void inspect(const InspectArguments &arguments) {
   if (printsPage && arguments.json)
     fail(Fault::Usage, "--json and --html - both want standard output; give --html a file");
   const OutputFile page(arguments.html.value_or("-"), {"a page"});
-  const schedule::Tiling tiling = arguments.source.tiling();
-  const report::Inspected job(loadSource(arguments.source), tiling,
+  const garble::Scheme scheme = arguments.source.scheme();
+  const report::Inspected job(loadSource(arguments.source), scheme,
                               session::UnsetSize::TakesMaximum);
   printWarnings(job.warnings());
   if (arguments.html)

@@ -33,6 +33,7 @@ void addInspect(CLI::App &app, InspectArguments &arguments) {
   addSource(app, arguments.source);
   addSchedule(app, arguments.source);
   addJson(app, arguments.json);
+  addGarbler(app, arguments.source);
   app.add_flag("--stages", arguments.showsStages, "Also show each stage, and the stored wires");
   addText(app, "--html", "FILE", arguments.html, "Also draw the plan, in one page for a browser");
   app.callback([&] { inspect(arguments); });

@@ -1,7 +1,7 @@
 // The grammar of those options. docs/command-line.md is its manual.
 #include "tools/wavegate/options.h"
 
-#include "runtime/garble/device_choice.h"
+#include "runtime/session/protocols.h"
 #include "runtime/storage/record.h"
 
 #include <CLI/CLI.hpp>
@@ -191,11 +191,16 @@ void addSchedule(CLI::App &app, SourceArguments &source) {
            "Slices in a tile of the cross-slice schedule");
 }
 
+void addGarbler(CLI::App &app, SourceArguments &source) {
+  addText(app, "--garbler", "alice|bob", source.garbler,
+          "Who makes and sends the tables; Alice by default");
+}
+
 void addJson(CLI::App &app, bool &json) { app.add_flag("--json", json, "Print one JSON object"); }
 
 void addTuning(CLI::App &app, RunArguments &arguments, const std::string &aboutDevices) {
   app.add_option("--device", arguments.device, aboutDevices)
-      ->type_name(fmt::format("{}", fmt::join(garble::deviceNames(), "|")));
+      ->type_name(fmt::format("{}", fmt::join(session::deviceNames(), "|")));
   addCount(app, "--threads", "N", arguments.threads, 1024,
            "Threads of the CPU back end, for each party");
   addCount(app, "--streams", "N", arguments.streams, 32, "TLS connections that carry the tables");
@@ -214,8 +219,7 @@ void addRunOptions(CLI::App &app, RunArguments &arguments, RunCommand command) {
     return addReadingOfAll(app, arguments);
   }
   addTuning(app, arguments, "Where the gates run; with --local, also ALICE,BOB");
-  addText(app, "--garbler", "alice|bob", arguments.garbler,
-          "Who makes and sends the tables; Alice by default");
+  addGarbler(app, arguments.source);
   app.add_option("--timeout", arguments.timeout,
                  "How long the peer may be absent or silent; 60 by default")
       ->type_name("SECONDS");

@@ -1,6 +1,7 @@
 // The options of a run, declared once for the command, wavegate-mpi and Python.
 #pragma once
 
+#include "runtime/garble/scheme.h"
 #include "runtime/session/request.h"
 
 namespace CLI {
@@ -15,9 +16,10 @@ struct SourceArguments {
   session::SourceOptions options;
   std::string schedule = "wavefront";
   std::optional<uint32_t> tile;
+  std::optional<std::string> garbler;
 
-  /// Fails with Fault::Usage if the two words do not go together.
-  [[nodiscard]] schedule::Tiling tiling() const;
+  /// Fails with Fault::Usage if a word is wrong, or two do not go together.
+  [[nodiscard]] garble::Scheme scheme() const;
 };
 
 struct InputArguments {
@@ -30,7 +32,6 @@ struct RunArguments {
   SourceArguments source;
   bool json = false;
   std::vector<std::string> grids;
-  std::optional<std::string> garbler;
   std::string device = "auto";
   unsigned threads = 0;
   unsigned streams = 0;
@@ -73,6 +74,7 @@ CLI::Option *addText(CLI::App &app, const std::string &flag, const std::string &
                      std::optional<std::string> &text, const std::string &description);
 void addSource(CLI::App &app, SourceArguments &source, bool isRequired = true);
 void addSchedule(CLI::App &app, SourceArguments &source);
+void addGarbler(CLI::App &app, SourceArguments &source);
 void addJson(CLI::App &app, bool &json);
 /// Adds --device, --threads and --streams.
 void addTuning(CLI::App &app, RunArguments &arguments, const std::string &aboutDevices);

@@ -145,9 +145,8 @@ std::unique_ptr<Engine> makeEngine(const Workload &work, const Keys &keys,
 }
 
 BackEnd backEnd() {
-  return {.name = "cpu",
-          .probe = [] { return device::Probe{true, name(usableInstructionSets().back()), true}; },
-          .makeEngine = makeEngine};
+  return {{"cpu", [] { return device::Probe{true, name(usableInstructionSets().back()), true}; }},
+          makeEngine};
 }
 
 } // namespace wavegate::garble::cpu

@@ -3,16 +3,11 @@
 namespace wavegate::garble::cuda {
 
 BackEnd backEnd() {
-  return {.name = "cuda",
-          .probe = device::cuda::probe,
-          .makeEngine =
-              [](const Workload &work, const Keys &keys, const EngineOptions &options) {
-                return makeEngine(work, keys,
-                                  options.needsOneBuffer ? Options{.bufferCount = 1} : Options());
-              },
-          .repays = device::repaysCuda,
-          .probeEach = device::cuda::probeEach,
-          .warmUp = warmUp};
+  return {{"cuda", device::cuda::probe, device::cuda::probeEach, warmUp},
+          [](const Workload &work, const Keys &keys, const EngineOptions &options) {
+            return makeEngine(work, keys,
+                              options.needsOneBuffer ? Options{.bufferCount = 1} : Options());
+          }};
 }
 
 } // namespace wavegate::garble::cuda

@@ -1,4 +1,4 @@
-wavegate_unit_test(device SOURCES thread_pool_test.cpp LINK wavegate_device)
+wavegate_unit_test(device SOURCES choice_test.cpp thread_pool_test.cpp LINK wavegate_device)
 
 if(WAVEGATE_HAS_CUDA)
   add_test(NAME cuda_architectures COMMAND ${CMAKE_COMMAND}

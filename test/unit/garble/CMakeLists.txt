@@ -4,7 +4,7 @@ wavegate_unit_test(engine
   LINK wavegate_garble OpenSSL::Crypto nlohmann_json::nlohmann_json)
 
 wavegate_unit_test(garble
-  SOURCES chunks_test.cpp device_choice_test.cpp jobs_test.cpp lane_code_test.cpp start_test.cpp
+  SOURCES chunks_test.cpp jobs_test.cpp lane_code_test.cpp start_test.cpp
   LINK wavegate_clear wavegate_garble)
 
 # A weak function in a file built for wide vectors could replace everyone else's copy of it.

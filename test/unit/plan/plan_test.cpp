@@ -109,7 +109,7 @@ TEST(Cost, AddsBytesAndGatesButNotRounds) {
   cost += {{250, 2000}, 2, 1};
   EXPECT_EQ(cost.bytes(), 3280);
   EXPECT_EQ(cost.andGates, 8);
-  EXPECT_DOUBLE_EQ(cost.secondsOn(8000, 0.25), 2.03 + 4 * 0.25);
+  EXPECT_DOUBLE_EQ(cost.secondsOn({8000, 0.25}), 2.03 + 4 * 0.25);
   test::expectFailure([&] { cost += {{0, INT64_MAX}}; }, "64 bits");
   test::expectFailure([&] { cost += {.andGates = UINT64_MAX}; }, "64 bits");
 }

@@ -96,6 +96,13 @@ TEST_F(Handshake, NamesBothVersionsOfAnotherProtocol) {
               AllOf(HasSubstr("Wavegate 1.0"), HasSubstr("Wavegate 9.9")));
 }
 
+TEST_F(Handshake, NamesBothProtocolsIfTheyDiffer) {
+  alice.greeting.protocol = "garbled";
+  bob.greeting.protocol = "shared";
+  EXPECT_THAT(shake(),
+              testing::Each(HasSubstr("Alice has protocol=garbled and Bob has protocol=shared")));
+}
+
 TEST_F(Handshake, RefusesMalformedGreetingsWithoutPrintingThem) {
   const auto write = [](const char *version, uint8_t role, const char *digest, uint32_t count,
                         const char *name) {
@@ -110,6 +117,7 @@ TEST_F(Handshake, RefusesMalformedGreetingsWithoutPrintingThem) {
     greeting.put(int64_t{1});
     greeting.put(uint32_t{0});
     greeting.put(uint32_t{0});
+    greeting.putText("none");
     return greeting;
   };
   const std::string malformed = "the peer sent a malformed greeting";

@@ -164,7 +164,7 @@ TEST(JobGroups, BobTrustsNoSizeOfAGroup) {
     garble::Start start{.jobs = sizes.size()};
     for (const protocol::Sizes &each : sizes) {
       const garble::JobCache::Need &need = bob.cache.needAt(each);
-      start.tableBytes += need.tableBytes;
+      start.tableBytes += need.cost.gateBytes;
       start.bytesSent[0] += need.cost.bytesSent.alice;
       start.bytesSent[1] += need.cost.bytesSent.bob;
     }

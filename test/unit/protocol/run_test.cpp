@@ -156,8 +156,8 @@ TEST(SingleRun, BobCanGarble) {
   job.alice.options.scheme.garbler = Party::Bob;
   job.bob.options.scheme.garbler = Party::Bob;
   job.expectWavefrontResult();
-  EXPECT_GT(job.bob.stats.total().bytes.sent, job.bob.stats.work.tableBytes);
-  EXPECT_LT(job.alice.stats.total().bytes.sent, job.bob.stats.work.tableBytes / 10);
+  EXPECT_GT(job.bob.stats.total().bytes.sent, job.bob.stats.work.gateBytes);
+  EXPECT_LT(job.alice.stats.total().bytes.sent, job.bob.stats.work.gateBytes / 10);
   job.bob.options.scheme.garbler = Party::Alice;
   EXPECT_THAT(job.run(), Each(HasSubstr("the garblers differ")));
 }
@@ -210,9 +210,9 @@ TEST(SingleRun, ReportsProgressAndFigures) {
   for (const std::vector<uint64_t> &done : reports) {
     ASSERT_GT(done.size(), 10);
     EXPECT_TRUE(std::is_sorted(done.begin(), done.end()));
-    EXPECT_EQ(done.back(), alice.work.tableBytes);
+    EXPECT_EQ(done.back(), alice.work.gateBytes);
   }
-  EXPECT_EQ(alice.work.tableBytes, tableBytes);
+  EXPECT_EQ(alice.work.gateBytes, tableBytes);
   EXPECT_EQ(alice.work.andGates, 80 * 71 * 91);
   EXPECT_EQ(alice.total().bytes.sent, bob.total().bytes.received);
   EXPECT_EQ(bob.total().bytes.sent, alice.total().bytes.received);

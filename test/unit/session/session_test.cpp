@@ -108,6 +108,17 @@ TEST_F(Sessions, GiveAPartyItsOwnOutputAndAskItsConsent) {
   EXPECT_THAT(textsOf(outcomes.bob), ElementsAre("/6", "/243", "/12"));
 }
 
+TEST_F(Sessions, BlameTheOptionAndNotThePreparation) {
+  single.prepare = batch.prepared = scratch / "prepared";
+  std::ignore = runLocal(single);
+  Request wrong = batch;
+  wrong.garbler = plan::Party::Bob;
+  const ByParty<Route> routes = Route::local(60);
+  EXPECT_THAT(failuresOf([&] { std::ignore = runAs(plan::Party::Alice, batch, routes.alice); },
+                         [&] { std::ignore = runAs(plan::Party::Bob, wrong, routes.bob); }),
+              ElementsAre(HasSubstr("its options are wrong"), testing::Ne("no failure")));
+}
+
 TEST(RootCause, IsTheFirstFaultThatIsNoEcho) {
   EXPECT_EQ(rootCause(std::array{Fault::Peer, Fault::Machine, Fault::Input}), 1);
   EXPECT_EQ(rootCause(std::array{Fault::Peer, Fault::Peer}), 0);

@@ -71,7 +71,7 @@ void update(Arguments &arguments, const nb::dict &settings) {
   take("tile", arguments.source.tile);
   take("values", arguments.values);
   take("grids", arguments.grids);
-  take("garbler", arguments.garbler);
+  take("garbler", arguments.source.garbler);
   take("device", arguments.device);
   take("threads", arguments.threads);
   take("streams", arguments.streams);

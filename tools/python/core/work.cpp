@@ -56,7 +56,7 @@ session::Outcome runOneParty(Call &call, const Arguments &arguments, session::Re
 
 /// Posts the compiler's warnings.
 std::unique_ptr<const report::Inspected> inspected(Call &call, const Arguments &arguments) {
-  auto job = std::make_unique<const report::Inspected>(arguments.load(), arguments.source.tiling(),
+  auto job = std::make_unique<const report::Inspected>(arguments.load(), arguments.source.scheme(),
                                                        session::UnsetSize::TakesMaximum);
   call.post("warnings", report::formatJson(job->warnings()));
   return job;

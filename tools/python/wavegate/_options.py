@@ -15,7 +15,7 @@ Role = Literal["alice", "bob"]
 class RunOptions(TypedDict, total=False):
     """The keyword arguments of every run. All but `progress` are as on the command line."""
 
-    device: str
+    device: str | tuple[str, str]
     garbler: Role
     threads: int | None
     streams: int | None
@@ -67,6 +67,8 @@ def checked(**settings: Any) -> dict[str, Any]:
             given[name] = integer(name, value, 1, _MOST[name])
         elif name in _CONVERSIONS:
             given[name] = _CONVERSIONS[name](value)
+        elif name == "device" and isinstance(value, tuple | list):
+            given[name] = ",".join(map(str, value))
         elif name in ("device", "garbler", "format", "schedule", "role"):
             given[name] = str(value)
     return given

@@ -191,9 +191,10 @@ class Program(_Runnable):
         assert plan is not None
         return Plan(plan, digest, self._settings)
 
-    def inspect(self, *, stages: bool = False) -> Inspection:
+    def inspect(self, *, stages: bool = False, garbler: Role | None = None) -> Inspection:
         """Who learns what, and the cost of a run. An open size counts at its maximum."""
-        figures, text = stream(_core.inspect(self._arguments(), bool(stages)), COMPUTING)
+        call = _core.inspect(self._arguments(garbler=garbler), bool(stages))
+        figures, text = stream(call, COMPUTING)
         return Inspection(**parse_json(figures), text=text)
 
     def html(self) -> str:
