@@ -24,7 +24,7 @@ LAYERS = {
     "runtime/ot/cpu": "runtime/device/cpu runtime/ot",
     "runtime/ot/cuda": "runtime/device/cuda runtime/ot",
     "runtime/transport": "runtime/crypto",
-    "runtime/device": "",
+    "runtime/device": "runtime/device/cpu/instruction_set.h",
     "runtime/device/cpu": "runtime/device runtime/crypto/constant_time.h",
     "runtime/device/cuda": "runtime/device",
     "runtime/device/cuda/tidy": "",
