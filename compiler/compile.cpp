@@ -7,6 +7,7 @@
 #include "compiler/emit/hoist.h"
 #include "compiler/emit/keep.h"
 #include "compiler/emit/liveness.h"
+#include "compiler/emit/shorten_steps.h"
 #include "compiler/emit/stages.h"
 #include "compiler/frontend/out_of_memory.h"
 #include "compiler/ir/clean_up.h"
@@ -27,6 +28,7 @@ struct Work {
   const frontend::Program &program;
   frontend::Diagnostics &diagnostics;
   Effort effort;
+  plan::Goal goal = plan::Goal::Size;
   bool tracesLines = false;
 
   grid::LoopAdvice advice;
@@ -67,6 +69,11 @@ void refuseWraps(Work &w) {
 void makeGates(Work &w) {
   w.plan = emit::startDraft(w.program, *w.unit, w.tracesLines);
   w.netlists = circuit::blast(*w.unit, *w.entryRanges);
+}
+
+void lookAhead(Work &w) {
+  if (w.goal == plan::Goal::Depth)
+    emit::shortenSteps(*w.unit, w.plan);
 }
 
 using enum Effort;
@@ -116,6 +123,8 @@ constexpr auto kPasses = std::to_array<Pass>({
   {"own-work", Full, [](Work &w) { emit::separateOwnWork(*w.unit, w.plan, w.labels); }},
   // The last move, since it saves no gates: it only takes them off the wavefront's critical path.
   {"ahead", Plain, [](Work &w) { emit::hoistAcrossSlices(w.plan); }},
+  // After the moves, which settle what each step waits for.
+  {"lookahead", Plain, lookAhead},
   // The moves leave circuits and stores behind.
   {"unused-circuits", Plain, [](Work &w) { emit::removeUnusedCircuits(w.plan); }},
   {"unused-stores", Plain, [](Work &w) { emit::removeUnusedStores(w.plan); }},
@@ -140,13 +149,13 @@ emit::Draft draftPlan(Work work) {
 } // namespace
 
 plan::Plan compile(const frontend::Program &program, frontend::Diagnostics &diagnostics,
-                   Effort effort) {
-  return unlessOutOfMemory([&] { return draftPlan({program, diagnostics, effort}); });
+                   Effort effort, plan::Goal goal) {
+  return unlessOutOfMemory([&] { return draftPlan({program, diagnostics, effort, goal}); });
 }
 
 Trace trace(const frontend::Program &program, frontend::Diagnostics &diagnostics, Effort effort) {
-  emit::Draft draft =
-      unlessOutOfMemory([&] { return draftPlan({program, diagnostics, effort, true}); });
+  emit::Draft draft = unlessOutOfMemory(
+      [&] { return draftPlan({program, diagnostics, effort, plan::Goal::Size, true}); });
   Trace result;
   for (const auto [circuit, lines] : llvm::zip_equal(draft.circuits, draft.gateLines)) {
     std::map<uint32_t, uint32_t> &ands = result.andsByLine.emplace_back();
@@ -179,11 +188,11 @@ std::vector<std::string_view> passNames() {
 }
 
 std::string dumpAfter(std::string_view pass, const frontend::Program &program,
-                      frontend::Diagnostics &diagnostics, Effort effort) {
+                      frontend::Diagnostics &diagnostics, Effort effort, plan::Goal goal) {
   if (const std::vector<std::string_view> names = passNames(); !llvm::is_contained(names, pass))
     fail(Fault::Usage, "there is no pass '{}'; the passes are {}", pass, llvm::join(names, ", "));
   return unlessOutOfMemory([&] {
-    Work work{program, diagnostics, effort};
+    Work work{program, diagnostics, effort, goal};
     runThrough(pass, work);
     if (!work.netlists.all.empty())
       return circuit::print(work.netlists, *work.unit);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/frontend/frontend.h"
+#include "runtime/plan/goal.h"
 #include "runtime/plan/plan.h"
 
 #include <map>
@@ -13,7 +14,8 @@ enum class Effort : uint8_t { Plain, Full };
 /// Compiles a checked program to a verified plan, which depends on the arguments alone. Throws
 /// SourceError if the program cannot be compiled; warnings stay in `diagnostics`.
 [[nodiscard]] plan::Plan compile(const frontend::Program &program,
-                                 frontend::Diagnostics &diagnostics, Effort effort = Effort::Full);
+                                 frontend::Diagnostics &diagnostics, Effort effort = Effort::Full,
+                                 plan::Goal goal = plan::Goal::Size);
 
 /// Where a program's AND gates come from.
 struct Trace {
@@ -37,10 +39,11 @@ struct Trace {
 [[nodiscard]] std::vector<std::string_view> passNames();
 
 /// The program as it stands after a pass, as text: the grid IR, its netlists or the plan. A pass
-/// that `effort` leaves out changes nothing. Fails as compile() does, and with Fault::Usage if
-/// there is no such pass.
+/// that `effort` or `goal` leaves out changes nothing. Fails as compile() does, and with
+/// Fault::Usage if there is no such pass.
 [[nodiscard]] std::string dumpAfter(std::string_view pass, const frontend::Program &program,
-                                    frontend::Diagnostics &diagnostics, Effort effort);
+                                    frontend::Diagnostics &diagnostics, Effort effort,
+                                    plan::Goal goal);
 
 /// A circuit for the same function of the same inputs, with no more AND gates and often fewer.
 [[nodiscard]] plan::Circuit shrink(const plan::Circuit &circuit);

@@ -111,17 +111,17 @@ std::shared_ptr<session::Source> ProgramSource::leavingOpen(const plan::SizeValu
   return std::make_shared<ProgramSource>(name_, text_, wider, surroundings_);
 }
 
-session::Compiled ProgramSource::compile(const session::Sizes &sizes) {
+session::Compiled ProgramSource::compile(const session::Sizes &sizes, plan::Goal goal) {
   // The second party of a local run waits here for the first one's plan.
   const std::lock_guard lock(mutex_);
-  const std::string ingredients =
-      fmt::format("{} {} {} {}; {}; {}; {}", digest_, circuitsDigest_, options_.optimises,
-                  options_.fairplay, session::formatValues(fixedOf(sizes)),
-                  session::formatValues(maxima_), diagnostics_.allSourceText());
+  const std::string ingredients = fmt::format(
+      "{} {} {} {} {}; {}; {}; {}", digest_, circuitsDigest_, options_.optimises,
+      goal == plan::Goal::Depth, options_.fairplay, session::formatValues(fixedOf(sizes)),
+      session::formatValues(maxima_), diagnostics_.allSourceText());
   return surroundings_.cache->findOr(ingredients, [&] {
     return withProgram(sizes, [&](const frontend::Program &program) {
       return session::Compiled{
-          std::make_shared<plan::Plan>(compiler::compile(program, diagnostics_, effort_)),
+          std::make_shared<plan::Plan>(compiler::compile(program, diagnostics_, effort_, goal)),
           warnings()};
     });
   });
@@ -133,9 +133,10 @@ std::string ProgramSource::emitLlvm(const session::Sizes &sizes) {
   });
 }
 
-std::string ProgramSource::dumpAfter(std::string_view pass, const session::Sizes &sizes) {
+std::string ProgramSource::dumpAfter(std::string_view pass, const session::Sizes &sizes,
+                                     plan::Goal goal) {
   return withProgram(sizes, [&](const frontend::Program &program) {
-    return compiler::dumpAfter(pass, program, diagnostics_, effort_);
+    return compiler::dumpAfter(pass, program, diagnostics_, effort_, goal);
   });
 }
 
@@ -177,6 +178,13 @@ void requireOpenOrFixed(const session::SourceOptions &options) {
     if (options.defines.contains(name))
       fail(Fault::Usage, "{} fixes {} and {} leaves it open; give one of them", option("defines"),
            name, option("maxima"));
+}
+
+session::Compiled compileToKeep(session::Source &source, plan::Goal goal) {
+  if (goal == plan::Goal::Depth && !source.hasShallowPlan())
+    fail(Fault::Usage, "{} applies to a program; a plan or a circuit is already compiled",
+         option("shallow", "true"));
+  return source.compile(source.givenSizes(), goal);
 }
 
 session::InputWatch watchGrids(session::Source &source, std::vector<std::string> names,

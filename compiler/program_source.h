@@ -37,7 +37,9 @@ public:
   std::vector<plan::Field> outlineInputs() override;
   Interface exactInputs() override;
   std::shared_ptr<Source> leavingOpen(const plan::SizeValues &maxima) override;
-  session::Compiled compile(const session::Sizes &sizes) override;
+  [[nodiscard]] bool hasShallowPlan() const override { return true; }
+  session::Compiled compile(const session::Sizes &sizes,
+                            plan::Goal goal = plan::Goal::Size) override;
 
   [[nodiscard]] const std::vector<std::filesystem::path> &importedFiles() const {
     return parsed_.importedFiles;
@@ -45,7 +47,8 @@ public:
   /// The compiler's warnings so far.
   [[nodiscard]] const std::vector<Diagnostic> &warnings() const { return diagnostics_.all(); }
   [[nodiscard]] std::string emitLlvm(const session::Sizes &sizes);
-  [[nodiscard]] std::string dumpAfter(std::string_view pass, const session::Sizes &sizes);
+  [[nodiscard]] std::string dumpAfter(std::string_view pass, const session::Sizes &sizes,
+                                      plan::Goal goal);
   [[nodiscard]] Trace trace(const session::Sizes &sizes);
   [[nodiscard]] std::vector<GridValues> computeGrids(const session::Sizes &sizes,
                                                      const GridQuery &query);
@@ -74,6 +77,10 @@ private:
 
 /// For a plan that is to be kept, in which a size of `maxima` stays open and a value would be lost.
 void requireOpenOrFixed(const session::SourceOptions &options);
+
+/// The plan at the sizes that the options give. Fails with Fault::Usage if it is to be shallow, and
+/// the source is already compiled.
+[[nodiscard]] session::Compiled compileToKeep(session::Source &source, plan::Goal goal);
 
 /// Has a simulation compute the grids so named. It fails if `source` is not a program.
 [[nodiscard]] session::InputWatch

@@ -10,9 +10,6 @@
 namespace wavegate::circuit {
 namespace {
 
-/// One circuit of this many gates takes about 3 GB to compile.
-constexpr uint32_t kMaxNodes = 1 << 25;
-
 constexpr double kAdderGates = 5;
 constexpr double kComparisonGates = 3;
 constexpr double kChoiceGates = 2;

@@ -4,6 +4,9 @@
 
 namespace wavegate::circuit {
 
+/// One circuit of this many gates takes about 3 GB to compile.
+constexpr uint32_t kMaxNodes = 1 << 25;
+
 /// Fails if one circuit cannot have this many gates.
 void requireFewGates(double gates);
 

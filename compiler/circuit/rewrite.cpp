@@ -50,38 +50,13 @@ public:
       if (nodes_[node].users > 0)
         build(node, xag, built);
 
-    std::vector<bool> live(xag.size());
+    std::vector<Literal> outputs;
+    outputs.reserve(source_.outputs.size());
     for (const Literal output : source_.outputs)
-      live[built[output.node()]->node()] = true;
-    for (uint32_t node = xag.size(); node-- > source_.firstGateNode();)
-      if (live[node])
-        live[xag[node].left.node()] = live[xag[node].right.node()] = true;
-
-    plan::Circuit result{.inputCount = source_.inputCount};
-    std::vector<Literal> copies(xag.size());
-    const auto copy = [&](Literal literal) {
-      return copies[literal.node()].invertedIf(literal.inverted());
-    };
-    for (uint32_t node = 1; node < xag.size(); ++node) {
-      if (!xag[node].isGate())
-        copies[node] = {node, false};
-      else if (live[node])
-        copies[node] =
-            result.addGate(xag[node].gateKind(), copy(xag[node].left), copy(xag[node].right));
-      if (!lines_.empty())
-        lines.resize(result.gates.size(), xag[node].line);
-    }
-    for (const Literal output : source_.outputs)
-      result.outputs.push_back(copy(built[output.node()]->invertedIf(output.inverted())));
-
-    for (const uint32_t gate : std::exchange(marked, {})) {
-      const uint32_t node = copy(built[source_.firstGateNode() + gate].value_or(kFalse)).node();
-      if (node >= result.firstGateNode())
-        marked.push_back(node - result.firstGateNode());
-    }
-    std::ranges::sort(marked);
-    marked.erase(std::ranges::unique(marked).begin(), marked.end());
-    return result;
+      outputs.push_back(built[output.node()]->invertedIf(output.inverted()));
+    for (uint32_t &gate : marked)
+      gate = built[source_.firstGateNode() + gate].value_or(kFalse).node();
+    return liveCircuit(xag, outputs, marked, lines_.empty() ? nullptr : &lines);
   }
 
 private:

@@ -3,7 +3,7 @@
 #include "compiler/circuit/gate_limit.h"
 
 #include <algorithm>
-#include <span>
+#include <utility>
 
 namespace wavegate::circuit {
 namespace {
@@ -104,6 +104,41 @@ Literal Xag::append(Kind kind, Literal left, Literal right) {
   requireFewGates(size() + 1);
   nodes_.push_back({kind, line_, left, right});
   return {size() - 1, false};
+}
+
+plan::Circuit liveCircuit(const Xag &xag, std::span<const Literal> outputs,
+                          std::vector<uint32_t> &marked, std::vector<uint32_t> *lines) {
+  std::vector<bool> live(xag.size());
+  for (const Literal output : outputs)
+    live[output.node()] = true;
+  for (uint32_t node = xag.size(); node-- > 0;)
+    if (live[node] && xag[node].isGate())
+      live[xag[node].left.node()] = live[xag[node].right.node()] = true;
+
+  plan::Circuit result;
+  std::vector<Literal> copies(xag.size());
+  const auto copy = [&](Literal literal) {
+    return copies[literal.node()].invertedIf(literal.inverted());
+  };
+  for (uint32_t node = 1; node < xag.size(); ++node)
+    if (!xag[node].isGate())
+      copies[node] = plan::Circuit::input(result.inputCount++);
+  for (uint32_t node = 1; node < xag.size(); ++node) {
+    if (!live[node] || !xag[node].isGate())
+      continue;
+    copies[node] =
+        result.addGate(xag[node].gateKind(), copy(xag[node].left), copy(xag[node].right));
+    if (lines != nullptr)
+      lines->resize(result.gates.size(), xag[node].line);
+  }
+  std::ranges::transform(outputs, std::back_inserter(result.outputs), copy);
+
+  for (const uint32_t node : std::exchange(marked, {}))
+    if (copies[node].node() >= result.firstGateNode())
+      marked.push_back(copies[node].node() - result.firstGateNode());
+  std::ranges::sort(marked);
+  marked.erase(std::ranges::unique(marked).begin(), marked.end());
+  return result;
 }
 
 } // namespace wavegate::circuit

@@ -6,6 +6,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace wavegate::circuit {
@@ -61,5 +62,11 @@ private:
   llvm::DenseMap<uint64_t, uint32_t> ands_;
   uint32_t line_ = 0;
 };
+
+/// All the inputs, and the gates that lead to `outputs`. `marked` lists nodes; it becomes the list,
+/// in rising order, of the gates that are left of them. `lines` gets each gate's source line.
+[[nodiscard]] plan::Circuit liveCircuit(const Xag &xag, std::span<const Literal> outputs,
+                                        std::vector<uint32_t> &marked,
+                                        std::vector<uint32_t> *lines = nullptr);
 
 } // namespace wavegate::circuit

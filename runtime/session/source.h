@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/plan/goal.h"
 #include "runtime/plan/plan.h"
 #include "runtime/session/sizes.h"
 #include "runtime/support/diagnostic.h"
@@ -55,8 +56,12 @@ public:
   [[nodiscard]] virtual std::shared_ptr<Source> leavingOpen(const plan::SizeValues & /*maxima*/) {
     return shared_from_this();
   }
-  /// Fails if the program is wrong, or lacks a size.
-  [[nodiscard]] virtual Compiled compile(const Sizes &sizes) = 0;
+  /// Whether compile() heeds its goal. The two plans may still be equal.
+  [[nodiscard]] virtual bool hasShallowPlan() const { return false; }
+  /// Fails if the program is wrong, or lacks a size. Either goal gives the same inputs, outputs and
+  /// sizes.
+  [[nodiscard]] virtual Compiled compile(const Sizes &sizes,
+                                         plan::Goal goal = plan::Goal::Size) = 0;
 
 protected:
   explicit Source(SourceOptions options) : options_(std::move(options)) {}
@@ -84,7 +89,9 @@ public:
 
   std::vector<plan::Field> outlineInputs() override { return plan_->inputs; }
   Interface exactInputs() override { return {plan_->inputs, sizeNames_}; }
-  Compiled compile(const Sizes & /*sizes*/) override { return {plan_}; }
+  Compiled compile(const Sizes & /*sizes*/, plan::Goal /*goal*/ = plan::Goal::Size) override {
+    return {plan_};
+  }
 
 private:
   std::shared_ptr<const plan::Plan> plan_;

@@ -10,7 +10,10 @@ struct CompileArguments {
   std::string emit = "plan";
   std::optional<std::string> dumpAfter;
   bool revealsOutputs = false; ///< Consents to a format in which both parties get every output.
+  bool isShallow = false;
   std::optional<std::string> output;
+
+  [[nodiscard]] plan::Goal goal() const { return isShallow ? plan::Goal::Depth : plan::Goal::Size; }
 };
 
 struct InspectArguments {

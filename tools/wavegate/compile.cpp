@@ -66,7 +66,7 @@ void emitPlan(const CompileArguments &arguments) {
       arguments.output ? fs::path(*arguments.output) : defaultPlanFolder(arguments.source.path);
   const auto source = loadSymbolic(arguments.source);
   requireImportsAreSpared(*source, {folder});
-  const session::Compiled compiled = source->compile(source->givenSizes());
+  const session::Compiled compiled = compiler::compileToKeep(*source, arguments.goal());
   printWarnings(compiled.warnings);
   const DeferredStop stop(DeferredStop::Work::Finishes);
   plan::savePlan(*compiled.plan, folder, session::version());
@@ -79,9 +79,10 @@ std::string intermediateText(const CompileArguments &arguments) {
   if (!program)
     fail(Fault::Usage, "only a program {}; a plan or a circuit is already compiled",
          arguments.dumpAfter ? "goes through passes" : "has LLVM IR");
-  std::string text = arguments.dumpAfter
-                         ? program->dumpAfter(*arguments.dumpAfter, program->givenSizes())
-                         : program->emitLlvm(program->givenSizes());
+  std::string text =
+      arguments.dumpAfter
+          ? program->dumpAfter(*arguments.dumpAfter, program->givenSizes(), arguments.goal())
+          : program->emitLlvm(program->givenSizes());
   printWarnings(program->warnings());
   return text;
 }
@@ -130,6 +131,8 @@ void emitShdl(const CompileArguments &arguments) {
 void compile(const CompileArguments &arguments) {
   if (arguments.revealsOutputs && arguments.emit != "bristol")
     fail(Fault::Usage, "--reveal-outputs applies only to --emit bristol");
+  if (arguments.isShallow && arguments.emit != "plan")
+    fail(Fault::Usage, "--shallow applies only to --emit plan");
   if (arguments.dumpAfter)
     return printResult(intermediateText(arguments));
   // A plan may be saved over itself.

@@ -21,6 +21,8 @@ void addCompile(CLI::App &app, CompileArguments &arguments) {
               "Where to write; by default NAME.plan for a plan, and standard output for text");
   CLI::Option *emit = app.add_option("--emit", arguments.emit, "What to write; a plan by default")
                           ->type_name("plan|llvm|shdl|bristol");
+  app.add_flag("--shallow", arguments.isShallow,
+               "Build the plan for few rounds on shares, at the price of more gates");
   app.add_flag("--reveal-outputs", arguments.revealsOutputs,
                "Accept that a Bristol circuit gives every output to both parties");
   addText(app, "--dump-after", fmt::format("{}", fmt::join(compiler::passNames(), "|")),

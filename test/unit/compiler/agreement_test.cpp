@@ -53,7 +53,9 @@ public:
            compiler::Effort effort = compiler::Effort::Full)
       : program_(checked(source, options, diagnostics_)) {
     program_.refusesWraps = false;
-    plan_ = compiler::compile(program_, diagnostics_, effort);
+    // Half of the programs for each goal, so that a seed always gets the same.
+    const plan::Goal goal = source.size() % 2 == 0 ? plan::Goal::Size : plan::Goal::Depth;
+    plan_ = compiler::compile(program_, diagnostics_, effort, goal);
   }
 
   [[nodiscard]] bool carriesDifferences() const {

@@ -5,9 +5,9 @@
 namespace wavegate::compiler {
 namespace {
 
-TEST(PlanCache, ServesOnlyTheSameTextAndSizes) {
+TEST(PlanCache, ServesOnlyTheSameTextSizesAndGoal) {
   const Surroundings surroundings;
-  const auto planOf = [&](const char *operation, int64_t size) {
+  const auto planOf = [&](const char *operation, int64_t size, plan::Goal goal = plan::Goal::Size) {
     const std::string text = fmt::format(R"(program P {{
       const N;
       type Input = struct {{UInt<N> alice, UInt<N> bob}};
@@ -16,11 +16,12 @@ TEST(PlanCache, ServesOnlyTheSameTextAndSizes) {
     }})",
                                          operation);
     ProgramSource source("p.sfdl", text, {.defines = {{"N", size}}}, surroundings);
-    return source.compile(source.givenSizes()).plan;
+    return source.compile(source.givenSizes(), goal).plan;
   };
   const auto first = planOf("&", 4);
   EXPECT_NE(planOf("|", 4), first);
   EXPECT_NE(planOf("&", 5), first);
+  EXPECT_NE(planOf("&", 4, plan::Goal::Depth), first);
   EXPECT_EQ(planOf("&", 4), first);
 }
 

@@ -156,7 +156,7 @@ void bindRequests(nb::module_ &module) {
 }
 
 void bindWork(nb::module_ &module) {
-  module.def("compile", starter(compile), "arguments"_a);
+  module.def("compile", starter(compile), "arguments"_a, "shallow"_a);
   module.def("save_plan", starter(savePlan), "plan"_a, "folder"_a);
   module.def("inspect", starter(inspect), "arguments"_a, "stages"_a);
   module.def("render_page", starter(renderPage), "arguments"_a);

@@ -64,10 +64,11 @@ std::unique_ptr<const report::Inspected> inspected(Call &call, const Arguments &
 
 } // namespace
 
-void compile(Call &call, const Arguments &arguments) {
+void compile(Call &call, const Arguments &arguments, const bool &isShallow) {
   compiler::requireOpenOrFixed(arguments.source.options);
   const auto source = arguments.load();
-  const session::Compiled compiled = source->compile(source->givenSizes());
+  const session::Compiled compiled =
+      compiler::compileToKeep(*source, isShallow ? plan::Goal::Depth : plan::Goal::Size);
   call.post("warnings", report::formatJson(compiled.warnings));
   call.post("result", plan::digest(*compiled.plan));
   call.setPlan(compiled.plan);

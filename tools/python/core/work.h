@@ -7,7 +7,7 @@
 namespace wavegate::python {
 
 /// Posts the plan's digest, and sets the call's plan.
-void compile(Call &call, const Arguments &arguments);
+void compile(Call &call, const Arguments &arguments, const bool &isShallow);
 void savePlan(Call &call, const Plan &plan, const std::filesystem::path &folder);
 /// Posts the JSON, and then the text.
 void inspect(Call &call, const Arguments &arguments, const bool &showsStages);

@@ -183,9 +183,12 @@ class Program(_Runnable):
         other._settings = self._settings | {"defines": defines}
         return other
 
-    def compile(self) -> Plan:
-        """Compiles once for many runs. Each size needs a value in `defines` or in `maxima`."""
-        call = _core.compile(self._arguments())
+    def compile(self, *, shallow: bool = False) -> Plan:
+        """Compiles once for many runs. Each size needs a value in `defines` or in `maxima`.
+
+        A `shallow` plan has more gates, and takes fewer rounds on shares.
+        """
+        call = _core.compile(self._arguments(), bool(shallow))
         [digest] = stream(call, COMPUTING)
         plan = call.plan()
         assert plan is not None
