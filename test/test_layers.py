@@ -26,9 +26,7 @@ LAYERS = {
     "runtime/device/cpu": "runtime/device",
     "runtime/device/cuda": "runtime/device",
     "runtime/device/cuda/tidy": "",
-    # A plan's files hold its figures, which are those of its garbled job.
-    "runtime/plan/files": """runtime/plan runtime/values runtime/formats
-        runtime/garble/garbled_job.h""",
+    "runtime/plan/files": "runtime/plan runtime/values runtime/formats",
     "runtime/protocol": """runtime/plan runtime/schedule runtime/clear runtime/crypto
         runtime/transport runtime/device""",
     "runtime/storage": """runtime/plan runtime/values runtime/crypto runtime/plan/files
@@ -37,14 +35,15 @@ LAYERS = {
         runtime/device runtime/device/cpu runtime/protocol runtime/storage""",
     "runtime/garble/cpu": "runtime/crypto runtime/device/cpu runtime/garble",
     "runtime/garble/cuda": "runtime/crypto runtime/device/cuda runtime/garble",
+    "runtime/plan_views": "runtime/plan runtime/formats runtime/plan/files runtime/garble",
     "runtime/session": """runtime/plan runtime/values runtime/schedule runtime/clear runtime/crypto
         runtime/transport runtime/device runtime/plan/files runtime/protocol runtime/storage
-        runtime/garble""",
+        runtime/garble runtime/plan_views""",
     "compiler/frontend": "LLVM ANTLR runtime/plan runtime/formats",
     "compiler/interpreter": "LLVM runtime/plan compiler/frontend",
     "compiler/ir": "LLVM runtime/plan compiler/frontend",
     "compiler/analysis": "LLVM runtime/plan compiler/ir compiler/frontend/reporter.h",
-    "compiler/lowering": """LLVM runtime/plan runtime/plan/files/flatten.h compiler/frontend
+    "compiler/lowering": """LLVM runtime/plan runtime/plan_views compiler/frontend
         compiler/ir compiler/analysis""",
     "compiler/circuit": "LLVM runtime/plan compiler/ir compiler/analysis",
     "compiler/simplify": "LLVM runtime/plan compiler/ir compiler/analysis compiler/circuit",
@@ -53,15 +52,16 @@ LAYERS = {
     "compiler": """LLVM runtime/plan runtime/values runtime/formats runtime/plan/files
         runtime/session compiler/frontend compiler/interpreter compiler/ir compiler/analysis
         compiler/lowering compiler/circuit compiler/simplify compiler/emit""",
-    "tools/report": "runtime/plan runtime/plan/files runtime/garble runtime/session compiler",
+    "tools/report": """runtime/plan runtime/plan/files runtime/garble runtime/plan_views
+        runtime/session compiler""",
     "tools/report/page": "LLVM runtime/plan/files compiler tools/report",
     "tools/wavegate/bench": "runtime/clear runtime/crypto runtime/ot runtime/garble",
     "tools/wavegate": """runtime/plan runtime/formats runtime/plan/files runtime/storage
         runtime/garble runtime/session compiler tools/report tools/report/page
-        tools/wavegate/bench""",
+        runtime/plan_views tools/wavegate/bench""",
     "tools/python/core": """runtime/plan runtime/device/cpu runtime/device/cuda runtime/plan/files
         runtime/storage runtime/garble runtime/session compiler tools/report tools/report/page
-        tools/wavegate/flag_names.h tools/wavegate/options.h""",
+        runtime/plan_views tools/wavegate/flag_names.h tools/wavegate/options.h""",
 }
 
 
@@ -114,8 +114,8 @@ def test_the_table_keeps_the_runtime_apart_from_the_compiler() -> None:
     [
         ("runtime/schedule/a.h", "runtime/garble/chunk.h"),
         ("runtime/schedule/a.h", "../garble/chunk.h"),
-        ("runtime/plan/a.h", "runtime/plan/files/figures.h"),
-        ("runtime/plan/files/a.h", "runtime/garble/pipeline.h"),
+        ("runtime/plan/a.h", "runtime/plan/files/plan_files.h"),
+        ("runtime/plan/files/a.h", "runtime/garble/garbled_job.h"),
         ("runtime/session/a.cpp", "compiler/compile.h"),
         ("runtime/values/a.cpp", "llvm/ADT/APInt.h"),
         ("runtime/formats/a.cpp", "antlr4-runtime.h"),

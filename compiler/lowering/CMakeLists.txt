@@ -4,5 +4,5 @@ wavegate_library(lowering
     probes.cpp projection.cpp reductions.cpp requirements.cpp rolled_loop.cpp statements.cpp
     sweep.cpp tree.cpp
   PUBLIC wavegate_analysis
-  PRIVATE wavegate_plan_files)
+  PRIVATE wavegate_plan_views)
 set_property(TARGET wavegate_lowering PROPERTY UNITY_BUILD_BATCH_SIZE 32)

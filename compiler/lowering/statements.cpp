@@ -1,5 +1,5 @@
 #include "compiler/lowering/outputs.h"
-#include "runtime/plan/files/flatten.h"
+#include "runtime/plan_views/flatten.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Support/SaveAndRestore.h>

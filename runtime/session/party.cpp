@@ -1,5 +1,6 @@
 #include "runtime/session/party.h"
 
+#include "runtime/plan_views/figures.h"
 #include "runtime/protocol/messages.h"
 #include "runtime/session/session.h"
 #include "runtime/support/machine.h"
@@ -119,15 +120,17 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
     if (part == list->parts().front())
       announce();
     if (holdings_.draft)
-      holdings_.draft->describe({.party = party_,
-                                 .garbler = holdings_.garbler,
-                                 .sourceDigest = holdings_.source()->digest(),
-                                 .planDigest = part->digest(),
-                                 .sizes = outcome.sizes,
-                                 .tileSlices = holdings_.tiling.slices,
-                                 .tableBytes = outcome.totals.cost.gateBytes / request_.pairs,
-                                 .pairs = request_.pairs},
-                                part->plan(), version());
+      plan::savePlan(
+          part->plan(),
+          holdings_.draft->describe({.party = party_,
+                                     .garbler = holdings_.garbler,
+                                     .sourceDigest = holdings_.source()->digest(),
+                                     .planDigest = part->digest(),
+                                     .sizes = outcome.sizes,
+                                     .tileSlices = holdings_.tiling.slices,
+                                     .tableBytes = outcome.totals.cost.gateBytes / request_.pairs,
+                                     .pairs = request_.pairs}),
+          version());
     figures_.run +=
         protocol::run(link, agreement, part->protocol(), jobsOf(*part, deliver), progress);
   }

@@ -130,11 +130,11 @@ void Draft::clear() const {
   fs::remove(folder_.path() / kRecordFile);
 }
 
-void Draft::describe(Record record, const plan::Plan &plan, std::string_view version) {
+fs::path Draft::describe(Record record) {
   record_ = std::move(record);
   cutter_ = JobCutter(record_.tableBytes / sizeof(Block));
   writeFiles({{folder_.path() / kRecordFile, formatRecord(record_), FileContents::Readers::Owner}});
-  plan::savePlan(plan, folder_.path() / kPlanFolder, version);
+  return folder_.path() / kPlanFolder;
 }
 
 std::span<Block> Draft::reserve(uint64_t blocksOfAJob) {

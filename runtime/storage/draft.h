@@ -1,6 +1,5 @@
 #pragma once
 
-#include "runtime/plan/plan.h"
 #include "runtime/storage/folder.h"
 #include "runtime/storage/job_cutter.h"
 
@@ -17,8 +16,8 @@ public:
   Draft &operator=(const Draft &) = delete;
   ~Draft();
 
-  /// Saves the plan. `version` is that of Wavegate, and the record's id may be empty.
-  void describe(Record record, const plan::Plan &plan, std::string_view version);
+  /// The record's id may be empty. Returns the folder in which the caller is to save the plan.
+  [[nodiscard]] std::filesystem::path describe(Record record);
   /// Returns room for the secrets of all jobs, to be filled before finish(). Fails unless the disk
   /// has room for them and, if this is the evaluator's side, for the tables.
   [[nodiscard]] std::span<Block> reserve(uint64_t blocksOfAJob);

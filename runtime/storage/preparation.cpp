@@ -19,12 +19,12 @@ Preparation::Preparation(const std::filesystem::path &root, plan::Party party)
   // Nothing is erased until the record has shown that the folder is ours.
   const std::string text = readFile(path() / kRecordFile, kMaxRecordBytes);
   record_ = parseRecord(text, path() / kRecordFile);
-  discardLaterPairs();
+  // A run that claimed it, or began to, may have crashed before it could clear up.
   if (folder_.has(kSpentFile)) {
-    // The run that claimed it may have crashed before it could do this.
     eraseSpent();
     refuseAsUsed();
   }
+  discardLaterPairs();
   readSecrets(text);
   if (record_.party != party)
     fail(Fault::Input, "{} holds {}'s side of a preparation, not {}'s", path().string(),

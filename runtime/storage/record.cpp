@@ -11,13 +11,6 @@ constexpr const char *kFormatName = "wavegate-preparation";
 /// Version 1 is that of one pair which Alice garbles.
 constexpr int kLatestVersion = 2;
 
-plan::Party partyAt(const plan::JsonNode &node) {
-  for (const plan::Party party : plan::kParties)
-    if (node.text() == plan::keyOf(party))
-      return party;
-  node.refuse("expected alice or bob");
-}
-
 } // namespace
 
 std::string formatRecord(const Record &record) {
@@ -52,18 +45,17 @@ Record parseRecord(const std::string &text, const std::filesystem::path &file) {
   if (version < 1 || version > kLatestVersion)
     root.refuse(fmt::format("it has format version {}, and this Wavegate reads versions 1 to {}",
                             version, kLatestVersion));
-  Record record{.party = partyAt(root["party"]),
+  Record record{.party = root["party"].oneOf(plan::kParties),
                 .id = root["id"].text(),
                 .sourceDigest = root["source_digest"].text(),
                 .planDigest = root["plan_digest"].text(),
+                .sizes = root["sizes"].sizeValues(),
                 .tileSlices = root["tile_slices"].integer<uint32_t>(),
                 .tableBytes = root["table_bytes"].integer<uint64_t>(),
                 .secretBlocks = root["secret_blocks"].integer<uint64_t>(),
                 .tableChecksum = root["table_checksum"].text()};
-  for (const std::string &size : root["sizes"].keys())
-    record.sizes[size] = root["sizes"][size].integer<int64_t>();
   if (version > 1) {
-    record.garbler = partyAt(root["garbler"]);
+    record.garbler = root["garbler"].oneOf(plan::kParties);
     record.pairs = root["pairs"].integer<uint32_t>();
     record.firstPair = root["first_pair"].integer<uint32_t>();
   }

@@ -1,8 +1,8 @@
 // The targets for what Wavegate itself writes: plans and preparations.
 #include "compiler/program_source.h"
 #include "runtime/formats/shdl.h"
-#include "runtime/plan/files/plan_files.h"
 #include "runtime/plan/files/plan_json.h"
+#include "runtime/plan_views/figures.h"
 #include "runtime/storage/preparation.h"
 #include "test/fuzz/targets.h"
 

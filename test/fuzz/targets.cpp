@@ -1,7 +1,7 @@
 #include "test/fuzz/targets.h"
 
 #include "runtime/clear/simulate.h"
-#include "runtime/plan/files/figures.h"
+#include "runtime/plan_views/figures.h"
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
 #include "test/unit/plan/sample_plans.h"

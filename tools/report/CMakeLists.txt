@@ -3,7 +3,7 @@ wavegate_library(report
   SOURCES inspection.cpp outcome.cpp
     page/dependences.cpp page/grid_map.cpp page/html.cpp page/lines.cpp page/page.cpp
     page/stages.cpp
-  PUBLIC wavegate_plan_files wavegate_program_source wavegate_session
+  PUBLIC wavegate_plan_views wavegate_program_source wavegate_session
   PRIVATE wavegate_garble wavegate::llvm_headers nlohmann_json::nlohmann_json)
 set_property(TARGET wavegate_report PROPERTY UNITY_BUILD_BATCH_SIZE 32)
 wavegate_glue_code(wavegate_report)

@@ -1,7 +1,7 @@
 // What `inspect` says of a job: who learns what, what a run costs, and how the work is laid out.
 #pragma once
 
-#include "runtime/plan/files/figures.h"
+#include "runtime/plan_views/figures.h"
 #include "runtime/session/source.h"
 
 namespace wavegate::report {

@@ -3,10 +3,10 @@
 #include "runtime/plan/notation.h"
 #include "runtime/support/error.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <limits>
-#include <type_traits>
 
 namespace wavegate::plan {
 
@@ -44,6 +44,18 @@ public:
     return value_->get<Integer>();
   }
 
+  /// The one of `choices` whose keyOf() this is.
+  template <typename Choice, size_t Count>
+  [[nodiscard]] Choice oneOf(const std::array<Choice, Count> &choices) const {
+    std::vector<std::string> names;
+    for (const Choice choice : choices) {
+      if (text() == keyOf(choice))
+        return choice;
+      names.push_back(quote(keyOf(choice)));
+    }
+    refuse(fmt::format("expected {}", fmt::join(names, " or ")));
+  }
+
   [[nodiscard]] size_t length() const {
     expect(value_->is_array(), "a list");
     return value_->size();
@@ -55,20 +67,7 @@ public:
     return {(*value_)[index], file_, fmt::format("{}[{}]", path_, index)};
   }
 
-  /// The results of `read` on each element.
-  template <typename Read>
-  [[nodiscard]] auto each(Read read) const {
-    std::vector<std::invoke_result_t<Read, const JsonNode &>> results;
-    results.reserve(length());
-    for (size_t i = 0; i < length(); ++i)
-      results.push_back(std::invoke(read, element(i)));
-    return results;
-  }
-
-  [[nodiscard]] bool has(const std::string &key) const {
-    expect(value_->is_object(), "an object");
-    return value_->contains(key);
-  }
+  [[nodiscard]] bool has(const std::string &key) const { return members().contains(key); }
 
   [[nodiscard]] JsonNode operator[](const std::string &key) const {
     if (!has(key))
@@ -76,22 +75,26 @@ public:
     return {(*value_)[key], file_, path_.empty() ? key : path_ + "." + key};
   }
 
-  [[nodiscard]] std::vector<std::string> keys() const {
-    expect(value_->is_object(), "an object");
-    std::vector<std::string> result;
-    for (auto member = value_->begin(); member != value_->end(); ++member)
-      result.push_back(member.key());
-    return result;
+  [[nodiscard]] SizeValues sizeValues() const {
+    SizeValues values;
+    for (const auto &[key, value] : members())
+      values[key] = (*this)[key].integer<int64_t>();
+    return values;
   }
 
   /// Keeps a misspelt optional key from being ignored.
   void allowOnly(std::initializer_list<std::string_view> known) const {
-    for (const std::string &key : keys())
+    for (const auto &[key, value] : members())
       if (std::ranges::find(known, key) == known.end())
         refuse(fmt::format("the key {} is unknown", quote(key)));
   }
 
 private:
+  [[nodiscard]] const nlohmann::json::object_t &members() const {
+    expect(value_->is_object(), "an object");
+    return value_->get_ref<const nlohmann::json::object_t &>();
+  }
+
   void expect(bool holds, std::string_view expected) const {
     if (!holds)
       refuse(fmt::format("expected {}, but found a JSON {}", expected, value_->type_name()));

@@ -101,8 +101,8 @@ void writePart(const fs::path &path, std::string_view text, size_t limit) {
   writeFile(path, text);
 }
 
-void writeParts(const Plan &plan, const fs::path &folder, std::string_view version) {
-  const Figures atMost = figures(garble::GarbledJob(plan, plan.maxSizes()));
+void writeParts(const Plan &plan, const fs::path &folder, std::string_view version,
+                std::string_view figures) {
   const std::vector<User> users = firstUsers(plan);
   std::vector<CircuitFiles> files;
   for (size_t i = 0; i < plan.circuits.size(); ++i) {
@@ -111,7 +111,7 @@ void writeParts(const Plan &plan, const fs::path &folder, std::string_view versi
     writePart(folder / files[i].circuit, text.circuit, formats::kMaxCircuitFileBytes);
     writePart(folder / files[i].format, text.format, formats::kMaxCircuitFileBytes);
   }
-  const std::string json = formatPlanJson(plan, files, atMost, version);
+  const std::string json = formatPlanJson(plan, files, figures, version);
   if (const auto excess = excessOf(json, kPlanJsonLimits))
     fail(Fault::Input, "the plan is too large to save: {}", *excess);
   writePart(folder / kPlanFile, json, kMaxPlanJsonBytes);
@@ -202,7 +202,11 @@ void replaceFolder(const fs::path &target, const fs::path &fresh,
   fs::remove(old, ignored);
 }
 
-void saveVerified(const Plan &plan, const fs::path &folder, std::string_view version) {
+} // namespace
+
+void writePlan(const Plan &plan, const fs::path &folder, std::string_view version,
+               FigureSource figures) try {
+  verify(plan);
   fs::path target = fs::weakly_canonical(fs::absolute(folder));
   if (!target.has_filename())
     target = target.parent_path();
@@ -210,7 +214,7 @@ void saveVerified(const Plan &plan, const fs::path &folder, std::string_view ver
   const std::set<fs::path> oldFiles = exists ? replaceableFiles(target) : std::set<fs::path>();
   const fs::path fresh = makeSibling(target, "partial");
   try {
-    writeParts(plan, fresh, version);
+    writeParts(plan, fresh, version, figures(plan));
     if (exists)
       replaceFolder(target, fresh, oldFiles);
     else
@@ -221,22 +225,13 @@ void saveVerified(const Plan &plan, const fs::path &folder, std::string_view ver
     fs::remove_all(fresh, ignored);
     throw;
   }
-}
-
-} // namespace
-
-void savePlan(const Plan &plan, const fs::path &folder, std::string_view version) {
-  verify(plan);
-  try {
-    saveVerified(plan, folder, version);
-  } catch (const fs::filesystem_error &error) {
-    const std::error_code code = error.code();
-    const bool badPath =
-        code == std::errc::no_such_file_or_directory || code == std::errc::not_a_directory ||
-        code == std::errc::permission_denied || code == std::errc::invalid_argument;
-    fail(badPath ? Fault::Usage : Fault::Machine, "cannot write {}: {}", folder.string(),
-         code.message());
-  }
+} catch (const fs::filesystem_error &error) {
+  const std::error_code code = error.code();
+  const bool badPath = code == std::errc::no_such_file_or_directory ||
+                       code == std::errc::not_a_directory || code == std::errc::permission_denied ||
+                       code == std::errc::invalid_argument;
+  fail(badPath ? Fault::Usage : Fault::Machine, "cannot write {}: {}", folder.string(),
+       code.message());
 }
 
 bool holdsOnlyAPlan(const fs::path &folder) try {

@@ -9,10 +9,14 @@
 
 namespace wavegate::plan {
 
-/// Verifies `plan` and writes it as a folder, whole or not at all, with its figures at the maximum
-/// sizes. `version` is that of Wavegate. Fails with Fault::Usage, changing nothing, if `folder`
-/// exists and holds anything but the files of one plan.
-void savePlan(const Plan &plan, const std::filesystem::path &folder, std::string_view version);
+/// Gives the JSON that a verified plan's file keeps under "figures".
+using FigureSource = std::string (*)(const Plan &);
+
+/// Verifies `plan` and writes it as a folder, whole or not at all. `version` is that of Wavegate.
+/// Fails with Fault::Usage, changing nothing, if `folder` exists and holds anything but the files
+/// of one plan.
+void writePlan(const Plan &plan, const std::filesystem::path &folder, std::string_view version,
+               FigureSource figures);
 
 /// Whether `folder` holds nothing but the files that its own plan.json lists, as they were written.
 [[nodiscard]] bool holdsOnlyAPlan(const std::filesystem::path &folder);

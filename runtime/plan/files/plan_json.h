@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/formats/netlist.h"
-#include "runtime/plan/files/figures.h"
+#include "runtime/plan/plan.h"
 #include "runtime/support/json_shape.h"
 
 #include <functional>
@@ -22,7 +22,7 @@ struct CircuitFiles {
 [[nodiscard]] std::string circuitDigest(const Circuit &circuit);
 
 [[nodiscard]] std::string formatPlanJson(const Plan &plan, std::span<const CircuitFiles> files,
-                                         const Figures &figures, std::string_view version);
+                                         std::string_view figures, std::string_view version);
 
 using CircuitLoader = std::function<Circuit(const CircuitFiles &)>;
 

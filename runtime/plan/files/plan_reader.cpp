@@ -1,6 +1,7 @@
 // Reads plan.json. It checks the form of each value; verify() checks how they fit together.
 #include "runtime/plan/files/json_node.h"
 #include "runtime/plan/files/plan_json.h"
+#include "runtime/plan/files/plan_keys.h"
 #include "runtime/values/lines.h"
 
 #include <set>
@@ -10,11 +11,19 @@ namespace {
 
 using Kind = Type::Kind;
 
+void checkFormatName(const JsonNode &root) {
+  if (!root.has("format") || !root["format"].isText() || root["format"].text() != kPlanFormatName)
+    root.refuse(
+        fmt::format("this is not a plan: its \"format\" is not {}", quote(kPlanFormatName)));
+}
+
 nlohmann::json parseJson(const formats::NamedText &file) {
   if (const auto excess = excessOf(file.text, kPlanJsonLimits))
     fail(Fault::Input, "{}: {}", file.name, *excess);
   try {
-    return nlohmann::json::parse(file.text);
+    nlohmann::json json = nlohmann::json::parse(file.text);
+    checkFormatName(JsonNode(json, file.name));
+    return json;
   } catch (const nlohmann::json::parse_error &error) {
     const auto [line, column] = values::positionOf(file.text, std::max<size_t>(error.byte, 1) - 1);
     fail(Fault::Input, "{}:{}:{}: {}", file.name, line, column,
@@ -22,12 +31,6 @@ nlohmann::json parseJson(const formats::NamedText &file) {
   } catch (const nlohmann::json::out_of_range &) {
     fail(Fault::Input, "{}: a number is too large", file.name);
   }
-}
-
-void checkFormatName(const JsonNode &root) {
-  if (!root.has("format") || !root["format"].isText() || root["format"].text() != kPlanFormatName)
-    root.refuse(
-        fmt::format("this is not a plan: its \"format\" is not {}", quote(kPlanFormatName)));
 }
 
 void checkVersion(const JsonNode &root) {
@@ -64,20 +67,6 @@ std::string readName(const JsonNode &node) {
   return name;
 }
 
-Party readParty(const JsonNode &node) {
-  for (const Party party : {Party::Alice, Party::Bob})
-    if (node.text() == keyOf(party))
-      return party;
-  node.refuse(R"(expected "alice" or "bob")");
-}
-
-Pace readPace(const JsonNode &node) {
-  for (const Pace pace : {Pace::Slice, Pace::Serial, Pace::Ahead})
-    if (node.text() == keyOf(pace))
-      return pace;
-  node.refuse(R"(expected "slice", "serial" or "ahead")");
-}
-
 /// Each expression takes memory for every variable, however short its text.
 JsonNode fewVariables(JsonNode list) {
   constexpr size_t kMaxVariables = 256;
@@ -86,47 +75,75 @@ JsonNode fewVariables(JsonNode list) {
   return list;
 }
 
-Size readSize(const JsonNode &node) {
-  node.allowOnly({"name", "max"});
-  return {readName(node["name"]), node["max"].integer<int64_t>()};
+size_t indexBelow(const JsonNode &node, size_t count) {
+  const auto index = node.integer<uint32_t>();
+  if (index >= count)
+    node.refuse(
+        fmt::format("number {} does not exist: the plan has {}, counted from 0", index, count));
+  return index;
 }
-
-Table readIntegers(const JsonNode &node) { return node.each(&JsonNode::integer<int64_t>); }
 
 class PlanReader {
 public:
-  Plan run(const JsonNode &root, const CircuitLoader &load) && {
-    root.allowOnly({"format", "version", "wavegate", "program", "sizes", "constants",
-                    "requirements", "filling", "inputs", "outputs", "tables", "stores", "circuits",
-                    "stages", "figures"});
-    plan_.program = readName(root["program"]);
-    plan_.sizes = fewVariables(root["sizes"]).each(readSize);
-    names_ = plan_.variableNames();
-    for (const std::string &name : root["constants"].keys())
-      plan_.constants[name] = root["constants"][name].integer<int64_t>();
-    if (root.has("requirements"))
-      plan_.requirements = each(root["requirements"], &PlanReader::requirement);
-    if (root.has("filling"))
-      plan_.filling = static_cast<char>(root["filling"].integer<uint8_t>());
-    plan_.inputs = each(root["inputs"], &PlanReader::field);
-    plan_.outputs = each(root["outputs"], &PlanReader::field);
-    plan_.tables = root["tables"].each(readIntegers);
-    plan_.stores = interfaceStores(plan_.inputs, plan_.outputs);
-    for (Store &own : each(root["stores"], &PlanReader::store))
-      plan_.stores.push_back(std::move(own));
-    plan_.circuits =
-        root["circuits"].each([&](const JsonNode &node) { return circuit(node, load); });
-    plan_.stages = each(root["stages"], &PlanReader::stage);
+  explicit PlanReader(const CircuitLoader &load) : load_(load) {}
+
+  Plan run(const JsonNode &root) && {
+    readKeys(root, plan_, "format", "version", "wavegate", "figures");
     return std::move(plan_);
   }
 
 private:
-  template <typename Item>
-  std::vector<Item> each(const JsonNode &list, Item (PlanReader::*read)(const JsonNode &)) {
-    return list.each([&](const JsonNode &node) { return (this->*read)(node); });
+  void readKeys(const JsonNode &node, auto &object, auto... otherNames) {
+    const auto readKey = [&](const auto &key) {
+      if (!key.isOptional || node.has(key.name))
+        this->read(node[key.name], key.member);
+    };
+    std::apply(
+        [&](const auto &...keys) {
+          node.allowOnly({keys.name..., otherNames...});
+          (readKey(keys), ...);
+        },
+        keysOf(object));
   }
 
-  Affine affine(const JsonNode &node) {
+  void readItems(const JsonNode &list, auto &items) {
+    for (size_t i = 0; i < list.length(); ++i)
+      read(list.element(i), items.emplace_back());
+  }
+
+  /// For the types that have no reader of their own below.
+  template <typename T>
+  void read(const JsonNode &node, T &value) {
+    if constexpr (std::is_integral_v<T>)
+      value = node.integer<T>();
+    else if constexpr (std::ranges::range<T>)
+      readItems(node, value);
+    else if constexpr (requires { value.has_value(); })
+      read(node, value.emplace());
+    else
+      readKeys(node, value);
+  }
+
+  void read(const JsonNode &node, bool &flag) { flag = node.boolean(); }
+  void read(const JsonNode &node, char &letter) { letter = node.integer<uint8_t>(); }
+  void read(const JsonNode &node, std::string &name) { name = readName(node); }
+  void read(const JsonNode &node, SizeValues &values) { values = node.sizeValues(); }
+  void read(const JsonNode &node, Party &party) { party = node.oneOf(kParties); }
+  void read(const JsonNode &node, Pace &pace) {
+    pace = node.oneOf(std::array{Pace::Slice, Pace::Serial, Pace::Ahead});
+  }
+
+  void read(const JsonNode &list, std::vector<Size> &sizes) {
+    readItems(fewVariables(list), sizes);
+    names_ = plan_.variableNames();
+  }
+
+  void read(const JsonNode &list, std::vector<Store> &stores) {
+    stores = interfaceStores(plan_.inputs, plan_.outputs);
+    readItems(list, stores);
+  }
+
+  void read(const JsonNode &node, Affine &affine) {
     const std::string text = node.text();
     std::optional<Affine> result;
     try {
@@ -138,18 +155,17 @@ private:
       node.refuse(fmt::format(
           "{} is not an affine expression, such as \"2*i - N + 1\", of the sizes and indices here",
           quote(text)));
-    return *result;
+    affine = std::move(*result);
   }
 
-  Piece piece(const JsonNode &node) { return each(node, &PlanReader::affine); }
-
-  Bounds bounds(const JsonNode &node) {
+  void read(const JsonNode &node, Bounds &bounds) {
     if (node.length() != 2)
       node.refuse("expected a lowest and a highest index");
-    return {affine(node.element(0)), affine(node.element(1))};
+    read(node.element(0), bounds.low);
+    read(node.element(1), bounds.high);
   }
 
-  Type type(const JsonNode &node, size_t depth) {
+  void read(const JsonNode &node, Type &type, size_t depth = 0) {
     if (depth > kMaxTypeDepth)
       node.refuse(fmt::format("types nest more than {} deep", kMaxTypeDepth));
     node.allowOnly({"kind", "bits", "hexadecimal", "tuple", "members", "letters", "length",
@@ -157,57 +173,41 @@ private:
     const auto *kind = std::ranges::find(kTypeKindKeys, node["kind"].text());
     if (kind == kTypeKindKeys.end())
       node["kind"].refuse(fmt::format("{} is not a kind of type", quote(node["kind"].text())));
-    Type result{.kind = static_cast<Kind>(kind - kTypeKindKeys.begin()),
-                .isHexadecimal = node.has("hexadecimal") && node["hexadecimal"].boolean(),
-                .isTuple = node.has("tuple") && node["tuple"].boolean()};
-    if (result.isScalar())
-      result.bits = node["bits"].integer<uint32_t>();
-    if (result.kind == Kind::Enum)
-      result.names = node["members"].each(readName);
-    if (result.kind == Kind::Alphabet)
-      result.letters = node["letters"].text();
-    if (result.kind == Kind::Array) {
-      result.length = affine(node["length"]);
-      result.parts.push_back(type(node["element"], depth + 1));
+    type.kind = static_cast<Kind>(kind - kTypeKindKeys.begin());
+    type.isHexadecimal = node.has("hexadecimal") && node["hexadecimal"].boolean();
+    type.isTuple = node.has("tuple") && node["tuple"].boolean();
+    if (type.isScalar())
+      read(node["bits"], type.bits);
+    if (type.kind == Kind::Enum)
+      read(node["members"], type.names);
+    if (type.kind == Kind::Alphabet)
+      type.letters = node["letters"].text();
+    if (type.kind == Kind::Array) {
+      read(node["length"], type.length);
+      read(node["element"], type.parts.emplace_back(), depth + 1);
     }
-    if (result.kind == Kind::Struct) {
-      result.parts = node["fields"].each([&](const JsonNode &member) {
-        member.allowOnly({"name", "type"});
-        result.names.push_back(readName(member["name"]));
-        return type(member["type"], depth + 1);
-      });
+    for (size_t i = 0; type.kind == Kind::Struct && i < node["fields"].length(); ++i) {
+      const JsonNode member = node["fields"].element(i);
+      member.allowOnly({"name", "type"});
+      read(member["name"], type.names.emplace_back());
+      read(member["type"], type.parts.emplace_back(), depth + 1);
     }
-    return result;
   }
 
-  Field field(const JsonNode &node) {
-    node.allowOnly({"name", "party", "type"});
-    return {readName(node["name"]), readParty(node["party"]), type(node["type"], 0)};
-  }
-
-  Store store(const JsonNode &node) {
-    node.allowOnly({"name", "bits", "shape", "window", "known_by"});
-    return {readName(node["name"]), node["bits"].integer<uint32_t>(),
-            each(node["shape"], &PlanReader::bounds),
-            node.has("window") ? node["window"].integer<uint32_t>() : 0,
-            node.has("known_by") ? std::optional(readParty(node["known_by"])) : std::nullopt};
-  }
-
-  Circuit circuit(const JsonNode &node, const CircuitLoader &load) {
+  void read(const JsonNode &node, Circuit &circuit) {
     node.allowOnly({"file", "format_file", "digest"});
     const CircuitFiles files = readCircuitFiles(node);
     if (!files_.insert(files.circuit).second || !files_.insert(files.format).second)
       node.refuse("a file is listed twice");
-    Circuit result = load(files);
-    if (circuitDigest(result) != node["digest"].text())
+    circuit = load_(files);
+    if (circuitDigest(circuit) != node["digest"].text())
       node.refuse(fmt::format("{} or {} is damaged or belongs to another plan: the digest differs",
                               files.circuit, files.format));
-    return result;
   }
 
-  Formula::Node formulaNode(const JsonNode &node) {
+  void read(const JsonNode &node, Formula::Node &result) {
     if (node.isText())
-      return {.term = affine(node)};
+      return read(node, result.term);
     const std::string name = node.element(0).text();
     const std::optional<Formula::Op> op = formulaOpNamed(name);
     if (!op)
@@ -215,99 +215,47 @@ private:
     const size_t operands = operandCount(*op);
     if (const size_t numbers = operands + hasImmediate(*op); node.length() != 1 + numbers)
       node.refuse(fmt::format("{} takes {} numbers", quote(name), numbers));
-    Formula::Node result{.op = *op};
+    result.op = *op;
     for (size_t k = 0; k < operands; ++k)
-      result.operands[k] = node.element(1 + k).integer<uint32_t>();
+      read(node.element(1 + k), result.operands[k]);
     if (hasImmediate(*op))
-      result.immediate = node.element(1 + operands).integer<uint32_t>();
-    return result;
+      read(node.element(1 + operands), result.immediate);
   }
 
-  Requirement requirement(const JsonNode &node) {
-    node.allowOnly({"text", "holds"});
-    return {readName(node["text"]), formula(node["holds"])};
-  }
-
-  Formula formula(const JsonNode &node) {
+  void read(const JsonNode &node, Formula &formula) {
     if (node.isText())
-      return affine(node);
-    Formula result;
-    result.nodes = each(node, &PlanReader::formulaNode);
-    return result;
+      return read(node, formula.nodes.emplace_back());
+    read(node, formula.nodes);
   }
 
-  std::vector<uint32_t> bits(const JsonNode &node) {
-    std::optional<std::vector<uint32_t>> result =
-        parseBits(node.text(), std::min(classWires_, planWires_));
-    if (!result)
+  void read(const JsonNode &node, std::vector<uint32_t> &bits) {
+    auto parsed = parseBits(node.text(), std::min(classWires_, planWires_));
+    if (!parsed)
       node.refuse(
           R"(expected numbers such as "0-7,9", and no more than the circuit has wires for)");
-    classWires_ -= result->size();
-    planWires_ -= result->size();
-    return std::move(*result);
+    bits = std::move(*parsed);
+    classWires_ -= bits.size();
+    planWires_ -= bits.size();
   }
 
-  Access access(const JsonNode &node) {
-    node.allowOnly({"store", "at", "bits"});
-    return {indexBelow(node["store"], plan_.stores.size()), each(node["at"], &PlanReader::formula),
-            bits(node["bits"])};
+  void read(const JsonNode &node, Access &access) {
+    readKeys(node, access);
+    indexBelow(node["store"], plan_.stores.size());
   }
 
-  PublicInput publicInput(const JsonNode &node) {
-    node.allowOnly({"value", "bits"});
-    return {formula(node["value"]), bits(node["bits"])};
+  void read(const JsonNode &node, SlotClass &slots) {
+    const Circuit &circuit = plan_.circuits[indexBelow(node["circuit"], plan_.circuits.size())];
+    classWires_ = circuit.nodeCount() + circuit.outputs.size();
+    readKeys(node, slots);
   }
 
-  static size_t indexBelow(const JsonNode &node, size_t count) {
-    const auto index = node.integer<uint32_t>();
-    if (index >= count)
-      node.refuse(
-          fmt::format("number {} does not exist: the plan has {}, counted from 0", index, count));
-    return index;
-  }
-
-  SlotClass slotClass(const JsonNode &node) {
-    node.allowOnly(
-        {"name", "region", "lag", "circuit", "reads", "publics", "writes", "call_results"});
-    const size_t number = indexBelow(node["circuit"], plan_.circuits.size());
-    classWires_ = plan_.circuits[number].nodeCount() + plan_.circuits[number].outputs.size();
-    return {readName(node["name"]),
-            each(node["region"], &PlanReader::piece),
-            node["lag"].integer<int64_t>(),
-            number,
-            each(node["reads"], &PlanReader::access),
-            each(node["publics"], &PlanReader::publicInput),
-            each(node["writes"], &PlanReader::access),
-            bits(node["call_results"])};
-  }
-
-  Band band(const JsonNode &node) {
-    node.allowOnly({"form", "low", "high"});
-    return {affine(node["form"]),
-            {node["low"].integer<int64_t>(), node["high"].integer<int64_t>()}};
-  }
-
-  Stage stage(const JsonNode &node) {
-    node.allowOnly({"name", "indices", "domain", "schedule", "joins", "step", "pace", "band",
-                    "computed_by", "form", "classes"});
-    Stage result{readName(node["name"]), fewVariables(node["indices"]).each(readName)};
+  void read(const JsonNode &node, Stage &stage) {
     names_ = plan_.variableNames();
-    result.domain = each(node["domain"], &PlanReader::bounds);
-    result.schedule = readIntegers(node["schedule"]);
-    names_ = plan_.variableNames(&result);
-    result.joins = node.has("joins") && node["joins"].boolean();
-    result.step = node.has("step") ? node["step"].integer<uint32_t>() : 0;
-    result.pace = node.has("pace") ? readPace(node["pace"]) : Pace::Slice;
-    if (node.has("band"))
-      result.band = band(node["band"]);
-    if (node.has("computed_by"))
-      result.computedBy = readParty(node["computed_by"]);
-    if (node.has("form"))
-      result.form = readName(node["form"]);
-    result.classes = each(node["classes"], &PlanReader::slotClass);
-    return result;
+    readItems(fewVariables(node["indices"]), names_);
+    readKeys(node, stage);
   }
 
+  const CircuitLoader &load_;
   Plan plan_;
   std::vector<std::string> names_; // Of the variables in scope.
   std::set<std::string> files_;
@@ -322,18 +270,19 @@ Plan parsePlanJson(const formats::NamedText &file, const CircuitLoader &load,
                    std::string *version) {
   const nlohmann::json json = parseJson(file);
   const JsonNode root(json, file.name);
-  checkFormatName(root);
   checkVersion(root);
   if (std::string writer = readName(root["wavegate"]); version != nullptr)
     *version = std::move(writer);
-  return PlanReader().run(root, load);
+  return PlanReader(load).run(root);
 }
 
 std::vector<CircuitFiles> listedFiles(const formats::NamedText &file) {
   const nlohmann::json json = parseJson(file);
-  const JsonNode root(json, file.name);
-  checkFormatName(root);
-  return root["circuits"].each(readCircuitFiles);
+  const JsonNode list = JsonNode(json, file.name)["circuits"];
+  std::vector<CircuitFiles> files(list.length());
+  for (size_t i = 0; i < files.size(); ++i)
+    files[i] = readCircuitFiles(list.element(i));
+  return files;
 }
 
 } // namespace wavegate::plan

@@ -1,7 +1,7 @@
-// A plan and its figures as JSON. The digest is taken over the same tree, so that whatever a file
-// keeps is covered.
+// Writes plan.json. The digest is taken over the same tree, so whatever a file keeps is covered.
 #include "runtime/plan/files/plan_files.h"
 #include "runtime/plan/files/plan_json.h"
+#include "runtime/plan/files/plan_keys.h"
 #include "runtime/plan/notation.h"
 #include "runtime/support/error.h"
 #include "runtime/support/hex.h"
@@ -17,14 +17,6 @@ using Json = nlohmann::ordered_json;
 using Kind = Type::Kind;
 
 constexpr size_t kLineWidth = 100;
-
-template <typename Items, typename Convert>
-Json listOf(const Items &items, Convert convert) {
-  Json list = Json::array();
-  for (const auto &item : items)
-    list.push_back(convert(item));
-  return list;
-}
 
 /// Appends `value` on one line, but gives up once the text is longer than `limit`.
 void appendFlat(std::string &text, const Json &value, size_t limit) {
@@ -78,54 +70,54 @@ void appendLaidOut(std::string &text, const Json &value, size_t indent) {
   text += '\n' + std::string(indent, ' ') + (value.is_object() ? '}' : ']');
 }
 
-std::string layOut(const Json &value) {
-  std::string text;
-  try {
-    appendLaidOut(text, value, 0);
-  } catch (const Json::type_error &) {
-    fail(Fault::Input, "the plan cannot be written as JSON: a name or an alphabet is not UTF-8");
-  }
-  return text;
-}
-
 /// Writes expressions over one set of variables.
 class PlanWriter {
 public:
   explicit PlanWriter(const Plan &plan, const Stage *stage = nullptr)
       : plan_(plan), names_(plan.variableNames(stage)) {}
 
-  /// Adds the keys that give the plan its meaning.
-  void addTo(Json &root) const {
-    root["program"] = plan_.program;
-    root["sizes"] = listOf(
-        plan_.sizes, [](const Size &size) { return Json{{"name", size.name}, {"max", size.max}}; });
-    root["constants"] = plan_.constants;
-    if (!plan_.requirements.empty())
-      root["requirements"] = listOf(plan_.requirements, [this](const Requirement &each) {
-        return Json{{"text", each.text}, {"holds", json(each.holds)}};
-      });
-    if (plan_.filling)
-      root["filling"] = static_cast<uint8_t>(*plan_.filling);
-    root["inputs"] = list(plan_.inputs);
-    root["outputs"] = list(plan_.outputs);
-    root["tables"] = plan_.tables;
-    root["stores"] =
-        list(std::span(plan_.stores).subspan(storeCount(plan_.inputs) + storeCount(plan_.outputs)));
-    root["circuits"] = listOf(plan_.circuits, [](const Circuit &circuit) {
-      return Json{{"digest", circuitDigest(circuit)}};
-    });
-    root["stages"] = listOf(
-        plan_.stages, [&](const Stage &stage) { return PlanWriter(plan_, &stage).json(stage); });
+  /// Adds the keys of a struct to `object`.
+  [[nodiscard]] Json withKeys(const auto &value, Json object = {}) const {
+    const auto add = [&](const auto &key) {
+      if (!key.isLeftOut)
+        object[key.name] = this->json(key.member);
+    };
+    std::apply([&](const auto &...keys) { (add(keys), ...); }, keysOf(value));
+    return object;
   }
 
 private:
-  template <typename Items>
-  [[nodiscard]] Json list(const Items &items) const {
-    return listOf(items, [this](const auto &item) { return this->json(item); });
+  /// For the types that have no writer of their own below.
+  template <typename T>
+  [[nodiscard]] Json json(const T &value) const {
+    if constexpr (std::is_enum_v<T>) {
+      return keyOf(value);
+    } else if constexpr (requires { keysOf(value); }) {
+      return withKeys(value);
+    } else if constexpr (requires { value.has_value(); }) {
+      return json(*value);
+    } else if constexpr (std::ranges::contiguous_range<T> && !std::is_same_v<T, std::string>) {
+      Json list = Json::array();
+      for (const auto &item : value)
+        list.push_back(json(item));
+      return list;
+    } else {
+      return value;
+    }
   }
 
+  [[nodiscard]] Json json(char letter) const { return static_cast<uint8_t>(letter); }
+  [[nodiscard]] Json json(const std::vector<uint32_t> &bits) const { return formatBits(bits); }
   [[nodiscard]] Json json(const Affine &affine) const { return affine.format(names_); }
-  [[nodiscard]] Json json(const Piece &piece) const { return list(piece); }
+  [[nodiscard]] Json json(const Circuit &gates) const { return {{"digest", circuitDigest(gates)}}; }
+  [[nodiscard]] Json json(const Stage &stage) const {
+    return PlanWriter(plan_, &stage).withKeys(stage);
+  }
+
+  [[nodiscard]] Json json(const std::vector<Store> &stores) const {
+    return json(std::span(stores).subspan(storeCount(plan_.inputs) + storeCount(plan_.outputs)));
+  }
+
   [[nodiscard]] Json json(const Bounds &bounds) const {
     return Json::array({json(bounds.low), json(bounds.high)});
   }
@@ -154,19 +146,6 @@ private:
     return result;
   }
 
-  [[nodiscard]] Json json(const Field &field) const {
-    return {{"name", field.name}, {"party", keyOf(field.party)}, {"type", json(field.type)}};
-  }
-
-  [[nodiscard]] Json json(const Store &store) const {
-    Json result{{"name", store.name}, {"bits", store.bits}, {"shape", list(store.shape)}};
-    if (store.window != 0)
-      result["window"] = store.window;
-    if (store.knownBy)
-      result["known_by"] = keyOf(*store.knownBy);
-    return result;
-  }
-
   [[nodiscard]] Json json(const Formula::Node &node) const {
     if (node.op == Formula::Op::Term)
       return json(node.term);
@@ -179,49 +158,7 @@ private:
   }
 
   [[nodiscard]] Json json(const Formula &formula) const {
-    return formula.affine() != nullptr ? json(*formula.affine()) : list(formula.nodes);
-  }
-
-  [[nodiscard]] Json json(const Access &access) const {
-    return {
-        {"store", access.store}, {"at", list(access.position)}, {"bits", formatBits(access.bits)}};
-  }
-
-  [[nodiscard]] Json json(const PublicInput &input) const {
-    return {{"value", json(input.value)}, {"bits", formatBits(input.bits)}};
-  }
-
-  [[nodiscard]] Json json(const SlotClass &slots) const {
-    return {{"name", slots.name},
-            {"region", list(slots.region)},
-            {"lag", slots.lag},
-            {"circuit", slots.circuit},
-            {"reads", list(slots.reads)},
-            {"publics", list(slots.publics)},
-            {"writes", list(slots.writes)},
-            {"call_results", formatBits(slots.callResults)}};
-  }
-
-  [[nodiscard]] Json json(const Stage &stage) const {
-    Json result{{"name", stage.name},
-                {"indices", stage.indices},
-                {"domain", list(stage.domain)},
-                {"schedule", stage.schedule}};
-    if (stage.joins)
-      result["joins"] = true;
-    if (stage.step != 0)
-      result["step"] = stage.step;
-    if (stage.pace != Pace::Slice)
-      result["pace"] = keyOf(stage.pace);
-    if (const std::optional<Band> &band = stage.band)
-      result["band"] = {
-          {"form", json(band->form)}, {"low", band->values.low}, {"high", band->values.high}};
-    if (stage.computedBy)
-      result["computed_by"] = keyOf(*stage.computedBy);
-    if (!stage.form.empty())
-      result["form"] = stage.form;
-    result["classes"] = list(stage.classes);
-    return result;
+    return formula.affine() != nullptr ? json(*formula.affine()) : json(formula.nodes);
   }
 
   const Plan &plan_;
@@ -229,73 +166,6 @@ private:
 };
 
 Json formatHeader() { return {{"format", kPlanFormatName}, {"version", kFormatVersion}}; }
-
-Json loadJson(const Load &load) {
-  Json result;
-  for (const LabelCategory category : kLabelCategories)
-    result[keyOf(category)] = load.labelsOf(category);
-  result["table_bytes"] = load.tableBytes;
-  return result;
-}
-
-void addCosts(Json &object, const garble::Totals &totals, const Peaks &peaks) {
-  object["slots"] = totals.slots;
-  object["slices"] = totals.slices;
-  object["widest_slice"] = totals.widestSlice;
-  object["and_gates"] = totals.andGates;
-  object["half_gates"] = totals.halfGates;
-  object["corrections"] = totals.corrections;
-  object["table_bytes"] = totals.tableBytes;
-  object["peaks"] = {{"slot", loadJson(peaks.slot)},
-                     {"slice", loadJson(peaks.slice)},
-                     {"task", loadJson(peaks.task)}};
-}
-
-Json classJson(const ClassFigures &slots) {
-  const auto run = [](const auto &wires) { return Json::array({keyOf(wires.value), wires.count}); };
-  return {{"name", slots.name},
-          {"circuit", slots.circuit},
-          {"slots", slots.slots},
-          {"and_gates", slots.andGates},
-          {"xor_gates", slots.xorGates},
-          {"and_depth", slots.andDepth},
-          {"load", loadJson(slots.load)},
-          {"categories", listOf(slots.categories, run)},
-          {"known_by", listOf(slots.knownBy, run)}};
-}
-
-Json stageJson(const StageFigures &stage) {
-  Json result{{"name", stage.name}, {"kind", keyOf(stage.kind)}};
-  if (stage.computedBy)
-    result["computed_by"] = keyOf(*stage.computedBy);
-  if (!stage.form.empty())
-    result["form"] = stage.form;
-  result["dependences"] = listOf(stage.dependences, [](const Dependence &dependence) {
-    return Json{{"read", dependence.read},
-                {"offset", dependence.offset ? Json(*dependence.offset) : Json()}};
-  });
-  addCosts(result, stage.totals, stage.peaks);
-  result["classes"] = listOf(stage.classes, classJson);
-  return result;
-}
-
-Json figuresJson(const Figures &figures) {
-  Json result;
-  result["sizes"] = figures.sizes;
-  addCosts(result, figures.totals, figures.peaks);
-  result["derived_bits"] = {{"alice", figures.derivedBits.alice}, {"bob", figures.derivedBits.bob}};
-  result["labels"] = {{"memory", figures.memoryLabels},
-                      {"worker", figures.workerLabels},
-                      {"shared", figures.sharedLabels}};
-  result["stores"] = listOf(figures.stores, [](const StoreFigures &store) {
-    return Json{{"name", store.name},
-                {"bits", store.bits},
-                {"labels", store.labels},
-                {"lifetime", store.lifetime == 0 ? Json() : Json(store.lifetime)}};
-  });
-  result["stages"] = listOf(figures.stages, stageJson);
-  return result;
-}
 
 } // namespace
 
@@ -313,26 +183,28 @@ std::string circuitDigest(const Circuit &circuit) {
 }
 
 std::string digest(const Plan &plan) {
-  Json root = formatHeader();
-  PlanWriter(plan).addTo(root);
-  const std::vector<uint8_t> bytes = Json::to_cbor(root);
+  const std::vector<uint8_t> bytes = Json::to_cbor(PlanWriter(plan).withKeys(plan, formatHeader()));
   return sha256(std::as_bytes(std::span(bytes)));
 }
 
 std::string formatPlanJson(const Plan &plan, std::span<const CircuitFiles> files,
-                           const Figures &figures, std::string_view version) {
+                           std::string_view figures, std::string_view version) {
   Json root = formatHeader();
   root["wavegate"] = version;
-  PlanWriter(plan).addTo(root);
+  root = PlanWriter(plan).withKeys(plan, std::move(root));
   for (size_t i = 0; i < files.size(); ++i) {
     Json &entry = root["circuits"][i];
     entry = Json{
         {"file", files[i].circuit}, {"format_file", files[i].format}, {"digest", entry["digest"]}};
   }
-  root["figures"] = figuresJson(figures);
-  return layOut(root) + '\n';
+  root["figures"] = Json::parse(figures);
+  std::string text;
+  try {
+    appendLaidOut(text, root, 0);
+  } catch (const Json::type_error &) {
+    fail(Fault::Input, "the plan cannot be written as JSON: a name or an alphabet is not UTF-8");
+  }
+  return text + '\n';
 }
-
-std::string formatJson(const Figures &figures) { return layOut(figuresJson(figures)); }
 
 } // namespace wavegate::plan

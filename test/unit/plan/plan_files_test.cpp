@@ -1,6 +1,6 @@
-#include "runtime/plan/files/figures.h"
 #include "runtime/plan/files/plan_files.h"
 #include "runtime/plan/notation.h"
+#include "runtime/plan_views/figures.h"
 #include "test/unit/plan/failure.h"
 #include "test/unit/plan/grid_plans.h"
 #include "test/unit/plan/scratch_folder.h"
@@ -353,7 +353,7 @@ TEST(Figures, DescribeARecurrence) {
   EXPECT_EQ(all.peaks.slot, times(1));
   EXPECT_EQ(all.peaks.task, times(32));
   EXPECT_EQ(all.peaks.slice, times(50));
-  EXPECT_THAT(formatJson(all), HasSubstr(R"({"read": "cell[i - 1][j]", "offset": [-1, 0]})"));
+  EXPECT_THAT(formatJson(all), HasSubstr(R"({"read":"cell[i - 1][j]","offset":[-1,0]})"));
 }
 
 TEST(Figures, TellMapsFromRecurrences) {

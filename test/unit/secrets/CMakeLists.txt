@@ -2,7 +2,7 @@
 wavegate_unit_test(secrets
   SOURCES constant_time_test.cpp parties.cpp randomness_test.cpp register_spills.cpp traces.cpp
     wiping_test.cpp
-  LINK wavegate_clear wavegate_garble wavegate_plan_files wavegate_values)
+  LINK wavegate_clear wavegate_garble wavegate_plan_views wavegate_values)
 target_link_options(secrets_test PRIVATE -Wl,--wrap=getrandom)
 set_property(SOURCE traces.cpp PROPERTY COMPILE_OPTIONS -O2)
 

@@ -2,6 +2,7 @@
 
 #include "runtime/clear/simulate.h"
 #include "runtime/crypto/delta.h"
+#include "runtime/plan_views/figures.h"
 #include "test/unit/plan/sample_plans.h"
 #include "test/unit/protocol/one_party.h"
 
@@ -136,10 +137,12 @@ SecretBits TwoParties::play(transport::Link &link, Party party, Kind kind,
     own.options.scheme.garbling = garble::Garbling::BeforeInputs;
     {
       storage::Draft draft(folder, party);
-      draft.describe(
-          {.party = party,
-           .tableBytes = garble::GarbledJob(plan_, sizes, own.options.scheme).tableBytes()},
-          singleSlotPlan(mixingCircuit(2, 2, 2, 1, 1)), "1");
+      plan::savePlan(
+          singleSlotPlan(mixingCircuit(2, 2, 2, 1, 1)),
+          draft.describe(
+              {.party = party,
+               .tableBytes = garble::GarbledJob(plan_, sizes, own.options.scheme).tableBytes()}),
+          "1");
       OneParty preparing = own;
       preparing.options.draft = &draft;
       preparing.play(link, agreement, plan_);

@@ -1,3 +1,4 @@
+#include "runtime/plan_views/figures.h"
 #include "runtime/storage/draft.h"
 #include "runtime/storage/preparation.h"
 #include "test/unit/plan/scratch_folder.h"
@@ -50,11 +51,12 @@ protected:
   /// Bob's side, whose rows and secrets are numbered.
   void prepare(uint32_t pairs, Party garbler = Party::Alice, uint64_t rowsEach = kRows) const {
     Draft draft(root, Party::Bob);
-    draft.describe({.party = Party::Bob,
-                    .garbler = garbler,
-                    .tableBytes = rowsEach * sizeof(Block),
-                    .pairs = pairs},
-                   Preparation::open(scratch / "released", Party::Bob)->loadPlan(), "0");
+    plan::savePlan(Preparation::open(scratch / "released", Party::Bob)->loadPlan(),
+                   draft.describe({.party = Party::Bob,
+                                   .garbler = garbler,
+                                   .tableBytes = rowsEach * sizeof(Block),
+                                   .pairs = pairs}),
+                   "0");
     number(draft.reserve(kSecretsEach), kFirstSecret);
     std::vector<Block> rows(garbler == Party::Alice ? pairs * rowsEach : 0);
     number(rows, 0);
@@ -118,7 +120,7 @@ TEST_F(Preparations, OnePairIsWrittenAsVersion1Was) {
   released->readTables(rows);
   Draft draft(root, Party::Bob);
   record.tableChecksum.clear();
-  draft.describe(record, released->loadPlan(), "0");
+  plan::savePlan(released->loadPlan(), draft.describe(record), "0");
   std::ranges::copy(released->secretsOfJobs(record.secretBlocks - 1),
                     draft.reserve(record.secretBlocks - 1).begin());
   draft.appendTables(rows);

@@ -1,7 +1,7 @@
 #include "tools/python/core/work.h"
 
 #include "runtime/garble/back_end.h"
-#include "runtime/plan/files/plan_files.h"
+#include "runtime/plan_views/figures.h"
 #include "runtime/support/stopwatch.h"
 #include "tools/report/inspection.h"
 #include "tools/report/outcome.h"

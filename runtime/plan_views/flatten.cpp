@@ -1,5 +1,5 @@
 // Runs a plan's chunks with literals in place of labels, which leaves the whole circuit behind.
-#include "runtime/plan/files/flatten.h"
+#include "runtime/plan_views/flatten.h"
 
 #include "runtime/garble/garbled_job.h"
 #include "runtime/support/error.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/garble/garbled_job.h"
+#include "runtime/plan/files/plan_files.h"
 #include "runtime/plan/knowledge.h"
 
 #include <array>
@@ -103,7 +104,10 @@ struct Figures {
 
 [[nodiscard]] Figures figures(const garble::GarbledJob &job);
 
-/// One JSON object, laid out for reading, as under "figures" in plan.json.
+/// One JSON object, as under "figures" in plan.json.
 [[nodiscard]] std::string formatJson(const Figures &figures);
+
+/// writePlan(), with the figures at the maximum sizes.
+void savePlan(const Plan &plan, const std::filesystem::path &folder, std::string_view version);
 
 } // namespace wavegate::plan

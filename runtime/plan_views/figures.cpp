@@ -1,4 +1,4 @@
-#include "runtime/plan/files/figures.h"
+#include "runtime/plan_views/figures.h"
 
 #include "runtime/plan/notation.h"
 
@@ -188,6 +188,12 @@ Figures figures(const garble::GarbledJob &job) {
     raise(result.peaks.task, peaks.task);
   }
   return result;
+}
+
+void savePlan(const Plan &plan, const std::filesystem::path &folder, std::string_view version) {
+  writePlan(plan, folder, version, [](const Plan &verified) {
+    return formatJson(figures(garble::GarbledJob(verified, verified.maxSizes())));
+  });
 }
 
 } // namespace wavegate::plan
