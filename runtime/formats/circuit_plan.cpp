@@ -74,11 +74,11 @@ public:
   }
 
   /// Sets the store and the position of each port's access.
-  void place(const Type &type, plan::Access where, std::vector<plan::Access> &accesses) const {
+  void place(const Type &type, plan::Access where, std::span<plan::Access *> accesses) const {
     if (port_) {
       where.bits.resize(type.bits);
       std::iota(where.bits.begin(), where.bits.end(), 0);
-      accesses[*port_] = std::move(where);
+      *accesses[*port_] = std::move(where);
     } else if (type.kind == Kind::Array) {
       where.position.emplace_back();
       for (size_t i = 0; i < parts_.size(); ++i) {
@@ -112,93 +112,74 @@ private:
   std::map<std::string, size_t> numberOf_;
 };
 
-/// One party's inputs or outputs.
-class Side {
-public:
-  Side(const std::vector<Port> &ports, Party party) : party_(party) {
-    size_t next = 0;
-    for (const Port &port : ports) {
-      if (port.party.value_or(party) == party)
-        ports_.push_back({port, next});
-      next += port.width;
-    }
+Type scalarType(const Port &port, const Netlist &netlist) {
+  if (std::ranges::any_of(port.name, [](uint8_t c) { return c < ' ' || c > '~'; }))
+    fail(Fault::Input, "the name of the circuit's port {} is not printable ASCII",
+         plan::quote(port.name));
+  Type type{.kind = port.width == 1 ? Kind::Boolean : Kind::Int, .bits = port.width};
+  if (port.type)
+    type = netlist.types[*port.type];
+  else if (netlist.isPositional)
+    type = {.kind = Kind::UInt, .bits = port.width, .isHexadecimal = true};
+  if (port.width > type.maxBits())
+    fail(Fault::Input, "the circuit's port {} has {} bits, and the limit is {}",
+         plan::quote(port.name), port.width, type.maxBits());
+  return type;
+}
+
+/// A party's ports, nested by their paths. If their names are not such paths, each is a field.
+Node nest(std::span<const std::string> names, std::string_view prefix, Party party) {
+  Node root;
+  bool arePaths = true;
+  for (size_t i = 0; arePaths && i < names.size(); ++i) {
+    const Path path = splitPath(names[i], prefix);
+    arePaths = path.size() <= plan::kMaxTypeDepth && root.add(path, i);
   }
-
-  /// Appends the fields, and an access for each port. Their stores start at `firstStore`.
-  void connect(std::string_view prefix, const Netlist &netlist, size_t firstStore,
-               std::vector<plan::Field> &fields,
-               std::multimap<size_t, plan::Access> &accessesByFirstBit) const {
-    std::vector<Type> scalars;
-    scalars.reserve(ports_.size());
-    for (const Owned &owned : ports_)
-      scalars.push_back(scalarType(owned.port, netlist));
-    std::optional<Node> nested = byPaths(prefix);
-    const Node root = nested ? std::move(*nested) : byNames();
-    const Type whole = root.asStruct(scalars);
-    std::vector<plan::Access> accesses(ports_.size());
-    root.place(whole, {firstStore + plan::storeCount(fields)}, accesses);
-    for (size_t i = 0; i < whole.parts.size(); ++i)
-      fields.push_back({whole.names[i], party_, whole.parts[i]});
-    for (size_t i = 0; i < ports_.size(); ++i)
-      accessesByFirstBit.emplace(ports_[i].firstBit, std::move(accesses[i]));
-  }
-
-private:
-  struct Owned {
-    const Port &port;
-    size_t firstBit;
-  };
-
-  static Type scalarType(const Port &port, const Netlist &netlist) {
-    if (std::ranges::any_of(port.name, [](uint8_t c) { return c < ' ' || c > '~'; }))
-      fail(Fault::Input, "the name of the circuit's port {} is not printable ASCII",
-           plan::quote(port.name));
-    Type type{.kind = port.width == 1 ? Kind::Boolean : Kind::Int, .bits = port.width};
-    if (port.type)
-      type = netlist.types[*port.type];
-    else if (netlist.isPositional)
-      type = {.kind = Kind::UInt, .bits = port.width, .isHexadecimal = true};
-    if (port.width > type.maxBits())
-      fail(Fault::Input, "the circuit's port {} has {} bits, and the limit is {}",
-           plan::quote(port.name), port.width, type.maxBits());
-    return type;
-  }
-
-  [[nodiscard]] std::optional<Node> byPaths(std::string_view prefix) const {
-    Node root;
-    for (size_t i = 0; i < ports_.size(); ++i) {
-      const Path path = splitPath(ports_[i].port.name, prefix);
-      if (path.size() > plan::kMaxTypeDepth || !root.add(path, i))
-        return std::nullopt;
-    }
-    return root.isStruct() && root.settle() ? std::optional(std::move(root)) : std::nullopt;
-  }
-
-  [[nodiscard]] Node byNames() const {
-    Node root;
-    for (size_t i = 0; i < ports_.size(); ++i)
-      if (!root.add(Path{ports_[i].port.name}, i))
-        fail(Fault::Input, "the circuit gives {} two ports named {}", plan::nameOf(party_),
-             plan::quote(ports_[i].port.name));
+  if (arePaths && root.isStruct() && root.settle())
     return root;
-  }
+  root = {};
+  for (size_t i = 0; i < names.size(); ++i)
+    if (!root.add(names.subspan(i, 1), i))
+      fail(Fault::Input, "the circuit gives {} two ports named {}", plan::nameOf(party),
+           plan::quote(names[i]));
+  return root;
+}
 
-  Party party_;
-  std::vector<Owned> ports_;
-};
+/// Makes `fields` of the netlist's inputs or outputs, with stores from `firstStore` on. Returns an
+/// access for each port and party, by the port's first bit.
+std::multimap<size_t, plan::Access> connect(const Netlist &netlist, std::span<const Port> ports,
+                                            std::string_view prefix, size_t firstStore,
+                                            std::vector<plan::Field> &fields) {
+  std::multimap<size_t, plan::Access> accesses;
+  for (const Party party : plan::kParties) {
+    std::vector<std::string> names;
+    std::vector<Type> scalars;
+    std::vector<plan::Access *> own;
+    for (size_t bit = 0; const Port &port : ports) {
+      if (port.party.value_or(party) == party) {
+        names.push_back(port.name);
+        scalars.push_back(scalarType(port, netlist));
+        own.push_back(&accesses.emplace(bit, plan::Access())->second);
+      }
+      bit += port.width;
+    }
+    const Node root = nest(names, prefix, party);
+    const Type whole = root.asStruct(scalars);
+    root.place(whole, {firstStore + plan::storeCount(fields)}, own);
+    for (size_t i = 0; i < whole.parts.size(); ++i)
+      fields.push_back({whole.names[i], party, whole.parts[i]});
+  }
+  return accesses;
+}
 
 } // namespace
 
 plan::Plan planOf(Netlist netlist) {
   // The name is part of the digest, so it must not depend on what each party calls the file.
   plan::Plan result{.program = "circuit"};
-  std::multimap<size_t, plan::Access> reads;
-  std::multimap<size_t, plan::Access> writes;
-  for (const Party party : {Party::Alice, Party::Bob})
-    Side(netlist.inputs, party).connect("input.", netlist, 0, result.inputs, reads);
-  for (const Party party : {Party::Alice, Party::Bob})
-    Side(netlist.outputs, party)
-        .connect("output.", netlist, plan::storeCount(result.inputs), result.outputs, writes);
+  auto reads = connect(netlist, netlist.inputs, "input.", 0, result.inputs);
+  auto writes =
+      connect(netlist, netlist.outputs, "output.", plan::storeCount(result.inputs), result.outputs);
   result.stores = plan::interfaceStores(result.inputs, result.outputs);
 
   plan::SlotClass slot{.name = "slot", .region = {{}}};

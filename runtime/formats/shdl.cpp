@@ -5,6 +5,7 @@
 
 #include <fmt/compile.h>
 
+#include <deque>
 #include <unordered_map>
 #include <utility>
 
@@ -22,7 +23,6 @@ public:
   Netlist run() && {
     while (ports_.nextLine())
       readPort();
-    reverseInputs();
     while (gates_.nextLine())
       readWire();
     if (!unmetInputs_.empty()) {
@@ -42,7 +42,8 @@ public:
     for (const auto [wire, line] : markedOutputs_)
       if (!std::ranges::binary_search(outputs_, wire, {}, &Listed::number))
         gates_.refuseAt(line, fmt::format("output wire {} has no owner in {}", wire, portsName_));
-    applyNotes();
+    netlist_.inputs.assign(inputPorts_.begin(), inputPorts_.end());
+    netlist_.outputs.assign(outputPorts_.begin(), outputPorts_.end());
     return std::move(netlist_);
   }
 
@@ -50,13 +51,6 @@ private:
   struct Listed {
     uint32_t number;
     size_t line;
-  };
-
-  struct Noted {
-    uint32_t wire;
-    size_t line;
-    TypeNote note;
-    bool isApplied = false;
   };
 
   /// Whether the next word is the first of two choices.
@@ -67,22 +61,24 @@ private:
     return isFirst;
   }
 
+  /// Fairplay lists inputs last first. A function imported from the circuit takes them in order.
   void readPort() {
-    Port port{.party = choose("Alice", "Bob") ? Party::Alice : Party::Bob};
+    const Party party = choose("Alice", "Bob") ? Party::Alice : Party::Bob;
     const bool isInput = choose("input", "output");
     ports_.expect("integer");
-    port.name = ports_.quoted("a name in quotes");
-    do {
-      const uint32_t wire = ports_.number("a wire's number");
-      if (port.width == 0)
-        (isInput ? firstInputWires_ : firstOutputWires_).push_back(wire);
+    Port &port = isInput ? inputPorts_.emplace_front() : outputPorts_.emplace_back();
+    port = {std::string(ports_.quoted("a name in quotes")), party};
+    std::vector<uint32_t> wires;
+    do
+      wires.push_back(ports_.number("a wire's number"));
+    while (!ports_.atLineEnd());
+    port.width = wires.size();
+    portsByFirstWire_.emplace(wires[0], &port);
+    for (size_t bit = 0; bit < wires.size(); ++bit)
       if (isInput)
-        addInput(wire);
+        addInput(wires[wires.size() - 1 - bit]);
       else
-        outputs_.push_back({wire, ports_.line()});
-      ++port.width;
-    } while (!ports_.atLineEnd());
-    (isInput ? netlist_.inputs : netlist_.outputs).push_back(std::move(port));
+        outputs_.push_back({wires[bit], ports_.line()});
   }
 
   void addInput(uint32_t wire) {
@@ -91,21 +87,6 @@ private:
       ports_.refuse(fmt::format("wire {} is listed as an input twice", wire));
     if (count >= plan::kMaxCircuitNodes)
       ports_.refuse("there are too many inputs");
-  }
-
-  /// Fairplay lists inputs last first. A function imported from the circuit takes them in order.
-  void reverseInputs() {
-    std::vector<uint32_t> renumbered;
-    uint32_t start = netlist_.circuit.inputCount;
-    for (const Port &port : netlist_.inputs) {
-      start -= port.width;
-      for (uint32_t bit = 0; bit < port.width; ++bit)
-        renumbered.push_back(start + bit);
-    }
-    for (auto &[wire, listed] : unmetInputs_)
-      listed.number = renumbered[listed.number];
-    std::ranges::reverse(netlist_.inputs);
-    std::ranges::reverse(firstInputWires_);
   }
 
   void readWire() {
@@ -122,39 +103,31 @@ private:
       gates_.refuseWord(R"("input" or "gate")");
     gates_.expectLineEnd();
     if (const std::optional<TypeNote> note = readTypeNote(gates_, netlist_.types))
-      notes_.push_back({wire, gates_.line(), *note});
+      applyNote(wire, *note);
   }
 
   /// A format file that is left from another export could give a value to the wrong party.
-  void applyNotes() {
-    for (size_t i = 0; i < netlist_.inputs.size(); ++i)
-      applyNote(firstInputWires_[i], netlist_.inputs[i]);
-    for (size_t i = 0; i < netlist_.outputs.size(); ++i)
-      applyNote(firstOutputWires_[i], netlist_.outputs[i]);
-    for (const Noted &noted : notes_)
-      if (!noted.isApplied)
-        gates_.refuseAt(
-            noted.line,
-            fmt::format("this wire starts the {} bits of {}, but {} has no such port; export the "
-                        "circuit and its format file together, with -o",
-                        netlist_.types[noted.note.type].bits, plan::quote(noted.note.port),
-                        portsName_));
-  }
-
-  void applyNote(uint32_t firstWire, Port &port) {
-    const auto noted = std::ranges::lower_bound(notes_, firstWire, {}, &Noted::wire);
-    if (noted == notes_.end() || noted->wire != firstWire || noted->note.port != port.name ||
-        netlist_.types[noted->note.type].bits != port.width)
-      return;
-    port.type = noted->note.type;
-    noted->isApplied = true;
+  void applyNote(uint32_t wire, const TypeNote &note) {
+    const uint32_t bits = netlist_.types[note.type].bits;
+    bool isApplied = false;
+    for (auto [entry, end] = portsByFirstWire_.equal_range(wire); entry != end; ++entry) {
+      if (Port &port = *entry->second; port.name == note.port && port.width == bits) {
+        port.type = note.type;
+        isApplied = true;
+      }
+    }
+    if (!isApplied)
+      gates_.refuse(
+          fmt::format("this wire starts the {} bits of {}, but {} has no such port; export the "
+                      "circuit and its format file together, with -o",
+                      bits, plan::quote(note.port), portsName_));
   }
 
   Literal meetInput(uint32_t wire) {
     const auto entry = unmetInputs_.extract(wire);
     if (entry.empty())
       gates_.refuse(fmt::format("input wire {} has no owner in {}", wire, portsName_));
-    return plan::Circuit::input(entry.mapped().number);
+    return plan::Circuit::input(netlist_.circuit.inputCount - 1 - entry.mapped().number);
   }
 
   Literal readGate() {
@@ -187,17 +160,17 @@ private:
   std::string_view portsName_;
   Netlist netlist_;
   std::vector<Literal> wires_;
-  std::unordered_map<uint32_t, Listed> unmetInputs_; // By wire.
+  std::deque<Port> inputPorts_;
+  std::deque<Port> outputPorts_;
+  std::unordered_multimap<uint32_t, Port *> portsByFirstWire_;
+  std::unordered_map<uint32_t, Listed> unmetInputs_; // By wire, numbered from the last input.
   std::vector<Listed> outputs_;
-  std::vector<Listed> markedOutputs_;     // In the circuit itself.
-  std::vector<uint32_t> firstInputWires_; // By port, as are the next.
-  std::vector<uint32_t> firstOutputWires_;
-  std::vector<Noted> notes_; // In the order of their wires.
+  std::vector<Listed> markedOutputs_; // In the circuit itself.
 };
 
 class ShdlWriter {
 public:
-  explicit ShdlWriter(const Netlist &netlist) : netlist_(netlist), notes_(netlist.types) {}
+  explicit ShdlWriter(const Netlist &netlist) : netlist_(netlist) {}
 
   ShdlText run() && {
     std::vector<std::string> lines;
@@ -262,11 +235,13 @@ private:
   }
 
   void writeComment(const Port &port, std::string_view name, uint32_t bit) {
-    fmt::format_to(out(), "\t//output${}${}{}\n", name, bit, bit == 0 ? notes_.noteOf(port) : "");
+    fmt::format_to(out(), "\t//output${}${}{}\n", name, bit,
+                   bit == 0 && port.type ? typeNote(*port.type, netlist_.types, definedTypes_)
+                                         : "");
   }
 
   const Netlist &netlist_;
-  TypeNoteWriter notes_;
+  size_t definedTypes_ = 0;
   ShdlText text_;
   uint32_t wire_ = 0;
 };

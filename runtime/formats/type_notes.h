@@ -45,21 +45,12 @@ inline plan::Type readScalarType(WordReader &line) {
   return type;
 }
 
-class TypeNoteWriter {
-public:
-  explicit TypeNoteWriter(std::span<const plan::Type> types) : types_(types) {}
-  /// What ends the comment of the port's first wire. Ports must come in the netlist's order.
-  [[nodiscard]] std::string noteOf(const Port &port) {
-    if (!port.type)
-      return "";
-    const std::string reference = fmt::format("{}{}", kNoteMark.substr(2), *port.type);
-    return *port.type < defined_ ? reference : reference + " = " + spell(types_[defined_++]);
-  }
-
-private:
-  std::span<const plan::Type> types_;
-  size_t defined_ = 0;
-};
+/// What ends the comment of a port's first wire. `defined` counts the types that earlier notes have
+/// spelt out, so ports must come in the netlist's order.
+inline std::string typeNote(uint32_t type, std::span<const plan::Type> types, size_t &defined) {
+  const std::string reference = fmt::format("{}{}", kNoteMark.substr(2), type);
+  return type < defined ? reference : reference + " = " + spell(types[defined++]);
+}
 
 struct TypeNote {
   std::string_view port;
