@@ -54,7 +54,7 @@ LAYERS = {
         compiler/lowering compiler/circuit compiler/simplify compiler/emit""",
     "tools/report": """runtime/plan runtime/plan/files runtime/garble runtime/plan_views
         runtime/session compiler""",
-    "tools/report/page": "LLVM runtime/plan/files compiler tools/report",
+    "tools/report/page": "LLVM runtime/values runtime/plan/files compiler tools/report",
     "tools/wavegate/bench": "runtime/clear runtime/crypto runtime/ot runtime/garble",
     "tools/wavegate": """runtime/plan runtime/formats runtime/plan/files runtime/storage
         runtime/garble runtime/session compiler tools/report tools/report/page

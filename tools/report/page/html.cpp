@@ -3,6 +3,7 @@
 #include "runtime/support/units.h"
 
 #include <llvm/Support/ConvertUTF.h>
+#include <llvm/Support/FormatVariadic.h>
 
 #include <algorithm>
 #include <numeric>
@@ -26,12 +27,7 @@ Html escaped(std::string_view text) {
   return {result};
 }
 
-std::string grouped(int64_t number) {
-  std::string digits = std::to_string(number);
-  for (size_t end = digits.size(); end > (number < 0 ? 4 : 3);)
-    digits.insert(end -= 3, 1, ',');
-  return digits;
-}
+std::string grouped(int64_t number) { return llvm::formatv("{0:N}", number); }
 
 Html count(uint64_t number) {
   return html(R"(<data value="{}">{}</data>)", number, grouped(number));

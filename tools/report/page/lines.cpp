@@ -1,3 +1,4 @@
+#include "runtime/values/lines.h"
 #include "compiler/program_source.h"
 #include "tools/report/page/parts.h"
 
@@ -12,17 +13,6 @@ constexpr size_t kContextLines = 2;
 /// A longer program gets links to its costliest lines.
 constexpr size_t kLinesInSight = 50;
 constexpr size_t kLinkedLines = 5;
-
-std::vector<std::string_view> splitLines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    std::string_view &line = lines.emplace_back(text.substr(0, text.find('\n')));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    if (line.ends_with('\r'))
-      line.remove_suffix(1);
-  }
-  return lines;
-}
 
 /// The first number is that of line 1.
 std::vector<uint64_t> countAndsByLine(const compiler::Trace &trace, const report::Inspected &job,
@@ -91,7 +81,9 @@ Html lineSection(const report::Inspected &job) {
                       "Inspect the program to see them.</p>");
   if (auto *program = dynamic_cast<compiler::ProgramSource *>(&job.source())) {
     const compiler::Trace trace = program->trace(program->givenSizes());
-    const std::vector<std::string_view> lines = splitLines(trace.text);
+    std::vector<std::string_view> lines;
+    for (values::Lines cursor(trace.text); !cursor.done(); cursor.advance())
+      lines.push_back(cursor.untrimmed());
     const std::vector<uint64_t> ands = countAndsByLine(trace, job, lines.size());
     const uint64_t total = job.schedule().totals().andGates;
     content = html(R"(<p class="note">Over all the slots and passes that run each statement. )"
