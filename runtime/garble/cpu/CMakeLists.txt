@@ -2,6 +2,8 @@ wavegate_library(garble_cpu
   SOURCES engine.cpp kernels_portable.cpp worker.cpp
   PUBLIC wavegate_garble_jobs
   PRIVATE wavegate_crypto)
+# The portable kernels' wide vectors never leave their file, so their ABI does not matter.
+target_compile_options(wavegate_garble_cpu PRIVATE -Wno-psabi)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   add_library(wavegate_x86_kernels OBJECT

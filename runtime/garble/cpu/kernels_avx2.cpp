@@ -1,12 +1,11 @@
-#include "runtime/garble/cpu/avx2_blocks.h"
 #include "runtime/garble/cpu/vector_kernels.h"
+
+#include <immintrin.h>
 
 namespace wavegate::garble::cpu {
 namespace {
 
-struct WithVaes;
-
-struct VaesAvx2 : Avx2Blocks<WithVaes> {
+struct VaesAvx2 : BlockVectors<struct ThisFile, 2> {
   static constexpr size_t kInFlight = 4;
   static constexpr bool kUnrollsRounds = true;
 
