@@ -1,0 +1,1 @@
+wavegate_unit_test(plan_views SOURCES figures_test.cpp LINK wavegate_plan_views)
