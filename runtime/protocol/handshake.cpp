@@ -115,6 +115,7 @@ Writer writeGreeting(const Greeting &greeting) {
   message.put(greeting.records);
   message.put(greeting.acceptedRecords);
   message.putText(greeting.protocol);
+  message.put<uint8_t>(greeting.hasSequence);
   return message;
 }
 
@@ -163,6 +164,7 @@ Greeting readGreeting(const SecretVector<std::byte> &bytes) {
   greeting.acceptedRecords = message.get<uint32_t>();
   greeting.protocol = message.getText();
   message.require(isWord(greeting.protocol));
+  greeting.hasSequence = message.get<uint8_t>() != 0;
   message.expectEnd();
   return greeting;
 }
@@ -213,7 +215,8 @@ Meeting greet(Link &link, const Greeting &greeting) try {
           peer.version,
           uniteSizes(link, {party, greeting.sizes, peer.sizes}, Missing::IsAllowed),
           deriveId("wavegate meeting", {messages.alice, messages.bob}),
-          peer.records};
+          peer.records,
+          peer.hasSequence};
 } catch (...) {
   link.giveUp(transport::reasonFor(std::current_exception()));
   throw;

@@ -23,6 +23,7 @@ struct Greeting {
   uint32_t records = 0;          ///< To run the program on each of; zero for a single run.
   uint32_t acceptedRecords = 1;  ///< The most that the peer may bring.
   std::string protocol = "none"; ///< The name of the one that this side asks for.
+  bool hasSequence = false;      ///< Whether a text of Char comes from FASTA or FASTQ.
 };
 
 struct PlanClaim {
@@ -47,6 +48,7 @@ struct Meeting {
   plan::SizeValues sizes;
   SessionId id{}; ///< From fresh randomness of both sides.
   uint32_t peerRecords = 0;
+  bool peerHasSequence = false;
 };
 
 /// Two parties who hold the same plan at the same sizes.

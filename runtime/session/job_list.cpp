@@ -165,7 +165,9 @@ double JobList::forecast(const protocol::Setting &setting) const {
   return seconds;
 }
 
-void JobList::checkInputs(const Records &records) const {
+void JobList::checkInputs(const Records &records, bool peerHasSequence) const {
+  if (peerHasSequence)
+    records.checkAgainstSequence();
   for (const Part *part : ownParts_) {
     std::vector<bool> isChecked(records.count());
     for (size_t job = 0; job < part->size(); ++job) {

@@ -66,7 +66,7 @@ public:
   [[nodiscard]] double forecast(const protocol::Setting &setting) const;
   [[nodiscard]] const std::vector<Diagnostic> &warnings() const { return warnings_; }
   /// Encodes each record once, so that a bad one shows before any has run.
-  void checkInputs(const Records &records) const;
+  void checkInputs(const Records &records, bool peerHasSequence) const;
   [[nodiscard]] Disclosure disclosure(bool isBatch) const;
   /// With no results or figures.
   [[nodiscard]] Outcome outcome(bool isBatch) const;

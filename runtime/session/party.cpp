@@ -82,7 +82,8 @@ void Party::greet(transport::Link &link) {
                                     .sizes = records.known().values(),
                                     .records = hasRecordList_ ? records.count() : 0,
                                     .acceptedRecords = isLocal_ ? UINT32_MAX : request_.peerRecords,
-                                    .protocol = request_.protocol});
+                                    .protocol = request_.protocol,
+                                    .hasSequence = records.hasSequence()});
   figures_.meet = {watch_.lap(), link.traffic()};
 }
 
@@ -101,7 +102,7 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
   for (const JobList::Part *part : list->parts())
     part->protocol().requireRoom(jobsOf(*part, deliver));
   if (!holdings_.draft)
-    list->checkInputs(holdings_.records());
+    list->checkInputs(holdings_.records(), meeting_.peerHasSequence);
   if (request_.store && !isLocal_)
     request_.store->meet(peerToken_);
 

@@ -62,7 +62,7 @@ Records::Records(Source &source, plan::Party party, std::span<const values::Docu
       checkPadding(source, *document.pad());
     Sizes sizes = source.givenSizes();
     sizes.add(
-        values::inferSizes(document, fields, source.sizeNames()),
+        values::inferSizes(document, fields, source.sizeNames(), &spelling_),
         {isBatch ? describeRecord(party, record) : fmt::format("{}'s input", plan::nameOf(party)),
          Fault::Input});
     source.checkLimits(sizes);
@@ -72,6 +72,11 @@ Records::Records(Source &source, plan::Party party, std::span<const values::Docu
     if (!isBatch)
       known_ = std::move(sizes);
   }
+}
+
+void Records::checkAgainstSequence() const {
+  if (!spelling_.refusal.empty())
+    throw Error(Fault::Input, spelling_.refusal);
 }
 
 void Records::keepPadded(uint32_t record, const Source::Interface &inputs) {

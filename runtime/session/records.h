@@ -25,6 +25,9 @@ public:
   [[nodiscard]] const Sizes &known() const { return known_; }
   /// The sizes of openSizes(). Fails with `conflict` if a record contradicts `common`.
   [[nodiscard]] protocol::SizeTable table(const Sizes &common, Fault conflict) const;
+  [[nodiscard]] bool hasSequence() const { return spelling_.isSequence; }
+  /// Fails if a text would differ from the same letters in FASTA.
+  void checkAgainstSequence() const;
   /// Fails if the record does not suit the party's fields.
   [[nodiscard]] SecretBits encode(uint32_t record, const plan::Plan &plan,
                                   std::span<const int64_t> sizes) const;
@@ -41,6 +44,7 @@ private:
   values::RecordList list_;
   values::Document single_;
   Sizes known_;
+  values::Spelling spelling_;
   std::vector<int64_t> sizes_; // As in a SizeTable, over all of the source's sizes.
   std::map<uint32_t, SecretVector<uint8_t>> padded_; // Eight bits to a byte.
   size_t paddedLength_ = 0;

@@ -170,7 +170,7 @@ Outcome simulate(const Request &request, const Observer &observer, const InputWa
   const JobList list(request.source, terms, protocolFactory(request, sides.alice, nullptr));
   observer.warnings(list.warnings());
   for (const plan::Party party : kParties)
-    list.checkInputs(sides[party].records());
+    list.checkInputs(sides[party].records(), sides[otherParty(party)].records().hasSequence());
 
   Outcome outcome = list.outcome(request.isBatch);
   const Totals &totals = outcome.totals;

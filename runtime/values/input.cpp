@@ -10,7 +10,7 @@ namespace {
 
 /// Matches JSON to a type.
 struct JsonReader {
-  void read(JsonValue value, const Type &type, const Place &place) const {
+  void read(JsonValue value, const Type &type, const Place &place) {
     if (type.isScalar()) {
       sink.scalar(type, value.kind(), value.text(), place);
     } else if (isText(type) && value.kind() == JsonKind::String) {
@@ -22,14 +22,16 @@ struct JsonReader {
     }
   }
 
-  void readText(std::string_view letters, const Type &type, const Place &place) const {
-    if (source.options.doubtsStrings && type.parts[0].kind == Kind::Char)
-      isInList ? listed.check(letters, source, place)
-               : refuseHiddenSequence(letters, source, place);
+  void readText(std::string_view letters, const Type &type, const Place &place) {
+    if (source.options.doubtsStrings && type.parts[0].kind == Kind::Char) {
+      const bool mayBeSequence = vetText(letters, openLists > 0, source, place);
+      hasListedWord |= openLists > 0 && !mayBeSequence;
+      hasListedDoubt |= openLists > 0 && differsAsFasta(letters);
+    }
     sink.string(type, letters, place);
   }
 
-  void readList(JsonValue list, const Type &type, const Place &place) const {
+  void readList(JsonValue list, const Type &type, const Place &place) {
     if (list.kind() != JsonKind::List)
       refuseKind(list.kind(),
                  isText(type)   ? "a string or a list of letters"
@@ -42,18 +44,20 @@ struct JsonReader {
       sink.array(type, static_cast<int64_t>(list.size()), place);
     SecretVector<char> letters;
     JsonValue element = list.first();
+    ++openLists;
     for (size_t i = 0; i < list.size(); ++i, element = element.next()) {
       const Type &part = type.parts[type.isTuple ? i : 0];
       if (isText(type))
         letters.push_back(letterOf(element.kind(), element.text(), part, place.element(i)));
       else
-        JsonReader{source, sink, listed, true}.read(element, part, place.element(i));
+        read(element, part, place.element(i));
     }
+    --openLists;
     if (isText(type))
       readText({letters.data(), letters.size()}, type, place);
   }
 
-  void readObject(JsonValue object, const Type &type, const Place &place) const {
+  void readObject(JsonValue object, const Type &type, const Place &place) {
     if (object.kind() != JsonKind::Object)
       refuseKind(object.kind(), "an object with the keys " + listNames(type.names), place);
     std::vector<std::optional<JsonValue>> members(type.names.size());
@@ -76,8 +80,8 @@ struct JsonReader {
 
   const Source &source;
   Sink &sink;
-  ListedTexts &listed;
-  bool isInList = false;
+  int openLists = 0;
+  bool hasListedWord = false, hasListedDoubt = false;
 };
 
 void readJsonLines(const Source &source, const Type &type, Sink &sink) {
@@ -89,15 +93,12 @@ void readJsonLines(const Source &source, const Type &type, Sink &sink) {
     if (++count > kMaxJsonValues)
       top.refuse("the JSON has more than the limit of {} values", kMaxJsonValues);
   sink.array(type, static_cast<int64_t>(count), top);
-  ListedTexts listed;
   for (Lines lines = source.lines(); !lines.skip().done(); lines.advance()) {
     const JsonTree tree = JsonTree::parse(lines.line(), source.name, lines.number());
     if (!tree.problem.empty())
       throw Error(Fault::Input, tree.problem);
-    JsonReader{source, sink, listed, true}.read(JsonValue(tree), type.parts[0],
-                                                source.at(lines.number()));
+    JsonReader{source, sink, 1}.read(JsonValue(tree), type.parts[0], source.at(lines.number()));
   }
-  listed.checkAll(source);
 }
 
 /// Whether the value of a party's only field stands under that field's name.
@@ -107,12 +108,18 @@ bool isWrapped(JsonValue value, const plan::Field &field) {
          (field.type.isScalar() || std::ranges::count(field.type.names, field.name) == 0);
 }
 
-void readSource(const Source &source, std::span<const plan::Field> fields, Sink &sink) {
+Sink read(const Document &document, std::span<const plan::Field> fields, Sink sink) {
+  if (document.source() == nullptr && !fields.empty())
+    fail(Fault::Usage, "the program takes an input from {}, but no file was given",
+         plan::nameOf(fields.front().party));
+  if (document.source() == nullptr)
+    return sink;
+  const Source &source = *document.source();
   // A value that nothing reads suggests that the roles or the files were swapped.
   if (const std::string_view text = trim(source.text()); fields.empty()) {
     if (!text.empty() && text != "null" && text != "{}")
       source.at(0).refuse("the program takes no input from this party");
-    return;
+    return sink;
   }
   const plan::Field field = wholeOf(fields);
   const Type &type = field.type;
@@ -126,14 +133,6 @@ void readSource(const Source &source, std::span<const plan::Field> fields, Sink 
   else
     source.at(0).refuse("{} does not suit the type of this input; write JSON",
                         hasRecords ? "FASTA or FASTQ" : "that format");
-}
-
-Sink read(const Document &document, std::span<const plan::Field> fields, Sink sink) {
-  if (document.source() != nullptr)
-    readSource(*document.source(), fields, sink);
-  else if (!fields.empty())
-    fail(Fault::Usage, "the program takes an input from {}, but no file was given",
-         plan::nameOf(fields.front().party));
   return sink;
 }
 
@@ -151,15 +150,15 @@ void readJson(const Source &source, Format format, const plan::Field &field, Sin
          isText(type) && !source.format
              ? "; if this is plain text, give " + source.formatOption("text")
              : "");
-  ListedTexts listed;
-  const JsonReader reader{source, sink, listed};
+  JsonReader reader{source, sink};
   const JsonValue root(source.json);
   const Place top(source.place);
   if (isWrapped(root, field))
     reader.read(root.first().next(), type, top.member(field.name));
   else
     reader.read(root, type, top);
-  listed.checkAll(source);
+  if (reader.hasListedDoubt && !reader.hasListedWord)
+    refuseSequence(true, source, top);
 }
 
 bool listsStructs(const Source &source, const plan::Field &field) {
@@ -183,8 +182,14 @@ plan::Field wholeOf(std::span<const plan::Field> fields) {
 }
 
 plan::SizeValues inferSizes(const Document &document, std::span<const plan::Field> fields,
-                            std::span<const std::string> sizeNames) {
-  return read(document, fields, Sink({.sizeNames = sizeNames, .pad = document.pad()})).found;
+                            std::span<const std::string> sizeNames, Spelling *spelling) {
+  Sink sink = read(document, fields, Sink({.sizeNames = sizeNames, .pad = document.pad()}));
+  if (spelling != nullptr) {
+    spelling->isSequence |= sink.hasSequence;
+    if (sink.hasRawSequence && spelling->refusal.empty())
+      spelling->refusal = refusalBesideSequence(*document.source(), wholeOf(fields).type);
+  }
+  return std::move(sink.found);
 }
 
 SecretBits encode(const Document &document, std::span<const plan::Field> fields,

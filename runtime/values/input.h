@@ -81,13 +81,22 @@ private:
   std::shared_ptr<const Source> source_;
 };
 
+/// How a party's texts of Char were read. Only a sequence is put in capitals, so the same letters
+/// could differ between the parties.
+struct Spelling {
+  bool isSequence = false; ///< It follows from the format alone, so the peer may know it.
+  std::string refusal;     ///< Why a text cannot meet a sequence, or empty. It is secret.
+};
+
 /// The sizes that the document fixes: an array whose length is one size alone gives that size.
 /// `fields` are one party's (see plan::fieldsOf) and may be an outline, whose widths and other
 /// lengths are not looked at; kinds, names and alphabets must be right. A size used only inside
 /// an empty array is left out. Fails if the shape is wrong or two uses of a size disagree.
+/// It adds to `spelling`.
 [[nodiscard]] plan::SizeValues inferSizes(const Document &document,
                                           std::span<const plan::Field> fields,
-                                          std::span<const std::string> sizeNames);
+                                          std::span<const std::string> sizeNames,
+                                          Spelling *spelling = nullptr);
 
 /// The bits of one party's `fields`. `sizes` has a value for each of `sizeNames`, in order.
 /// Fails if a shape, a length or a value does not suit its type, or if a text holds the program's

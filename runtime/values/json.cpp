@@ -24,11 +24,10 @@ std::string_view literalAt(std::string_view text, size_t at) {
 
 bool isPlainInteger(std::string_view literal) {
   literal.remove_prefix(literal.starts_with('-'));
-  return consistsOf(literal, [](char c) { return isDigit(c); }) &&
-         (literal.size() == 1 || literal.front() != '0');
+  return consistsOf(literal, isDigit) && (literal.size() == 1 || literal.front() != '0');
 }
 
-bool hasEscapes(std::string_view literal) { return literal.find('\\') != std::string_view::npos; }
+bool hasEscapes(std::string_view literal) { return holdsAny(literal, "\\"); }
 
 /// The text's shape, with every byte in its place. The parser gets only this, since it neither
 /// wipes its copies nor takes integers of any width. It still has to see escapes, to check them.
@@ -54,8 +53,8 @@ SecretVector<char> shapeOf(std::string_view text) {
 
 /// Enough to read a lone scalar, or to see why a long text of another form is not one.
 std::string_view throughFirstScalar(std::string_view text, size_t start) {
-  constexpr size_t kLongerThanAWord = 16;
-  const size_t end = start + literalAt(text, start).size() + kLongerThanAWord;
+  constexpr size_t kLongerThanAKeyword = 16;
+  const size_t end = start + literalAt(text, start).size() + kLongerThanAKeyword;
   return text.substr(0, std::min(text.find_first_not_of(" \t\r\n", end), text.size()) + 1);
 }
 

@@ -10,19 +10,14 @@
 namespace wavegate::values {
 namespace {
 
-struct Character {
-  unsigned long code = 0;
-  size_t length = 0; ///< Zero for bad UTF-8.
-};
-
-Character firstCharacter(std::string_view text) {
+/// The code and the length of the UTF-8 character that starts `text`, or zeros.
+std::pair<unsigned long, size_t> firstCharacter(std::string_view text) {
   unsigned long code = 0;
   const int length = UTF8_getc(reinterpret_cast<const unsigned char *>(text.data()),
                                static_cast<int>(std::min<size_t>(text.size(), 4)), &code);
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  if (length <= 0 || surrogate || code > 0x10ffff)
+  if (length <= 0 || (code >= 0xd800 && code <= 0xdfff) || code > 0x10ffff)
     return {};
-  return {code, static_cast<size_t>(length)};
+  return {code, length};
 }
 
 } // namespace
@@ -57,16 +52,19 @@ std::string Letters::refusal(std::string_view text) const {
                      describeLetter(text), alphabet_);
 }
 
+bool differsAsFasta(std::string_view text) {
+  const auto isKept = [](char c) { return (c >= 'A' && c <= 'Z') || c == '*' || c == '-'; };
+  return text.ends_with('*') || !std::ranges::all_of(text, isKept);
+}
+
 size_t printableLength(std::string_view text) {
-  const Character character = firstCharacter(text);
-  const bool control = character.code < 0x20 || (character.code >= 0x7f && character.code < 0xa0);
-  return control ? 0 : character.length;
+  const auto [code, length] = firstCharacter(text);
+  return code < 0x20 || (code >= 0x7f && code < 0xa0) ? 0 : length;
 }
 
 std::string describeLetter(std::string_view text) {
-  const Character character = firstCharacter(text);
-  if (character.length > 1)
-    return fmt::format("the character U+{:04X}", character.code);
+  if (const auto [code, length] = firstCharacter(text); length > 1)
+    return fmt::format("the character U+{:04X}", code);
   if (printableLength(text) == 1)
     return fmt::format("'{}'", text.front());
   return fmt::format("the byte 0x{:02X}", static_cast<uint8_t>(text.front()));

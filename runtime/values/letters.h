@@ -49,6 +49,9 @@ private:
   std::array<int16_t, 256> table_;
 };
 
+/// Whether FASTA would read other letters, or none. Gaps count in a text as in an alignment.
+[[nodiscard]] bool differsAsFasta(std::string_view text);
+
 /// The bytes taken by the printable UTF-8 character that starts `text`, or 0 if none does.
 [[nodiscard]] size_t printableLength(std::string_view text);
 

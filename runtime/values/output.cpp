@@ -21,16 +21,6 @@ std::optional<size_t> codeBelow(size_t limit, Bits bits) {
   return code < limit ? std::optional(code) : std::nullopt;
 }
 
-bool isPrintable(std::string_view text) {
-  while (!text.empty()) {
-    const size_t length = isSpace(text.front()) ? 1 : printableLength(text);
-    if (length == 0)
-      return false;
-    text.remove_prefix(length);
-  }
-  return true;
-}
-
 /// The text that `count` letters spell, if all have a letter and it can be printed.
 std::optional<std::string> spell(const Type &letterType, size_t count, Bits bits) {
   const bool anyByte = letterType.kind == Kind::Char;
@@ -43,7 +33,12 @@ std::optional<std::string> spell(const Type &letterType, size_t count, Bits bits
       return std::nullopt;
     text += anyByte ? static_cast<char>(*code) : letterType.letters[*code];
   }
-  return isPrintable(text) ? std::optional(std::move(text)) : std::nullopt;
+  for (size_t at = 0, length = 0; at < text.size(); at += length) {
+    length = isSpace(text[at]) ? 1 : printableLength(std::string_view(text).substr(at));
+    if (length == 0)
+      return std::nullopt;
+  }
+  return text;
 }
 
 Value decodeScalar(const Type &type, Bits bits) {
@@ -84,22 +79,6 @@ Value decodeNext(const Type &type, Bits &rest, std::span<const int64_t> sizes) {
   return whole;
 }
 
-void appendJson(const Value &value, std::string &json) {
-  const bool isObject = value.kind == Value::Kind::Object;
-  if (!isObject && value.kind != Value::Kind::List) {
-    json += value.kind == Value::Kind::Text ? nlohmann::json(value.text).dump() : value.text;
-    return;
-  }
-  json += isObject ? '{' : '[';
-  for (const Value &part : value.parts) {
-    json += &part == value.parts.data() ? "" : ",";
-    if (isObject)
-      json += nlohmann::json(part.name).dump() + ':';
-    appendJson(part, json);
-  }
-  json += isObject ? '}' : ']';
-}
-
 } // namespace
 
 Value decode(const SecretBits &bits, std::span<const plan::Field> fields,
@@ -111,9 +90,15 @@ Value decode(const SecretBits &bits, std::span<const plan::Field> fields,
 }
 
 std::string formatJson(const Value &value) {
-  std::string json;
-  appendJson(value, json);
-  return json;
+  const bool isObject = value.kind == Value::Kind::Object;
+  if (!isObject && value.kind != Value::Kind::List)
+    return value.kind == Value::Kind::Text ? nlohmann::json(value.text).dump() : value.text;
+  std::string json = isObject ? "{" : "[";
+  for (const Value &part : value.parts) {
+    json += &part == value.parts.data() ? "" : ",";
+    json += isObject ? nlohmann::json(part.name).dump() + ':' + formatJson(part) : formatJson(part);
+  }
+  return std::move(json) + (isObject ? '}' : ']');
 }
 
 } // namespace wavegate::values

@@ -37,19 +37,12 @@ void readJson(const Source &source, Format format, const plan::Field &field, Sin
 [[nodiscard]] std::string_view literalText(const Source &source);
 void readPlainText(const Source &source, Format format, const plan::Field &field, Sink &sink);
 /// Fails if `text`, taken for Char as it is, would differ from the sequence that it seems to hold.
-void refuseHiddenSequence(std::string_view text, const Source &source, const Place &place);
-
-/// The same check for the texts within lists. Among many names, one may well look like a short
-/// sequence, so such texts are refused only if there are no others.
-class ListedTexts {
-public:
-  void check(std::string_view text, const Source &source, const Place &place);
-  void checkAll(const Source &source) const;
-
-private:
-  bool allLookLikeSequences_ = true;
-  bool anyDiffers_ = false;
-};
+/// Among many names one may well look like a short sequence, so one that `isListed` fails only if
+/// that is clear. Returns whether it could be a sequence.
+bool vetText(std::string_view text, bool isListed, const Source &source, const Place &place);
+[[noreturn]] void refuseSequence(bool isListed, const Source &source, const Place &place);
+/// Spelling::refusal, for a Sink::hasRawSequence. Empty if an option takes texts as they are.
+[[nodiscard]] std::string refusalBesideSequence(const Source &source, const Type &type);
 
 /// Whether the type is a list of scalars or texts, a matrix, a flat struct, or a list of those.
 [[nodiscard]] bool suitsTable(const Type &type);

@@ -22,12 +22,6 @@ bool isReadAsUsual(const Source &source, const plan::Field &field, Format format
   return format == usual;
 }
 
-/// Checkpoints store digests, in which the usual reading has no code.
-int64_t codeOfReading(const Source &source, Format format) {
-  const std::optional<bool> header = source.options.header;
-  return (header ? 1 + *header : 0) << 8 | (1 + static_cast<int>(format)) << 16;
-}
-
 /// The lines that are records. pandas heads a column that has no name with 0.
 Lines linesBelowHeader(const Source &source, const Type &type, Format format) {
   Lines lines = source.lines();
@@ -56,8 +50,9 @@ void RecordList::append(const Document &document, std::span<const plan::Field> f
   const plan::Field field = wholeOf(fields);
   const Type &type = field.type;
   const Format format = source->formatFor(type);
-  if (!isReadAsUsual(*source, field, format))
-    readings_.back() |= codeOfReading(*source, format);
+  // Checkpoints store digests, in which the usual reading has no code.
+  if (const auto header = source->options.header; !isReadAsUsual(*source, field, format))
+    readings_.back() |= (header ? 1 + *header : 0) << 8 | (1 + static_cast<int>(format)) << 16;
   if (isText(type) && rowOf(format).forEachRecord != nullptr)
     return rowOf(format).forEachRecord(*source, format, [&](const Record &record) {
       add({.line = static_cast<uint32_t>(record.line),

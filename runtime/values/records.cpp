@@ -97,12 +97,12 @@ void forEachRecord(const Source &source, Format format,
     picked = count;
     take(record);
   }
+  if (count == 0)
+    source.at(0).refuse("there is no record");
   if (picked == 0)
     source.at(0).refuse(
-        "there is no record{}",
-        count == 0 ? ""
-                   : fmt::format(" {}; give the first word of a header, or a number from 1 to {}",
-                                 quoteName(*option), count));
+        "there is no record {}; give the first word of a header, or a number from 1 to {}",
+        quoteName(option.value_or("")), count);
 }
 
 void readSequence(const Source &source, Format format, const plan::Field &field, Sink &sink) {
@@ -132,7 +132,6 @@ void readSequence(const Source &source, Format format, const plan::Field &field,
     }
   }
   addLine(held.substr(0, held.size() - held.ends_with('*')), letters, source.at(heldNumber));
-  constexpr size_t kLongerThanAWord = 30;
   const std::string_view header = records[0].header;
   if (letters.count == 0 && header.size() >= kLongerThanAWord &&
       consistsOf(header.substr(header.size() - kLongerThanAWord), isLetter))

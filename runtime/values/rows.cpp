@@ -98,7 +98,6 @@ bool Rows::next(Row &row) {
 }
 
 std::string_view Rows::likeliestSeparator(std::string_view text, std::string_view candidates) {
-  constexpr size_t kSampleBytes = 1 << 16;
   const std::string_view sample = text.substr(0, kSampleBytes);
   std::vector<size_t> counts(candidates.size());
   std::vector<size_t> lastLines(candidates.size());

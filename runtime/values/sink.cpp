@@ -2,6 +2,7 @@
 
 #include "runtime/values/input.h"
 #include "runtime/values/integer.h"
+#include "runtime/values/lines.h"
 
 #include <charconv>
 
@@ -51,32 +52,32 @@ void Sink::array(const Type &type, int64_t length, const Place &place) {
 }
 
 void Sink::scalar(const Type &type, JsonKind kind, std::string_view value, const Place &place) {
-  using enum Kind;
-  if (type.kind == Boolean) {
+  int64_t code = kind == JsonKind::True;
+  if (type.kind == Kind::Boolean) {
     if (kind != JsonKind::True && kind != JsonKind::False)
       refuseKind(kind, "true or false", place);
-    append(kind == JsonKind::True, type.bits);
-  } else if (type.kind == Enum) {
-    const auto member = std::ranges::find(type.names, value);
-    if (member == type.names.end())
+  } else if (type.kind == Kind::Enum) {
+    code = std::ranges::find(type.names, value) - type.names.begin();
+    if (code == std::ssize(type.names))
       place.refuse("the enum has no such member; it has {}", listNames(type.names));
-    append(member - type.names.begin(), type.bits);
-  } else if (type.kind == Char || type.kind == Alphabet) {
+  } else if (type.kind == Kind::Char || type.kind == Kind::Alphabet) {
     const Letters letters(type, false);
-    const int code = letters.codeOf(letterOf(kind, value, type, place));
+    code = letters.codeOf(letterOf(kind, value, type, place));
     if (code < 0)
       place.refuse("{}", letters.refusal(value));
-    append(code, type.bits);
   } else if (kind != JsonKind::Number && kind != JsonKind::String) {
     refuseKind(kind, "an integer", place);
   } else if (settings_.sizes) {
-    appendInteger(value, type, place, bits);
+    return appendInteger(value, type, place, bits);
   }
+  for (uint32_t i = 0; settings_.sizes && i < type.bits; ++i, code >>= 1)
+    bits.push_back(code & 1);
 }
 
-void Sink::append(uint64_t code, uint32_t width) {
-  for (uint32_t i = 0; settings_.sizes && i < width; ++i, code >>= 1)
-    bits.push_back(code & 1);
+void Sink::noteSpelling(const Type &type, std::string_view text) {
+  const auto suits = [](char c) { return isLetter(c) || isSpace(c) || c == '*' || c == '-'; };
+  hasRawSequence |= !settings_.sizes && type.parts[0].kind == Kind::Char && differsAsFasta(text) &&
+                    consistsOf(text, suits);
 }
 
 void Sink::text(const Type &type, const Letters &letters, const Place &place) {
@@ -113,6 +114,7 @@ void Sink::string(const Type &type, std::string_view bytes, const Place &place) 
   Letters letters = lettersFor(type);
   if (const std::string_view rest = letters.append(bytes); !rest.empty())
     place.element(letters.count).refuse("{}", letters.refusal(rest));
+  noteSpelling(type, bytes);
   text(type, letters, place);
 }
 

@@ -24,29 +24,31 @@ public:
     std::optional<char> filling;
   };
 
-  explicit Sink(const Settings &settings)
-      : settings_(settings), paths_(settings.sizeNames.size()) {}
+  explicit Sink(const Settings &settings) : settings_(settings) {}
 
   /// Comes before an array's elements, with the number that the document has.
   void array(const Type &type, int64_t length, const Place &place);
   /// Takes a value as JSON gives it, and checks it against its type.
   void scalar(const Type &type, JsonKind kind, std::string_view value, const Place &place);
   /// Room for a text of `type`, to be filled and passed to text().
-  [[nodiscard]] Letters lettersFor(const Type &type, bool isSequence = false) const {
+  [[nodiscard]] Letters lettersFor(const Type &type, bool isSequence = false) {
+    hasSequence |= isSequence && type.parts[0].kind == Kind::Char;
     return {type.parts[0], settings_.sizes.has_value(), isSequence};
   }
   void text(const Type &type, const Letters &letters, const Place &place);
   /// A text whose bytes are exactly its letters.
   void string(const Type &type, std::string_view bytes, const Place &place);
+  void noteSpelling(const Type &type, std::string_view text);
 
   plan::SizeValues found;
   SecretBits bits;
+  bool hasSequence = false; ///< Of Char.
+  bool hasRawSequence =
+      false; ///< A text of Char that FASTA could hold, but would read differently.
 
 private:
-  void append(uint64_t code, uint32_t width);
-
   Settings settings_;
-  std::vector<std::string> paths_; ///< Of each size's first use.
+  std::map<size_t, std::string> paths_; ///< Of each size's first use.
 };
 
 } // namespace wavegate::values

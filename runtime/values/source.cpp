@@ -31,8 +31,9 @@ Source::Source(SecretText bytes, std::string documentName, InputOptions document
 
 Source::Source(const Source &whole, std::string_view part, size_t line, Format partFormat)
     : name(whole.name), place(fmt::format("{}:{}", name, line)), firstLine(line),
-      options{.pad = whole.options.pad, .party = whole.options.party}, format(partFormat),
-      unpacked(part), json(JsonTree::parse(text(), name, line)) {}
+      options{
+          .pad = whole.options.pad, .format = whole.options.format, .party = whole.options.party},
+      format(partFormat), unpacked(part), json(JsonTree::parse(text(), name, line)) {}
 
 std::string Source::option(std::string_view optionName, std::string_view value) const {
   return wavegate::option(optionName, value, options.party);

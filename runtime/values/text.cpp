@@ -5,8 +5,6 @@
 namespace wavegate::values {
 namespace {
 
-constexpr size_t kSampleBytes = 1 << 16;
-
 /// How much a text looks like a sequence. A word or a name may be Possible, but is not Clear.
 enum class Likeness { None, Possible, Clear };
 
@@ -17,7 +15,7 @@ bool isOneOf(char c, std::string_view capitals) {
 /// Only letters tell bases. Residues are nearly all letters, so they must also be in capitals or
 /// in long words, with few signs and few of J and O, which proteins lack.
 Likeness likenessOfLetters(std::string_view text) {
-  constexpr size_t kShortest = 4, kLongWord = 12, kLongerThanAWord = 30, kBlock = 9;
+  constexpr size_t kShortest = 4, kLongWord = 12, kBlock = 9;
   size_t letters = 0, words = 0, word = 0, longestWord = 0, bases = 0, mostBases = 0, strays = 0;
   bool allBases = true, allCodes = true, allCapitals = true, followsSign = false;
   for (const char c : text) {
@@ -86,46 +84,46 @@ Likeness likenessOf(std::string_view text, const Source &source, const Place &pl
   return std::max(likenessOfLetters(body), likenessOfLetters(body.substr(titleEnd)));
 }
 
-/// Whether FASTA would read other letters, or none. Gaps count in a text as in an alignment.
-bool differsAsFasta(std::string_view text) {
-  return text.ends_with('*') || !std::ranges::all_of(text, [](char c) {
-           return (c >= 'A' && c <= 'Z') || c == '*' || c == '-';
-         });
-}
-
-/// No file's format applies within a list, so the advice differs.
-[[noreturn]] void refuseListedSequence(const Source &source, const Place &place) {
-  place.refuse("this could hold a sequence, or text in which headers, case and spaces count; "
-               "write only its letters, in capitals, or give {}",
-               source.formatOption("text"));
-}
-
 } // namespace
 
-void refuseHiddenSequence(std::string_view text, const Source &source, const Place &place) {
-  if (differsAsFasta(text) && likenessOf(text, source, place) != Likeness::None)
-    place.refuse("this could be a sequence, or text in which case, spaces and line ends count; "
-                 "give {} if it has no title, or {}",
-                 source.formatOption("fasta"), source.formatOption("text"));
+void refuseSequence(bool isListed, const Source &source, const Place &place) {
+  // No file's format applies within a list.
+  place.refuse(
+      "this could be a sequence, or text in which case, spaces and line ends count; {}, or give {}",
+      isListed ? "write only its letters, in capitals"
+               : "give " + source.formatOption("fasta") + " if it has no title",
+      source.formatOption("text"));
 }
 
-void ListedTexts::check(std::string_view text, const Source &source, const Place &place) {
-  Likeness likeness{};
+bool vetText(std::string_view text, bool isListed, const Source &source, const Place &place) {
+  Likeness likeness = Likeness::Clear;
   try {
     likeness = likenessOf(text, source, place);
   } catch (const Error &) {
-    refuseListedSequence(source, place);
+    if (!isListed)
+      throw;
   }
-  const bool differs = differsAsFasta(text);
-  if (likeness == Likeness::Clear && differs)
-    refuseListedSequence(source, place);
-  allLookLikeSequences_ &= likeness != Likeness::None;
-  anyDiffers_ |= differs;
+  if (likeness >= (isListed ? Likeness::Clear : Likeness::Possible) && differsAsFasta(text))
+    refuseSequence(isListed, source, place);
+  return likeness != Likeness::None;
 }
 
-void ListedTexts::checkAll(const Source &source) const {
-  if (allLookLikeSequences_ && anyDiffers_)
-    refuseListedSequence(source, Place(source.place));
+std::string refusalBesideSequence(const Source &source, const Type &type) {
+  if (const std::string named = source.options.format.value_or("");
+      named == "text" || named.starts_with("json"))
+    return "";
+  const Format usual = source.usualFormat(type);
+  const bool isPlain = source.options.doubtsStrings || (!source.format && usual == Format::Text);
+  const bool isLines = source.place != source.name || usual == Format::JsonLines;
+  return fmt::format("{}: case, spaces and a final '*' count here, but not in the other party's "
+                     "FASTA or FASTQ; {}, or give {}{}",
+                     source.place,
+                     isPlain && isText(type) ? "give " + source.formatOption("fasta")
+                                             : "write only capitals",
+                     isPlain ? "" : "JSON with ",
+                     source.formatOption(isPlain   ? "text"
+                                         : isLines ? "jsonl"
+                                                   : "json"));
 }
 
 std::string_view literalText(const Source &source) {
@@ -144,12 +142,16 @@ void readPlainText(const Source &source, Format /*format*/, const plan::Field &f
   std::string_view text = source.text();
   Letters letters = sink.lettersFor(type);
   const size_t end = text.find_last_not_of(" \t\r\n") + 1;
+  if (end == 0)
+    source.at(0).refuse(
+        "it is empty, as after a command that failed; for a text of no letters, give {}",
+        source.formatOption("text"));
   const bool spacesCount = letters.codeOf(' ') >= 0 && !consistsOf(text.substr(0, end), [](char c) {
                              return c >= 'A' && c <= 'Z';
                            });
   text = text.substr(0, spacesCount ? text.find_first_of("\r\n", end) : end);
-  if (type.parts[0].kind == Kind::Char)
-    refuseHiddenSequence(text, source, Place(source.place));
+  if (type.parts[0].kind == Kind::Char && differsAsFasta(text))
+    vetText(text, false, source, Place(source.place));
   letters.expect(text.size());
   for (Lines lines(text); !lines.done(); lines.advance()) {
     const std::string_view line = lines.untrimmed();
@@ -166,6 +168,7 @@ void readPlainText(const Source &source, Format /*format*/, const plan::Field &f
                    "give {}",
                    source.formatOption("fasta"));
   }
+  sink.noteSpelling(type, text);
   sink.text(type, letters, Place(source.place));
 }
 

@@ -8,7 +8,7 @@ import zlib
 
 import pytest
 
-from harness import EDIT_DISTANCE, both, program, wavegate
+from harness import EDIT_DISTANCE, both, edit_distance, finish, program, wavegate
 
 TYPES = {
     "text": "Char[N]",
@@ -61,6 +61,7 @@ def test_an_ordinary_file_is_read(kind, content, value, echo):
         ("text", "acgtacgt\n", ["ACGTACGT", "acgtacgt"]),
         ("text", "ACGT\nACGT\n\n", ["ACGTACGT", "ACGT\nACGT\n"]),
         ("text", "[sic\n", ["[sic"]),
+        ("text", "", [""]),
         ("text", "CLUSTAL W\n\na AC\n", ["CLUSTAL W\n\na AC"]),
         ("column", "10\n\n30\n40\n", [[10, 30, 40]]),
         ("column", "A1001\n1002\n1003\n", [[1002, 1003]]),
@@ -98,6 +99,54 @@ def test_the_advice_on_several_records_works(either_way, write):
     error = wavegate(*either_way, EDIT_DISTANCE, *files).error(1)
     option = re.search(r"(\S+) NAME", error)[1]
     assert wavegate(*either_way, EDIT_DISTANCE, *files, option, "b").outputs() == both(1)
+
+
+@pytest.mark.parametrize("text", ["mkvlaagiw", "acg", "Mkv", "A C", "MK*"])
+def test_a_text_that_fasta_would_read_differently_does_not_meet_fasta(text, either_way, write):
+    def run(other, *options):
+        files = ["--alice", write(other), "--bob", write(text + "\n")]
+        return wavegate(*either_way, EDIT_DISTANCE, *files, *options)
+
+    letters = text.upper().strip("* ").replace(" ", "")
+    fasta = f">p\n{text}\n"
+    options = re.findall(r"--bob-input-format \w+", run(fasta).error(1))
+    literally = both(edit_distance(letters, text))
+    assert [run(fasta, *each.split()).outputs() for each in options] == [both(0), literally]
+    assert run(letters).outputs() == literally
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "settled"),
+    [
+        ('"acgtacgt"', [], '"acgtacgt"'),
+        ('"ACGT"\n"acgt"\n', ["--each"], '"acgt"\n"acgt"\n'),
+        ("ACGT\nacgt\n", ["--each", "--bob-input-format=lines"], '"acgt"\n"acgt"\n'),
+    ],
+)
+def test_lower_case_in_any_form_does_not_meet_fasta(content, options, settled, either_way, write):
+    def run(content, *options):
+        files = ["--alice", write(">a\nacgt\n"), "--bob", write(content)]
+        return wavegate(*either_way, EDIT_DISTANCE, *files, *options)
+
+    option = re.search(r"--bob-input-format json\w*", run(content, *options).error(1))[0]
+    assert run(settled, *options[:1], *option.split()).status == 0
+    assert run(content.upper(), *options).status == 0
+
+
+def test_the_peer_learns_only_that_the_input_was_bad(party, write):
+    alice = party("alice", EDIT_DISTANCE, None, "--input", write(">p\nmkvlaagiw\n"))
+    bob = party("bob", EDIT_DISTANCE, None, "--input", write("mkvlaagiw\n"))
+    assert "--input-format fasta" in finish(bob).error(1)
+    assert re.search("the peer gave up.*input", finish(alice).error(3))
+
+
+def test_a_refused_spelling_spends_no_preparation(local, write, tmp_path):
+    source = EDIT_DISTANCE.with_name("padded_distance.sfdl")
+    assert wavegate(*local, source, "--prepare", tmp_path / "ready", "-DN=4").status == 0
+    files = ["--alice", write("mkv"), "--bob", write(">p\nmkv\n")]
+    command = [*local, "--prepared", tmp_path / "ready", "--pad=$", *files]
+    assert "FASTA" in wavegate(*command).error(1)
+    assert wavegate(*command, "--alice-input-format=fasta").outputs() == both(0)
 
 
 def bgzf_block(data):

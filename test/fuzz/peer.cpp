@@ -142,6 +142,7 @@ public:
       message.put<uint32_t>(isBatch(bytes.front()));
       message.put<uint32_t>(kRecords);
       message.putText(protocol::Greeting().protocol);
+      message.put<uint8_t>(0);
     }
     add(type, message);
     alone.push_back(static_cast<char>(alone.size()) +

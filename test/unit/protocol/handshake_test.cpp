@@ -118,6 +118,7 @@ TEST_F(Handshake, RefusesMalformedGreetingsWithoutPrintingThem) {
     greeting.put(uint32_t{0});
     greeting.put(uint32_t{0});
     greeting.putText("none");
+    greeting.put(uint8_t{0});
     return greeting;
   };
   const std::string malformed = "the peer sent a malformed greeting";

@@ -80,8 +80,15 @@ TEST(Text, ReadsAlikeInEveryForm) {
 }
 
 TEST(Text, MayBeEmpty) {
-  for (const char *file : {"", "\n", R"("")", "[]", ">none", ">none\n\n", "@r\n\n+\n\n"})
+  for (const char *file : {R"("")", "[]", ">none", ">none\n\n", "@r\n\n+\n\n"})
     EXPECT_EQ(outcome(file, dna()), R"("")") << file;
+}
+
+TEST(Text, IsAnEmptyFileOnlyWithTheOption) {
+  for (const std::string &file : {""s, "\n"s, gzip("")}) {
+    expectRefusals(dna(), {{file, "in: it is empty"}});
+    EXPECT_EQ(outcome(file, dna(), {.format = "text"}), R"("")");
+  }
 }
 
 TEST(PlainText, IsItsLinesOrWithTheOptionItsBytes) {

@@ -29,6 +29,8 @@ session::Input inputOf(const InputRequest &input, const std::string &name) {
       return values::Document::fromBytes(content, name, input.options);
     values::InputOptions checked = input.options;
     checked.doubtsStrings = input.form == "json";
+    if (input.form == "literal")
+      checked.format = "json";
     return values::Document::fromBytes(asPlainJson(content, fields, name).expose(), name, checked);
   };
 }
