@@ -180,7 +180,7 @@ void Checker::checkElement(Expr &expr) {
                      context_.format(array));
   checkNumber(expr.operands[1]);
   expr.type = &array.element();
-  vetLetterIndex(expr, function_, context_);
+  vetLetterIndex(expr, context_);
 }
 
 void Checker::checkField(Expr &expr) {

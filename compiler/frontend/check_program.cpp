@@ -6,6 +6,7 @@
 #include "compiler/frontend/frontend.h"
 #include "compiler/frontend/out_of_memory.h"
 #include "compiler/frontend/requirements.h"
+#include "compiler/frontend/traps.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -81,6 +82,8 @@ public:
     attempt([&] { checkEntry(file); });
     if (filling_ != nullptr && diagnostics_.errorCount() == 0)
       attempt([&] { checkFilling(); });
+    if (!context_.outline && diagnostics_.errorCount() == 0)
+      vetLetterFlow(context_);
     diagnostics_.throwIfErrors();
     return std::move(context_.program);
   }

@@ -13,7 +13,6 @@ constexpr int64_t kMaxExtent = int64_t{1} << 40;
 struct LetterIndex {
   const Type *letters;
   const Table *table; ///< If the array is a table, or a part of one.
-  std::string array;  ///< Tells it from other arrays of its type; empty if it has no name.
   SourceRange range;
 };
 

@@ -154,9 +154,10 @@ constexpr Message kChainedComparison{"this compares the Boolean '{0}', and not '
                                      "write '{0} && {1} {2} {3}'"};
 constexpr Message kBitsAsBoolean{"a Boolean would keep only the lowest of these bits",
                                  "write '({0}) != 0' to test them all"};
-constexpr Message kCountsDown{"a loop only counts up, so this one would not count down to {2}",
-                              "write 'for ({0} = {2} to {1})', and use '({3} - {0})' in "
-                              "place of '{0}'"};
+constexpr Message kCountsDown{
+    "a loop only counts up, so this one would not count down{3}",
+    "write 'for ({0} = {2} to {1})', and use '({4} - {0})' in place of '{0}'; "
+    "or, if it is meant to be empty, put it under 'if ({1} <= {2})'"};
 constexpr Message kZeroDivisor{"this divisor is 0{0}",
                                "change it, guard this with 'if', or 'require' other sizes"};
 constexpr Message kZeroConstantDivisor{"this divisor is 0", "change it, or guard this with '?:'"};

@@ -13,11 +13,6 @@ bool isLetter(const Type &type) {
   return type.kind == Type::Kind::Char || type.kind == Type::Kind::Alphabet;
 }
 
-/// An alphabet that merely adds letters at the end keeps the codes of the others.
-bool haveSameCodes(const Type &a, const Type &b) {
-  return a.kind == b.kind && (a.letters.starts_with(b.letters) || b.letters.starts_with(a.letters));
-}
-
 /// The type that all the cells have, as far as layouts go, or null.
 const Type *soleCellType(const Type &type) {
   if (type.isScalar())
@@ -187,25 +182,19 @@ void vetSpelling(const Expr &number, const Type &alphabet, Context &context) {
     context.reporter.error(number.range, messages::kSpelledLetter, context.format(alphabet));
 }
 
-/// A text that differs for any two variables or wires, and for their fields and constant elements.
-/// It is empty for any other value.
-std::string identityOf(const Expr &part, const Function &function) {
-  if (part.kind == Expr::Kind::Variable)
-    return fmt::format("{} {}", function.name, part.number);
-  if (part.kind == Expr::Kind::GridRead)
-    return fmt::format("{} {}", function.name, function.grids[part.grid].wires[part.number]);
-  if (part.kind != Expr::Kind::Element && part.kind != Expr::Kind::Field)
-    return "";
-  std::string whole = identityOf(part.operands[0], function);
-  if (whole.empty())
-    return whole;
-  if (part.kind == Expr::Kind::Field)
-    return whole + '.' + part.name;
-  const Expr &index = part.operands[1];
-  return index.kind == Expr::Kind::Constant ? whole + '.' + formatExact(index.value) : whole;
+} // namespace
+
+bool haveSameCodes(const Type &a, const Type &b) {
+  return a.kind == b.kind && (a.letters.starts_with(b.letters) || b.letters.starts_with(a.letters));
 }
 
-} // namespace
+void refuseMixedIndices(const Expr &index, const Type &others, SourceRange earlier,
+                        Context &context) {
+  context.reporter
+      .error(index.range, messages::kMixedLetterIndices, context.format(*index.type),
+             context.format(others))
+      .note(earlier, "the earlier one is here");
+}
 
 void vetWholeOperands(const Expr &expr, const Function &function, Context &context) {
   const bool isChoice = expr.kind == Expr::Kind::Choice;
@@ -247,7 +236,7 @@ void vetShapeOfStore(const Expr &value, const Type &target, Context &context) {
                                     context.format(target));
 }
 
-void vetLetterIndex(const Expr &element, const Function &function, Context &context) {
+void vetLetterIndex(const Expr &element, Context &context) {
   const Type &array = *element.operands[0].type;
   const Expr &index = element.operands[1];
   const Type &letters = *index.type;
@@ -264,29 +253,19 @@ void vetLetterIndex(const Expr &element, const Function &function, Context &cont
     context.reporter.error(index.range, messages::kCharIndex, context.format(array));
     return;
   }
-  // Arrays pass between functions, so bytes and letters may not share even a type of array. Two
-  // alphabets of one size may well have an array each.
+  // Bytes and letters may not share even a type of array. Two alphabets of one size may well have
+  // an array each, which vetLetterFlow() tells apart.
   const Table *table = tableBehind(element);
-  const std::string identity = identityOf(element.operands[0], function);
   const auto [first, last] = context.letterIndices.equal_range(&array);
   for (auto other = first; other != last; ++other) {
     const LetterIndex &earlier = other->second;
-    if (earlier.letters == &letters && earlier.table == table && earlier.array == identity)
+    if (earlier.letters == &letters && earlier.table == table)
       return;
-    const bool isSameArray =
-        table != nullptr
-            ? earlier.table == table
-            : earlier.table == nullptr && (earlier.letters->kind != letters.kind ||
-                                           (!identity.empty() && earlier.array == identity));
-    if (isSameArray && !haveSameCodes(letters, *earlier.letters)) {
-      context.reporter
-          .error(index.range, messages::kMixedLetterIndices, context.format(letters),
-                 context.format(*earlier.letters))
-          .note(earlier.range, "the earlier one is here");
-      return;
-    }
+    if (earlier.table == table && (table != nullptr || earlier.letters->kind != letters.kind) &&
+        !haveSameCodes(letters, *earlier.letters))
+      return refuseMixedIndices(index, *earlier.letters, earlier.range, context);
   }
-  context.letterIndices.emplace(&array, LetterIndex{&letters, table, identity, index.range});
+  context.letterIndices.emplace(&array, LetterIndex{&letters, table, index.range});
 }
 
 } // namespace wavegate::frontend

@@ -30,6 +30,17 @@ void vetWholeOperands(const Expr &expr, const Function &function, Context &conte
 void vetShapeOfStore(const Expr &value, const Type &target, Context &context);
 
 /// For an Element.
-void vetLetterIndex(const Expr &element, const Function &function, Context &context);
+void vetLetterIndex(const Expr &element, Context &context);
+
+/// An alphabet that merely adds letters at the end keeps the codes of the others.
+[[nodiscard]] bool haveSameCodes(const Type &a, const Type &b);
+void refuseMixedIndices(const Expr &index, const Type &others, SourceRange earlier,
+                        Context &context);
+
+// letter_flow.cpp
+
+/// For a whole program that has no error: an array that two alphabets index, wherever copies,
+/// arguments and results take it.
+void vetLetterFlow(Context &context);
 
 } // namespace wavegate::frontend

@@ -123,8 +123,7 @@ Value *Lowerer::operation(const Expr &expr, unsigned used) {
     if (expr.op == Op::ShiftLeft)
       return shiftLeft(expr, result, next, used);
     // A product that is cut short here could not be seen to wrap.
-    const bool staysExact = expr.op == Op::Multiply && used < kMaxWatchedBits &&
-                            watchesWraps(expr.range) &&
+    const bool staysExact = expr.op == Op::Multiply && used < kMaxWatchedBits && watchesWraps() &&
                             !(body_.publics.isPublic(result) && body_.publics.isPublic(next));
     result = integers_.apply(expr.op, result, next, staysExact ? 2 * kMaxWatchedBits : used);
   }
@@ -268,7 +267,7 @@ Place Lowerer::unpack(const Expr &expr, bool takesBits) {
   Place result = memory_.create(expr.type);
   const Expr &given = expr.operands[0];
   const bool isWatched = !takesBits && expr.type->bits > 0 && !frontend::isZeroConstant(given) &&
-                         concernAt(expr.range) != grid::Narrowing::Concern::None;
+                         concernHere() != grid::Narrowing::Concern::None;
   std::optional<Place> source;
   Value *number = nullptr;
   if (given.kind == Expr::Kind::Pack && given.operands[0].type->bits <= expr.type->bits) {

@@ -1,5 +1,5 @@
 // A public index must lie within its array, a public divisor must not be zero, and a loop must
-// count up within its counter, wherever the public conditions let the code run.
+// stay within its counter, wherever the public conditions let the code run.
 #include "compiler/frontend/exact.h"
 #include "compiler/frontend/reporter.h"
 #include "compiler/lowering/lowerer.h"
@@ -23,17 +23,6 @@ std::string unspaced(frontend::SourceRange range, frontend::Diagnostics &diagnos
   std::string text = frontend::Reporter(diagnostics).quote(range);
   std::erase(text, ' ');
   return text;
-}
-
-bool isLiteral(const Expr &expr) {
-  return expr.kind == Expr::Kind::Operation && expr.op == Op::Negate
-             ? isLiteral(expr.operands[0])
-             : expr.kind == Expr::Kind::Constant && expr.name.empty();
-}
-
-bool isFixed(const Expr &expr) {
-  return expr.kind != Expr::Kind::Variable && expr.kind != Expr::Kind::GridIndex &&
-         llvm::all_of(expr.operands, isFixed);
 }
 
 } // namespace
@@ -130,26 +119,6 @@ void Lowerer::refuseStrays(size_t first) {
     stopWithCaller();
   }
   strays_.erase(strays_.begin() + first, strays_.end());
-}
-
-// A loop such as `i + 1 to 3` or `1 to N` may well be empty, so only some forms count.
-void Lowerer::checkDirection(const Loop &loop) {
-  const Expr &from = loop.statement->exprs[1];
-  const Expr &to = loop.statement->exprs[2];
-  if (!checksIndices() || !isLiteral(to))
-    return;
-  const plan::Interval starts = body_.publics.range(loop.low);
-  const int64_t end = body_.publics.range(loop.high).high;
-  const bool looksDown =
-      isLiteral(from) || (starts.low >= -1 && (end == 0 || (end == 1 && isFixed(from))));
-  if (starts.high <= end || !looksDown)
-    return;
-  frontend::Reporter reporter(context_.diagnostics);
-  const std::string start = reporter.quote(from.range);
-  const std::string term = from.operands.empty() ? start : '(' + start + ')';
-  reporter.unlessFairplay(from.range, messages::kCountsDown, reporter.quote(loop.where), start, end,
-                          end == 0 ? term : fmt::format("{} + {}", term, end));
-  stopWithCaller();
 }
 
 void Lowerer::checkCounter(const Loop &loop, const Type &type) {

@@ -32,6 +32,14 @@ struct PublicPart {
   Values values; ///< For each of the grid's wires, or null. They take its indices.
 };
 
+/// What the runs of a `for` have shown of the way in which it is meant to count.
+struct Direction {
+  bool countsUp = false;
+  int64_t fall = 0;    ///< An end this far below the start looks like counting down.
+  int64_t rise = 0;    ///< One this far above it shows that the loop counts up.
+  std::string example; ///< Of such a fall.
+};
+
 /// What the lowering of one program shares.
 struct Context {
   const frontend::Program &program;
@@ -49,6 +57,8 @@ struct Context {
   std::map<const frontend::Function *, llvm::SetVector<uint32_t>> assigned;
   std::map<const plan::Plan *, plan::Circuit> flattened; ///< By Function::circuitPlan.
   frontend::TypeArena types;                             ///< For variables that reductions add.
+  /// By the loop and its Frame::firstCall.
+  llvm::MapVector<std::pair<const Stmt *, const Expr *>, Direction> directions;
 };
 
 /// Thrown by the code of a class that meets an affine condition which holds in only a part of it.
@@ -188,9 +198,12 @@ private:
   void assign(const Place &target, const Expr &source);
   [[nodiscard]] Frame makeFrame(const frontend::Function &function);
   Place call(const Expr &expr);
+  [[nodiscard]] bool hasPublicCell(const Place &variable) const;
   void runCircuit(const Frame &callee);
 
   // requirements.cpp
+  /// An example is mostly found at once. A long search is one for a proof, which is not needed.
+  static constexpr int64_t kExampleBudget = int64_t{1} << 20;
   void runRequirement(const Stmt &stmt);
   /// A mishap in the code that is running, wherever the public conditions let that run.
   Mishap mishapIf(Value *condition);
@@ -218,8 +231,14 @@ private:
   void excuseStrays(const Expr &expr, std::array<size_t, 2> firsts,
                     std::array<Value *, 2> operands);
   void refuseStrays(size_t first);
-  void checkDirection(const Loop &loop);
   void checkCounter(const Loop &loop, const Type &type);
+
+  // direction.cpp
+  /// Refuses a loop that plainly counts down, and notes the bounds of any other.
+  void noteDirection(const Loop &loop);
+  /// Once all code has run: the loops that have fallen, and never counted up.
+  void refuseDirections();
+  [[noreturn]] void refuseDirection(const Stmt &loop, const Expr *call, const std::string &example);
 
   // narrowing.cpp
   /// The value of `expr` as it is stored in `type`.
@@ -235,8 +254,8 @@ private:
   Value *liesOutside(Value *value, int64_t bits, bool isSigned);
   void checkPublic(const grid::Narrowing &narrowing);
   Value *probed(const grid::Narrowing &narrowing);
-  [[nodiscard]] grid::Narrowing::Concern concernAt(frontend::SourceRange where) const;
-  [[nodiscard]] bool watchesWraps(frontend::SourceRange where) const;
+  [[nodiscard]] grid::Narrowing::Concern concernHere() const;
+  [[nodiscard]] bool watchesWraps() const;
 
   // loops.cpp
   void runLoop(const Stmt &stmt);

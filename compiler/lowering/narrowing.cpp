@@ -26,33 +26,31 @@ grid::Narrowing narrowingTo(const Type &type, frontend::SourceRange where, Conce
 
 } // namespace
 
-Concern Lowerer::concernAt(frontend::SourceRange where) const {
+Concern Lowerer::concernHere() const {
   if (context_.unit.grids.empty() ||
       (slot_ != nullptr && slot_->isTrial && context_.probe == nullptr))
     return Concern::None;
   if (slot_ != nullptr && slot_->owner == frame_->function)
     return Concern::Always;
-  const bool isNearGrid =
-      where.source == context_.program.name.range.source || frame_->function->reachesGrid ||
-      (slot_ != nullptr && where.source == slot_->owner->head.name.range.source);
-  return isNearGrid ? Concern::FromWires : Concern::None;
+  // The standard library says of each function what it gives for a result that does not fit.
+  return frame_->function->isStandard ? Concern::None : Concern::FromWires;
 }
 
-bool Lowerer::watchesWraps(frontend::SourceRange where) const {
-  return concernAt(where) != Concern::None ||
+bool Lowerer::watchesWraps() const {
+  return concernHere() != Concern::None ||
          (slot_ != nullptr && context_.unit.grids[slot_->grid].terms);
 }
 
 Value *Lowerer::stored(const Expr &expr, const Type &type, frontend::SourceRange where) {
-  if (!watchesWraps(where))
+  if (!watchesWraps())
     return integers_.wrap(scalar(expr, type.bits), type.bits, type.isSigned);
   return narrow(narrowingOf(expr, type, where));
 }
 
 grid::Narrowing Lowerer::narrowingOf(const Expr &expr, const Type &type,
                                      frontend::SourceRange where) {
-  grid::Narrowing narrowing = narrowingTo(
-      type, where, frontend::isMeantToWrap(expr, type) ? Concern::None : concernAt(where));
+  grid::Narrowing narrowing =
+      narrowingTo(type, where, frontend::isMeantToWrap(expr, type) ? Concern::None : concernHere());
   const bool isProbed = context_.probe != nullptr && context_.probe->suspects.contains(where);
   const size_t cuts = integers_.cuts();
   narrowing.value = scalar(expr, type.bits + (isProbed ? kProbedBits : 0));
@@ -68,7 +66,7 @@ void Lowerer::narrowCells(const Place &source, const Place &copy, frontend::Sour
       return;
     if (from.isSigned == to.isSigned || from.kind == Type::Kind::Boolean)
       continue;
-    grid::Narrowing narrowing = narrowingTo(to, where, concernAt(where));
+    grid::Narrowing narrowing = narrowingTo(to, where, concernHere());
     narrowing.fit = grid::Fit::Cell;
     narrowing.value = memory_.load(source, cell);
     Value *low = narrow(std::move(narrowing));
@@ -78,7 +76,7 @@ void Lowerer::narrowCells(const Place &source, const Place &copy, frontend::Sour
 }
 
 Value *Lowerer::narrow(Value *value, const Type &type, frontend::SourceRange where) {
-  grid::Narrowing narrowing = narrowingTo(type, where, concernAt(where));
+  grid::Narrowing narrowing = narrowingTo(type, where, concernHere());
   narrowing.value = value;
   return narrow(std::move(narrowing));
 }
@@ -86,7 +84,7 @@ Value *Lowerer::narrow(Value *value, const Type &type, frontend::SourceRange whe
 Value *Lowerer::narrow(grid::Narrowing narrowing) {
   Value *value = narrowing.value;
   Value *low = integers_.wrap(value, narrowing.bits, narrowing.isSigned);
-  if ((low == value && !narrowing.isCutShort) || !watchesWraps(narrowing.where))
+  if ((low == value && !narrowing.isCutShort) || !watchesWraps())
     return low;
   const bool isChecked =
       context_.probe == nullptr ||

@@ -67,11 +67,8 @@ grid::Finding Lowerer::exampleOf(Mishap &mishap, int64_t budget) {
 
 std::optional<std::vector<int64_t>> Lowerer::ruleOut(Mishap mishap,
                                                      const std::string &requirement) {
-  // An example is mostly found at once. A long search is one for a proof, of which there is no
-  // need.
-  constexpr int64_t kBudget = int64_t{1} << 20;
   grid::Unit &unit = context_.unit;
-  std::optional<std::vector<int64_t>> point = exampleOf(mishap, kBudget).point;
+  std::optional<std::vector<int64_t>> point = exampleOf(mishap, kExampleBudget).point;
   if (!point || std::ranges::equal(unit.sizes, std::span(*point).first(unit.sizes.size()), {},
                                    &plan::Size::max))
     return point;

@@ -69,6 +69,7 @@ void Lowerer::lowerEntry() {
   for (const Stmt &requirement : context_.program.requirements)
     run(requirement);
   run(entry.body);
+  refuseDirections();
 
   writeOutputs(*this, frame.variables[Function::kResult], entry.head.name.range);
   integers_.builder().CreateRetVoid();
@@ -243,6 +244,8 @@ Place Lowerer::call(const Expr &expr) {
       parameter = argument;
     else
       memory_.copy(parameter, argument);
+    callee.takesPublicWire |=
+        slot_ != nullptr && mayReadWire(given, *frame_) && hasPublicCell(parameter);
   }
   if (expr.callee->circuit) {
     runCircuit(callee);
@@ -255,6 +258,20 @@ Place Lowerer::call(const Expr &expr) {
     for (const auto &[cell, value] : result.object->cells)
       body_.callResults.emplace_back(value);
   return result;
+}
+
+// Loading a cell may add a read, so only those that were assigned are looked at. A wire's all are.
+bool Lowerer::hasPublicCell(const Place &variable) const {
+  const Object &object = *variable.object;
+  // A rolled loop cannot tell what is public in the slot around it.
+  if (object.backing.kind == Backing::Kind::Outer &&
+      object.backing.outer->home != context_.unit.entry)
+    return true;
+  return llvm::any_of(object.cells, [&](const auto &cell) {
+    return cell.first >= variable.firstCell &&
+           cell.first < variable.firstCell + variable.type->cells &&
+           body_.publics.isPublic(cell.second);
+  });
 }
 
 void Lowerer::runCircuit(const Frame &callee) {

@@ -153,6 +153,94 @@ def test_fairplays_meaning_must_be_asked_for(name, write):
     assert wavegate(*command, "--fairplay").outputs() == {"bob": meaning}
 
 
+def looping(loops, declarations=""):
+    """Alice's array has the length N, and Bob gets the number of passes."""
+    body = f"var Int<16> i, j; {loops} r = r + 1;"
+    return over("Int<8>[N]", body, declarations=f"const N; {declarations}")
+
+
+PASSES = """function Int<8> passes(Int<8> first, Int<8> last) {
+  var Int<8> k;
+  for (k = first to last) passes = passes + 1;
+}"""
+IN_SLOT = "grid g[k = 0 to N] { wire Int<8> x; slot { %s x = x + 1; } } r = sum(g[*].x) - 1;"
+TERMS = "const Low = 1; const High = 5; const Int<8>[2] Weight = [2, 3];" + PASSES
+
+
+@pytest.mark.parametrize(
+    "loops",
+    [
+        "for (i = N to 2)",
+        "for (i = N - 1 to Low)",
+        "for (i = High to Low)",
+        "for (i = 7 to Low)",
+        "for (i = N - 1 to N - 3)",
+        "for (i = N - 1 to N - High)",
+        "for (i = N - 1 to N / 2)",
+        "for (i = Low to -Low)",
+        "for (i = 0 to N - 1) for (j = i to 1)",
+        "for (i = 0 to N - 1) for (j = i + 1 to 1)",
+        "for (i = 0 to N - 1) for (j = i + 1 to i)",
+        "for (i = 0 to N - 1) for (j = N - 1 to i)",
+        "for (i = 0 to N - 1) for (j = N - 1 to i + 1)",
+        "for (i = 0 to 1) for (j = N to Weight[i])",
+        "r = passes(1, 3); r = r + passes(N, 3);",
+        IN_SLOT % "for (n = k to 1)",
+        IN_SLOT % "for (n = N to k)",
+        IN_SLOT % "for (n = N to Weight[k & 1])",
+    ],
+)
+@pytest.mark.parametrize("size", ["-DN=8", "--max=N=8"])
+def test_a_loop_that_would_count_down_is_refused(loops, size, write):
+    command = ["inspect", write(looping(loops, TERMS)), size]
+    assert "only counts up" in refused(*command)
+    assert wavegate(*command, "--fairplay").status == 0
+
+
+def span(first, last):
+    return max(last - first + 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("loops", "passes"),
+    [
+        ("for (i = 1 to N - 1)", lambda n: span(1, n - 1)),
+        ("for (i = Low to N - 1)", lambda n: span(1, n - 1)),
+        ("for (i = High to N)", lambda n: span(5, n)),
+        ("for (i = 0 to N - High)", lambda n: span(0, n - 5)),
+        ("const Last = N - 1; for (i = 2 to Last)", lambda n: span(2, n - 1)),
+        ("for (i = N to 7)", lambda n: span(n, 7)),
+        ("for (i = N + 1 to 2 * N - 1)", lambda n: span(n + 1, 2 * n - 1)),
+        ("if (N <= 2) for (i = N to 2)", lambda n: span(n, 2)),
+        ("for (i = 0 to N - 1) for (j = i + 1 to N - 1)", lambda n: n * (n - 1) // 2),
+        ("for (i = 0 to N - 1) for (j = 1 to i - 1)", lambda n: sum(range(n - 1))),
+        ("for (i = 0 to 3) for (j = i + 2 to 3)", lambda n: 3),
+        ("for (i = 0 to 4) for (j = 3 to i)", lambda n: 3),
+        ("for (i = 0 to 9) for (j = i to 3)", lambda n: 10),
+        ("r = passes(1, N - 1) - 1;", lambda n: span(1, n - 1)),
+        (IN_SLOT % "for (n = k + 2 to N)", lambda n: sum(range(n))),
+    ],
+)
+def test_a_loop_may_be_meant_to_be_empty(loops, passes, write):
+    command = ["simulate", "--json", write(looping(loops, TERMS))]
+    for n, options in (0, []), (1, []), (8, []), (0, ["--max=N=8"]):
+        run = wavegate(*command, *options, "--alice", write(str([0] * n)))
+        assert run.outputs() == {"bob": passes(n)}
+
+
+@pytest.mark.parametrize(
+    "code", ["r = x / N;", "r = x % N;", IN_SLOT.replace("%s x = x + 1;", "x = 9 / N;")]
+)
+def test_a_size_of_zero_is_no_divisor(code, write, tmp_path):
+    source = write(over("Int<8>[N]", f"var Int<8> x = 9; {code}", declarations="const N;"))
+    none = ["--alice", write("[]")]
+    assert "divisor is 0" in refused("simulate", source, *none)
+    assert wavegate("compile", source, "--max=N=8", "-o", tmp_path / "plan").status == 0
+    for command in [source, "--max=N=8"], [tmp_path / "plan"]:
+        assert "not to be 0" in wavegate("simulate", *command, *none).error(1)
+        assert wavegate("simulate", *command, "--alice", write("[1, 2]")).status == 0
+
+
 def test_a_field_for_neither_party(inputs, write):
     body = "output.Alice = input.alice; output.bob = true;"
     source = write(program("Int<32> alice, Int<8> bob", "Int<32> Alice, Boolean bob", body))
@@ -183,6 +271,83 @@ def in_grid(wires, code, result="g[9].x"):
         f"""grid g[i = 0 to 9] {{ wire {wires}; slot when (i == 0) {{}} slot {{ {code} }} }}
             r = {result};""",
     )
+
+
+def two_alphabets(body):
+    """Of Alice's letters, `b` has the first in another alphabet."""
+    functions = """type Back = alphabet "TGCA"; type Counts = Int<8>[4];
+      function Counts count(Dna x) { var Counts n; n[x] = 1; count = n; }
+      function Int<8> atDna(Counts n, Dna x) { atDna = n[x]; }
+      function Int<8> atBack(Counts n, Back x) { atBack = n[x]; }
+      function T same<T>(T x) { same = x; }
+      function Counts none() {}"""
+    return letters(f"var Back b = 3 - a[0] + 0; var Counts n, m; {body}", functions)
+
+
+MIXED_INDICES = [
+    "n[a[0]] = 1; r = atBack(n, b);",
+    "r = atDna(n, a[0]) + atBack(n, b);",
+    "r = count(a[0])[b];",
+    "r = atBack(same(same(count(a[0]))), b);",
+    "n[a[0]] = 1; m = a[1] == a[2] ? n : none(); r = m[b];",
+    "var UInt<8>[4] u = count(a[0]); r = u[b];",
+    "var struct {Counts p, Counts q} s; s.q = count(a[0]); r = atBack(same(s).q, b);",
+    "var Counts[2] rows; rows[1] = count(a[0]); for (i = 0 to 1) r = r + atBack(rows[i], b);",
+    "grid g[k = 0 to 1] { wire Counts w; slot { w = count(a[k]); } } r = atBack(g[1].w, b);",
+]
+
+
+@pytest.mark.parametrize("body", MIXED_INDICES)
+def test_an_array_keeps_its_alphabet_wherever_it_goes(body, write):
+    assert "different codes" in refused("inspect", write(two_alphabets(body)))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "n = count(a[0]); m[b] = 1; r = atDna(same(n), a[0]) + atBack(same(m), b);",
+        "n = none(); m = none(); n[a[0]] = 1; m[b] = 1; r = n[a[0]] + m[b];",
+        "var Counts[2] s; s[0] = count(a[0]); s[1][b] = 1; r = s[0][a[0]] + atBack(s[1], b);",
+        """var struct {Counts p, Counts q} s; s.p = count(a[0]); s.q[b] = 1;
+           s = same(s); r = atDna(s.p, a[0]) + atBack(s.q, b);""",
+    ],
+)
+def test_arrays_of_two_alphabets_may_share_functions(body, write):
+    run = wavegate("simulate", "--json", write(two_alphabets(body)), "--alice", write("CATG"))
+    assert run.outputs() == {"bob": 2}
+
+
+HOLDERS = """type Pair = struct {Int<32> secret, Int<32>[2] known};
+  function Int<8> scaled(Int<32>[2] v) { scaled = %d * v[1]; }
+  function Int<8> ofPair(Pair s) { ofPair = scaled(s.known); }"""
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "x = scaled(s.known);",
+        "x = ofPair(s);",
+        "if (k > 0) x = ofPair(g[k - 1].s);",
+        "var Pair[2] t; t[1] = s; x = ofPair(t[k & 1]);",
+        "for (n = 0 to 299) x = max(x, ofPair(s) + (a[0] > n ? 0 : -1));",
+    ],
+)
+@pytest.mark.parametrize("is_imported", [False, True])
+def test_a_public_wire_must_fit_within_any_argument(code, is_imported, write):
+    def source(factor):
+        functions = HOLDERS % factor
+        body = f"""grid g[k = 0 to 3] {{
+            wire Pair s; wire Int<32> x;
+            slot {{ s.secret = a[k]; s.known[1] = 2 * k; {code} }}
+          }}
+          r = g[3].x;"""
+        return write(
+            four(body, declarations=f'import "{write(functions)}";' if is_imported else functions)
+        )
+
+    assert "fit in 8 signed bits" in refused("inspect", source(100))
+    run = wavegate("simulate", "--json", source(10), "--alice", write("[1, 2, 3, 4]"))
+    assert run.outputs() == {"bob": 40 if "k - 1" in code else 60}
 
 
 NOT_IN_FAIRPLAY = {
@@ -318,7 +483,7 @@ IDIOMS = {
     ),
     "an array for each alphabet": (
         four(
-            'var Dna d; var alphabet "TGCA" e; var Int<8>[4] b = a; r = a[d] + b[e];',
+            'var Dna d; var alphabet "TGCA" e; var Int<8>[4] b; b[e] = 1; r = a[d] + b[e];',
             declarations=DNA,
         ),
         2,

@@ -1,0 +1,162 @@
+// A loop only counts up, so one that was meant to count down runs no pass. A loop such as `1 to N -
+// 1` or `i + 1 to 3` may well be empty, so the form of the bounds and all their values must tell.
+#include "compiler/frontend/reporter.h"
+#include "compiler/lowering/lowerer.h"
+
+namespace wavegate::lowering {
+namespace {
+
+using frontend::Op;
+
+bool isOperation(const Expr &expr, Op op) {
+  return expr.kind == Expr::Kind::Operation && expr.op == op;
+}
+
+bool isLiteral(const Expr &expr) {
+  return isOperation(expr, Op::Negate) ? isLiteral(expr.operands[0])
+                                       : expr.kind == Expr::Kind::Constant && expr.name.empty();
+}
+
+bool isFixed(const Expr &expr) {
+  return expr.kind != Expr::Kind::Variable && expr.kind != Expr::Kind::GridIndex &&
+         llvm::all_of(expr.operands, isFixed);
+}
+
+/// 1 for a bound that is written as a range starts, as `i + 1` is, and -1 for an end such as `N -
+/// 1`.
+int leanOf(const Expr &bound) {
+  return isOperation(bound, Op::Add) || isOperation(bound, Op::Max)        ? 1
+         : isOperation(bound, Op::Subtract) || isOperation(bound, Op::Min) ? -1
+                                                                           : 0;
+}
+
+/// A loop's end less its start, as a sum of terms and literals.
+class Span {
+public:
+  Span(const Expr &from, const Expr &to, const Context &context, const frontend::Function &function)
+      : context_(context), function_(function) {
+    add(to, 1, isLiteral(to));
+    add(from, -1, isLiteral(from));
+  }
+
+  /// Whether a term has this sign; if `isSized`, one that has a size in it.
+  [[nodiscard]] bool has(int sign, bool isSized = false) const {
+    return llvm::any_of(llvm::make_second_range(terms_), [&](const Term &term) {
+      return term.factor * sign > 0 && (term.isSized || !isSized);
+    });
+  }
+
+  int64_t offset = 0; ///< The sum of the literals, less any that is a whole bound.
+
+private:
+  struct Term {
+    int factor = 0;
+    bool isSized = false;
+  };
+
+  void add(const Expr &expr, int sign, bool isBareLiteral = false) {
+    constexpr uint64_t kLargestOffset = uint64_t{1} << 32;
+    if (isBareLiteral)
+      return;
+    if (isOperation(expr, Op::Negate)) {
+      add(expr.operands[0], -sign);
+    } else if (isOperation(expr, Op::Add) || isOperation(expr, Op::Subtract)) {
+      add(expr.operands[0], sign);
+      add(expr.operands[1], expr.op == Op::Add ? sign : -sign);
+    } else if (isLiteral(expr)) {
+      offset += sign * static_cast<int64_t>(expr.value.getLimitedValue(kLargestOffset));
+    } else {
+      std::string text(context_.diagnostics.sourceText(expr.range));
+      std::erase_if(text, [](char c) { return c <= ' ' || c == '(' || c == ')'; });
+      Term &term = terms_[text];
+      term = {term.factor + sign, hasSize(expr)};
+    }
+  }
+
+  [[nodiscard]] bool hasSize(const Expr &expr) const {
+    if (expr.kind == Expr::Kind::Constant)
+      return context_.program.defined.contains(expr.name) ||
+             std::ranges::count(function_.generics, expr.name, &frontend::Name::text) > 0;
+    return expr.kind == Expr::Kind::Size ||
+           (expr.kind == Expr::Kind::Operation &&
+            llvm::any_of(expr.operands, [&](const Expr &part) { return hasSize(part); }));
+  }
+
+  const Context &context_;
+  const frontend::Function &function_;
+  std::map<std::string, Term> terms_;
+};
+
+Direction directionOf(const Stmt &loop, const Context &context,
+                      const frontend::Function &function) {
+  const Expr &from = loop.exprs[1];
+  const Expr &to = loop.exprs[2];
+  const Span span(from, to, context, function);
+  const bool mayGrow = span.has(1);
+  const bool startsLow = from.kind == Expr::Kind::Constant && isLiteral(from) && from.value.sle(2);
+  const bool growsWithSizes = span.has(1, true) && !span.has(-1, true);
+  return {.countsUp = mayGrow && (startsLow || growsWithSizes || leanOf(from) > leanOf(to)),
+          // With no pass to spare, an empty range has its end just below its start.
+          .fall = mayGrow || span.has(-1) ? std::max<int64_t>(1, -span.offset) + 1 : 1,
+          .rise = mayGrow && leanOf(from) == leanOf(to) ? 1 : 2};
+}
+
+} // namespace
+
+void Lowerer::noteDirection(const Loop &loop) {
+  if (!checksIndices())
+    return;
+  const Stmt &stmt = *loop.statement;
+  const Expr &from = stmt.exprs[1];
+  const plan::Interval starts = body_.publics.range(loop.low);
+  const plan::Interval ends = body_.publics.range(loop.high);
+  if (isLiteral(stmt.exprs[2]) && starts.high > ends.high &&
+      (isLiteral(from) ||
+       (starts.low >= -1 && (ends.high == 0 || (ends.high == 1 && isFixed(from))))))
+    refuseDirection(stmt, frame_->firstCall, "");
+
+  const auto [number, isNew] = context_.directions.insert({{&stmt, frame_->firstCall}, {}});
+  Direction &direction = number->second;
+  if (isNew)
+    direction = directionOf(stmt, context_, *frame_->function);
+  if (direction.countsUp)
+    return;
+  const auto findGap = [&](Value *less, Value *more, int64_t gap, bool isAtLargest) {
+    Value *holds =
+        integers_.less(integers_.apply(Op::Add, less, integers_.constant(gap - 1)), more);
+    if (!body_.publics.isPublic(holds) || holds == integers_.constant(0))
+      return grid::Finding{};
+    Mishap mishap = mishapIf(holds);
+    if (isAtLargest)
+      mishap.region = context_.unit.atLargest(mishap.region);
+    return exampleOf(mishap, kExampleBudget);
+  };
+  const grid::Finding rise = findGap(loop.low, loop.high, direction.rise, true);
+  direction.countsUp = rise.point || rise.gaveUp;
+  // A range that starts at 0 or 1 and ends below that is one of no elements.
+  if (direction.countsUp || !direction.example.empty() || (starts.high <= 1 && direction.rise == 1))
+    return;
+  if (const auto point = findGap(loop.high, loop.low, direction.fall, false).point)
+    direction.example = fmt::format(" from {} to {}{}", valueAt(loop.low, *point),
+                                    valueAt(loop.high, *point), describe(*point));
+}
+
+void Lowerer::refuseDirections() {
+  for (const auto &[key, direction] : context_.directions)
+    if (!direction.countsUp && !direction.example.empty())
+      refuseDirection(*key.first, key.second, direction.example);
+}
+
+void Lowerer::refuseDirection(const Stmt &loop, const Expr *call, const std::string &example) {
+  frontend::Reporter reporter(context_.diagnostics);
+  const std::string start = reporter.quote(loop.exprs[1].range);
+  const std::string end = reporter.quote(loop.exprs[2].range);
+  reporter.unlessFairplay(loop.exprs[1].range, frontend::messages::kCountsDown,
+                          reporter.quote(loop.exprs[0].range), start, end,
+                          example.empty() ? " to " + end : example,
+                          end == "0" ? start : fmt::format("({}) + ({})", start, end));
+  frame_->firstCall = call;
+  stopWithCaller();
+}
+
+} // namespace wavegate::lowering
