@@ -1,5 +1,6 @@
 #include "runtime/session/party.h"
 
+#include "runtime/plan_views/figures.h"
 #include "runtime/protocol/messages.h"
 #include "runtime/session/session.h"
 #include "runtime/support/machine.h"
@@ -81,7 +82,8 @@ void Party::greet(transport::Link &link) {
                                     .sizes = records.known().values(),
                                     .records = hasRecordList_ ? records.count() : 0,
                                     .acceptedRecords = isLocal_ ? UINT32_MAX : request_.peerRecords,
-                                    .protocol = request_.protocol});
+                                    .protocol = request_.protocol,
+                                    .hasSequence = records.hasSequence()});
   figures_.meet = {watch_.lap(), link.traffic()};
 }
 
@@ -100,7 +102,7 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
   for (const JobList::Part *part : list->parts())
     part->protocol().requireRoom(jobsOf(*part, deliver));
   if (!holdings_.draft)
-    list->checkInputs(holdings_.records());
+    list->checkInputs(holdings_.records(), meeting_.peerHasSequence);
   if (request_.store && !isLocal_)
     request_.store->meet(peerToken_);
 
@@ -119,15 +121,17 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
     if (part == list->parts().front())
       announce();
     if (holdings_.draft)
-      holdings_.draft->describe({.party = party_,
-                                 .garbler = holdings_.garbler,
-                                 .sourceDigest = holdings_.source()->digest(),
-                                 .planDigest = part->digest(),
-                                 .sizes = outcome.sizes,
-                                 .tileSlices = holdings_.tiling.slices,
-                                 .tableBytes = outcome.totals.cost.gateBytes / request_.pairs,
-                                 .pairs = request_.pairs},
-                                part->plan(), version());
+      plan::savePlan(
+          part->plan(),
+          holdings_.draft->describe({.party = party_,
+                                     .garbler = holdings_.garbler,
+                                     .sourceDigest = holdings_.source()->digest(),
+                                     .planDigest = part->digest(),
+                                     .sizes = outcome.sizes,
+                                     .tileSlices = holdings_.tiling.slices,
+                                     .tableBytes = outcome.totals.cost.gateBytes / request_.pairs,
+                                     .pairs = request_.pairs}),
+          version());
     figures_.run +=
         protocol::run(link, agreement, part->protocol(), jobsOf(*part, deliver), progress);
   }
