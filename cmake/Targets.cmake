@@ -3,8 +3,10 @@ function(wavegate_configure target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
   set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers
     $<$<BOOL:${WAVEGATE_WERROR}>:-Werror>)
+  set(nvcc_warnings -Xcompiler=-Wall,-Wextra $<$<BOOL:${WAVEGATE_WERROR}>:--Werror=all-warnings>)
   target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-ffunction-sections;-fdata-sections>")
+    "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-ffunction-sections;-fdata-sections>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_warnings}>")
   # Binding a symbol on its first call would save the vector registers, labels and all, on the stack.
   target_link_options(${target} PRIVATE -Wl,--gc-sections,-z,now)
   get_target_property(kind ${target} TYPE)

@@ -72,23 +72,87 @@ public:
   /// Encrypts in place. Round keys are made as they are needed, since a key is used only once.
   template <int Count>
   __device__ __forceinline__ void encrypt(Label key, Label (&blocks)[Count]) const {
+    firstRounds<10>(key, blocks);
+  }
+
+  /// Bit 0 of each of `bits` becomes that of a ciphertext, which needs little of the last two
+  /// rounds.
+  template <int Count>
+  __device__ __forceinline__ void encryptToLowBits(Label key, const Label (&blocks)[Count],
+                                                   uint32_t (&bits)[Count]) const {
+    Label states[Count];
 #pragma unroll
-    for (Label &block : blocks)
-      block = block ^ key;
+    for (int i = 0; i < Count; ++i)
+      states[i] = blocks[i];
+    key = firstRounds<9>(key, states);
+    // Byte 1 of table 0 is the S-box, and bit 0 of the last round constant is clear.
+    const uint32_t lastKey = key.x ^ entry(0, key.w, 1) >> 8;
+#pragma unroll
+    for (int i = 0; i < Count; ++i)
+      bits[i] = entry(0, states[i].x, 0) >> 8 ^ lastKey;
+  }
+
+  [[nodiscard]] __device__ __forceinline__ RoundKeys expand(Label key) const {
+    RoundKeys keys = {{key}};
     uint32_t roundConstant = 1;
 #pragma unroll
     for (int round = 1; round <= 10; ++round) {
-      key = nextKey(key, roundConstant);
+      keys.ofRound[round] = nextKey(keys.ofRound[round - 1], roundConstant);
       roundConstant = doubleInField(roundConstant);
-#pragma unroll
-      for (Label &block : blocks)
-        block = (round < 10 ? middleRound(block) : lastRound(block)) ^ key;
     }
+    return keys;
+  }
+
+  template <int Count>
+  __device__ __forceinline__ void encrypt(const RoundKeys &keys, Label (&blocks)[Count]) const {
+#pragma unroll
+    for (Label &block : blocks)
+      block = middleRound(block ^ keys.ofRound[0]) ^ keys.ofRound[1];
+    laterRounds(keys, blocks);
+  }
+
+  /// Encrypts `block`, and the same with bit 0 flipped. They share most of their first two rounds.
+  __device__ __forceinline__ void encryptNeighbours(const RoundKeys &keys, Label block,
+                                                    Label (&both)[2]) const {
+    block = block ^ keys.ofRound[0];
+    both[0] = both[1] = middleRound(block) ^ keys.ofRound[1];
+    both[1].x ^= entry(0, block.x, 0) ^ entry(0, block.x ^ 1, 0);
+    laterRounds(keys, both);
   }
 
 private:
   static constexpr uint32_t kEntryBytes = kAesTableBytes / 256;
   static constexpr uint32_t kPairBytes = 2 * kAesTableBytes;
+
+  /// Returns the key of the last of those rounds.
+  template <int Rounds, int Count>
+  __device__ __forceinline__ Label firstRounds(Label key, Label (&blocks)[Count]) const {
+#pragma unroll
+    for (Label &block : blocks)
+      block = block ^ key;
+    uint32_t roundConstant = 1;
+#pragma unroll
+    for (int round = 1; round <= Rounds; ++round) {
+      key = nextKey(key, roundConstant);
+      roundConstant = doubleInField(roundConstant);
+      runRound(round, key, blocks);
+    }
+    return key;
+  }
+
+  template <int Count>
+  __device__ __forceinline__ void laterRounds(const RoundKeys &keys, Label (&blocks)[Count]) const {
+#pragma unroll
+    for (int round = 2; round <= 10; ++round)
+      runRound(round, keys.ofRound[round], blocks);
+  }
+
+  template <int Count>
+  __device__ __forceinline__ void runRound(int round, Label key, Label (&blocks)[Count]) const {
+#pragma unroll
+    for (Label &block : blocks)
+      block = (round < 10 ? middleRound(block) : lastRound(block)) ^ key;
+  }
 
   __device__ __forceinline__ static uint32_t swapHalves(uint32_t word) {
     return __byte_perm(word, 0, 0x1032);

@@ -19,4 +19,13 @@ __device__ __forceinline__ Label timesColour(Label selector, Label label) {
   return times(selector.x, label);
 }
 
+/// The hash is H(X, t) = AES(tweaked(salt, t), σ(X)) ⊕ σ(X).
+__device__ __forceinline__ Label sigma(Label label) {
+  return {label.z, label.w, label.z ^ label.x, label.w ^ label.y};
+}
+
+__device__ __forceinline__ Label tweaked(Label salt, uint64_t tweak) {
+  return salt ^ Label { 0, 0, static_cast<uint32_t>(tweak), static_cast<uint32_t>(tweak >> 32) };
+}
+
 } // namespace wavegate::device::cuda

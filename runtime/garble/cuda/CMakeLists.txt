@@ -5,6 +5,3 @@ endif()
 wavegate_library(garble_cuda SOURCES back_end.cpp ${sources}
   PUBLIC wavegate_device_cuda wavegate_garble_jobs
   PRIVATE wavegate_crypto)
-
-set(nvcc_warnings -Xcompiler=-Wall,-Wextra $<$<BOOL:${WAVEGATE_WERROR}>:--Werror=all-warnings>)
-target_compile_options(wavegate_garble_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_warnings}>")

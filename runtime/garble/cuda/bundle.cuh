@@ -12,8 +12,6 @@
 
 namespace wavegate::garble::cuda {
 
-constexpr uint32_t kWholeWarp = 0xffffffff;
-
 /// Waits for the threads of the caller's worker. Barrier 0 is the whole block's.
 __device__ __forceinline__ void syncWorker() {
   static_assert(kMaxBlockWorkers < 16, "a block has 16 barriers");

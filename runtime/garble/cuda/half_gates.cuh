@@ -31,12 +31,9 @@ __device__ __forceinline__ void hashLabels(const Aes<Tables> &aes, Label salt, u
                                            Label (&labels)[Count]) {
   Label blocks[Count];
 #pragma unroll
-  for (int i = 0; i < Count; ++i) {
-    const Label label = labels[i];
-    labels[i] = blocks[i] = {label.z, label.w, label.z ^ label.x, label.w ^ label.y};
-  }
-  aes.encrypt(salt ^ Label{0, 0, static_cast<uint32_t>(tweak), static_cast<uint32_t>(tweak >> 32)},
-              blocks);
+  for (int i = 0; i < Count; ++i)
+    labels[i] = blocks[i] = sigma(labels[i]);
+  aes.encrypt(tweaked(salt, tweak), blocks);
 #pragma unroll
   for (int i = 0; i < Count; ++i)
     labels[i] = labels[i] ^ blocks[i];

@@ -6,8 +6,8 @@
 
 namespace wavegate::ot::cuda {
 
-std::unique_ptr<Expander> makeExpander(const SilentKeys & /*keys*/,
-                                       std::span<const Block> /*base*/) {
+std::unique_ptr<Expander> makeExpander(const SilentKeys & /*keys*/, std::span<const Block> /*base*/,
+                                       unsigned /*aesTables*/) {
   fail(Fault::Machine, "cannot use a GPU: {}", device::cuda::probe().text);
 }
 

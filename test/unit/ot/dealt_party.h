@@ -7,12 +7,14 @@
 #include "runtime/ot/cuda/expander.h"
 #include "runtime/ot/extension.h"
 
-#include <optional>
+#include <variant>
 
 namespace wavegate::test {
 
-/// An instruction set, or else the GPU.
-using OtBackEnd = std::optional<device::cpu::InstructionSet>;
+struct OnGpu {
+  unsigned aesTables = 0;
+};
+using OtBackEnd = std::variant<OnGpu, device::cpu::InstructionSet>;
 
 inline std::vector<Block> counterStream(uint64_t key, size_t count) {
   std::vector<Block> blocks(count);
@@ -42,9 +44,10 @@ inline std::vector<Block> dealtBase(bool isSender, const ot::ParameterSet &set) 
 inline ot::Extension extensionOf(ot::Channel &channel, const ot::SilentKeys &keys,
                                  std::span<const Block> base, OtBackEnd backEnd,
                                  const std::vector<ot::ParameterSet> &sets, unsigned threads = 2) {
+  const auto *gpu = std::get_if<OnGpu>(&backEnd);
   return {channel, keys,
-          backEnd ? ot::cpu::makeExpander(keys, base, *backEnd, threads)
-                  : ot::cuda::makeExpander(keys, base),
+          gpu ? ot::cuda::makeExpander(keys, base, gpu->aesTables)
+              : ot::cpu::makeExpander(keys, base, std::get<1>(backEnd), threads),
           [sets](uint64_t index) {
             return ot::Iteration{sets.at(index),
                                  index + 1 < sets.size() ? sets[index + 1].baseSize() : 0};

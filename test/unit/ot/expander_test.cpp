@@ -19,20 +19,23 @@ using device::cpu::InstructionSet;
 using ot::ParameterSet;
 using ot::Products;
 
-class SilentBackEnd : public testing::TestWithParam<const char *> {
+class SilentBackEnd : public testing::TestWithParam<std::string> {
 protected:
   void SetUp() override {
-    for (const InstructionSet set : device::cpu::usableInstructionSets())
-      if (std::string_view(GetParam()) == device::cpu::name(set))
-        backEnd = set;
-    if (backEnd)
-      return;
-    if (std::string_view(GetParam()) != "cuda")
-      GTEST_SKIP() << "this processor cannot run the " << GetParam() << " kernels";
-    if (const device::Probe probe = device::cuda::probe(); !probe.usable)
-      GTEST_SKIP() << probe.text;
+    const std::vector<InstructionSet> usable = device::cpu::usableInstructionSets();
+    const auto set = std::ranges::find(usable, name, device::cpu::name);
+    if (name.starts_with("cuda")) {
+      if (const device::Probe probe = device::cuda::probe(); !probe.usable)
+        GTEST_SKIP() << probe.text;
+      backEnd = OnGpu{name == "cuda" ? 0U : 2U};
+    } else if (set == usable.end()) {
+      GTEST_SKIP() << "this processor cannot run the " << name << " kernels";
+    } else {
+      backEnd = *set;
+    }
   }
 
+  const std::string name = GetParam();
   OtBackEnd backEnd;
 };
 
@@ -51,8 +54,8 @@ protected:
     const std::map<std::string, ParameterSet> named = {
         {"toy", {12, 5, 4}}, {"b9", ot::kB9}, {"b10", {2800, 17, 10}}, {"b12", ot::kB12}};
     std::vector<ParameterSet> sets;
-    for (const std::string name : sessions_.at(session).at("sets"))
-      sets.push_back(named.at(name));
+    for (const std::string set : sessions_.at(session).at("sets"))
+      sets.push_back(named.at(set));
     MemoryLink link;
     ot::Extension sender = dealtParty(link.garbler, true, backEnd, sets);
     ot::Extension receiver = dealtParty(link.evaluator, false, backEnd, sets);
@@ -77,7 +80,8 @@ protected:
 
   /// The slower ones of a processor would take minutes under a sanitizer.
   [[nodiscard]] bool isFastest() const {
-    return !backEnd || backEnd == device::cpu::usableInstructionSets().back();
+    return name.starts_with("cuda") ||
+           name == device::cpu::name(device::cpu::usableInstructionSets().back());
   }
 
 private:
@@ -119,7 +123,7 @@ private:
 TEST_P(SilentVectors, OfTheToySet) { check(0, 2, false); }
 
 TEST_P(SilentVectors, OfB9AndAChangeOfSet) {
-  if (backEnd == InstructionSet::Portable)
+  if (name == "portable")
     GTEST_SKIP() << "software AES takes too long: the toy set and the model check it";
   for (const bool hashes : {false, true})
     check(1, isFastest() ? 4 : 1, hashes);
@@ -129,7 +133,7 @@ TEST_P(SilentVectors, OfB12) {
   if (!isFastest())
     GTEST_SKIP() << "only the fastest instruction set runs b12";
   check(2, 1, true);
-  if (!backEnd)
+  if (name == "cuda")
     check(2, 1, false);
 }
 
@@ -250,7 +254,7 @@ TEST_P(SilentBackEnd, AddsOneBitOfNoiseToEachTreeWhereItsBaseSays) {
 }
 
 const auto kBackEndNames =
-    testing::Values("portable", "aes-ni", "vaes-avx2", "vaes-avx512", "cuda");
+    testing::Values("portable", "aes-ni", "vaes-avx2", "vaes-avx512", "cuda", "cuda-two-tables");
 INSTANTIATE_TEST_SUITE_P(Each, SilentBackEnd, kBackEndNames);
 INSTANTIATE_TEST_SUITE_P(Each, SilentVectors, kBackEndNames);
 

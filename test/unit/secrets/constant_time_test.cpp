@@ -2,6 +2,7 @@
 // each address that depends on them, through real runs with their oblivious transfers.
 #include "runtime/crypto/delta.h"
 #include "test/unit/secrets/parties.h"
+#include "test/unit/secrets/silent_parties.h"
 
 #include <valgrind/memcheck.h>
 
@@ -55,6 +56,17 @@ TEST_F(ConstantTime, InRunsWithEveryInstructionSet) {
   }
   runTainted(Kind::Prepared);
   runTainted(Kind::Batch);
+  EXPECT_EQ(VALGRIND_COUNT_ERRORS, before);
+}
+
+TEST_F(ConstantTime, InSilentOtWithEveryInstructionSet) {
+  const unsigned before = VALGRIND_COUNT_ERRORS;
+  const auto expectTainted = [](std::span<const Block> secrets) {
+    EXPECT_TRUE(isTainted(&secrets.back().high));
+  };
+  for (const device::cpu::InstructionSet set : device::cpu::usableInstructionSets())
+    expandWatched(set, expectTainted);
+  bootstrapWatched(1 << 20, expectTainted);
   EXPECT_EQ(VALGRIND_COUNT_ERRORS, before);
 }
 

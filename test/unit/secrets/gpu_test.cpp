@@ -1,5 +1,6 @@
 #include "runtime/garble/cuda/engine.h"
 #include "test/unit/secrets/parties.h"
+#include "test/unit/secrets/silent_parties.h"
 
 #include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
@@ -76,6 +77,29 @@ TEST_F(Gpu, FreesNoMemoryThatHoldsASecret) {
         EXPECT_GT(freed, 4);
       }
     }
+  }
+}
+
+TEST_F(Gpu, FreesNoSecretOfSilentOt) {
+  Traces traces;
+  trace(traces);
+  size_t freed = 0;
+  gpuWatch.onFree = [&](std::span<const std::byte> contents) {
+    ++freed;
+    EXPECT_EQ(traces.countIn(contents), 0);
+  };
+  expandWatched(OnGpu{}, onLabels);
+  EXPECT_GT(freed, 20);
+}
+
+TEST_F(Gpu, AFaultAtAnyWaitEndsSilentOt) {
+  const auto expand = [] { expandWatched(OnGpu{}, [](std::span<const Block>) {}); };
+  gpuWatch.waits = 0;
+  expand();
+  for (int64_t first = gpuWatch.waits - 1; first >= 0; --first) {
+    gpuWatch.waits = 0;
+    gpuWatch.faultsFrom = first;
+    EXPECT_THROW(expand(), Error) << "at wait " << first;
   }
 }
 

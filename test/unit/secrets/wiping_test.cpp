@@ -3,6 +3,7 @@
 #include "runtime/crypto/random.h"
 #include "test/unit/secrets/parties.h"
 #include "test/unit/secrets/register_spills.h"
+#include "test/unit/secrets/silent_parties.h"
 #include "test/unit/values/helpers.h"
 
 #include <fmt/ranges.h>
@@ -113,6 +114,18 @@ TEST_F(Wiping, NorOneThatFailed) {
       ASSERT_EQ(copiesLeft(), 0) << "kind " << static_cast<int>(kind) << ", step " << failsAt;
     }
     EXPECT_GE(failsAt, 12);
+  }
+}
+
+TEST_F(Wiping, NoKeyCotOrProductOutlivesSilentOt) {
+  traceAll();
+  for (const device::cpu::InstructionSet set : device::cpu::usableInstructionSets()) {
+    expandWatched(set, onLabels);
+    EXPECT_EQ(copiesLeft(), 0) << device::cpu::name(set);
+  }
+  for (const uint64_t totalCots : {128, 1 << 20}) {
+    bootstrapWatched(totalCots, onLabels);
+    EXPECT_EQ(copiesLeft(), 0) << totalCots;
   }
 }
 

@@ -1,0 +1,187 @@
+// Batches take turns in a few workspaces, each with a stream of its own. While the host carries one
+// batch's messages and results, the GPU runs the next.
+#include "runtime/ot/cuda/expander.h"
+
+#include "runtime/device/cuda/gpu.h"
+#include "runtime/device/cuda/resources.h"
+#include "runtime/ot/cuda/kernels.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace wavegate::ot::cuda {
+namespace {
+
+constexpr size_t kWorkspaces = 3;
+/// Eight trees for each multiprocessor of a large GPU, in 64 MiB for b12.
+constexpr uint32_t kHashedTrees = 4 * kTreesPerMessage;
+
+/// Secret memory that is made when it is first needed. No work may be using it when it grows.
+template <typename T, Memory (*Allocate)(size_t, Contents)>
+class Room {
+public:
+  [[nodiscard]] bool holds(size_t count) const { return memory_.bytes() >= count * sizeof(T); }
+  [[nodiscard]] T *data() const { return memory_.as<T>(); }
+  T *reserve(size_t count) {
+    if (!holds(count))
+      memory_ = Allocate(count * sizeof(T), Contents::Secret);
+    return data();
+  }
+
+private:
+  Memory memory_ = Allocate(0, Contents::Secret);
+};
+
+template <typename T>
+using OnGpu = Room<T, Memory::onDevice>;
+template <typename T>
+using Pinned = Room<T, Memory::pinned>;
+
+struct Workspace {
+  OnGpu<Label> columns;
+  OnGpu<MissingLeaves> missing;
+  OnGpu<Products> products;
+  Pinned<Block> levels;
+  Pinned<Products> hostProducts;
+  Pinned<Block> hostCots;
+};
+
+class CudaExpander final : public Expander {
+public:
+  CudaExpander(const Gpu &gpu, unsigned aesTables, const SilentKeys &keys,
+               std::span<const Block> base)
+      : gpu_(gpu), aesTables_(aesTables), isSender_(keys.isSender) {
+    loadKernel(gpu, treeKernel(isSender_, aesTables));
+    loadKernel(gpu, columnKernel(isSender_, aesTables));
+    upload(bases_[0], base);
+    upload(secrets_, SecretVector<Block>{keys.offset, keys.root});
+    fixedArguments_.treeSalt = std::bit_cast<Label>(keys.treeSalt);
+    fixedArguments_.productSalt = std::bit_cast<Label>(keys.productSalt);
+    fixedArguments_.matrix = expandPublicKey(std::bit_cast<Label>(keys.matrix));
+    fixedArguments_.secrets = secrets_.data();
+  }
+
+  // Wiping goes to the calling thread's GPU.
+  ~CudaExpander() override { cudaSetDevice(kDevice); }
+
+  /// COTs that are not hashed must fit into pinned memory.
+  [[nodiscard]] uint32_t mostTrees(bool makesProducts) const override {
+    return makesProducts ? kHashedTrees : kTreesPerMessage;
+  }
+
+  void run(std::span<const Batch> batches, Channel &channel) override {
+    selectGpu();
+    size_t finished = 0;
+    for (size_t next = 0; finished < batches.size();) {
+      if (next < std::min(batches.size(), finished + kWorkspaces)) {
+        start(batches[next], next % kWorkspaces, channel);
+        ++next;
+      } else {
+        finish(batches[finished], finished % kWorkspaces, channel);
+        ++finished;
+      }
+    }
+  }
+
+private:
+  void upload(OnGpu<Label> &to, std::span<const Block> from) const {
+    Pinned<Block> staging;
+    std::ranges::copy(from, staging.reserve(from.size()));
+    streams_[0].copy(to.reserve(from.size()), staging.data(), from.size_bytes(),
+                     cudaMemcpyHostToDevice);
+    streams_[0].wait();
+  }
+
+  /// An iteration reads the base that the one before wrote, and writes the one that it read.
+  void beginIteration(const Batch &batch) {
+    for (size_t other = 1; other < kWorkspaces; ++other)
+      streams_[0].follow(streams_[other]);
+    for (size_t other = 1; other < kWorkspaces; ++other)
+      streams_[other].follow(streams_[0]);
+    if (OnGpu<Label> &next = bases_[1 - batch.base]; !next.holds(batch.iteration.kept)) {
+      streams_[0].wait();
+      next.reserve(batch.iteration.kept);
+    }
+  }
+
+  void start(const Batch &batch, size_t index, Channel &channel) {
+    if (batch.firstTree == 0)
+      beginIteration(batch);
+    Workspace &space = workspaces_[index];
+    const Stream &stream = streams_[index];
+    BatchArguments arguments = argumentsOf(batch, space);
+    if (!isSender_)
+      receiveLevels(channel, batch, space.levels.data());
+
+    constexpr uint32_t kBlockTrees = kTreeThreads / kWarpThreads;
+    const uint32_t treeBlocks = std::max(std::min(batch.trees, gpu_.multiprocessors),
+                                         (batch.trees + kBlockTrees - 1) / kBlockTrees);
+    stream.launch(treeKernel(isSender_, aesTables_), treeBlocks, kTreeThreads, &arguments,
+                  aesTables_ * kAesTableBytes);
+    stream.launch(columnKernel(isSender_, aesTables_), gpu_.multiprocessors, kColumnThreads,
+                  &arguments, aesTables_ * kAesTableBytes);
+
+    stream.copy(space.hostProducts.data(), arguments.products, batch.products.size_bytes(),
+                cudaMemcpyDeviceToHost);
+    const size_t plain = batch.cots.size() + batch.spare.size();
+    stream.copy(space.hostCots.data(), arguments.columns + batch.columns() - plain,
+                plain * sizeof(Block), cudaMemcpyDeviceToHost);
+    stream.mark(done_[index]);
+  }
+
+  /// Makes room for the largest batch of the kind, since freeing memory stops the whole GPU.
+  [[nodiscard]] BatchArguments argumentsOf(const Batch &batch, Workspace &space) const {
+    const ParameterSet &set = batch.iteration.set;
+    const size_t mostWords = (size_t{kHashedTrees} << set.depth) / kCotsPerWord;
+    BatchArguments arguments = fixedArguments_;
+    arguments.set = set;
+    arguments.trees = batch.trees;
+    arguments.keptWords = batch.kept / kCotsPerWord;
+    arguments.hashedWords = batch.products.size();
+    arguments.treeNumber = batch.treeNumber;
+    arguments.columnNumber = batch.columnNumber;
+    arguments.cotNumber = batch.cotNumber;
+    arguments.base = bases_[batch.base].data();
+    arguments.baseOfTrees = arguments.base + set.firstBaseOf(batch.firstTree);
+    arguments.kept =
+        batch.kept == 0 ? nullptr : bases_[1 - batch.base].data() + batch.firstColumn();
+    arguments.levels = reinterpret_cast<Label *>(space.levels.reserve(kHashedTrees * set.depth));
+    arguments.columns = space.columns.reserve(mostWords * kCotsPerWord);
+    arguments.missing = space.missing.reserve(kHashedTrees);
+    arguments.products = space.products.reserve(mostWords);
+    space.hostProducts.reserve(mostWords);
+    space.hostCots.reserve((batch.cots.empty() ? 1 : kTreesPerMessage) << set.depth);
+    return arguments;
+  }
+
+  void finish(const Batch &batch, size_t index, Channel &channel) const {
+    const Workspace &space = workspaces_[index];
+    done_[index].wait();
+    if (isSender_)
+      sendLevels(channel, batch, space.levels.data());
+    std::copy_n(space.hostProducts.data(), batch.products.size(), batch.products.begin());
+    std::copy_n(space.hostCots.data(), batch.cots.size(), batch.cots.begin());
+    std::copy_n(space.hostCots.data() + batch.cots.size(), batch.spare.size(), batch.spare.begin());
+  }
+
+  Gpu gpu_;
+  unsigned aesTables_;
+  bool isSender_;
+  BatchArguments fixedArguments_{};
+  OnGpu<Label> secrets_;
+  OnGpu<Label> bases_[2];
+  Workspace workspaces_[kWorkspaces];
+  Event done_[kWorkspaces];
+  Stream streams_[kWorkspaces];
+};
+
+} // namespace
+
+std::unique_ptr<Expander> makeExpander(const SilentKeys &keys, std::span<const Block> base,
+                                       unsigned aesTables) {
+  const Gpu gpu = openGpu();
+  return std::make_unique<CudaExpander>(gpu, aesTables != 0 ? aesTables : gpu.mostAesTables(), keys,
+                                        base);
+}
+
+} // namespace wavegate::ot::cuda
