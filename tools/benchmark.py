@@ -2,18 +2,21 @@
 """Times the whole runs of docs/performance.md, with both parties on this machine.
 
 The genomes are cut from two FASTA files of your choice, and the proteins are generated. Every
-result is compared with that of `wavegate simulate`.
+result is compared with that of `wavegate simulate`. A row with a link runs through a relay, which
+is started as `RELAY LISTEN_PORT TARGET_PORT BITS_A_SECOND ROUND_TRIP_MS SECONDS`.
 """
 
 import argparse
 import json
 import random
+import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +32,7 @@ class Row:
     from_plan: bool = False
     is_prepared: bool = False
     records: int = 0  # Bob's, for --each. Their lengths are within a fifth of `letters`.
+    link: tuple[float, float] | None = None  # Bits a second, and the round trip in ms.
 
 
 ROWS = {
@@ -41,6 +45,11 @@ ROWS = {
     "sw-1000": Row("smith_waterman", 1000, is_protein=True),
     "each-1000": Row("smith_waterman", 150, is_protein=True, records=1000),
     "cubic-60": Row("smith_waterman_cubic", 60, is_protein=True),
+    "each-1000-1g": Row("smith_waterman", 150, is_protein=True, records=1000, link=(1e9, 10)),
+    "each-1000-10g": Row("smith_waterman", 150, is_protein=True, records=1000, link=(1e10, 1)),
+    "edit-5000-1g": Row("edit_distance", 5000, link=(1e9, 10)),
+    "edit-5000-near": Row("edit_distance", 5000, link=(1e9, 0.2)),
+    "each-60-300m": Row("smith_waterman", 60, is_protein=True, records=60, link=(3e8, 2)),
 }
 
 
@@ -53,6 +62,16 @@ def library_of(records: int, letters: int) -> str:
     generator = random.Random(records)
     lengths = [generator.randint(letters * 4 // 5, letters * 6 // 5) for _ in range(records)]
     return "".join(f">{n}\n{''.join(generator.choices(AMINO_ACIDS, k=n))}\n" for n in lengths)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as holder:
+        return int(holder.getsockname()[1])
+
+
+def figures_of(printed: str) -> Any:
+    *results, last = printed.splitlines()
+    return {"outputs": [json.loads(line)["outputs"] for line in results], **json.loads(last)}
 
 
 class Benchmark:
@@ -74,6 +93,12 @@ class Benchmark:
         if row.records:
             (folder / "bob").write_text(library_of(row.records, row.letters or 0))
             self.inputs.append("--each")
+        self.fingerprints = {
+            role: subprocess.check_output(
+                [options.binary, "keygen", f"-o{folder / role}.key"], text=True
+            ).strip()
+            for role in ("alice", "bob")
+        }
         self.expected = self.figures("simulate", *self.inputs)["outputs"]
         if row.from_plan:
             self.wavegate("compile", *self.sizes, f"-o{folder / 'plan'}")
@@ -87,17 +112,53 @@ class Benchmark:
         return ended.stdout
 
     def figures(self, command: str, *arguments: str) -> Any:
-        *results, last = self.wavegate(command, "--json", *arguments).splitlines()
-        return {"outputs": results, **json.loads(last)}
+        return figures_of(self.wavegate(command, "--json", *arguments))
 
-    def run(self, device: str) -> tuple[float, Any]:
+    def party(self, role: str, peer: str, *arguments: str) -> subprocess.Popen[bytes]:
+        line = [self.options.binary, "run", self.source, "--json", f"--as={role}", *arguments]
+        line += [f"--input={self.folder / role}", f"--key={self.folder / role}.key"]
+        line += [f"--peer={self.fingerprints[peer]}"]
+        if self.row.records:
+            line += ["--each", f"--peer-records={self.row.records}"]
+        with (
+            (self.folder / f"{role}.out").open("w") as out,
+            (self.folder / f"{role}.err").open("w") as err,
+        ):
+            return subprocess.Popen(line, stdout=out, stderr=err)
+
+    def through_relay(self, link: tuple[float, float], *arguments: str) -> Any:
+        """The figures of two commands, joined as those of a local run are."""
+        near, far = free_port(), free_port()
+        line = [self.options.relay, *map(str, (near, far, *link, 86400))]
+        with subprocess.Popen(line, stdout=subprocess.DEVNULL) as relay:
+            try:
+                alice = self.party("alice", "bob", f"--listen=127.0.0.1:{far}", *arguments)
+                bob = self.party("bob", "alice", f"--connect=127.0.0.1:{near}", *arguments)
+                statuses = {"alice": alice.wait(), "bob": bob.wait()}
+            finally:
+                relay.terminate()
+        for role, status in statuses.items():
+            if status != 0:
+                sys.exit(f"{role} failed: {(self.folder / f'{role}.err').read_text()}")
+        hers, his = (figures_of((self.folder / f"{role}.out").read_text()) for role in statuses)
+        if self.row.records:
+            outputs = [a | b for a, b in zip(hers["outputs"], his["outputs"], strict=True)]
+        else:
+            outputs = hers["outputs"] | his["outputs"]
+        return {"outputs": outputs, "stats": hers["stats"] | his["stats"]}
+
+    def run(self, device: str, protocol: str) -> tuple[float, Any]:
         """The seconds of the whole command, or of its online phase, and its figures."""
-        local = ["--local", f"--device={device}", *self.options.option]
+        options = [f"--device={device}", f"--protocol={protocol}", *self.options.option]
         if self.row.is_prepared:
-            self.figures("run", *local, *self.sizes, f"--prepare={self.folder / 'prepared'}")
-            local.append(f"--prepared={self.folder / 'prepared'}")
+            folder = self.folder / "prepared"
+            self.figures("run", "--local", *options, *self.sizes, f"--prepare={folder}")
+            options.append(f"--prepared={folder}")
         start = time.perf_counter()
-        result = self.figures("run", *local, *self.inputs)
+        if self.row.link:
+            result = self.through_relay(self.row.link, *options)
+        else:
+            result = self.figures("run", "--local", *options, *self.inputs)
         seconds = time.perf_counter() - start
         if result["outputs"] != self.expected:
             sys.exit(f"the run gave {result['outputs']}, and the simulation {self.expected}")
@@ -111,7 +172,7 @@ def describe(name: str, device: str, runs: list[tuple[float, Any]]) -> str:
     stats = next(stats for seconds, stats in runs if seconds == median)
     alice, bob = stats["alice"], stats["bob"]
     return (
-        f"{name:14} {device:9} on {stats['device']:9} {median:7.3f} s"
+        f"{name:14} {device:9} on {stats['device']:9} {stats['protocol']:7} {median:7.3f} s"
         f" ({times[0]:.3f} to {times[-1]:.3f}), tables {bob['seconds']['tables']:.3f} s,"
         f" {(alice['bytes_sent'] + bob['bytes_sent']) / 1e6:.1f} MB sent,"
         f" {max(alice['peak_memory_bytes'], bob['peak_memory_bytes']) / 1e6:.0f} MB a party,"
@@ -124,16 +185,23 @@ def main() -> None:
     parser.add_argument("genomes", nargs=2, type=Path, metavar="FASTA")
     parser.add_argument("--row", action="append", choices=ROWS, help="by default, all of them")
     parser.add_argument("--device", action="append", help="as for run; by default auto")
+    parser.add_argument("--protocol", action="append", help="as for run; by default auto")
+    parser.add_argument("--relay", type=Path, help="without it, rows with a link are left out")
     parser.add_argument("--repeat", type=int, default=3, help="runs of each, for a median")
     parser.add_argument("--option", action="append", default=[], help="as in --option=--threads=2")
     parser.add_argument("--binary", type=Path, default=ROOT / "build/bin/wavegate")
     parser.add_argument("--log", type=Path, help="gets a line of JSON for each run")
     options = parser.parse_args()
-    for name in options.row or ROWS:
+    names = options.row or [name for name, row in ROWS.items() if options.relay or not row.link]
+    if not options.relay and any(ROWS[name].link for name in names):
+        parser.error("a row with a link needs --relay")
+    for name in names:
         with tempfile.TemporaryDirectory() as folder:
             benchmark = Benchmark(options, ROWS[name], Path(folder))
-            for device in options.device or ["auto"]:
-                runs = [benchmark.run(device) for _ in range(options.repeat)]
+            for device, protocol in product(
+                options.device or ["auto"], options.protocol or ["auto"]
+            ):
+                runs = [benchmark.run(device, protocol) for _ in range(options.repeat)]
                 print(describe(name, device, runs), flush=True)
                 if options.log:
                     with options.log.open("a") as log:

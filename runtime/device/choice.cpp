@@ -19,17 +19,27 @@ constexpr double kGpuLoadedSeconds = 0.05;
 
 } // namespace
 
+Machine describe(const Options &options, std::span<const Device> available) {
+  Machine machine{usableCores(), options.threads,
+                  cpu::usableInstructionSets().back() >= cpu::InstructionSet::VaesAvx2};
+  if (machine.threads == 0)
+    machine.threads = std::max(1U, (machine.cores / (options.sharesMachine ? 2 : 1) + 1) / 2);
+  for (const Device &device : available) {
+    if (device.isCpu() || !options.hasGates)
+      continue;
+    machine.usesGpu |= options.device == device.name;
+    machine.mayUseGpu |= machine.usesGpu || (options.device == "auto" && device.isLikely());
+  }
+  return machine;
+}
+
 Choice::Choice(Options options, std::span<const Device> available)
-    : options_(std::move(options)), cpu_(available.back().name) {
-  if (!options_.hasGates)
-    options_.device = cpu_;
-  if (options_.threads == 0)
-    options_.threads = std::max(1U, (usableCores() / (options_.sharesMachine ? 2 : 1) + 1) / 2);
+    : options_(std::move(options)), machine_(describe(options_, available)),
+      cpu_(available.back().name) {
   for (const Device &device : available)
-    if (!device.isCpu() && (isAuto() || options_.device == device.name))
+    if (options_.hasGates && !device.isCpu() && (isAuto() || options_.device == device.name))
       candidates_.push_back({device});
-  wantsGpu_ = !isAuto() && !candidates_.empty();
-  if (wantsGpu_)
+  if (machine_.usesGpu)
     candidates_[0].start();
 }
 
@@ -51,28 +61,23 @@ void Choice::startDuring(double volume, const std::function<void()> &compile) {
 void Choice::settle(const std::function<double(const Machine &)> &secondsWith) {
   if (!isAuto() || candidates_.empty())
     return;
-  const auto seconds = [&, own = machine()](bool usesGpu) {
-    return secondsWith({own.cores, own.threads, own.hasVaes, usesGpu});
+  const auto seconds = [&](bool usesGpu) {
+    return secondsWith({machine_.cores, machine_.threads, machine_.hasVaes, usesGpu, usesGpu});
   };
-  wantsGpu_ =
+  machine_.usesGpu =
       seconds(false) > seconds(true) + (options_.isPrepared ? kGpuLoadedSeconds : kGpuStartSeconds);
-  if (wantsGpu_)
+  if (machine_.usesGpu)
     std::ranges::for_each(candidates_, &Candidate::start);
 }
 
-Machine Choice::machine() const {
-  return {usableCores(), options_.threads,
-          cpu::usableInstructionSets().back() >= cpu::InstructionSet::VaesAvx2, wantsGpu_};
-}
-
 void Choice::requireRoom(double bytes, double deviceBytes) const {
-  if (options_.hasGates && !wantsGpu_)
+  if (options_.hasGates && !machine_.usesGpu)
     bytes += deviceBytes;
   requireMemory(options_.sharesMachine ? 2 * bytes : bytes, "these sizes");
 }
 
 void Choice::use(double deviceBytes, const std::function<void(std::string_view)> &start) const {
-  if (!wantsGpu_)
+  if (!machine_.usesGpu)
     return start(cpu_);
   requireUsable();
   std::string cause;

@@ -24,6 +24,9 @@ struct Options {
   std::function<void(const std::string &)> notice;
 };
 
+/// This machine under these options, before "auto" is settled. It starts no device.
+[[nodiscard]] Machine describe(const Options &options, std::span<const Device> available);
+
 /// Chooses where a party's gates run, and starts a GPU in the background as soon as that choice is
 /// likely. A process that has made one must not fork.
 class Choice {
@@ -39,7 +42,7 @@ public:
   void settle(const std::function<double(const Machine &)> &secondsWith);
 
   /// After settle(), `usesGpu` says whether one is wanted.
-  [[nodiscard]] Machine machine() const;
+  [[nodiscard]] Machine machine() const { return machine_; }
   /// After settle(). Fails with Fault::Machine unless the host can spare `bytes`, and `deviceBytes`
   /// too if it is to hold them.
   void requireRoom(double bytes, double deviceBytes) const;
@@ -60,9 +63,9 @@ private:
   [[nodiscard]] bool isAuto() const { return options_.device == "auto"; }
 
   Options options_;
+  Machine machine_;
   std::string_view cpu_;
   std::vector<Candidate> candidates_;
-  bool wantsGpu_ = false;
   mutable std::atomic<bool> hasNoticed_ = false;
 };
 

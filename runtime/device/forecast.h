@@ -10,6 +10,9 @@ struct Machine {
   uint32_t threads = 1; ///< For its gates on the CPU.
   bool hasVaes = false;
   bool usesGpu = false;
+  bool mayUseGpu = false; ///< It does, or "auto" would probably find one.
+
+  friend bool operator==(const Machine &, const Machine &) = default;
 };
 
 /// What starting and ending CUDA adds to a run.

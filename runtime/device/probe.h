@@ -16,10 +16,12 @@ struct Device {
   const char *name;
   /// Looks for the hardware that a run would use.
   Probe (*probe)();
-  /// Looks at each visible card, in order. It is null for the CPU, as is the next.
+  /// Looks at each visible card, in order. It is null for the CPU, as are the rest.
   std::vector<Probe> (*probeEach)() = nullptr;
   /// Does the slow part of starting ahead of its use, and never fails.
   void (*warmUp)() = nullptr;
+  /// Guesses at once whether probe() would find it usable.
+  bool (*isLikely)() = nullptr;
 
   [[nodiscard]] bool isCpu() const { return probeEach == nullptr; }
 };

@@ -1,5 +1,5 @@
 wavegate_library(plan
-  SOURCES affine.cpp circuit.cpp cost.cpp formula.cpp knowledge.cpp notation.cpp plan.cpp type.cpp
+  SOURCES affine.cpp circuit.cpp cost.cpp formula.cpp knowledge.cpp link_speed.cpp notation.cpp plan.cpp type.cpp
     verify.cpp
   PUBLIC wavegate_support)
 

@@ -1,18 +1,11 @@
 #pragma once
 
+#include "runtime/plan/link_speed.h"
 #include "runtime/plan/party.h"
 
 #include <cstdint>
 
 namespace wavegate::plan {
-
-struct LinkSpeed {
-  double bitsPerSecond; ///< Each way, at once.
-  double roundTripSeconds;
-};
-
-/// Between two parties on one machine, where only their cores limit the rate.
-constexpr LinkSpeed kLoopback{400e9, 50e-6};
 
 /// What some work asks of the link and the devices, in any protocol.
 struct Cost {

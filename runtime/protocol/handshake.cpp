@@ -64,8 +64,11 @@ struct Both {
 };
 
 /// Sends a message and receives the peer's of the same type.
-SecretVector<std::byte> swapMessages(Link &link, MessageType type, const Writer &own) {
+SecretVector<std::byte> swapMessages(Link &link, MessageType type, const Writer &own,
+                                     const std::function<void()> &afterSending = {}) {
   link.send(type, own.bytes());
+  if (afterSending)
+    afterSending();
   return link.receive(type, transport::kMaxMessageBytes);
 }
 
@@ -115,7 +118,13 @@ Writer writeGreeting(const Greeting &greeting) {
   message.put(greeting.records);
   message.put(greeting.acceptedRecords);
   message.putText(greeting.protocol);
-  message.put<uint8_t>(greeting.hasSequence);
+  const device::Machine &machine = greeting.machine;
+  message.put(std::array<uint8_t, 6>{greeting.garbler == plan::Party::Bob, greeting.hasShallowPlan,
+                                     machine.hasVaes, machine.usesGpu, machine.mayUseGpu,
+                                     greeting.hasSequence});
+  message.put(machine.cores);
+  message.put(machine.threads);
+  message.put(std::bit_cast<LinkSpeedBits>(greeting.link.value_or(plan::LinkSpeed{})));
   return message;
 }
 
@@ -128,6 +137,21 @@ void requireConsent(Link &link, const Greeting &host, const Greeting &guest) {
                          plan::nameOf(guest.party), guest.records, plan::nameOf(host.party),
                          host.acceptedRecords,
                          option("peer_records", std::to_string(guest.records))));
+}
+
+std::string commonProtocol(Link &link, const Both<std::string> &names) {
+  if (names.alice != names.bob && names.alice != "auto" && names.bob != "auto")
+    disagree(link, fmt::format("the protocols differ: Alice has {} and Bob has {}",
+                               option("protocol", names.alice), option("protocol", names.bob)));
+  return names.alice == "auto" ? names.bob : names.alice;
+}
+
+std::optional<plan::LinkSpeed> slowerOf(std::optional<plan::LinkSpeed> one,
+                                        std::optional<plan::LinkSpeed> other) {
+  if (!one || !other)
+    return one ? one : other;
+  return plan::LinkSpeed{std::min(one->bitsPerSecond, other->bitsPerSecond),
+                         std::max(one->roundTripSeconds, other->roundTripSeconds)};
 }
 
 void comparePlans(Link &link, const Meeting &meeting, const Both<std::string> &digests) {
@@ -163,8 +187,17 @@ Greeting readGreeting(const SecretVector<std::byte> &bytes) {
   greeting.records = message.get<uint32_t>();
   greeting.acceptedRecords = message.get<uint32_t>();
   greeting.protocol = message.getText();
-  message.require(isWord(greeting.protocol));
-  greeting.hasSequence = message.get<uint8_t>() != 0;
+  const auto flags = message.get<std::array<uint8_t, 6>>();
+  greeting.garbler = flags[0] == 0 ? plan::Party::Alice : plan::Party::Bob;
+  greeting.hasShallowPlan = flags[1] != 0;
+  greeting.machine = {message.get<uint32_t>(), message.get<uint32_t>(), flags[2] != 0,
+                      flags[3] != 0, flags[4] != 0};
+  greeting.hasSequence = flags[5] != 0;
+  if (const auto link = message.get<LinkSpeedBits>(); link != LinkSpeedBits())
+    greeting.link = std::bit_cast<plan::LinkSpeed>(link);
+  message.require(isWord(greeting.protocol) && std::ranges::max(flags) <= 1 &&
+                  greeting.machine.cores != 0 && greeting.machine.threads != 0 &&
+                  (!greeting.link || greeting.link->isPlausible()));
   message.expectEnd();
   return greeting;
 }
@@ -201,33 +234,38 @@ Meeting greet(Link &link, const Greeting &greeting) try {
              fmt::format("the runs differ: only {} has {}, with {} record(s); both must give it",
                          plan::nameOf(peer.records == 0 ? party : peer.party), option("each"),
                          greeting.records + peer.records));
-  if (const Both names(party, greeting.protocol, peer.protocol); names.alice != names.bob)
-    disagree(link, fmt::format("the protocols differ: Alice has {} and Bob has {}",
-                               option("protocol", names.alice), option("protocol", names.bob)));
+  if (peer.garbler != greeting.garbler)
+    disagree(link,
+             fmt::format("the garblers differ; both sides need the same {}", option("garbler")));
   requireConsent(link, greeting, peer);
   requireConsent(link, peer, greeting);
 
   const std::span<const std::byte> own = sent.bytes();
   const std::span<const std::byte> other = received;
   const Both messages(party, own, other);
+  const Both machines(party, greeting.machine, peer.machine);
   return {party,
           greeting.version,
           peer.version,
           uniteSizes(link, {party, greeting.sizes, peer.sizes}, Missing::IsAllowed),
           deriveId("wavegate meeting", {messages.alice, messages.bob}),
           peer.records,
-          peer.hasSequence};
+          peer.hasSequence,
+          commonProtocol(link, {party, greeting.protocol, peer.protocol}),
+          greeting.hasShallowPlan && peer.hasShallowPlan,
+          {machines.alice, machines.bob},
+          slowerOf(greeting.link, peer.link)};
 } catch (...) {
   link.giveUp(transport::reasonFor(std::current_exception()));
   throw;
 }
 
 Agreement agree(Link &link, const Meeting &meeting, const std::string &planDigest,
-                const plan::SizeValues &sizes) try {
+                const plan::SizeValues &sizes, const std::function<void()> &afterSending) try {
   Writer sent;
   sent.putText(planDigest);
   putSizes(sent, sizes);
-  const auto [peerDigest, peerSizes] = readPlanClaim(swapMessages(link, kPlan, sent));
+  const auto [peerDigest, peerSizes] = readPlanClaim(swapMessages(link, kPlan, sent, afterSending));
 
   // Sizes shape a plan, so a different value explains more than a different digest does.
   uniteSizes(link, {meeting.party, sizes, peerSizes}, Missing::IsAllowed);

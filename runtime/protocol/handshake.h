@@ -2,6 +2,8 @@
 // sizes that it returns, then agree(). A party that fails in between calls Link::giveUp().
 #pragma once
 
+#include "runtime/device/forecast.h"
+#include "runtime/plan/link_speed.h"
 #include "runtime/plan/type.h"
 #include "runtime/transport/link.h"
 
@@ -22,8 +24,12 @@ struct Greeting {
   uint32_t protocolVersion = kProtocolVersion;
   uint32_t records = 0;          ///< To run the program on each of; zero for a single run.
   uint32_t acceptedRecords = 1;  ///< The most that the peer may bring.
-  std::string protocol = "none"; ///< The name of the one that this side asks for.
+  std::string protocol = "auto"; ///< Or the name of the one that this side insists on.
   bool hasSequence = false;      ///< Whether a text of Char comes from FASTA or FASTQ.
+  plan::Party garbler = plan::Party::Alice;
+  bool hasShallowPlan = false; ///< It can compile the program for depth.
+  device::Machine machine{};
+  std::optional<plan::LinkSpeed> link{}; ///< As its user gave it.
 };
 
 struct PlanClaim {
@@ -49,6 +55,10 @@ struct Meeting {
   SessionId id{}; ///< From fresh randomness of both sides.
   uint32_t peerRecords = 0;
   bool peerHasSequence = false;
+  std::string protocol;        ///< "auto", unless a side insists on one.
+  bool hasShallowPlan = false; ///< Both have.
+  plan::ByParty<device::Machine> machines;
+  std::optional<plan::LinkSpeed> link; ///< Of two, the lower rate and the longer round trip.
 };
 
 /// Two parties who hold the same plan at the same sizes.
@@ -58,13 +68,14 @@ struct Agreement {
 };
 
 /// Both sides fail with Fault::Peer, and say what differs, unless they have different names and
-/// the same protocol, source and value for each size that both name, and both or neither has
-/// records, and neither has more than the other accepts.
+/// the same version, source, garbler and value for each size that both name, and both or neither
+/// has records, and neither has more than the other accepts, and they insist on no two protocols.
 [[nodiscard]] Meeting greet(transport::Link &link, const Greeting &greeting);
 
 /// Both sides fail with Fault::Peer, and say what differs, unless they give the same digest, in
-/// hexadecimal, and the same sizes.
+/// hexadecimal, and the same sizes. A message that `afterSending` sends costs no round trip.
 [[nodiscard]] Agreement agree(transport::Link &link, const Meeting &meeting,
-                              const std::string &planDigest, const plan::SizeValues &sizes);
+                              const std::string &planDigest, const plan::SizeValues &sizes,
+                              const std::function<void()> &afterSending = {});
 
 } // namespace wavegate::protocol

@@ -24,7 +24,12 @@ enum MessageType : transport::MessageType {
   kMaskKeys,
   kRecordList,
   kJobGroup,
+  kChoice,
+  kProbe,
 };
+
+/// A plan::LinkSpeed as it travels: two binary64 numbers.
+using LinkSpeedBits = std::array<uint64_t, 2>;
 
 template <transport::Plain T>
 void sendPlain(transport::Link &link, MessageType type, const T &value) {

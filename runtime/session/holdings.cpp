@@ -57,9 +57,8 @@ private:
 } // namespace
 
 Holdings::Holdings(plan::Party party, const Request &request, bool isLocal)
-    : garbler(request.garbler.value_or(plan::Party::Alice)), tiling(request.tiling),
-      source_(request.source) {
-  requireOneOf(protocolNames(), "protocol", request.protocol);
+    : protocol(protocolOf(request)), garbler(request.garbler.value_or(plan::Party::Alice)),
+      tiling(request.tiling), source_(request.source) {
   requireOneOf(deviceNames(), "device", request.devices[party]);
   if (request.prepared) {
     try {

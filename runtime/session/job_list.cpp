@@ -51,8 +51,10 @@ std::vector<uint32_t> assignRanks(const std::vector<uint64_t> &costs, uint32_t r
 
 } // namespace
 
-JobList::Part::Part(std::shared_ptr<const plan::Plan> plan, const ProtocolFactory &makeProtocol)
-    : plan_(std::move(plan)), digest_(plan::digest(*plan_)), protocol_(makeProtocol(*plan_)) {}
+JobList::Part::Part(std::shared_ptr<Source> source, Sizes sizes,
+                    std::shared_ptr<const plan::Plan> plan, const Means &means)
+    : source_(std::move(source)), sizes_(std::move(sizes)), plan_(std::move(plan)),
+      digest_(plan::digest(*plan_)), garbled_(protocols().front().make(*plan_, means, {})) {}
 
 void JobList::Part::describe(size_t job, const Records &records, const SecretBits &output,
                              Result &result) const {
@@ -63,9 +65,9 @@ void JobList::Part::describe(size_t job, const Records &records, const SecretBit
     result.outputs[party] = values::decode(output, fields, sizesOf(job));
 }
 
-JobList::JobList(const std::shared_ptr<Source> &source, const Terms &terms,
-                 ProtocolFactory makeProtocol, const std::stop_token &stop)
-    : makeProtocol_(std::move(makeProtocol)) {
+JobList::JobList(const std::shared_ptr<Source> &source, const Terms &terms, const Means &means,
+                 const std::stop_token &stop)
+    : means_(means) {
   const std::vector<Pending> pending = findPending(*source, terms);
   Part *const common = pending.empty() ? nullptr : compileForAll(*source);
   for (const auto &[records, shape] : pending) {
@@ -75,7 +77,7 @@ JobList::JobList(const std::shared_ptr<Source> &source, const Terms &terms,
       fail(Fault::Usage, "interrupted");
     shape->part = common != nullptr ? common : &compile(*source, shape->sizes);
     shape->bound = bindSizes(shape->part->plan(), shape->sizes);
-    shape->cost = shape->part->protocol().costAt(shape->bound);
+    shape->cost = shape->part->garbled()->costAt(shape->bound);
   }
   if (common == nullptr && !parts_.empty())
     warnings_.push_back(
@@ -136,7 +138,7 @@ JobList::Part *JobList::compileForAll(Source &source) {
 JobList::Part &JobList::compile(Source &source, const Sizes &sizes) {
   Compiled compiled = source.compile(sizes);
   warnings_ = std::move(compiled.warnings);
-  return parts_.emplace_back(std::move(compiled.plan), makeProtocol_);
+  return parts_.emplace_back(source.shared_from_this(), sizes, std::move(compiled.plan), means_);
 }
 
 void JobList::takeOwn(const std::vector<Pending> &pending, const Terms &terms) {
@@ -156,13 +158,6 @@ void JobList::takeOwn(const std::vector<Pending> &pending, const Terms &terms) {
     ++totals_.pairs;
   }
   totals_.plans = ownParts_.size();
-}
-
-double JobList::forecast(const protocol::Setting &setting) const {
-  double seconds = 0;
-  for (const Part *part : ownParts_)
-    seconds += part->protocol().forecast(part->jobs(), setting);
-  return seconds;
 }
 
 void JobList::checkInputs(const Records &records, bool peerHasSequence) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/session/protocols.h"
+#include "runtime/session/records.h"
 
 #include <deque>
 
@@ -21,11 +22,17 @@ public:
   /// The jobs that share a plan, in the order of Alice's records and then of Bob's.
   class Part {
   public:
-    Part(std::shared_ptr<const plan::Plan> plan, const ProtocolFactory &makeProtocol);
+    Part(std::shared_ptr<Source> source, Sizes sizes, std::shared_ptr<const plan::Plan> plan,
+         const Means &means);
 
     [[nodiscard]] const plan::Plan &plan() const { return *plan_; }
     [[nodiscard]] const std::string &digest() const { return digest_; }
-    [[nodiscard]] protocol::Protocol &protocol() const { return *protocol_; }
+    /// For depth, it compiles the program again.
+    [[nodiscard]] std::shared_ptr<const plan::Plan> planFor(plan::Goal goal) const {
+      return goal == plan::Goal::Size ? plan_ : source_->compile(sizes_, goal).plan;
+    }
+    /// Its costs divide the jobs among the ranks, each of which may then choose another protocol.
+    [[nodiscard]] const std::shared_ptr<protocol::Protocol> &garbled() const { return garbled_; }
     [[nodiscard]] size_t size() const { return jobs_.size(); }
     [[nodiscard]] Pair pairOf(size_t job) const { return jobs_[job].records; }
     [[nodiscard]] const protocol::Sizes &sizesOf(size_t job) const { return *jobs_[job].sizes; }
@@ -48,22 +55,23 @@ public:
       const protocol::Sizes *sizes;
     };
 
+    std::shared_ptr<Source> source_;
+    Sizes sizes_;
     std::shared_ptr<const plan::Plan> plan_;
     std::string digest_;
-    std::unique_ptr<protocol::Protocol> protocol_;
+    std::shared_ptr<protocol::Protocol> garbled_;
     std::vector<Job> jobs_;
   };
 
   /// Compiles one plan for all sizes; or, if the program needs their values, one for each. After a
   /// stop request it fails as soon as it can.
-  JobList(const std::shared_ptr<Source> &source, const Terms &terms, ProtocolFactory makeProtocol,
+  JobList(const std::shared_ptr<Source> &source, const Terms &terms, const Means &means,
           const std::stop_token &stop = {});
   JobList(const JobList &) = delete;
   JobList &operator=(const JobList &) = delete;
 
   /// None is empty.
   [[nodiscard]] std::span<const Part *const> parts() const { return ownParts_; }
-  [[nodiscard]] double forecast(const protocol::Setting &setting) const;
   [[nodiscard]] const std::vector<Diagnostic> &warnings() const { return warnings_; }
   /// Encodes each record once, so that a bad one shows before any has run.
   void checkInputs(const Records &records, bool peerHasSequence) const;
@@ -89,7 +97,7 @@ private:
   [[nodiscard]] Part &compile(Source &source, const Sizes &sizes);
   void takeOwn(const std::vector<Pending> &pending, const Terms &terms);
 
-  ProtocolFactory makeProtocol_;
+  Means means_;
   std::map<std::string, plan::Interval> ranges_; ///< Of each size and constant, over all pairs.
   std::deque<Shape> shapes_;
   std::deque<Part> parts_;

@@ -1,41 +1,15 @@
 #include "runtime/session/party.h"
 
+#include "runtime/plan/files/plan_files.h"
 #include "runtime/plan_views/figures.h"
-#include "runtime/protocol/messages.h"
+#include "runtime/session/negotiation.h"
 #include "runtime/session/session.h"
-#include "runtime/support/machine.h"
+#include "runtime/session/while_linked.h"
 
 #include <algorithm>
-#include <future>
-#include <thread>
 
 namespace wavegate::session {
 namespace {
-
-/// Returns what `work` does. If the link fails or memory runs short meanwhile, `work` is asked to
-/// stop and is left to end on its own thread, so it must own all that it uses.
-template <typename Work>
-auto whileLinked(const transport::Link &link, Work work) {
-  constexpr std::chrono::milliseconds kPause{50};
-  // A peer that has met an error in the program is usually just ahead of this side.
-  constexpr std::chrono::milliseconds kTimeToMeetItToo{1000};
-  std::packaged_task<std::invoke_result_t<Work, std::stop_token>(std::stop_token)> task(
-      std::move(work));
-  auto result = task.get_future();
-  std::jthread thread(std::move(task));
-  try {
-    for (MemoryWatch memory; result.wait_for(kPause) != std::future_status::ready; memory.check())
-      link.check();
-  } catch (const Error &error) {
-    if (error.fault() == Fault::Machine ||
-        result.wait_for(kTimeToMeetItToo) != std::future_status::ready) {
-      thread.request_stop();
-      thread.detach();
-      throw;
-    }
-  }
-  return result.get();
-}
 
 /// A guess at the work before any plan exists: the product of the sizes, summed over the records.
 double volumeOf(const Source &source, const JobList::Terms &terms) {
@@ -82,8 +56,12 @@ void Party::greet(transport::Link &link) {
                                     .sizes = records.known().values(),
                                     .records = hasRecordList_ ? records.count() : 0,
                                     .acceptedRecords = isLocal_ ? UINT32_MAX : request_.peerRecords,
-                                    .protocol = request_.protocol,
-                                    .hasSequence = records.hasSequence()});
+                                    .protocol = holdings_.protocol,
+                                    .hasSequence = records.hasSequence(),
+                                    .garbler = holdings_.garbler,
+                                    .hasShallowPlan = holdings_.source()->hasShallowPlan(),
+                                    .machine = device_.machine(),
+                                    .link = request_.link});
   figures_.meet = {watch_.lap(), link.traffic()};
 }
 
@@ -99,26 +77,35 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
     throw;
   }
   requireDevice();
-  for (const JobList::Part *part : list->parts())
-    part->protocol().requireRoom(jobsOf(*part, deliver));
+  Outcome outcome = list->outcome(hasRecordList_);
+  const auto chooser = std::make_shared<Chooser>(
+      list, means(), Chooser::Terms{meeting_.protocol, meeting_.hasShallowPlan, meeting_.machines});
+  auto [method, agreement] = choose(link, *list, chooser, outcome.totals);
+  const std::vector<Chooser::Runner> &runners = chooser->runnersOf(method);
+  for (size_t i = 0; i < runners.size(); ++i)
+    runners[i].protocol->requireRoom(jobsOf(*list->parts()[i], deliver));
   if (!holdings_.draft)
     list->checkInputs(holdings_.records(), meeting_.peerHasSequence);
   if (request_.store && !isLocal_)
     request_.store->meet(peerToken_);
 
-  Outcome outcome = list->outcome(hasRecordList_);
   const auto announce = [&] {
     figures_.compile = {watch_.lap(), link.traffic() - figures_.meet.bytes};
     observer_.warnings(list->warnings());
     observer_.disclosure(list->disclosure(hasRecordList_));
-    observer_.start(outcome.totals.cost);
+    observer_.start(outcome.totals);
   };
+  uint64_t doneBefore = 0;
   const protocol::Progress progress = [&](uint64_t done, uint64_t /*total*/) {
-    observer_.progress(figures_.run.work.gateBytes + done, outcome.totals.cost.gateBytes);
+    observer_.progress(doneBefore + done, outcome.totals.cost.gateBytes);
   };
-  for (const JobList::Part *part : list->parts()) {
-    const protocol::Agreement agreement = agree(link, *part);
-    if (part == list->parts().front())
+  for (size_t i = 0; i < runners.size(); ++i) {
+    const JobList::Part *part = list->parts()[i];
+    if (i > 0 || !agreement)
+      agreement =
+          agree(link, *part,
+                method.goal == plan::Goal::Size ? part->digest() : plan::digest(*runners[i].plan));
+    if (i == 0)
       announce();
     if (holdings_.draft)
       plan::savePlan(
@@ -133,7 +120,9 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
                                      .pairs = request_.pairs}),
           version());
     figures_.run +=
-        protocol::run(link, agreement, part->protocol(), jobsOf(*part, deliver), progress);
+        protocol::run(link, *agreement, *runners[i].protocol, jobsOf(*part, deliver), progress);
+    if (i + 1 < runners.size())
+      doneBefore += runners[i].protocol->costOf(part->jobs()).gateBytes;
   }
   if (list->parts().empty()) {
     announce();
@@ -201,22 +190,61 @@ JobList::Terms Party::agreeOnTerms(transport::Link &link, const storage::Standin
 std::shared_ptr<const JobList> Party::compile(transport::Link &link, const JobList::Terms &terms) {
   std::shared_ptr<const JobList> list;
   device_.startDuring(volumeOf(*holdings_.source(), terms), [&] {
-    list = whileLinked(link, [source = holdings_.source(), terms,
-                              factory = protocolFactory(request_, holdings_, &device_)](
-                                 const std::stop_token &stop) {
-      return std::make_shared<const JobList>(source, terms, factory, stop);
-    });
-  });
-  device_.settle([&](const device::Machine &own) {
-    return list->forecast({.machines = {own, own}, .sharesMachine = isLocal_});
+    list = whileLinked(
+        link, [source = holdings_.source(), terms, own = means()](const std::stop_token &stop) {
+          return std::make_shared<const JobList>(source, terms, own, stop);
+        });
   });
   return list;
 }
 
-protocol::Agreement Party::agree(transport::Link &link, const JobList::Part &part) const try {
-  return protocol::agree(link, meeting_, part.digest(),
+Means Party::means() const {
+  return {holdings_.garbler, holdings_.tiling,      request_.streams,
+          &device_,          holdings_.draft.get(), holdings_.preparation.get()};
+}
+
+Party::Settled Party::choose(transport::Link &link, const JobList &list,
+                             const std::shared_ptr<Chooser> &chooser, Totals &totals) {
+  const ScopedTimer timer(figures_.chooseSeconds);
+  totals.link = isLocal_ ? meeting_.link.value_or(plan::kLoopback) : meeting_.link;
+  if (totals.link && totals.link != plan::kLoopback)
+    totals.link->bitsPerSecond /= request_.rank.count; // The ranks divide the link.
+  Settled settled;
+  if (meeting_.protocol != protocols().front().name && !list.parts().empty()) {
+    const JobList::Part &first = *list.parts().front();
+    const unsigned cores = std::min(meeting_.machines.alice.cores, meeting_.machines.bob.cores);
+    const Negotiated negotiated = Negotiator{
+        link, chooser, party_ != holdings_.garbler,
+        request_.streams != 0 ? request_.streams : std::min(cores / 2, 8U),
+        [&](const auto &afterSending) {
+          return agree(link, first, first.digest(), afterSending);
+        }}.negotiate(totals.link);
+    settled.method = negotiated.method;
+    if (settled.method.goal == plan::Goal::Size)
+      settled.agreement = negotiated.agreement;
+    totals.wasProbed = negotiated.probed.has_value();
+    if (totals.wasProbed)
+      totals.link = negotiated.probed;
+  }
+  static_cast<Choice &>(totals) = chooser->describe(settled.method);
+
+  // A probe may stop short of the link's rate, and a local run only pretends to have its link.
+  plan::LinkSpeed speed = isLocal_ ? plan::kLoopback : totals.link.value_or(plan::kLoopback);
+  if (totals.wasProbed)
+    speed.bitsPerSecond = plan::kLoopback.bitsPerSecond;
+  device_.settle([&](const device::Machine &own) {
+    return chooser->forecast(settled.method, {speed, {own, own}, isLocal_});
+  });
+  return settled;
+}
+
+protocol::Agreement Party::agree(transport::Link &link, const JobList::Part &part,
+                                 const std::string &digest,
+                                 const std::function<void()> &afterSending) const try {
+  return protocol::agree(link, meeting_, digest,
                          hasRecordList_ ? part.plan().constants
-                                        : publicValues(part.plan(), part.sizesOf(0)));
+                                        : publicValues(part.plan(), part.sizesOf(0)),
+                         afterSending);
 } catch (const Error &error) {
   // A peer that refuses an override cannot say which.
   const Source &source = *holdings_.source();

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "runtime/session/job_list.h"
+#include "runtime/session/chooser.h"
+#include "runtime/session/holdings.h"
 #include "runtime/session/tokens.h"
 #include "runtime/support/stopwatch.h"
 
@@ -27,12 +28,23 @@ public:
                             const Deliver &deliver);
 
 private:
+  struct Settled {
+    Method method;
+    std::optional<protocol::Agreement> agreement; ///< For the first part, if choosing gave one.
+  };
+
   [[nodiscard]] Sizes adoptPeerSizes() const;
   [[nodiscard]] JobList::Terms agreeOnTerms(transport::Link &link,
                                             const storage::Standing &standing);
   [[nodiscard]] std::shared_ptr<const JobList> compile(transport::Link &link,
                                                        const JobList::Terms &terms);
-  [[nodiscard]] protocol::Agreement agree(transport::Link &link, const JobList::Part &part) const;
+  [[nodiscard]] Means means() const;
+  /// Settles the method with the peer, and then the device. It puts the choice into `totals`.
+  [[nodiscard]] Settled choose(transport::Link &link, const JobList &list,
+                               const std::shared_ptr<Chooser> &chooser, Totals &totals);
+  [[nodiscard]] protocol::Agreement agree(transport::Link &link, const JobList::Part &part,
+                                          const std::string &digest,
+                                          const std::function<void()> &afterSending = {}) const;
   [[nodiscard]] protocol::Jobs jobsOf(const JobList::Part &part, const Deliver &deliver) const;
   [[nodiscard]] size_t numberOf(Pair pair) const {
     return size_t{pair.alice} * counts_.bob + pair.bob;

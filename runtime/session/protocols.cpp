@@ -9,17 +9,8 @@
 namespace wavegate::session {
 namespace {
 
-/// What a protocol may need of a party.
-struct Means {
-  plan::Party garbler;
-  schedule::Tiling tiling;
-  unsigned streams;
-  const device::Choice *device;
-  storage::Draft *draft;
-  storage::Preparation *preparation;
-};
-
-std::unique_ptr<protocol::Protocol> makeGarbled(const plan::Plan &plan, const Means &means) {
+std::unique_ptr<protocol::Protocol> makeGarbled(const plan::Plan &plan, const Means &means,
+                                                const SharedStages & /*stages*/) {
   const bool isStored = means.draft != nullptr || means.preparation != nullptr;
   return garble::makeProtocol(
       plan, {{means.garbler, means.tiling,
@@ -31,21 +22,37 @@ std::unique_ptr<protocol::Protocol> makeGarbled(const plan::Plan &plan, const Me
              means.preparation});
 }
 
-struct ProtocolRow {
-  std::string_view name;
-  std::unique_ptr<protocol::Protocol> (*make)(const plan::Plan &, const Means &);
-};
-
 constexpr std::array kProtocols = {
     ProtocolRow{"garbled", makeGarbled},
 };
 
 } // namespace
 
+std::span<const ProtocolRow> protocols() { return kProtocols; }
+
 std::vector<std::string_view> protocolNames() {
-  std::vector<std::string_view> names(kProtocols.size());
-  std::ranges::transform(kProtocols, names.begin(), &ProtocolRow::name);
+  std::vector<std::string_view> names = {"auto"};
+  for (const ProtocolRow &row : kProtocols)
+    if (row.makePicker == nullptr)
+      names.push_back(row.name);
   return names;
+}
+
+std::string_view protocolOf(const Request &request) {
+  requireOneOf(protocolNames(), "protocol", request.protocol);
+  if (request.link && !request.link->isPlausible())
+    fail(Fault::Usage, "{} is not a link's rate and round trip",
+         option("link", request.link->format()));
+  if (!request.prepare && !request.prepared && request.tiling.slices == 0)
+    return request.protocol;
+  const std::string_view garbled = kProtocols.front().name;
+  if (request.protocol != "auto" && request.protocol != garbled)
+    fail(Fault::Usage, "{} applies only to garbling; leave it or {} out",
+         request.prepare    ? option("prepare")
+         : request.prepared ? option("prepared")
+                            : option("schedule", "cross-slice"),
+         option("protocol", request.protocol));
+  return garbled;
 }
 
 std::vector<device::Device> devices() {
@@ -61,17 +68,8 @@ std::vector<std::string_view> deviceNames() {
 void requireOneOf(std::span<const std::string_view> names, std::string_view optionName,
                   std::string_view name) {
   if (std::ranges::count(names, name) == 0)
-    fail(Fault::Usage, "{} takes {}{}{}, not '{}'", option(optionName),
-         fmt::join(names.first(names.size() - 1), ", "), names.size() > 1 ? " or " : "",
-         names.back(), name);
-}
-
-ProtocolFactory protocolFactory(const Request &request, const Holdings &holdings,
-                                const device::Choice *device) {
-  const Means means{holdings.garbler, holdings.tiling,      request.streams,
-                    device,           holdings.draft.get(), holdings.preparation.get()};
-  const auto make = std::ranges::find(kProtocols, request.protocol, &ProtocolRow::name)->make;
-  return [make, means](const plan::Plan &plan) { return make(plan, means); };
+    fail(Fault::Usage, "{} takes {} or {}, not '{}'", option(optionName),
+         fmt::join(names.first(names.size() - 1), ", "), names.back(), name);
 }
 
 } // namespace wavegate::session

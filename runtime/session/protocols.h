@@ -2,11 +2,50 @@
 #pragma once
 
 #include "runtime/device/choice.h"
-#include "runtime/session/holdings.h"
+#include "runtime/session/request.h"
+
+#include <set>
+
+namespace wavegate::storage {
+class Draft;
+class Preparation;
+} // namespace wavegate::storage
 
 namespace wavegate::session {
 
+/// What a protocol may need of a party. It uses the pointers, each of which may be null, only once
+/// it checks its room or plays.
+struct Means {
+  plan::Party garbler = plan::Party::Alice;
+  schedule::Tiling tiling;
+  unsigned streams = 0;
+  const device::Choice *device = nullptr;
+  storage::Draft *draft = nullptr;
+  storage::Preparation *preparation = nullptr;
+};
+
+/// The numbers of the stages that a mixed protocol has on shares.
+using SharedStages = std::set<size_t>;
+/// Gives none where no mix is worth trying.
+using StagePicker = std::function<SharedStages(const protocol::Setting &)>;
+
+struct ProtocolRow {
+  std::string_view name;
+  /// The plan outlives the result. The plan has the stages, but they may be the peer's pick.
+  std::unique_ptr<protocol::Protocol> (*make)(const plan::Plan &, const Means &,
+                                              const SharedStages &);
+  /// Only a mixed protocol has this, and no request can name it.
+  StagePicker (*makePicker)(const plan::Plan &, const protocol::Jobs &) = nullptr;
+};
+
+/// Garbling comes first.
+[[nodiscard]] std::span<const ProtocolRow> protocols();
+/// "auto", and each name that a request can give.
 [[nodiscard]] std::vector<std::string_view> protocolNames();
+/// The request's protocol, or garbling if it is "auto" and another option needs that. Fails with
+/// Fault::Usage if the protocol or the link is wrong, or does not go with the other options.
+[[nodiscard]] std::string_view protocolOf(const Request &request);
+
 /// In the order of preference, and so the CPU last.
 [[nodiscard]] std::vector<device::Device> devices();
 /// "auto", and the name of each of those.
@@ -14,13 +53,5 @@ namespace wavegate::session {
 /// Fails with Fault::Usage unless `name` is one of the `names` that this option takes.
 void requireOneOf(std::span<const std::string_view> names, std::string_view optionName,
                   std::string_view name);
-
-/// The plan outlives the result.
-using ProtocolFactory = std::function<std::unique_ptr<protocol::Protocol>(const plan::Plan &)>;
-
-/// Makes the request's protocol for each plan. `device` is null if nothing is to run; it and the
-/// folders of `holdings` are used only once a protocol checks its room or plays.
-[[nodiscard]] ProtocolFactory protocolFactory(const Request &request, const Holdings &holdings,
-                                              const device::Choice *device);
 
 } // namespace wavegate::session

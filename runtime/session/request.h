@@ -25,7 +25,10 @@ struct Request {
   /// A single run takes one for each party. In a batch, each may hold many records.
   ByParty<std::vector<Input>> inputs{{Input()}, {Input()}};
 
-  std::string protocol = "garbled";
+  /// "garbled", "shared", or "auto", which follows a peer that names one and else takes the faster.
+  std::string protocol = "auto";
+  /// What "auto" chooses by. Without it, that is the peer's, or loopback, or else a probe's.
+  std::optional<plan::LinkSpeed> link;
   std::optional<plan::Party> garbler; ///< By default Alice, or the garbler of the preparation.
   schedule::Tiling tiling;
   ByParty<std::string> devices{"auto", "auto"};
@@ -46,6 +49,23 @@ struct Request {
   std::optional<std::filesystem::path> prepared;
 };
 
+/// A protocol, and what it costs.
+struct Choice {
+  std::string_view protocol; ///< "garbled", "shared" or "mixed"; empty in a simulation.
+  plan::Goal goal = plan::Goal::Size;
+  plan::Cost cost{};
+};
+
+/// The work of this process, which both parties know.
+struct Totals : Choice {
+  std::optional<plan::LinkSpeed> link; ///< That the protocol was chosen for, if one was needed.
+  bool wasProbed = false;              ///< Then the link's rate may be higher.
+  Pair records{1, 1};
+  uint64_t pairs = 0;
+  uint64_t pairsDoneBefore = 0;
+  uint64_t plans = 0;
+};
+
 /// What a run makes public.
 struct Disclosure {
   std::map<std::string, plan::Interval> sizes; ///< With the constants, over all pairs.
@@ -60,7 +80,7 @@ struct Observer {
   std::function<void(std::span<const Diagnostic>)> warnings = [](std::span<const Diagnostic>) {};
   std::function<void(const Disclosure &)> disclosure = [](const Disclosure &) {};
   /// The gates are about to run.
-  std::function<void(const plan::Cost &)> start = [](const plan::Cost &) {};
+  std::function<void(const Totals &)> start = [](const Totals &) {};
   protocol::Progress progress = [](uint64_t, uint64_t) {};
   /// Hears, on any thread, of a GPU that was wanted and could not be used.
   Notice notice;
@@ -73,18 +93,10 @@ struct Figures {
   protocol::Phase read;
   protocol::Phase meet;
   protocol::Phase compile;
+  double chooseSeconds = 0; ///< Of `compile`: weighing protocols, the probe and a shallow plan.
   protocol::RunStats run;
   double releaseSeconds = 0;
   uint64_t peakMemoryBytes = 0; ///< Resident, in the party's process; 0 if the system does not say.
-};
-
-/// The work of this process, which both parties know.
-struct Totals {
-  plan::Cost cost{};
-  Pair records{1, 1};
-  uint64_t pairs = 0;
-  uint64_t pairsDoneBefore = 0;
-  uint64_t plans = 0;
 };
 
 struct Outcome {

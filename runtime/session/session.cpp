@@ -157,6 +157,26 @@ Outcome runLocal(const Request &request, const Observer &observer, double timeou
   return outcome;
 }
 
+std::vector<Forecast> forecast(const Request &request, const Sizes &sizes) {
+  const plan::LinkSpeed link = request.link.value_or(plan::kLoopback);
+  Chooser::Terms terms{std::string(protocolOf(request)), request.source->hasShallowPlan()};
+  for (const plan::Party party : kParties)
+    terms.machines[party] = device::describe(
+        {request.devices[party], request.threads, link == plan::kLoopback}, devices());
+  const Means means{request.garbler.value_or(plan::Party::Alice), request.tiling};
+  const JobList::Terms jobs{sizes, {{1}, {1}}, {}, {}, request.pairs};
+  Chooser chooser(std::make_shared<JobList>(request.source, jobs, means), means, terms);
+  const Method chosen = chooser.choose(link).value();
+  std::vector<Chooser::Candidate> candidates = chooser.weigh(link);
+  std::ranges::stable_partition(candidates,
+                                [&](const auto &each) { return each.method == chosen; });
+  std::vector<Forecast> forecasts;
+  forecasts.reserve(candidates.size());
+  for (const auto &[method, seconds] : candidates)
+    forecasts.push_back({chooser.describe(method), seconds});
+  return forecasts;
+}
+
 Outcome simulate(const Request &request, const Observer &observer, const InputWatch &watch) {
   // Often enough to see, and seldom enough for a disk.
   constexpr double kDeliverySeconds = 0.2;
@@ -167,14 +187,14 @@ Outcome simulate(const Request &request, const Observer &observer, const InputWa
   terms.common.add(sides.bob.records().known());
   for (const plan::Party party : kParties)
     terms.tables[party] = sides[party].records().table(terms.common, Fault::Input);
-  const JobList list(request.source, terms, protocolFactory(request, sides.alice, nullptr));
+  const JobList list(request.source, terms, {sides.alice.garbler, sides.alice.tiling});
   observer.warnings(list.warnings());
   for (const plan::Party party : kParties)
     list.checkInputs(sides[party].records(), sides[otherParty(party)].records().hasSequence());
 
   Outcome outcome = list.outcome(request.isBatch);
   const Totals &totals = outcome.totals;
-  observer.start(totals.cost);
+  observer.start(totals);
   uint64_t gatesBefore = 0;
   const auto report = [&](uint64_t gates) {
     const double part = static_cast<double>(gatesBefore + gates) / (totals.cost.andGates + 1);
@@ -188,7 +208,7 @@ Outcome simulate(const Request &request, const Observer &observer, const InputWa
                                        part->encodeInput(job, sides.bob.records())};
       if (watch)
         watch(terms.common, part->sizesOf(job), inputs);
-      protocol::Protocol &protocol = part->protocol();
+      protocol::Protocol &protocol = *part->garbled();
       const auto outputs = clear::simulate(*protocol.scheduleAt(part->sizesOf(job)), inputs.alice,
                                            inputs.bob, report);
       gatesBefore += protocol.costAt(part->sizesOf(job)).andGates;

@@ -34,6 +34,13 @@ using Launcher = std::function<std::vector<Ending>(const Play &, const Deliver &
 /// Of failures in the order in which they came, the first that may not be the echo of another.
 [[nodiscard]] size_t rootCause(std::span<const Fault> faults);
 
+struct Forecast : Choice {
+  double seconds = 0; ///< Once the plan is compiled.
+};
+/// What a run at these sizes would weigh, with its choice first, if it had the request's link or
+/// else loopback, and both parties had a machine like this one. A batch has `request.pairs` jobs.
+[[nodiscard]] std::vector<Forecast> forecast(const Request &request, const Sizes &sizes);
+
 /// Gets the sizes and both inputs of a simulated job.
 using InputWatch = std::function<void(const Sizes &, std::span<const int64_t> symbolicSizes,
                                       const ByParty<SecretBits> &inputs)>;

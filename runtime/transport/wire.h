@@ -53,7 +53,8 @@ public:
     const auto length = get<uint32_t>();
     return {reinterpret_cast<const char *>(take(length)), length};
   }
-  void expectEnd() const { require(position_ == message_.size()); }
+  [[nodiscard]] bool isAtEnd() const { return position_ == message_.size(); }
+  void expectEnd() const { require(isAtEnd()); }
   void require(bool condition) const {
     if (!condition)
       fail(Fault::Peer, "the peer sent a malformed {}", name_);

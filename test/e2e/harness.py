@@ -16,7 +16,9 @@ BINARY = Path(os.environ.get("WAVEGATE_BIN", ROOT / "build/bin/wavegate")).resol
 EDIT_DISTANCE = ROOT / "examples/edit_distance.sfdl"
 MILLIONAIRES = ROOT / "examples/millionaires.sfdl"
 PATIENCE = 120  # Seconds before a command counts as hung.
-NOTICE = re.compile("AND/s|^public: |^listening on |^wavegate: (dropped a conn|running on the CPU)")
+NOTICE = re.compile(
+    "AND/s|^public: |^protocol: |^listening on |^wavegate: (dropped a conn|running on the CPU)"
+)
 IS_SANITIZED = b"san_default_options" in BINARY.read_bytes()
 NO_GPU = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
 
@@ -80,7 +82,7 @@ def wait_until(condition):
 
 def wait_for_progress(process):
     while "AND/s" not in (line := process.stderr.readline()):
-        assert line.startswith("public: "), line
+        assert line.startswith(("public: ", "protocol: ")), line
 
 
 def listening_port(process):

@@ -9,8 +9,8 @@ from harness import BINARY, EDIT_DISTANCE, NO_GPU, ROOT, random_dna, wavegate
 def test_everything_is_measured(device):
     run = wavegate("bench", "--json", "--device", device, "--threads=1", "-DCount=99")
     stats = run.json()["stats"]
-    for key in ("garble_and_per_s", "evaluate_and_per_s", "ot_per_s", "link_bytes_per_s"):
-        assert stats[key] > 0
+    for name in ("garble_and", "evaluate_and", "triples", "silent_cot", "ot", "link_bytes"):
+        assert stats[f"{name}_per_s"] > 0
     first = stats["back_ends"][0]
     assert device in ("auto", first["device"])
     assert list(first["work"]) == ["gates", "aes", "alignments"]

@@ -141,8 +141,10 @@ public:
     if (type == protocol::kGreeting) {
       message.put<uint32_t>(isBatch(bytes.front()));
       message.put<uint32_t>(kRecords);
-      message.putText(protocol::Greeting().protocol);
-      message.put<uint8_t>(0);
+      message.putText("auto");
+      message.put(std::array<uint8_t, 6>{0, 1, 1, 0, 1, 0});
+      message.put(std::array<uint32_t, 2>{4, 2});
+      message.put(std::bit_cast<protocol::LinkSpeedBits>(plan::kLoopback));
     }
     add(type, message);
     alone.push_back(static_cast<char>(alone.size()) +

@@ -2,10 +2,13 @@
 
 #include "runtime/garble/garbling.h"
 #include "runtime/plan/files/plan_files.h"
+#include "runtime/support/option_names.h"
 #include "runtime/support/units.h"
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
+
+#include <ranges>
 
 namespace wavegate::report {
 namespace {
@@ -98,19 +101,30 @@ private:
 
   void writeCost() {
     const plan::Cost cost = job_.cost();
-    line("");
+    const std::vector<session::Forecast> &forecasts = job_.forecasts();
+    if (forecasts.empty())
+      line("\nProtocol: garbled; {} shows what a run would choose", option("link"));
+    else
+      line("\nProtocol: {}", nameOf(forecasts.front()));
     for (const Party party : plan::kParties)
       writeBytes(fmt::format("Bytes from {}", plan::nameOf(party)), cost.bytesSent[party]);
-    line("Garbler: {}", plan::nameOf(job_.garbled().scheme().garbler));
+    if (forecasts.empty() || forecasts.front().protocol != "shared")
+      line("Garbler: {}", plan::nameOf(job_.garbled().scheme().garbler));
     line("Rounds: {}", cost.rounds);
-    line("Time on the link, by its rate and round trip:");
-    for (const Link &link : kLinks)
-      line("  {}: {}", link.name, formatSeconds(link.secondsFor(cost)));
+    line("{}:", forecasts.empty() ? "Time on the link, by its rate and round trip"
+                                  : "Time of a run, with compiling and computing");
+    for (const auto &[link, seconds] : job_.times())
+      line("  {}: {}", link.format(), formatSeconds(seconds));
+    for (const session::Forecast &other : forecasts | std::views::drop(1))
+      line("Not chosen: {}, with {} in {}: {}", nameOf(other),
+           formatQuantity(other.cost.bytes(), "B"), counted(other.cost.rounds, "round"),
+           formatSeconds(other.seconds));
   }
 
   void writeTotals() {
     const garble::Totals &totals = job_.garbled().totals();
-    line("\nSlices: {}", totals.slices);
+    line("\n{}Slices: {}", job_.forecasts().empty() ? "" : "One pair, when garbled:\n",
+         totals.slices);
     line("AND gates: {}", totals.andGates);
     if (totals.halfGates != 0)
       line("Of which half gates, at 16 bytes: {}", totals.halfGates);
@@ -191,14 +205,28 @@ Json fieldsJson(const Inspected &job, const std::vector<plan::Field> &all, Party
   return list;
 }
 
-Json costJson(const plan::Cost &cost) {
-  Json json{{"bytes_sent", {{"alice", cost.bytesSent.alice}, {"bob", cost.bytesSent.bob}}},
-            {"rounds", cost.rounds},
-            {"and_gates", cost.andGates}};
-  for (const Link &link : kLinks)
+Json jsonOf(const session::Choice &choice) {
+  const plan::Cost &cost = choice.cost;
+  return {{"bytes_sent", {{"alice", cost.bytesSent.alice}, {"bob", cost.bytesSent.bob}}},
+          {"rounds", cost.rounds},
+          {"and_gates", cost.andGates},
+          {"protocol", choice.protocol},
+          {"shallow", choice.goal == plan::Goal::Depth}};
+}
+
+Json costJson(const Inspected &job) {
+  Json json = job.forecasts().empty() ? jsonOf({"garbled", {}, job.cost()})
+                                      : jsonOf(job.forecasts().front());
+  for (const auto &[link, seconds] : job.times())
     json["links"].push_back({{"bits_per_s", static_cast<uint64_t>(link.bitsPerSecond)},
                              {"round_trip_seconds", link.roundTripSeconds},
-                             {"seconds", link.secondsFor(cost)}});
+                             {"seconds", seconds}});
+  for (const session::Forecast &forecast : job.forecasts()) {
+    json["weighed"].push_back(jsonOf(forecast));
+    json["weighed"].back()["seconds"] = forecast.seconds;
+  }
+  if (!job.forecasts().empty())
+    json["seconds"] = job.forecasts().front().seconds;
   return json;
 }
 
@@ -211,7 +239,32 @@ Inspected::Inspected(std::shared_ptr<session::Source> source, const garble::Sche
 
 plan::SizeValues Inspected::publicValues() const { return session::publicValues(plan(), sizes()); }
 
-plan::Cost Inspected::cost() const { return garble::costOfRun(garbled_, garbled_.cost()); }
+void Inspected::choose(session::Request request) {
+  const double compileSeconds = watch_.lap();
+  request.source = source_;
+  link_ = request.link.value_or(plan::kLoopback);
+  session::Sizes all = source_->givenSizes();
+  all.add(publicValues(), {"the plan", Fault::Input});
+  forecasts_ = session::forecast(request, all);
+  // A run compiles and weighs just as this has.
+  const double chooseSeconds = watch_.lap();
+  for (session::Forecast &forecast : forecasts_)
+    forecast.seconds += compileSeconds + chooseSeconds;
+}
+
+plan::Cost Inspected::cost() const {
+  return forecasts_.empty() ? garble::costOfRun(garbled_, garbled_.cost())
+                            : forecasts_.front().cost;
+}
+
+std::vector<LinkTime> Inspected::times() const {
+  if (!forecasts_.empty())
+    return {{link_, forecasts_.front().seconds}};
+  std::vector<LinkTime> times = {{{1e8, 50e-3}}, {{1e9, 10e-3}}, {{1e10, 1e-3}}};
+  for (LinkTime &time : times)
+    time.seconds = cost().secondsOn(time.link);
+  return times;
+}
 
 uint64_t Inspected::labelBytes() const {
   return (schedule().memoryLabels() + garbled_.code().sharedLabels) * sizeof(Block);
@@ -224,6 +277,11 @@ std::vector<FieldDescription> describeFields(const Inspected &job,
     fields.push_back({field.name, formatType(field.type, job.plan().variableNames()),
                       field.type.bitCount(job.sizes())});
   return fields;
+}
+
+std::string nameOf(const session::Choice &choice) {
+  return fmt::format("{}{}", choice.protocol,
+                     choice.goal == plan::Goal::Depth ? " on a shallow plan" : "");
 }
 
 std::string formatSeconds(double seconds) {
@@ -240,7 +298,7 @@ std::string describeAsJson(const Inspected &job) {
   const plan::Plan &plan = job.plan();
   const plan::Figures figures = plan::figures(job.garbled());
   Json json{{"program", plan.program}, {"digest", plan::digest(plan)}};
-  json["cost"] = costJson(job.cost());
+  json["cost"] = costJson(job);
   json["stats"] = {
       {"and_gates", figures.totals.andGates},      {"table_bytes", figures.totals.tableBytes},
       {"label_memory_bytes", job.labelBytes()},    {"slots", figures.totals.slots},

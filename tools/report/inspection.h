@@ -2,9 +2,15 @@
 #pragma once
 
 #include "runtime/plan_views/figures.h"
-#include "runtime/session/source.h"
+#include "runtime/session/session.h"
 
 namespace wavegate::report {
+
+/// The time of a run on a link.
+struct LinkTime {
+  plan::LinkSpeed link;
+  double seconds;
+};
 
 /// A source, compiled and scheduled at the sizes that it was given.
 class Inspected {
@@ -12,6 +18,9 @@ public:
   /// Fails if the program is wrong, or if the plan does not allow the sizes.
   Inspected(std::shared_ptr<session::Source> source, const garble::Scheme &scheme,
             session::UnsetSize unset);
+
+  /// Weighs the protocols as a run would under this request, whose source it sets.
+  void choose(session::Request request);
 
   [[nodiscard]] session::Source &source() const { return *source_; }
   [[nodiscard]] const std::vector<Diagnostic> &warnings() const { return compiled_.warnings; }
@@ -22,15 +31,23 @@ public:
   [[nodiscard]] std::span<const int64_t> sizes() const { return schedule().sizes(); }
   /// The sizes, and the constants that the plan was compiled for.
   [[nodiscard]] plan::SizeValues publicValues() const;
-  /// The cost of one live run.
+  /// What choose() has weighed, with its choice first. The seconds include compiling.
+  [[nodiscard]] const std::vector<session::Forecast> &forecasts() const { return forecasts_; }
+  /// The cost of that choice, or else of one garbled run.
   [[nodiscard]] plan::Cost cost() const;
+  /// The whole time of that choice, or else the time of garbling's bytes and rounds on three links,
+  /// slowest first.
+  [[nodiscard]] std::vector<LinkTime> times() const;
   /// The memory for labels that each party allocates on any device.
   [[nodiscard]] uint64_t labelBytes() const;
 
 private:
+  Stopwatch watch_;
   std::shared_ptr<session::Source> source_;
   session::Compiled compiled_;
   garble::GarbledJob garbled_;
+  plan::LinkSpeed link_ = plan::kLoopback;
+  std::vector<session::Forecast> forecasts_;
 };
 
 /// An input or an output of one party.
@@ -43,19 +60,8 @@ struct FieldDescription {
 [[nodiscard]] std::vector<FieldDescription>
 describeFields(const Inspected &job, const std::vector<plan::Field> &all, plan::Party party);
 
-struct Link {
-  const char *name;
-  double bitsPerSecond;
-  double roundTripSeconds;
-
-  [[nodiscard]] double secondsFor(const plan::Cost &cost) const {
-    return cost.secondsOn({bitsPerSecond, roundTripSeconds});
-  }
-};
-/// The links for which a time is shown, slowest first.
-inline constexpr std::array kLinks = {Link{"100 Mb/s, 50 ms", 1e8, 50e-3},
-                                      Link{"1 Gb/s, 10 ms", 1e9, 10e-3},
-                                      Link{"10 Gb/s, 1 ms", 1e10, 1e-3}};
+/// "garbled", or "shared on a shallow plan".
+[[nodiscard]] std::string nameOf(const session::Choice &choice);
 /// "41.2 ms", "3.5 s" or "3 min 05 s".
 [[nodiscard]] std::string formatSeconds(double seconds);
 

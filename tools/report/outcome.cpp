@@ -2,6 +2,7 @@
 #include "tools/report/outcome.h"
 
 #include "runtime/support/units.h"
+#include "tools/report/inspection.h"
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -40,6 +41,7 @@ Json jsonOf(const session::Figures &figures, bool isPrepared) {
     json["bytes"][name] = {{"sent", phase.bytes.sent}, {"received", phase.bytes.received}};
   }
   json["seconds"].update({{"release", rounded(figures.releaseSeconds)},
+                          {"choose", rounded(figures.chooseSeconds)},
                           {"engine_start", rounded(run.parts.engineStart)},
                           {"input_labels", rounded(run.parts.inputs)},
                           {"waiting_for_link", rounded(run.parts.waitingForLink)},
@@ -69,6 +71,14 @@ Json statsOf(const session::Outcome &outcome, const session::Request &request, d
             {"and_gates", totals.cost.andGates},
             {"table_bytes", totals.cost.gateBytes},
             {"seconds", rounded(seconds)}};
+  if (!totals.protocol.empty())
+    json.update({{"protocol", totals.protocol}, {"shallow", totals.goal == plan::Goal::Depth}});
+  if (!totals.protocol.empty() && !request.prepare && !request.prepared)
+    json["rounds"] = totals.cost.rounds;
+  if (totals.link)
+    json["link"] = {{"bits_per_s", static_cast<uint64_t>(totals.link->bitsPerSecond)},
+                    {"round_trip_seconds", totals.link->roundTripSeconds},
+                    {"probed", totals.wasProbed}};
   if (request.isBatch)
     json["pairs"] = totals.pairs;
   if (request.isBatch && !request.prepare)
@@ -194,6 +204,15 @@ std::string describe(const session::Disclosure &disclosure) {
       "public: the program, the number of records (Alice {}, Bob {}) and the sizes of each{}{}",
       disclosure.records->alice, disclosure.records->bob, sizes,
       disclosure.plan == nullptr ? "" : "; for each pair, " + describeLearners(*disclosure.plan));
+}
+
+std::string describe(const session::Totals &totals) {
+  if (totals.protocol.empty() || (totals.protocol == "garbled" && !totals.wasProbed))
+    return "";
+  return fmt::format("protocol: {}, with {} in {} rounds{}{}{}", nameOf(totals),
+                     formatQuantity(totals.cost.bytes(), "B"), totals.cost.rounds,
+                     totals.link ? "; link: " : "", totals.wasProbed ? "at least " : "",
+                     totals.link ? totals.link->format() : "");
 }
 
 std::string formatJson(std::span<const Diagnostic> diagnostics) {

@@ -19,6 +19,10 @@ namespace wavegate::report {
 /// One line, with no line feed, on what a run makes public and who learns which output.
 [[nodiscard]] std::string describe(const session::Disclosure &disclosure);
 
+/// One line, with no line feed, on the protocol that is about to run. It is empty if that is
+/// garbling, and no probe led to it.
+[[nodiscard]] std::string describe(const session::Totals &totals);
+
 /// A list with an object for each error or warning, whose "text" has its notes and help too.
 [[nodiscard]] std::string formatJson(std::span<const Diagnostic> diagnostics);
 

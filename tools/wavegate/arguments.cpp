@@ -63,18 +63,21 @@ session::Request RunArguments::request() const {
           std::array{std::optional(source.path), input.path, inputs.alice.path, inputs.bob.path},
           "-") > 1)
     fail(Fault::Usage, "only one of SOURCE and the inputs can come from standard input");
-  session::Request request{.sourceOptions = source.options,
-                           .garbler = source.garbler ? std::optional(source.scheme().garbler)
-                                                     : std::nullopt,
-                           .tiling = source.scheme().tiling,
-                           .devices = devicesOf(device, !role),
-                           .threads = threads,
-                           .streams = streams,
-                           .isBatch = each,
-                           .peerRecords = peerRecords,
-                           .prepare = prepare,
-                           .pairs = pairs.value_or(1),
-                           .prepared = prepared};
+  session::Request request{
+      .sourceOptions = source.options,
+      .protocol = protocol,
+      .link = link ? std::optional(plan::LinkSpeed::parse(*link)) : std::nullopt,
+      .garbler = source.garbler ? std::optional(source.scheme().garbler) : std::nullopt,
+      .tiling = source.scheme().tiling,
+      .devices = devicesOf(device, !role),
+      .threads = threads,
+      .streams = streams,
+      .isBatch = each,
+      .peerRecords = peerRecords,
+      .prepare = prepare,
+      .pairs = pairs.value_or(1),
+      .prepared = prepared};
+  std::ignore = session::protocolOf(request);
   for (const plan::Party owner : plan::kParties)
     if (const InputArguments &given = role && owner == party() ? input : inputs[owner]; given.path)
       request.inputs[owner] = {session::fileInput(*given.path, given.options)};

@@ -121,6 +121,11 @@ void runBench(const BenchArguments &arguments) {
       print(fmt::format("  {:11} garble {}, evaluate {}\n", name, formatQuantity(garbled, " AND/s"),
                         formatQuantity(evaluated, " AND/s")));
     }
+    if (arguments.source.path.empty()) {
+      const double triples = bench::timeSilentTransfer(contender.backEnd->name, threads) / 2;
+      print(fmt::format("  {:11} {}\n", "triples", formatQuantity(triples, "/s")));
+      members += fmt::format(R"(, "triples_per_s": {:.0f})", triples);
+    }
     if (backEnds.empty())
       stats = members;
     backEnds.push_back(fmt::format(R"({{{}, "hardware": "{}", "work": {{{}}}}})", members,
@@ -129,6 +134,9 @@ void runBench(const BenchArguments &arguments) {
   if (arguments.source.path.empty()) {
     const double transfers = bench::timeObliviousTransfer();
     print(fmt::format("oblivious transfer: {}\n", formatQuantity(transfers, "/s")));
+    const double silent = bench::timeSilentTransfer("cpu", 1);
+    print(fmt::format("silent COT, on one core: {}\n", formatQuantity(silent, "/s")));
+    stats += fmt::format(R"(, "silent_cot_per_s": {:.0f})", silent);
     const bench::LinkRate link = bench::timeLink(arguments.streams);
     print(fmt::format("link (TLS over loopback, --streams {}): {}\n", link.streams,
                       formatQuantity(link.bytesPerSecond, "B/s")));

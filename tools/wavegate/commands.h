@@ -16,10 +16,8 @@ struct CompileArguments {
   [[nodiscard]] plan::Goal goal() const { return isShallow ? plan::Goal::Depth : plan::Goal::Size; }
 };
 
-struct InspectArguments {
-  SourceArguments source;
+struct InspectArguments : RunArguments {
   std::optional<std::string> html;
-  bool json = false;
   bool showsStages = false;
 };
 

@@ -9,9 +9,11 @@ void inspect(const InspectArguments &arguments) {
   if (printsPage && arguments.json)
     fail(Fault::Usage, "--json and --html - both want standard output; give --html a file");
   const OutputFile page(arguments.html.value_or("-"), {"a page"});
-  const garble::Scheme scheme = arguments.source.scheme();
-  const report::Inspected job(loadSource(arguments.source), scheme,
-                              session::UnsetSize::TakesMaximum);
+  const session::Request request = arguments.request();
+  report::Inspected job(loadSource(arguments.source), arguments.source.scheme(),
+                        session::UnsetSize::TakesMaximum);
+  if (arguments.asksForChoice())
+    job.choose(request);
   printWarnings(job.warnings());
   if (arguments.html)
     page.sealAndWrite(page::render(job));

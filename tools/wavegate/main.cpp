@@ -36,6 +36,9 @@ void addInspect(CLI::App &app, InspectArguments &arguments) {
   addSchedule(app, arguments.source);
   addJson(app, arguments.json);
   addGarbler(app, arguments.source);
+  addChoice(app, arguments, "Show what a run would choose on this link, as 1Gb/s,10ms");
+  addPairs(app, arguments);
+  addTuning(app, arguments, "Where that run's gates would be; also ALICE,BOB");
   app.add_flag("--stages", arguments.showsStages, "Also show each stage, and the stored wires");
   addText(app, "--html", "FILE", arguments.html, "Also draw the plan, in one page for a browser");
   app.callback([&] { inspect(arguments); });
@@ -60,7 +63,8 @@ void addKeygen(CLI::App &app, std::string &path) {
 }
 
 void parseAndRun(const std::vector<std::string> &words) {
-  CLI::App app("Private two-party computation with garbled circuits", "wavegate");
+  CLI::App app("Private two-party computation with garbled circuits and secret sharing",
+               "wavegate");
   bool wantsVersion = false;
   CompileArguments compileArguments;
   InspectArguments inspectArguments;
@@ -83,8 +87,8 @@ void parseAndRun(const std::vector<std::string> &words) {
     run(runArguments);
   }),
                 runArguments, RunCommand::Run);
-  addBench(*app.add_subcommand("bench", "Measure garbling, evaluating, oblivious transfer and the "
-                                        "link; or SOURCE's gates"),
+  addBench(*app.add_subcommand("bench", "Measure garbling, evaluating, triples, oblivious transfer "
+                                        "and the link; or SOURCE's gates"),
            benchArguments);
   addKeygen(*app.add_subcommand("keygen", "Make a key, and print its fingerprint"), keyPath);
 

@@ -198,6 +198,17 @@ void addGarbler(CLI::App &app, SourceArguments &source) {
 
 void addJson(CLI::App &app, bool &json) { app.add_flag("--json", json, "Print one JSON object"); }
 
+void addChoice(CLI::App &app, RunArguments &arguments, const std::string &aboutLink) {
+  app.add_option("--protocol", arguments.protocol, "How the gates run; by default, the faster way")
+      ->type_name(fmt::format("{}", fmt::join(session::protocolNames(), "|")));
+  addText(app, "--link", "RATE,TIME", arguments.link, aboutLink);
+}
+
+void addPairs(CLI::App &app, RunArguments &arguments) {
+  addCount(app, "--pairs", "K", arguments.pairs, storage::kMaxPreparedPairs,
+           "Choose for a batch of this many pairs at these sizes");
+}
+
 void addTuning(CLI::App &app, RunArguments &arguments, const std::string &aboutDevices) {
   app.add_option("--device", arguments.device, aboutDevices)
       ->type_name(fmt::format("{}", fmt::join(session::deviceNames(), "|")));
@@ -218,6 +229,7 @@ void addRunOptions(CLI::App &app, RunArguments &arguments, RunCommand command) {
     grid->type_name("NAME")->allow_extra_args(false)->excludes(addBatch(app, arguments, command));
     return addReadingOfAll(app, arguments);
   }
+  addChoice(app, arguments, "Its rate and round trip, as 1Gb/s,10ms; by default probed if need be");
   addTuning(app, arguments, "Where the gates run; with --local, also ALICE,BOB");
   addGarbler(app, arguments.source);
   app.add_option("--timeout", arguments.timeout,

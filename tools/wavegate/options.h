@@ -32,6 +32,8 @@ struct RunArguments {
   SourceArguments source;
   bool json = false;
   std::vector<std::string> grids;
+  std::string protocol = "auto";
+  std::optional<std::string> link;
   std::string device = "auto";
   unsigned threads = 0;
   unsigned streams = 0;
@@ -64,6 +66,8 @@ struct RunArguments {
   [[nodiscard]] storage::Format resultFormat() const;
   [[nodiscard]] const std::vector<std::string> &addresses() const;
   [[nodiscard]] session::RouteOptions route() const;
+  /// Whether `inspect` is asked what a run would choose.
+  [[nodiscard]] bool asksForChoice() const { return link || pairs || protocol != "auto"; }
   [[nodiscard]] bool hasResultFile() const { return output.value_or("-") != "-"; }
 };
 
@@ -76,6 +80,10 @@ void addSource(CLI::App &app, SourceArguments &source, bool isRequired = true);
 void addSchedule(CLI::App &app, SourceArguments &source);
 void addGarbler(CLI::App &app, SourceArguments &source);
 void addJson(CLI::App &app, bool &json);
+/// Adds --protocol and --link.
+void addChoice(CLI::App &app, RunArguments &arguments, const std::string &aboutLink);
+/// Adds --pairs, for `inspect`.
+void addPairs(CLI::App &app, RunArguments &arguments);
 /// Adds --device, --threads and --streams.
 void addTuning(CLI::App &app, RunArguments &arguments, const std::string &aboutDevices);
 

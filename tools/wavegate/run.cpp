@@ -39,8 +39,10 @@ public:
     observer.disclosure = [](const auto &facts) {
       printDiagnostic(report::describe(facts) + '\n');
     };
-    observer.start = [this, tables](const plan::Cost &cost) {
-      bar_.emplace(tables, cost.andGates);
+    observer.start = [this, tables](const session::Totals &totals) {
+      if (const std::string line = report::describe(totals); !line.empty())
+        printDiagnostic(line + '\n');
+      bar_.emplace(tables, totals.cost.andGates);
     };
     observer.progress = [this](uint64_t done, uint64_t total) { bar_->update(done, total); };
     observer.notice = [](const std::string &line) { printDiagnostic("wavegate: " + line + '\n'); };

@@ -7,4 +7,6 @@ Probe probe() noexcept { return {false, "Wavegate was built without CUDA"}; }
 
 std::vector<Probe> probeEach() { return {}; }
 
+bool isLikely() { return false; }
+
 } // namespace wavegate::device::cuda

@@ -4,6 +4,10 @@
 #include "runtime/device/cuda/types.h"
 #include "runtime/support/error.h"
 
+#include <unistd.h>
+
+#include <cstdlib>
+
 namespace wavegate::device::cuda {
 namespace {
 
@@ -83,6 +87,12 @@ void loadKernel(const Gpu &gpu, const void *kernel) {
 }
 
 Probe probe() noexcept { return probeDevice(kDevice); }
+
+bool isLikely() {
+  const char *visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return (visible == nullptr || (*visible != '\0' && *visible != '-')) &&
+         access("/dev/nvidiactl", F_OK) == 0;
+}
 
 std::vector<Probe> probeEach() {
   int devices = 0;

@@ -1,5 +1,5 @@
 // Finds and opens an NVIDIA GPU. Nothing touches CUDA until one of these functions is called, so a
-// process may fork before that, but not after. A build without CUDA has only the two probes.
+// process may fork before that, but not after. A build without CUDA has only the first three.
 #pragma once
 
 #include "runtime/device/probe.h"
@@ -13,6 +13,8 @@ namespace wavegate::device::cuda {
 [[nodiscard]] Probe probe() noexcept;
 /// The same for each visible GPU, in order. It is empty if there is none.
 [[nodiscard]] std::vector<Probe> probeEach();
+/// Whether the driver is loaded and no variable hides every GPU. It does not touch CUDA.
+[[nodiscard]] bool isLikely();
 
 /// The first GPU that CUDA_VISIBLE_DEVICES leaves visible.
 constexpr int kDevice = 0;

@@ -3,7 +3,7 @@
 namespace wavegate::garble::cuda {
 
 BackEnd backEnd() {
-  return {{"cuda", device::cuda::probe, device::cuda::probeEach, warmUp},
+  return {{"cuda", device::cuda::probe, device::cuda::probeEach, warmUp, device::cuda::isLikely},
           [](const Workload &work, const Keys &keys, const EngineOptions &options) {
             return makeEngine(work, keys,
                               options.needsOneBuffer ? Options{.bufferCount = 1} : Options());

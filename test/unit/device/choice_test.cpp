@@ -7,9 +7,10 @@ namespace {
 
 device::Probe fittedGpu;
 
-constexpr std::array kDevices = {
-    device::Device{"cuda", [] { return fittedGpu; }, [] { return std::vector{fittedGpu}; }, [] {}},
-    device::Device{"cpu"}};
+constexpr std::array kDevices = {device::Device{"cuda", [] { return fittedGpu; },
+                                                [] { return std::vector{fittedGpu}; }, [] {},
+                                                [] { return true; }},
+                                 device::Device{"cpu"}};
 
 using testing::ElementsAre;
 using testing::IsEmpty;

@@ -96,6 +96,31 @@ TEST_F(Handshake, NamesBothVersionsOfAnotherProtocol) {
               AllOf(HasSubstr("Wavegate 1.0"), HasSubstr("Wavegate 9.9")));
 }
 
+TEST_F(Handshake, SettlesWhatAProtocolIsChosenBy) {
+  alice.greeting.hasShallowPlan = true;
+  alice.greeting.link = {1e9, 1e-3};
+  bob.greeting.machine = {16, 8, true, false, true};
+  bob.greeting.protocol = "shared";
+  ASSERT_THAT(shake(), testing::Each("no failure"));
+  EXPECT_EQ(meetings[1].link, alice.greeting.link);
+  bob.greeting.link = {2e9, 5e-3};
+  ASSERT_THAT(shake(), testing::Each("no failure"));
+  for (const Meeting &meeting : meetings) {
+    EXPECT_EQ(meeting.protocol, "shared");
+    EXPECT_FALSE(meeting.hasShallowPlan);
+    EXPECT_EQ(meeting.machines.bob, bob.greeting.machine);
+    EXPECT_EQ(meeting.link, (plan::LinkSpeed{1e9, 5e-3}));
+  }
+}
+
+TEST_F(Handshake, RefusesFiguresThatAForecastCouldNotUse) {
+  bob.greeting.link = {std::nan(""), 0};
+  EXPECT_EQ(shake()[0], "the peer sent a malformed greeting");
+  bob.greeting.link.reset();
+  bob.greeting.machine.threads = 0;
+  EXPECT_EQ(shake()[0], "the peer sent a malformed greeting");
+}
+
 TEST_F(Handshake, NamesBothProtocolsIfTheyDiffer) {
   alice.greeting.protocol = "garbled";
   bob.greeting.protocol = "shared";
@@ -117,8 +142,10 @@ TEST_F(Handshake, RefusesMalformedGreetingsWithoutPrintingThem) {
     greeting.put(int64_t{1});
     greeting.put(uint32_t{0});
     greeting.put(uint32_t{0});
-    greeting.putText("none");
-    greeting.put(uint8_t{0});
+    greeting.putText("auto");
+    greeting.put(std::array<uint8_t, 6>{});
+    greeting.put(std::array<uint32_t, 2>{1, 1});
+    greeting.put(LinkSpeedBits{});
     return greeting;
   };
   const std::string malformed = "the peer sent a malformed greeting";

@@ -72,6 +72,8 @@ void update(Arguments &arguments, const nb::dict &settings) {
   take("values", arguments.values);
   take("grids", arguments.grids);
   take("garbler", arguments.source.garbler);
+  take("protocol", arguments.protocol);
+  take("link_speed", arguments.link);
   take("device", arguments.device);
   take("threads", arguments.threads);
   take("streams", arguments.streams);

@@ -68,6 +68,7 @@ std::string spellAsKeyword(const OptionName &option) {
       {"each", "run_each_local or run_each_as"},
       {"grid", "grids"},
       {"input_format", "format"},
+      {"link", "link_speed"},
       {"source", "the program"}};
   const auto other = kOtherNames.find(option.name);
   const std::string_view name = other == kOtherNames.end() ? option.name : other->second;

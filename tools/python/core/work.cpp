@@ -56,8 +56,11 @@ session::Outcome runOneParty(Call &call, const Arguments &arguments, session::Re
 
 /// Posts the compiler's warnings.
 std::unique_ptr<const report::Inspected> inspected(Call &call, const Arguments &arguments) {
-  auto job = std::make_unique<const report::Inspected>(arguments.load(), arguments.source.scheme(),
-                                                       session::UnsetSize::TakesMaximum);
+  const session::Request request = arguments.request();
+  auto job = std::make_unique<report::Inspected>(arguments.load(), arguments.source.scheme(),
+                                                 session::UnsetSize::TakesMaximum);
+  if (arguments.asksForChoice())
+    job->choose(request);
   call.post("warnings", report::formatJson(job->warnings()));
   return job;
 }

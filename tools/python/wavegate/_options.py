@@ -13,14 +13,30 @@ Role = Literal["alice", "bob"]
 
 
 class RunOptions(TypedDict, total=False):
-    """The keyword arguments of every run. All but `progress` are as on the command line."""
+    """The keyword arguments of every run. All but `progress` are as on the command line.
 
+    `link_speed` is its `--link`.
+    """
+
+    protocol: Literal["auto", "garbled", "shared"]
+    link_speed: str | None
     device: str | tuple[str, str]
     garbler: Role
     threads: int | None
     streams: int | None
     timeout: float
     progress: Progress | None
+
+
+class InspectOptions(TypedDict, total=False):
+    """The keyword arguments that say which run is inspected."""
+
+    protocol: Literal["auto", "garbled", "shared"]
+    link_speed: str | None
+    pairs: int | None
+    device: str | tuple[str, str]
+    garbler: Role
+    threads: int | None
 
 
 class BatchOptions(RunOptions, total=False):
@@ -69,13 +85,13 @@ def checked(**settings: Any) -> dict[str, Any]:
             given[name] = _CONVERSIONS[name](value)
         elif name == "device" and isinstance(value, tuple | list):
             given[name] = ",".join(map(str, value))
-        elif name in ("device", "garbler", "format", "schedule", "role"):
+        elif name in ("device", "garbler", "format", "schedule", "role", "protocol", "link_speed"):
             given[name] = str(value)
     return given
 
 
-def refuse_unknown(options: Mapping[str, object], is_batch: bool) -> None:
-    known = (BatchOptions if is_batch else RunOptions).__annotations__
+def refuse_unknown(options: Mapping[str, object], kind: type) -> None:
+    known = kind.__annotations__
     if unknown := sorted(options.keys() - known.keys()):
         raise TypeError(
             f"unexpected keyword argument {unknown[0]!r}; the options are {', '.join(known)}"

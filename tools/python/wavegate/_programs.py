@@ -12,7 +12,15 @@ from ._calls import COMPUTING, RUNNING, WRITING, Progress, stream
 from ._errors import InputError, UsageError
 from ._inputs import request_for, requests_for
 from ._link import Link
-from ._options import BatchOptions, Role, RunOptions, checked, constants, refuse_unknown
+from ._options import (
+    BatchOptions,
+    InspectOptions,
+    Role,
+    RunOptions,
+    checked,
+    constants,
+    refuse_unknown,
+)
 from ._paths import LIBRARY, StrPath, fixed
 from ._results import BatchResult, Inspection, PairResult, Result, parse_json
 
@@ -86,7 +94,7 @@ class _Runnable:
         link: Link | None = None,
         **settings: Any,
     ) -> Result:
-        refuse_unknown(options, is_batch=False)
+        refuse_unknown(options, RunOptions)
         values = {party: [request_for(value)] for party, value in inputs.items()}
         whole = self._run(options, link, values=values, **settings)
         grids = {grid["wire"]: grid["values"] for grid in whole.get("grids", [])}
@@ -99,7 +107,7 @@ class _Runnable:
         link: Link | None = None,
         **settings: Any,
     ) -> BatchResult:
-        refuse_unknown(options, is_batch=True)
+        refuse_unknown(options, BatchOptions)
         values = {party: requests_for(given) for party, given in inputs.items()}
         results = []
 
@@ -194,15 +202,17 @@ class Program(_Runnable):
         assert plan is not None
         return Plan(plan, digest, self._settings)
 
-    def inspect(self, *, stages: bool = False, garbler: Role | None = None) -> Inspection:
+    def inspect(self, *, stages: bool = False, **options: Unpack[InspectOptions]) -> Inspection:
         """Who learns what, and the cost of a run. An open size counts at its maximum."""
-        call = _core.inspect(self._arguments(garbler=garbler), bool(stages))
+        refuse_unknown(options, InspectOptions)
+        call = _core.inspect(self._arguments(**options), bool(stages))
         figures, text = stream(call, COMPUTING)
         return Inspection(**parse_json(figures), text=text)
 
-    def html(self) -> str:
+    def html(self, **options: Unpack[InspectOptions]) -> str:
         """The page of `wavegate inspect --html`."""
-        [page] = stream(_core.render_page(self._arguments()), COMPUTING)
+        refuse_unknown(options, InspectOptions)
+        [page] = stream(_core.render_page(self._arguments(**options)), COMPUTING)
         return page
 
     def simulate(

@@ -163,6 +163,9 @@ class _Rank:
         stats = {key: endings[0][key] for key in ("records", "pairs_done_before")}
         for key in ("pairs", "and_gates", "table_bytes"):
             stats[key] = sum(each[key] for each in endings)
+        ran = {each["protocol"] for each in endings if each["pairs"]} or {endings[0]["protocol"]}
+        stats["protocol"] = ",".join(sorted(ran))
+        stats["rounds"] = max(each["rounds"] for each in endings)
         if self._json:
             _print(json.dumps({"stats": {**stats, "seconds": seconds, "ranks": endings}}) + "\n")
         else:

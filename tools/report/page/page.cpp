@@ -44,20 +44,33 @@ Html partyCard(const report::Inspected &job) {
       rows);
 }
 
-Html timeCard(const plan::Cost &cost) {
+Html timeCard(const report::Inspected &job) {
+  const plan::Cost cost = job.cost();
+  const std::vector<report::LinkTime> times = job.times();
+  const std::vector<session::Forecast> &forecasts = job.forecasts();
   Html rows;
-  for (const report::Link &link : report::kLinks) {
-    const double seconds = link.secondsFor(cost);
-    rows += html(R"(<tr><th>{}</th><td><data value="{}">{}</data></td><td>{}</td></tr>)", link.name,
-                 seconds, report::formatSeconds(seconds),
-                 bar(seconds, report::kLinks[0].secondsFor(cost)));
-  }
+  const auto addRow = [&](const std::string &name, double seconds, double most) {
+    rows += html(R"(<tr><th>{}</th><td><data value="{}">{}</data></td><td>{}</td></tr>)", name,
+                 seconds, report::formatSeconds(seconds), bar(seconds, most));
+  };
+  for (const session::Forecast &each : forecasts)
+    addRow(report::nameOf(each), each.seconds,
+           std::ranges::max(forecasts, {}, &session::Forecast::seconds).seconds);
+  for (size_t i = 0; forecasts.empty() && i < times.size(); ++i)
+    addRow(times[i].link.format(), times[i].seconds, times[0].seconds);
+  const Html traffic = html("{} from Alice, {} from Bob and {}", bytes(cost.bytesSent.alice),
+                            bytes(cost.bytesSent.bob), count(cost.rounds, "round"));
   return html(
       R"(<section class="card" id="time"><h2>Estimated time</h2><table>{}</table>)"
-      R"(<p class="note">An estimate, not a measurement: the time that a link of this rate )"
-      "and round trip needs for {} from Alice, {} from Bob and {}. On a fast link the gates "
-      "or TLS may take longer.</p></section>",
-      rows, bytes(cost.bytesSent.alice), bytes(cost.bytesSent.bob), count(cost.rounds, "round"));
+      R"(<p class="note">An estimate, not a measurement: {}</p></section>)",
+      rows,
+      forecasts.empty()
+          ? html("the time that a link of this rate and round trip needs for garbling's {}. On a "
+                 "fast link the gates or TLS may take longer.",
+                 traffic)
+          : html("whole runs on the link {}. A run takes the first, with {}. The rest of this "
+                 "page shows one pair, when garbled.",
+                 times[0].link.format(), traffic));
 }
 
 Html masthead(const report::Inspected &job) {
@@ -149,7 +162,7 @@ std::string render(const report::Inspected &job) {
 </body>
 </html>
 )",
-              job.plan().program, Html{kStyle}, masthead(job), partyCard(job), timeCard(job.cost()),
+              job.plan().program, Html{kStyle}, masthead(job), partyCard(job), timeCard(job),
               gridSection(job, figures), lineSection(job), memorySection(figures, job.labelBytes()),
               stageSection(job, figures), plan::digest(job.plan()))
       .text;

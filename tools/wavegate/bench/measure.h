@@ -23,6 +23,10 @@ struct GateTimes {
 /// Correlated oblivious transfers a second, after the base transfers.
 [[nodiscard]] double timeObliviousTransfer();
 
+/// Silent COTs a second, each hashed to a product, for the slower of two parties that take turns
+/// on the device. A triple takes two.
+[[nodiscard]] double timeSilentTransfer(const std::string &device, unsigned threads);
+
 struct LinkRate {
   unsigned streams = 0;
   double bytesPerSecond = 0;

@@ -3,9 +3,11 @@
 #include "runtime/crypto/random.h"
 #include "runtime/garble/players.h"
 #include "runtime/ot/iknp.h"
+#include "runtime/ot/silent_ot.h"
 #include "runtime/support/machine.h"
 #include "runtime/support/stopwatch.h"
 
+#include <deque>
 #include <future>
 
 namespace wavegate::bench {
@@ -51,7 +53,67 @@ void cycle(Stream &stream, std::span<std::byte> ring, uint64_t total) {
   stream.wait(total);
 }
 
+/// Goes over the link until it is given a queue. The receiver can then work after the sender.
+class DelayingChannel final : public ot::Channel {
+public:
+  explicit DelayingChannel(Link &link) : live_(link) {}
+  void send(std::span<const std::byte> message) override {
+    if (queue == nullptr)
+      return live_.send(message);
+    queue->emplace_back(message.begin(), message.end());
+  }
+  void receive(std::span<std::byte> message) override {
+    if (queue == nullptr)
+      return live_.receive(message);
+    if (queue->empty() || queue->front().size() != message.size())
+      throw std::logic_error("the parties of silent OT cut their messages differently");
+    std::ranges::copy(queue->front(), message.begin());
+    queue->pop_front();
+  }
+
+  std::deque<std::vector<std::byte>> *queue = nullptr;
+
+private:
+  garble::TransferChannel live_;
+};
+
 } // namespace
+
+double timeSilentTransfer(const std::string &device, unsigned threads) {
+  // Each call takes about one iteration of the largest set.
+  constexpr size_t kWordsACall = 1 << 18;
+  const uint64_t calls = device == "cpu" ? std::min(2 * threads, 16U) : 128;
+  const crypto::Delta delta;
+  protocol::SessionId session;
+  crypto::fillRandom(as_writable_bytes(std::span(session)));
+  std::deque<std::vector<std::byte>> queue;
+  plan::ByParty<SecretVector<ot::Products>> products;
+  plan::ByParty<double> seconds{};
+  const auto play = [&](plan::Party party, Link &link) {
+    const bool sends = party == plan::Party::Alice;
+    DelayingChannel channel(link);
+    ot::SilentOt source(channel, sends ? &delta : nullptr, session,
+                        {device, threads, (calls + 1) * kWordsACall * ot::kCotsPerWord});
+    products[party].resize(kWordsACall);
+    source.makeProducts(products[party]);
+    protocol::exchangePlain<uint8_t>(link, protocol::kDone, 0);
+    if (!sends)
+      link.receiveExactly(protocol::kDone, {});
+    channel.queue = &queue;
+    const Stopwatch watch;
+    for (uint64_t call = 0; call < calls; ++call)
+      source.makeProducts(products[party]);
+    seconds[party] = watch.seconds();
+    if (sends)
+      link.send(protocol::kDone, {});
+  };
+  timeBoth(std::bind_front(play, plan::Party::Alice), std::bind_front(play, plan::Party::Bob));
+  for (size_t i = 0; i < kWordsACall; ++i)
+    if ((products.alice[i].masks ^ products.bob[i].masks) !=
+        (products.alice[i].factors & products.bob[i].factors))
+      fail(Fault::Machine, "silent OT gave a wrong product in word {}", i);
+  return calls * kWordsACall * ot::kCotsPerWord / std::max(seconds.alice, seconds.bob);
+}
 
 double timeObliviousTransfer() {
   const crypto::Delta delta;

@@ -1,0 +1,192 @@
+#include "runtime/session/chooser.h"
+
+#include <algorithm>
+
+namespace wavegate::session {
+namespace {
+
+/// Garbling that takes less than this leaves too little to gain.
+constexpr double kShortSeconds = 0.25;
+/// The link on which a job is judged to be small.
+constexpr double kSlowRate = 100e6;
+/// Garbling's forecast is the surest, so another must be this much below it.
+constexpr double kWinningPart = 0.95;
+
+/// The corners of the links that are met in practice: slow or fast, and near or far.
+constexpr std::array kExtremeLinks = {plan::LinkSpeed{10e6, 1e-3}, plan::LinkSpeed{100e6, 0.1e-3},
+                                      plan::kLoopback, plan::LinkSpeed{10e9, 0.3}};
+
+void putChoiceFirst(std::vector<Chooser::Candidate> &candidates) {
+  std::ranges::stable_sort(candidates, {}, [](const Chooser::Candidate &each) {
+    return each.seconds * (each.method == Method() ? kWinningPart : 1);
+  });
+}
+
+} // namespace
+
+std::optional<Method> Chooser::choose(std::optional<plan::LinkSpeed> link) {
+  if (allows(Method())) {
+    const bool isShort =
+        link ? forecast({}, {*link, terms_.machines, *link == plan::kLoopback}) < kShortSeconds
+             : describe({}).cost.secondsOn({kSlowRate, 0}) < kShortSeconds;
+    if (isShort)
+      return Method();
+  }
+  if (!link && !isSameOn(kExtremeLinks))
+    return std::nullopt;
+  return weigh(link.value_or(plan::kLoopback)).front().method;
+}
+
+std::vector<Chooser::Candidate> Chooser::weigh(plan::LinkSpeed link) {
+  auto [candidates, wantsShallowPlan] = sketch(link);
+  if (wantsShallowPlan)
+    addCandidates(plan::Goal::Depth, link, candidates);
+  putChoiceFirst(candidates);
+  return candidates;
+}
+
+double Chooser::stakesAbove(plan::LinkSpeed link) {
+  const std::array links = {link,
+                            plan::LinkSpeed{plan::kLoopback.bitsPerSecond, link.roundTripSeconds}};
+  return isSameOn(links) ? 0 : sketch(link).candidates.front().seconds;
+}
+
+bool Chooser::isSameOn(std::span<const plan::LinkSpeed> links) {
+  std::optional<Method> common;
+  return std::ranges::all_of(links, [&](plan::LinkSpeed link) {
+    const Sketch found = sketch(link);
+    const Method &method = found.candidates.front().method;
+    return !found.wantsShallowPlan && std::exchange(common, method).value_or(method) == method;
+  });
+}
+
+Chooser::Sketch Chooser::sketch(plan::LinkSpeed link) {
+  Sketch found;
+  addCandidates(plan::Goal::Size, link, found.candidates);
+  putChoiceFirst(found.candidates);
+  if (!terms_.hasShallowPlan)
+    return found;
+  // A shallow plan often halves the rounds. Where trying costs next to nothing, it may be hoped to
+  // do as well as it does for wide adders.
+  const double best = found.candidates.front().seconds;
+  const double compiling = guessCompileSeconds();
+  const double savedPart = compiling < 0.03 * best ? 0.85 : 0.5;
+  found.wantsShallowPlan = std::ranges::any_of(found.candidates, [&](const Candidate &each) {
+    const double waiting = describe(each.method).cost.rounds * link.roundTripSeconds;
+    return each.method != Method() && each.seconds - savedPart * waiting + compiling < best;
+  });
+  return found;
+}
+
+void Chooser::addCandidates(plan::Goal goal, plan::LinkSpeed link,
+                            std::vector<Candidate> &candidates) {
+  protocol::Setting onCpus{link, terms_.machines, link == plan::kLoopback};
+  protocol::Setting onGpus = onCpus;
+  for (device::Machine *machine : {&onGpus.machines.alice, &onGpus.machines.bob})
+    machine->usesGpu = machine->mayUseGpu;
+  for (size_t row = goal == plan::Goal::Depth; row < terms_.rows.size(); ++row) {
+    if (!allows(row))
+      continue;
+    try {
+      std::optional<Candidate> best = candidateOf(row, goal, onCpus);
+      if (onGpus.machines.alice != onCpus.machines.alice ||
+          onGpus.machines.bob != onCpus.machines.bob)
+        if (const auto other = candidateOf(row, goal, onGpus);
+            other && (!best || other->seconds < best->seconds))
+          best = other;
+      if (best)
+        candidates.push_back(*best);
+    } catch (const Error &) {
+      // A plan may pass a limit of one protocol, or of the compiler only when it is shallow.
+      if (candidates.empty())
+        throw;
+    }
+  }
+}
+
+std::optional<Chooser::Candidate> Chooser::candidateOf(uint8_t row, plan::Goal goal,
+                                                       const protocol::Setting &setting) {
+  Method method{row, goal};
+  if (const auto makePicker = terms_.rows[row].makePicker) {
+    std::vector<StagePicker> &pickers = pickers_[{row, goal}];
+    for (size_t part = pickers.size(); part < list_->parts().size(); ++part)
+      pickers.push_back(makePicker(*plansOf(goal)[part], list_->parts()[part]->jobs()));
+    for (const StagePicker &pick : pickers)
+      method.stages.push_back(pick(setting));
+    if (std::ranges::all_of(method.stages, &SharedStages::empty))
+      return std::nullopt;
+  }
+  const bool startsGpu = setting.machines.alice.usesGpu || setting.machines.bob.usesGpu;
+  return Candidate{method, forecast(method, setting) + (startsGpu ? device::kGpuStartSeconds : 0)};
+}
+
+/// A measured time would let the parties differ, and one of them compile only after the other.
+double Chooser::guessCompileSeconds() const {
+  constexpr double kPlanSeconds = 0.3;
+  constexpr double kGateSeconds = 2e-6;
+  double seconds = 0;
+  for (const JobList::Part *part : list_->parts()) {
+    seconds += kPlanSeconds;
+    for (const plan::Circuit &circuit : part->plan().circuits)
+      seconds += kGateSeconds * circuit.gates.size();
+  }
+  return seconds;
+}
+
+bool Chooser::allows(size_t row) const {
+  return row < terms_.rows.size() &&
+         (terms_.protocol == "auto" || terms_.protocol == terms_.rows[row].name);
+}
+
+bool Chooser::allows(const Method &method) const {
+  return allows(method.row) &&
+         (method.goal == plan::Goal::Size ||
+          (method.goal == plan::Goal::Depth && terms_.hasShallowPlan)) &&
+         method.stages.size() ==
+             (terms_.rows[method.row].makePicker != nullptr ? list_->parts().size() : 0);
+}
+
+const std::vector<std::shared_ptr<const plan::Plan>> &Chooser::plansOf(plan::Goal goal) {
+  auto &plans = plans_[goal];
+  while (plans.size() < list_->parts().size())
+    plans.push_back(list_->parts()[plans.size()]->planFor(goal));
+  return plans;
+}
+
+const std::vector<Chooser::Runner> &Chooser::runnersOf(const Method &method) {
+  std::vector<Runner> &runners = runners_[method];
+  for (size_t part = runners.size(); part < list_->parts().size(); ++part) {
+    const auto &plan = plansOf(method.goal)[part];
+    const bool isMixed = !method.stages.empty();
+    if (isMixed && !method.stages[part].empty() &&
+        *method.stages[part].rbegin() >= plan->stages.size())
+      fail(Fault::Peer, "the peer sent a malformed choice of a protocol");
+    // A part that no mix suits is garbled.
+    const size_t row = isMixed && method.stages[part].empty() ? 0 : method.row;
+    runners.push_back(
+        {plan, row == 0 && method.goal == plan::Goal::Size
+                   ? list_->parts()[part]->garbled()
+                   : terms_.rows[row].make(*plan, means_,
+                                           isMixed ? method.stages[part] : SharedStages())});
+  }
+  return runners;
+}
+
+Choice Chooser::describe(const Method &method) {
+  Choice choice{terms_.rows[method.row].name, method.goal};
+  for (size_t part = 0; part < list_->parts().size(); ++part) {
+    plan::Cost cost = runnersOf(method)[part].protocol->costOf(list_->parts()[part]->jobs());
+    cost.rounds += choice.cost.rounds; // The parts run one after another.
+    choice.cost += cost;
+  }
+  return choice;
+}
+
+double Chooser::forecast(const Method &method, const protocol::Setting &setting) {
+  double seconds = 0;
+  for (size_t part = 0; part < list_->parts().size(); ++part)
+    seconds += runnersOf(method)[part].protocol->forecast(list_->parts()[part]->jobs(), setting);
+  return seconds;
+}
+
+} // namespace wavegate::session

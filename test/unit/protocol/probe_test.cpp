@@ -1,0 +1,57 @@
+// test/e2e/test_choice.py probes slow links, through a relay.
+#include "runtime/protocol/probe.h"
+
+#include "runtime/protocol/messages.h"
+#include "test/unit/plan/failure.h"
+#include "test/unit/transport/loopback.h"
+
+namespace wavegate::protocol {
+namespace {
+
+/// The bytes that a probe of loopback takes, if this much is at stake.
+uint64_t bytesOfProbe(double stakes, unsigned connections) {
+  test::Links links = test::Loopback().link();
+  plan::LinkSpeed measured{};
+  plan::LinkSpeed heard{};
+  test::together(
+      [&] {
+        measured =
+            measureLink(links.listening, connections, [&](plan::LinkSpeed) { return stakes; });
+      },
+      [&] { heard = answerProbe(links.connecting); });
+  EXPECT_EQ(measured, heard);
+  EXPECT_TRUE(measured.isPlausible());
+  return links.listening.traffic().received;
+}
+
+TEST(Probe, StopsOnceTheChoiceIsClear) {
+  EXPECT_LT(bytesOfProbe(0, 1), 200'000);
+  EXPECT_GT(bytesOfProbe(100, 1), 200'000);
+  EXPECT_GT(bytesOfProbe(100, 4), 200'000);
+}
+
+TEST(Probe, RefusesAPeerThatAsksForTooMuchOrReportsNonsense) {
+  using Words = std::array<uint32_t, 2>;
+  const auto expectRefusal = [](const std::vector<Words> &requests) {
+    test::Links links = test::Loopback().link();
+    for (const Words &request : requests)
+      sendPlain(links.connecting, kProbe, request);
+    sendPlain(links.connecting, kProbe, LinkSpeedBits{});
+    test::expectFailure([&] { std::ignore = answerProbe(links.listening); }, "malformed probe",
+                        Fault::Peer);
+  };
+  expectRefusal({{UINT32_MAX, 0}});
+  expectRefusal({{1, 33}});
+  expectRefusal({{0, UINT32_MAX}});
+  expectRefusal(std::vector<Words>(100));
+}
+
+TEST(LinkSpeed, ReadsWhatItWrites) {
+  EXPECT_EQ(plan::LinkSpeed::parse("1Gb/s,10ms"), (plan::LinkSpeed{1e9, 0.01}));
+  EXPECT_EQ(plan::LinkSpeed::parse(" 5. kb/s , 2 s"), (plan::LinkSpeed{5e3, 2}));
+  for (const char *text : {"300 Mb/s, 200 us", "2.5 Tb/s, 1.5 s", "1 kb/s, 0 us", "loopback"})
+    EXPECT_EQ(plan::LinkSpeed::parse(text).format(), text);
+}
+
+} // namespace
+} // namespace wavegate::protocol
