@@ -107,6 +107,17 @@ def test_ranks_share_out_by_cost_and_resume(cluster, tmp_path):
     assert (stats["pairs"], stats["pairs_done_before"]) == (4, 3)
 
 
+def test_each_rank_chooses_for_its_part_of_the_link(cluster):
+    alice, bob = cluster(["--json", "--link=2Mb/s,0ms"], [])
+    assert (alice[0], bob[0]) == (0, 0), (alice, bob)
+    *lines, last = map(json.loads, alice[1].splitlines())
+    assert sorted(line["outputs"]["alice"] for line in lines) == sorted(DISTANCES)
+    ranks = last["stats"]["ranks"]
+    assert [rank["link"]["bits_per_s"] for rank in ranks] == [1e6, 1e6]
+    assert set(last["stats"]["protocol"].split(",")) == {rank["protocol"] for rank in ranks}
+    assert "garbled" not in last["stats"]["protocol"]
+
+
 def test_more_ranks_than_pairs(cluster, tmp_path):
     (tmp_path / "bob.fa").write_text(f">only\n{RECORDS[1]}\n")
     for status, out, errors in cluster(["-o", "-"], []):

@@ -54,6 +54,28 @@ def test_a_local_run_reports_progress_and_disclosure(distance, caplog):
     assert "(M=7, N=6)" in line
 
 
+def test_the_protocol_follows_the_link(distance):
+    a, b, link = "ACGT" * 40, "GATC" * 35, "10Mb/s,0.1ms"
+    sized = distance.define(N=len(a), M=len(b))
+    foretold = sized.inspect(link_speed=link).cost["protocol"]
+    assert foretold != "garbled"
+    assert f"<th>{foretold}" in sized.html(link_speed=link)
+    for protocol, expected in [("auto", foretold), ("garbled", "garbled"), ("shared", "shared")]:
+        calls = []
+        result = distance.run_local(
+            a,
+            b,
+            device="cpu",
+            protocol=protocol,
+            link_speed=link,
+            progress=lambda *figures, calls=calls: calls.append(figures),
+        )
+        assert (result.bob, result.stats["protocol"]) == (edit_distance(a, b), expected)
+        assert calls[-1] == (result.stats["table_bytes"],) * 2
+    with pytest.raises(wavegate.UsageError, match="link_speed takes a rate and a round trip"):
+        distance.run_local(a, b, link_speed="fast")
+
+
 @pytest.mark.parametrize("inputs", [("ab", ["?", None]), ([300], "ab"), ("ab", [300])])
 def test_a_local_run_fails_with_the_root_cause(distance, inputs):
     with pytest.raises(InputError, match="'s input"):
