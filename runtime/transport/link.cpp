@@ -13,6 +13,8 @@ constexpr Duration kLongestTimeout = std::chrono::days(30);
 /// Relays are known to cut a connection after a few idle seconds.
 constexpr Duration kSlowestHeartbeat{1000};
 constexpr Duration kFastestHeartbeat{5};
+/// When a data connection is lost, the control connection usually knows why a moment later.
+constexpr Duration kWaitForCause{250};
 /// The pieces of sendExactly(): small enough to stay in cache while they are copied.
 constexpr size_t kPieceBytes = 256 << 10;
 
@@ -75,6 +77,15 @@ void Link::State::meet() {
 void Link::State::reject(const std::string &message) {
   alarm.raise(message, Reason::BadPeer);
   throw Error(Fault::Peer, message);
+}
+
+void Link::State::lose(const Broken &broken) {
+  if (broken.kind() == Broken::Kind::Lost) {
+    pollfd raised = alarm.event();
+    pollUntil({&raised, 1}, Clock::now() + kWaitForCause);
+  }
+  alarm.raise(fmt::format("lost a data connection to the peer: {}", broken.what()),
+              Reason::BadPeer);
 }
 
 Link::Link(std::unique_ptr<State> state) : state_(std::move(state)) { state_->meet(); }
@@ -163,6 +174,8 @@ void Link::giveUp(Reason reason) noexcept {
 }
 
 void Link::check() const { state_->alarm.check(); }
+
+std::stop_token Link::failure() const { return state_->alarm.token(); }
 
 Traffic Link::traffic() const { return {state_->sent, state_->received}; }
 

@@ -75,8 +75,8 @@ constexpr size_t kMaxMessageBytes = 1 << 20;
 constexpr unsigned kMaxStreamConnections = 32;
 
 /// An authenticated TLS 1.3 link to the other party: one control connection for messages, and the
-/// means to open data connections (see Stream). A thread of its own keeps it alive, so it does not
-/// survive fork().
+/// means to open data connections (see Stream and Duplex). A thread of its own keeps it alive, so
+/// it does not survive fork().
 ///
 /// Every failure of the peer or the network is an Error of Fault::Peer. The first one is final:
 /// it wakes all threads that wait on the link, and later calls repeat it. Messages that arrived
@@ -110,6 +110,8 @@ public:
   void giveUp(Reason reason) noexcept;
   /// Throws the link's failure, if it has one.
   void check() const;
+  /// Has a stop request once the link has failed, for threads that wait on something else.
+  [[nodiscard]] std::stop_token failure() const;
 
   [[nodiscard]] Traffic traffic() const;
   /// How long the first message took to be answered, on the side that connected; else zero.
@@ -118,6 +120,7 @@ public:
   struct State;
 
 private:
+  friend class Duplex;
   friend class Stream;
   explicit Link(std::unique_ptr<State> state);
   /// Each moves one message's worth from the start of `bytes`, and returns whether more are left.

@@ -7,7 +7,7 @@
 
 namespace wavegate::transport {
 
-/// What a Link and its Streams share.
+/// What a Link and its data connections share.
 struct Link::State {
   explicit State(LinkOptions given);
 
@@ -15,6 +15,12 @@ struct Link::State {
   void meet();
   /// Fails the link with an Error of Fault::Peer, and throws that.
   [[noreturn]] void reject(const std::string &message);
+  /// Fails the link over a data connection.
+  void lose(const Broken &broken);
+  /// The Hello::stream of a new stream, which the peer gives to its end too.
+  uint32_t nextStream(bool isFromConnector) {
+    return 2 * ++streamCounts[isFromConnector] - isFromConnector;
+  }
 
   const LinkOptions options;
   const TlsContext context;

@@ -1,108 +1,17 @@
 #include "runtime/transport/stream.h"
 
-#include "runtime/transport/link_state.h"
+#include "runtime/transport/data_connection.h"
 
 #include <algorithm>
 #include <cassert>
 
 namespace wavegate::transport {
-namespace {
-
-/// When a data connection is lost, the control connection usually knows why a moment later.
-constexpr Duration kWaitForCause{250};
-constexpr size_t kRecordBytes = 16 << 10;
-
-std::span<const std::byte> firstRecord(std::span<const std::byte> bytes) {
-  return bytes.first(std::min(bytes.size(), kRecordBytes));
-}
-
-/// A GPU's buffers are in no cache, and OpenSSL would wait for them one page after another.
-void prefetchPagesTogether(std::span<const std::byte> bytes) {
-  constexpr size_t kPageBytes = 4096;
-  constexpr size_t kLineBytes = 64;
-  for (size_t line = 0; line < kPageBytes; line += kLineBytes)
-    for (size_t at = line; at < bytes.size(); at += kPageBytes)
-      __builtin_prefetch(&bytes[at], 0, 2);
-}
-
-} // namespace
-
-/// Blocking transfers, in one direction, on one connection of a Stream. Each throws Broken, or
-/// the failure of the link.
-///
-/// The bytes have no framing that could hold a heartbeat, so both ends send TLS key updates
-/// instead. These keep relays from cutting the connection while either party is slow, and tell a
-/// slow party from a connection that has stalled.
-class DataConnection {
-public:
-  DataConnection(std::unique_ptr<Connection> connection, Timing timing, const Alarm &alarm)
-      : connection_(std::move(connection)), timing_(timing), alarm_(alarm) {}
-
-  /// Returns when the system has taken all of `bytes`.
-  void send(std::span<const std::byte> bytes) {
-    while (!bytes.empty()) {
-      const std::span record = firstRecord(bytes);
-      bytes = bytes.subspan(record.size());
-      prefetchPagesTogether(firstRecord(bytes));
-      connection_->write(record);
-    }
-    const auto start = Clock::now();
-    while (!connection_->flush()) {
-      if (std::byte stray{}; connection_->read({&stray, 1}) != 0)
-        throw Broken(Broken::Kind::Garbled, "the peer sent data against the stream");
-      waitAfter(std::max({start, connection_->lastSent(), connection_->lastReceived()}));
-    }
-    nextHeartbeat_ = connection_->lastSent() + timing_.heartbeat;
-  }
-
-  void receive(std::span<std::byte> bytes) {
-    const auto start = Clock::now();
-    while (!bytes.empty()) {
-      prefetchPagesTogether(firstRecord(bytes));
-      const size_t count = connection_->read(bytes);
-      bytes = bytes.subspan(count);
-      // On a slow network the sender's socket stays full for longer than its timeout.
-      if (count == 0 || bytes.empty())
-        keepAlive();
-      if (count == 0)
-        waitAfter(std::max(start, connection_->lastReceived()));
-    }
-  }
-
-  /// Sends a heartbeat if one is due, and returns when the next will be.
-  Clock::time_point keepAlive() {
-    if (const auto now = Clock::now(); now >= nextHeartbeat_) {
-      if (connection_->backlog() == 0)
-        connection_->updateKey();
-      nextHeartbeat_ = now + timing_.heartbeat;
-    }
-    connection_->flush();
-    return nextHeartbeat_;
-  }
-
-private:
-  void waitAfter(Clock::time_point lastSignOfLife) {
-    const auto now = Clock::now();
-    const auto deadline = silence_.deadline(lastSignOfLife);
-    if (now >= deadline)
-      throw Broken(Broken::Kind::Lost, "nothing has moved for " + formatSeconds(timing_.timeout));
-    alarm_.wait(connection_->event(), std::min(deadline, now + timing_.heartbeat));
-  }
-
-  std::unique_ptr<Connection> connection_;
-  Timing timing_;
-  const Alarm &alarm_;
-  SilenceTimer silence_{timing_};
-  Clock::time_point nextHeartbeat_ = Clock::now() + timing_.heartbeat;
-};
 
 class Stream::Workers {
 public:
   Workers(Link::State &link, Direction direction, unsigned connections, uint64_t totalBytes)
       : link_(link), direction_(direction), total_(totalBytes) {
-    // The peer gives the same Hello::stream to its end.
-    const bool isFromConnector = (direction == Direction::Send) == link.connector.has_value();
-    number_ = 2 * ++link.streamCounts[isFromConnector] - isFromConnector;
+    number_ = link.nextStream((direction == Direction::Send) == link.connector.has_value());
     for (uint64_t start = 0; start < total_ && positions_.size() < connections;
          start += kStripeBytes)
       positions_.push_back(start);
@@ -178,18 +87,14 @@ private:
 
   [[gnu::noinline]] void work(unsigned index) noexcept {
     try {
-      const Hello hello{.stream = number_, .index = index, .ticket = link_.ticket};
-      Arrival arrival = link_.connector ? link_.connector->openData(hello, link_.timing.timeout)
-                                        : link_.acceptor->openData(hello, link_.timing.timeout);
       // Kept open until the stream is destroyed: the system may still be sending from it.
-      DataConnection &connection =
-          connections_[index].emplace(std::move(arrival.connection), link_.timing, link_.alarm);
+      DataConnection &connection = connections_[index].emplace(link_, number_, index);
       for (uint64_t position = index * kStripeBytes; position < total_;) {
         const std::span<std::byte> piece = awaitPiece(position, connection);
         if (direction_ == Direction::Send)
-          connection.send(piece);
+          connection.exchange(piece, {});
         else
-          connection.receive(piece);
+          connection.exchange({}, piece);
         (direction_ == Direction::Send ? link_.sent : link_.received) += piece.size();
         position += piece.size();
         if (position % kStripeBytes == 0)
@@ -197,7 +102,7 @@ private:
         advance(index, position);
       }
     } catch (const Broken &broken) {
-      report(broken);
+      link_.lose(broken);
     } catch (...) {
       link_.alarm.raise(std::current_exception(), reasonFor(std::current_exception()));
     }
@@ -231,15 +136,6 @@ private:
       lock.unlock();
       offsetReached_.notify_one();
     }
-  }
-
-  void report(const Broken &broken) {
-    if (broken.kind() == Broken::Kind::Lost) {
-      std::unique_lock lock(mutex_);
-      bufferPosted_.wait_for(lock, link_.alarm.token(), kWaitForCause, [] { return false; });
-    }
-    link_.alarm.raise(fmt::format("lost a data connection to the peer: {}", broken.what()),
-                      Reason::BadPeer);
   }
 
   Link::State &link_;
