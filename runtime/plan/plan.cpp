@@ -85,6 +85,21 @@ std::set<size_t> storesWrittenBy(std::span<const Stage> stages) {
   return stores;
 }
 
+std::optional<int64_t> slicesBack(const Plan &plan, const Stage &stage, const SlotClass &slots,
+                                  const Access &read, const Stage &writer, int64_t lag) {
+  Affine slices = checkedSubtract(slots.lag, lag);
+  for (size_t i = 0; i < stage.schedule.size(); ++i)
+    slices = slices + Affine::variable(plan.sizes.size() + i) * stage.schedule[i];
+  for (size_t i = 0; i < read.position.size(); ++i) {
+    if (writer.schedule[i] == 0)
+      continue;
+    if (read.position[i].unguardedAffine() == nullptr)
+      return std::nullopt;
+    slices = slices - *read.position[i].unguardedAffine() * writer.schedule[i];
+  }
+  return slices.isConstant() ? std::optional(slices.constant()) : std::nullopt;
+}
+
 std::vector<size_t> derivedStores(const Plan &plan, Party party) {
   const size_t inputs = storeCount(plan.inputs);
   std::set<size_t> stores;

@@ -148,6 +148,12 @@ struct Plan {
 
 [[nodiscard]] std::set<size_t> storesWrittenBy(std::span<const Stage> stages);
 
+/// How many slices before a slot's own `writer` has written what the slot reads, if that is the
+/// same for all slots of the class. The writer is of the same wavefront, and writes at `lag`.
+[[nodiscard]] std::optional<int64_t> slicesBack(const Plan &plan, const Stage &stage,
+                                                const SlotClass &slots, const Access &read,
+                                                const Stage &writer, int64_t lag);
+
 /// The stores that a party computes alone and that the joint stages read, in rising order.
 [[nodiscard]] std::vector<size_t> derivedStores(const Plan &plan, Party party);
 

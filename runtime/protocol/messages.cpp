@@ -3,12 +3,37 @@
 #include <sodium/crypto_hash_sha256.h>
 
 #include <cstring>
+#include <mutex>
+#include <thread>
 
 namespace wavegate::protocol {
 
 void disagree(transport::Link &link, const std::string &difference) {
   link.giveUp(transport::Reason::Disagreement);
   throw Error(Fault::Peer, difference);
+}
+
+void sideBySide(transport::Link &link, std::span<const std::function<void()>> actions) {
+  std::once_flag hasFailed;
+  std::exception_ptr failure;
+  const auto attempt = [&](const std::function<void()> &action) {
+    const StackWiper wiper;
+    try {
+      action();
+    } catch (...) {
+      std::call_once(hasFailed, [&] { failure = std::current_exception(); });
+      link.giveUp(transport::reasonFor(std::current_exception()));
+    }
+  };
+  std::vector<std::jthread> others;
+  attempt([&] {
+    for (const std::function<void()> &action : actions.subspan(1))
+      others.emplace_back(attempt, std::cref(action));
+    actions[0]();
+  });
+  others.clear();
+  if (failure)
+    std::rethrow_exception(failure);
 }
 
 Block firstBlockOf(std::span<const uint8_t> bytes) {

@@ -26,6 +26,8 @@ enum MessageType : transport::MessageType {
   kJobGroup,
   kChoice,
   kProbe,
+  kShareStart,
+  kOutputShares,
 };
 
 /// A plan::LinkSpeed as it travels: two binary64 numbers.
@@ -64,6 +66,10 @@ auto givingUpOnFailure(transport::Link &link, const Action &action) {
     throw;
   }
 }
+
+/// Runs the first action on this thread, and each other on one of its own. If any fails, the link
+/// gives up, which ends the others' waits; the first failure is then thrown.
+void sideBySide(transport::Link &link, std::span<const std::function<void()>> actions);
 
 /// Of 16 bytes or more.
 [[nodiscard]] Block firstBlockOf(std::span<const uint8_t> bytes);

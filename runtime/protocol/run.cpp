@@ -4,9 +4,6 @@
 #include "runtime/protocol/protocol.h"
 #include "runtime/support/stopwatch.h"
 
-#include <future>
-#include <mutex>
-
 namespace wavegate::protocol {
 namespace {
 
@@ -60,25 +57,8 @@ private:
     phase.bytes = phase.bytes + (run_.link.traffic() - before);
   }
 
-  /// Throws the first failure. Giving up ends the other thread's waits, but with an error that says
-  /// nothing of the cause.
   void sideBySide(const std::function<void()> &here, const std::function<void()> &beside) const {
-    std::once_flag hasFailed;
-    std::exception_ptr failure;
-    const auto attempt = [&](const std::function<void()> &action) {
-      const StackWiper wiper;
-      try {
-        action();
-      } catch (...) {
-        std::call_once(hasFailed, [&] { failure = std::current_exception(); });
-        run_.link.giveUp(transport::reasonFor(std::current_exception()));
-      }
-    };
-    std::future<void> other = std::async(std::launch::async, [&] { attempt(beside); });
-    attempt(here);
-    other.get();
-    if (failure)
-      std::rethrow_exception(failure);
+    protocol::sideBySide(run_.link, std::array{here, beside});
   }
 
   std::optional<OpenGroup> openNext() {

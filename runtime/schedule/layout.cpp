@@ -105,7 +105,8 @@ WavefrontLayout layOutWavefront(std::span<StageLayout> stages, Tiling tiling) {
   if (result.slices.count() > kMaxStageRows / std::ssize(stages) ||
       result.slices.high > INT64_MAX / 2)
     refuseRows(*stages.front().source);
-  result.taskSlices = std::clamp<int64_t>(kTaskSlots / (slots + 1), 1, kMaxTaskSlices);
+  result.taskSlices = std::clamp<int64_t>(kTaskSlots * tiling.taskScale / (slots + 1), 1,
+                                          kMaxTaskSlices * tiling.taskScale);
   if (tiling.slices != 0 && result.slices.count() > tiling.slices) {
     result.tileSlices = tiling.slices;
     result.taskSlices = std::max<int64_t>(result.taskSlices / tiling.slices, 2) * tiling.slices;
@@ -161,7 +162,7 @@ Layout::Layout(const plan::Plan &source, std::vector<int64_t> values,
       own[i].wavefront = wavefronts.size();
       isTiled &= own[i].classes.empty() || !untiledStages.contains(first + i);
     }
-    wavefronts.push_back(layOutWavefront(own, isTiled ? tiling : Tiling()));
+    wavefronts.push_back(layOutWavefront(own, {isTiled ? tiling.slices : 0, tiling.taskScale}));
   }
   layOutStores(*this);
 }

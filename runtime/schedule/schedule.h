@@ -21,6 +21,7 @@ struct Layout;
 struct Totals {
   uint64_t slots = 0;
   uint64_t slices = 0;
+  uint64_t steps = 0; ///< In which a stage has slots. It is 0 in the totals of all.
   uint64_t andGates = 0;
   uint64_t widestSlice = 0; ///< In slots.
   /// These three have a number for each class of a stage, and are empty in the totals of all.
@@ -32,7 +33,8 @@ struct Totals {
 /// Cuts wavefronts into tiles. Memory then keeps enough slices for many tiles to run at once, in a
 /// protocol that can fill their borders beforehand.
 struct Tiling {
-  uint32_t slices = 0; ///< Of one tile; 0 for no tiles.
+  uint32_t slices = 0;    ///< Of one tile; 0 for no tiles.
+  uint32_t taskScale = 1; ///< Makes tasks longer, for a protocol in which each waits for the link.
 };
 
 /// A plan at given sizes: the order of its slots, and the address of each bit that they keep. A

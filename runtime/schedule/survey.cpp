@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace wavegate::schedule {
 namespace {
@@ -28,6 +29,7 @@ public:
   void walk(const WavefrontLayout &wavefront) {
     for (WavefrontWalker rows(wavefront); rows.next();) {
       layout_.totals.slices += rows.startsSlice();
+      step_ += rows.startsStep();
       for (const Run &run : rows.runs())
         count(run, rows.slice(), wavefront.isOnBorder(*run.slots, rows.slice()));
       checkWrites(rows.runs());
@@ -39,6 +41,7 @@ private:
     std::vector<std::vector<const plan::Access *>> doubtfulReads; ///< For each class.
     int64_t slice = 0;
     uint64_t sliceSlots = 0;
+    uint64_t step = 0;
   };
 
   void count(const Run &run, int64_t slice, bool isOnBorder) {
@@ -53,6 +56,7 @@ private:
       tally.slice = slice;
       tally.sliceSlots = 0;
     }
+    totals.steps += std::exchange(tally.step, step_) != step_;
     totals.slots += run.lanes;
     totals.andGates += run.lanes * run.slots->andGates;
     totals.classSlots[number] += run.lanes;
@@ -91,23 +95,15 @@ private:
 
   [[nodiscard]] bool isAlwaysInTime(const StageLayout &stage, const plan::SlotClass &slots,
                                     const plan::Access &read) const {
-    const auto index = [&](size_t i) { return plan::Affine::variable(layout_.sizes.size() + i); };
-    const plan::Affine &written = layout_.stores[read.store].slice;
-    plan::Affine slices = plan::checkedSubtract(slots.lag, written.constant());
-    for (size_t i = 0; i < stage.source->schedule.size(); ++i)
-      slices = slices + index(i) * stage.source->schedule[i];
-    for (size_t i = 0; i < read.position.size(); ++i) {
-      if (written.coefficient(i) == 0)
-        continue;
-      if (read.position[i].unguardedAffine() == nullptr)
-        return false;
-      slices = slices - *read.position[i].unguardedAffine() * written.coefficient(i);
-    }
+    const StoreLayout &store = layout_.stores[read.store];
+    const std::optional<int64_t> slices = plan::slicesBack(
+        layout_.plan, *stage.source, slots, read, *store.writer->source, store.slice.constant());
+    const plan::Affine last =
+        plan::Affine::variable(layout_.sizes.size() + read.position.size() - 1);
     const plan::Affine *pass = read.position.back().unguardedAffine();
-    const plan::Affine passes = pass == nullptr ? 0 : index(read.position.size() - 1) - *pass;
-    return slices.isConstant() &&
-           timingOf(stage, read.store, slices.constant(),
-                    passes.isConstant() ? passes.constant() : 0) == Timing::InTime;
+    const plan::Affine passes = pass == nullptr ? 0 : last - *pass;
+    return slices && timingOf(stage, read.store, *slices,
+                              passes.isConstant() ? passes.constant() : 0) == Timing::InTime;
   }
 
   [[noreturn]] void reject(const Run &run, int64_t lane, std::string_view problem, size_t store) {
@@ -158,6 +154,7 @@ private:
   Layout &layout_;
   LaneEvaluator lanes_;
   std::vector<Tally> tallies_; // For each stage.
+  uint64_t step_ = 0;
 };
 
 /// Walking would take half a minute to reach the limit, so a sample of the slices comes first.

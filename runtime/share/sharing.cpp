@@ -1,0 +1,122 @@
+#include "runtime/share/sharing.h"
+
+#include "runtime/share/job_groups.h"
+#include "runtime/share/player.h"
+
+#include <numeric>
+
+namespace wavegate::share {
+namespace {
+
+/// TCP, TLS, the hello, the greeting, the plan and the start; the same two for the data
+/// connections; the base transfers; and the outputs.
+constexpr uint64_t kFixedRounds = 10;
+/// The supply's buffers, silent OT's own, and each strand's bundles and messages.
+constexpr double kSupplyBytes = 200e6;
+constexpr double kStrandBytes = 4.0 * kStrandWords * sizeof(Word);
+
+class SharingProtocol final : public protocol::Protocol {
+public:
+  SharingProtocol(const plan::Plan &plan, const Options &options)
+      : options_(options), cache_(plan) {}
+
+  std::shared_ptr<const schedule::Schedule> scheduleAt(const protocol::Sizes &sizes) override {
+    return cache_.at(sizes);
+  }
+
+  plan::Cost costAt(const protocol::Sizes &sizes) override {
+    const JobCache::Need &need = cache_.needAt(sizes);
+    const uint64_t bytes = need.ands.bytes();
+    return {{bytes + (need.outputBits.bob + 7) / 8, bytes + (need.outputBits.alice + 7) / 8},
+            0,
+            need.totals.andGates,
+            2 * bytes};
+  }
+
+  plan::Cost costOf(const protocol::Jobs &jobs) override {
+    const Whole whole = wholeOf(jobs, 1);
+    plan::Cost cost{};
+    for (size_t job = 0; job < jobs.count; ++job)
+      cost += costAt(jobs.sizesOf(job));
+    uint64_t exchanges = 0;
+    for (const Load &load : whole.loads) {
+      const uint64_t padding = bytesOf(load, 1) - load.ands.bytes();
+      cost += {{padding, padding}};
+      exchanges += load.exchanges;
+    }
+    const ot::SilentBytes supply = ot::silentBytes(whole.cots);
+    cost.bytesSent[options_.sender] += supply.ofSender;
+    cost.bytesSent[otherParty(options_.sender)] += supply.ofReceiver;
+    cost.rounds = kFixedRounds + (exchanges + 1) / 2;
+    return cost;
+  }
+
+  double forecast(const protocol::Jobs &jobs, const protocol::Setting &setting) override {
+    const size_t strands = countStrands(
+        cache_, jobs, std::min(setting.machines.alice.threads, setting.machines.bob.threads));
+    const Whole whole = wholeOf(jobs, strands);
+    const ot::SilentBytes supply = ot::silentBytes(whole.cots);
+    double gates = 0;
+    double cores = 0;
+    double bytes = supply.ofSender;
+    for (const Load &load : whole.loads) {
+      // The supply can be only a little ahead, so it may hold up a wavefront with few exchanges.
+      const uint64_t cots = load.ands.supplyWords() * ot::kCotsPerWord;
+      gates += std::max(secondsOfGates(load, strands, setting), secondsOfSupply(cots, setting));
+      cores += secondsOfCores(load, strands, cots, setting);
+      bytes += bytesOf(load, strands);
+    }
+    return kFixedRounds * setting.link.roundTripSeconds +
+           secondsToStartSupply(whole.cots, setting) + whole.hostSeconds +
+           std::max({gates, cores, 8 * bytes / setting.link.bitsPerSecond});
+  }
+
+  void requireRoom(const protocol::Jobs &jobs) override {
+    const size_t strands = countStrands(cache_, jobs, options_.device->machine().threads);
+    const Whole whole = wholeOf(jobs, strands);
+    const double buffers = kSupplyBytes + strands * kStrandBytes;
+    options_.device->requireRoom(whole.mostBytes + std::min<double>(buffers, 16 * whole.cots), 0);
+  }
+
+  std::unique_ptr<protocol::Player> play(const protocol::Run &run) override {
+    return makePlayer(run, cache_, options_);
+  }
+
+private:
+  /// Of all groups.
+  struct Whole {
+    std::vector<Load> loads;
+    uint64_t cots = 0;
+    double mostBytes = 0;
+    double hostSeconds = 0; ///< For moving inputs and outputs to and from their addresses.
+  };
+
+  Whole wholeOf(const protocol::Jobs &jobs, size_t strands) {
+    constexpr double kSecondsForAByte = 1e-9;
+    Whole whole;
+    for (size_t first = 0; first < jobs.count;) {
+      const GroupLayout group = layOutGroup(cache_, jobs, first, strands);
+      whole.loads.insert(whole.loads.end(), group.wavefronts.begin(), group.wavefronts.end());
+      whole.cots +=
+          ot::kCotsPerWord * std::reduce(group.supplyWords.begin(), group.supplyWords.end());
+      // The entries and outputs of three groups are held at a time, and are a part of their memory.
+      whole.mostBytes = std::max(whole.mostBytes, group.memoryBytes * (jobs.count > 1 ? 2 : 1) +
+                                                      group.bytesBesideMemory);
+      whole.hostSeconds +=
+          kSecondsForAByte * (group.memoryBytes + group.bytesBesideMemory) / strands;
+      first += group.count;
+    }
+    return whole;
+  }
+
+  Options options_;
+  JobCache cache_;
+};
+
+} // namespace
+
+std::unique_ptr<protocol::Protocol> makeProtocol(const plan::Plan &plan, const Options &options) {
+  return std::make_unique<SharingProtocol>(plan, options);
+}
+
+} // namespace wavegate::share
