@@ -37,10 +37,14 @@ LAYERS = {
         runtime/device runtime/device/cpu runtime/protocol runtime/storage""",
     "runtime/garble/cpu": "runtime/crypto runtime/device/cpu runtime/garble",
     "runtime/garble/cuda": "runtime/crypto runtime/device/cuda runtime/garble",
+    "runtime/share": """runtime/plan runtime/schedule runtime/crypto runtime/ot runtime/transport
+        runtime/device runtime/protocol""",
+    "runtime/mix": """runtime/plan runtime/schedule runtime/transport runtime/protocol
+        runtime/garble runtime/share""",
     "runtime/plan_views": "runtime/plan runtime/formats runtime/plan/files runtime/garble",
     "runtime/session": """runtime/plan runtime/values runtime/schedule runtime/clear runtime/crypto
         runtime/transport runtime/device runtime/plan/files runtime/protocol runtime/storage
-        runtime/garble runtime/plan_views""",
+        runtime/garble runtime/plan_views runtime/share runtime/mix""",
     "compiler/frontend": "LLVM ANTLR runtime/plan runtime/formats",
     "compiler/interpreter": "LLVM runtime/plan compiler/frontend",
     "compiler/ir": "LLVM runtime/plan compiler/frontend",

@@ -14,6 +14,8 @@
 
 #include "runtime/schedule/operand.h"
 
+#include <optional>
+
 namespace wavegate::garble {
 
 using schedule::kNoAddress;
@@ -156,7 +158,19 @@ struct Step {
   uint32_t bundleCount;
 };
 
+/// A point in the order of a job's slots.
+struct Moment {
+  uint64_t wavefront;
+  int64_t clock;
+
+  [[nodiscard]] bool isBefore(Moment other) const {
+    return wavefront != other.wavefront ? wavefront < other.wavefront : clock < other.clock;
+  }
+};
+
 struct Chunk : schedule::OperandLists {
+  /// If set, the chunk first needs the labels of the stages that were left out up to here.
+  std::optional<Moment> awaits;
   std::vector<Step> steps;
   std::vector<Strip> strips;
   uint64_t rows = 0; ///< Table rows of kRowBytes; may be zero.

@@ -29,6 +29,7 @@ public:
     tables_.exchangeStarts();
     if (preparation_ == nullptr) {
       transfers_.emplace(channel_, protocol::firstBlockOf(tables_.id));
+      tables_.startPartner(nullptr);
       return;
     }
     stored_ = preparation_->secretsOfJobs(sections_->blocksOfAJob());
@@ -46,7 +47,7 @@ public:
   size_t agreeOnGroup(size_t first) override { return tables_.agreeOnGroup(first); }
 
   std::unique_ptr<JobGroup> open(size_t first, size_t count, const SecretBits &bits) override {
-    std::unique_ptr<OpenGroup> group = tables_.layOut(first, count);
+    std::unique_ptr<OpenGroup> group = tables_.layOut(first, count, bits);
     if (preparation_ != nullptr)
       receiveStoredLabels(*group, bits);
     else if (draft_ != nullptr)

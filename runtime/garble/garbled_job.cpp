@@ -21,7 +21,7 @@ Assembly::Assembly(const plan::Plan &source, const Scheme &chosen)
   const GateKinds kinds(plan, scheme);
   for (size_t number = 0; number < plan.stages.size(); ++number) {
     const plan::Stage &stage = plan.stages[number];
-    if (stage.computedBy)
+    if (stage.computedBy || scheme.leftOutStages.contains(number))
       continue;
     const bool hasLanes = !stage.indices.empty();
     for (const plan::SlotClass &slots : stage.classes) {

@@ -39,6 +39,7 @@ public:
     }
     labelKey_ = crypto::randomLabels(1);
     transfers_.emplace(channel_, delta_.emplace(), protocol::firstBlockOf(tables_.id));
+    tables_.startPartner(&*delta_);
   }
 
   void startDevice() override {
@@ -49,7 +50,7 @@ public:
   size_t agreeOnGroup(size_t first) override { return tables_.agreeOnGroup(first); }
 
   std::unique_ptr<JobGroup> open(size_t first, size_t count, const SecretBits &bits) override {
-    std::unique_ptr<OpenGroup> group = tables_.layOut(first, count);
+    std::unique_ptr<OpenGroup> group = tables_.layOut(first, count, bits);
     if (preparation_ != nullptr)
       sendStoredLabels(*group, bits);
     else if (draft_ != nullptr)

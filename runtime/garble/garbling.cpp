@@ -13,6 +13,10 @@ constexpr double kAesNiThreadRate = 0.6e9;
 constexpr double kVaesThreadRate = 1.2e9;
 constexpr double kTlsCoreRate = 1.3e9;
 
+double secondsOnCpu(double bytes, const device::Machine &machine) {
+  return bytes / machine.threads / (machine.hasVaes ? kVaesThreadRate : kAesNiThreadRate);
+}
+
 class GarblingProtocol final : public protocol::Protocol {
 public:
   GarblingProtocol(const plan::Plan &plan, Options options)
@@ -35,18 +39,14 @@ public:
   double forecast(const protocol::Jobs &jobs, const protocol::Setting &setting) override {
     const plan::Cost cost = costOf(jobs);
     const bool isLive = options_.preparation == nullptr;
-    const double parties = isLive && setting.sharesMachine ? 2 : 1;
-    const double bytes = cost.gateBytes;
-    double seconds = isLive ? cost.secondsOn(setting.link) : 0;
-    for (const device::Machine &machine : {setting.machines.alice, setting.machines.bob}) {
-      // The chains of the other jobs run beside that of the largest.
-      const double gates =
-          machine.usesGpu
-              ? parties * largestOf(jobs)->chainSeconds()
-              : bytes / machine.threads / (machine.hasVaes ? kVaesThreadRate : kAesNiThreadRate);
-      const double ciphers = isLive ? parties * bytes / machine.cores / kTlsCoreRate : 0;
-      seconds = std::max({seconds, gates, ciphers});
-    }
+    double seconds =
+        isLive ? std::max(cost.secondsOn(setting.link), secondsOfTables(cost.gateBytes, setting))
+               : 0;
+    // The chains of the other jobs run beside that of the largest.
+    const double chain =
+        (isLive && setting.sharesMachine ? 2 : 1) * largestOf(jobs)->chainSeconds();
+    for (const device::Machine &machine : {setting.machines.alice, setting.machines.bob})
+      seconds = std::max(seconds, machine.usesGpu ? chain : secondsOnCpu(cost.gateBytes, machine));
     return seconds;
   }
 
@@ -90,6 +90,14 @@ std::unique_ptr<Engine> makeEngine(const device::Choice *device, const Workload 
                  ->makeEngine(work, keys, {.threads = device->machine().threads});
   });
   return engine;
+}
+
+double secondsOfTables(double bytes, const protocol::Setting &setting) {
+  double seconds = 8 * bytes / setting.link.bitsPerSecond;
+  for (const device::Machine &machine : {setting.machines.alice, setting.machines.bob})
+    seconds = std::max({seconds, machine.usesGpu ? 0 : secondsOnCpu(bytes, machine),
+                        (setting.sharesMachine ? 2 : 1) * bytes / machine.cores / kTlsCoreRate});
+  return seconds;
 }
 
 plan::Cost costOfRun(const GarbledJob &job, const plan::Cost &ofJobs) {

@@ -3,6 +3,7 @@
 
 #include "runtime/device/choice.h"
 #include "runtime/garble/job_cache.h"
+#include "runtime/garble/partner.h"
 #include "runtime/protocol/protocol.h"
 #include "runtime/storage/draft.h"
 #include "runtime/storage/preparation.h"
@@ -23,6 +24,11 @@ struct Options {
   storage::Draft *draft = nullptr;
   /// If set, the jobs spend it, and the garbler makes no engine.
   storage::Preparation *preparation = nullptr;
+  /// For a scheme that leaves stages out, in a live run. The offset is the garbler's, and null for
+  /// the evaluator; it outlives the result. The id is new for each run.
+  std::function<std::unique_ptr<Partner>(const protocol::Run &, const crypto::Delta *,
+                                         const protocol::SessionId &)>
+      makePartner;
 };
 
 /// `plan` has passed plan::verify(), and outlives the result.
@@ -32,6 +38,9 @@ struct Options {
 /// On the chosen device's back end. The code must outlive the engine.
 [[nodiscard]] std::unique_ptr<Engine> makeEngine(const device::Choice *device, const Workload &work,
                                                  const Keys &keys);
+
+/// How long the link, the ciphers or the CPUs' gates take for so many bytes in a live run.
+[[nodiscard]] double secondsOfTables(double bytes, const protocol::Setting &setting);
 
 /// Adds to the cost of some jobs, of which `job` is one, what a live run costs once.
 [[nodiscard]] plan::Cost costOfRun(const GarbledJob &job, const plan::Cost &ofJobs);

@@ -28,12 +28,18 @@ struct Cursor {
 
   /// Returns false after the last run.
   bool fetchRun() {
-    if (!runs.next())
-      return false;
+    size_t stage = 0;
+    while (true) {
+      if (!runs.next())
+        return false;
+      waits |= runs.startsStep();
+      needsSlice |= runs.startsSlice();
+      stage = runs.run().stage - layout.stages.data();
+      if (!placement.job->scheme().leftOutStages.contains(stage))
+        break;
+      passed = {runs.run().stage->wavefront, runs.clock()};
+    }
     rest = runs.run();
-    waits |= runs.startsStep();
-    needsSlice |= runs.startsSlice();
-    const size_t stage = rest.stage - layout.stages.data();
     const size_t slots = rest.slots - rest.stage->classes.data();
     code = &placement.job->classCode(stage, slots);
     firstGates = &placement.job->firstGate(stage, slots);
@@ -61,6 +67,7 @@ struct Cursor {
   const plan::Affine *firstGates = nullptr;
   bool waits = false; ///< That run belongs to the next step.
   bool needsSlice = false;
+  std::optional<Moment> passed; ///< Of the last slots before that run that were left out.
 };
 
 class Packer final : public ChunkStream {
@@ -88,7 +95,12 @@ public:
     chunk.listed.clear();
     chunk.rows = chunk.andGates = chunk.slots = chunk.slices = 0;
     largeOperands_.reset();
+    chunk.awaits.reset();
     while (findRun()) {
+      if (at_->passed && !chunk.strips.empty())
+        break;
+      if (at_->passed)
+        chunk.awaits = std::exchange(at_->passed, std::nullopt);
       if (chunk.strips.size() < maxStrips_ &&
           (at_->code->isLarge ? packSegment(chunk) : packBundles(chunk)))
         continue;

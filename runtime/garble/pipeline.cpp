@@ -36,6 +36,15 @@ public:
     return !exhausted_;
   }
 
+  [[nodiscard]] const std::optional<Moment> &awaitedByNext() const {
+    return entries_[started_ % size()].chunk.awaits;
+  }
+  /// Every started chunk must be finished.
+  void catchUp() const {
+    const ScopedTimer watch(pipeline_.stats.waitingForLink);
+    pipeline_.partner->catchUp(*awaitedByNext(), pipeline_.engine);
+  }
+
   /// Hands the next chunk's buffer to the channel.
   void post(TableChannel &channel) {
     const size_t index = posted_++ % size();
@@ -107,7 +116,17 @@ private:
 void Pipeline::garble(TableChannel &channel) const {
   Ring ring(*this);
   ring.report(0);
+  const auto drain = [&] {
+    while (ring.finished() < ring.started()) {
+      ring.finish();
+      ring.post(channel);
+    }
+  };
   while (ring.plan()) {
+    if (ring.awaitedByNext()) {
+      drain();
+      ring.catchUp();
+    }
     ring.await(channel, ring.started());
     ring.start();
     if (ring.farEnoughAhead()) {
@@ -116,10 +135,7 @@ void Pipeline::garble(TableChannel &channel) const {
     }
     ring.report(channel.completed());
   }
-  while (ring.finished() < ring.started()) {
-    ring.finish();
-    ring.post(channel);
-  }
+  drain();
   // One buffer at a time, so that progress goes on while a large ring drains.
   for (uint64_t i = 0; i < ring.size(); ++i) {
     ring.await(channel, ring.started() + i);
@@ -137,6 +153,10 @@ void Pipeline::evaluate(TableChannel &channel) const {
     if (ring.finished() == ring.planned())
       return;
     while (ring.started() < ring.planned() && !ring.farEnoughAhead()) {
+      if (ring.awaitedByNext() && ring.finished() < ring.started())
+        break;
+      if (ring.awaitedByNext())
+        ring.catchUp();
       ring.await(channel, ring.started());
       ring.start();
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/garble/engine.h"
+#include "runtime/garble/partner.h"
 #include "runtime/transport/link.h"
 
 namespace wavegate::garble {
@@ -35,7 +35,8 @@ struct Pipeline {
   uint64_t tableBytes; ///< Of all these chunks together.
   /// May be empty. It hears how many of those bytes are done, and may throw.
   const std::function<void(uint64_t doneBytes)> &progress;
-  PipelineStats &stats; ///< Is added to.
+  PipelineStats &stats;       ///< Is added to.
+  Partner *partner = nullptr; ///< For chunks that await one.
 
   /// Returns when every chunk is garbled and the system has taken its tables.
   void garble(TableChannel &channel) const;

@@ -15,6 +15,7 @@ namespace {
 constexpr double kGroupSeconds = 0.5;
 /// A GPU has room for more jobs, and leaves the link idle for some 30 ms between groups.
 constexpr double kGpuGroupSeconds = 2;
+constexpr uint32_t kMaxGroupJobs = 4096;
 constexpr uint64_t kFirstGroupBytes = 64 << 20;
 /// A fast link takes about as long for this as a GPU waits for the dependent gates of a slice.
 constexpr uint64_t kWideSliceBytes = 1 << 20;
@@ -104,6 +105,11 @@ void TableRun::exchangeStarts() {
   run_.stats.streams = stream->connections();
 }
 
+void TableRun::startPartner(const crypto::Delta *delta) {
+  if (options_.makePartner)
+    partner_ = options_.makePartner(run_, delta, id);
+}
+
 void TableRun::startEngine(const Keys &keys) {
   const ScopedTimer timer(run_.stats.parts.engineStart);
   engine = options_.makeEngine(workload_, keys);
@@ -117,7 +123,8 @@ uint32_t TableRun::countJobs(size_t first, uint64_t bytes) const {
   uint64_t tableBytes = 0;
   uint64_t labels = 0;
   uint64_t slices = 0;
-  for (; count < run_.jobs.mostInAGroup && first + count < run_.jobs.count; ++count) {
+  for (; count < std::min(run_.jobs.mostInAGroup, kMaxGroupJobs) && first + count < run_.jobs.count;
+       ++count) {
     const auto &need = cache_.needAt(run_.jobs.sizesOf(first + count));
     if (tableBytes > std::max(bytes, slices * kWideSliceBytes) ||
         labels + need.memoryLabels > workload_.memoryLabels)
@@ -130,8 +137,8 @@ uint32_t TableRun::countJobs(size_t first, uint64_t bytes) const {
 }
 
 size_t TableRun::agreeOnGroup(size_t first) {
-  // A single run must not wait for this message.
-  if (first + 1 == run_.jobs.count)
+  // A single run must not wait for this message, and a partner takes one job at a time.
+  if (first + 1 == run_.jobs.count || partner_)
     return 1;
   // The side with an engine knows how long a group takes.
   if (role_ == (options_.preparation != nullptr ? Role::Evaluator : Role::Garbler)) {
@@ -145,13 +152,17 @@ size_t TableRun::agreeOnGroup(size_t first) {
   return count;
 }
 
-std::unique_ptr<OpenGroup> TableRun::layOut(size_t first, size_t count) {
+std::unique_ptr<OpenGroup> TableRun::layOut(size_t first, size_t count, const SecretBits &entries) {
   // Stored jobs are later spent in other groups.
   const bool isStored = options_.scheme.garbling == Garbling::BeforeInputs;
   JobGroup jobs(nextGate_, isStored ? JobGroup::Order::OneByOne : JobGroup::Order::SideBySide);
   for (size_t job = first; job < first + count; ++job)
     jobs.add(cache_.at(run_.jobs.sizesOf(job)));
   nextGate_ = jobs.endGate();
+  if (partner_) {
+    const std::shared_ptr<const GarbledJob> job = cache_.at(run_.jobs.sizesOf(first));
+    partner_->open({job, &job->schedule()}, entries);
+  }
   auto group = std::make_unique<OpenGroup>(first, std::move(jobs));
   group->entries = {group->jobs.entryAddresses(parties_.garbler),
                     group->jobs.entryAddresses(parties_.evaluator)};
@@ -171,7 +182,9 @@ void TableRun::compute(OpenGroup &group, const std::function<void(const Pipeline
       run_.stats.tablesWereHeld ? std::max(rowsOfAJob(), kMaxBundleRows) : engine->buffer(0).size();
   const std::function<void(uint64_t)> progress = [this](uint64_t done) { report(done); };
   moveTables({run_.link, *engine, *group.jobs.chunks(rows, role_), group.jobs.tableBytes(),
-              progress, counts});
+              progress, counts, partner_.get()});
+  if (partner_)
+    partner_->catchUp(kEndOfJob, *engine);
   const auto outputsOf = [&](plan::Party party) {
     const std::vector<uint32_t> addresses = group.jobs.outputAddresses(party);
     Labels labels(addresses.size());
@@ -206,6 +219,8 @@ void TableRun::finish(const std::function<void()> &commit) {
   stats.work = {counts.slots, counts.slices, counts.andGates, counts.tableBytes};
   stats.parts.waitingForLink = counts.waitingForLink;
   stats.parts.waitingForEngine = counts.waitingForEngine;
+  if (partner_)
+    partner_->finish(stats.work);
   const auto receive = [&] {
     return protocol::receivePlain<TimeSheet>(run_.link, protocol::kTimeSheet);
   };

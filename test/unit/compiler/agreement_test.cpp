@@ -1,4 +1,4 @@
-// The reference interpreter, the compiled plan in the clear, and the garbled plan must agree.
+// The reference interpreter, the compiled plan in the clear, and the plan in each protocol must agree.
 // WAVEGATE_TEST_PROGRAMS and WAVEGATE_TEST_FIRST_SEED choose a longer or another stretch of seeds.
 #include "compiler/compile.h"
 #include "compiler/frontend/ast.h"
@@ -6,6 +6,7 @@
 #include "runtime/garble/cuda/engine.h"
 #include "test/unit/compiler/random/random_program.h"
 #include "test/unit/garble/both_roles.h"
+#include "test/unit/mix/random_mix.h"
 
 #include <gtest/gtest.h>
 
@@ -38,6 +39,11 @@ std::unique_ptr<garble::Engine> makeEngine(const garble::Workload &work, const g
     return garble::cuda::makeEngine(work, keys,
                                     {.bufferRows = 1, .bufferCount = 1, .wideStepWarps = isWide});
   return makeCpuEngine(work, keys);
+}
+
+const auto &lastingLinks() {
+  static const auto links = std::make_unique<Links>(Loopback().link());
+  return links;
 }
 
 frontend::Program checked(const std::string &source, const frontend::CheckOptions &options,
@@ -75,6 +81,18 @@ public:
         EXPECT_TRUE(actual.bob == expected.bob) << "Bob's output, " << how;
       };
       expectRight(clear::simulate(schedule, alice, bob), "in the clear");
+      if (trial == 0) {
+        const Party sender = plan::kParties[random() % 2];
+        SCOPED_TRACE(testing::Message() << plan::nameOf(sender) << " has the offset");
+        // Little memory cuts slices into pieces.
+        const uint64_t words = random() % 2 == 0 ? share::kStrandWords : 1 + random() % 400;
+        const std::set<size_t> stages = randomMix(plan_, random);
+        BothParties shared(plan_, sharing(sender, words), sizes, {alice, bob});
+        BothParties mixed(plan_, mixing(sender, stages), sizes, {alice, bob});
+        expectRight(shared.run(*lastingLinks()).at(0), "on shares");
+        SCOPED_TRACE("with these stages on shares: " + testing::PrintToString(stages));
+        expectRight(mixed.run(*lastingLinks()).at(0), "mixed");
+      }
       if (trial > 1 || (trial == 1 && schedule.totals().slices <= 1))
         continue;
       const schedule::Tiling tiling{trial == 0 ? 0 : 1 + static_cast<uint32_t>(random() % 5)};
