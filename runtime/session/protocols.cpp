@@ -2,6 +2,8 @@
 
 #include "runtime/garble/back_end.h"
 #include "runtime/garble/garbling.h"
+#include "runtime/mix/mixing.h"
+#include "runtime/share/sharing.h"
 #include "runtime/support/option_names.h"
 
 #include <fmt/ranges.h>
@@ -9,21 +11,31 @@
 namespace wavegate::session {
 namespace {
 
-std::unique_ptr<protocol::Protocol> makeGarbled(const plan::Plan &plan, const Means &means,
-                                                const SharedStages & /*stages*/) {
+garble::Options garblingWith(const Means &means) {
   const bool isStored = means.draft != nullptr || means.preparation != nullptr;
-  return garble::makeProtocol(
-      plan, {{means.garbler, means.tiling,
-              isStored ? garble::Garbling::BeforeInputs : garble::Garbling::WithInputs},
-             std::bind_front(garble::makeEngine, means.device),
-             std::bind_front(&device::Choice::requireRoom, means.device),
-             means.streams,
-             means.draft,
-             means.preparation});
+  return {{means.garbler, means.tiling,
+           isStored ? garble::Garbling::BeforeInputs : garble::Garbling::WithInputs},
+          std::bind_front(garble::makeEngine, means.device),
+          std::bind_front(&device::Choice::requireRoom, means.device),
+          means.streams,
+          means.draft,
+          means.preparation};
 }
 
 constexpr std::array kProtocols = {
-    ProtocolRow{"garbled", makeGarbled},
+    ProtocolRow{"garbled",
+                [](const plan::Plan &plan, const Means &means, const SharedStages &) {
+                  return garble::makeProtocol(plan, garblingWith(means));
+                }},
+    ProtocolRow{"shared",
+                [](const plan::Plan &plan, const Means &means, const SharedStages &) {
+                  return share::makeProtocol(plan, {means.device, means.garbler});
+                }},
+    ProtocolRow{"mixed",
+                [](const plan::Plan &plan, const Means &means, const SharedStages &stages) {
+                  return mix::makeProtocol(plan, stages, garblingWith(means), means.device);
+                },
+                mix::makeStagePicker},
 };
 
 } // namespace
