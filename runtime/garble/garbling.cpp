@@ -10,8 +10,8 @@ namespace {
 
 // Round figures from docs/performance.md, in bytes of tables a second.
 constexpr double kAesNiThreadRate = 0.6e9;
-constexpr double kVaesThreadRate = 1.2e9;
-constexpr double kTlsCoreRate = 1.3e9;
+constexpr double kVaesThreadRate = 1.7e9;
+constexpr double kTlsCoreRate = 1.75e9;
 
 double secondsOnCpu(double bytes, const device::Machine &machine) {
   return bytes / machine.threads / (machine.hasVaes ? kVaesThreadRate : kAesNiThreadRate);
@@ -94,9 +94,12 @@ std::unique_ptr<Engine> makeEngine(const device::Choice *device, const Workload 
 
 double secondsOfTables(double bytes, const protocol::Setting &setting) {
   double seconds = 8 * bytes / setting.link.bitsPerSecond;
-  for (const device::Machine &machine : {setting.machines.alice, setting.machines.bob})
-    seconds = std::max({seconds, machine.usesGpu ? 0 : secondsOnCpu(bytes, machine),
-                        (setting.sharesMachine ? 2 : 1) * bytes / machine.cores / kTlsCoreRate});
+  for (const device::Machine &machine : {setting.machines.alice, setting.machines.bob}) {
+    const double gates = machine.usesGpu ? 0 : secondsOnCpu(bytes, machine);
+    const double ofAllCores = gates * machine.threads + bytes / kTlsCoreRate;
+    seconds =
+        std::max({seconds, gates, (setting.sharesMachine ? 2 : 1) * ofAllCores / machine.cores});
+  }
   return seconds;
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/transport/wire.h"
 
 #include <algorithm>
+#include <fstream>
 
 namespace wavegate::protocol {
 namespace {
@@ -104,6 +105,15 @@ std::string describeDigests(const Both<std::string> &digests) {
                      digests.alice.substr(0, kDigitsShown), digests.bob.substr(0, kDigitsShown));
 }
 
+/// Only a receiver on the same machine can check it, and another learns nothing from it.
+SessionId hostTag(const SessionId &random) {
+  std::string boot;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  return boot.empty()
+             ? SessionId()
+             : deriveId("wavegate host", {as_bytes(std::span(random)), as_bytes(std::span(boot))});
+}
+
 Writer writeGreeting(const Greeting &greeting) {
   SessionId random;
   crypto::fillRandom(as_writable_bytes(std::span(random)));
@@ -125,6 +135,7 @@ Writer writeGreeting(const Greeting &greeting) {
   message.put(machine.cores);
   message.put(machine.threads);
   message.put(std::bit_cast<LinkSpeedBits>(greeting.link.value_or(plan::LinkSpeed{})));
+  message.put(hostTag(random));
   return message;
 }
 
@@ -180,7 +191,7 @@ Greeting readGreeting(const SecretVector<std::byte> &bytes) {
     return greeting;
   const auto party = message.get<uint8_t>();
   greeting.party = party == 0 ? plan::Party::Alice : plan::Party::Bob;
-  std::ignore = message.get<SessionId>(); // It counts through the hash of the whole message.
+  const auto random = message.get<SessionId>(); // It counts through the hash of the whole message.
   greeting.sourceDigest = message.getText();
   message.require(party <= 1 && (greeting.sourceDigest.empty() || isDigest(greeting.sourceDigest)));
   greeting.sizes = getSizes(message);
@@ -195,6 +206,8 @@ Greeting readGreeting(const SecretVector<std::byte> &bytes) {
   greeting.hasSequence = flags[5] != 0;
   if (const auto link = message.get<LinkSpeedBits>(); link != LinkSpeedBits())
     greeting.link = std::bit_cast<plan::LinkSpeed>(link);
+  const auto tag = message.get<SessionId>();
+  greeting.isFromHere = tag != SessionId() && tag == hostTag(random);
   message.require(isWord(greeting.protocol) && std::ranges::max(flags) <= 1 &&
                   greeting.machine.cores != 0 && greeting.machine.threads != 0 &&
                   (!greeting.link || greeting.link->isPlausible()));
@@ -254,6 +267,7 @@ Meeting greet(Link &link, const Greeting &greeting) try {
           commonProtocol(link, {party, greeting.protocol, peer.protocol}),
           greeting.hasShallowPlan && peer.hasShallowPlan,
           {machines.alice, machines.bob},
+          peer.isFromHere,
           slowerOf(greeting.link, peer.link)};
 } catch (...) {
   link.giveUp(transport::reasonFor(std::current_exception()));

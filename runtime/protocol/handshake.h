@@ -30,6 +30,7 @@ struct Greeting {
   bool hasShallowPlan = false; ///< It can compile the program for depth.
   device::Machine machine{};
   std::optional<plan::LinkSpeed> link{}; ///< As its user gave it.
+  bool isFromHere = false;               ///< Of one that was read: its sender runs on this machine.
 };
 
 struct PlanClaim {
@@ -58,6 +59,7 @@ struct Meeting {
   std::string protocol;        ///< "auto", unless a side insists on one.
   bool hasShallowPlan = false; ///< Both have.
   plan::ByParty<device::Machine> machines;
+  bool sharesMachine = false;
   std::optional<plan::LinkSpeed> link; ///< Of two, the lower rate and the longer round trip.
 };
 

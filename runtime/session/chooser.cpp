@@ -26,9 +26,8 @@ void putChoiceFirst(std::vector<Chooser::Candidate> &candidates) {
 
 std::optional<Method> Chooser::choose(std::optional<plan::LinkSpeed> link) {
   if (allows(Method())) {
-    const bool isShort =
-        link ? forecast({}, {*link, terms_.machines, *link == plan::kLoopback}) < kShortSeconds
-             : describe({}).cost.secondsOn({kSlowRate, 0}) < kShortSeconds;
+    const bool isShort = link ? forecast({}, settingOn(*link)) < kShortSeconds
+                              : describe({}).cost.secondsOn({kSlowRate, 0}) < kShortSeconds;
     if (isShort)
       return Method();
   }
@@ -80,7 +79,7 @@ Chooser::Sketch Chooser::sketch(plan::LinkSpeed link) {
 
 void Chooser::addCandidates(plan::Goal goal, plan::LinkSpeed link,
                             std::vector<Candidate> &candidates) {
-  protocol::Setting onCpus{link, terms_.machines, link == plan::kLoopback};
+  const protocol::Setting onCpus = settingOn(link);
   protocol::Setting onGpus = onCpus;
   for (device::Machine *machine : {&onGpus.machines.alice, &onGpus.machines.bob})
     machine->usesGpu = machine->mayUseGpu;

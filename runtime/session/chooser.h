@@ -22,6 +22,7 @@ public:
     /// Both parties can compile the program for depth.
     bool hasShallowPlan = false;
     ByParty<device::Machine> machines;
+    bool sharesMachine = false; ///< On loopback they do in any case.
     std::span<const ProtocolRow> rows = protocols();
   };
   struct Candidate {
@@ -61,6 +62,9 @@ private:
   };
 
   [[nodiscard]] bool allows(size_t row) const;
+  [[nodiscard]] protocol::Setting settingOn(plan::LinkSpeed link) const {
+    return {link, terms_.machines, terms_.sharesMachine || link == plan::kLoopback};
+  }
   [[nodiscard]] Sketch sketch(plan::LinkSpeed link);
   [[nodiscard]] bool isSameOn(std::span<const plan::LinkSpeed> links);
   void addCandidates(plan::Goal goal, plan::LinkSpeed link, std::vector<Candidate> &candidates);

@@ -25,13 +25,6 @@ double volumeOf(const Source &source, const JobList::Terms &terms) {
   return volume;
 }
 
-/// The two parties of a local run tell each thing once. Only the evaluator is sure to have
-/// progress.
-Observer partOf(const Observer &both, bool garbles) {
-  return garbles ? Observer{.warnings = both.warnings, .disclosure = both.disclosure}
-                 : Observer{.start = both.start, .progress = both.progress};
-}
-
 } // namespace
 
 Party::Party(plan::Party party, const Request &request, std::optional<Holdings> &holdings,
@@ -39,7 +32,8 @@ Party::Party(plan::Party party, const Request &request, std::optional<Holdings> 
     : party_(party), request_(request), isLocal_(identity == nullptr),
       hasRecordList_(request.isBatch && !request.prepare),
       holdings_(holdings ? *holdings : holdings.emplace(party, request, isLocal_)),
-      observer_(isLocal_ ? partOf(observer, party == holdings_.garbler) : observer),
+      // Of a local run, one party tells all. Only the evaluator is sure to have progress.
+      observer_(isLocal_ && party == holdings_.garbler ? Observer() : observer),
       device_({request.devices[party], request.threads, isLocal_, request.prepared.has_value(),
                holdings_.hasGates, observer.notice},
               devices()) {
@@ -78,8 +72,11 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
   }
   requireDevice();
   Outcome outcome = list->outcome(hasRecordList_);
+  // On a link that was given, the choice is the one that `inspect` shows, for two machines.
   const auto chooser = std::make_shared<Chooser>(
-      list, means(), Chooser::Terms{meeting_.protocol, meeting_.hasShallowPlan, meeting_.machines});
+      list, means(),
+      Chooser::Terms{meeting_.protocol, meeting_.hasShallowPlan, meeting_.machines,
+                     meeting_.sharesMachine && !meeting_.link});
   auto [method, agreement] = choose(link, *list, chooser, outcome.totals);
   const std::vector<Chooser::Runner> &runners = chooser->runnersOf(method);
   for (size_t i = 0; i < runners.size(); ++i)
@@ -233,7 +230,7 @@ Party::Settled Party::choose(transport::Link &link, const JobList &list,
   if (totals.wasProbed)
     speed.bitsPerSecond = plan::kLoopback.bitsPerSecond;
   device_.settle([&](const device::Machine &own) {
-    return chooser->forecast(settled.method, {speed, {own, own}, isLocal_});
+    return chooser->forecast(settled.method, {speed, {own, own}, meeting_.sharesMachine});
   });
   return settled;
 }

@@ -145,6 +145,7 @@ public:
       message.put(std::array<uint8_t, 6>{0, 1, 1, 0, 1, 0});
       message.put(std::array<uint32_t, 2>{4, 2});
       message.put(std::bit_cast<protocol::LinkSpeedBits>(plan::kLoopback));
+      message.put(protocol::SessionId{});
     }
     add(type, message);
     alone.push_back(static_cast<char>(alone.size()) +

@@ -108,6 +108,7 @@ TEST_F(Handshake, SettlesWhatAProtocolIsChosenBy) {
   for (const Meeting &meeting : meetings) {
     EXPECT_EQ(meeting.protocol, "shared");
     EXPECT_FALSE(meeting.hasShallowPlan);
+    EXPECT_TRUE(meeting.sharesMachine);
     EXPECT_EQ(meeting.machines.bob, bob.greeting.machine);
     EXPECT_EQ(meeting.link, (plan::LinkSpeed{1e9, 5e-3}));
   }
@@ -146,11 +147,13 @@ TEST_F(Handshake, RefusesMalformedGreetingsWithoutPrintingThem) {
     greeting.put(std::array<uint8_t, 6>{});
     greeting.put(std::array<uint32_t, 2>{1, 1});
     greeting.put(LinkSpeedBits{});
+    greeting.put(SessionId{1});
     return greeting;
   };
   const std::string malformed = "the peer sent a malformed greeting";
   const transport::Writer good = write("1.0", 1, "5a", 1, "K");
   EXPECT_EQ(answerTo(good.bytes()), "no failure");
+  EXPECT_FALSE(readGreeting({good.bytes().begin(), good.bytes().end()}).isFromHere);
   for (size_t length = 0; length < good.bytes().size(); length += 3)
     EXPECT_EQ(answerTo(good.bytes().first(length)), malformed);
   for (const transport::Writer &bad :

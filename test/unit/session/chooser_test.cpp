@@ -60,7 +60,7 @@ protected:
   std::shared_ptr<Chooser> chooserOf(uint32_t jobs, const char *protocol = "auto") {
     const JobList::Terms terms{.tables = {{1}, {1}}, .copies = jobs};
     return std::make_shared<Chooser>(std::make_shared<JobList>(source, terms, Means()), Means(),
-                                     Chooser::Terms{protocol, hasShallowPlan, {}, rows});
+                                     Chooser::Terms{protocol, hasShallowPlan, {}, false, rows});
   }
 
   std::array<Negotiated, 2> negotiate(uint32_t jobs, std::optional<plan::LinkSpeed> decider,
