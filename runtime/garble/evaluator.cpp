@@ -28,7 +28,7 @@ public:
       toStore_ = draft_->reserve(sections_->blocksOfAJob());
     tables_.exchangeStarts();
     if (preparation_ == nullptr) {
-      transfers_.emplace(channel_, protocol::firstBlockOf(tables_.id));
+      transfers_.emplace(channel_, protocol::firstBlockOf(tables_.id), tables_.liveTransfers);
       tables_.startPartner(nullptr);
       return;
     }

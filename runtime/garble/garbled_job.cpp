@@ -2,7 +2,6 @@
 
 #include "runtime/garble/gate_kinds.h"
 #include "runtime/garble/packer.h"
-#include "runtime/ot/cot.h"
 #include "runtime/schedule/operand_builder.h"
 
 #include <map>
@@ -90,9 +89,8 @@ plan::Cost GarbledJob::cost() const {
   // outputs.
   cost.bytesSent[garbler] = tableBytes() + schedule_.entryBitCount(garbler) * sizeof(Block) +
                             (schedule_.outputBitCount(evaluator) + 7) / 8;
-  // The evaluator chooses the labels of its entry bits, and returns those of the other's outputs.
-  cost.bytesSent[evaluator] = ot::bytesOfReceiver(schedule_.entryBitCount(evaluator)) +
-                              schedule_.outputBitCount(garbler) * sizeof(Block);
+  // The evaluator returns the labels of the other's outputs.
+  cost.bytesSent[evaluator] = schedule_.outputBitCount(garbler) * sizeof(Block);
   return cost;
 }
 

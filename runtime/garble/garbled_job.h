@@ -47,9 +47,11 @@ public:
   [[nodiscard]] uint64_t tableBytes() const { return totals_.tableBytes; }
   [[nodiscard]] const Totals &totals() const { return totals_; }
   [[nodiscard]] Totals stageTotals(size_t stage) const;
-  /// The bytes that this job adds to a run that is not prepared, without the base transfers. Its
+  /// The bytes that this job adds to a run that is not prepared, without its transfers. Its
   /// messages travel with those of other jobs, so it adds no rounds.
   [[nodiscard]] plan::Cost cost() const;
+  /// One for each of the evaluator's entry bits. Their bytes depend on how many the whole run has.
+  [[nodiscard]] uint64_t transfers() const { return schedule_.entryBitCount(scheme().evaluator()); }
   /// On a GPU, for the steps and gates that must run one after another.
   [[nodiscard]] double chainSeconds() const;
   [[nodiscard]] Workload workload() const {

@@ -38,7 +38,8 @@ public:
       return;
     }
     labelKey_ = crypto::randomLabels(1);
-    transfers_.emplace(channel_, delta_.emplace(), protocol::firstBlockOf(tables_.id));
+    transfers_.emplace(channel_, delta_.emplace(), protocol::firstBlockOf(tables_.id),
+                       tables_.liveTransfers);
     tables_.startPartner(&*delta_);
   }
 

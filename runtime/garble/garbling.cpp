@@ -31,9 +31,13 @@ public:
 
   plan::Cost costOf(const protocol::Jobs &jobs) override {
     plan::Cost sum{};
-    for (size_t job = 0; job < jobs.count; ++job)
+    uint64_t transfers = 0;
+    for (size_t job = 0; job < jobs.count; ++job) {
       sum += costAt(jobs.sizesOf(job));
-    return costOfRun(*largestOf(jobs), sum);
+      transfers += cache_.needAt(jobs.sizesOf(job)).transfers;
+    }
+    const std::shared_ptr<const GarbledJob> largest = largestOf(jobs);
+    return costOfRun(*largest, sum, transfers - largest->transfers());
   }
 
   double forecast(const protocol::Jobs &jobs, const protocol::Setting &setting) override {
@@ -100,17 +104,15 @@ double secondsOfTables(double bytes, const protocol::Setting &setting) {
   return seconds;
 }
 
-plan::Cost costOfRun(const GarbledJob &job, const plan::Cost &ofJobs) {
+plan::Cost costOfRun(const GarbledJob &job, const plan::Cost &ofJobs, uint64_t transfersOfOthers) {
   // TCP, TLS, the hello, the greeting, the plan, the start, the transfers and the outputs.
   constexpr uint64_t kRounds = 8;
   constexpr uint64_t kFixedBytes = sizeof(Start) + sizeof(TimeSheet);
-  const plan::Party garbler = job.scheme().garbler;
-  plan::Cost cost{{kFixedBytes, kFixedBytes}, kRounds};
-  if (job.cost().bytesSent[otherParty(garbler)] >
-      sizeof(Block) * job.schedule().outputAddresses(garbler).size()) {
-    cost.bytesSent[garbler] += ot::kSetupBytesOfSender;
-    cost.bytesSent[otherParty(garbler)] += ot::kSetupBytesOfReceiver;
-  }
+  const uint64_t transfers = job.transfers() + transfersOfOthers;
+  const ot::SilentBytes bytes = ot::bytesOfTransfers(transfers);
+  plan::Cost cost{{kFixedBytes, kFixedBytes}, kRounds + (transfers >= ot::kLeastSilentTransfers)};
+  cost.bytesSent[job.scheme().garbler] += bytes.ofSender;
+  cost.bytesSent[job.scheme().evaluator()] += bytes.ofReceiver;
   return cost += ofJobs;
 }
 

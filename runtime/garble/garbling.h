@@ -42,7 +42,9 @@ struct Options {
 /// How long the link, the ciphers or the CPUs' gates take for so many bytes in a live run.
 [[nodiscard]] double secondsOfTables(double bytes, const protocol::Setting &setting);
 
-/// Adds to the cost of some jobs, of which `job` is one, what a live run costs once.
-[[nodiscard]] plan::Cost costOfRun(const GarbledJob &job, const plan::Cost &ofJobs);
+/// Adds to the cost of some jobs, of which `job` is one, their transfers and what a live run
+/// costs once.
+[[nodiscard]] plan::Cost costOfRun(const GarbledJob &job, const plan::Cost &ofJobs,
+                                   uint64_t transfersOfOthers = 0);
 
 } // namespace wavegate::garble

@@ -25,7 +25,8 @@ const JobCache::Need &JobCache::needAt(const Sizes &sizes) {
                           job->totals().slices,
                           job->schedule().memoryLabels(),
                           job->schedule().bytesBesideLabels(),
-                          job->totals().corrections};
+                          job->totals().corrections,
+                          job->transfers()};
 }
 
 Workload workloadOf(JobCache &cache, size_t jobs,

@@ -18,6 +18,7 @@ public:
     uint64_t memoryLabels = 0;
     double bytesBesideLabels = 0;
     uint64_t corrections = 0;
+    uint64_t transfers = 0;
   };
 
   /// `plan` has passed plan::verify(), and outlives this and its jobs. The code is made on first

@@ -63,6 +63,8 @@ void TableRun::exchangeStarts() {
   for (size_t job = 0; job < run_.jobs.count; ++job) {
     const auto &need = cache_.needAt(run_.jobs.sizesOf(job));
     cost += need.cost;
+    if (options_.scheme.garbling == Garbling::WithInputs)
+      liveTransfers += need.transfers;
     tableBytes_ += need.cost.gateBytes;
   }
   Start own{.wantedStreams = options_.streams,

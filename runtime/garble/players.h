@@ -113,7 +113,8 @@ public:
 
   // These hold once the starts are exchanged.
   Block salt{};
-  protocol::SessionId id{}; ///< Covers the agreement and both starts.
+  protocol::SessionId id{};   ///< Covers the agreement and both starts.
+  uint64_t liveTransfers = 0; ///< Of all the jobs, or 0 unless the run is live.
   PipelineStats counts{};
   std::unique_ptr<Engine> engine;
   std::optional<transport::Stream> stream; ///< It uses the engine's buffers, so it ends first.

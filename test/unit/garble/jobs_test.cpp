@@ -122,11 +122,12 @@ TEST(GarbledJob, CostsWhatEachRoleSends) {
 
   const plan::Cost alices = garble::GarbledJob(plan, {}).cost();
   EXPECT_EQ(alices.bytesSent.alice, 3 * 16 + 3 * 16 + 2);
-  EXPECT_EQ(alices.bytesSent.bob, 256 * 16 + 2 * 16);
+  EXPECT_EQ(alices.bytesSent.bob, 2 * 16);
+  EXPECT_EQ(garble::GarbledJob(plan, {}).transfers(), 130);
   EXPECT_EQ(alices.andGates, 3);
   const plan::Cost bobs = garble::GarbledJob(plan, {}, {Party::Bob}).cost();
   EXPECT_EQ(bobs.bytesSent.bob, 3 * 16 + 130 * 16 + 1);
-  EXPECT_EQ(bobs.bytesSent.alice, 128 * 16 + 9 * 16);
+  EXPECT_EQ(bobs.bytesSent.alice, 9 * 16);
 
   // Before the inputs exist, only the evaluator's bits make half gates.
   const auto halfGatesWith = [&](Party garbler) {

@@ -11,8 +11,10 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <functional>
+#include <numeric>
 #include <random>
 
 namespace wavegate::ot {
@@ -163,6 +165,48 @@ TEST(CorrelatedOt, GivesTheLabelOfEachChoice) {
     EXPECT_EQ(link.evaluator.bytesSent(), kSetupBytesOfReceiver + bytesOfReceiver(count));
     for (const Message &message : link.evaluator.sent)
       EXPECT_LE(message.size(), 1U << 20);
+  }
+}
+
+TEST(CorrelatedOt, TakesABitForEachChoiceOfALargeTotal) {
+  for (const std::vector<size_t> &counts : {std::vector<size_t>{kLeastSilentTransfers + 3},
+                                            {5, 0, 58, 1, 130, 62, kLeastSilentTransfers, 7}}) {
+    const uint64_t total = std::reduce(counts.begin(), counts.end());
+    MemoryLink link;
+    const Delta delta;
+    auto offering = launch(link.garbler, [&] {
+      CotSender sender(link.garbler, delta, {}, total);
+      SecretVector<Block> zeros;
+      for (const size_t count : counts)
+        std::ranges::copy(sender.offer(count), std::back_inserter(zeros));
+      return zeros;
+    });
+    CotReceiver receiver(link.evaluator, {}, total);
+    SecretBits choices;
+    SecretVector<Block> labels;
+    for (const size_t count : counts) {
+      // Few are set, so flips that were not masked would show.
+      SecretBits own(count);
+      for (size_t i = 0; i < count; i += 11)
+        own[i] = 1;
+      std::ranges::copy(own, std::back_inserter(choices));
+      std::ranges::copy(receiver.choose(own), std::back_inserter(labels));
+    }
+    const SecretVector<Block> zeros = offering.get();
+    std::vector<Block> ends;
+    for (size_t i = 0; i < total; ++i) {
+      ASSERT_EQ(labels.at(i), delta.encode(zeros.at(i), choices[i])) << i;
+      if (i < 1000 || i + 1000 >= total)
+        ends.push_back(labels[i]);
+    }
+    EXPECT_EQ(distinct(ends), ends.size());
+    EXPECT_EQ(link.garbler.bytesSent(), bytesOfTransfers(total).ofSender);
+    EXPECT_NEAR(link.evaluator.bytesSent(), bytesOfTransfers(total).ofReceiver, counts.size() - 1);
+    const Message &flips = link.evaluator.sent.end()[counts.size() == 1 ? -1 : -2];
+    size_t ones = 0;
+    for (const std::byte eight : flips)
+      ones += std::popcount(static_cast<uint8_t>(eight));
+    EXPECT_NEAR(ones / 8.0 / flips.size(), 0.5, 0.02);
   }
 }
 
