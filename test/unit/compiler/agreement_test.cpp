@@ -1,5 +1,6 @@
-// The reference interpreter, the compiled plan in the clear, and the plan in each protocol must agree.
-// WAVEGATE_TEST_PROGRAMS and WAVEGATE_TEST_FIRST_SEED choose a longer or another stretch of seeds.
+// The reference interpreter, the compiled plan in the clear, and the plan in each protocol must
+// agree. WAVEGATE_TEST_PROGRAMS and WAVEGATE_TEST_FIRST_SEED choose a longer or another stretch of
+// seeds.
 #include "compiler/compile.h"
 #include "compiler/frontend/ast.h"
 #include "compiler/interpreter/interpreter.h"
@@ -46,6 +47,21 @@ const auto &lastingLinks() {
   return links;
 }
 
+/// Sharing, or some mix of it with garbling. It says which in `how`.
+MakeProtocol drawProtocol(const plan::Plan &plan, std::mt19937 &random, std::string &how) {
+  const Party sender = plan::kParties[random() % 2];
+  how = fmt::format("with {}'s offset, ", plan::nameOf(sender));
+  if (random() % 2 == 0) {
+    const std::set<size_t> stages = randomMix(plan, random);
+    how += "and these stages on shares: " + testing::PrintToString(stages);
+    return mixing(sender, stages);
+  }
+  // Little memory cuts slices into pieces.
+  const uint64_t words = random() % 2 == 0 ? share::kStrandWords : 1 + random() % 400;
+  how += fmt::format("on shares in {} words", words);
+  return sharing(sender, words);
+}
+
 frontend::Program checked(const std::string &source, const frontend::CheckOptions &options,
                           frontend::Diagnostics &diagnostics) {
   return frontend::check(frontend::parse("random.sfdl", source, {.fairplay = true}, diagnostics),
@@ -82,16 +98,10 @@ public:
       };
       expectRight(clear::simulate(schedule, alice, bob), "in the clear");
       if (trial == 0) {
-        const Party sender = plan::kParties[random() % 2];
-        SCOPED_TRACE(testing::Message() << plan::nameOf(sender) << " has the offset");
-        // Little memory cuts slices into pieces.
-        const uint64_t words = random() % 2 == 0 ? share::kStrandWords : 1 + random() % 400;
-        const std::set<size_t> stages = randomMix(plan_, random);
-        BothParties shared(plan_, sharing(sender, words), sizes, {alice, bob});
-        BothParties mixed(plan_, mixing(sender, stages), sizes, {alice, bob});
-        expectRight(shared.run(*lastingLinks()).at(0), "on shares");
-        SCOPED_TRACE("with these stages on shares: " + testing::PrintToString(stages));
-        expectRight(mixed.run(*lastingLinks()).at(0), "mixed");
+        std::string how;
+        const MakeProtocol protocol = drawProtocol(plan_, random, how);
+        expectRight(BothParties(plan_, protocol, sizes, {alice, bob}).run(*lastingLinks()).at(0),
+                    how.c_str());
       }
       if (trial > 1 || (trial == 1 && schedule.totals().slices <= 1))
         continue;
