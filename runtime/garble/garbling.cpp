@@ -11,6 +11,8 @@ namespace {
 // Round figures from docs/performance.md, in bytes of tables a second.
 constexpr double kAesNiThreadRate = 0.6e9;
 constexpr double kVaesThreadRate = 1.7e9;
+/// A core does this much, and a thread less, since it waits for the other threads and for memory.
+constexpr double kVaesCoreRate = 5e9;
 constexpr double kTlsCoreRate = 1.75e9;
 
 double secondsOnCpu(double bytes, const device::Machine &machine) {
@@ -100,7 +102,9 @@ double secondsOfTables(double bytes, const protocol::Setting &setting) {
   double seconds = 8 * bytes / setting.link.bitsPerSecond;
   for (const device::Machine &machine : {setting.machines.alice, setting.machines.bob}) {
     const double gates = machine.usesGpu ? 0 : secondsOnCpu(bytes, machine);
-    const double ofAllCores = gates * machine.threads + bytes / kTlsCoreRate;
+    const double ofAllCores =
+        bytes / kTlsCoreRate +
+        (machine.usesGpu ? 0 : bytes / (machine.hasVaes ? kVaesCoreRate : kAesNiThreadRate));
     seconds =
         std::max({seconds, gates, (setting.sharesMachine ? 2 : 1) * ofAllCores / machine.cores});
   }

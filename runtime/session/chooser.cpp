@@ -9,18 +9,14 @@ namespace {
 constexpr double kShortSeconds = 0.25;
 /// The link on which a job is judged to be small.
 constexpr double kSlowRate = 100e6;
-/// Garbling's forecast is the surest, so another must be this much below it.
-constexpr double kWinningPart = 0.95;
+/// Another method must be this far below garbling's time on the link, and that far below its whole
+/// forecast, since processors differ by more than a forecast knows.
+constexpr double kPartOfLinkTime = 0.95;
+constexpr double kPartOfForecast = 0.65;
 
 /// The corners of the links that are met in practice: slow or fast, and near or far.
 constexpr std::array kExtremeLinks = {plan::LinkSpeed{10e6, 1e-3}, plan::LinkSpeed{100e6, 0.1e-3},
                                       plan::kLoopback, plan::LinkSpeed{10e9, 0.3}};
-
-void putChoiceFirst(std::vector<Chooser::Candidate> &candidates) {
-  std::ranges::stable_sort(candidates, {}, [](const Chooser::Candidate &each) {
-    return each.seconds * (each.method == Method() ? kWinningPart : 1);
-  });
-}
 
 } // namespace
 
@@ -40,7 +36,7 @@ std::vector<Chooser::Candidate> Chooser::weigh(plan::LinkSpeed link) {
   auto [candidates, wantsShallowPlan] = sketch(link);
   if (wantsShallowPlan)
     addCandidates(plan::Goal::Depth, link, candidates);
-  putChoiceFirst(candidates);
+  putChoiceFirst(link, candidates);
   return candidates;
 }
 
@@ -48,6 +44,18 @@ double Chooser::stakesAbove(plan::LinkSpeed link) {
   const std::array links = {link,
                             plan::LinkSpeed{plan::kLoopback.bitsPerSecond, link.roundTripSeconds}};
   return isSameOn(links) ? 0 : sketch(link).candidates.front().seconds;
+}
+
+double Chooser::secondsToBeat(const Candidate &candidate, plan::LinkSpeed link) {
+  if (candidate.method != Method())
+    return candidate.seconds;
+  return std::max(kPartOfLinkTime * describe({}).cost.secondsOn(link),
+                  kPartOfForecast * candidate.seconds);
+}
+
+void Chooser::putChoiceFirst(plan::LinkSpeed link, std::vector<Candidate> &candidates) {
+  std::ranges::stable_sort(candidates, {},
+                           [&](const Candidate &each) { return secondsToBeat(each, link); });
 }
 
 bool Chooser::isSameOn(std::span<const plan::LinkSpeed> links) {
@@ -62,12 +70,12 @@ bool Chooser::isSameOn(std::span<const plan::LinkSpeed> links) {
 Chooser::Sketch Chooser::sketch(plan::LinkSpeed link) {
   Sketch found;
   addCandidates(plan::Goal::Size, link, found.candidates);
-  putChoiceFirst(found.candidates);
+  putChoiceFirst(link, found.candidates);
   if (!terms_.hasShallowPlan)
     return found;
   // A shallow plan often halves the rounds. Where trying costs next to nothing, it may be hoped to
   // do as well as it does for wide adders.
-  const double best = found.candidates.front().seconds;
+  const double best = secondsToBeat(found.candidates.front(), link);
   const double compiling = guessCompileSeconds();
   const double savedPart = compiling < 0.03 * best ? 0.85 : 0.5;
   found.wantsShallowPlan = std::ranges::any_of(found.candidates, [&](const Candidate &each) {
@@ -85,6 +93,10 @@ void Chooser::addCandidates(plan::Goal goal, plan::LinkSpeed link,
     machine->usesGpu = machine->mayUseGpu;
   for (size_t row = goal == plan::Goal::Depth; row < terms_.rows.size(); ++row) {
     if (!allows(row))
+      continue;
+    // A mix computes more in order to send less, which is of use only if the tables fill the link.
+    if (terms_.rows[row].makePicker != nullptr &&
+        describe({}).cost.secondsOn(link) < forecast({}, onGpus) / 2)
       continue;
     try {
       std::optional<Candidate> best = candidateOf(row, goal, onCpus);

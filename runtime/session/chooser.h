@@ -66,6 +66,8 @@ private:
     return {link, terms_.machines, terms_.sharesMachine || link == plan::kLoopback};
   }
   [[nodiscard]] Sketch sketch(plan::LinkSpeed link);
+  [[nodiscard]] double secondsToBeat(const Candidate &candidate, plan::LinkSpeed link);
+  void putChoiceFirst(plan::LinkSpeed link, std::vector<Candidate> &candidates);
   [[nodiscard]] bool isSameOn(std::span<const plan::LinkSpeed> links);
   void addCandidates(plan::Goal goal, plan::LinkSpeed link, std::vector<Candidate> &candidates);
   [[nodiscard]] std::optional<Candidate> candidateOf(uint8_t row, plan::Goal goal,
