@@ -111,10 +111,7 @@ private:
       for (size_t job = 0; job < jobs; ++job)
         compute(takeFrom(jobs_));
     } catch (...) {
-      std::unique_lock lock(mutex_);
-      failure_ = std::current_exception();
-      lock.unlock();
-      link_.giveUp(transport::reasonFor(std::current_exception()));
+      link_.giveUp(std::current_exception());
     }
   }
 
@@ -205,14 +202,10 @@ private:
     return first;
   }
 
-  /// Fails with the cause if the link does.
+  /// Fails if the link does.
   void await(std::unique_lock<std::mutex> &lock, const std::function<bool()> &isReady) {
-    if (changed_.wait(lock, link_.failure(), isReady))
-      return;
-    engine_.supply().rethrowFailure();
-    if (failure_)
-      std::rethrow_exception(failure_);
-    link_.check();
+    if (!changed_.wait(lock, link_.failure(), isReady))
+      link_.check();
   }
 
   transport::Link &link_;
@@ -225,12 +218,11 @@ private:
   std::optional<Moment> reached_; // The engine has the labels up to here, in the current job.
   bool hasFinished_ = false;
 
-  std::mutex mutex_; // Guards the queues and the failure.
+  std::mutex mutex_; // Guards the queues.
   std::condition_variable_any changed_;
   std::deque<Job> jobs_;
   std::deque<Piece> pieces_;
   std::deque<SecretBits> colours_;
-  std::exception_ptr failure_;
   std::jthread thread_;
 };
 

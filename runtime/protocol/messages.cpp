@@ -22,7 +22,7 @@ void sideBySide(transport::Link &link, std::span<const std::function<void()>> ac
       action();
     } catch (...) {
       std::call_once(hasFailed, [&] { failure = std::current_exception(); });
-      link.giveUp(transport::reasonFor(std::current_exception()));
+      link.giveUp(std::current_exception());
     }
   };
   std::vector<std::jthread> others;

@@ -89,15 +89,12 @@ public:
     return group;
   }
 
-  void compute(JobGroup &opened) override try {
+  void compute(JobGroup &opened) override {
     auto &group = static_cast<OpenGroup &>(opened);
     std::vector<std::function<void()>> strands(engine_->strands());
     for (size_t strand = 0; strand < strands.size(); ++strand)
       strands[strand] = [this, &group, strand] { runStrand(group, strand); };
     protocol::sideBySide(run_.link, strands);
-  } catch (...) {
-    engine_->supply().rethrowFailure();
-    throw;
   }
 
   /// Each party gets the other's shares of its own outputs, and no others.

@@ -38,10 +38,7 @@ Supply::Supply(transport::Link &link, const Options &options)
         try {
           produce(options, stop);
         } catch (...) {
-          std::unique_lock lock(mutex_);
-          failure_ = std::current_exception();
-          lock.unlock();
-          link_.giveUp(transport::reasonFor(std::current_exception()));
+          link_.giveUp(std::current_exception());
         }
       }) {}
 
@@ -153,12 +150,6 @@ std::string_view Supply::finish() {
   connection_.exchange({}, {});
   const std::lock_guard lock(mutex_);
   return device_;
-}
-
-void Supply::rethrowFailure() {
-  const std::lock_guard lock(mutex_);
-  if (failure_)
-    std::rethrow_exception(failure_);
 }
 
 } // namespace wavegate::share

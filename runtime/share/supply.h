@@ -13,7 +13,7 @@ namespace wavegate::share {
 
 /// Runs silent OT on a thread and a connection of its own, ahead of the strands that use its
 /// results, in bounded memory. Both parties place the same orders, so which COT serves which gate
-/// never depends on timing. Each is handed out once.
+/// never depends on timing. Each is handed out once. Its failures are the link's.
 class Supply {
 public:
   struct Options {
@@ -39,8 +39,6 @@ public:
 
   /// Once all is taken: returns when the connection is open, and gives the device's name.
   std::string_view finish();
-  /// Throws what has stopped its thread, if anything has. The link's failure does not say that.
-  void rethrowFailure();
 
 private:
   /// What one call of the silent OT makes.
@@ -76,7 +74,6 @@ private:
   uint64_t firstLot_ = 0;
   uint64_t madeLots_ = 0;
   std::string_view device_ = "cpu";
-  std::exception_ptr failure_;
   std::jthread thread_;
 };
 

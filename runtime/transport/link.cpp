@@ -173,6 +173,11 @@ void Link::giveUp(Reason reason) noexcept {
   state_->control->announceAlarm();
 }
 
+void Link::giveUp(const std::exception_ptr &cause) noexcept {
+  state_->alarm.raise(cause, reasonFor(cause));
+  state_->control->announceAlarm();
+}
+
 void Link::check() const { state_->alarm.check(); }
 
 std::stop_token Link::failure() const { return state_->alarm.token(); }

@@ -77,12 +77,25 @@ TEST(Supply, NeverGivesAHashedCotAsALabel) {
   EXPECT_NE(choices, products[0].factors);
 }
 
+TEST(Supply, ShowsWhatStoppedItToAllWhoWaitOnTheLinkButNotToThePeer) {
+  Supplies both(1, 0);
+  both.sender.orderProducts({1});
+  EXPECT_THROW(std::ignore = both.links.listening.receive(transport::kFirstMessageType, 0),
+               std::logic_error);
+  ot::Products products{};
+  EXPECT_THROW(both.sender.take(0, {&products, 1}), std::logic_error);
+  EXPECT_THAT(
+      test::failureOf(
+          [&] { std::ignore = both.links.connecting.receive(transport::kFirstMessageType, 0); }),
+      testing::AllOf(testing::HasSubstr("the peer gave up"), Not(testing::HasSubstr("OT"))));
+}
+
 TEST(Supply, EndsTheWaitsOfItsStrandsWhenTheLinkFails) {
   Supplies both(1, 64);
   both.sender.orderProducts({1});
   std::array<ot::Products, 1> products{};
-  auto waiting = std::async(std::launch::async,
-                            [&] { return test::failureOf([&] { both.sender.take(0, products); }); });
+  auto waiting = std::async(
+      std::launch::async, [&] { return test::failureOf([&] { both.sender.take(0, products); }); });
   both.links.connecting.giveUp(transport::Reason::Interrupted);
   EXPECT_THAT(waiting.get(), testing::HasSubstr("interrupted"));
 }
