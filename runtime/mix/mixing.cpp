@@ -102,6 +102,8 @@ public:
   void requireRoom(const protocol::Jobs &jobs) override { garbled_->requireRoom(jobs); }
 
   std::unique_ptr<protocol::Player> play(const protocol::Run &run) override {
+    // After the starts the peer waits for the partner's connections, and only for the timeout.
+    std::ignore = shared_.codeOf(run.agreement.party);
     // The tables stand for all of the work.
     progress_ = [&run, total = costOf(run.jobs).gateBytes](uint64_t done, uint64_t tables) {
       run.progress(done == tables ? total : static_cast<double>(done) / tables * total, total);

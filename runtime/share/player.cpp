@@ -45,6 +45,8 @@ public:
       work_.andGates += need.totals.andGates;
       work_.gateBytes += 2 * need.ands.bytes();
     }
+    // After the starts the peer waits for this side's connections, and only for the timeout.
+    const Code &code = cache_.codeOf(party_);
     const ByParty<Start> starts = exchangeStarts(ands);
     const size_t strands =
         countStrands(cache_, run_.jobs, std::min(starts.alice.threads, starts.bob.threads));
@@ -56,7 +58,7 @@ public:
         protocol::deriveId("wavegate shares", {as_bytes(std::span(run_.agreement.id)),
                                                as_bytes(std::span(starts.alice.random)),
                                                as_bytes(std::span(starts.bob.random))});
-    engine_.emplace(run_.link, party_, cache_.codeOf(party_),
+    engine_.emplace(run_.link, party_, code,
                     Supply::Options{*options_.device, delta_ ? &*delta_ : nullptr, id, strands,
                                     words * ot::kCotsPerWord},
                     std::bind_front(&SharingPlayer::report, this), options_.strandWords);
