@@ -63,6 +63,10 @@ bool Chooser::isSameOn(std::span<const plan::LinkSpeed> links) {
 Chooser::Sketch Chooser::sketch(plan::LinkSpeed link) {
   Sketch found;
   addCandidates(plan::Goal::Size, link, found.candidates);
+  // This side's own name was checked with its request.
+  if (found.candidates.empty())
+    fail(Fault::Peer, "the peer insists on the protocol '{}', which this side does not offer",
+         terms_.protocol);
   putChoiceFirst(found.candidates);
   if (!terms_.hasShallowPlan)
     return found;

@@ -137,6 +137,12 @@ TEST_F(Choosing, ProbesOnlyForALargeJob) {
   EXPECT_EQ(decider.method, follower.method);
 }
 
+TEST_F(Choosing, RefusesAPeerThatInsistsOnAnUnknownProtocol) {
+  for (const std::optional<plan::LinkSpeed> link : {std::optional(plan::kLoopback), {}})
+    EXPECT_THAT(test::failureOf([&] { std::ignore = chooserOf(1, "newer")->choose(link); }),
+                testing::HasSubstr("insists on the protocol 'newer'"));
+}
+
 TEST_F(Choosing, RefusesAMethodThatItCouldNotHaveChosen) {
   const std::vector<std::vector<uint8_t>> messages = {
       {}, {1}, {0, 0}, {9, 0}, {1, 1}, {1, 2}, {1, 0, 0, 0, 0, 0}};
