@@ -1,14 +1,19 @@
 // A peer that has the right key, and sends the input as it is on a real control connection.
 #include "runtime/garble/start.h"
 #include "runtime/protocol/record_lists.h"
+#include "runtime/session/negotiation.h"
+#include "runtime/share/player.h"
 #include "runtime/transport/arrival.h"
+#include "runtime/transport/duplex.h"
 #include "runtime/transport/wire.h"
 #include "test/fuzz/targets.h"
-#include "test/unit/plan/sample_plans.h"
+#include "test/unit/plan/grid_plans.h"
 #include "test/unit/protocol/one_party.h"
-#include "test/unit/transport/loopback.h"
+#include "test/unit/share/both_parties.h"
 
 #include <sodium/crypto_scalarmult_ristretto255.h>
+
+#include <deque>
 
 namespace wavegate::fuzz {
 namespace {
@@ -21,6 +26,9 @@ const plan::SizeValues kPeerSizes = {{"N", 7}};
 
 constexpr uint32_t kRecords = 2;
 
+plan::Party partyOf(uint8_t choice) {
+  return choice % 2 == 0 ? plan::Party::Alice : plan::Party::Bob;
+}
 bool isBatch(uint8_t choice) { return choice < kWithTransfers && choice / 4 % 2 != 0; }
 
 /// It has no tables: their stream has no structure, and so no reader.
@@ -70,18 +78,23 @@ void playPeer(const test::Loopback &loopback, uint32_t timeout, const std::strin
   return; // The party has closed the connection.
 }
 
+uint8_t takeChoice(std::string_view &bytes) {
+  const uint8_t choice = bytes.empty() ? 0 : bytes.front();
+  bytes.remove_prefix(!bytes.empty());
+  return choice;
+}
+
 /// The first byte picks the party's role, the peer's timeout, the kind of run, and whether Bob has
 /// an input: the base transfers take far longer than all the rest.
 void readOverLink(std::string_view bytes) {
-  const uint8_t choice = bytes.empty() ? 0 : bytes.front();
-  bytes.remove_prefix(!bytes.empty());
+  const uint8_t choice = takeChoice(bytes);
   static const test::Loopback loopback;
   const plan::Plan plan = xorPlan(choice >= kWithTransfers);
   [[maybe_unused]] const std::future<void> peer = std::async(std::launch::async, [&] {
     playPeer(loopback, choice / 2U % 2 * UINT32_MAX, withEnding(bytes));
   });
   transport::Link link = transport::Link::accept(loopback.listener, loopback.listening);
-  const plan::Party party = choice % 2 == 0 ? plan::Party::Alice : plan::Party::Bob;
+  const plan::Party party = partyOf(choice);
   const protocol::Meeting meeting =
       protocol::greet(link, {party, "1", "5a", kPeerSizes, protocol::kProtocolVersion,
                              isBatch(choice) ? kRecords : 0, UINT32_MAX});
@@ -101,6 +114,78 @@ void readOverLink(std::string_view bytes) {
     if (std::string_view(error.what()).find("not genuine") == std::string_view::npos)
       throw;
   }
+}
+
+/// A probe may ask for streams that no transcript opens, or for more than an inbox holds.
+bool stallsAProbe(uint8_t type, std::string_view message) {
+  std::array<uint32_t, 2> burst{};
+  if (type != protocol::kProbe || message.size() != sizeof burst)
+    return false;
+  std::memcpy(burst.data(), message.data(), sizeof burst);
+  const auto [bytes, connections] = burst;
+  return bytes > 0 && bytes <= 1U << 29 && connections <= transport::kMaxStreamConnections &&
+         (connections > 0 || bytes > 1U << 18);
+}
+
+/// Runs `party` against a peer that is a whole link, and so can open data connections. That peer
+/// sends the messages of `frames`, and then one that nobody expects.
+void withLinkedPeer(std::string_view frames, size_t duplexCount,
+                    const std::function<void(transport::Link &)> &party) {
+  static const test::Loopback loopback;
+  test::Links links = loopback.link();
+  while (frames.size() >= kFrameHeaderBytes) {
+    const uint8_t type = frames.front();
+    uint32_t length = 0;
+    std::memcpy(&length, &frames[1], sizeof length);
+    const std::string_view message =
+        frames.substr(kFrameHeaderBytes, std::min<size_t>(length, transport::kMaxMessageBytes));
+    frames.remove_prefix(kFrameHeaderBytes + message.size());
+    if (type >= transport::kFirstMessageType && !stallsAProbe(type, message))
+      links.connecting.send(type, as_bytes(std::span(message)));
+  }
+  links.connecting.send(UINT8_MAX, {});
+  std::deque<transport::Duplex> duplexes;
+  while (duplexes.size() < duplexCount)
+    duplexes.emplace_back(links.connecting);
+  protocol::givingUpOnFailure(links.connecting, [&] { party(links.listening); });
+}
+
+/// From the greeting to the method, through the probe. Bob decides.
+void readChoice(std::string_view bytes) {
+  const plan::Party party = partyOf(takeChoice(bytes));
+  // The choice for it depends on the link, and one of its two stages can be on shares alone.
+  static const auto source = std::make_shared<session::PlanSource>(
+      std::make_shared<plan::Plan>(test::aheadPlan(test::wavefront(300, 300))),
+      session::SourceOptions());
+  withLinkedPeer(bytes, 0, [&](transport::Link &link) {
+    const protocol::Meeting meeting = protocol::greet(link, {party, "1", "5a", kPeerSizes});
+    const auto chooser = std::make_shared<session::Chooser>(
+        std::make_shared<session::JobList>(source, session::JobList::Terms{.tables = {{1}, {1}}},
+                                           session::Means()),
+        session::Means(), session::Chooser::Terms{meeting.protocol, true, meeting.machines});
+    const session::Negotiator negotiator{
+        link, chooser, party == plan::Party::Bob, 1, [&](const auto &afterSending) {
+          return protocol::agree(link, meeting, "ab", kPeerSizes, afterSending);
+        }};
+    const session::Method method = negotiator.negotiate(meeting.link).method;
+    require(chooser->forecast(method, {plan::kLoopback, meeting.machines}) >= 0,
+            "a method has a forecast");
+  });
+}
+
+/// A run on shares. It has no AND: any bytes of the right length are a peer's masked operands.
+void readShares(std::string_view bytes) {
+  const uint8_t choice = takeChoice(bytes);
+  const plan::Plan plan = xorPlan(true);
+  // One for the supply, and one for the strand.
+  withLinkedPeer(bytes, 2, [&](transport::Link &link) {
+    test::OneParty party{{}, SecretBits(1, 1), isBatch(choice) ? kRecords : 1, 1};
+    party.makeProtocol = [](const plan::Plan &own, const garble::Options &) {
+      return test::sharing()(own);
+    };
+    party.play(link, {partyOf(choice)}, plan);
+    require(party.output.size() == 1 && party.output[0] <= 1, "an output is made of bits");
+  });
 }
 
 /// A link takes a thousand times as long as a reader, so these two also get bytes directly.
@@ -144,15 +229,25 @@ public:
       message.putText("auto");
       message.put(std::array<uint8_t, 6>{0, 1, 1, 0, 1, 0});
       message.put(std::array<uint32_t, 2>{4, 2});
-      message.put(std::bit_cast<protocol::LinkSpeedBits>(plan::kLoopback));
+      message.put(std::bit_cast<protocol::LinkSpeedBits>(link));
     }
     add(type, message);
     alone.push_back(static_cast<char>(alone.size()) +
                     bytes.substr(bytes.size() - message.bytes().size()));
   }
 
+  void addGreeting() {
+    Writer greeting;
+    greeting.put(protocol::kProtocolVersion);
+    greeting.putText("1");
+    greeting.put<uint8_t>(partyOf(bytes.front()) == plan::Party::Alice);
+    greeting.put(protocol::SessionId{});
+    addWithSizes(protocol::kGreeting, greeting, "5a");
+  }
+
   std::string bytes;
-  Cases alone; ///< The greeting and the plan, for their readers.
+  plan::LinkSpeed link = plan::kLoopback; ///< Zeros, if the peer's user gave none.
+  Cases alone;                            ///< The greeting and the plan, for their readers.
 };
 
 Transcript transcriptFor(uint8_t choice) {
@@ -160,12 +255,7 @@ Transcript transcriptFor(uint8_t choice) {
   const bool partyIsBob = choice % 2 != 0;
   const uint64_t bobsBits = choice >= kWithTransfers;
   Transcript peer(choice);
-  Writer greeting;
-  greeting.put(kProtocolVersion);
-  greeting.putText("1");
-  greeting.put<uint8_t>(!partyIsBob);
-  greeting.put(SessionId{});
-  peer.addWithSizes(kGreeting, greeting, "5a");
+  peer.addGreeting();
   peer.add(0, {}); // A heartbeat.
   const uint32_t jobs = isBatch(choice) ? kRecords : 1;
   if (isBatch(choice)) {
@@ -210,8 +300,44 @@ Cases linkSeeds() {
   return seeds;
 }
 
+Cases choiceSeeds() {
+  using namespace protocol;
+  const auto greeted = [](uint8_t choice, plan::LinkSpeed link) {
+    Transcript peer(choice);
+    peer.link = link;
+    peer.addGreeting();
+    peer.addWithSizes(kPlan, {}, "ab");
+    return peer;
+  };
+  Transcript shallowShared = greeted(0, plan::kLoopback);
+  shallowShared.addPlain(kChoice, std::array<uint8_t, 2>{1, 1});
+  Transcript probedMix = greeted(0, {0, 0});
+  probedMix.add(kChoice, {});
+  for (const std::array<uint32_t, 2> burst : {std::array{0U, 0U}, {1000, 0}, {0, UINT32_MAX}})
+    probedMix.addPlain(kProbe, burst);
+  probedMix.addPlain(kProbe, std::bit_cast<LinkSpeedBits>(plan::LinkSpeed{1e8, 0.05}));
+  probedMix.addPlain(kChoice, std::array<uint8_t, 10>{2, 0, 1}); // Stage 0 is on shares.
+  return {shallowShared.bytes, probedMix.bytes, greeted(1, {1e7, 0.05}).bytes};
+}
+
+Cases sharesSeeds() {
+  Cases seeds;
+  for (const uint8_t choice : {0, 1, 4, 5}) {
+    const uint32_t jobs = isBatch(choice) ? kRecords : 1;
+    Transcript peer(choice);
+    peer.addPlain(protocol::kShareStart, share::Start{.threads = 2, .jobs = jobs});
+    for (uint32_t group = 0; group < jobs; ++group)
+      peer.addPlain(protocol::kOutputShares, uint8_t{1});
+    peer.addPlain(protocol::kTimeSheet, uint64_t{5}, 2);
+    seeds.push_back(peer.bytes);
+  }
+  return seeds;
+}
+
 } // namespace
 
+const Target kChoices{"choice", readChoice, choiceSeeds};
+const Target kShares{"shares", readShares, sharesSeeds};
 const Target kMessages{"messages", readMessage, messageSeeds};
 const Target kLink{"link", readOverLink, linkSeeds};
 

@@ -30,6 +30,8 @@ extern const Target kInputs;
 extern const Target kPreparations;
 extern const Target kMessages;
 extern const Target kLink;
+extern const Target kChoices;
+extern const Target kShares;
 
 [[nodiscard]] std::vector<Target> targets();
 

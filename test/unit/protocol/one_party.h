@@ -5,7 +5,7 @@
 
 namespace wavegate::test {
 
-/// One party of a garbled run, whose jobs all have the same sizes and the same input.
+/// One party of a run, by default garbled, whose jobs all have the same sizes and the same input.
 struct OneParty {
   void play(transport::Link &link, const protocol::Agreement &agreement, const plan::Plan &plan) {
     protocol::Jobs all{jobs, [this](size_t) -> const protocol::Sizes & { return sizes; }};
@@ -16,7 +16,7 @@ struct OneParty {
         output = outputs.back();
       };
     }
-    stats = protocol::run(link, agreement, *garble::makeProtocol(plan, options), all, progress);
+    stats = protocol::run(link, agreement, *makeProtocol(plan, options), all, progress);
   }
 
   protocol::Sizes sizes;
@@ -26,6 +26,8 @@ struct OneParty {
   garble::Options options{.makeEngine = [](const garble::Workload &work, const garble::Keys &keys) {
     return garble::cpu::makeEngine(work, keys, {.threads = 1});
   }};
+  std::function<std::unique_ptr<protocol::Protocol>(const plan::Plan &, const garble::Options &)>
+      makeProtocol = garble::makeProtocol;
   protocol::Progress progress = [](uint64_t, uint64_t) {};
 
   SecretBits output; ///< Of the last job.
