@@ -170,7 +170,7 @@ struct Stmt {
 
 struct Dimension {
   Name index;
-  std::vector<Expr> bounds; ///< As written. Only the checker reads them.
+  std::vector<Expr> bounds; ///< As written.
   plan::Affine low;         ///< Over Program::sizes.
   plan::Affine high;        ///< Included. Below `low`, the grid is empty.
 };

@@ -158,6 +158,9 @@ constexpr Message kCountsDown{
     "a loop only counts up, so this one would not count down{3}",
     "write 'for ({0} = {2} to {1})', and use '({4} - {0})' in place of '{0}'; "
     "or, if it is meant to be empty, put it under 'if ({1} <= {2})'"};
+constexpr Message kRangeFalls{
+    "a range only counts up, so this one would not count down{2}",
+    "write '{1} to {0}'; or, if it is meant to be empty, put it under 'if ({0} <= {1})'"};
 constexpr Message kZeroDivisor{"this divisor is 0{0}",
                                "change it, guard this with 'if', or 'require' other sizes"};
 constexpr Message kZeroConstantDivisor{"this divisor is 0", "change it, or guard this with '?:'"};

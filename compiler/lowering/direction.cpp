@@ -1,5 +1,6 @@
-// A loop only counts up, so one that was meant to count down runs no pass. A loop such as `1 to N -
-// 1` or `i + 1 to 3` may well be empty, so the form of the bounds and all their values must tell.
+// A loop, like any range, only counts up, so one that was meant to count down runs no pass. A loop
+// such as `1 to N - 1` or `i + 1 to 3` may well be empty, so the form of the bounds and all their
+// values must tell.
 #include "compiler/frontend/reporter.h"
 #include "compiler/lowering/lowerer.h"
 
@@ -87,38 +88,42 @@ private:
   std::map<std::string, Term> terms_;
 };
 
-Direction directionOf(const Stmt &loop, const Context &context,
+Direction directionOf(const WrittenRange &range, const Context &context,
                       const frontend::Function &function) {
-  const Expr &from = loop.exprs[1];
-  const Expr &to = loop.exprs[2];
+  const Expr &from = *range.from;
+  const Expr &to = *range.to;
   const Span span(from, to, context, function);
   const bool mayGrow = span.has(1);
   const bool startsLow = from.kind == Expr::Kind::Constant && isLiteral(from) && from.value.sle(2);
   const bool growsWithSizes = span.has(1, true) && !span.has(-1, true);
-  return {.countsUp = mayGrow && (startsLow || growsWithSizes || leanOf(from) > leanOf(to)),
+  return {.range = range,
+          .countsUp = mayGrow && (startsLow || growsWithSizes || leanOf(from) > leanOf(to)),
           // With no pass to spare, an empty range has its end just below its start.
           .fall = mayGrow || span.has(-1) ? std::max<int64_t>(1, -span.offset) + 1 : 1,
           .rise = mayGrow && leanOf(from) == leanOf(to) ? 1 : 2};
 }
 
+std::string termOf(const Expr &bound, const std::string &text) {
+  return bound.operands.empty() ? text : '(' + text + ')';
+}
+
 } // namespace
 
-void Lowerer::noteDirection(const Loop &loop) {
-  if (!checksIndices())
+void Lowerer::noteDirection(const WrittenRange &range, Value *low, Value *high) {
+  if (!checksIndices() || !body_.publics.isPublic(low) || !body_.publics.isPublic(high))
     return;
-  const Stmt &stmt = *loop.statement;
-  const Expr &from = stmt.exprs[1];
-  const plan::Interval starts = body_.publics.range(loop.low);
-  const plan::Interval ends = body_.publics.range(loop.high);
-  if (isLiteral(stmt.exprs[2]) && starts.high > ends.high &&
+  const Expr &from = *range.from;
+  const plan::Interval starts = body_.publics.range(low);
+  const plan::Interval ends = body_.publics.range(high);
+  if (isLiteral(*range.to) && starts.high > ends.high &&
       (isLiteral(from) ||
        (starts.low >= -1 && (ends.high == 0 || (ends.high == 1 && isFixed(from))))))
-    refuseDirection(stmt, frame_->firstCall, "");
+    refuseDirection(range, frame_->firstCall, "");
 
-  const auto [number, isNew] = context_.directions.insert({{&stmt, frame_->firstCall}, {}});
+  const auto [number, isNew] = context_.directions.insert({{&from, frame_->firstCall}, {}});
   Direction &direction = number->second;
   if (isNew)
-    direction = directionOf(stmt, context_, *frame_->function);
+    direction = directionOf(range, context_, *frame_->function);
   if (direction.countsUp)
     return;
   const auto findGap = [&](Value *less, Value *more, int64_t gap, bool isAtLargest) {
@@ -131,30 +136,37 @@ void Lowerer::noteDirection(const Loop &loop) {
       mishap.region = context_.unit.atLargest(mishap.region);
     return exampleOf(mishap, kExampleBudget);
   };
-  const grid::Finding rise = findGap(loop.low, loop.high, direction.rise, true);
+  const grid::Finding rise = findGap(low, high, direction.rise, true);
   direction.countsUp = rise.point || rise.gaveUp;
   // A range that starts at 0 or 1 and ends below that is one of no elements.
   if (direction.countsUp || !direction.example.empty() || (starts.high <= 1 && direction.rise == 1))
     return;
-  if (const auto point = findGap(loop.high, loop.low, direction.fall, false).point)
-    direction.example = fmt::format(" from {} to {}{}", valueAt(loop.low, *point),
-                                    valueAt(loop.high, *point), describe(*point));
+  if (const auto point = findGap(high, low, direction.fall, false).point)
+    direction.example = fmt::format(" from {} to {}{}", valueAt(low, *point), valueAt(high, *point),
+                                    describe(*point));
 }
 
 void Lowerer::refuseDirections() {
   for (const auto &[key, direction] : context_.directions)
     if (!direction.countsUp && !direction.example.empty())
-      refuseDirection(*key.first, key.second, direction.example);
+      refuseDirection(direction.range, key.second, direction.example);
 }
 
-void Lowerer::refuseDirection(const Stmt &loop, const Expr *call, const std::string &example) {
+void Lowerer::refuseDirection(const WrittenRange &range, const Expr *call, std::string example) {
   frontend::Reporter reporter(context_.diagnostics);
-  const std::string start = reporter.quote(loop.exprs[1].range);
-  const std::string end = reporter.quote(loop.exprs[2].range);
-  reporter.unlessFairplay(loop.exprs[1].range, frontend::messages::kCountsDown,
-                          reporter.quote(loop.exprs[0].range), start, end,
-                          example.empty() ? " to " + end : example,
-                          end == "0" ? start : fmt::format("({}) + ({})", start, end));
+  const std::string start = reporter.quote(range.from->range);
+  const std::string end = reporter.quote(range.to->range);
+  if (example.empty())
+    example = " to " + end;
+  if (range.counter == nullptr)
+    reporter.unlessFairplay(range.from->range, frontend::messages::kRangeFalls, start, end,
+                            example);
+  else
+    reporter.unlessFairplay(
+        range.from->range, frontend::messages::kCountsDown, reporter.quote(range.counter->range),
+        start, end, example,
+        end == "0" ? termOf(*range.from, start)
+                   : fmt::format("{} + {}", termOf(*range.from, start), termOf(*range.to, end)));
   frame_->firstCall = call;
   stopWithCaller();
 }

@@ -73,6 +73,8 @@ void Lowerer::runGrid(const frontend::Grid &source, uint32_t number) {
   for (const frontend::Dimension &dimension : source.dimensions) {
     indices.push_back(dimension.index.text);
     domain.push_back({dimension.low, dimension.high});
+    noteDirection({&dimension.bounds[0], &dimension.bounds[1]}, body_.valueOf(dimension.low),
+                  body_.valueOf(dimension.high));
   }
   GridBuilder builder(*this, source.name.text, source.name.range, indices, domain);
   grid::Grid &grid = builder.grid();

@@ -32,7 +32,7 @@ void Lowerer::runLoop(const Stmt &stmt) {
   loop.statement = &stmt;
   const llvm::SaveAndRestore outermost(
       context_.outermostLoop, context_.outermostLoop != nullptr ? context_.outermostLoop : &stmt);
-  noteDirection(loop);
+  noteDirection({&stmt.exprs[1], &stmt.exprs[2], &counter}, loop.low, loop.high);
   checkCounter(loop, *counter.type);
   if (slot_ != nullptr) {
     llvm::SetVector<uint32_t> assigned;

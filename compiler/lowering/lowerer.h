@@ -32,11 +32,19 @@ struct PublicPart {
   Values values; ///< For each of the grid's wires, or null. They take its indices.
 };
 
-/// What the runs of a `for` have shown of the way in which it is meant to count.
+/// `from to to`, in a `for`, a grid's dimension or a reduction.
+struct WrittenRange {
+  const Expr *from = nullptr;
+  const Expr *to = nullptr;
+  const Expr *counter = nullptr; ///< Of a `for`.
+};
+
+/// What the runs of a range have shown of the way in which it is meant to count.
 struct Direction {
+  WrittenRange range;
   bool countsUp = false;
   int64_t fall = 0;    ///< An end this far below the start looks like counting down.
-  int64_t rise = 0;    ///< One this far above it shows that the loop counts up.
+  int64_t rise = 0;    ///< One this far above it shows that the range counts up.
   std::string example; ///< Of such a fall.
 };
 
@@ -57,8 +65,8 @@ struct Context {
   std::map<const frontend::Function *, llvm::SetVector<uint32_t>> assigned;
   std::map<const plan::Plan *, plan::Circuit> flattened; ///< By Function::circuitPlan.
   frontend::TypeArena types;                             ///< For variables that reductions add.
-  /// By the loop and its Frame::firstCall.
-  llvm::MapVector<std::pair<const Stmt *, const Expr *>, Direction> directions;
+  /// By the range's start and its Frame::firstCall.
+  llvm::MapVector<std::pair<const Expr *, const Expr *>, Direction> directions;
 };
 
 /// Thrown by the code of a class that meets an affine condition which holds in only a part of it.
@@ -135,6 +143,10 @@ public:
   // loops.cpp
   /// Returns whether the loop was rolled, which leaves its local variables as they were.
   bool repeat(const Loop &loop);
+
+  // direction.cpp
+  /// Refuses a range that plainly counts down, and notes the ends of any other.
+  void noteDirection(const WrittenRange &range, Value *low, Value *high);
 
   // expressions.cpp
   /// Bits beyond the low `used` may be wrong.
@@ -234,11 +246,10 @@ private:
   void checkCounter(const Loop &loop, const Type &type);
 
   // direction.cpp
-  /// Refuses a loop that plainly counts down, and notes the bounds of any other.
-  void noteDirection(const Loop &loop);
-  /// Once all code has run: the loops that have fallen, and never counted up.
+  /// Once all code has run: the ranges that have fallen, and never counted up.
   void refuseDirections();
-  [[noreturn]] void refuseDirection(const Stmt &loop, const Expr *call, const std::string &example);
+  [[noreturn]] void refuseDirection(const WrittenRange &range, const Expr *call,
+                                    std::string example);
 
   // narrowing.cpp
   /// The value of `expr` as it is stored in `type`.

@@ -190,6 +190,9 @@ Values reduce(Lowerer &lowerer, const Expr &expr) {
     box.last.push_back(isStar   ? lowerer.body().valueOf(all.high)
                        : isSpan ? lowerer.gridIndex(index.operands[1], false)
                                 : box.first.back());
+    if (isSpan && !isStar)
+      lowerer.noteDirection({&index.operands[0], &index.operands[1]}, box.first.back(),
+                            box.last.back());
   }
   return unlessEmpty(lowerer, read, box, expr.type->cells, [&] {
     Values values;

@@ -73,7 +73,6 @@ def test_memory_does_not_follow_the_area(inputs):
         pytest.param(b"\xef\xbb\xbf>a\nACGT\n", 0, id="byte-order mark"),
         pytest.param(">a\nAC\u00a0GT\n", 0, id="no-break space"),
         pytest.param(b"ACGT\n", 0, id="plain text"),
-        pytest.param(b"Acge\n", 3, id="plain text keeps its case"),
     ],
 )
 def test_sequence_files(content, distance, local, write):

@@ -193,12 +193,20 @@ def test_modular(w, e, check):
         for b in (0, m - 1, rng.randrange(m))
         for big in (0, 2**w - 1, rng.getrandbits(w))
     ]
+    cases += [(2**w - 1, 2**w - 2, 0, 1, 3 % 2**e)]
+
+    def modulo(model):
+        return word, lambda a, b, m, big, n: model(a, b, big) % (m or 2**w)
+
     calls = {
-        "modAdd(a, b, m)": (word, lambda a, b, m, *_: (a + b) % m),
-        "modSubtract(a, b, m)": (word, lambda a, b, m, *_: (a - b) % m),
-        "modMultiply(a, b, m)": (word, lambda a, b, m, *_: a * b % m),
-        "modMultiply(a, big, m)": (word, lambda a, _, m, big, n: a * big % m),
-        "modPower(big, n, m)": (word, lambda a, b, m, big, n: pow(big, n, m)),
+        "modAddReduced(a, b, m)": modulo(lambda a, b, _: a + b),
+        "modSubtractReduced(a, b, m)": modulo(lambda a, b, _: a - b),
+        "modMultiplyReduced(a, big, m)": modulo(lambda a, _, big: a * big),
+        "modAdd(big, big, m)": modulo(lambda _, b, big: 2 * big),
+        "modSubtract(a, big, m)": modulo(lambda a, _, big: a - big),
+        "modSubtract(big, b, m)": modulo(lambda _, b, big: big - b),
+        "modMultiply(big, big, m)": modulo(lambda _, b, big: big * big),
+        "modPower(big, n, m)": (word, lambda a, b, m, big, n: pow(big, n, m or 2**w)),
     }
     fields = [f"{word} {name}" for name in ("a", "b", "m", "big")]
     check("modular", [*fields, f"UInt<{e}> n"], cases, calls)

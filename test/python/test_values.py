@@ -181,6 +181,13 @@ def test_names_of_files_are_never_compared(distance, tmp_path, monkeypatch):
     assert distance.run_local(Path("genome"), Input("genome", format="text")).bob == 6
 
 
+def test_a_word_in_lower_case_does_not_meet_a_sequence(distance):
+    with pytest.raises(InputError, match=r"format='fasta'.*format='text'"):
+        distance.run_local("mkv", Seq("mkv"))
+    assert distance.run_local(Input("mkv", format="fasta"), Seq("mkv")).bob == 0
+    assert distance.run_local(Input("mkv", format="text"), Seq("mkv")).bob == 3
+
+
 def test_options_around_records_apply_to_each(distance):
     records = Input(wavegate.Records(["acgt", "AC.fa"]), format="text")
     assert [pair.outputs["bob"] for pair in distance.simulate_each("ACGT", records)] == [4, 3]
