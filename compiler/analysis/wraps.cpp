@@ -22,9 +22,11 @@ std::vector<SlotClass *> classesOf(Unit &unit) {
   return classes;
 }
 
-/// A wire that is only compared steers a computation, but lends it no value.
-void settleIn(const Unit &unit, const llvm::Function &function, std::span<Narrowing> narrowings) {
-  if (std::ranges::count(narrowings, Concern::FromWires, &Narrowing::concern) == 0)
+/// A wire that is only compared steers a computation, but lends it no value. `carriers` are the
+/// stores in which earlier code has passed such values to slots.
+void settleIn(const Unit &unit, const llvm::Function &function, std::span<Narrowing> narrowings,
+              llvm::DenseSet<size_t> &carriers) {
+  if (unit.grids.empty())
     return;
   llvm::DenseSet<const llvm::Value *> fromWires;
   const auto isFromWires = [&](const llvm::Value *value) { return fromWires.contains(value); };
@@ -34,11 +36,14 @@ void settleIn(const Unit &unit, const llvm::Function &function, std::span<Narrow
     if (llvm::isa<llvm::FreezeInst>(instruction))
       fromWires.insert(&instruction);
     if (read != nullptr
-            ? unit.stores[read->number].kind == Store::Kind::Wire
+            ? unit.stores[read->number].kind == Store::Kind::Wire || carriers.contains(read->number)
             : !llvm::isa<llvm::ICmpInst>(instruction) &&
                   llvm::any_of(llvm::drop_begin(instruction.operand_values(), conditions),
                                isFromWires))
       fromWires.insert(&instruction);
+    if (const Role *write = unit.roleOf(&instruction, Role::Kind::Write);
+        write != nullptr && isFromWires(&instruction))
+      carriers.insert(write->number);
   }
   for (Narrowing &narrowing : narrowings)
     if (narrowing.concern == Concern::FromWires)
@@ -106,8 +111,9 @@ std::string maskOf(int64_t bits) {
 
 void settleConcerns(Unit &unit) {
   llvm::SetVector<const llvm::Value *> secrets;
+  llvm::DenseSet<size_t> carriers;
   const auto settle = [&](const llvm::Function &function, std::span<Narrowing> narrowings) {
-    settleIn(unit, function, narrowings);
+    settleIn(unit, function, narrowings, carriers);
     for (Narrowing &index : narrowings) {
       if (index.concern != Concern::WithoutInputs)
         continue;

@@ -96,10 +96,15 @@ Direction directionOf(const WrittenRange &range, const Context &context,
   const bool mayGrow = span.has(1);
   const bool startsLow = from.kind == Expr::Kind::Constant && isLiteral(from) && from.value.sle(2);
   const bool growsWithSizes = span.has(1, true) && !span.has(-1, true);
+  const bool shrinksWithSizes = span.has(-1, true) && !span.has(1, true);
+  const bool leansUp = leanOf(from) > leanOf(to) && !shrinksWithSizes;
+  const bool isSettled = (!mayGrow && !span.has(-1)) ||
+                         (from.kind == Expr::Kind::Constant && to.kind == Expr::Kind::Constant &&
+                          !span.has(1, true) && !span.has(-1, true));
   return {.range = range,
-          .countsUp = mayGrow && (startsLow || growsWithSizes || leanOf(from) > leanOf(to)),
-          // With no pass to spare, an empty range has its end just below its start.
-          .fall = mayGrow || span.has(-1) ? std::max<int64_t>(1, -span.offset) + 1 : 1,
+          .countsUp = mayGrow && (startsLow || growsWithSizes || leansUp),
+          // A range of varying length may have no elements, and then ends just below its start.
+          .fall = isSettled ? 1 : std::max<int64_t>(1, -span.offset) + 1,
           .rise = mayGrow && leanOf(from) == leanOf(to) ? 1 : 2};
 }
 
@@ -136,7 +141,11 @@ void Lowerer::noteDirection(const WrittenRange &range, Value *low, Value *high) 
       mishap.region = context_.unit.atLargest(mishap.region);
     return exampleOf(mishap, kExampleBudget);
   };
-  const grid::Finding rise = findGap(low, high, direction.rise, true);
+  // `i - 1 to 1` rises by 2 where i is 0, which a loop that counts down would skip.
+  Value *start = direction.rise > 1 && ends.low > 0
+                     ? integers_.apply(Op::Max, low, integers_.constant(0))
+                     : low;
+  const grid::Finding rise = findGap(start, high, direction.rise, true);
   direction.countsUp = rise.point || rise.gaveUp;
   // A range that starts at 0 or 1 and ends below that is one of no elements.
   if (direction.countsUp || !direction.example.empty() || (starts.high <= 1 && direction.rise == 1))

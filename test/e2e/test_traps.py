@@ -174,6 +174,9 @@ TERMS = "const Low = 1; const High = 5; const Int<8>[2] Weight = [2, 3];" + PASS
         "for (i = N - 1 to Low)",
         "for (i = High to Low)",
         "for (i = 7 to Low)",
+        "const Next = High - 1; for (i = High to Next)",
+        "for (i = N to High - 1)",
+        "for (i = 0 to N - 1) for (j = i - 1 to 1)",
         "for (i = N - 1 to N - 3)",
         "for (i = N - 1 to N - High)",
         "for (i = N - 1 to N / 2)",
@@ -186,7 +189,7 @@ TERMS = "const Low = 1; const High = 5; const Int<8>[2] Weight = [2, 3];" + PASS
         "for (i = 0 to 1) for (j = N to Weight[i])",
         "r = passes(1, 3); r = r + passes(N, 3);",
         "grid g[k = N to 1] { wire Int<8> x; slot { x = 1; } } r = sum(g[*].x);",
-        IN_SLOT % "" + "r = max(g[N to N / 2].x);",
+        IN_SLOT % "" + "r = max(g[N to N - 3].x);",
         IN_SLOT % "if (k > 0) x = max(g[k - 1 to 0].x);",
         IN_SLOT % "for (n = k to 1)",
         IN_SLOT % "for (n = N to k)",
@@ -353,6 +356,12 @@ def test_a_public_wire_must_fit_within_any_argument(code, is_imported, write):
     assert run.outputs() == {"bob": 40 if "k - 1" in code else 60}
 
 
+CARRIED = (
+    STEPS % ""
+    + """var Int<32>[2] kept; kept[1] = g[3].p;
+  grid e[k = 0 to 1] { wire Int<32> x; slot { x = %s; } } r = e[1].x;"""
+)
+
 NOT_IN_FAIRPLAY = {
     "letters against a table": (
         letters("r = -(a == T);", 'const Char[4] T = "ACGT";'),
@@ -419,6 +428,10 @@ NOT_IN_FAIRPLAY = {
             declarations="function Int<8> f(Int<32> p) { f = 100 * p; }",
         ),
         "does not fit in 8 signed bits",
+    ),
+    "a wire that a variable carries to a later grid": (
+        four(CARRIED % "scaled(kept)", declarations=HOLDERS % 100),
+        "fit in 8 signed bits",
     ),
     "a narrow result": (in_grid("UInt<40> x", "x = a[i] << 30;"), "may not fit in 32 signed"),
 }
