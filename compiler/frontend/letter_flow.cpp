@@ -12,9 +12,9 @@ using Steps = std::vector<int64_t>;
 constexpr int64_t kAnyElement = -1;
 
 /// The value of which `part` is a part. It adds the way there to `steps`.
-const Expr &wholeOf(const Expr &part, Steps &steps) {
+const Expr *wholeOf(const Expr &part, Steps &steps) {
   if (part.kind != Expr::Kind::Element && part.kind != Expr::Kind::Field)
-    return part;
+    return &part;
   const Expr &index = part.operands.back();
   steps.push_back(part.kind == Expr::Kind::Field ? int64_t{part.number}
                   : index.kind == Expr::Kind::Constant
@@ -81,7 +81,7 @@ private:
     if (stmt.kind == Stmt::Kind::Declare && !stmt.exprs.empty())
       addCopy(function.variables[stmt.number], {&stmt.exprs[0], &function});
     if (Steps steps; stmt.kind == Stmt::Kind::Assign) {
-      const Variable &target = function.variables[wholeOf(stmt.exprs[0], steps).number];
+      const Variable &target = function.variables[wholeOf(stmt.exprs[0], steps)->number];
       addCopy(target, {&stmt.exprs[1], &function, steps});
     }
     for (const Expr &expr : stmt.exprs)
@@ -108,7 +108,7 @@ private:
 
   /// Takes one step back. False after an error.
   bool follow(Trace trace) {
-    const Expr &whole = wholeOf(*trace.value, trace.steps);
+    const Expr &whole = *wholeOf(*trace.value, trace.steps);
     const Function &function = *trace.function;
     const auto goOnAt = [&](const Expr &value) {
       trace.value = &value;
