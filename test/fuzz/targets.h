@@ -30,6 +30,7 @@ extern const Target kInputs;
 extern const Target kPreparations;
 extern const Target kMessages;
 extern const Target kLink;
+extern const Target kSilent;
 extern const Target kChoices;
 extern const Target kShares;
 

@@ -1,3 +1,4 @@
+#include "runtime/ot/iterations.h"
 #include "runtime/protocol/messages.h"
 #include "runtime/protocol/record_lists.h"
 #include "test/unit/protocol/failures.h"
@@ -45,6 +46,11 @@ protected:
   std::array<Meeting, 2> meetings;
   std::array<Agreement, 2> agreements;
 };
+
+// Parties with other sets would get wrong results and no error, so the version must name them.
+static_assert(kProtocolVersion == 4 && ot::kB9.columns() == 1'228'800 &&
+              ot::kB9.baseSize() == 87'168 && ot::kB12.columns() == 17'203'200 &&
+              ot::kB12.baseSize() == 574'720 && ot::kMostPlainCots == 88'704);
 
 TEST_F(Handshake, UnitesSizesAndMakesAFreshAgreement) {
   bob.greeting.version = "1.1";

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/crypto/random.h"
-#include "runtime/ot/silent_ot.h"
+#include "runtime/ot/cot.h"
 #include "test/unit/ot/dealt_party.h"
 #include "test/unit/ot/memory_link.h"
 
@@ -42,7 +42,8 @@ inline void expandWatched(OtBackEnd backEnd, const SecretWatch &watch) {
   }
 }
 
-/// The start of a session with its bootstrap. `watch` is shown the offset and the COTs.
+/// The start of a session with its bootstrap, which for a large total serves chosen inputs. `watch`
+/// is shown the offset and the COTs.
 inline void bootstrapWatched(uint64_t totalCots, const SecretWatch &watch) {
   const StackWiper wiper;
   const crypto::Delta delta;
@@ -52,9 +53,13 @@ inline void bootstrapWatched(uint64_t totalCots, const SecretWatch &watch) {
     end.alter = [](size_t, Message &sent) { VALGRIND_MAKE_MEM_DEFINED(sent.data(), sent.size()); };
     return launch(end, [&, offset] {
       const StackWiper wiperOfThread;
-      ot::SilentOt party(end, offset, {}, {.threads = 2, .totalCots = totalCots});
       SecretVector<Block> cots(128);
-      party.makeCots(cots);
+      if (totalCots < ot::kLeastSilentTransfers)
+        ot::SilentOt(end, offset, {}, {.totalCots = totalCots}).makeCots(cots);
+      else if (offset != nullptr)
+        cots = ot::CotSender(end, *offset, {}, totalCots).offer(100);
+      else
+        cots = ot::CotReceiver(end, {}, totalCots).choose(crypto::randomBits(100));
       watch(cots);
     });
   };
