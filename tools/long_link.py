@@ -59,6 +59,7 @@ def main() -> None:
     parser.add_argument("--round-trip", type=float, default=0.05, help="in seconds")
     parser.add_argument("--rate", type=float, default=1e9, help="in bits a second")
     parser.add_argument("--binary", default=Path(__file__).parents[1] / "build/bin/wavegate")
+    parser.add_argument("--protocol", default="garbled", help="as for run; by default garbled")
     options = parser.parse_args()
     if any(name == "eth0" or name.startswith(("en", "wl")) for _, name in socket.if_nameindex()):
         sys.exit("this is not a new network namespace; see --help")
@@ -75,6 +76,7 @@ def main() -> None:
         def command(role: str, peer: str, way: str) -> list[str]:
             keys = [f"--key={folder}/{role}", f"--peer={fingerprints[peer].strip()}"]
             own = [f"--as={role}", f"--input={getattr(options, role)}"]
+            own.append(f"--protocol={options.protocol}")
             return [options.binary, "run", options.source, "--json", *own, *keys, way]
 
         listening = command("alice", "bob", f"--listen={HERE}:{PORT}")

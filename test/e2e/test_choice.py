@@ -184,7 +184,7 @@ def test_a_batch_on_shares_says_so(write):
     run = wavegate("run", "--local", "--each", EDIT_DISTANCE, *files, "--protocol=shared")
     results = [json.loads(line)["outputs"]["bob"] for line in run.out.splitlines()]
     assert results == [edit_distance(ALICE, each) for each in bobs]
-    assert "\nprotocol: shared, with " in run.err
+    assert run.err.splitlines()[1].startswith("protocol: shared, with ")
 
 
 def test_what_only_garbling_can_do(local, inputs, tmp_path):

@@ -13,7 +13,7 @@ ONLY_BOB_GIVES = program("UInt<8>[500] bob", "UInt<8>[500] alice", "output.alice
 
 
 def check_against_run(source, *run):
-    stats = wavegate(*run, source).json()["stats"]
+    stats = wavegate(*run, "--protocol=garbled", source).json()["stats"]
     sizes = [f"-D{name}={value}" for name, value in stats["sizes"].items()]
     cost = wavegate("inspect", source, *sizes, "--json").json()["cost"]
     assert cost["and_gates"] == stats["and_gates"]

@@ -414,6 +414,7 @@ def test_results_are_never_lost_or_mixed(each, local, tmp_path):
 def test_faults_of_the_network_lose_and_repeat_nothing(side, tmp_path):
     def run(batch, make_relay):
         options = ["--resume", "--device", "cpu", f"--timeout={4 if IS_SANITIZED else 1.5}"]
+        options.append("--protocol=garbled")
         alice = batch.start("alice", *options, via=0)
         with make_relay(listening_port(alice)) as relay:
             ends = [finish(batch.start("bob", *options, via=relay.port)), finish(alice)]

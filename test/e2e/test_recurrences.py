@@ -244,7 +244,8 @@ def test_where_the_best_match_ends(every_way, inputs, write):
 @pytest.mark.parametrize("schedule", [[], ["--schedule=cross-slice", "--tile=3"]])
 def test_a_run_costs_what_inspect_says(name, schedule, local, inputs):
     source = EXAMPLES / f"{name}.sfdl"
-    stats = wavegate(*local, source, *schedule, *inputs("A" * 40, "C" * 50)).json()["stats"]
+    values = inputs("A" * 40, "C" * 50)
+    stats = wavegate(*local, "--protocol=garbled", source, *schedule, *values).json()["stats"]
     foretold = wavegate("inspect", source, *schedule, "-DN=40", "-DM=50", "--json").json()["stats"]
     for key in ("and_gates", "table_bytes", "slots", "slices", "label_memory_bytes"):
         assert stats["alice"][key] == stats["bob"][key] == foretold[key]

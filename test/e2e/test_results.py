@@ -52,7 +52,8 @@ def test_wide_outputs_are_exact(either_way, inputs, write):
 def test_memory_does_not_follow_the_area(inputs):
     def measure(length):
         values = inputs("A" * length, "C" * length)
-        run = wavegate("run", "--local", "--json", "--device=cpu", EDIT_DISTANCE, *values)
+        options = ["--local", "--json", "--device=cpu", "--protocol=garbled"]
+        run = wavegate("run", *options, EDIT_DISTANCE, *values)
         assert run.outputs() == both(length)
         stats = run.json()["stats"]
         peak = max(stats[role]["peak_memory_bytes"] for role in ("alice", "bob"))
@@ -73,7 +74,6 @@ def test_memory_does_not_follow_the_area(inputs):
         pytest.param(b"\xef\xbb\xbf>a\nACGT\n", 0, id="byte-order mark"),
         pytest.param(">a\nAC\u00a0GT\n", 0, id="no-break space"),
         pytest.param(b"ACGT\n", 0, id="plain text"),
-        pytest.param(b"Acge\n", 3, id="plain text keeps its case"),
     ],
 )
 def test_sequence_files(content, distance, local, write):

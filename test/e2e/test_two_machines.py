@@ -167,11 +167,10 @@ def test_keygen(tmp_path):
 
 @pytest.mark.parametrize("victim", ["alice", "bob"])
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "suspended"])
-def test_the_peer_vanishes_mid_run(victim, number, party):
-    sides = {
-        role: party(role, EDIT_DISTANCE, "A" * 50000, "--timeout=2", "--device", "cpu")
-        for role in ("alice", "bob")
-    }
+@pytest.mark.parametrize("protocol", ["garbled", "shared"])
+def test_the_peer_vanishes_mid_run(victim, number, protocol, party):
+    options = ["--timeout=2", "--device", "cpu", "--protocol", protocol]
+    sides = {role: party(role, EDIT_DISTANCE, "A" * 50000, *options) for role in ("alice", "bob")}
     wait_for_progress(sides["bob"])
     sides.pop(victim).send_signal(number)
     _, survivor = sides.popitem()
@@ -220,7 +219,7 @@ def test_a_run_starts_by_saying_what_it_reveals(party, write):
 def test_a_relay_that_cuts_idle_links_while_one_side_is_slow(party, port):
     length = 300
     with Relay(port, bytes_per_second=table_bytes(length), idle_seconds=2) as relay:
-        alice = party("alice", EDIT_DISTANCE, "A" * length)
+        alice = party("alice", EDIT_DISTANCE, "A" * length, "--protocol=garbled")
         bob = party("bob", EDIT_DISTANCE, "C" * length, via=relay.port)
         wait_until(lambda: relay.forwarded > 1 << 20)
         alice.send_signal(signal.SIGSTOP)
@@ -232,7 +231,7 @@ def test_a_relay_that_cuts_idle_links_while_one_side_is_slow(party, port):
 def test_a_long_run_shows_progress_up_to_the_end(party, port):
     length = 300
     with Relay(port, bytes_per_second=table_bytes(length) / 5) as relay:
-        alice = party("alice", EDIT_DISTANCE, "A" * length, "--device", "cpu")
+        alice = party("alice", EDIT_DISTANCE, "A" * length, "--device", "cpu", "--protocol=garbled")
         bob = finish(party("bob", EDIT_DISTANCE, "C" * length, "--device", "cpu", via=relay.port))
         assert (finish(alice).json(), bob.json()) == (length, length)
     _, *earlier, last, summary = bob.err.splitlines()
