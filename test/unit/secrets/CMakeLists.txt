@@ -1,9 +1,20 @@
 # The linker puts the tests' own functions between the runtime and the system.
 wavegate_unit_test(secrets
-  SOURCES constant_time_test.cpp parties.cpp randomness_test.cpp register_spills.cpp traces.cpp
-    wiping_test.cpp
-  LINK wavegate_clear wavegate_garble wavegate_plan_views wavegate_values)
+  SOURCES constant_time_test.cpp masks_test.cpp parties.cpp randomness_test.cpp register_spills.cpp
+    taps.cpp traces.cpp wiping_test.cpp
+  LINK wavegate_clear wavegate_mix wavegate_plan_views wavegate_values)
 target_link_options(secrets_test PRIVATE -Wl,--wrap=getrandom)
+function(wavegate_tap macro symbol)
+  set_property(SOURCE taps.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${symbol}")
+  target_link_options(secrets_test PRIVATE -Wl,--wrap=${symbol})
+endfunction()
+set(extent Lm18446744073709551615EE)
+wavegate_tap(SILENT_OT
+  _ZN8wavegate2ot8SilentOtC1ERNS0_7ChannelEPKNS_6crypto5DeltaERKSt5arrayIhLm32EENS1_7OptionsE)
+wavegate_tap(MAKE_PRODUCTS _ZN8wavegate2ot8SilentOt12makeProductsESt4spanINS0_8ProductsE${extent})
+wavegate_tap(MAKE_COTS _ZN8wavegate2ot8SilentOt8makeCotsESt4spanINS_5BlockE${extent})
+wavegate_tap(EXCHANGE
+  _ZN8wavegate9transport6Duplex8exchangeESt4spanIKSt4byte${extent}S2_IS3_${extent})
 set_property(SOURCE traces.cpp PROPERTY COMPILE_OPTIONS -O2)
 
 if(WAVEGATE_HAS_CUDA)

@@ -37,16 +37,17 @@ protected:
     randomSource.isTainted = false;
     TwoParties::TearDown();
   }
-};
 
-TEST_F(ConstantTime, InRunsWithEveryInstructionSet) {
-  const unsigned before = VALGRIND_COUNT_ERRORS;
-  const auto runTainted = [&](Kind kind) {
+  void runTainted(Kind kind) {
     const Outcomes outcomes = run(kind);
     for (const Outcome &outcome : outcomes)
       EXPECT_TRUE(isTainted(outcome.output.data()));
     expectRightOutputs(outcomes);
-  };
+  }
+};
+
+TEST_F(ConstantTime, InRunsWithEveryInstructionSet) {
+  const unsigned before = VALGRIND_COUNT_ERRORS;
   for (const device::cpu::InstructionSet set : device::cpu::usableInstructionSets()) {
     std::printf("instruction set: %s\n", device::cpu::name(set));
     makeEngine = [set](const garble::Workload &work, const garble::Keys &keys) {
@@ -56,6 +57,16 @@ TEST_F(ConstantTime, InRunsWithEveryInstructionSet) {
   }
   runTainted(Kind::Prepared);
   runTainted(Kind::Batch);
+  EXPECT_EQ(VALGRIND_COUNT_ERRORS, before);
+}
+
+TEST_F(ConstantTime, InGatesOnSharesAndConversions) {
+  const unsigned before = VALGRIND_COUNT_ERRORS;
+  taps.onProducts = [](std::span<const ot::Products> products) {
+    EXPECT_TRUE(isTainted(&products[0].factors) && isTainted(&products[0].masks));
+  };
+  for (const Kind kind : kKindsOnShares)
+    runTainted(kind);
   EXPECT_EQ(VALGRIND_COUNT_ERRORS, before);
 }
 

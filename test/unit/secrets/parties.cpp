@@ -3,6 +3,7 @@
 #include "runtime/clear/simulate.h"
 #include "runtime/crypto/delta.h"
 #include "runtime/plan_views/figures.h"
+#include "test/unit/mix/random_mix.h"
 #include "test/unit/plan/sample_plans.h"
 #include "test/unit/protocol/one_party.h"
 
@@ -124,7 +125,14 @@ SecretBits TwoParties::play(transport::Link &link, Party party, Kind kind,
   const protocol::Agreement agreement =
       protocol::agree(link, protocol::greet(link, {party, "1"}), "ab", {});
   // Of three groups, one runs between the end of another and the start of a third.
-  OneParty own{sizes, inputOf(schedule, party), kind == Kind::Batch ? 3U : 1U, 1};
+  const bool isBatch = kind == Kind::Batch || kind == Kind::SharedBatch;
+  OneParty own{sizes, inputOf(schedule, party), isBatch ? 3U : 1U, 1};
+  if (std::ranges::count(kKindsOnShares, kind) > 0)
+    own.makeProtocol = [kind](const plan::Plan &plan, const garble::Options &options) {
+      const size_t stage = plan.stages.size() - (kind == Kind::SharesFirst ? 2 : 1);
+      return kind == Kind::SharedBatch ? sharing()(plan)
+                                       : mixing(Party::Alice, {stage}, options.makeEngine)(plan);
+    };
   own.options.scheme.tiling = {kind == Kind::CrossSlice ? 3U : 0U};
   own.options.makeEngine = [this](const garble::Workload &work, const garble::Keys &keys) {
     onKeys(keys);
@@ -174,6 +182,23 @@ void TwoParties::trace(Traces &traces) {
   onLabels = [&](std::span<const Block> labels) {
     for (const Block &label : labels)
       traces.add(&label.high);
+  };
+  taps.onCots = onLabels;
+  taps.onSupply = [&](const crypto::Delta *delta, const protocol::SessionId &) {
+    if (delta != nullptr)
+      traces.add(&delta->exposeToGarble().high);
+  };
+  // Factors are left out: over an operand of 0, they are what the peer is sent.
+  taps.onProducts = [&](std::span<const ot::Products> products) {
+    uint64_t lastWordOfTriples = 0;
+    for (size_t i = 0; i < products.size(); ++i) {
+      const auto &[factors, masks] = products[i];
+      traces.add(&masks);
+      const uint64_t thirdBits = (factors & factors >> 32) ^ masks ^ masks >> 32;
+      lastWordOfTriples = lastWordOfTriples >> 32 | thirdBits << 32;
+      if (i > 0)
+        traces.add(&lastWordOfTriples);
+    }
   };
 }
 

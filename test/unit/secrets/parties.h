@@ -4,6 +4,7 @@
 #include "runtime/garble/cpu/engine.h"
 #include "runtime/garble/garbling.h"
 #include "test/unit/plan/scratch_folder.h"
+#include "test/unit/secrets/taps.h"
 #include "test/unit/secrets/traces.h"
 #include "test/unit/transport/loopback.h"
 
@@ -21,7 +22,10 @@ extern RandomSource randomSource;
 
 class TwoParties : public InScratchFolder {
 protected:
-  enum class Kind { Whole, CrossSlice, Prepared, Batch };
+  /// The last two are mixed: the recurrence is on shares, or else the stage after it.
+  enum class Kind { Whole, CrossSlice, Prepared, Batch, SharedBatch, SharesFirst, SharesLast };
+  static constexpr std::array kKindsOnShares = {Kind::SharedBatch, Kind::SharesFirst,
+                                                Kind::SharesLast};
   static constexpr std::array kKinds = {Kind::Whole, Kind::CrossSlice, Kind::Prepared, Kind::Batch};
 
   struct Outcome {
@@ -35,7 +39,8 @@ protected:
 
   Outcomes run(Kind kind);
   void expectRightOutputs(const Outcomes &outcomes) const;
-  /// Has run() note the offset, the label key, and the labels of the inputs and outputs.
+  /// Has run() note the offset, the label key, and the labels of the inputs and outputs; and on
+  /// shares, the COTs, the products and the triples.
   void trace(Traces &traces);
 
   std::function<std::unique_ptr<garble::Engine>(const garble::Workload &, const garble::Keys &)>
@@ -49,6 +54,7 @@ protected:
   std::function<void(std::span<const Block>)> onStored = [](std::span<const Block>) {};
   /// Called before each chunk of gates.
   std::function<void()> onChunk = [] {};
+  Taps taps;
   std::vector<int64_t> sizes = {9, 7};
 
 private:

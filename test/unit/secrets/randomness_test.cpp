@@ -35,8 +35,28 @@ TEST_F(Randomness, NoSecretComesUpInTwoRuns) {
   }
 }
 
+TEST_F(Randomness, NoOffsetCotOrProductComesUpInTwoRunsOnShares) {
+  for (const Kind kind : kKindsOnShares) {
+    Traces first;
+    trace(first);
+    expectRightOutputs(run(kind));
+    std::atomic<size_t> repeated = 0;
+    const auto count = [&](auto secrets) { repeated += first.countIn(as_bytes(secrets)); };
+    onKeys = [](const garble::Keys &) {};
+    onLabels = taps.onCots = count;
+    taps.onProducts = count;
+    taps.onSupply = [&](const crypto::Delta *delta, const protocol::SessionId &) {
+      if (delta != nullptr)
+        count(std::span(&delta->exposeToGarble(), 1));
+    };
+    expectRightOutputs(run(kind));
+    EXPECT_EQ(repeated, 0);
+  }
+}
+
 TEST_F(Randomness, ARunFailsIfAnyDrawDoes) {
-  for (const Kind kind : {Kind::Whole, Kind::Prepared, Kind::Batch}) {
+  for (const Kind kind :
+       {Kind::Whole, Kind::Prepared, Kind::Batch, Kind::SharedBatch, Kind::SharesFirst}) {
     randomSource.calls = 0;
     run(kind);
     const int64_t draws = randomSource.calls;

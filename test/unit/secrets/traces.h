@@ -23,4 +23,8 @@ private:
   std::bitset<1 << 16> prefixes_; // Of the hashes: a quick look rules most words out.
 };
 
+/// Shares are kept one to a byte, so none can be recognised. This counts the stretches of writable
+/// memory that look like many of them.
+[[nodiscard]] size_t countStretchesOfRandomBits();
+
 } // namespace wavegate::test

@@ -1,6 +1,7 @@
 #include "runtime/crypto/delta.h"
 #include "runtime/crypto/prg.h"
 #include "runtime/crypto/random.h"
+#include "runtime/share/bits.h"
 #include "test/unit/secrets/parties.h"
 #include "test/unit/secrets/register_spills.h"
 #include "test/unit/secrets/silent_parties.h"
@@ -21,6 +22,7 @@ static_assert(kCanBePrinted<std::vector<uint8_t>> && kCanBePrinted<std::string>)
 static_assert(!kCanBePrinted<crypto::Delta> && !std::is_copy_constructible_v<crypto::Delta>);
 static_assert(!kCanBePrinted<Block> && !kCanBePrinted<SecretVector<Block>>);
 static_assert(!kCanBePrinted<SecretBits> && !kCanBePrinted<SecretText>);
+static_assert(!kCanBePrinted<share::Words> && !kCanBePrinted<ot::Products>);
 static_assert(!kCanBePrinted<crypto::Prg> && !kCanBePrinted<values::Document>);
 
 class Wiping : public TwoParties {
@@ -114,6 +116,56 @@ TEST_F(Wiping, NorOneThatFailed) {
       ASSERT_EQ(copiesLeft(), 0) << "kind " << static_cast<int>(kind) << ", step " << failsAt;
     }
     EXPECT_GE(failsAt, 12);
+  }
+}
+
+TEST_F(Wiping, NoShareTripleOrLabelOutlivesARunOnShares) {
+  sizes = {70, 50};
+  traceAll();
+  const size_t stretches = countStretchesOfRandomBits();
+  for (const Kind kind : kKindsOnShares) {
+    expectRightOutputs(run(kind));
+    EXPECT_EQ(copiesLeft(), 0) << "after a run of kind " << static_cast<int>(kind);
+    EXPECT_LE(countStretchesOfRandomBits(), stretches) << static_cast<int>(kind);
+  }
+}
+
+/// It fails in the supply, in a strand or in the engine, while the other threads wait.
+TEST_F(Wiping, NorOneOnSharesThatFailed) {
+  sizes = {40, 2};
+  traceAll();
+  const size_t stretches = countStretchesOfRandomBits();
+  std::atomic<int> steps = 0;
+  int failsAt = 0;
+  onChunk = [&] {
+    if (steps++ == failsAt)
+      fail(Fault::Machine, "the cause");
+  };
+  const auto thenStep = [&](const auto &note) {
+    return [this, note](const auto &...secrets) {
+      note(secrets...);
+      onChunk();
+    };
+  };
+  onLabels = thenStep(onLabels);
+  taps.onSupply = thenStep(taps.onSupply);
+  taps.onProducts = thenStep(taps.onProducts);
+  taps.onCots = thenStep(taps.onCots);
+  taps.onExchange = thenStep([](const Taps::Exchange &) {});
+  for (const Kind kind : kKindsOnShares) {
+    for (failsAt = 0;; failsAt += 1 + failsAt / 3) {
+      SCOPED_TRACE(fmt::format("kind {}, step {}", static_cast<int>(kind), failsAt));
+      steps = 0;
+      const Outcomes outcomes = run(kind);
+      if (steps <= failsAt)
+        break;
+      EXPECT_TRUE(std::ranges::any_of(outcomes, [](const Outcome &outcome) {
+        return outcome.failure && outcome.failure->fault() == Fault::Machine;
+      })) << "the cause is hidden";
+      ASSERT_EQ(copiesLeft(), 0);
+      ASSERT_LE(countStretchesOfRandomBits(), stretches);
+    }
+    EXPECT_GE(failsAt, 40);
   }
 }
 
