@@ -81,8 +81,12 @@ def wait_until(condition):
 
 
 def wait_for_progress(process):
+    """Returns the notices before it."""
+    notices = ""
     while "AND/s" not in (line := process.stderr.readline()):
         assert line.startswith(("public: ", "protocol: ")), line
+        notices += line
+    return notices
 
 
 def listening_port(process):

@@ -4,6 +4,8 @@ import collections
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from faults import KINDS, FaultyRelay
 from harness import (
     EDIT_DISTANCE,
@@ -18,43 +20,59 @@ from relay import Relay
 
 RUNS = int(os.environ.get("WAVEGATE_TEST_FAULTS", 90 if IS_SANITIZED else 540))
 TIMEOUT = 4 if IS_SANITIZED else 1.5
-VALUES = {"alice": random_dna(37, seed=1), "bob": random_dna(45, seed=2)}
-DISTANCE = edit_distance(*VALUES.values())
 
 
-def test_no_fault_gives_a_wrong_answer_or_a_hang(party, tmp_path):
+# The connections are for control, for two streams of tables, and for the supply and a strand.
+@pytest.mark.parametrize(
+    ("protocol", "choice", "lengths", "connections", "runs"),
+    [
+        ("garbled", "--protocol=garbled", (37, 45), 3, RUNS),
+        ("shared", "--protocol=shared", (37, 45), 3, max(RUNS // 6, 36)),
+        ("mixed", "--link=5Mb/s,100ms", (140, 150), 5, max(RUNS // 6, 36)),
+    ],
+    ids=["garbled", "shared", "mixed"],
+)
+def test_no_fault_gives_a_wrong_answer_or_a_hang(
+    protocol, choice, lengths, connections, runs, party, tmp_path
+):
+    values = {"alice": random_dna(lengths[0], seed=1), "bob": random_dna(lengths[1], seed=2)}
+    distance = edit_distance(*values.values())
     plan = tmp_path / "plan"
-    assert wavegate("compile", EDIT_DISTANCE, "-DN=37", "-DM=45", "-o", plan).status == 0
-    options = [f"--timeout={TIMEOUT}", "--streams=2", "--device", "cpu"]
+    sizes = [f"-DN={lengths[0]}", f"-DM={lengths[1]}"]
+    assert wavegate("compile", EDIT_DISTANCE, *sizes, "-o", plan).status == 0
+    assert wavegate("inspect", plan, "--json", choice).json()["cost"]["protocol"] == protocol
+    options = [f"--timeout={TIMEOUT}", "--streams=2", "--device", "cpu", choice]
 
     def run(roles, make_relay):
-        first = party(roles[0], plan, VALUES[roles[0]], *options, listens=True, via=0)
+        first = party(roles[0], plan, values[roles[0]], *options, listens=True, via=0)
         with make_relay(listening_port(first)) as relay:
             second = party(
-                roles[1], plan, VALUES[roles[1]], *options, listens=False, via=relay.port
+                roles[1], plan, values[roles[1]], *options, listens=False, via=relay.port
             )
             return relay, [finish(side, patience=10 * TIMEOUT) for side in (first, second)]
 
     orders = [("alice", "bob"), ("bob", "alice")]
     unharmed = [run(roles, Relay) for roles in orders]
     for relay, ends in unharmed:
-        assert [end.json() for end in ends] == [DISTANCE] * 2
-        assert len(relay.lengths) == 6
+        assert [end.json() for end in ends] == [distance] * 2
+        assert len(relay.lengths) == 2 * connections
 
     def harm(seed):
-        lengths = unharmed[seed % 2][0].lengths
-        relay, ends = run(orders[seed % 2], lambda port: FaultyRelay(port, seed, lengths))
+        carried = unharmed[seed % 2][0].lengths
+        relay, ends = run(orders[seed % 2], lambda port: FaultyRelay(port, seed, carried))
         for end in ends:
             if end.status == 0:
-                assert end.json() == DISTANCE, (seed, relay)
+                assert end.json() == distance, (seed, relay)
             else:
                 assert end.error(3).startswith("wavegate: error: "), (seed, relay)
         outcome = "right" if ends[0].status == ends[1].status == 0 else "error"
         return relay.kind, outcome if relay.struck else "missed"
 
     with ThreadPoolExecutor(4 if IS_SANITIZED else 8) as pool:
-        counts = collections.Counter(pool.map(harm, range(RUNS)))
+        counts = collections.Counter(pool.map(harm, range(runs)))
     print(sorted(counts.items()))
-    assert sum(counts[kind, "missed"] for kind in KINDS) < RUNS / 5
+    assert sum(counts[kind, "missed"] for kind in KINDS) < max(runs / 5, 15)
     assert counts["pause", "right"] > 0
-    assert all(counts[kind, "error"] > 0 for kind in KINDS if kind != "pause")
+    # A late fault does no harm, so among a few runs one kind may do none.
+    harmless = [kind for kind in KINDS if kind != "pause" and counts[kind, "error"] == 0]
+    assert len(harmless) <= (0 if runs >= 90 else 2), harmless

@@ -15,6 +15,7 @@ from harness import (
     EDIT_DISTANCE,
     IS_SANITIZED,
     MILLIONAIRES,
+    NOTICE,
     ROOT,
     both,
     data_cases,
@@ -261,8 +262,9 @@ class Batch:
         file = self.files[role]
         return self._side(role, self.texts[role], "-o", file, "--json", *extra, **options)
 
-    def run(self, *extra):
-        return [finish(process) for process in [self.start(role, *extra) for role in self.texts]]
+    def run(self, *extra, **options):
+        processes = [self.start(role, *extra, **options) for role in self.texts]
+        return [finish(process) for process in processes]
 
     def expect(self, distances):
         for role, file in self.files.items():
@@ -284,6 +286,38 @@ def test_a_killed_batch_resumes(side, tmp_path):
     stats = batch.run("--resume")[0].json()["stats"]
     assert stats["pairs"] + stats["pairs_done_before"] == len(letters)
     batch.expect(distances)
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="a whole group of jobs is long under sanitizers")
+def test_a_batch_on_shares_resumes_after_its_first_group(side, tmp_path):
+    # The last record's many rounds keep the second group busy.
+    letters = ["A", "CG"] * (1 << 15) + [random_dna(20000, seed=3)]
+    batch = Batch(side, tmp_path, "AC", {f"r{i}": text for i, text in enumerate(letters)})
+    options = {"accepts": len(letters)}
+    alice, bob = (batch.start(role, "--protocol=shared", **options) for role in batch.files)
+    wait_until(lambda: all(file.exists() and file.stat().st_size for file in batch.files.values()))
+    bob.send_signal(signal.SIGINT)
+    assert finish(bob).error(-signal.SIGINT)
+    assert "interrupted" in finish(alice).error(3)
+    stats = batch.run("--resume", "--protocol=shared", **options)[0].json()["stats"]
+    assert 0 < stats["pairs"] == len(letters) - stats["pairs_done_before"] < len(letters)
+    batch.expect([1, 2] * (1 << 15) + [edit_distance("AC", letters[-1])])
+
+
+def test_shares_reach_no_file_and_no_log(side, tmp_path):
+    def leavings(protocol):
+        """The results, the length of each file, and the lines of the log that are no notices."""
+        (folder := tmp_path / protocol).mkdir()
+        batch = Batch(side, folder)
+        log = "".join(ended.err for ended in batch.run(f"--protocol={protocol}"))
+        batch.expect(DISTANCES)
+        return (
+            [file.read_text() for file in batch.files.values()],
+            {file.name: file.stat().st_size for file in folder.iterdir()},
+            [line for line in log.splitlines() if not NOTICE.search(line)],
+        )
+
+    assert leavings("shared") == leavings("garbled")
 
 
 def test_each_side_gets_only_what_it_lacks(side, tmp_path):
@@ -411,9 +445,11 @@ def test_results_are_never_lost_or_mixed(each, local, tmp_path):
     assert file.read_text().replace(" \n", "") == whole
 
 
-def test_faults_of_the_network_lose_and_repeat_nothing(side, tmp_path):
+@pytest.mark.parametrize(("protocol", "runs"), [("garbled", 18), ("shared", 9)])
+def test_faults_of_the_network_lose_and_repeat_nothing(protocol, runs, side, tmp_path):
     def run(batch, make_relay):
         options = ["--resume", "--device", "cpu", f"--timeout={4 if IS_SANITIZED else 1.5}"]
+        options.append(f"--protocol={protocol}")
         alice = batch.start("alice", *options, via=0)
         with make_relay(listening_port(alice)) as relay:
             ends = [finish(batch.start("bob", *options, via=relay.port)), finish(alice)]
@@ -430,7 +466,7 @@ def test_faults_of_the_network_lose_and_repeat_nothing(side, tmp_path):
 
     lengths = run(Batch(side, tmp_path), Relay).lengths
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(harm, range(4 if IS_SANITIZED else 18)))
+        list(pool.map(harm, range(4 if IS_SANITIZED else runs)))
 
 
 def library_cases(data):

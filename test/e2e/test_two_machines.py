@@ -189,6 +189,31 @@ def test_the_peer_hears_of_ctrl_c(victim, party):
     assert errors(*sides.values()) == ["wavegate: error: the peer gave up: it was interrupted"]
 
 
+@pytest.mark.parametrize(
+    ("protocol", "victim", "number", "message"),
+    [
+        ("shared", "alice", signal.SIGKILL, "peer"),
+        ("shared", "bob", signal.SIGINT, "the peer gave up: it was interrupted"),
+        ("shared", "bob", signal.SIGSTOP, "silent"),
+        ("mixed", "alice", signal.SIGINT, "the peer gave up: it was interrupted"),
+        ("mixed", "alice", signal.SIGSTOP, "silent"),
+        ("mixed", "bob", signal.SIGKILL, "peer"),
+    ],
+)
+def test_a_signal_in_the_middle_of_gates_on_shares(protocol, victim, number, message, party):
+    choice = "--protocol=shared" if protocol == "shared" else "--link=1Gb/s,200ms"
+    sides = {
+        role: party(role, EDIT_DISTANCE, "A" * 30000, choice, "--timeout=2", "--device", "cpu")
+        for role in ("alice", "bob")
+    }
+    assert f"protocol: {protocol}" in wait_for_progress(sides["bob"])
+    hit = sides.pop(victim)
+    hit.send_signal(number)
+    if number == signal.SIGINT:
+        assert finish(hit, patience=6).error(-signal.SIGINT) == "wavegate: interrupted"
+    assert message in finish(*sides.values(), patience=6).error(3)
+
+
 def test_the_peer_is_killed_while_this_side_compiles(party, write):
     body = "var Int<32> i; for (i = 0 to 1499) output.bob = (output.bob + input.bob) * input.alice;"
     source = write(program("Int<64> alice, Int<64> bob", "Int<64> bob", body))
