@@ -91,9 +91,9 @@ plan::LinkSpeed measureLink(transport::Link &link, unsigned connections, const S
   // Above this, one connection's cipher may be the limit, and not the link.
   constexpr double kOneConnectionRate = 2e9;
   constexpr double kNearSeconds = 0.005;
-  // The probe may take this long, or this part of the run.
+  // While the rate still grows, the probe may take this long, or this part of the run.
   constexpr double kUsualSeconds = 0.2;
-  constexpr double kPartOfRun = 0.02;
+  constexpr double kPartOfRun = 0.05;
 
   const Stopwatch watch;
   plan::LinkSpeed speed{1e3, std::min(measureRoundTrip(link), 60.0)};
