@@ -2,6 +2,7 @@
 // program and the options: a search is bounded by a budget of work, and never by time.
 #include "compiler/compile.h"
 
+#include "compiler/circuit/gate_limit.h"
 #include "compiler/circuit/netlists.h"
 #include "compiler/circuit/rewrite.h"
 #include "compiler/emit/hoist.h"
@@ -43,6 +44,7 @@ struct Pass {
   std::string_view name;
   Effort effort; ///< The least at which it runs.
   void (*run)(Work &);
+  bool isForDepth = false; ///< Only a shallow plan needs it.
 };
 
 void lowerProgram(Work &w) {
@@ -68,15 +70,11 @@ void refuseWraps(Work &w) {
 
 void makeGates(Work &w) {
   w.plan = emit::startDraft(w.program, *w.unit, w.tracesLines);
-  w.netlists = circuit::blast(*w.unit, *w.entryRanges);
-}
-
-void lookAhead(Work &w) {
-  if (w.goal == plan::Goal::Depth)
-    emit::shortenSteps(*w.unit, w.plan);
+  w.netlists = circuit::blast(*w.unit, *w.entryRanges, w.goal);
 }
 
 using enum Effort;
+constexpr bool kForDepth = true;
 
 // clang-format off
 constexpr auto kPasses = std::to_array<Pass>({
@@ -93,10 +91,14 @@ constexpr auto kPasses = std::to_array<Pass>({
   {"refuse-wraps", Plain, refuseWraps},
   // Before the algebra, since it needs each recurrence as it is written.
   {"differences", Full, [](Work &w) { simplify::carryDifferences(*w.unit); }},
-  // The last pass that changes the code of slots.
+  // The last pass that changes the code of a small plan's slots.
   {"algebra", Full, [](Work &w) { simplify::applyAlgebra(*w.unit, *w.entryRanges); }},
+  // After the algebra, which leaves each constant where it takes the fewest gates.
+  {"early-constants", Full, [](Work &w) { simplify::addConstantsEarly(*w.unit); }, kForDepth},
   // After the rewrites, which add grids and change reads.
   {"wavefronts", Plain, [](Work &w) { grid::formWavefronts(*w.unit); }},
+  // After the wavefronts, which show what can run ahead, and while each class has its own code.
+  {"extreme-trees", Full, [](Work &w) { simplify::formExtremeTrees(*w.unit, *w.entryRanges); }, kForDepth},
   // Last on the grid IR, since it multiplies the classes that every other pass would visit.
   {"split-by-width", Plain, [](Work &w) { grid::splitByWidth(*w.unit); }},
 
@@ -108,7 +110,7 @@ constexpr auto kPasses = std::to_array<Pass>({
   // Before synthesis, which takes what the tables give as its inputs.
   {"pair-tables", Full, [](Work &w) { circuit::factorPairTables(w.netlists, *w.unit, w.plan); }},
   // Needs the ranges of the wires that a slot reads, which a plan does not keep.
-  {"small-slots", Full, [](Work &w) { circuit::synthesiseSmallSlots(w.netlists, *w.unit); }},
+  {"small-slots", Full, [](Work &w) { circuit::synthesiseSmallSlots(w.netlists, *w.unit, w.goal); }},
 
   // ON THE PLAN.
   // Cuts the netlists wherever a grid runs.
@@ -121,10 +123,12 @@ constexpr auto kPasses = std::to_array<Pass>({
   {"invariants", Full, [](Work &w) { emit::hoistInvariants(*w.unit, w.plan, w.labels); }},
   // Spends the labels that the invariants leave.
   {"own-work", Full, [](Work &w) { emit::separateOwnWork(*w.unit, w.plan, w.labels); }},
+  // Before the next, since what runs ahead is kept only for its own slice.
+  {"prior-slice", Full, [](Work &w) { emit::hoistIntoPriorSlice(w.plan); }, kForDepth},
   // The last move, since it saves no gates: it only takes them off the wavefront's critical path.
-  {"ahead", Plain, [](Work &w) { emit::hoistAcrossSlices(w.plan); }},
+  {"ahead", Plain, [](Work &w) { emit::hoistAcrossSlices(w.plan, w.goal); }},
   // After the moves, which settle what each step waits for.
-  {"lookahead", Plain, lookAhead},
+  {"lookahead", Plain, [](Work &w) { emit::shortenSteps(w.plan); }, kForDepth},
   // The moves leave circuits and stores behind.
   {"unused-circuits", Plain, [](Work &w) { emit::removeUnusedCircuits(w.plan); }},
   {"unused-stores", Plain, [](Work &w) { emit::removeUnusedStores(w.plan); }},
@@ -133,7 +137,7 @@ constexpr auto kPasses = std::to_array<Pass>({
 
 void runThrough(std::string_view last, Work &work) {
   for (const Pass &pass : kPasses) {
-    if (work.effort >= pass.effort)
+    if (work.effort >= pass.effort && (work.goal == plan::Goal::Depth || !pass.isForDepth))
       pass.run(work);
     if (pass.name == last)
       return;
@@ -150,7 +154,30 @@ emit::Draft draftPlan(Work work) {
 
 plan::Plan compile(const frontend::Program &program, frontend::Diagnostics &diagnostics,
                    Effort effort, plan::Goal goal) {
-  return unlessOutOfMemory([&] { return draftPlan({program, diagnostics, effort, goal}); });
+  plan::Plan small = unlessOutOfMemory([&] { return draftPlan({program, diagnostics, effort}); });
+  return goal == plan::Goal::Size ? std::move(small)
+                                  : compileShallow(small, program, diagnostics, effort);
+}
+
+plan::Plan compileShallow(const plan::Plan &small, const frontend::Program &program,
+                          frontend::Diagnostics &diagnostics, Effort effort) {
+  return unlessOutOfMemory([&]() -> plan::Plan {
+    // Built anew, a program may take several times the gates, or lose some that folded by chance.
+    const auto hasRoom = [](const plan::Circuit &circuit) {
+      return circuit.nodeCount() < circuit::kMaxNodes / 16;
+    };
+    if (llvm::all_of(small.circuits, hasRoom)) {
+      plan::Plan anew = draftPlan({program, diagnostics, effort, plan::Goal::Depth});
+      if (!emit::hasDeeperStage(anew, small))
+        return anew;
+    }
+    emit::Draft draft{small};
+    draft.gateLines.resize(small.circuits.size());
+    emit::shortenSteps(draft);
+    emit::removeUnusedCircuits(draft);
+    plan::verify(draft);
+    return draft;
+  });
 }
 
 Trace trace(const frontend::Program &program, frontend::Diagnostics &diagnostics, Effort effort) {

@@ -17,6 +17,10 @@ enum class Effort : uint8_t { Plain, Full };
                                  frontend::Diagnostics &diagnostics, Effort effort = Effort::Full,
                                  plan::Goal goal = plan::Goal::Size);
 
+/// compile() for depth, given what it gives for size. No stage is deeper than in `small`.
+[[nodiscard]] plan::Plan compileShallow(const plan::Plan &small, const frontend::Program &program,
+                                        frontend::Diagnostics &diagnostics, Effort effort);
+
 /// Where a program's AND gates come from.
 struct Trace {
   /// It runs the gates of compile()'s plan, but shares no circuit or class between source lines.

@@ -119,10 +119,12 @@ session::Compiled ProgramSource::compile(const session::Sizes &sizes, plan::Goal
       goal == plan::Goal::Depth, options_.fairplay, session::formatValues(fixedOf(sizes)),
       session::formatValues(maxima_), diagnostics_.allSourceText());
   return surroundings_.cache->findOr(ingredients, [&] {
+    const auto small = goal == plan::Goal::Size ? nullptr : compile(sizes).plan;
     return withProgram(sizes, [&](const frontend::Program &program) {
-      return session::Compiled{
-          std::make_shared<plan::Plan>(compiler::compile(program, diagnostics_, effort_, goal)),
-          warnings()};
+      return session::Compiled{std::make_shared<plan::Plan>(
+                                   small ? compileShallow(*small, program, diagnostics_, effort_)
+                                         : compiler::compile(program, diagnostics_, effort_)),
+                               warnings()};
     });
   });
 }

@@ -217,4 +217,11 @@ const llvm::Value *Ranges::withoutExactCasts(const llvm::Value *value) const {
   return value;
 }
 
+Ranges rangesOfEntry(const Unit &unit, const llvm::Function &entry) {
+  Ranges ranges(unit);
+  for (const Instruction &instruction : entry.front())
+    ranges.update(instruction);
+  return ranges;
+}
+
 } // namespace wavegate::grid

@@ -49,4 +49,7 @@ private:
   llvm::DenseMap<const llvm::Value *, llvm::ConstantRange> ranges_;
 };
 
+/// For the entry function or a rewrite of it, once the stores have been narrowed.
+[[nodiscard]] Ranges rangesOfEntry(const Unit &unit, const llvm::Function &entry);
+
 } // namespace wavegate::grid

@@ -170,6 +170,13 @@ void Sum::addWithLookahead(size_t first, Bits &result) {
     result.push_back(k == 0 ? sums[k] : xag_.makeXor(sums[k], generates[k - 1]));
 }
 
+/// Returns the bit that stays in the column.
+Literal Sum::addThree(Literal a, Literal b, Literal c, size_t column) {
+  if (column + 1 < columns_.size())
+    addBit(xag_.makeMajority(a, b, c), column + 1, false);
+  return xag_.makeXor(xag_.makeXor(a, c), b);
+}
+
 Bits Sum::finish(bool shallow) {
   Bits result;
   for (size_t column = 0; column < columns_.size(); ++column) {
@@ -184,15 +191,28 @@ Bits Sum::finish(bool shallow) {
     // A queue, so that the adders form a shallow tree.
     std::vector<Literal> bits = std::move(columns_[column]);
     size_t next = 0;
-    const auto addThree = [&](Literal a, Literal b, Literal c) {
-      if (column + 1 < columns_.size())
-        addBit(xag_.makeMajority(a, b, c), column + 1, false);
-      return xag_.makeXor(xag_.makeXor(a, c), b);
-    };
     for (; bits.size() - next >= 3; next += 3)
-      bits.push_back(addThree(bits[next], bits[next + 1], bits[next + 2]));
+      bits.push_back(addThree(bits[next], bits[next + 1], bits[next + 2], column));
     bits.resize(next + 2, kFalse);
-    result.push_back(addThree(bits[next], bits[next + 1], Literal::constant(constant_[column])));
+    result.push_back(
+        addThree(bits[next], bits[next + 1], Literal::constant(constant_[column]), column));
+  }
+  return result;
+}
+
+Bits Sum::finishByArrival(Levels &levels) {
+  Bits result;
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    std::vector<Literal> bits = std::move(columns_[column]);
+    std::ranges::stable_sort(bits, {}, [&](Literal bit) { return levels.of(bit); });
+    // A sum bit takes no level, so it is as early as any that is left. The half adder comes first.
+    Literal total = Literal::constant(constant_[column]);
+    size_t next = 0;
+    if (bits.size() % 2 != 0)
+      total = addThree(bits[next++], total, kFalse, column);
+    for (; next < bits.size(); next += 2)
+      total = addThree(bits[next + 1], bits[next], total, column);
+    result.push_back(total);
   }
   return result;
 }

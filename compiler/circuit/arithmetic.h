@@ -1,7 +1,7 @@
 // Integer operations as gates, each with the fewest ANDs that a simple construction gives.
 #pragma once
 
-#include "compiler/circuit/xag.h"
+#include "compiler/circuit/levels.h"
 
 #include <llvm/ADT/APInt.h>
 #include <llvm/ADT/SmallVector.h>
@@ -39,9 +39,13 @@ public:
   void addProduct(const Word &a, const Word &b, const llvm::APInt &factor);
   /// With `shallow`, carries look ahead, at about four times the gates.
   [[nodiscard]] Word::Bits finish(bool shallow = false);
+  /// Adds the bits of each column in the order in which they arrive, with no more gates. Only one
+  /// chain of carries then crosses the columns, which Lookahead can shorten.
+  [[nodiscard]] Word::Bits finishByArrival(Levels &levels);
 
 private:
   [[nodiscard]] size_t heightOf(size_t column) const;
+  Literal addThree(Literal a, Literal b, Literal c, size_t column);
   void makeRoom(size_t first);
   void addWithLookahead(size_t first, Word::Bits &result);
   void addShifted(const Word &term, unsigned shift, bool negative);

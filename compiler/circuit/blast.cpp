@@ -4,6 +4,7 @@
 #include "compiler/circuit/arithmetic.h"
 #include "compiler/circuit/demand.h"
 #include "compiler/circuit/gate_limit.h"
+#include "compiler/circuit/haste.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Intrinsics.h>
@@ -18,12 +19,31 @@ using grid::Role;
 using llvm::Instruction;
 using Bits = Word::Bits;
 
+/// A function, and what all ways of building it need to know.
+struct Subject {
+  Subject(const grid::Unit &owner, const llvm::Function &code, const grid::Ranges &known,
+          std::span<const plan::Interval> indexBox)
+      : unit(owner), function(code), ranges(known), publics(unit, function, indexBox),
+        demand(unit, function, ranges, publics) {}
+
+  const grid::Unit &unit;
+  const llvm::Function &function;
+  const grid::Ranges &ranges;
+  grid::PublicValues publics;
+  Demand demand;
+};
+
 class Blaster {
 public:
-  Blaster(const grid::Unit &unit, const llvm::Function &function, const grid::Ranges &ranges,
-          std::span<const plan::Interval> indexBox, bool shallow)
-      : unit_(unit), function_(function), ranges_(ranges), publics_(unit, function, indexBox),
-        demand_(unit, function, ranges, publics_), xag_(netlist_.xag), prefersShallow_(shallow) {}
+  Blaster(Subject &subject, bool prefersShallow)
+      : unit_(subject.unit), function_(subject.function), ranges_(subject.ranges),
+        publics_(subject.publics), demand_(subject.demand), xag_(netlist_.xag),
+        prefersShallow_(prefersShallow) {}
+
+  Blaster(Subject &subject, Haste::Options options) : Blaster(subject, false) {
+    haste_.emplace(options, ranges_, demand_, netlist_,
+                   [this](const llvm::Value *value) { return wordOf(value); });
+  }
 
   Netlist run(std::span<const llvm::WeakTrackingVH> callResults) {
     GateForecast forecast(function_, demand_, publics_);
@@ -62,7 +82,9 @@ private:
       return;
     }
     xag_.setLine(grid::lineOf(&value));
-    Bits bits = publics_.isPublic(&value)
+    const std::optional<Bits> standIn = haste_ ? haste_->standIn(value, width) : std::nullopt;
+    Bits bits = standIn ? *standIn
+                : publics_.isPublic(&value)
                     ? inputBits({std::nullopt, {publics_.formula(&value)}}, width)
                     : compute(llvm::cast<Instruction>(value), width);
     const llvm::KnownBits known = range.toKnownBits();
@@ -70,6 +92,27 @@ private:
       if (known.Zero[k] || known.One[k])
         bits[k] = Literal::constant(known.One[k]);
     words_[&value] = Word(std::move(bits), !range.isAllNonNegative());
+    if (haste_)
+      haste_->note(value, width, !range.isAllNonNegative());
+  }
+
+  [[nodiscard]] bool hastens(const Instruction &instruction) const {
+    return haste_ && haste_->isLate(instruction);
+  }
+
+  /// Whether the instruction's first operand is less than its second.
+  Literal compare(const Instruction &instruction) {
+    return hastens(instruction)
+               ? haste_->isLess(instruction)
+               : isLess(xag_, wordOf(instruction.getOperand(0)), wordOf(instruction.getOperand(1)));
+  }
+
+  /// Between the operand `ifTrue` and the next.
+  Bits chooseOperand(const Instruction &instruction, Literal condition, unsigned ifTrue,
+                     unsigned width) {
+    return hastens(instruction) ? haste_->choose(instruction, condition, ifTrue, width)
+                                : choose(xag_, condition, wordOf(instruction.getOperand(ifTrue)),
+                                         wordOf(instruction.getOperand(ifTrue + 1)), width);
   }
 
   uint32_t numberOf(Site site) {
@@ -146,9 +189,9 @@ private:
       // The lowering makes only eq and slt.
       return {llvm::cast<llvm::ICmpInst>(instruction).isEquality()
                   ? isEqual(xag_, operand(0), operand(1))
-                  : isLess(xag_, operand(0), operand(1))};
+                  : compare(instruction)};
     case Instruction::Select:
-      return choose(xag_, conditionOf(instruction), operand(1), operand(2), width);
+      return chooseOperand(instruction, conditionOf(instruction), 1, width);
     default:
       return computeCall(llvm::cast<llvm::CallInst>(instruction), width);
     }
@@ -161,12 +204,18 @@ private:
   }
 
   /// For where a tie may go either way, so that a < b and b < a take one comparison.
-  Literal isNoGreater(const Word &a, const Word &b) {
+  Literal isNoGreater(const Instruction &instruction) {
+    const Word a = wordOf(instruction.getOperand(0));
+    const Word b = wordOf(instruction.getOperand(1));
     const std::pair key(a.slice(0, a.size()), b.slice(0, b.size()));
     if (const auto reverse = comparisons_.find({key.second, key.first});
         reverse != comparisons_.end())
       return ~reverse->second;
-    return comparisons_[key] = isLess(xag_, a, b);
+    // 0 < x needs all of x, and x < 0 only its sign.
+    const bool isBetterReversed =
+        haste_ && (a[0] == kFalse || b[0] == kTrue) && !haste_->takesShortcut(instruction) &&
+        (llvm::isa<llvm::CallInst>(instruction) || instruction.hasOneUse());
+    return comparisons_[key] = isBetterReversed ? ~isLess(xag_, b, a) : compare(instruction);
   }
 
   Literal conditionOf(const Instruction &select) {
@@ -174,8 +223,7 @@ private:
     if (given.isConstant() || !ranges_.asExactExtreme(&select) ||
         publics_.isPublic(select.getOperand(0)))
       return given;
-    const auto *less = llvm::cast<Instruction>(select.getOperand(0));
-    return isNoGreater(wordOf(less->getOperand(0)), wordOf(less->getOperand(1)));
+    return isNoGreater(*llvm::cast<Instruction>(select.getOperand(0)));
   }
 
   Bits read(const llvm::CallInst &call, size_t store, unsigned width) {
@@ -192,17 +240,17 @@ private:
   Bits computeCall(const llvm::CallInst &call, unsigned width) {
     if (const Role *role = unit_.roleOf(&call, Role::Kind::Read))
       return read(call, role->number, width);
-    const Word a = wordOf(call.getArgOperand(0));
-    if (call.getIntrinsicID() == llvm::Intrinsic::abs)
-      return negateIf(xag_, a.sign(), a, width);
-    const Word b = wordOf(call.getArgOperand(1));
+    if (call.getIntrinsicID() == llvm::Intrinsic::abs) {
+      const Word value = wordOf(call.getArgOperand(0));
+      return negateIf(xag_, value.sign(), value, width);
+    }
     const llvm::ConstantRange first = ranges_.of(call.getArgOperand(0));
     const llvm::ConstantRange second = ranges_.of(call.getArgOperand(1));
     const Literal less = first.icmp(llvm::CmpInst::ICMP_SLE, second)   ? kTrue
                          : first.icmp(llvm::CmpInst::ICMP_SGE, second) ? kFalse
-                                                                       : isNoGreater(a, b);
-    return choose(xag_, less.invertedIf(call.getIntrinsicID() == llvm::Intrinsic::smax), a, b,
-                  width);
+                                                                       : isNoGreater(call);
+    return chooseOperand(call, less.invertedIf(call.getIntrinsicID() == llvm::Intrinsic::smax), 0,
+                         width);
   }
 
   Bits bitwise(Literal (Xag::*gate)(Literal, Literal), const Word &a, const Word &b,
@@ -225,6 +273,8 @@ private:
 
   Bits gatherSum(const Instruction &root, unsigned width) {
     Sum sum(xag_, width);
+    Haste::Terms terms;
+    bool hasProduct = false;
     LineWeights weights; // The bits that each line adds, for they share one tree.
     std::vector<std::pair<const llvm::Value *, llvm::APInt>> pending = {
         {&root, llvm::APInt(width, 1)}};
@@ -233,12 +283,15 @@ private:
       pending.pop_back();
       if (value != &root && !demand_.isGathered(value)) {
         sum.add(wordOf(value), factor);
+        if (haste_)
+          terms.emplace_back(value, factor);
         continue;
       }
       const auto &term = *llvm::cast<Instruction>(value);
       const llvm::Value *left = term.getOperand(0);
       const llvm::Value *right = term.isCast() ? nullptr : term.getOperand(1);
       if (term.getOpcode() == Instruction::Mul) {
+        hasProduct = true;
         xag_.setLine(grid::lineOf(&term));
         weights[grid::lineOf(&term)] += addProduct(sum, left, right, factor);
       } else if (term.getOpcode() == Instruction::Shl) {
@@ -253,6 +306,8 @@ private:
       }
     }
     xag_.setLine(grid::lineOf(&root));
+    if (haste_)
+      return haste_->finish(root, sum, hasProduct ? Haste::Terms() : terms);
     const uint32_t tree = xag_.size();
     Bits bits = sum.finish(prefersShallow_);
     if (weights.size() > 1 || !weights.contains(grid::lineOf(&root)))
@@ -278,29 +333,58 @@ private:
   const grid::Unit &unit_;
   const llvm::Function &function_;
   const grid::Ranges &ranges_;
-  grid::PublicValues publics_;
-  Demand demand_;
+  grid::PublicValues &publics_;
+  const Demand &demand_;
   Netlist netlist_;
   Xag &xag_;
   bool prefersShallow_;
+  std::optional<Haste> haste_; // Only in a shallow plan.
   llvm::DenseMap<const llvm::Value *, Word> words_;
   std::map<std::pair<Bits, Bits>, Literal> comparisons_;
   std::map<Site, uint32_t> siteNumbers_;
   llvm::DenseMap<uint32_t, Bits> inputs_;
 };
 
+Netlist blastForDepth(Subject &subject, const grid::Grid *top, std::optional<Shortcuts> &shortcuts,
+                      std::span<const llvm::WeakTrackingVH> callResults) {
+  grid::Arrivals arrivals(subject.unit, top);
+  arrivals.findOldReads(subject.function, subject.publics);
+  arrivals.update(subject.function);
+  if (!shortcuts)
+    shortcuts = findShortcuts(subject.function, arrivals, [&](Shortcuts &tried) {
+      return Blaster(subject, {arrivals, tried, true}).run({});
+    });
+  Shortcuts own = *shortcuts;
+  return Blaster(subject, {arrivals, own}).run(callResults);
+}
+
 } // namespace
 
 Netlist blastEntry(const grid::Unit &unit, const llvm::Function &entry,
                    const grid::Ranges &ranges) {
-  return Blaster(unit, entry, ranges, {}, false).run({});
+  Subject subject(unit, entry, ranges, {});
+  return Blaster(subject, false).run({});
 }
 
 Netlist blastSlots(const grid::Unit &unit, const grid::SlotClass &slots) {
   grid::ClassRanges ranges(unit, slots);
   ranges.update();
-  return Blaster(unit, *slots.body, ranges.ranges(), ranges.indexBox(), slots.prefersShallow)
-      .run(slots.callResults);
+  Subject subject(unit, *slots.body, ranges.ranges(), ranges.indexBox());
+  return Blaster(subject, slots.prefersShallow).run(slots.callResults);
+}
+
+Netlist blastEntryForDepth(const grid::Unit &unit, const grid::Ranges &ranges) {
+  Subject subject(unit, *unit.entry, ranges, {});
+  std::optional<Shortcuts> shortcuts;
+  return blastForDepth(subject, nullptr, shortcuts, {});
+}
+
+Netlist blastSlotsForDepth(const grid::Unit &unit, const grid::Grid &top,
+                           const grid::SlotClass &slots, std::optional<Shortcuts> &shortcuts) {
+  grid::ClassRanges ranges(unit, slots);
+  ranges.update();
+  Subject subject(unit, *slots.body, ranges.ranges(), ranges.indexBox());
+  return blastForDepth(subject, &top, shortcuts, slots.callResults);
 }
 
 } // namespace wavegate::circuit

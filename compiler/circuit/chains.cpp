@@ -8,11 +8,6 @@ constexpr uint8_t kMaxDistance = 12;
 
 } // namespace
 
-bool isLocalAnd(plan::Origins a, plan::Origins b) {
-  return a.knownBy() == plan::KnownBy::Public || b.knownBy() == plan::KnownBy::Public ||
-         (a | b).knownBy() != plan::KnownBy::Nobody;
-}
-
 Chains::Chains(const plan::Circuit &circuit, std::span<const plan::Origins> origins) {
   nodes_.reserve(circuit.nodeCount());
   copies_.reserve(circuit.nodeCount());
@@ -93,7 +88,7 @@ Literal Chains::makeAnd(Literal a, Literal b) {
     b = ~cancel(a, b);
   if (a.isConstant() || b.isConstant())
     return a == kTrue ? b : b == kTrue ? a : kFalse;
-  const bool takesLevel = !isLocalAnd(nodes_[a.node()].origins, nodes_[b.node()].origins);
+  const bool takesLevel = plan::andNeedsPeer(nodes_[a.node()].origins, nodes_[b.node()].origins);
   return append(takesLevel ? Kind::Link : Kind::LocalAnd, a, b);
 }
 

@@ -5,9 +5,6 @@
 
 namespace wavegate::circuit {
 
-/// Whether an AND takes no level on shares: it has a public operand, or one party knows both.
-[[nodiscard]] bool isLocalAnd(plan::Origins a, plan::Origins b);
-
 /// A circuit, restated with the same ANDs so that its chains show. A link of a chain is an AND of
 /// the form side & (rest ^ earlier link), in which the side and the rest do not wait for that link.
 /// Carries, comparisons and runs of choices are all such chains, however they were spelt.
@@ -16,7 +13,7 @@ public:
   enum class Kind : uint8_t {
     Input, ///< Or the constant.
     Xor,
-    LocalAnd,
+    LocalAnd, ///< It needs no peer, and so takes no level.
     Link,
   };
 

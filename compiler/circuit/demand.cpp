@@ -1,5 +1,6 @@
 #include "compiler/circuit/demand.h"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/IR/Constants.h>
 
 #include <climits>
@@ -64,6 +65,48 @@ unsigned Demand::widthOfTerm(const llvm::Value *value) const {
   return isGathered(value)
              ? std::min(gathered_.lookup(value), grid::magnitudeBits(ranges_.of(value)))
              : bitsOf(value);
+}
+
+std::optional<Demand::Terms> Demand::termsOfDifference(const llvm::Value *a, const llvm::Value *b,
+                                                       const grid::Arrivals &arrivals) const {
+  constexpr unsigned kMaxNestedSums = 3;
+  constexpr ptrdiff_t kMaxSecretTerms = 4;
+  Terms all;
+  if (!addTerms(a, 1, kMaxNestedSums, arrivals, all) ||
+      !addTerms(b, -1, kMaxNestedSums, arrivals, all) || all.size() == 2)
+    return std::nullopt;
+  llvm::MapVector<const llvm::Value *, int> factors;
+  for (const auto &[term, factor] : all)
+    factors[term] += factor;
+  const auto isSecret = [](const auto &term) {
+    return term.second != 0 && !llvm::isa<llvm::Constant>(term.first);
+  };
+  if (llvm::count_if(factors, isSecret) > kMaxSecretTerms)
+    return std::nullopt;
+  return Terms(factors.begin(), factors.end());
+}
+
+bool Demand::addTerms(const llvm::Value *value, int factor, unsigned sumsLeft,
+                      const grid::Arrivals &arrivals, Terms &terms) const {
+  const size_t before = terms.size();
+  const llvm::Value *bare = ranges_.withoutExactCasts(value);
+  const auto *sum = llvm::dyn_cast<llvm::BinaryOperator>(bare);
+  if (sum != nullptr && sumsLeft > 0 && (isGathered(sum) || !arrivals.isEarly(sum)) &&
+      (sum->getOpcode() == Instruction::Add || sum->getOpcode() == Instruction::Sub) &&
+      ranges_.isExact(*sum) &&
+      addTerms(sum->getOperand(0), factor, sumsLeft - 1, arrivals, terms) &&
+      addTerms(sum->getOperand(1), sum->getOpcode() == Instruction::Sub ? -factor : factor,
+               sumsLeft - 1, arrivals, terms))
+    return true;
+  terms.truncate(before);
+  for (const llvm::Value *term : {bare, value}) {
+    if (llvm::isa<llvm::Constant>(term) ||
+        (isNeeded(term) && bits_.lookup(term) >= grid::magnitudeBits(ranges_.of(term)))) {
+      terms.emplace_back(term, factor);
+      return true;
+    }
+  }
+  return false;
 }
 
 void Demand::need(const llvm::Value *value, unsigned bits) {

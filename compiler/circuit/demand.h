@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/analysis/arrivals.h"
 #include "compiler/analysis/public_values.h"
 
 namespace wavegate::circuit {
@@ -21,7 +22,16 @@ public:
     return gathered_.contains(value);
   }
 
+  /// Values with their factors.
+  using Terms = llvm::SmallVector<std::pair<const llvm::Value *, int>>;
+  /// a - b, from the terms of the sums that give the two, each of which is computed in full.
+  /// Nothing if they are no sums, or have many terms. An early sum counts as one term.
+  [[nodiscard]] std::optional<Terms> termsOfDifference(const llvm::Value *a, const llvm::Value *b,
+                                                       const grid::Arrivals &arrivals) const;
+
 private:
+  bool addTerms(const llvm::Value *value, int factor, unsigned sumsLeft,
+                const grid::Arrivals &arrivals, Terms &terms) const;
   void need(const llvm::Value *value, unsigned bits);
   void needTerm(const llvm::Value *value, unsigned bits);
   void visit(const llvm::Instruction &instruction, unsigned bits);

@@ -34,7 +34,7 @@ uint32_t depthOnShares(const plan::Circuit &circuit, std::span<const plan::Origi
   for (const plan::Gate &gate : circuit.gates) {
     const auto [left, leftLevel] = nodes[gate.left.node()];
     const auto [right, rightLevel] = nodes[gate.right.node()];
-    const bool takesLevel = gate.kind == plan::GateKind::And && !isLocalAnd(left, right);
+    const bool takesLevel = gate.kind == plan::GateKind::And && plan::andNeedsPeer(left, right);
     nodes.emplace_back(left | right, std::max(leftLevel, rightLevel) + takesLevel);
   }
   uint32_t depth = 0;

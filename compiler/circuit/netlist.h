@@ -3,6 +3,8 @@
 #include "compiler/circuit/xag.h"
 #include "runtime/plan/formula.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <map>
 
 namespace wavegate::circuit {
@@ -34,6 +36,8 @@ struct Netlist {
   llvm::DenseMap<uint32_t, Port> inputs; ///< By node.
   std::vector<Output> outputs;
   std::vector<Literal> callResults;
+  /// The nodes of shortcuts. They stay out of tables, which each further result would make dearer.
+  llvm::DenseSet<uint32_t> shortcutNodes;
   /// By site, for reads of wires: the values that can occur, or none if they are too wide to tell.
   std::map<uint32_t, plan::Interval> wireValues;
 };

@@ -7,12 +7,17 @@
 namespace wavegate::circuit {
 namespace {
 
+struct Home {
+  const grid::Grid &top; ///< The grid itself, or the one whose slot runs it.
+  const grid::Grid &grid;
+};
+
 void forEachClass(const grid::Unit &unit,
-                  llvm::function_ref<void(const grid::Grid &, const grid::SlotClass &)> visit) {
+                  llvm::function_ref<void(Home, const grid::SlotClass &)> visit) {
   for (const size_t top : unit.gridsOf(*unit.entry))
     for (const size_t number : unit.nestOf(top))
       for (const grid::SlotClass &slots : unit.grids[number].classes)
-        visit(unit.grids[number], slots);
+        visit({unit.grids[top], unit.grids[number]}, slots);
 }
 
 double countSlots(const grid::Unit &unit, const grid::SlotClass &slots) {
@@ -41,37 +46,42 @@ std::string formatNetlist(const std::string &name, const Netlist &netlist, const
 
 } // namespace
 
-Netlists blast(const grid::Unit &unit, const grid::Ranges &entry) {
+Netlists blast(const grid::Unit &unit, const grid::Ranges &entry, plan::Goal goal) {
+  const bool isSmall = goal == plan::Goal::Size;
   Netlists netlists;
-  netlists.all.push_back(blastEntry(unit, *unit.entry, entry));
-  forEachClass(unit, [&](const grid::Grid &, const grid::SlotClass &slots) {
+  netlists.all.push_back(isSmall ? blastEntry(unit, *unit.entry, entry)
+                                 : blastEntryForDepth(unit, entry));
+  std::map<const llvm::Function *, std::optional<Shortcuts>> shortcuts;
+  forEachClass(unit, [&](Home home, const grid::SlotClass &slots) {
     netlists.ofClass[&slots] = netlists.all.size();
-    netlists.all.push_back(blastSlots(unit, slots));
+    netlists.all.push_back(isSmall
+                               ? blastSlots(unit, slots)
+                               : blastSlotsForDepth(unit, home.top, slots, shortcuts[slots.body]));
   });
   return netlists;
 }
 
 void factorPairTables(Netlists &netlists, const grid::Unit &unit, const plan::Plan &plan) {
   factorPairTables(netlists.all[0], plan, [] { return 1.0; });
-  forEachClass(unit, [&](const grid::Grid &, const grid::SlotClass &slots) {
+  forEachClass(unit, [&](Home, const grid::SlotClass &slots) {
     factorPairTables(netlists.all[netlists.ofClass.at(&slots)], plan,
                      [&] { return countRepeats(unit, slots); });
   });
 }
 
-void synthesiseSmallSlots(Netlists &netlists, const grid::Unit &unit) {
-  forEachClass(unit, [&](const grid::Grid &, const grid::SlotClass &slots) {
+void synthesiseSmallSlots(Netlists &netlists, const grid::Unit &unit, plan::Goal goal) {
+  forEachClass(unit, [&](Home, const grid::SlotClass &slots) {
     if (unit.gridsOf(*slots.body).empty())
-      synthesiseSmallSlot(netlists.all[netlists.ofClass.at(&slots)],
+      synthesiseSmallSlot(netlists.all[netlists.ofClass.at(&slots)], goal,
                           [&] { return countSlots(unit, slots); });
   });
 }
 
 std::string print(const Netlists &netlists, const grid::Unit &unit) {
   std::string text;
-  forEachClass(unit, [&](const grid::Grid &grid, const grid::SlotClass &slots) {
-    text += formatNetlist(grid.name + "." + slots.name, netlists.all[netlists.ofClass.at(&slots)],
-                          unit);
+  forEachClass(unit, [&](Home home, const grid::SlotClass &slots) {
+    text += formatNetlist(home.grid.name + "." + slots.name,
+                          netlists.all[netlists.ofClass.at(&slots)], unit);
   });
   return text + formatNetlist("entry", netlists.all[0], unit);
 }

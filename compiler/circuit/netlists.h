@@ -3,6 +3,7 @@
 
 #include "compiler/analysis/ranges.h"
 #include "compiler/circuit/netlist.h"
+#include "runtime/plan/goal.h"
 
 namespace wavegate::circuit {
 
@@ -12,13 +13,13 @@ struct Netlists {
 };
 
 /// Bit-blasts the entry function, and each class of the grids that run.
-[[nodiscard]] Netlists blast(const grid::Unit &unit, const grid::Ranges &entry);
+[[nodiscard]] Netlists blast(const grid::Unit &unit, const grid::Ranges &entry, plan::Goal goal);
 
 /// Runs factorPairTables() on each netlist.
 void factorPairTables(Netlists &netlists, const grid::Unit &unit, const plan::Plan &plan);
 
 /// Runs synthesiseSmallSlot() on each class that has no rolled loop.
-void synthesiseSmallSlots(Netlists &netlists, const grid::Unit &unit);
+void synthesiseSmallSlots(Netlists &netlists, const grid::Unit &unit, plan::Goal goal);
 
 /// For each netlist, its live ANDs and the stores that it writes.
 [[nodiscard]] std::string print(const Netlists &netlists, const grid::Unit &unit);

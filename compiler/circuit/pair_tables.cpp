@@ -112,7 +112,7 @@ private:
   void findSupports() {
     for (uint32_t node = 1; node < live_.size(); ++node) {
       const Xag::Node &gate = xag_[node];
-      if (!live_[node])
+      if (!live_[node] || netlist_.shortcutNodes.contains(node))
         continue;
       if (!gate.isGate()) {
         sides_[node] = sideOf(node);

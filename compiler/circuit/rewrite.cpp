@@ -7,6 +7,7 @@
 #include <llvm/ADT/SmallVector.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace wavegate::circuit {
@@ -24,19 +25,24 @@ using Nodes = llvm::SmallVector<uint32_t, kMaxConeGates + 1>;
 /// A circuit in which a gate can be redefined, by gates that are added after it.
 class Rewriter {
 public:
-  Rewriter(const plan::Circuit &circuit, std::vector<uint32_t> lines)
+  Rewriter(const plan::Circuit &circuit, std::vector<uint32_t> lines,
+           std::optional<uint32_t> mostDepth)
       : source_(circuit), nodes_(circuit.firstGateNode()), lines_(std::move(lines)) {
     nodes_.reserve(circuit.nodeCount());
     for (const plan::Gate &gate : circuit.gates)
       nodes_.push_back({gate});
     for (const Literal output : circuit.outputs)
       retain(output.node());
+    if (mostDepth)
+      findDeadlines(*mostDepth);
   }
 
   void improve() {
-    for (uint32_t node = source_.firstGateNode(); node < source_.nodeCount(); ++node)
+    for (uint32_t node = source_.firstGateNode(); node < source_.nodeCount(); ++node) {
       if (nodes_[node].users > 0)
         improve(node);
+      updateLevel(node);
+    }
   }
 
   /// Hashes and folds the live gates into a new circuit.
@@ -69,6 +75,40 @@ private:
   [[nodiscard]] bool isGate(uint32_t node) const { return node >= source_.firstGateNode(); }
   [[nodiscard]] std::array<uint32_t, 2> operandsOf(uint32_t node) const {
     return {nodes_[node].gate.left.node(), nodes_[node].gate.right.node()};
+  }
+
+  void findDeadlines(uint32_t depth) {
+    deadlines_.assign(source_.nodeCount(), depth);
+    levels_.resize(source_.nodeCount());
+    for (uint32_t node = source_.nodeCount(); node-- > source_.firstGateNode();)
+      for (const uint32_t operand : operandsOf(node))
+        deadlines_[operand] = std::min<int64_t>(
+            deadlines_[operand], deadlines_[node] - (nodes_[node].gate.kind == GateKind::And));
+  }
+
+  [[nodiscard]] uint32_t levelOf(const Recipe &recipe, const Nodes &leaves) const {
+    std::array<uint32_t, 8> signals{};
+    for (size_t k = 0; k < leaves.size(); ++k)
+      signals[k] = levels_[leaves[k]];
+    const auto latest = [&](unsigned mask) {
+      uint32_t level = 0;
+      for (; mask != 0; mask &= mask - 1)
+        level = std::max(level, signals[std::countr_zero(mask)]);
+      return level;
+    };
+    for (unsigned k = 0; k < recipe.andCount; ++k)
+      signals[kSmallInputs + k] = latest(recipe.operands[k][0] | recipe.operands[k][1]) + 1;
+    return latest(recipe.result);
+  }
+
+  /// Its operands must have their levels.
+  void updateLevel(uint32_t node) {
+    if (deadlines_.empty())
+      return;
+    levels_.resize(nodes_.size());
+    const auto [left, right] = operandsOf(node);
+    levels_[node] =
+        std::max(levels_[left], levels_[right]) + (nodes_[node].gate.kind == GateKind::And);
   }
 
   [[nodiscard]] uint32_t lineOf(uint32_t node) const {
@@ -120,7 +160,9 @@ private:
       const TruthTable function = functionOf(root, leaves);
       if (freed - static_cast<int>(fewestPossibleAnds(function)) <= bestGain)
         continue;
-      if (const Recipe recipe = cheapestRecipe(function); freed - recipe.andCount > bestGain) {
+      if (const Recipe recipe = cheapestRecipe(function);
+          freed - recipe.andCount > bestGain &&
+          (deadlines_.empty() || levelOf(recipe, leaves) <= deadlines_[root])) {
         bestGain = freed - recipe.andCount;
         best = recipe;
         bestLeaves = leaves;
@@ -198,6 +240,7 @@ private:
       signals[k] = {leaves[k], false};
     const auto append = [&](GateKind kind, Literal left, Literal right) {
       nodes_.push_back({{kind, left, right}});
+      updateLevel(nodes_.size() - 1);
       return Literal(nodes_.size() - 1, false);
     };
     const auto sum = [&](uint8_t mask) {
@@ -243,17 +286,20 @@ private:
   const plan::Circuit &source_;
   std::vector<Node> nodes_;
   std::vector<uint32_t> lines_; // By gate, or empty.
+  // By node; empty if depth does not count.
+  std::vector<uint32_t> levels_;
+  std::vector<int64_t> deadlines_;
 };
 
 } // namespace
 
 plan::Circuit rewrite(const plan::Circuit &circuit, std::vector<uint32_t> &marked,
-                      std::vector<uint32_t> &lines) {
+                      std::vector<uint32_t> &lines, std::optional<uint32_t> mostDepth) {
   plan::Circuit result;
   const plan::Circuit *source = &circuit;
   for (unsigned pass = 0; pass < kMaxPasses; ++pass) {
     const uint32_t before = source->andCount();
-    Rewriter rewriter(*source, std::exchange(lines, {}));
+    Rewriter rewriter(*source, std::exchange(lines, {}), mostDepth);
     rewriter.improve();
     result = rewriter.finish(marked, lines);
     source = &result;

@@ -15,7 +15,7 @@ class SmallSlot {
 public:
   explicit SmallSlot(Netlist &netlist) : netlist_(netlist), xag_(netlist.xag) {}
 
-  void run(llvm::function_ref<double()> slots) {
+  void run(plan::Goal goal, llvm::function_ref<double()> slots) {
     if (!findRows() || ands_ == 0)
       return;
     std::vector<Column> inputs;
@@ -23,10 +23,18 @@ public:
     for (const auto &[node, column] : leaves_)
       inputs.push_back(column);
     const std::vector<Column> expected = simulate();
-    const std::optional<Synthesis> found = synthesise(
-        ones(), inputs, expected, ands_ - 1, std::min(slots() * kBudgetPerSlot, kMaxSearchBudget));
+    const int64_t budget = std::min(slots() * kBudgetPerSlot, kMaxSearchBudget);
+    std::optional<Synthesis> found = synthesise(ones(), inputs, expected, ands_ - 1, budget);
     if (!found)
       return;
+    while (goal == plan::Goal::Depth && found->depth > 1) {
+      const unsigned depth = found->depth - 1;
+      std::optional<Synthesis> shallower = synthesise(
+          ones(), inputs, expected, found->ands.size() * found->depth / depth, budget, depth);
+      if (!shallower)
+        break;
+      found = std::move(shallower);
+    }
     // Before it is built: gates then fold by how the leaves are related, which the rows ignore.
     if (outputsOf(*found, std::move(inputs)) != expected)
       throw std::logic_error("a synthesised slot differs from its source");
@@ -190,8 +198,8 @@ private:
 
 } // namespace
 
-void synthesiseSmallSlot(Netlist &netlist, llvm::function_ref<double()> slots) {
-  SmallSlot(netlist).run(slots);
+void synthesiseSmallSlot(Netlist &netlist, plan::Goal goal, llvm::function_ref<double()> slots) {
+  SmallSlot(netlist).run(goal, slots);
 }
 
 } // namespace wavegate::circuit

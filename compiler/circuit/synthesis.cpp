@@ -4,6 +4,7 @@
 // the other products, the detours, are searched: none at first, then one, and so on.
 #include "compiler/circuit/synthesis.h"
 
+#include <algorithm>
 #include <bit>
 #include <unordered_set>
 
@@ -44,17 +45,21 @@ private:
 };
 
 struct Chain {
+  unsigned mostDepth = 0;
   std::vector<Column> signals;
-  std::vector<uint32_t> free; ///< The signals that are no XORs of earlier ones, less the constant.
+  std::vector<unsigned> levels;
+  /// The signals that are no XORs of earlier ones, less the constant and those of the last level.
+  std::vector<uint32_t> free;
   Span made;
   Span wanted; ///< With the outputs too.
   std::vector<std::array<uint32_t, 2>> ands;
 
-  void add(Column value) {
-    if (made.add({value, 1U << signals.size()}).value != 0 && !signals.empty())
+  void add(Column value, unsigned level = 0) {
+    if (made.add({value, 1U << signals.size()}).value != 0 && !signals.empty() && level < mostDepth)
       free.push_back(signals.size());
     wanted.add({value, 0});
     signals.push_back(value);
+    levels.push_back(level);
   }
 
   /// `choice` is a mask over `free`.
@@ -69,9 +74,24 @@ struct Chain {
 
   void multiply(uint32_t a, uint32_t b) {
     ands.push_back({sum(a).mask, sum(b).mask});
-    add(sum(a).value & sum(b).value);
+    unsigned level = 0;
+    for (uint32_t choice = a | b; choice != 0; choice &= choice - 1)
+      level = std::max(level, levels[free[std::countr_zero(choice)]]);
+    add(sum(a).value & sum(b).value, level + 1);
   }
 };
+
+/// Whether any number of ANDs gives the outputs within the chain's depth.
+bool isWithinReach(const Chain &start, std::span<const Column> outputs) {
+  std::vector<Column> basis = start.signals;
+  Span span = start.made;
+  for (unsigned level = 0; level < start.mostDepth; ++level)
+    for (size_t b = basis.size(); b-- > 0;)
+      for (size_t a = 0; a < b; ++a)
+        if (span.add({basis[a] & basis[b], 0}).value != 0)
+          basis.push_back(basis[a] & basis[b]);
+  return std::ranges::all_of(outputs, [&](Column output) { return span.residue(output) == 0; });
+}
 
 class ChainSearch {
 public:
@@ -137,21 +157,24 @@ private:
 
 std::optional<Synthesis> synthesise(Column ones, std::span<const Column> inputs,
                                     std::span<const Column> outputs, unsigned mostAnds,
-                                    int64_t budget) {
+                                    int64_t budget, unsigned mostDepth) {
   if (inputs.size() > kMaxSignals)
     return std::nullopt;
   Chain start;
+  start.mostDepth = mostDepth;
   start.add(ones);
   for (const Column input : inputs)
     start.add(input);
   for (const Column output : outputs)
     start.wanted.add({output, 0});
+  if (mostDepth < kMaxSignals && !isWithinReach(start, outputs))
+    return std::nullopt;
   const size_t fewest = start.wanted.size() - start.made.size();
   ChainSearch search(budget);
   for (size_t ands = fewest;
        ands <= mostAnds && inputs.size() + ands <= kMaxSignals && !search.gaveUp(); ++ands) {
     if (const std::optional<Chain> chain = search.complete(start, ands - fewest)) {
-      Synthesis result{chain->ands};
+      Synthesis result{.ands = chain->ands, .depth = std::ranges::max(chain->levels)};
       for (const Column output : outputs)
         result.outputs.push_back(chain->made.reduce({output, 0}).mask);
       return result;

@@ -20,12 +20,15 @@ using Column = uint64_t;
 struct Synthesis {
   std::vector<std::array<uint32_t, 2>> ands;
   std::vector<uint32_t> outputs;
+  unsigned depth = 0;
 };
 
 /// A circuit with the fewest ANDs possible, if that is at most `mostAnds` and the search ends
-/// within `budget`. `ones` has a bit for each row.
+/// within `budget`. `ones` has a bit for each row. If `mostDepth` rules some circuits out, the
+/// search may miss others.
 [[nodiscard]] std::optional<Synthesis> synthesise(Column ones, std::span<const Column> inputs,
                                                   std::span<const Column> outputs,
-                                                  unsigned mostAnds, int64_t budget);
+                                                  unsigned mostAnds, int64_t budget,
+                                                  unsigned mostDepth = kMaxSignals);
 
 } // namespace wavegate::circuit

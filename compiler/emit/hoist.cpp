@@ -19,8 +19,16 @@ void addOrMerge(plan::Stage &stage, plan::SlotClass slots) {
     twin->region.insert(twin->region.end(), slots.region.begin(), slots.region.end());
 }
 
+/// Whether the class has fewer levels once it reads `nodes`.
+bool savesLevels(Draft &plan, plan::SlotClass slots, std::span<const uint32_t> nodes) {
+  const uint32_t before = plan.circuits[slots.circuit].andDepth();
+  keepPartAfter(plan, slots, nodes, {});
+  return plan.circuits[slots.circuit].andDepth() < before;
+}
+
 /// Takes the free gates out of a stage, and returns them as a stage that may have no classes.
-plan::Stage hoistFrom(Draft &plan, plan::Stage &stage, const std::set<size_t> &recurrent) {
+plan::Stage hoistFrom(Draft &plan, plan::Stage &stage, const std::set<size_t> &recurrent,
+                      plan::Goal goal) {
   plan::Stage ahead{.name = stage.name + ".ahead",
                     .indices = stage.indices,
                     .domain = stage.domain,
@@ -33,23 +41,19 @@ plan::Stage hoistFrom(Draft &plan, plan::Stage &stage, const std::set<size_t> &r
     const Handover handover = findHandover(
         plan, slots, [&](const plan::Access &read) { return !recurrent.contains(read.store); });
     const size_t count = handover.nodes.size();
-    // Storing the results must cost less than it takes off the wavefront.
-    if (count == 0 || handover.ands < 2 * count ||
-        handover.ands == plan.circuits[slots.circuit].andCount())
+    if (count == 0 || handover.ands == plan.circuits[slots.circuit].andCount())
       continue;
-    const plan::Access access =
-        lowBitsOf(store, plan::ownPosition(plan.sizes.size(), stage.domain.size()), count);
-    plan.stores[store].bits = std::max<uint32_t>(plan.stores[store].bits, count);
-    plan::SlotClass part = partBefore(plan, slots, handover.nodes);
-    part.writes = {access};
-    addOrMerge(ahead, std::move(part));
-    keepPartAfter(plan, slots, handover.nodes, access);
+    // Storing the results must cost less than it takes off the wavefront.
+    if (handover.ands < 2 * count &&
+        (goal == plan::Goal::Size || !savesLevels(plan, slots, handover.nodes)))
+      continue;
+    addOrMerge(ahead, splitOff(plan, stage, slots, handover.nodes, store));
   }
   return ahead;
 }
 
-void appendHoisted(Draft &plan, std::span<plan::Stage> wavefront,
-                   std::vector<plan::Stage> &stages) {
+void appendHoisted(Draft &plan, std::span<plan::Stage> wavefront, std::vector<plan::Stage> &stages,
+                   plan::Goal goal) {
   const std::set<size_t> recurrent = plan::storesWrittenBy(wavefront);
   const auto readsRecurrent = [&](const plan::SlotClass &slots) {
     return std::ranges::any_of(
@@ -60,7 +64,7 @@ void appendHoisted(Draft &plan, std::span<plan::Stage> wavefront,
     for (plan::Stage &stage : wavefront) {
       if (std::ranges::none_of(stage.classes, readsRecurrent))
         stage.pace = plan::Pace::Ahead;
-      else if (plan::Stage ahead = hoistFrom(plan, stage, recurrent); !ahead.classes.empty())
+      else if (plan::Stage ahead = hoistFrom(plan, stage, recurrent, goal); !ahead.classes.empty())
         stages.push_back(std::move(ahead));
     }
   }
@@ -71,9 +75,9 @@ void appendHoisted(Draft &plan, std::span<plan::Stage> wavefront,
 
 } // namespace
 
-void hoistAcrossSlices(Draft &plan) {
+void hoistAcrossSlices(Draft &plan, plan::Goal goal) {
   forEachWavefront(plan, [&](std::span<plan::Stage> wavefront, std::vector<plan::Stage> &stages) {
-    appendHoisted(plan, wavefront, stages);
+    appendHoisted(plan, wavefront, stages, goal);
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include "compiler/emit/draft.h"
 #include "compiler/ir/unit.h"
+#include "runtime/plan/goal.h"
 
 namespace wavegate::emit {
 
@@ -29,8 +30,12 @@ void hoistInvariants(const grid::Unit &unit, Draft &plan, LabelBudget &budget);
 /// their results take fewer bytes to enter than the gates would.
 void separateOwnWork(const grid::Unit &unit, Draft &plan, LabelBudget &budget);
 
+/// Moves the gates that need nothing of the slice before, such as a score added along a diagonal,
+/// into stages that run beside that slice.
+void hoistIntoPriorSlice(Draft &plan);
+
 /// Moves the gates that depend on nothing of their wavefront, such as the comparison of two
 /// letters, into stages that run ahead, many slices at once.
-void hoistAcrossSlices(Draft &plan);
+void hoistAcrossSlices(Draft &plan, plan::Goal goal);
 
 } // namespace wavegate::emit

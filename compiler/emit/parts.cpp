@@ -133,6 +133,17 @@ void keepPartAfter(Draft &plan, plan::SlotClass &slots, std::span<const uint32_t
   slots = std::move(rest);
 }
 
+plan::SlotClass splitOff(Draft &plan, const plan::Stage &stage, plan::SlotClass &slots,
+                         std::span<const uint32_t> nodes, size_t store) {
+  const plan::Access access =
+      lowBitsOf(store, plan::ownPosition(plan.sizes.size(), stage.domain.size()), nodes.size());
+  plan.stores[store].bits = std::max<uint32_t>(plan.stores[store].bits, nodes.size());
+  plan::SlotClass part = partBefore(plan, slots, nodes);
+  part.writes = {access};
+  keepPartAfter(plan, slots, nodes, access);
+  return part;
+}
+
 plan::Access lowBitsOf(size_t store, std::vector<plan::Formula> position, size_t count) {
   plan::Access access{store, std::move(position), std::vector<uint32_t>(count)};
   std::iota(access.bits.begin(), access.bits.end(), 0);

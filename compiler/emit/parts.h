@@ -25,6 +25,10 @@ findHandover(const plan::Plan &plan, const plan::SlotClass &slots,
 /// Has the class read `nodes` from `source`.
 void keepPartAfter(Draft &plan, plan::SlotClass &slots, std::span<const uint32_t> nodes,
                    const plan::Access &source);
+/// Does both, by way of the slot's own position in `store`, which is widened if need be.
+[[nodiscard]] plan::SlotClass splitOff(Draft &plan, const plan::Stage &stage,
+                                       plan::SlotClass &slots, std::span<const uint32_t> nodes,
+                                       size_t store);
 
 [[nodiscard]] plan::Access lowBitsOf(size_t store, std::vector<plan::Formula> position,
                                      size_t count);

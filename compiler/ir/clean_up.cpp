@@ -40,10 +40,12 @@ void runLlvmPasses(llvm::Function &function, bool simplifies) {
 
 void cleanUp(llvm::Function &function) { runLlvmPasses(function, true); }
 
+void removeDeadCode(llvm::Function &function) { runLlvmPasses(function, false); }
+
 void removeDeadCode(Unit &unit) {
   for (llvm::Function &function : unit.module)
     if (!function.isDeclaration())
-      runLlvmPasses(function, false);
+      removeDeadCode(function);
 }
 
 void cleanUp(Unit &unit) {

@@ -7,6 +7,7 @@ namespace wavegate::grid {
 /// Runs the few LLVM passes that cannot add AND gates.
 void cleanUp(llvm::Function &function);
 void cleanUp(Unit &unit);
+void removeDeadCode(llvm::Function &function);
 void removeDeadCode(Unit &unit);
 
 } // namespace wavegate::grid

@@ -1,6 +1,7 @@
 // Adding a constant costs nearly as much as adding two secrets. So each value is kept as a base
 // plus a constant for as long as can be, and min, max and choices pass on the constant that saves
 // the most additions.
+#include "compiler/analysis/arrivals.h"
 #include "compiler/analysis/class_ranges.h"
 #include "compiler/circuit/blast.h"
 #include "compiler/ir/builder.h"
@@ -9,6 +10,7 @@
 #include "compiler/simplify/simplify.h"
 
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Operator.h>
 
 #include <map>
 #include <set>
@@ -316,8 +318,10 @@ grid::SlotClass factored(grid::Unit &unit, const grid::Grid &grid, const grid::S
   return result;
 }
 
-/// New stores for the wires that only the grid reads, and that do not start from zero.
-Biases findBiases(grid::Unit &unit, size_t number) {
+/// New stores for the wires that only the grid reads, each less what `leastOf` gives, unless that
+/// is zero.
+Biases findBiases(grid::Unit &unit, size_t number, const char *suffix,
+                  llvm::function_ref<int64_t(const grid::Store &)> leastOf) {
   const grid::Grid &grid = unit.grids[number];
   std::set<const llvm::Function *> bodies;
   for (const grid::SlotClass &slots : grid.classes)
@@ -329,11 +333,14 @@ Biases findBiases(grid::Unit &unit, size_t number) {
       return bodies.contains(llvm::cast<Instruction>(read)->getFunction());
     });
     if (!isPrivate || store.read->use_empty() || store.omittedIndex || store.layout.bits < 2 ||
-        store.range.getMinSignedBits() > kMaxConstantBits || store.range.getSignedMin().isZero())
+        store.range.getMinSignedBits() > kMaxConstantBits)
       continue;
-    const int64_t least = store.range.getSignedMin().getSExtValue();
-    const size_t counter = addCounter(unit, number, store.layout.name + ".raised",
-                                      store.range.getSignedMax().getSExtValue() - least);
+    const int64_t least = leastOf(store);
+    if (least == 0)
+      continue;
+    const size_t counter = addCounter(unit, number, store.layout.name + suffix,
+                                      {store.range.getSignedMin().getSExtValue() - least,
+                                       store.range.getSignedMax().getSExtValue() - least});
     unit.stores[counter].bounds = store.bounds;
     for (const bool negated : {false, true})
       for (grid::Bound &bound : unit.stores[counter].bounds[negated])
@@ -344,17 +351,16 @@ Biases findBiases(grid::Unit &unit, size_t number) {
   return biases;
 }
 
-void factorGrid(grid::Unit &unit, size_t number, bool withBiases) {
-  grid::Grid &grid = unit.grids[number];
-  Attempt attempt(unit);
-  const Biases biases = withBiases ? findBiases(unit, number) : Biases();
-  if (withBiases && biases.empty())
-    return;
+/// Whether the grid's classes should give way to these.
+using Verdict = llvm::function_ref<bool(std::span<const grid::SlotClass>)>;
+
+void factorGrid(grid::Unit &unit, grid::Grid &grid, Attempt &attempt, const Biases &biases,
+                Verdict isBetter) {
   std::vector<grid::SlotClass> classes;
   classes.reserve(grid.classes.size());
   for (const grid::SlotClass &slots : grid.classes)
     classes.push_back(factored(unit, grid, slots, biases));
-  if (estimateAddedGates(unit, classes, grid.classes) >= 0)
+  if (!isBetter(classes))
     return;
   attempt.keep();
   replaceClasses(grid, std::move(classes));
@@ -362,13 +368,71 @@ void factorGrid(grid::Unit &unit, size_t number, bool withBiases) {
     std::ranges::replace(grid.wires, wire, bias.store);
 }
 
+void factorForSize(grid::Unit &unit, size_t number, bool withBiases) {
+  grid::Grid &grid = unit.grids[number];
+  Attempt attempt(unit);
+  const auto leastOf = [](const grid::Store &wire) {
+    return wire.range.getSignedMin().getSExtValue();
+  };
+  const Biases biases = withBiases ? findBiases(unit, number, ".raised", leastOf) : Biases();
+  if (!withBiases || !biases.empty())
+    factorGrid(unit, grid, attempt, biases, [&](std::span<const grid::SlotClass> classes) {
+      return estimateAddedGates(unit, classes, grid.classes) < 0;
+    });
+}
+
+/// The constant that each use of a wire takes away from it, or 0 if there is none.
+int64_t commonSubtrahend(const grid::Store &wire) {
+  // The constant takes hardly a level there, and a further bit would hinder the search of small
+  // slots.
+  constexpr uint32_t kMaxNarrowBits = 3;
+  if (wire.layout.bits <= kMaxNarrowBits)
+    return 0;
+  std::set<int64_t> numbers;
+  for (std::vector<const llvm::Value *> pending = {wire.read}; !pending.empty();) {
+    const llvm::Value *value = pending.back();
+    pending.pop_back();
+    for (const llvm::User *user : value->users()) {
+      const auto *sum = llvm::dyn_cast<llvm::AddOperator>(user);
+      const llvm::APInt *number = sum != nullptr ? Integers::known(sum->getOperand(1)) : nullptr;
+      if (value == wire.read || llvm::isa<llvm::CastInst>(user))
+        pending.push_back(user);
+      else if (number != nullptr && number->isSignedIntN(kMaxConstantBits))
+        numbers.insert(-number->getSExtValue());
+      else
+        return 0;
+    }
+  }
+  return numbers.size() == 1 ? *numbers.begin() : 0;
+}
+
+void factorForDepth(grid::Unit &unit, size_t number) {
+  grid::Grid &grid = unit.grids[number];
+  const auto depthOf = [&](std::span<const grid::SlotClass> classes) {
+    uint32_t depth = 0;
+    for (const grid::SlotClass &slots : classes)
+      depth = std::max(depth, grid::Arrivals(unit, &grid).update(*slots.body));
+    return depth;
+  };
+  Attempt attempt(unit);
+  if (const Biases biases = findBiases(unit, number, ".moved", commonSubtrahend); !biases.empty())
+    factorGrid(unit, grid, attempt, biases, [&](std::span<const grid::SlotClass> classes) {
+      return depthOf(classes) < depthOf(grid.classes);
+    });
+}
+
+bool invitesAlgebra(const grid::Grid &grid) {
+  return llvm::none_of(grid.classes,
+                       [](const grid::SlotClass &slots) { return isLarge(*slots.body); }) &&
+         llvm::any_of(grid.classes,
+                      [](const grid::SlotClass &slots) { return invitesAlgebra(*slots.body); });
+}
+
 void factorEntry(grid::Unit &unit, grid::Ranges &entry) {
   Attempt attempt(unit);
   grid::Builder body(unit, "", unit.everywhere(), {});
   Factoring(*unit.entry, entry, {}, body).run();
-  grid::Ranges ranges(unit);
-  for (const Instruction &instruction : body.function->front())
-    ranges.update(instruction);
+  grid::Ranges ranges = grid::rangesOfEntry(unit, *body.function);
   if (circuit::countLiveAnds(circuit::blastEntry(unit, *body.function, ranges)) >=
       circuit::countLiveAnds(circuit::blastEntry(unit, *unit.entry, entry)))
     return;
@@ -381,20 +445,19 @@ void factorEntry(grid::Unit &unit, grid::Ranges &entry) {
 } // namespace
 
 void applyAlgebra(grid::Unit &unit, grid::Ranges &entry) {
-  for (const size_t top : unit.gridsOf(*unit.entry)) {
-    for (const size_t number : unit.nestOf(top)) {
-      const std::vector<grid::SlotClass> &classes = unit.grids[number].classes;
-      if (llvm::any_of(classes,
-                       [](const grid::SlotClass &slots) { return isLarge(*slots.body); }) ||
-          llvm::none_of(classes,
-                        [](const grid::SlotClass &slots) { return invitesAlgebra(*slots.body); }))
-        continue;
-      for (const bool withBiases : {false, true})
-        factorGrid(unit, number, withBiases);
-    }
-  }
+  for (const size_t top : unit.gridsOf(*unit.entry))
+    for (const size_t number : unit.nestOf(top))
+      if (invitesAlgebra(unit.grids[number]))
+        for (const bool withBiases : {false, true})
+          factorForSize(unit, number, withBiases);
   if (invitesAlgebra(*unit.entry))
     factorEntry(unit, entry);
+}
+
+void addConstantsEarly(grid::Unit &unit) {
+  for (const size_t number : unit.gridsOf(*unit.entry))
+    if (invitesAlgebra(unit.grids[number]))
+      factorForDepth(unit, number);
 }
 
 } // namespace wavegate::simplify

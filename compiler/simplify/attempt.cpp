@@ -32,13 +32,14 @@ double estimateAddedGates(const grid::Unit &unit, std::span<const grid::SlotClas
   return gates;
 }
 
-size_t addCounter(grid::Unit &unit, size_t grid, const std::string &name, int64_t most) {
-  const uint32_t bits = std::bit_width<uint64_t>(most);
+size_t addCounter(grid::Unit &unit, size_t grid, const std::string &name, plan::Interval values) {
+  const bool isSigned = values.low < 0;
+  const uint32_t bits = isSigned ? grid::signedBits(values) : std::bit_width<uint64_t>(values.high);
   const size_t number = unit.addStore(
-      grid::Store::Kind::Wire, {name, std::max(bits, 1U), unit.grids[grid].domain, 1}, false);
+      grid::Store::Kind::Wire, {name, std::max(bits, 1U), unit.grids[grid].domain, 1}, isSigned);
   grid::Store &store = unit.stores[number];
   store.grid = grid;
-  store.range = grid::toRange({0, most}, store.range.getBitWidth());
+  store.range = grid::toRange(values, store.range.getBitWidth());
   store.layout.bits = bits;
   return number;
 }

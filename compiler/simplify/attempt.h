@@ -14,8 +14,8 @@ namespace wavegate::simplify {
                                         std::span<const grid::SlotClass> classes,
                                         std::span<const grid::SlotClass> replaced = {});
 
-/// Adds a wire to a grid, for the numbers from 0 to `most`.
-size_t addCounter(grid::Unit &unit, size_t grid, const std::string &name, int64_t most);
+/// Adds a wire to a grid, for these numbers.
+size_t addCounter(grid::Unit &unit, size_t grid, const std::string &name, plan::Interval values);
 
 /// What an attempt adds to a unit. Unless it is kept, the stores and functions go with it.
 class Attempt {

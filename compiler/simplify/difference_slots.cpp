@@ -178,7 +178,7 @@ DifferenceSlots::DifferenceSlots(grid::Unit &unit, size_t grid, const Window &wi
     const size_t index = llvm::find_if(shift, std::identity()) - shift.begin();
     const std::string name = unit.stores[window.levels()[head]].layout.name +
                              (tail == 0 ? ".lead" : ".step." + grid_.indices[index]);
-    stores_[link] = {addCounter(unit, grid, name, values.high - values.low), values};
+    stores_[link] = {addCounter(unit, grid, name, {0, values.high - values.low}), values};
   }
 }
 

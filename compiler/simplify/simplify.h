@@ -1,5 +1,5 @@
-// Rewrites of the grid IR that save gates. Each rests on the ranges, so the stores must have been
-// narrowed, and each keeps its result only if that takes fewer AND gates.
+// Rewrites of the grid IR that save gates or levels. Each rests on the ranges, so the stores must
+// have been narrowed, and each keeps its result only if that does save some.
 #pragma once
 
 #include "compiler/analysis/ranges.h"
@@ -14,5 +14,13 @@ void carryDifferences(grid::Unit &unit);
 /// Factors common terms out of min, max and choices, drops branches that cannot win, and counts
 /// wires from their least value. `entry` is kept up to date.
 void applyAlgebra(grid::Unit &unit, grid::Ranges &entry);
+
+/// Where each reader of a wire adds the same constant, has the writer add it instead, if that slot
+/// has levels to spare.
+void addConstantsEarly(grid::Unit &unit);
+
+/// Regroups the least or greatest of many values for depth, by when each arrives. `entry` is kept
+/// up to date.
+void formExtremeTrees(grid::Unit &unit, grid::Ranges &entry);
 
 } // namespace wavegate::simplify

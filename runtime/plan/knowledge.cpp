@@ -12,6 +12,11 @@ KnownBy Origins::knownBy() const {
   return secrets.bob ? KnownBy::Bob : KnownBy::Public;
 }
 
+bool andNeedsPeer(Origins left, Origins right) {
+  return left.knownBy() != KnownBy::Public && right.knownBy() != KnownBy::Public &&
+         (left | right).knownBy() == KnownBy::Nobody;
+}
+
 std::vector<Origins> originsOf(const Plan &plan, const SlotClass &slots,
                                const std::function<Origins(const Access &, uint32_t)> &ofRead,
                                const std::function<Origins(const PublicInput &)> &ofPublic) {

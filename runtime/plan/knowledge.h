@@ -35,6 +35,9 @@ struct Origins {
   }
 };
 
+/// Whether an AND on shares takes an exchange: no operand is public, and no party knows both.
+[[nodiscard]] bool andNeedsPeer(Origins left, Origins right);
+
 /// The origins of each node of a class's circuit. Unless `ofRead` or `ofPublic` says otherwise, a
 /// read has those of Store::knownBy, and a public input is public.
 [[nodiscard]] std::vector<Origins>

@@ -5,11 +5,8 @@
 namespace wavegate::share {
 
 bool needsPeer(const plan::Gate &gate, std::span<const plan::Origins> nodes) {
-  const plan::Origins left = nodes[gate.left.node()];
-  const plan::Origins right = nodes[gate.right.node()];
-  return gate.kind == plan::GateKind::And && left.knownBy() != plan::KnownBy::Public &&
-         right.knownBy() != plan::KnownBy::Public &&
-         (left | right).knownBy() == plan::KnownBy::Nobody;
+  return gate.kind == plan::GateKind::And &&
+         plan::andNeedsPeer(nodes[gate.left.node()], nodes[gate.right.node()]);
 }
 
 Timing::Timing(const plan::Plan &plan, std::vector<const plan::Stage *> stages, bool overlaps)

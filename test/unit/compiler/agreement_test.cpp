@@ -2,6 +2,7 @@
 // agree. WAVEGATE_TEST_PROGRAMS and WAVEGATE_TEST_FIRST_SEED choose a longer or another stretch of
 // seeds.
 #include "compiler/compile.h"
+#include "compiler/emit/shorten_steps.h"
 #include "compiler/frontend/ast.h"
 #include "compiler/interpreter/interpreter.h"
 #include "runtime/garble/cuda/engine.h"
@@ -75,9 +76,13 @@ public:
            compiler::Effort effort = compiler::Effort::Full)
       : program_(checked(source, options, diagnostics_)) {
     program_.refusesWraps = false;
-    // Half of the programs for each goal, so that a seed always gets the same.
-    const plan::Goal goal = source.size() % 2 == 0 ? plan::Goal::Size : plan::Goal::Depth;
-    plan_ = compiler::compile(program_, diagnostics_, effort, goal);
+    plan_ = compiler::compile(program_, diagnostics_, effort);
+    // Half of the programs are checked for each goal, and a seed always gets the same.
+    if (source.size() % 2 == 0)
+      return;
+    plan::Plan shallow = compiler::compileShallow(plan_, program_, diagnostics_, effort);
+    EXPECT_FALSE(emit::hasDeeperStage(shallow, plan_));
+    plan_ = std::move(shallow);
   }
 
   [[nodiscard]] bool carriesDifferences() const {

@@ -26,8 +26,10 @@ struct Problem {
   }
 
   /// The ANDs of a circuit that is checked on every row, or -1.
-  [[nodiscard]] int solve(unsigned mostAnds, int64_t budget = kAmpleBudget) const {
-    const std::optional<Synthesis> found = synthesise(ones, inputs, outputs, mostAnds, budget);
+  [[nodiscard]] int solve(unsigned mostAnds, int64_t budget = kAmpleBudget,
+                          unsigned mostDepth = kMaxSignals) const {
+    const std::optional<Synthesis> found =
+        synthesise(ones, inputs, outputs, mostAnds, budget, mostDepth);
     if (!found)
       return -1;
     std::vector<Column> signals = {ones};
@@ -38,8 +40,16 @@ struct Problem {
         total ^= (mask >> k & 1) * signals.at(k);
       return total;
     };
-    for (const auto &[a, b] : found->ands)
+    std::vector<unsigned> levels(signals.size());
+    for (const auto &[a, b] : found->ands) {
       signals.push_back(sum(a) & sum(b));
+      unsigned level = 0;
+      for (size_t k = 0; k < levels.size(); ++k)
+        level = std::max(level, ((a | b) >> k & 1) * levels[k]);
+      levels.push_back(level + 1);
+    }
+    EXPECT_EQ(std::ranges::max(levels), found->depth);
+    EXPECT_LE(found->depth, mostDepth);
     for (size_t k = 0; k < outputs.size(); ++k)
       EXPECT_EQ(sum(found->outputs.at(k)), outputs[k]);
     return found->ands.size();
@@ -65,6 +75,11 @@ TEST(Synthesis, EditDistanceTakesFourAndsInAnyCode) {
     EXPECT_EQ(editCell(codes).solve(9), 4);
     EXPECT_EQ(editCell(codes).solve(3), -1);
   }
+}
+
+TEST(Synthesis, EditDistanceNeedsNoMoreForTwoLevels) {
+  EXPECT_EQ(editCell({0, 1, 2}).solve(9, kAmpleBudget, 2), 4);
+  EXPECT_EQ(editCell({0, 1, 2}).solve(9, kAmpleBudget, 1), -1);
 }
 
 TEST(Synthesis, CommonSubsequenceTakesTwo) {
