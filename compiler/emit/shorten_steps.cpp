@@ -79,22 +79,24 @@ bool takesSteps(const plan::Stage &stage) {
   return !stage.computedBy && stage.pace != plan::Pace::Ahead;
 }
 
-/// Whether something that the stage writes comes back to it.
-bool isOnCycle(const plan::Stage &stage, std::span<const plan::Stage> wavefront) {
-  std::set<size_t> reached = plan::storesWrittenBy({&stage, 1});
-  const auto isReached = [&](const plan::Stage &reader) {
-    return llvm::any_of(reader.classes, [&](const plan::SlotClass &slots) {
-      return llvm::any_of(slots.reads,
-                          [&](const plan::Access &read) { return reached.contains(read.store); });
-    });
+/// Whether something that the class writes comes back to it.
+bool isOnCycle(const plan::SlotClass &slots, std::span<const plan::Stage> wavefront) {
+  std::set<size_t> reached;
+  const auto follow = [&](const plan::SlotClass &writer) {
+    for (const plan::Access &write : writer.writes)
+      reached.insert(write.store);
   };
-  for (size_t before = 0; before != reached.size() && !isReached(stage);) {
+  const auto isReached = [&](const plan::SlotClass &reader) {
+    return llvm::any_of(reader.reads,
+                        [&](const plan::Access &read) { return reached.contains(read.store); });
+  };
+  follow(slots);
+  for (size_t before = 0; before != reached.size() && !isReached(slots);) {
     before = reached.size();
-    for (const plan::Stage &other : wavefront)
-      if (isReached(other))
-        reached.merge(plan::storesWrittenBy({&other, 1}));
+    for (const plan::Stage &stage : wavefront)
+      llvm::for_each(llvm::make_filter_range(stage.classes, isReached), follow);
   }
-  return isReached(stage);
+  return isReached(slots);
 }
 
 /// On shares the slices of a recurrence overlap, unless it has a serial stage, so that they wait
@@ -105,7 +107,8 @@ std::vector<plan::Stage *> stagesThatSetThePace(std::span<plan::Stage> wavefront
   bool overlaps = true;
   for (plan::Stage &stage : llvm::make_filter_range(wavefront, takesSteps)) {
     all.push_back(&stage);
-    if (isOnCycle(stage, wavefront))
+    if (llvm::any_of(stage.classes,
+                     [&](const plan::SlotClass &slots) { return isOnCycle(slots, wavefront); }))
       onCycles.push_back(&stage);
     overlaps = overlaps && stage.pace != plan::Pace::Serial;
   }
