@@ -38,10 +38,7 @@ public:
                                           gatesName_, wires_.size()));
       netlist_.circuit.outputs.push_back(wires_[wire]);
     }
-    std::ranges::sort(outputs_, {}, &Listed::number);
-    for (const auto [wire, line] : markedOutputs_)
-      if (!std::ranges::binary_search(outputs_, wire, {}, &Listed::number))
-        gates_.refuseAt(line, fmt::format("output wire {} has no owner in {}", wire, portsName_));
+    requireOwners();
     netlist_.inputs.assign(inputPorts_.begin(), inputPorts_.end());
     netlist_.outputs.assign(outputPorts_.begin(), outputPorts_.end());
     return std::move(netlist_);
@@ -116,11 +113,21 @@ private:
         isApplied = true;
       }
     }
-    if (!isApplied)
-      gates_.refuse(
-          fmt::format("this wire starts the {} bits of {}, but {} has no such port; export the "
-                      "circuit and its format file together, with -o",
-                      bits, plan::quote(note.port), portsName_));
+    if (isApplied)
+      return;
+    requireOwners(); // A format file that was cut short is the plainer cause.
+    gates_.refuse(
+        fmt::format("this wire starts the {} bits of {}, but {} has no such port; export the "
+                    "circuit and its format file together, with -o",
+                    bits, plan::quote(note.port), portsName_));
+  }
+
+  /// For the outputs that the circuit has marked so far. It loses the order of `outputs_`.
+  void requireOwners() {
+    std::ranges::sort(outputs_, {}, &Listed::number);
+    for (const auto [wire, line] : markedOutputs_)
+      if (!std::ranges::binary_search(outputs_, wire, {}, &Listed::number))
+        gates_.refuseAt(line, fmt::format("output wire {} has no owner in {}", wire, portsName_));
   }
 
   Literal meetInput(uint32_t wire) {
