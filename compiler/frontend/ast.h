@@ -112,6 +112,7 @@ struct Expr {
   std::vector<Expr> operands;
   std::string name; ///< Of a Name, Field or Call, as written.
   bool parenthesised = false;
+  bool isSized = false; ///< A named Constant that derives from a size.
 
   const Type *type = nullptr; ///< The value always lies within it.
   llvm::APInt value{1, 0};    ///< Signed, in the fewest bits that hold it.

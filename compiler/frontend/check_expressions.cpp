@@ -142,6 +142,7 @@ void Checker::checkName(Expr &expr, const Value *value) {
   sawSize_ |= value->sized;
   Expr resolved = meaning;
   resolved.range = expr.range;
+  resolved.isSized = value->sized;
   resolved.name = std::move(expr.name);
   expr = std::move(resolved);
 }

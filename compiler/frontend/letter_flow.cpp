@@ -1,5 +1,6 @@
 // Each index of an alphabet is traced back to all that its array may be a copy of. Two alphabets
 // conflict where their traces meet.
+#include "compiler/frontend/operators.h"
 #include "compiler/frontend/traps.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -31,6 +32,19 @@ bool mayLieIn(const Steps &part, const Steps &whole) {
          });
 }
 
+/// A number as it was before it was stored in another type.
+const Expr &unconverted(const Expr &number) {
+  return number.kind == Expr::Kind::Convert ? unconverted(number.operands[0]) : number;
+}
+
+/// Whether both are elements, of any arrays, that one variable picks.
+bool haveOneIndex(const Expr &a, const Expr &b) {
+  const auto isPicked = [](const Expr &expr) {
+    return expr.kind == Expr::Kind::Element && expr.operands[1].kind == Expr::Kind::Variable;
+  };
+  return isPicked(a) && isPicked(b) && a.operands[1].number == b.operands[1].number;
+}
+
 class LetterFlow {
 public:
   explicit LetterFlow(Context &context) : context_(context) {}
@@ -46,6 +60,15 @@ public:
         }
       }
     }
+    for (const Trace &trace : numberIndices_)
+      for (const Copy &store : lettersIn(*trace.index, *trace.function))
+        indices_.push_back({store.value,
+                            trace.value,
+                            trace.function,
+                            {},
+                            std::vector(store.call != nullptr ? 1 : 0, store.call)});
+    if (!llvm::all_of(comparisons_, [&](const Comparison &each) { return vetComparison(each); }))
+      return;
     if (llvm::all_of(indices_, [&](const Trace &trace) {
           return trace.index->type == indices_.front().index->type;
         }))
@@ -77,12 +100,19 @@ private:
     const Expr *call = nullptr; ///< Whose argument it is.
   };
 
+  /// An integer variable against a letter.
+  struct Comparison {
+    const Expr *number;
+    const Expr *letter;
+    const Function *function;
+  };
+
   void collect(const Stmt &stmt, const Function &function) {
     if (stmt.kind == Stmt::Kind::Declare && !stmt.exprs.empty())
       addCopy(function.variables[stmt.number], {&stmt.exprs[0], &function});
-    if (Steps steps; stmt.kind == Stmt::Kind::Assign) {
-      const Variable &target = function.variables[wholeOf(stmt.exprs[0], steps)->number];
-      addCopy(target, {&stmt.exprs[1], &function, steps});
+    if (stmt.kind == Stmt::Kind::Assign || stmt.kind == Stmt::Kind::For) {
+      addStore(stmt.exprs[0], stmt.exprs[1], function);
+      addElementCopies(stmt.exprs[0], stmt.exprs[1], function);
     }
     for (const Expr &expr : stmt.exprs)
       collect(expr, function);
@@ -93,7 +123,13 @@ private:
   void collect(const Expr &expr, const Function &function) {
     if (expr.kind == Expr::Kind::Element && expr.operands[1].type->kind == Type::Kind::Alphabet)
       indices_.push_back({&expr.operands[1], &expr.operands[0], &function});
+    else if (expr.kind == Expr::Kind::Element && expr.operands[1].kind == Expr::Kind::Variable)
+      numberIndices_.push_back({&expr.operands[1], &expr.operands[0], &function});
     for (size_t i = 0; i < expr.operands.size(); ++i) {
+      if (expr.kind == Expr::Kind::Operation && isEquality(expr.op) &&
+          expr.operands[i].kind == Expr::Kind::Variable && !isLetter(*expr.operands[i].type) &&
+          isLetter(*expr.operands[1 - i].type))
+        comparisons_.push_back({&expr.operands[i], &expr.operands[1 - i], &function});
       if (expr.kind == Expr::Kind::Call)
         addCopy(expr.callee->variables[Function::kFirstParameter + i],
                 {&expr.operands[i], &function, {}, &expr});
@@ -104,6 +140,57 @@ private:
   void addCopy(const Variable &target, Copy copy) {
     if (!copy.value->type->isScalar())
       copies_[&target].push_back(std::move(copy));
+    else if (target.type->isScalar())
+      numbers_[&target].push_back({&unconverted(*copy.value), copy.function, {}, copy.call});
+  }
+
+  void addStore(const Expr &place, const Expr &value, const Function &function) {
+    Steps steps;
+    const Variable &target = function.variables[wholeOf(place, steps)->number];
+    addCopy(target, {&value, &function, steps});
+  }
+
+  /// `m[i] = m[i] + n[i]` keeps the elements of `n` in their places, as `m = n` does.
+  void addElementCopies(const Expr &place, const Expr &value, const Function &function) {
+    if (haveOneIndex(place, value)) {
+      addStore(place.operands[0], value.operands[0], function);
+      addElementCopies(place.operands[0], value.operands[0], function);
+    } else if (value.kind == Expr::Kind::Operation || value.kind == Expr::Kind::Convert ||
+               value.kind == Expr::Kind::Choice) {
+      for (const Expr &operand : value.operands)
+        addElementCopies(place, operand, function);
+    }
+  }
+
+  /// The letters that an integer variable stands for: a parameter's call by call, and any other's
+  /// if it only ever gets those of one alphabet.
+  std::vector<Copy> lettersIn(const Expr &variable, const Function &function) {
+    std::vector<Copy> stores = numbers_[&function.variables[variable.number]];
+    if (!llvm::all_of(stores, [](const Copy &store) { return store.call != nullptr; })) {
+      if (llvm::any_of(stores, [&](const Copy &store) {
+            return store.value->type != stores[0].value->type;
+          }))
+        return {};
+      stores = {{stores[0].value, &function}};
+    }
+    std::erase_if(
+        stores, [](const Copy &store) { return store.value->type->kind != Type::Kind::Alphabet; });
+    return stores;
+  }
+
+  /// Refuses `k == 'A'` where `k` holds a letter's code. False after an error.
+  bool vetComparison(const Comparison &comparison) {
+    for (const Copy &store : lettersIn(*comparison.number, *comparison.function)) {
+      const Type &held = *store.value->type;
+      if (const Type &other = *comparison.letter->type; !haveSameCodes(held, other)) {
+        context_.reporter
+            .error(comparison.letter->range, messages::kMixedLetters, context_.format(held),
+                   context_.format(other))
+            .note(store.value->range, "the other is stored in a number here");
+        return false;
+      }
+    }
+    return true;
   }
 
   /// Takes one step back. False after an error.
@@ -170,7 +257,10 @@ private:
   }
 
   Context &context_;
+  std::vector<Comparison> comparisons_;
   std::vector<Trace> indices_;
+  std::vector<Trace> numberIndices_;                      ///< By variables of other types.
+  std::map<const Variable *, std::vector<Copy>> numbers_; ///< All that each scalar is set to.
   llvm::SmallVector<Trace, 0> pending_;
   std::map<const void *, std::vector<Copy>> copies_;
   std::map<const void *, std::vector<Trace>> reached_;

@@ -9,10 +9,6 @@
 namespace wavegate::frontend {
 namespace {
 
-bool isLetter(const Type &type) {
-  return type.kind == Type::Kind::Char || type.kind == Type::Kind::Alphabet;
-}
-
 /// The type that all the cells have, as far as layouts go, or null.
 const Type *soleCellType(const Type &type) {
   if (type.isScalar())
@@ -183,6 +179,10 @@ void vetSpelling(const Expr &number, const Type &alphabet, Context &context) {
 }
 
 } // namespace
+
+bool isLetter(const Type &type) {
+  return type.kind == Type::Kind::Char || type.kind == Type::Kind::Alphabet;
+}
 
 bool haveSameCodes(const Type &a, const Type &b) {
   return a.kind == b.kind && (a.letters.starts_with(b.letters) || b.letters.starts_with(a.letters));

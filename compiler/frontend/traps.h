@@ -32,6 +32,7 @@ void vetShapeOfStore(const Expr &value, const Type &target, Context &context);
 /// For an Element.
 void vetLetterIndex(const Expr &element, Context &context);
 
+[[nodiscard]] bool isLetter(const Type &type);
 /// An alphabet that merely adds letters at the end keeps the codes of the others.
 [[nodiscard]] bool haveSameCodes(const Type &a, const Type &b);
 void refuseMixedIndices(const Expr &index, const Type &others, SourceRange earlier,
@@ -40,7 +41,7 @@ void refuseMixedIndices(const Expr &index, const Type &others, SourceRange earli
 // letter_flow.cpp
 
 /// For a whole program that has no error: an array that two alphabets index, wherever copies,
-/// arguments and results take it.
+/// arguments and results take it, and a letter in an integer that meets one of other codes.
 void vetLetterFlow(Context &context);
 
 } // namespace wavegate::frontend

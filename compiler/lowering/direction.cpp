@@ -76,7 +76,7 @@ private:
 
   [[nodiscard]] bool hasSize(const Expr &expr) const {
     if (expr.kind == Expr::Kind::Constant)
-      return context_.program.defined.contains(expr.name) ||
+      return expr.isSized || context_.program.defined.contains(expr.name) ||
              std::ranges::count(function_.generics, expr.name, &frontend::Name::text) > 0;
     return expr.kind == Expr::Kind::Size ||
            (expr.kind == Expr::Kind::Operation &&
@@ -97,10 +97,13 @@ Direction directionOf(const WrittenRange &range, const Context &context,
   const bool startsLow = from.kind == Expr::Kind::Constant && isLiteral(from) && from.value.sle(2);
   const bool growsWithSizes = span.has(1, true) && !span.has(-1, true);
   const bool shrinksWithSizes = span.has(-1, true) && !span.has(1, true);
-  const bool leansUp = leanOf(from) > leanOf(to) && !shrinksWithSizes;
-  const bool isSettled = (!mayGrow && !span.has(-1)) ||
-                         (from.kind == Expr::Kind::Constant && to.kind == Expr::Kind::Constant &&
-                          !span.has(1, true) && !span.has(-1, true));
+  const bool hasSizes = span.has(1, true) || span.has(-1, true);
+  // `High to Low - 1` has the form of a rising range, but nothing in it can vary.
+  const bool leansUp = leanOf(from) > leanOf(to) && !shrinksWithSizes &&
+                       (hasSizes || !isFixed(from) || !isFixed(to));
+  const bool isSettled =
+      (!mayGrow && !span.has(-1)) ||
+      (from.kind == Expr::Kind::Constant && to.kind == Expr::Kind::Constant && !hasSizes);
   return {.range = range,
           .countsUp = mayGrow && (startsLow || growsWithSizes || leansUp),
           // A range of varying length may have no elements, and then ends just below its start.

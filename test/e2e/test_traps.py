@@ -174,6 +174,8 @@ TERMS = "const Low = 1; const High = 5; const Int<8>[2] Weight = [2, 3];" + PASS
         "for (i = N - 1 to Low)",
         "for (i = High to Low)",
         "for (i = 7 to Low)",
+        "for (i = High to Low - 1)",
+        "for (i = High + 1 to Low)",
         "const Next = High - 1; for (i = High to Next)",
         "for (i = N to High - 1)",
         "for (i = 0 to N - 1) for (j = i - 1 to 1)",
@@ -215,6 +217,9 @@ def span(first, last):
         ("for (i = High to N)", lambda n: span(5, n)),
         ("for (i = 0 to N - High)", lambda n: span(0, n - 5)),
         ("const Last = N - 1; for (i = 2 to Last)", lambda n: span(2, n - 1)),
+        ("const Last = N - 1; for (i = High to Last - 1)", lambda n: span(5, n - 2)),
+        ("const Last = N - 1; for (i = High to Last)", lambda n: span(5, n - 1)),
+        ("const Count = 1; for (i = Low to Count - 1)", lambda n: 0),
         ("for (i = N to 7)", lambda n: span(n, 7)),
         ("for (i = N + 1 to 2 * N - 1)", lambda n: span(n + 1, 2 * n - 1)),
         ("if (N <= 2) for (i = N to 2)", lambda n: span(n, 2)),
@@ -285,6 +290,7 @@ def two_alphabets(body):
       function Counts count(Dna x) { var Counts n; n[x] = 1; count = n; }
       function Int<8> atDna(Counts n, Dna x) { atDna = n[x]; }
       function Int<8> atBack(Counts n, Back x) { atBack = n[x]; }
+      function Int<8> at(Counts n, UInt<8> k) { at = n[k]; }
       function T same<T>(T x) { same = x; }
       function Counts none() {}"""
     return letters(f"var Back b = 3 - a[0] + 0; var Counts n, m; {body}", functions)
@@ -300,6 +306,12 @@ MIXED_INDICES = [
     "var struct {Counts p, Counts q} s; s.q = count(a[0]); r = atBack(same(s).q, b);",
     "var Counts[2] rows; rows[1] = count(a[0]); for (i = 0 to 1) r = r + atBack(rows[i], b);",
     "grid g[k = 0 to 1] { wire Counts w; slot { w = count(a[k]); } } r = atBack(g[1].w, b);",
+    "n[a[0]] = 1; for (i = 0 to 3) m[i] = n[i]; r = m[b];",
+    "n[a[0]] = 1; for (i = 0 to 3) m[i] = m[i] + 2 * n[i]; r = m[b];",
+    "var UInt<8> k = a[0]; n[k] = 1; r = n[b];",
+    "r = at(count(a[0]), b);",
+    "var UInt<8> k = a[0]; if (k == 'C') r = 1;",
+    "var UInt<8> k = a[0]; if (b != k) r = 1;",
 ]
 
 
@@ -313,6 +325,10 @@ def test_an_array_keeps_its_alphabet_wherever_it_goes(body, write):
     [
         "n = count(a[0]); m[b] = 1; r = atDna(same(n), a[0]) + atBack(same(m), b);",
         "n = none(); m = none(); n[a[0]] = 1; m[b] = 1; r = n[a[0]] + m[b];",
+        "n[a[0]] = 1; for (i = 0 to 3) m[i] = n[3 - i]; r = n[a[0]] + m[b];",
+        "var UInt<8> k = a[0]; if (k == a[0]) r = 2;",
+        "n[a[0]] = 1; m[b] = 1; r = at(n, a[0]) + at(m, b);",
+        "var UInt<8> k = a[0]; n[k] = 1; k = b; m[k] = 1; r = n[a[0]] + m[b];",
         "var Counts[2] s; s[0] = count(a[0]); s[1][b] = 1; r = s[0][a[0]] + atBack(s[1], b);",
         """var struct {Counts p, Counts q} s; s.p = count(a[0]); s.q[b] = 1;
            s = same(s); r = atDna(s.p, a[0]) + atBack(s.q, b);""",
