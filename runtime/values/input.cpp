@@ -28,6 +28,8 @@ struct JsonReader {
       hasListedWord |= openLists > 0 && !mayBeSequence;
       hasListedDoubt |= openLists > 0 && differsAsFasta(letters);
     }
+    if (source.options.hasSequence)
+      sink.noteSequence(type);
     sink.string(type, letters, place);
   }
 

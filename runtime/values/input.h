@@ -50,6 +50,8 @@ struct InputOptions {
   std::string party;
   /// Refuses a text in JSON, as a string or a list of letters, that could hold a sequence.
   bool doubtsStrings = false;
+  /// Some text in this JSON was put in capitals, as FASTA is.
+  bool hasSequence = false;
 };
 
 /// What InputOptions::format may name.
@@ -81,8 +83,8 @@ private:
   std::shared_ptr<const Source> source_;
 };
 
-/// How a party's texts of Char were read. Only a sequence is put in capitals, so the same letters
-/// could differ between the parties.
+/// How a party's texts were read. Only a sequence is put in capitals and loses a final '*', so the
+/// same letters could differ between the parties.
 struct Spelling {
   bool isSequence = false; ///< It follows from the format alone, so the peer may know it.
   std::string refusal;     ///< Why a text cannot meet a sequence, or empty. It is secret.

@@ -74,10 +74,17 @@ void Sink::scalar(const Type &type, JsonKind kind, std::string_view value, const
     bits.push_back(code & 1);
 }
 
+void Sink::noteSequence(const Type &type) {
+  hasSequence |= type.parts[0].kind == Kind::Char || holdsAny(type.parts[0].letters, "*");
+}
+
 void Sink::noteSpelling(const Type &type, std::string_view text) {
   const auto suits = [](char c) { return isLetter(c) || isSpace(c) || c == '*' || c == '-'; };
-  hasRawSequence |= !settings_.sizes && type.parts[0].kind == Kind::Char && differsAsFasta(text) &&
-                    consistsOf(text, suits);
+  // An alphabet ignores case, but may have the '*' that FASTA drops from the end.
+  hasRawSequence |=
+      !settings_.sizes &&
+      (type.parts[0].kind == Kind::Char ? differsAsFasta(text) : text.ends_with('*')) &&
+      consistsOf(text, suits);
 }
 
 void Sink::text(const Type &type, const Letters &letters, const Place &place) {

@@ -32,19 +32,21 @@ public:
   void scalar(const Type &type, JsonKind kind, std::string_view value, const Place &place);
   /// Room for a text of `type`, to be filled and passed to text().
   [[nodiscard]] Letters lettersFor(const Type &type, bool isSequence = false) {
-    hasSequence |= isSequence && type.parts[0].kind == Kind::Char;
+    if (isSequence)
+      noteSequence(type);
     return {type.parts[0], settings_.sizes.has_value(), isSequence};
   }
   void text(const Type &type, const Letters &letters, const Place &place);
   /// A text whose bytes are exactly its letters.
   void string(const Type &type, std::string_view bytes, const Place &place);
+  /// A text of `type` is spelled as FASTA is read.
+  void noteSequence(const Type &type);
   void noteSpelling(const Type &type, std::string_view text);
 
   plan::SizeValues found;
   SecretBits bits;
-  bool hasSequence = false; ///< Of Char.
-  bool hasRawSequence =
-      false; ///< A text of Char that FASTA could hold, but would read differently.
+  bool hasSequence = false;    ///< Of Char, or of an alphabet with '*'.
+  bool hasRawSequence = false; ///< A text that FASTA could hold, but would read differently.
 
 private:
   Settings settings_;

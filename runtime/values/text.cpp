@@ -119,7 +119,7 @@ std::string refusalBesideSequence(const Source &source, const Type &type) {
                      "FASTA or FASTQ; {}, or give {}{}",
                      source.place,
                      isPlain && isText(type) ? "give " + source.formatOption("fasta")
-                                             : "write only capitals",
+                                             : "write only capitals, with no final '*'",
                      isPlain ? "" : "JSON with ",
                      source.formatOption(isPlain   ? "text"
                                          : isLines ? "jsonl"

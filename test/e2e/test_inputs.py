@@ -115,6 +115,21 @@ def test_a_text_that_fasta_would_read_differently_does_not_meet_fasta(text, eith
     assert run(letters).outputs() == literally
 
 
+@pytest.mark.parametrize("content", ["MKVLAW*\n", '"MKVLAW*"'])
+def test_a_final_stop_in_an_alphabet_does_not_meet_fasta(content, write):
+    def run(alice, bob, *options):
+        files = ["--alice", write(alice), "--bob", write(bob)]
+        source = EDIT_DISTANCE.with_name("needleman_wunsch.sfdl")
+        return wavegate("simulate", "--json", source, *files, *options)
+
+    fasta = ">p\nMKVLAW*\n"
+    assert "a final '*'" in run(fasta, content).error(1)
+    itself = 5 + 5 + 4 + 4 + 4 + 11  # BLOSUM62's diagonal, on which '*' has 1.
+    assert run(fasta, "mkvlaw").outputs() == both(itself)
+    assert run(fasta, "MKVLAW*", "--bob-input-format=fasta").outputs() == both(itself)
+    assert run(content, content).outputs() == both(itself + 1)
+
+
 @pytest.mark.parametrize(
     ("content", "options", "settled"),
     [

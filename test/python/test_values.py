@@ -188,6 +188,19 @@ def test_a_word_in_lower_case_does_not_meet_a_sequence(distance):
     assert distance.run_local(Input("mkv", format="text"), Seq("mkv")).bob == 3
 
 
+def test_a_sequence_within_a_value_counts_as_one():
+    same = wavegate.Program.from_text("""program Same {
+      type Input = struct {Char[3][1] alice, Char[3][1] bob};
+      type Output = struct {Boolean bob};
+      function Output output(Input input) { output.bob = input.alice == input.bob; }
+    }""")
+    with pytest.raises(InputError, match="other party's FASTA"):
+        same.simulate(["mkv"], [Seq("mkv")])
+    assert same.simulate(["MKV"], [Seq("mkv")]).bob is True
+    assert same.simulate(["mkv"], ["mkv"]).bob is True
+    assert same.simulate(Input(["mkv"], format="text"), [Seq("mkv")]).bob is False
+
+
 def test_options_around_records_apply_to_each(distance):
     records = Input(wavegate.Records(["acgt", "AC.fa"]), format="text")
     assert [pair.outputs["bob"] for pair in distance.simulate_each("ACGT", records)] == [4, 3]

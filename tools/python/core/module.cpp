@@ -145,15 +145,16 @@ void bindRequests(nb::module_ &module) {
           "__init__",
           [](InputRequest *request, std::string form, const nb::bytes &content, Path path,
              std::optional<std::string> record, std::optional<uint8_t> pad,
-             std::optional<std::string> format, std::optional<bool> header) {
+             std::optional<std::string> format, std::optional<bool> header, bool hasSequence) {
             new (request) InputRequest{
                 std::move(form),
                 std::make_shared<SecretText>(std::string_view(content.c_str(), content.size())),
                 std::move(path),
                 {std::move(record), pad, std::move(format), header}};
+            request->options.hasSequence = hasSequence;
           },
           "form"_a, "content"_a, "path"_a, "record"_a.none(), "pad"_a.none(), "format"_a.none(),
-          "header"_a.none());
+          "header"_a.none(), "has_sequence"_a);
   nb::class_<Arguments>(module, "Arguments").def(nb::init<>()).def("update", update, "settings"_a);
 }
 

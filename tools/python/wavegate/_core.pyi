@@ -34,6 +34,7 @@ class InputRequest:
         pad: int | None,
         format: str | None,
         header: bool | None,
+        has_sequence: bool,
     ) -> None: ...
 
 class PlanCache:

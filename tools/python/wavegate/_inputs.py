@@ -54,6 +54,14 @@ class _RefusedError(Exception):
     """Its message names a place and a type, and never a value."""
 
 
+@dataclass
+class _Reading:
+    """What holds for a whole value, while _plain() goes through its parts."""
+
+    is_literal: bool
+    has_sequence: bool = False
+
+
 def request_for(given: object) -> _core.InputRequest:
     """A bad value is refused only once the work runs, which then tells the peer."""
     options = given if isinstance(given, Input) else Input(given)
@@ -79,6 +87,7 @@ def request_for(given: object) -> _core.InputRequest:
 
     path = Path()
     content: str | bytes = ""
+    reading = _Reading(is_literal)
     try:
         if isinstance(value, os.PathLike):
             form, path = "file", fixed(value)
@@ -90,12 +99,14 @@ def request_for(given: object) -> _core.InputRequest:
             form = "none"
         else:
             form = "literal" if is_literal else "json"
-            content = json.dumps(_plain(value, "$", 0, is_literal), separators=(",", ":"))
+            content = json.dumps(_plain(value, "$", 0, reading), separators=(",", ":"))
     except _RefusedError as refusal:
         form, content = "refused", str(refusal)
     encoded = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     code = None if pad is None else ord(pad)
-    return _core.InputRequest(form, encoded, path, record, code, format, options.header)
+    return _core.InputRequest(
+        form, encoded, path, record, code, format, options.header, reading.has_sequence
+    )
 
 
 def requests_for(given: object) -> list[_core.InputRequest]:
@@ -184,11 +195,11 @@ def _from_numpy(value: Any, place: str) -> object:
     return value.tolist()
 
 
-def _plain(value: Any, place: str, depth: int, is_literal: bool) -> object:
+def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
     """As json.dumps() takes it."""
     if depth > _DEEPEST:
         raise _RefusedError("the value is nested too deeply, or holds itself")
-    if isinstance(value, str | bytes | bytearray) and not is_literal:
+    if isinstance(value, str | bytes | bytearray) and not reading.is_literal:
         _refuse_files(value if isinstance(value, str) else bytes(value), place)
     if isinstance(value, bool | str):
         return value
@@ -198,20 +209,18 @@ def _plain(value: Any, place: str, depth: int, is_literal: bool) -> object:
     if _is(value, "numpy.ma.core", "MaskedConstant") or value is None:
         raise _RefusedError(f"{place}: a value is missing")
     if _is(value, "numpy", "ndarray", "generic"):
-        return _plain(_from_numpy(value, place), place, depth + 1, is_literal)
+        return _plain(_from_numpy(value, place), place, depth + 1, reading)
     if (letters := _letters_of(value, place)) is not None:
+        reading.has_sequence = True
         return letters.upper().removesuffix("*")
     if isinstance(value, Mapping):
         if not all(isinstance(key, str) for key in value):
             raise _RefusedError(f"{place}: the keys of a dict must be strings")
         return {
-            key: _plain(item, f"{place}.{key}", depth + 1, is_literal)
-            for key, item in value.items()
+            key: _plain(item, f"{place}.{key}", depth + 1, reading) for key, item in value.items()
         }
     if isinstance(value, Sequence):
-        return [
-            _plain(item, f"{place}[{i}]", depth + 1, is_literal) for i, item in enumerate(value)
-        ]
+        return [_plain(item, f"{place}[{i}]", depth + 1, reading) for i, item in enumerate(value)]
     raise _RefusedError(
         f"{place}: expected an int, bool, str, bytes, list, dict, array or sequence, "
         f"but found a {type(value).__name__}"
