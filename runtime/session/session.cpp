@@ -168,8 +168,9 @@ std::vector<Forecast> forecast(const Request &request, const Sizes &sizes) {
   Chooser chooser(std::make_shared<JobList>(request.source, jobs, means), means, terms);
   const Method chosen = chooser.choose(link).value();
   std::vector<Chooser::Candidate> candidates = chooser.weigh(link);
-  std::ranges::stable_partition(candidates,
-                                [&](const auto &each) { return each.method == chosen; });
+  if (const auto found = std::ranges::find(candidates, chosen, &Chooser::Candidate::method);
+      found != candidates.end())
+    std::rotate(candidates.begin(), found, found + 1);
   std::vector<Forecast> forecasts;
   forecasts.reserve(candidates.size());
   for (const auto &[method, seconds] : candidates)

@@ -25,7 +25,9 @@ struct Shape {
 /// Gives each cohort, the heaviest first, to the strand that has least.
 void divideAmongStrands(std::vector<Shape> shapes, uint64_t weight, GroupLayout &group) {
   const size_t strands = group.strands.size();
-  std::ranges::stable_sort(shapes, std::greater(), &Shape::weight);
+  std::ranges::sort(shapes, {}, [](const Shape &shape) {
+    return std::pair(UINT64_MAX - shape.weight(), shape.jobs[0]);
+  });
   std::vector<uint64_t> weights(strands);
   std::vector<AndCounts> ands(strands);
   for (const Shape &shape : shapes) {

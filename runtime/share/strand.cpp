@@ -116,7 +116,8 @@ void Strand::startSlots(std::vector<std::unique_ptr<Cursor>> &cursors) {
     const std::span fresh = std::span(underWay_).subspan(first);
     for (const Started &started : fresh)
       started.home->filling = nullptr;
-    std::ranges::stable_sort(fresh, {}, [](const Started &each) { return each.home->stage; });
+    std::ranges::sort(fresh, {},
+                      [](const Started &each) { return std::pair(each.home->stage, each.turn); });
     advance(first);
   }
 }
@@ -133,7 +134,7 @@ void Strand::gatherStep(Cursor &cursor) {
         own.idle.push_back(std::make_unique<Bundle>(code));
       own.filling = own.idle.back().get();
       idleWords_ -= own.filling->capacity();
-      underWay_.push_back({std::move(own.idle.back()), &own});
+      underWay_.push_back({std::move(own.idle.back()), &own, underWay_.size()});
       own.idle.pop_back();
     }
     words_ -= own.filling->words();

@@ -40,6 +40,7 @@ private:
   struct Started {
     std::unique_ptr<Bundle> bundle;
     ClassBundles *home;
+    size_t turn; ///< Among those that start with it.
   };
 
   void startSlots(std::vector<std::unique_ptr<Cursor>> &cursors);

@@ -25,8 +25,9 @@ TEST(Conversion, GivesTheKnownAnswers) {
   for (uint8_t i = 0; i < 4; ++i) {
     const Block zero = garblersLabel(delta, sender.cots[i], i / 2, flipOf(receiver.cots[i], i % 2));
     const Block held = evaluatorsLabel(receiver.cots[i], i % 2);
-    EXPECT_EQ(hexOf(as_bytes(std::span(&zero, 1))), vectors["zero_labels_of_shares_00_01_10_11"][i]);
-    EXPECT_EQ(hexOf(as_bytes(std::span(&held, 1))), vectors["bob_labels"][i]);
+    EXPECT_EQ(hexOf(as_bytes(std::span(&zero, 1))),
+              vectors["zero_labels_of_shares_00_01_10_11"][i].get<std::string>());
+    EXPECT_EQ(hexOf(as_bytes(std::span(&held, 1))), vectors["bob_labels"][i].get<std::string>());
   }
 }
 
@@ -40,7 +41,8 @@ TEST(Mixing, FeedsAWavefrontFromShares) {
   for (const GridShape &shape : {wavefront(20, 3500), wavefront(320, 330)}) {
     const plan::Plan plan = aheadPlan(shape);
     for (const Party garbler : plan::kParties) {
-      BothParties both(plan, mixing(garbler, {0}, garbler == Party::Bob ? deferring : oneThreadEngine),
+      BothParties both(plan,
+                       mixing(garbler, {0}, garbler == Party::Bob ? deferring : oneThreadEngine),
                        SizesList(1));
       EXPECT_THAT(both.wrongJobs(), IsEmpty());
       const plan::Cost cost = both.sides.alice.protocol->costOf(both.jobs());

@@ -68,7 +68,7 @@ TEST(AndGates, GiveTheKnownAnswers) {
     // Triples are taken 64 at a time.
     both.products.alice.assign(2, first[0].products);
     both.products.bob.assign(2, first[1].products);
-    both.together([&, kind = kind, name = name](Party party, AndGates &gates) {
+    both.together([&](Party party, AndGates &gates) {
       const size_t index = party == Party::Bob;
       const Word x = wordOf("x", index);
       const Word y = wordOf("y", index);
