@@ -16,8 +16,8 @@ struct Shortcut {
 /// By instruction, in their order. Blasting takes back what finds nothing to apply to.
 using Shortcuts = llvm::MapVector<const llvm::Value *, Shortcut>;
 
-/// The shortcuts that give a function the least product of depth and ANDs, as far as a greedy
-/// search within a budget finds. `blast` builds the gates that are not early.
+/// The shortcuts that best trade a function's ANDs against its depth, as far as a greedy search
+/// within a budget finds. `blast` builds the gates that are not early.
 [[nodiscard]] Shortcuts findShortcuts(const llvm::Function &function,
                                       const grid::Arrivals &arrivals,
                                       llvm::function_ref<Netlist(Shortcuts &)> blast);
