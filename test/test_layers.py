@@ -40,7 +40,7 @@ LAYERS = {
     "runtime/share": """runtime/plan runtime/schedule runtime/crypto runtime/ot runtime/transport
         runtime/device runtime/protocol""",
     "runtime/mix": """runtime/plan runtime/schedule runtime/transport runtime/protocol
-        runtime/garble runtime/share""",
+        runtime/crypto runtime/ot runtime/garble runtime/share""",
     "runtime/plan_views": "runtime/plan runtime/formats runtime/plan/files runtime/garble",
     "runtime/session": """runtime/plan runtime/values runtime/schedule runtime/clear runtime/crypto
         runtime/transport runtime/device runtime/plan/files runtime/protocol runtime/storage

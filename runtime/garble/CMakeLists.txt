@@ -3,7 +3,7 @@ set(back_ends cuda cpu)
 
 # What a job's tables are, without any engine to make them.
 wavegate_library(garble_jobs
-  SOURCES class_code.cpp garbled_job.cpp job_cache.cpp job_group.cpp lane_code.cpp packer.cpp
+  SOURCES class_code.cpp division.cpp garbled_job.cpp job_cache.cpp job_group.cpp lane_code.cpp packer.cpp
   PUBLIC wavegate_device wavegate_schedule)
 
 wavegate_library(garble

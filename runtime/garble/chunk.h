@@ -14,8 +14,6 @@
 
 #include "runtime/schedule/operand.h"
 
-#include <optional>
-
 namespace wavegate::garble {
 
 using schedule::kNoAddress;
@@ -158,19 +156,8 @@ struct Step {
   uint32_t bundleCount;
 };
 
-/// A point in the order of a job's slots.
-struct Moment {
-  uint64_t wavefront;
-  int64_t clock;
-
-  [[nodiscard]] bool isBefore(Moment other) const {
-    return wavefront != other.wavefront ? wavefront < other.wavefront : clock < other.clock;
-  }
-};
-
 struct Chunk : schedule::OperandLists {
-  /// If set, the chunk first needs the labels of the stages that were left out up to here.
-  std::optional<Moment> awaits;
+  uint64_t awaits = 0; ///< If not 0, it starts this stretch, whose labels a Partner brings.
   std::vector<Step> steps;
   std::vector<Strip> strips;
   uint64_t rows = 0; ///< Table rows of kRowBytes; may be zero.

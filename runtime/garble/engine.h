@@ -26,6 +26,7 @@ struct Workload {
   ChunkCapacity capacity{};
   uint64_t memoryLabels = 0; ///< Label memory, all zero at the start.
   Totals totals;
+  uint64_t leastRingBytes = 0; ///< Of all table buffers together.
 };
 
 /// What one party garbles or evaluates with.

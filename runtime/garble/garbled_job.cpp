@@ -20,7 +20,7 @@ Assembly::Assembly(const plan::Plan &source, const Scheme &chosen)
   const GateKinds kinds(plan, scheme);
   for (size_t number = 0; number < plan.stages.size(); ++number) {
     const plan::Stage &stage = plan.stages[number];
-    if (stage.computedBy || scheme.leftOutStages.contains(number))
+    if (stage.computedBy || scheme.division.sharedStages.contains(number))
       continue;
     const bool hasLanes = !stage.indices.empty();
     for (const plan::SlotClass &slots : stage.classes) {
@@ -45,6 +45,8 @@ GarbledJob::GarbledJob(std::shared_ptr<const Assembly> assembly, std::vector<int
       schedule_(assembly_->plan, std::move(sizes), scheme().tiling, assembly_->largeStages),
       totals_{schedule_.totals()} {
   numberGates();
+  if (isCut())
+    countOwnSlots();
   for (size_t stage = 0; stage < schedule_.stageTotals().size(); ++stage) {
     const Totals own = stageTotals(stage);
     totals_.halfGates += own.halfGates;
@@ -67,8 +69,27 @@ void GarbledJob::numberGates() {
   }
 }
 
+void GarbledJob::countOwnSlots() {
+  for (const schedule::Totals &stage : schedule_.stageTotals())
+    ownClassSlots_.emplace_back(stage.classSlots.size());
+  totals_.slots = totals_.andGates = 0;
+  StretchWalker walker(schedule_, scheme().division, scheme().garbler);
+  while (walker.next()) {
+    const schedule::Run &run = walker.run();
+    if (walker.garbler() != scheme().garbler)
+      continue;
+    ownClassSlots_[run.stage - schedule_.layout().stages.data()]
+                  [run.slots - run.stage->classes.data()] += run.lanes;
+    totals_.slots += run.lanes;
+    totals_.andGates += run.lanes * run.slots->andGates;
+  }
+  hasOutputs_ = walker.lastGarbler() == scheme().garbler;
+}
+
 Totals GarbledJob::stageTotals(size_t stage) const {
   Totals totals{schedule_.stageTotals()[stage]};
+  if (isCut())
+    totals.classSlots = ownClassSlots_[stage];
   int64_t rows = 0;
   for (size_t i = 0; i < assembly_->classes[stage].size(); ++i) {
     const ClassCode &slots = classCode(stage, i);
@@ -88,9 +109,9 @@ plan::Cost GarbledJob::cost() const {
   // The garbler sends the labels of its entry bits, and a bit to decode each of the other's
   // outputs.
   cost.bytesSent[garbler] = tableBytes() + schedule_.entryBitCount(garbler) * sizeof(Block) +
-                            (schedule_.outputBitCount(evaluator) + 7) / 8;
+                            (schedule_.outputBitCount(evaluator) + 7) / 8 * hasOutputs_;
   // The evaluator returns the labels of the other's outputs.
-  cost.bytesSent[evaluator] = schedule_.outputBitCount(garbler) * sizeof(Block);
+  cost.bytesSent[evaluator] = schedule_.outputBitCount(garbler) * sizeof(Block) * hasOutputs_;
   return cost;
 }
 

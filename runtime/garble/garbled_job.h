@@ -36,6 +36,11 @@ public:
     return assembly_->classes[stage][slots];
   }
 
+  /// Whether this garbling has only some of the slots. Its totals and its cost count only those.
+  [[nodiscard]] bool isCut() const { return scheme().division.cuts(schedule_); }
+  /// Of the garblings of a job, the one with the last turn has them.
+  [[nodiscard]] bool hasOutputs() const { return hasOutputs_; }
+
   /// Every gate's number is below this.
   [[nodiscard]] uint64_t gateNumbers() const { return gateNumbers_; }
   /// Over a stage's indices: the number of a slot's first AND gate. Each position of the domain has
@@ -64,12 +69,15 @@ public:
 
 private:
   void numberGates();
+  void countOwnSlots();
 
   std::shared_ptr<const Assembly> assembly_;
   schedule::Schedule schedule_;
   std::vector<std::vector<plan::Affine>> firstGates_;
   int64_t gateNumbers_ = 0;
   Totals totals_;
+  std::vector<std::vector<uint64_t>> ownClassSlots_; // By stage and class, if the job is cut.
+  bool hasOutputs_ = true;
 };
 
 } // namespace wavegate::garble

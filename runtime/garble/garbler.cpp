@@ -51,7 +51,7 @@ public:
   size_t agreeOnGroup(size_t first) override { return tables_.agreeOnGroup(first); }
 
   std::unique_ptr<JobGroup> open(size_t first, size_t count, const SecretBits &bits) override {
-    std::unique_ptr<OpenGroup> group = tables_.layOut(first, count, bits);
+    std::unique_ptr<OpenGroup> group = tables_.layOut(first, count);
     if (preparation_ != nullptr)
       sendStoredLabels(*group, bits);
     else if (draft_ != nullptr)

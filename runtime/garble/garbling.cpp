@@ -19,6 +19,11 @@ double secondsOnCpu(double bytes, const device::Machine &machine) {
   return bytes / machine.threads / (machine.hasVaes ? kVaesThreadRate : kAesNiThreadRate);
 }
 
+std::shared_ptr<const GarbledJob> largestOf(JobCache &cache, const protocol::Jobs &jobs) {
+  const auto bytesOf = [&](size_t job) { return cache.needAt(jobs.sizesOf(job)).cost.bytes(); };
+  return cache.at(jobs.sizesOf(std::ranges::max(std::views::iota(size_t{0}, jobs.count), {}, bytesOf)));
+}
+
 class GarblingProtocol final : public protocol::Protocol {
 public:
   GarblingProtocol(const plan::Plan &plan, Options options)
@@ -31,16 +36,7 @@ public:
 
   plan::Cost costAt(const protocol::Sizes &sizes) override { return cache_.needAt(sizes).cost; }
 
-  plan::Cost costOf(const protocol::Jobs &jobs) override {
-    plan::Cost sum{};
-    uint64_t transfers = 0;
-    for (size_t job = 0; job < jobs.count; ++job) {
-      sum += costAt(jobs.sizesOf(job));
-      transfers += cache_.needAt(jobs.sizesOf(job)).transfers;
-    }
-    const std::shared_ptr<const GarbledJob> largest = largestOf(jobs);
-    return costOfRun(*largest, sum, transfers - largest->transfers());
-  }
+  plan::Cost costOf(const protocol::Jobs &jobs) override { return garble::costOf(cache_, jobs); }
 
   double forecast(const protocol::Jobs &jobs, const protocol::Setting &setting) override {
     const plan::Cost cost = costOf(jobs);
@@ -50,20 +46,14 @@ public:
                : 0;
     // The chains of the other jobs run beside that of the largest.
     const double chain =
-        (isLive && setting.sharesMachine ? 2 : 1) * largestOf(jobs)->chainSeconds();
+        (isLive && setting.sharesMachine ? 2 : 1) * largestOf(cache_, jobs)->chainSeconds();
     for (const device::Machine &machine : {setting.machines.alice, setting.machines.bob})
       seconds = std::max(seconds, machine.usesGpu ? chain : secondsOnCpu(cost.gateBytes, machine));
     return seconds;
   }
 
   void requireRoom(const protocol::Jobs &jobs) override {
-    double most = 0;
-    for (size_t job = 0; job < jobs.count; ++job)
-      most = std::max(most, cache_.needAt(jobs.sizesOf(job)).bytesBesideLabels);
-    // Two groups are open at a time, but a draft keeps the labels of all its jobs.
-    const size_t held = options_.draft != nullptr ? jobs.count : std::min<size_t>(jobs.count, 2);
-    options_.requireRoom(most * held, workloadOf(cache_, jobs.count, jobs.sizesOf).memoryLabels *
-                                          double{sizeof(Block)});
+    garble::requireRoom(cache_, jobs, options_);
   }
 
   std::unique_ptr<protocol::Player> play(const protocol::Run &run) override {
@@ -72,12 +62,6 @@ public:
   }
 
 private:
-  std::shared_ptr<const GarbledJob> largestOf(const protocol::Jobs &jobs) {
-    const auto bytesOf = [&](size_t job) { return costAt(jobs.sizesOf(job)).bytes(); };
-    return cache_.at(
-        jobs.sizesOf(std::ranges::max(std::views::iota(size_t{0}, jobs.count), {}, bytesOf)));
-  }
-
   Options options_;
   JobCache cache_;
 };
@@ -86,6 +70,28 @@ private:
 
 std::unique_ptr<protocol::Protocol> makeProtocol(const plan::Plan &plan, Options options) {
   return std::make_unique<GarblingProtocol>(plan, std::move(options));
+}
+
+plan::Cost costOf(JobCache &cache, const protocol::Jobs &jobs) {
+  plan::Cost sum{};
+  uint64_t transfers = 0;
+  for (size_t job = 0; job < jobs.count; ++job) {
+    const JobCache::Need &need = cache.needAt(jobs.sizesOf(job));
+    sum += need.cost;
+    transfers += need.transfers;
+  }
+  const std::shared_ptr<const GarbledJob> largest = largestOf(cache, jobs);
+  return costOfRun(*largest, sum, transfers - largest->transfers());
+}
+
+void requireRoom(JobCache &cache, const protocol::Jobs &jobs, const Options &options) {
+    double most = 0;
+    for (size_t job = 0; job < jobs.count; ++job)
+      most = std::max(most, cache.needAt(jobs.sizesOf(job)).bytesBesideLabels);
+    // Two groups are open at a time, but a draft keeps the labels of all its jobs.
+    const size_t held = options.draft != nullptr ? jobs.count : std::min<size_t>(jobs.count, 2);
+    options.requireRoom(most * held, workloadOf(cache, jobs.count, jobs.sizesOf).memoryLabels *
+                                          double{sizeof(Block)});
 }
 
 std::unique_ptr<Engine> makeEngine(const device::Choice *device, const Workload &work,

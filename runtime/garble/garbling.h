@@ -24,16 +24,17 @@ struct Options {
   storage::Draft *draft = nullptr;
   /// If set, the jobs spend it, and the garbler makes no engine.
   storage::Preparation *preparation = nullptr;
-  /// For a scheme that leaves stages out, in a live run. The offset is the garbler's, and null for
-  /// the evaluator; it outlives the result. The id is new for each run.
-  std::function<std::unique_ptr<Partner>(const protocol::Run &, const crypto::Delta *,
-                                         const protocol::SessionId &)>
-      makePartner;
+  /// For a scheme with a division, in a live run. It outlives the player.
+  Partner *partner = nullptr;
 };
 
 /// `plan` has passed plan::verify(), and outlives the result.
 [[nodiscard]] std::unique_ptr<protocol::Protocol> makeProtocol(const plan::Plan &plan,
                                                                Options options);
+
+/// As those of the protocol, for the jobs of a cache.
+[[nodiscard]] plan::Cost costOf(JobCache &cache, const protocol::Jobs &jobs);
+void requireRoom(JobCache &cache, const protocol::Jobs &jobs, const Options &options);
 
 /// On the chosen device's back end. The code must outlive the engine.
 [[nodiscard]] std::unique_ptr<Engine> makeEngine(const device::Choice *device, const Workload &work,

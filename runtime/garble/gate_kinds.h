@@ -14,11 +14,12 @@ public:
   /// `plan` has passed plan::verify(), and outlives this.
   GateKinds(const plan::Plan &plan, const Scheme &scheme)
       : plan_(plan), scheme_(scheme), storedBits_(plan.stores.size()) {
-    for (size_t first = 0; first < plan.stages.size();) {
+    // The colour of a bit that was handed over shows nothing.
+    for (size_t first = 0; first < plan.stages.size() && !scheme.division.hasTurns();) {
       const std::span<const plan::Stage> wavefront = plan::wavefrontOf(plan, first);
       const bool isMap = !readsItself(wavefront);
       for (const plan::Stage &stage : wavefront)
-        if (!stage.computedBy && !scheme.leftOutStages.contains(&stage - plan.stages.data()) &&
+        if (!stage.computedBy && !scheme.division.sharedStages.contains(&stage - plan.stages.data()) &&
             (isMap || stage.pace == plan::Pace::Ahead))
           noteWrites(stage);
       first += wavefront.size();

@@ -19,6 +19,7 @@ public:
     double bytesBesideLabels = 0;
     uint64_t corrections = 0;
     uint64_t transfers = 0;
+    bool isCut = false;
   };
 
   /// `plan` has passed plan::verify(), and outlives this and its jobs. The code is made on first

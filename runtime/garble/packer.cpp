@@ -24,27 +24,26 @@ constexpr int64_t kMaxStripLanes = 1 << 19;
 struct Cursor {
   explicit Cursor(const Placement &given)
       : placement(given), layout(given.job->schedule().layout()),
-        operands(layout, given.firstLabel), runs(layout) {}
+        operands(layout, given.firstLabel),
+        stretches(given.job->schedule(), given.job->scheme().division, given.job->scheme().garbler) {}
 
-  /// Returns false after the last run.
+  /// Returns false after the last run that this garbling has.
   bool fetchRun() {
-    size_t stage = 0;
-    while (true) {
-      if (!runs.next())
+    do {
+      if (!stretches.next())
         return false;
-      waits |= runs.startsStep();
-      needsSlice |= runs.startsSlice();
-      stage = runs.run().stage - layout.stages.data();
-      if (!placement.job->scheme().leftOutStages.contains(stage))
-        break;
-      passed = {runs.run().stage->wavefront, runs.clock()};
-    }
-    rest = runs.run();
+    } while (stretches.garbler() != placement.job->scheme().garbler);
+    rest = stretches.run();
+    waits |= runs().startsStep();
+    needsSlice |= runs().startsSlice();
+    const size_t stage = rest.stage - layout.stages.data();
     const size_t slots = rest.slots - rest.stage->classes.data();
     code = &placement.job->classCode(stage, slots);
     firstGates = &placement.job->firstGate(stage, slots);
     return true;
   }
+
+  [[nodiscard]] const schedule::RunWalker &runs() const { return stretches.whole(); }
 
   /// The number of the first gate of what is left of the run.
   [[nodiscard]] int64_t firstGate() const {
@@ -61,13 +60,13 @@ struct Cursor {
   Placement placement;
   const schedule::Layout &layout;
   schedule::OperandBuilder operands;
-  schedule::RunWalker runs;
+  StretchWalker stretches;
   Run rest; ///< What is left of the current run.
   const ClassCode *code = nullptr;
   const plan::Affine *firstGates = nullptr;
   bool waits = false; ///< That run belongs to the next step.
   bool needsSlice = false;
-  std::optional<Moment> passed; ///< Of the last slots before that run that were left out.
+  uint64_t packedStretch = 0; ///< The latest that a chunk has started.
 };
 
 class Packer final : public ChunkStream {
@@ -95,12 +94,13 @@ public:
     chunk.listed.clear();
     chunk.rows = chunk.andGates = chunk.slots = chunk.slices = 0;
     largeOperands_.reset();
-    chunk.awaits.reset();
+    chunk.awaits = 0;
     while (findRun()) {
-      if (at_->passed && !chunk.strips.empty())
-        break;
-      if (at_->passed)
-        chunk.awaits = std::exchange(at_->passed, std::nullopt);
+      if (at_->stretches.stretch() != at_->packedStretch) {
+        if (!chunk.strips.empty())
+          break;
+        chunk.awaits = at_->packedStretch = at_->stretches.stretch();
+      }
       if (chunk.strips.size() < maxStrips_ &&
           (at_->code->isLarge ? packSegment(chunk) : packBundles(chunk)))
         continue;
@@ -139,7 +139,7 @@ private:
     const ClassCode &code = *at_->code;
     Run part = at_->rest.firstLanes(kMaxStripLanes);
     int64_t room = part.lanes;
-    if (const uint32_t rows = code.gateRows + (at_->runs.isOnBorder() ? code.outputs : 0); rows > 0)
+    if (const uint32_t rows = code.gateRows + (at_->runs().isOnBorder() ? code.outputs : 0); rows > 0)
       room = std::min<int64_t>(room, (maxRows_ - chunk.rows) / rows);
     // Counting costs as much as the operands themselves, and mostly all of them would fit.
     if (const size_t free = capacity_.listed - chunk.listed.size();
@@ -182,7 +182,7 @@ private:
   void addStrip(const Run &run, const Segment &segment, size_t firstOperand, Chunk &chunk) {
     const ClassCode &code = *at_->code;
     if (merger_)
-      merger_->note(at_->runs, needsStep_, code.storeGroups);
+      merger_->note(at_->runs(), needsStep_, code.storeGroups);
     chunk.slices += std::exchange(at_->needsSlice, false);
     if (std::exchange(needsStep_, false) || chunk.steps.empty())
       chunk.steps.push_back({static_cast<uint32_t>(chunk.strips.size()), 0, 0});
@@ -202,8 +202,8 @@ private:
          .sharesRegisters = code.isLarge,
          .workerLabels =
              code.isLarge ? 0 : code.registers * std::min<uint32_t>(run.lanes, code.bundleLanes),
-         .storeMode = at_->runs.isOnBorder() ? StoreMode::Corrects : StoreMode::Computed,
-         .corrections = at_->runs.isOnBorder() ? code.outputs : 0});
+         .storeMode = at_->runs().isOnBorder() ? StoreMode::Corrects : StoreMode::Computed,
+         .corrections = at_->runs().isOnBorder() ? code.outputs : 0});
     ++step.stripCount;
     step.bundleCount += chunk.strips.back().bundleCount();
     chunk.rows += chunk.strips.back().laneRows() * run.lanes;

@@ -1,25 +1,23 @@
 #pragma once
 
 #include "runtime/garble/engine.h"
-#include "runtime/protocol/stats.h"
 
 namespace wavegate::garble {
 
-constexpr Moment kEndOfJob{UINT64_MAX, 0};
+/// Comes after every stretch of a job.
+constexpr uint64_t kEndOfJob = UINT64_MAX;
 
-/// Another protocol, which computes the stages that a Scheme leaves out, one job at a time.
+/// Moves bits into and out of one garbling of a divided run.
 class Partner {
 public:
   virtual ~Partner() = default;
 
-  /// A job is coming, with this party's entry bits. It may run beside catchUp() for the job before.
-  virtual void open(std::shared_ptr<const schedule::Schedule> schedule,
-                    const SecretBits &entries) = 0;
-  /// Reads from the engine what the left-out stages need up to this moment of the current job, and
-  /// writes the labels of their results. The engine has finished all that comes before.
-  virtual void catchUp(Moment moment, Engine &engine) = 0;
-  /// Adds its own work, before the last message of the run.
-  virtual void finish(protocol::Work &work) = 0;
+  /// Hears of the garbler's offset, or of null on the evaluator's side, once the starts are
+  /// exchanged. It lasts as long as the player.
+  virtual void start(const crypto::Delta *delta) = 0;
+  /// Reads from the engine what is needed elsewhere before this stretch of the current job, and
+  /// writes the labels that the stretch needs. The engine has finished all that comes before.
+  virtual void catchUp(uint64_t stretch, Engine &engine) = 0;
 };
 
 } // namespace wavegate::garble

@@ -36,13 +36,11 @@ public:
     return !exhausted_;
   }
 
-  [[nodiscard]] const std::optional<Moment> &awaitedByNext() const {
-    return entries_[started_ % size()].chunk.awaits;
-  }
+  [[nodiscard]] uint64_t awaitedByNext() const { return entries_[started_ % size()].chunk.awaits; }
   /// Every started chunk must be finished.
   void catchUp() const {
     const ScopedTimer watch(pipeline_.stats.waitingForLink);
-    pipeline_.partner->catchUp(*awaitedByNext(), pipeline_.engine);
+    pipeline_.partner->catchUp(awaitedByNext(), pipeline_.engine);
   }
 
   /// Hands the next chunk's buffer to the channel.
@@ -123,7 +121,7 @@ void Pipeline::garble(TableChannel &channel) const {
     }
   };
   while (ring.plan()) {
-    if (ring.awaitedByNext()) {
+    if (ring.awaitedByNext() != 0) {
       drain();
       ring.catchUp();
     }
@@ -153,9 +151,9 @@ void Pipeline::evaluate(TableChannel &channel) const {
     if (ring.finished() == ring.planned())
       return;
     while (ring.started() < ring.planned() && !ring.farEnoughAhead()) {
-      if (ring.awaitedByNext() && ring.finished() < ring.started())
+      if (ring.awaitedByNext() != 0 && ring.finished() < ring.started())
         break;
-      if (ring.awaitedByNext())
+      if (ring.awaitedByNext() != 0)
         ring.catchUp();
       ring.await(channel, ring.started());
       ring.start();

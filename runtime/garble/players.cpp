@@ -55,6 +55,11 @@ TableRun::TableRun(const protocol::Run &run, JobCache &cache, const Options &opt
   if ((options.draft != nullptr || options.preparation != nullptr) &&
       options.scheme.garbling != Garbling::BeforeInputs)
     throw std::logic_error("stored tables cannot be garbled with the garbler's input");
+  // A turn's tables arrive while the turn before it is still evaluated.
+  if (const Division &division = options.scheme.division;
+      division.hasTurns() && role_ == Role::Evaluator)
+    workload_.leastRingBytes =
+        std::min(workload_.totals.tableBytes, 3 * kRowBytes * division.gatesOf(parties_.garbler));
 }
 
 void TableRun::exchangeStarts() {
@@ -107,9 +112,9 @@ void TableRun::exchangeStarts() {
   run_.stats.streams = stream->connections();
 }
 
-void TableRun::startPartner(const crypto::Delta *delta) {
-  if (options_.makePartner)
-    partner_ = options_.makePartner(run_, delta, id);
+void TableRun::startPartner(const crypto::Delta *delta) const {
+  if (options_.partner != nullptr)
+    options_.partner->start(delta);
 }
 
 void TableRun::startEngine(const Keys &keys) {
@@ -139,8 +144,8 @@ uint32_t TableRun::countJobs(size_t first, uint64_t bytes) const {
 }
 
 size_t TableRun::agreeOnGroup(size_t first) {
-  // A single run must not wait for this message, and a partner takes one job at a time.
-  if (first + 1 == run_.jobs.count || partner_)
+  // A single run must not wait for this message.
+  if (first + 1 == run_.jobs.count)
     return 1;
   // The side with an engine knows how long a group takes.
   if (role_ == (options_.preparation != nullptr ? Role::Evaluator : Role::Garbler)) {
@@ -154,17 +159,13 @@ size_t TableRun::agreeOnGroup(size_t first) {
   return count;
 }
 
-std::unique_ptr<OpenGroup> TableRun::layOut(size_t first, size_t count, const SecretBits &entries) {
+std::unique_ptr<OpenGroup> TableRun::layOut(size_t first, size_t count) {
   // Stored jobs are later spent in other groups.
   const bool isStored = options_.scheme.garbling == Garbling::BeforeInputs;
   JobGroup jobs(nextGate_, isStored ? JobGroup::Order::OneByOne : JobGroup::Order::SideBySide);
   for (size_t job = first; job < first + count; ++job)
     jobs.add(cache_.at(run_.jobs.sizesOf(job)));
   nextGate_ = jobs.endGate();
-  if (partner_) {
-    const std::shared_ptr<const GarbledJob> job = cache_.at(run_.jobs.sizesOf(first));
-    partner_->open({job, &job->schedule()}, entries);
-  }
   auto group = std::make_unique<OpenGroup>(first, std::move(jobs));
   group->entries = {group->jobs.entryAddresses(parties_.garbler),
                     group->jobs.entryAddresses(parties_.evaluator)};
@@ -184,9 +185,9 @@ void TableRun::compute(OpenGroup &group, const std::function<void(const Pipeline
       run_.stats.tablesWereHeld ? std::max(rowsOfAJob(), kMaxBundleRows) : engine->buffer(0).size();
   const std::function<void(uint64_t)> progress = [this](uint64_t done) { report(done); };
   moveTables({run_.link, *engine, *group.jobs.chunks(rows, role_), group.jobs.tableBytes(),
-              progress, counts, partner_.get()});
-  if (partner_)
-    partner_->catchUp(kEndOfJob, *engine);
+              progress, counts, options_.partner});
+  if (group.jobs[0].isCut())
+    options_.partner->catchUp(kEndOfJob, *engine);
   const auto outputsOf = [&](plan::Party party) {
     const std::vector<uint32_t> addresses = group.jobs.outputAddresses(party);
     Labels labels(addresses.size());
@@ -221,8 +222,6 @@ void TableRun::finish(const std::function<void()> &commit) {
   stats.work = {counts.slots, counts.slices, counts.andGates, counts.tableBytes};
   stats.parts.waitingForLink = counts.waitingForLink;
   stats.parts.waitingForEngine = counts.waitingForEngine;
-  if (partner_)
-    partner_->finish(stats.work);
   const auto receive = [&] {
     return protocol::receivePlain<TimeSheet>(run_.link, protocol::kTimeSheet);
   };

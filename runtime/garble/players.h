@@ -90,12 +90,10 @@ public:
   /// Fails unless the peer starts the same run. Unless that is prepared, it starts opening the data
   /// connections; if it is, it selects the jobs to spend.
   void exchangeStarts();
-  /// Does nothing unless the scheme leaves stages out.
-  void startPartner(const crypto::Delta *delta);
+  void startPartner(const crypto::Delta *delta) const;
   void startEngine(const Keys &keys);
   [[nodiscard]] size_t agreeOnGroup(size_t first);
-  [[nodiscard]] std::unique_ptr<OpenGroup> layOut(size_t first, size_t count,
-                                                  const SecretBits &entries);
+  [[nodiscard]] std::unique_ptr<OpenGroup> layOut(size_t first, size_t count);
   /// Takes the group from the labels of its entries to those of its outputs.
   void compute(OpenGroup &group, const std::function<void(const Pipeline &)> &moveTables);
   /// Sizes later groups by how long this one took.
@@ -129,12 +127,11 @@ private:
   const ByRole<plan::Party> parties_;
   const Role role_;
   const std::shared_ptr<const GarbledJob> first_;
-  const Workload workload_;
+  Workload workload_;
   uint64_t tableBytes_ = 0;
   uint64_t bytesDone_ = 0;
   uint64_t nextGate_ = 0;
   std::atomic<uint64_t> wantedBytes_;
-  std::unique_ptr<Partner> partner_;
 };
 
 } // namespace wavegate::garble

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/schedule/schedule.h"
+#include "runtime/garble/division.h"
 
 namespace wavegate::garble {
 
@@ -17,7 +17,7 @@ struct Scheme {
   /// The evaluator always follows the wavefront.
   schedule::Tiling tiling;
   Garbling garbling = Garbling::WithInputs;
-  std::set<size_t> leftOutStages; ///< A Partner computes them. There are then no tiles.
+  Division division; ///< One that divides anything allows no tiles.
 
   [[nodiscard]] plan::Party evaluator() const { return plan::otherParty(garbler); }
   [[nodiscard]] Role roleOf(plan::Party party) const {

@@ -1,10 +1,7 @@
-// Which stages of a mixed run are on shares, and which bits cross between them and the rest.
+// Which stages of a divided run are on shares, and which stores are read away from their writer.
 #pragma once
 
-#include "runtime/schedule/walk.h"
-
-#include <functional>
-#include <set>
+#include "runtime/garble/division.h"
 
 namespace wavegate::mix {
 
@@ -21,22 +18,17 @@ struct StageRange {
 
 class Border {
 public:
-  /// `sharedStages` has one of waysToShare(), or nothing, of each wavefront. If not, this fails
-  /// with Fault::Peer, since only a peer could have chosen them.
-  Border(const plan::Plan &plan, const std::set<size_t> &sharedStages);
+  /// The division shares one of waysToShare(), or nothing, of each wavefront. If not, this fails
+  /// with Fault::Peer, since only a peer could have chosen it.
+  Border(const plan::Plan &plan, const garble::Division &division);
 
   /// For each wavefront, its first stage and how many are on shares.
   [[nodiscard]] std::span<const StageRange> shared() const { return shared_; }
-  /// How many bits that each slot of a class writes are needed in the other protocol. Outputs are
-  /// needed as labels.
-  [[nodiscard]] uint64_t crossingBits(const plan::SlotClass &slots) const;
-  /// The same for all slots of these stages.
+  /// Whether a store may be written in one garbling or on shares, and needed elsewhere. Outputs are
+  /// needed in the garbling of the last turn.
+  [[nodiscard]] bool crosses(size_t store) const { return crosses_[store]; }
+  /// How many bits some stages write to such stores.
   [[nodiscard]] uint64_t crossingBits(const schedule::Schedule &schedule, StageRange stages) const;
-
-  /// Gives `visit` the address of each of those bits in some slots, at most `most` at a time, and
-  /// fewer only the last time. It is Schedule::kNoLabel for a write outside its store.
-  void forEachCrossing(const schedule::Layout &layout, const schedule::WavefrontLayout &slots,
-                       size_t most, const std::function<void(std::vector<uint32_t>)> &visit) const;
 
 private:
   const plan::Plan &plan_;

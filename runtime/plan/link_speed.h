@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/plan/party.h"
+
 #include <string>
 #include <string_view>
 
@@ -8,6 +10,8 @@ namespace wavegate::plan {
 struct LinkSpeed {
   double bitsPerSecond; ///< Each way, at once.
   double roundTripSeconds;
+
+  [[nodiscard]] double rateFrom(Party /*sender*/) const { return bitsPerSecond; }
 
   /// Reads "1Gb/s,10ms" or "loopback". Fails with Fault::Usage, and says what is wrong.
   [[nodiscard]] static LinkSpeed parse(std::string_view text);

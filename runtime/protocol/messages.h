@@ -28,6 +28,7 @@ enum MessageType : transport::MessageType {
   kProbe,
   kShareStart,
   kOutputShares,
+  kDividedStart,
 };
 
 /// A plan::LinkSpeed as it travels: two binary64 numbers.

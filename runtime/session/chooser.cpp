@@ -18,6 +18,12 @@ constexpr double kPartOfForecast = 0.65;
 constexpr std::array kExtremeLinks = {plan::LinkSpeed{10e6, 1e-3}, plan::LinkSpeed{100e6, 0.1e-3},
                                       plan::kLoopback, plan::LinkSpeed{10e9, 0.3}};
 
+/// The parts of a list run one after another.
+void addLater(plan::Cost &cost, plan::Cost later) {
+  later.rounds += cost.rounds;
+  cost += later;
+}
+
 } // namespace
 
 std::optional<Method> Chooser::choose(std::optional<plan::LinkSpeed> link) {
@@ -83,8 +89,9 @@ Chooser::Sketch Chooser::sketch(plan::LinkSpeed link) {
   const double compiling = guessCompileSeconds();
   const double savedPart = compiling < 0.03 * best ? 0.85 : 0.5;
   found.wantsShallowPlan = std::ranges::any_of(found.candidates, [&](const Candidate &each) {
-    const double waiting = describe(each.method).cost.rounds * link.roundTripSeconds;
-    return each.method != Method() && each.seconds - savedPart * waiting + compiling < best;
+    const double waiting = each.cost.rounds * link.roundTripSeconds;
+    return each.method != Method() && each.method.divisions.empty() &&
+           each.seconds - savedPart * waiting + compiling < best;
   });
   return found;
 }
@@ -98,9 +105,12 @@ void Chooser::addCandidates(plan::Goal goal, plan::LinkSpeed link,
   for (size_t row = goal == plan::Goal::Depth; row < terms_.rows.size(); ++row) {
     if (!allows(row))
       continue;
-    // A mix computes more in order to send less, which is of use only if the tables fill the link.
-    if (terms_.rows[row].makePicker != nullptr &&
-        describe({}).cost.secondsOn(link) < forecast({}, onGpus) / 2)
+    // A divided run computes more in order to wait less for the link, and its garbled stages gain
+    // nothing from being shallow.
+    if (terms_.rows[row].pick != nullptr &&
+        (goal == plan::Goal::Depth ||
+         (terms_.protocol == "auto" &&
+          describe({}).cost.secondsOn(link) < forecast({}, onGpus) / 2)))
       continue;
     try {
       std::optional<Candidate> best = candidateOf(row, goal, onCpus);
@@ -121,18 +131,29 @@ void Chooser::addCandidates(plan::Goal goal, plan::LinkSpeed link,
 
 std::optional<Chooser::Candidate> Chooser::candidateOf(uint8_t row, plan::Goal goal,
                                                        const protocol::Setting &setting) {
-  Method method{row, goal};
-  if (const auto makePicker = terms_.rows[row].makePicker) {
-    std::vector<StagePicker> &pickers = pickers_[{row, goal}];
-    for (size_t part = pickers.size(); part < list_->parts().size(); ++part)
-      pickers.push_back(makePicker(*plansOf(goal)[part], list_->parts()[part]->jobs()));
-    for (const StagePicker &pick : pickers)
-      method.stages.push_back(pick(setting));
-    if (std::ranges::all_of(method.stages, &SharedStages::empty))
-      return std::nullopt;
-  }
   const bool startsGpu = setting.machines.alice.usesGpu || setting.machines.bob.usesGpu;
-  return Candidate{method, forecast(method, setting) + (startsGpu ? device::kGpuStartSeconds : 0)};
+  Candidate found{{row, goal}, startsGpu ? device::kGpuStartSeconds : 0};
+  if (terms_.rows[row].pick == nullptr) {
+    found.seconds += forecast(found.method, setting);
+    found.cost = describe(found.method).cost;
+    return found;
+  }
+  bool divides = false;
+  for (size_t number = 0; number < list_->parts().size(); ++number) {
+    const JobList::Part &part = *list_->parts()[number];
+    if (number == figures_.size())
+      figures_.emplace_back(*plansOf(goal)[number], part.jobs());
+    std::optional<mix::Pick> pick = terms_.rows[row].pick(figures_[number], setting, means_);
+    divides |= pick.has_value();
+    if (!pick) {
+      pick.emplace().seconds = part.garbled()->forecast(part.jobs(), setting);
+      pick->cost = part.garbled()->costOf(part.jobs());
+    }
+    found.method.divisions.push_back(pick->division);
+    found.seconds += pick->seconds;
+    addLater(found.cost, pick->cost);
+  }
+  return divides ? std::optional(found) : std::nullopt;
 }
 
 /// A measured time would let the parties differ, and one of them compile only after the other.
@@ -157,8 +178,8 @@ bool Chooser::allows(const Method &method) const {
   return allows(method.row) &&
          (method.goal == plan::Goal::Size ||
           (method.goal == plan::Goal::Depth && terms_.hasShallowPlan)) &&
-         method.stages.size() ==
-             (terms_.rows[method.row].makePicker != nullptr ? list_->parts().size() : 0);
+         method.divisions.size() ==
+             (terms_.rows[method.row].pick != nullptr ? list_->parts().size() : 0);
 }
 
 const std::vector<std::shared_ptr<const plan::Plan>> &Chooser::plansOf(plan::Goal goal) {
@@ -172,28 +193,20 @@ const std::vector<Chooser::Runner> &Chooser::runnersOf(const Method &method) {
   std::vector<Runner> &runners = runners_[method];
   for (size_t part = runners.size(); part < list_->parts().size(); ++part) {
     const auto &plan = plansOf(method.goal)[part];
-    const bool isMixed = !method.stages.empty();
-    if (isMixed && !method.stages[part].empty() &&
-        *method.stages[part].rbegin() >= plan->stages.size())
-      fail(Fault::Peer, "the peer sent a malformed choice of a protocol");
-    // A part that no mix suits is garbled.
-    const size_t row = isMixed && method.stages[part].empty() ? 0 : method.row;
-    runners.push_back(
-        {plan, row == 0 && method.goal == plan::Goal::Size
-                   ? list_->parts()[part]->garbled()
-                   : terms_.rows[row].make(*plan, means_,
-                                           isMixed ? method.stages[part] : SharedStages())});
+    const garble::Division division =
+        method.divisions.empty() ? garble::Division() : method.divisions[part];
+    const size_t row = !method.divisions.empty() && division == garble::Division() ? 0 : method.row;
+    runners.push_back({plan, row == 0 && method.goal == plan::Goal::Size
+                                 ? list_->parts()[part]->garbled()
+                                 : terms_.rows[row].make(*plan, means_, division)});
   }
   return runners;
 }
 
 Choice Chooser::describe(const Method &method) {
   Choice choice{terms_.rows[method.row].name, method.goal};
-  for (size_t part = 0; part < list_->parts().size(); ++part) {
-    plan::Cost cost = runnersOf(method)[part].protocol->costOf(list_->parts()[part]->jobs());
-    cost.rounds += choice.cost.rounds; // The parts run one after another.
-    choice.cost += cost;
-  }
+  for (size_t part = 0; part < list_->parts().size(); ++part)
+    addLater(choice.cost, runnersOf(method)[part].protocol->costOf(list_->parts()[part]->jobs()));
   return choice;
 }
 

@@ -8,7 +8,8 @@ namespace wavegate::session {
 struct Method {
   uint8_t row = 0; ///< Of protocols().
   plan::Goal goal = plan::Goal::Size;
-  std::vector<SharedStages> stages; ///< For each part, if the protocol is mixed.
+  /// For each part, if the protocol divides a run. A part with the default one is garbled.
+  std::vector<garble::Division> divisions;
 
   friend auto operator<=>(const Method &, const Method &) = default;
 };
@@ -27,7 +28,8 @@ public:
   };
   struct Candidate {
     Method method;
-    double seconds;
+    double seconds = 0;
+    plan::Cost cost{}; ///< For a divided run, an estimate.
   };
   /// One part of the list, as a method runs it.
   struct Runner {
@@ -79,7 +81,7 @@ private:
   Means means_;
   Terms terms_;
   std::map<plan::Goal, std::vector<std::shared_ptr<const plan::Plan>>> plans_;
-  std::map<std::pair<uint8_t, plan::Goal>, std::vector<StagePicker>> pickers_; ///< By row.
+  std::vector<mix::Figures> figures_; ///< Of each part's small plan.
   std::map<Method, std::vector<Runner>> runners_;
 };
 

@@ -13,9 +13,11 @@ void sendMethod(transport::Link &link, const std::optional<Method> &method) {
   if (method) {
     message.put(method->row);
     message.put(method->goal);
-    for (const SharedStages &stages : method->stages) {
-      message.put<uint32_t>(stages.size());
-      for (const size_t stage : stages)
+    for (const garble::Division &division : method->divisions) {
+      message.put(division.turnGates);
+      message.put(division.leastCutGates);
+      message.put<uint32_t>(division.sharedStages.size());
+      for (const size_t stage : division.sharedStages)
         message.put<uint32_t>(stage);
     }
   }
@@ -29,9 +31,11 @@ std::optional<Method> receiveMethod(transport::Link &link, const Chooser &choose
     return std::nullopt;
   Method method{message.get<uint8_t>(), message.get<plan::Goal>()};
   while (!message.isAtEnd()) {
-    SharedStages &stages = method.stages.emplace_back();
+    garble::Division &division = method.divisions.emplace_back();
+    division.turnGates = message.get<decltype(division.turnGates)>();
+    division.leastCutGates = message.get<uint64_t>();
     for (auto count = message.get<uint32_t>(); count > 0; --count)
-      stages.insert(message.get<uint32_t>());
+      division.sharedStages.insert(message.get<uint32_t>());
   }
   message.require(chooser.allows(method));
   return method;

@@ -22,20 +22,28 @@ garble::Options garblingWith(const Means &means) {
           means.preparation};
 }
 
+std::unique_ptr<protocol::Protocol> makeDivided(const plan::Plan &plan, const Means &means,
+                                                const garble::Division &division) {
+  return mix::makeProtocol(plan, division, garblingWith(means), means.device);
+}
+
 constexpr std::array kProtocols = {
     ProtocolRow{"garbled",
-                [](const plan::Plan &plan, const Means &means, const SharedStages &) {
+                [](const plan::Plan &plan, const Means &means, const garble::Division &) {
                   return garble::makeProtocol(plan, garblingWith(means));
                 }},
     ProtocolRow{"shared",
-                [](const plan::Plan &plan, const Means &means, const SharedStages &) {
+                [](const plan::Plan &plan, const Means &means, const garble::Division &) {
                   return share::makeProtocol(plan, {means.device, means.garbler});
                 }},
-    ProtocolRow{"mixed",
-                [](const plan::Plan &plan, const Means &means, const SharedStages &stages) {
-                  return mix::makeProtocol(plan, stages, garblingWith(means), means.device);
-                },
-                mix::makeStagePicker},
+    ProtocolRow{"mixed", makeDivided,
+                [](const mix::Figures &figures, const protocol::Setting &setting,
+                   const Means &means) { return figures.pickMix(setting, means.garbler); },
+                true},
+    ProtocolRow{"turns", makeDivided,
+                [](const mix::Figures &figures, const protocol::Setting &setting, const Means &) {
+                  return std::optional(figures.pickTurns(setting));
+                }},
 };
 
 } // namespace
@@ -45,7 +53,7 @@ std::span<const ProtocolRow> protocols() { return kProtocols; }
 std::vector<std::string_view> protocolNames() {
   std::vector<std::string_view> names = {"auto"};
   for (const ProtocolRow &row : kProtocols)
-    if (row.makePicker == nullptr)
+    if (!row.isOnlyForAuto)
       names.push_back(row.name);
   return names;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/device/choice.h"
+#include "runtime/mix/figures.h"
 #include "runtime/session/request.h"
 
 #include <set>
@@ -24,18 +25,15 @@ struct Means {
   storage::Preparation *preparation = nullptr;
 };
 
-/// The numbers of the stages that a mixed protocol has on shares.
-using SharedStages = std::set<size_t>;
-/// Gives none where no mix is worth trying.
-using StagePicker = std::function<SharedStages(const protocol::Setting &)>;
-
 struct ProtocolRow {
   std::string_view name;
-  /// The plan outlives the result. The plan has the stages, but they may be the peer's pick.
+  /// The plan outlives the result. The division may be the peer's pick.
   std::unique_ptr<protocol::Protocol> (*make)(const plan::Plan &, const Means &,
-                                              const SharedStages &);
-  /// Only a mixed protocol has this, and no request can name it.
-  StagePicker (*makePicker)(const plan::Plan &, const protocol::Jobs &) = nullptr;
+                                              const garble::Division &);
+  /// Only a protocol that divides a run has this. It gives nothing where that is of no use.
+  std::optional<mix::Pick> (*pick)(const mix::Figures &, const protocol::Setting &,
+                                   const Means &) = nullptr;
+  bool isOnlyForAuto = false;
 };
 
 /// Garbling comes first.

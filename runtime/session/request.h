@@ -25,7 +25,8 @@ struct Request {
   /// A single run takes one for each party. In a batch, each may hold many records.
   ByParty<std::vector<Input>> inputs{{Input()}, {Input()}};
 
-  /// "garbled", "shared", or "auto", which follows a peer that names one and else takes the faster.
+  /// "garbled", "shared", "turns", or "auto", which follows a peer that names one and else takes
+  /// the fastest.
   std::string protocol = "auto";
   /// What "auto" chooses by. Without it, that is the peer's, or loopback, or else a probe's.
   std::optional<plan::LinkSpeed> link;
@@ -51,7 +52,7 @@ struct Request {
 
 /// A protocol, and what it costs.
 struct Choice {
-  std::string_view protocol; ///< "garbled", "shared" or "mixed"; empty in a simulation.
+  std::string_view protocol; ///< As a request names it, or "mixed"; empty in a simulation.
   plan::Goal goal = plan::Goal::Size;
   plan::Cost cost{};
 };

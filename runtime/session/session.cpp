@@ -173,8 +173,10 @@ std::vector<Forecast> forecast(const Request &request, const Sizes &sizes) {
     std::rotate(candidates.begin(), found, found + 1);
   std::vector<Forecast> forecasts;
   forecasts.reserve(candidates.size());
-  for (const auto &[method, seconds] : candidates)
-    forecasts.push_back({chooser.describe(method), seconds});
+  for (const auto &[method, seconds, cost] : candidates)
+    forecasts.push_back({method == chosen ? chooser.describe(method)
+                                          : Choice{protocols()[method.row].name, method.goal, cost},
+                         seconds});
   return forecasts;
 }
 

@@ -18,7 +18,7 @@ void andWords(Word *__restrict to, AndGates::Operand left, AndGates::Operand rig
     to[i] = (left.words[i] ^ left.flip) & (right.words[i] ^ right.flip);
 }
 
-bool isOneStretch(const Operand &operand, uint32_t slots) {
+bool isContiguous(const Operand &operand, uint32_t slots) {
   return !operand.isListed && operand.first != kNoAddress && (operand.stride == 1 || slots == 1);
 }
 
@@ -115,7 +115,7 @@ void Bundle::load(const Op &op, uint8_t *bytes) const {
     const Operand operand = lists_.operands[strip.firstOperand + op.left];
     const size_t jobs = strip.cohort->jobs();
     const uint8_t *const plane = strip.cohort->at(uint64_t{op.right} * operand.bitStride);
-    if (isOneStretch(operand, strip.slots)) {
+    if (isContiguous(operand, strip.slots)) {
       std::memcpy(bytes, plane + operand.first * jobs, strip.slots * jobs);
     } else if (jobs == 1 && !operand.isListed && operand.first != kNoAddress) {
       gather(bytes, plane + operand.first, operand.stride, strip.slots);
@@ -151,7 +151,7 @@ void Bundle::store(const Op &op, const uint8_t *bytes) const {
     const Operand operand = lists_.operands[strip.firstOperand + op.left];
     const size_t jobs = strip.cohort->jobs();
     uint8_t *const plane = strip.cohort->at(uint64_t{op.right} * operand.bitStride);
-    if (isOneStretch(operand, strip.slots)) {
+    if (isContiguous(operand, strip.slots)) {
       std::memcpy(plane + operand.first * jobs, bytes, strip.slots * jobs);
     } else {
       for (uint32_t slot = 0; slot < strip.slots; ++slot) {

@@ -13,16 +13,6 @@ constexpr size_t kBuffers = 16;
 /// Of the COTs that silent OT keeps on its device.
 constexpr double kDeviceBytes = 64e6;
 
-class DuplexChannel final : public ot::Channel {
-public:
-  explicit DuplexChannel(transport::Duplex &duplex) : duplex_(duplex) {}
-  void send(std::span<const std::byte> message) override { duplex_.exchange(message, {}); }
-  void receive(std::span<std::byte> message) override { duplex_.exchange({}, message); }
-
-private:
-  transport::Duplex &duplex_;
-};
-
 template <typename T>
 std::span<T> roomIn(SecretVector<T> &buffer, size_t count) {
   buffer.resize(std::max(buffer.size(), count));
@@ -148,7 +138,9 @@ void Supply::take(std::span<Block> cots) { takeFrom(&Buffer::cots, 0, cots); }
 
 std::string_view Supply::finish() {
   connection_.exchange({}, {});
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  if (!hasMade_.wait(lock, link_.failure(), [&] { return madeLots_ == firstLot_ + lots_.size(); }))
+    link_.check();
   return device_;
 }
 

@@ -11,6 +11,17 @@
 
 namespace wavegate::share {
 
+/// Carries oblivious transfer on a connection of its own.
+class DuplexChannel final : public ot::Channel {
+public:
+  explicit DuplexChannel(transport::Duplex &duplex) : duplex_(duplex) {}
+  void send(std::span<const std::byte> message) override { duplex_.exchange(message, {}); }
+  void receive(std::span<std::byte> message) override { duplex_.exchange({}, message); }
+
+private:
+  transport::Duplex &duplex_;
+};
+
 /// Runs silent OT on a thread and a connection of its own, ahead of the strands that use its
 /// results, in bounded memory. Both parties place the same orders, so which COT serves which gate
 /// never depends on timing. Each is handed out once. Its failures are the link's.
@@ -37,7 +48,8 @@ public:
   void take(size_t strand, std::span<ot::Products> products);
   void take(std::span<Block> cots);
 
-  /// Once all is taken: returns when the connection is open, and gives the device's name.
+  /// Returns the device's name, once the connection is open and all orders are made. At most a few
+  /// million COTs may be left untaken.
   std::string_view finish();
 
 private:

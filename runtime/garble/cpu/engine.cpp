@@ -25,14 +25,15 @@ struct Ring {
 
 /// With a thread that encrypts the tables, buffers of 1 or 2 MiB measure fastest, as they stay in
 /// cache. More threads need larger ones, so that a chunk has several bundles for each.
-Ring chooseRing(uint64_t tableRows, unsigned threads) {
+Ring chooseRing(const Workload &work, unsigned threads) {
+  const uint64_t tableRows = work.totals.tableBytes / kRowBytes;
   constexpr uint64_t kRowsPerMiB = (1 << 20) / sizeof(Block);
-  constexpr uint64_t kMaxBuffers = 4;
-  const uint64_t rows = std::clamp<uint64_t>(threads, 2, 16) * kRowsPerMiB;
+    const uint64_t rows = std::clamp<uint64_t>(threads, 2, 16) * kRowsPerMiB;
   static_assert(kRowsPerMiB >= kMaxBundleRows);
   if (tableRows <= rows)
     return {1, tableRows};
-  return {std::min(kMaxBuffers, (tableRows - 1) / rows + 1), rows};
+  const uint64_t buffers = std::max<uint64_t>(work.leastRingBytes / kRowBytes / rows + 2, 4);
+  return {std::min(buffers, (tableRows - 1) / rows + 1), rows};
 }
 
 class CpuEngine final : public Engine {
@@ -141,7 +142,7 @@ std::unique_ptr<Engine> makeEngine(const Workload &work, const Keys &keys,
       kernelsFor(options.instructionSet.value_or(usableInstructionSets().back()));
   const unsigned threads = options.threads != 0 ? options.threads : usableCores();
   return std::make_unique<CpuEngine>(work.code, work.memoryLabels, keys, kernels, threads,
-                                     chooseRing(work.totals.tableBytes / kRowBytes, threads));
+                                     chooseRing(work, threads));
 }
 
 BackEnd backEnd() {

@@ -282,6 +282,10 @@ std::unique_ptr<Engine> makeEngine(const Workload &work, const Keys &keys, const
                                work.totals.tableBytes / sizeof(Block));
   if (work.totals.tableBytes >= kLongRunBytes)
     chosen.bufferCount *= 2;
+  // Each stretch of a turn starts a buffer, however full the last one is.
+  if (work.leastRingBytes > 0 && chosen.bufferRows > 0)
+    chosen.bufferCount =
+        std::max(chosen.bufferCount, work.leastRingBytes / kRowBytes / chosen.bufferRows + 2);
   if (chosen.aesTables == 0)
     chosen.aesTables = gpu.mostAesTables();
   if (chosen.wideStepWarps == 0)

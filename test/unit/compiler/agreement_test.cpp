@@ -48,14 +48,22 @@ const auto &lastingLinks() {
   return links;
 }
 
-/// Sharing, or some mix of it with garbling. It says which in `how`.
-MakeProtocol drawProtocol(const plan::Plan &plan, std::mt19937 &random, std::string &how) {
+/// Sharing, turns, or some mix of either with garbling. It says which in `how`.
+MakeProtocol drawProtocol(const schedule::Schedule &schedule, std::mt19937 &random,
+                          std::string &how) {
   const Party sender = plan::kParties[random() % 2];
   how = fmt::format("with {}'s offset, ", plan::nameOf(sender));
-  if (random() % 2 == 0) {
-    const std::set<size_t> stages = randomMix(plan, random);
-    how += "and these stages on shares: " + testing::PrintToString(stages);
-    return mixing(sender, stages);
+  if (const uint32_t kind = random() % 6; kind < 4) {
+    garble::Division division{kind < 2 ? randomMix(schedule.plan(), random) : std::set<size_t>()};
+    // From half of the job down to a few slots, or to one in a small job.
+    for (uint64_t &gates : division.turnGates)
+      gates = 1 + (schedule.totals().andGates >> (1 + random() % 9));
+    if (kind == 0)
+      division.turnGates[sender == Party::Alice] = 0;
+    how = fmt::format("in turns of {} and {} gates, with these stages on shares: {}",
+                      division.turnGates[0], division.turnGates[1],
+                      testing::PrintToString(division.sharedStages));
+    return dividing(division);
   }
   // Little memory cuts slices into pieces.
   const uint64_t words = random() % 2 == 0 ? share::kStrandWords : 1 + random() % 400;
@@ -104,7 +112,7 @@ public:
       expectRight(clear::simulate(schedule, alice, bob), "in the clear");
       if (trial == 0) {
         std::string how;
-        const MakeProtocol protocol = drawProtocol(plan_, random, how);
+        const MakeProtocol protocol = drawProtocol(schedule, random, how);
         expectRight(BothParties(plan_, protocol, sizes, {alice, bob}).run(*lastingLinks()).at(0),
                     how.c_str());
       }

@@ -1,4 +1,4 @@
-#include "runtime/mix/share_partner.h"
+#include "runtime/mix/conversion.h"
 #include "test/unit/mix/random_mix.h"
 #include "test/unit/plan/grid_plans.h"
 #include "test/unit/protocol/deferring_engine.h"
@@ -13,7 +13,6 @@ using namespace test;
 using plan::Party;
 using testing::HasSubstr;
 using testing::IsEmpty;
-using SizesList = std::vector<protocol::Sizes>;
 
 TEST(Conversion, GivesTheKnownAnswers) {
   const nlohmann::json vectors = gateVectors();
@@ -86,14 +85,22 @@ TEST(Mixing, TellsThePeerOfAFailureInTheMiddle) {
   }
 }
 
-TEST(StagePicker, SharesWhatRunsAheadOnlyOnADistantLink) {
-  const plan::Plan plan = aheadPlan(wavefront(3000, 3000));
+TEST(Figures, ShareWhatRunsAheadAndHalveTheRestOnADistantLink) {
+  plan::Plan plan = aheadPlan(wavefront(3000, 3000));
+  plan.stages.back().classes.pop_back(); // It shows every cell to Bob.
+  plan.outputs[0].type = unsignedType(8);
+  plan.stores[kGridOutput].shape.clear();
   const protocol::Sizes none;
-  const StagePicker pick =
-      makeStagePicker(plan, {1, [&](size_t) -> const protocol::Sizes & { return none; }});
+  const Figures figures(plan, {1, [&](size_t) -> const protocol::Sizes & { return none; }});
   const device::Machine machine{.cores = 16, .threads = 8, .hasVaes = true};
-  EXPECT_EQ(pick({{1e9, 0.1}, {machine, machine}}), std::set<size_t>{0});
-  EXPECT_THAT(pick({{1e8, 1e-4}, {machine, machine}}), IsEmpty()) << "all of it is best on shares";
+  const protocol::Setting distant{{1e9, 0.1}, {machine, machine}};
+  const Pick mixed = figures.pickMix(distant, Party::Bob).value();
+  EXPECT_EQ(mixed.division.sharedStages, std::set<size_t>{0});
+  EXPECT_EQ(mixed.division.gatesOf(Party::Alice), 0U);
+  const Pick turns = figures.pickTurns(distant);
+  EXPECT_EQ(turns.division.sharedStages, std::set<size_t>{0});
+  EXPECT_LT(turns.seconds, 0.65 * mixed.seconds);
+  EXPECT_FALSE(figures.pickMix({plan::kLoopback, {machine, machine}, true}, Party::Bob));
 }
 
 } // namespace

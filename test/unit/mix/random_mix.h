@@ -12,11 +12,19 @@ inline std::unique_ptr<garble::Engine> oneThreadEngine(const garble::Workload &w
   return garble::cpu::makeEngine(work, keys, {.threads = 1});
 }
 
+inline MakeProtocol dividing(const garble::Division &division,
+                             const garble::EngineFactory &makeEngine = oneThreadEngine) {
+  return [=](const plan::Plan &plan) {
+    return mix::makeProtocol(plan, division, {{}, makeEngine}, &cpuChoice());
+  };
+}
+
+/// With one garbler.
 inline MakeProtocol mixing(plan::Party garbler, const std::set<size_t> &sharedStages,
                            const garble::EngineFactory &makeEngine = oneThreadEngine) {
-  return [=](const plan::Plan &plan) {
-    return mix::makeProtocol(plan, sharedStages, {{garbler}, makeEngine}, &cpuChoice());
-  };
+  garble::Division division{sharedStages};
+  division.turnGates[garbler == plan::Party::Bob] = 1 << 20;
+  return dividing(division, makeEngine);
 }
 
 /// Stages to put on shares.

@@ -15,7 +15,6 @@ namespace {
 
 using plan::Party;
 using share::Word;
-using SizesList = std::vector<protocol::Sizes>;
 
 /// The first `bits` inputs are Alice's, and the next Bob's. For each pair it has an AND of each
 /// kind, and their XOR as an output.

@@ -88,7 +88,7 @@ protected:
       protocols().front(),
       ProtocolRow{"shared",
                   [](const plan::Plan &plan, const Means &,
-                     const SharedStages &) -> std::unique_ptr<protocol::Protocol> {
+                     const garble::Division &) -> std::unique_ptr<protocol::Protocol> {
                     return std::make_unique<Paper>(plan);
                   }}};
   test::Links links = test::Loopback().link();

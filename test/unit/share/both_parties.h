@@ -8,6 +8,7 @@
 
 namespace wavegate::test {
 
+using SizesList = std::vector<protocol::Sizes>;
 using MakeProtocol = std::function<std::unique_ptr<protocol::Protocol>(const plan::Plan &)>;
 
 inline const device::Choice &cpuChoice() {

@@ -11,7 +11,6 @@ using namespace test;
 using plan::Party;
 using testing::HasSubstr;
 using testing::IsEmpty;
-using SizesList = std::vector<protocol::Sizes>;
 
 TEST(Sharing, RunsARecurrenceAsItsModelDoes) {
   const plan::Plan plan = wavefrontPlan();

@@ -18,7 +18,7 @@ class RunOptions(TypedDict, total=False):
     `link_speed` is its `--link`.
     """
 
-    protocol: Literal["auto", "garbled", "shared"]
+    protocol: Literal["auto", "garbled", "shared", "turns"]
     link_speed: str | None
     device: str | tuple[str, str]
     garbler: Role
@@ -31,7 +31,7 @@ class RunOptions(TypedDict, total=False):
 class InspectOptions(TypedDict, total=False):
     """The keyword arguments that say which run is inspected."""
 
-    protocol: Literal["auto", "garbled", "shared"]
+    protocol: Literal["auto", "garbled", "shared", "turns"]
     link_speed: str | None
     pairs: int | None
     device: str | tuple[str, str]

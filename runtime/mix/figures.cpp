@@ -1,0 +1,281 @@
+#include "runtime/mix/figures.h"
+
+#include "runtime/garble/garbling.h"
+#include "runtime/mix/large_slots.h"
+#include "runtime/ot/cot.h"
+
+#include <numeric>
+
+namespace wavegate::mix {
+namespace {
+
+using garble::Division;
+using plan::kParties;
+using plan::Party;
+using protocol::Setting;
+
+constexpr size_t kMaxSamples = 8;
+constexpr double kBytesOfAGate = 2 * garble::kRowBytes;
+/// A flight also waits behind the tables that are queued in its direction.
+constexpr double kQueueSeconds = 4e-3;
+/// Those of a garbled run, and the starts, transfers and time sheets of a second garbling or of
+/// the supplies.
+constexpr uint64_t kFixedRounds = 12;
+
+void putOnShares(Division &division, size_t first, size_t count) {
+  for (size_t stage = first; stage < first + count; ++stage)
+    division.sharedStages.insert(stage);
+}
+
+/// A ring of slices hands over the slices that are still to be read. Of any other store, about half
+/// is read in the other garbling.
+void countHandOvers(const schedule::Schedule &schedule, const Border &border, size_t number,
+                    double &bitsOfATurn, double &bitsOnce) {
+  const plan::Plan &plan = schedule.plan();
+  const plan::Stage &stage = plan.stages[number];
+  const double bits = border.crossingBits(schedule, {number, 1});
+  uint32_t window = 0;
+  for (const size_t store : plan::storesWrittenBy({&stage, 1}))
+    window = std::max(window, plan.stores[store].window);
+  if (window > 0 && stage.pace != plan::Pace::Ahead)
+    bitsOfATurn += bits / std::max<double>(schedule.stageTotals()[number].slices, 1) * (window - 1);
+  else
+    bitsOnce += bits / 2;
+  if (stage.indices.empty() && !stage.computedBy)
+    bitsOnce += wiresBetweenPieces(plan.circuits[stage.classes[0].circuit]) / 2.0;
+}
+
+} // namespace
+
+SharedPart::SharedPart(const share::Code &code, const schedule::Schedule &schedule,
+                       const Border &border, StageRange stages)
+    : load(share::loadOf(code, schedule, stages.first, stages.count)),
+      crossingBits(border.crossingBits(schedule, stages)) {
+  // A conversion takes one more flight, and more of a core than any gate.
+  constexpr double kSecondsOfAConversion = 15e-9;
+  const schedule::Layout &layout = schedule.layout();
+  const auto &wavefront = layout.wavefronts[layout.stages[stages.first].wavefront];
+  load.exchanges +=
+      1 + (stages.count < wavefront.stages.size() ? wavefront.slices.count() / wavefront.taskSlices
+                                                  : 0);
+  load.seconds += crossingBits * kSecondsOfAConversion;
+  for (const schedule::Totals &stage : schedule.stageTotals().subspan(stages.first, stages.count))
+    andGates += stage.andGates;
+}
+
+void SharedPart::append(const SharedPart &later) {
+  const share::Load before = load;
+  load.add(later.load);
+  load.exchanges = before.exchanges + later.load.exchanges;
+  load.levelSeconds = before.levelSeconds + later.load.levelSeconds;
+  andGates += later.andGates;
+  crossingBits += later.crossingBits;
+}
+
+Figures::Figures(const plan::Plan &plan, const protocol::Jobs &jobs) : jobs_(jobs.count) {
+  for (size_t first = 0; first < plan.stages.size(); first += wavefrontOf(plan, first).size())
+    firstStages_.push_back(first);
+  garble::JobCache cache(plan, {.tiling = tilingOf({.sharedStages = {0}})});
+  const share::Code code = share::assemble(plan, Party::Alice);
+  const Border inTurns(plan, {.turnGates = {1, 1}});
+  const size_t count = std::min(jobs.count, kMaxSamples);
+  for (size_t sample = 0; sample < count; ++sample) {
+    const auto garbled = cache.at(jobs.sizesOf((2 * sample + 1) * jobs.count / count / 2));
+    const schedule::Schedule &schedule = garbled->schedule();
+    Job &job = samples_.emplace_back();
+    job.chainSeconds = garbled->chainSeconds();
+    job.andGates = schedule.totals().andGates;
+    for (const Party party : kParties) {
+      job.entryBits += schedule.entryBitCount(party);
+      job.outputBits += schedule.outputBitCount(party);
+    }
+    for (const size_t first : firstStages_) {
+      std::vector<StageRange> ranges = waysToShare(plan, first);
+      ranges.insert(ranges.begin(), {first, 0});
+      std::vector<Way> &ways = job.wavefronts.emplace_back();
+      for (const StageRange stages : ranges) {
+        Way &way = ways.emplace_back(stages.count);
+        Division alone;
+        putOnShares(alone, first, stages.count);
+        if (stages.count > 0)
+          way.shared = {code, schedule, Border(plan, alone), stages};
+        for (size_t stage = first + stages.count; stage < first + wavefrontOf(plan, first).size();
+             ++stage) {
+          way.tableBytes += garbled->stageTotals(stage).tableBytes;
+          countHandOvers(schedule, inTurns, stage, way.bitsOfATurn, way.bitsOnce);
+        }
+      }
+    }
+  }
+}
+
+const Figures::Way &Figures::wayOf(const Job &job, size_t wavefront,
+                                   const Division &division) const {
+  const std::vector<Way> &ways = job.wavefronts[wavefront];
+  return *std::ranges::find_if(ways.rbegin(), ways.rend(), [&](const Way &way) {
+    return way.sharedCount == 0 ||
+           division.sharedStages.contains(firstStages_[wavefront] + way.sharedCount - 1);
+  });
+}
+
+double Figures::tableBytesOf(const Division &division) const {
+  double bytes = 0;
+  for (const Job &job : samples_)
+    for (size_t wavefront = 0; wavefront < firstStages_.size(); ++wavefront)
+      bytes += wayOf(job, wavefront, division).tableBytes;
+  return bytes / samples_.size() * jobs_;
+}
+
+double Figures::handOverBytes(const Division &division) const {
+  if (!division.hasTurns())
+    return 0;
+  const double turnBytes = kBytesOfAGate * (division.turnGates[0] + division.turnGates[1]) / 2;
+  double bits = 0;
+  for (const Job &job : samples_) {
+    if (division.sharedStages.empty() && job.andGates < division.leastCutGates)
+      continue;
+    for (size_t wavefront = 0; wavefront < firstStages_.size(); ++wavefront) {
+      const Way &way = wayOf(job, wavefront, division);
+      bits += way.bitsOnce + way.bitsOfATurn * way.tableBytes / turnBytes;
+    }
+  }
+  return sizeof(Block) * bits / samples_.size() * jobs_;
+}
+
+/// Stages that run ahead do so beside the tables, which wait for a whole wavefront on shares.
+Pick Figures::weigh(const Division &division, const Setting &setting) const {
+  const double scale = static_cast<double>(jobs_) / samples_.size();
+  Setting queued = setting;
+  queued.link.roundTripSeconds += 2 * kQueueSeconds;
+  SharedPart shared;
+  double sharing = 0;
+  double waiting = 0;
+  double chain = 0;
+  double labels = 0;
+  double andGates = 0;
+  for (const Job &job : samples_) {
+    for (size_t wavefront = 0; wavefront < firstStages_.size(); ++wavefront) {
+      const Way &way = wayOf(job, wavefront, division);
+      if (way.sharedCount == 0)
+        continue;
+      const bool isWhole = &way == &job.wavefronts[wavefront].back();
+      const double seconds =
+          std::max({share::secondsOfGates(way.shared.load, 1, isWhole ? setting : queued),
+                    share::secondsOfSupply(way.shared.cots(), setting),
+                    share::secondsOfCores(way.shared.load, 1, way.shared.cots(), setting)});
+      sharing += seconds * scale;
+      waiting += isWhole ? seconds * scale : 0;
+      shared.append(way.shared);
+    }
+    const bool isCut = !division.sharedStages.empty() ||
+                       (division.hasTurns() && job.andGates >= division.leastCutGates);
+    // A job that runs alone waits for its inputs and for the flights at its ends.
+    waiting += isCut ? scale * (setting.link.roundTripSeconds + kQueueSeconds) : 0;
+    chain = isCut ? chain + scale * job.chainSeconds : std::max(chain, job.chainSeconds);
+    labels += scale * (job.entryBits * (isCut && division.hasTurns() ? 2 : 1) + job.outputBits) *
+              sizeof(Block) / 2;
+    andGates += scale * job.andGates;
+  }
+
+  const double tables = tableBytesOf(division);
+  const double period = division.turnGates[0] + division.turnGates[1];
+  const uint64_t cots = scale * shared.cots();
+  const ot::SilentBytes supply = ot::silentBytes(cots);
+  const double besideTables = handOverBytes(division) + labels +
+                              scale * share::bytesOf(shared.load, 1) + supply.ofSender / 2.0 +
+                              supply.ofReceiver;
+  Pick pick{division};
+  pick.cost = {.rounds = kFixedRounds + static_cast<uint64_t>(scale * shared.load.exchanges / 2),
+               .andGates = static_cast<uint64_t>(andGates),
+               .gateBytes = static_cast<uint64_t>(tables + 2 * scale * shared.load.ands.bytes())};
+  for (const Party party : kParties)
+    pick.cost.bytesSent[party] = tables * division.gatesOf(party) / period + besideTables;
+  const double onLink = plan::Cost{pick.cost.bytesSent}.secondsOn(setting.link);
+
+  // Only one turn is evaluated at a time, and the last when all tables have arrived.
+  Setting unlinked = setting;
+  unlinked.link = plan::kLoopback;
+  double computing = garble::secondsOfTables(tables, unlinked);
+  if (setting.machines.alice.usesGpu || setting.machines.bob.usesGpu)
+    computing = std::max(computing, chain * (setting.sharesMachine ? 2 : 1));
+  const double turns = division.hasTurns() ? std::max(2 * tables / kBytesOfAGate / period, 2.0) : 0;
+  const double lastTurn = turns > 0 ? computing / turns : 0;
+  computing += turns * (setting.link.roundTripSeconds / 2 + kQueueSeconds / 2);
+  if (setting.sharesMachine)
+    computing += scale * share::secondsOfCores(shared.load, 1, shared.cots(), setting) / 2;
+
+  constexpr double kBaseTransferSeconds = 0.03;
+  pick.seconds = std::max(std::max(onLink + lastTurn, computing) + waiting, sharing) +
+                 kFixedRounds * setting.link.roundTripSeconds + kBaseTransferSeconds +
+                 share::secondsToStartSupply(cots, setting);
+  return pick;
+}
+
+/// Both directions stay full while a turn's tables take longer than two turns' evaluation and two
+/// flights. Longer turns hand over less, but an evaluator must hold one.
+void Figures::fitTurns(Division &division, const Setting &setting) const {
+  constexpr double kLeastTurnBytes = 48e6;
+  constexpr double kMostTurnBytes = 256e6;
+  constexpr double kRoundTripsATurn = 8;
+  if (!division.hasTurns())
+    return;
+  const double rates = setting.link.rateFrom(Party::Alice) + setting.link.rateFrom(Party::Bob);
+  const double seconds = kRoundTripsATurn * (setting.link.roundTripSeconds + 2 * kQueueSeconds);
+  const double tables = tableBytesOf(division);
+  const double period =
+      std::min(std::clamp(rates / 8 * seconds, 2 * kLeastTurnBytes, 2 * kMostTurnBytes), tables);
+  for (const Party party : kParties)
+    division.turnGates[party == Party::Bob] =
+        1 + period / kBytesOfAGate * setting.link.rateFrom(party) / rates;
+  // Many small jobs divide evenly as they are.
+  constexpr size_t kJobsToDivideWhole = 16;
+  division.leastCutGates = jobs_ >= kJobsToDivideWhole ? period / kBytesOfAGate / 2 : 0;
+}
+
+/// Tries each way of each wavefront in turn, and keeps what helps. The wavefront with the most
+/// tables keeps some, since sharing everything is a protocol of its own.
+Pick Figures::improve(Division division, const Setting &setting) const {
+  const std::vector<std::vector<Way>> &wavefronts = samples_[0].wavefronts;
+  const auto bytesOf = [&](size_t wavefront) { return wavefronts[wavefront][0].tableBytes; };
+  std::vector<size_t> order(wavefronts.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), bytesOf);
+  fitTurns(division, setting);
+  Pick best = weigh(division, setting);
+  // Only the largest can matter, and each trial weighs them all.
+  constexpr size_t kMostTried = 32;
+  for (const size_t wavefront : std::span(order).first(std::min(order.size(), kMostTried))) {
+    const Division before = best.division;
+    const std::vector<Way> &ways = wavefronts[wavefront];
+    for (size_t way = 1; way + (wavefront == order[0]) < ways.size(); ++way) {
+      Division trial = before;
+      putOnShares(trial, firstStages_[wavefront], ways[way].sharedCount);
+      fitTurns(trial, setting);
+      constexpr double kWorthwhilePart = 0.99;
+      if (Pick pick = weigh(trial, setting); pick.seconds < kWorthwhilePart * best.seconds)
+        best = std::move(pick);
+    }
+  }
+  return best;
+}
+
+Pick Figures::pickTurns(const Setting &setting) const {
+  return improve({.turnGates = {1, 1}}, setting);
+}
+
+std::optional<Pick> Figures::pickMix(const Setting &setting, Party usual) const {
+  constexpr double kMuchFaster = 1.5;
+  const Party other = otherParty(usual);
+  const Party garbler =
+      setting.link.rateFrom(other) > kMuchFaster * setting.link.rateFrom(usual) ? other : usual;
+  // With one garbler, the length of a turn only bounds a group of whole jobs.
+  constexpr uint64_t kGates = 1 << 21;
+  Division division;
+  division.turnGates[garbler == Party::Bob] = kGates;
+  Pick pick = improve(division, setting);
+  if (pick.division.sharedStages.empty() && garbler == usual)
+    return std::nullopt;
+  return pick;
+}
+
+} // namespace wavegate::mix
