@@ -21,7 +21,8 @@ double secondsOnCpu(double bytes, const device::Machine &machine) {
 
 std::shared_ptr<const GarbledJob> largestOf(JobCache &cache, const protocol::Jobs &jobs) {
   const auto bytesOf = [&](size_t job) { return cache.needAt(jobs.sizesOf(job)).cost.bytes(); };
-  return cache.at(jobs.sizesOf(std::ranges::max(std::views::iota(size_t{0}, jobs.count), {}, bytesOf)));
+  return cache.at(
+      jobs.sizesOf(std::ranges::max(std::views::iota(size_t{0}, jobs.count), {}, bytesOf)));
 }
 
 class GarblingProtocol final : public protocol::Protocol {
@@ -85,13 +86,13 @@ plan::Cost costOf(JobCache &cache, const protocol::Jobs &jobs) {
 }
 
 void requireRoom(JobCache &cache, const protocol::Jobs &jobs, const Options &options) {
-    double most = 0;
-    for (size_t job = 0; job < jobs.count; ++job)
-      most = std::max(most, cache.needAt(jobs.sizesOf(job)).bytesBesideLabels);
-    // Two groups are open at a time, but a draft keeps the labels of all its jobs.
-    const size_t held = options.draft != nullptr ? jobs.count : std::min<size_t>(jobs.count, 2);
-    options.requireRoom(most * held, workloadOf(cache, jobs.count, jobs.sizesOf).memoryLabels *
-                                          double{sizeof(Block)});
+  double most = 0;
+  for (size_t job = 0; job < jobs.count; ++job)
+    most = std::max(most, cache.needAt(jobs.sizesOf(job)).bytesBesideLabels);
+  // Two groups are open at a time, but a draft keeps the labels of all its jobs.
+  const size_t held = options.draft != nullptr ? jobs.count : std::min<size_t>(jobs.count, 2);
+  options.requireRoom(most * held, workloadOf(cache, jobs.count, jobs.sizesOf).memoryLabels *
+                                       double{sizeof(Block)});
 }
 
 std::unique_ptr<Engine> makeEngine(const device::Choice *device, const Workload &work,
@@ -105,7 +106,7 @@ std::unique_ptr<Engine> makeEngine(const device::Choice *device, const Workload 
 }
 
 double secondsOfTables(double bytes, const protocol::Setting &setting) {
-  double seconds = 8 * bytes / setting.link.bitsPerSecond;
+  double seconds = 0;
   for (const device::Machine &machine : {setting.machines.alice, setting.machines.bob}) {
     const double gates = machine.usesGpu ? 0 : secondsOnCpu(bytes, machine);
     const double ofAllCores =

@@ -40,7 +40,7 @@ void requireRoom(JobCache &cache, const protocol::Jobs &jobs, const Options &opt
 [[nodiscard]] std::unique_ptr<Engine> makeEngine(const device::Choice *device, const Workload &work,
                                                  const Keys &keys);
 
-/// How long the link, the ciphers or the CPUs' gates take for so many bytes in a live run.
+/// How long the ciphers or the CPUs' gates take for so many bytes in a live run.
 [[nodiscard]] double secondsOfTables(double bytes, const protocol::Setting &setting);
 
 /// Adds to the cost of some jobs, of which `job` is one, their transfers and what a live run

@@ -161,7 +161,7 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
       const bool isWhole = &way == &job.wavefronts[wavefront].back();
       const double seconds =
           std::max({share::secondsOfGates(way.shared.load, 1, isWhole ? setting : queued),
-                    share::secondsOfSupply(way.shared.cots(), setting),
+                    share::secondsOfSupply(way.shared.cots(), senderOfTriples(division), setting),
                     share::secondsOfCores(way.shared.load, 1, way.shared.cots(), setting)});
       sharing += seconds * scale;
       waiting += isWhole ? seconds * scale : 0;
@@ -193,9 +193,7 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
   const double onLink = plan::Cost{pick.cost.bytesSent}.secondsOn(setting.link);
 
   // Only one turn is evaluated at a time, and the last when all tables have arrived.
-  Setting unlinked = setting;
-  unlinked.link = plan::kLoopback;
-  double computing = garble::secondsOfTables(tables, unlinked);
+  double computing = garble::secondsOfTables(tables, setting);
   if (setting.machines.alice.usesGpu || setting.machines.bob.usesGpu)
     computing = std::max(computing, chain * (setting.sharesMachine ? 2 : 1));
   const double turns = division.hasTurns() ? std::max(2 * tables / kBytesOfAGate / period, 2.0) : 0;
@@ -207,7 +205,7 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
   constexpr double kBaseTransferSeconds = 0.03;
   pick.seconds = std::max(std::max(onLink + lastTurn, computing) + waiting, sharing) +
                  kFixedRounds * setting.link.roundTripSeconds + kBaseTransferSeconds +
-                 share::secondsToStartSupply(cots, setting);
+                 share::secondsToStartSupply(cots, senderOfTriples(division), setting);
   return pick;
 }
 

@@ -21,7 +21,8 @@ Cost &Cost::operator+=(const Cost &other) {
 }
 
 double Cost::secondsOn(LinkSpeed link) const {
-  return 8.0 * std::max(bytesSent.alice, bytesSent.bob) / link.bitsPerSecond +
+  return 8 * std::max(bytesSent.alice / link.bitsPerSecond.alice,
+                      bytesSent.bob / link.bitsPerSecond.bob) +
          rounds * link.roundTripSeconds;
 }
 

@@ -161,7 +161,8 @@ std::optional<plan::LinkSpeed> slowerOf(std::optional<plan::LinkSpeed> one,
                                         std::optional<plan::LinkSpeed> other) {
   if (!one || !other)
     return one ? one : other;
-  return plan::LinkSpeed{std::min(one->bitsPerSecond, other->bitsPerSecond),
+  return plan::LinkSpeed{std::min(one->bitsPerSecond.alice, other->bitsPerSecond.alice),
+                         std::min(one->bitsPerSecond.bob, other->bitsPerSecond.bob),
                          std::max(one->roundTripSeconds, other->roundTripSeconds)};
 }
 

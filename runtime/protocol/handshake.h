@@ -61,7 +61,7 @@ struct Meeting {
   bool hasShallowPlan = false; ///< Both have.
   plan::ByParty<device::Machine> machines;
   bool sharesMachine = false;
-  std::optional<plan::LinkSpeed> link; ///< Of two, the lower rate and the longer round trip.
+  std::optional<plan::LinkSpeed> link; ///< Of two, the lower rates and the longer round trip.
 };
 
 /// Two parties who hold the same plan at the same sizes.

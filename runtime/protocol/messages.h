@@ -31,8 +31,8 @@ enum MessageType : transport::MessageType {
   kDividedStart,
 };
 
-/// A plan::LinkSpeed as it travels: two binary64 numbers.
-using LinkSpeedBits = std::array<uint64_t, 2>;
+/// A plan::LinkSpeed as it travels: three binary64 numbers.
+using LinkSpeedBits = std::array<uint64_t, 3>;
 
 template <transport::Plain T>
 void sendPlain(transport::Link &link, MessageType type, const T &value) {

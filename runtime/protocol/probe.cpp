@@ -1,7 +1,7 @@
 #include "runtime/protocol/probe.h"
 
+#include "runtime/protocol/bursts.h"
 #include "runtime/protocol/messages.h"
-#include "runtime/support/stopwatch.h"
 #include "runtime/transport/stream.h"
 
 #include <algorithm>
@@ -9,135 +9,206 @@
 namespace wavegate::protocol {
 namespace {
 
-using transport::Stream;
-
-struct Burst {
-  uint32_t bytes = 0;
-  uint32_t connections = 0; ///< Of a stream of its own; zero for the control connection.
-};
-constexpr Burst kEndOfProbe{0, UINT32_MAX};
-
 constexpr unsigned kMostPings = 8;
-constexpr unsigned kMostBursts = 8;
-constexpr uint32_t kFirstBurstBytes = 128 << 10;
+constexpr unsigned kMostRounds = 12;
 constexpr uint32_t kMostBurstBytes = 512 << 20;
-constexpr uint32_t kPieceBytes = transport::kStripeBytes;
+constexpr double kLeastRate = 1e3;
+/// Beyond this round trip TCP's window may be the limit, and not the link.
+constexpr double kNearSeconds = 0.005;
+/// Within it and above this rate, the ciphers may be.
+constexpr double kCipherRate = 1.5e9;
 
-/// Moves a burst through a small ring of buffers, and returns the seconds since the receiver asked
-/// for it. That is once a first stripe has shown each connection to be open.
-double moveOnStream(transport::Link &link, Stream::Direction direction, Burst burst) {
-  const uint64_t opening = uint64_t{burst.connections} * kPieceBytes;
-  const uint64_t total = opening + burst.bytes;
-  std::vector<std::byte> ring(4 * opening);
-  Stream stream(link, direction, burst.connections, total);
-  const auto confirm = [&] {
-    if (direction == Stream::Direction::Receive)
-      link.send(kProbe, {});
-    else
-      link.receiveExactly(kProbe, {});
-  };
-  uint64_t posted = stream.post(std::span(ring).first(opening));
-  stream.wait(posted);
-  const Stopwatch watch;
-  confirm();
-  while (posted < total) {
-    if (posted >= ring.size())
-      stream.wait(posted - ring.size() + kPieceBytes);
-    posted = stream.post(std::span(ring).subspan(posted % ring.size(),
-                                                 std::min<uint64_t>(kPieceBytes, total - posted)));
+/// What is known of one direction.
+struct Way {
+  uint32_t bytes = 0;       ///< Of its latest burst.
+  double rate = kLeastRate; ///< The link has at least this.
+  unsigned longBursts = 0;  ///< In a row, that may have waited for TCP's window.
+  bool isWide = false;      ///< It has been tried on several connections.
+  bool isSettled = false;
+};
+
+class Probe {
+public:
+  Probe(transport::Link &link, const Prober &prober) : link_(link), prober_(prober) {}
+
+  plan::LinkSpeed measure(const Stakes &stakes) {
+    // While a rate still grows, the probe may take this long, or this part of the run.
+    constexpr double kUsualSeconds = 0.2;
+    constexpr double kPartOfRun = 0.02;
+    ping();
+    // An evaluator may have a slow upload, which garbling would hardly use.
+    std::optional round = ProbeRound{.bytesToProber = 128 << 10, .bytesFromProber = 32 << 10};
+    for (unsigned count = 0; round && count < kMostRounds; ++count) {
+      play(*round);
+      const double runSeconds = down_.isSettled && up_.isSettled ? 0 : stakes(speed());
+      if (runSeconds == 0)
+        break;
+      round = nextRound(std::max(kUsualSeconds, kPartOfRun * runSeconds) - clock_.seconds());
+    }
+    return speed();
   }
-  stream.wait(total);
-  const double seconds = watch.seconds();
-  confirm();
-  return seconds;
-}
 
-/// An empty burst is one empty message.
-template <typename Move>
-void moveInMessages(uint32_t bytes, const Move &move) {
-  std::vector<std::byte> piece(std::min(bytes, kPieceBytes));
-  for (uint32_t done = 0; done == 0 || done < bytes; done += kPieceBytes)
-    move(std::span(piece).first(std::min(kPieceBytes, bytes - done)));
-}
+private:
+  /// The rate of a direction, or that of the other if it is higher by no more than the error.
+  [[nodiscard]] double evened(const Way &way) const {
+    const double faster = std::max(down_.rate, up_.rate);
+    return way.rate * (way.isSettled ? 1.5 : 4.5) > faster ? faster : way.rate;
+  }
 
-/// The seconds that a burst takes to arrive, less the round trip of asking for it.
-double timeBurst(transport::Link &link, Burst burst, double roundTrip) {
-  const Stopwatch watch;
-  sendPlain(link, kProbe, burst);
-  if (burst.connections != 0)
-    return moveOnStream(link, Stream::Direction::Receive, burst) - roundTrip;
-  moveInMessages(burst.bytes,
-                 [&](std::span<std::byte> piece) { link.receiveExactly(kProbe, piece); });
-  return watch.seconds() - roundTrip;
-}
+  [[nodiscard]] plan::LinkSpeed speed() const {
+    plan::LinkSpeed speed(evened(down_), roundTrip_);
+    speed.bitsPerSecond[prober_.party] = evened(up_);
+    return speed;
+  }
 
-double measureRoundTrip(transport::Link &link) {
-  // Only a short round trip is worth repeating, and only there does a busy core hide it.
-  constexpr double kPingSeconds = 0.015;
-  const Stopwatch watch;
-  double least = timeBurst(link, {}, 0);
-  for (unsigned pings = 1; pings < kMostPings && watch.seconds() < kPingSeconds; ++pings)
-    least = std::min(least, timeBurst(link, {}, 0));
-  return least;
-}
+  [[nodiscard]] bool isCipherBound(const Way &way) const {
+    return roundTrip_ < kNearSeconds && way.rate > kCipherRate;
+  }
+
+  [[nodiscard]] unsigned connectionsForCiphers() const {
+    return prober_.streams != 0 ? prober_.streams : std::min(prober_.cores / 2, 8U);
+  }
+
+  Arrivals ask(const ProbeRound &round) {
+    sendPlain(link_, kProbe, round);
+    return exchangeBursts(link_, round.bytesFromProber, round.bytesToProber, round.connections,
+                          clock_);
+  }
+
+  void ping() {
+    // Only a short round trip is worth repeating, and only there does a busy core hide it.
+    constexpr double kPingSeconds = 0.015;
+    for (unsigned count = 0; count == 0 || (count < kMostPings && clock_.seconds() < kPingSeconds);
+         ++count) {
+      const double start = clock_.seconds();
+      peersLag_ = std::min(peersLag_, ask({}).peers.microseconds / 1e6 - start);
+      roundTrip_ = std::min(roundTrip_, clock_.seconds() - start);
+    }
+  }
+
+  /// A burst is timed from the request, so no buffer on the way can flatter its rate.
+  void play(const ProbeRound &round) {
+    const double expectedDown = evened(down_);
+    const double expectedUp = evened(up_);
+    const double start = clock_.seconds();
+    const auto [own, peers] = ask(round);
+    learn(down_, round.bytesToProber, own.microseconds / 1e6 - start - roundTrip_,
+          own.bitsPerSecond, expectedDown);
+    learn(up_, round.bytesFromProber, peers.microseconds / 1e6 - start - peersLag_,
+          peers.bitsPerSecond, expectedUp);
+  }
+
+  void learn(Way &way, uint32_t bytes, double seconds, double streamRate, double expected) const {
+    // In TCP's slow start, each burst is about twice as fast as the one before.
+    constexpr double kSteadyGrowth = 1.3;
+    if (bytes == 0)
+      return;
+    // Noise in the round trip must not make a short burst look fast.
+    seconds = std::max(seconds, roundTrip_ / 10);
+    const double rate =
+        std::min(std::max(8.0 * bytes / seconds, streamRate), plan::kLoopback.slowerRate());
+    const bool isFar = roundTrip_ >= kNearSeconds;
+    const bool isLong = isFar && seconds >= roundTrip_ / 2;
+    // A burst that is slower than the last may be the first to have filled the window.
+    const bool isSteady = rate <= kSteadyGrowth * (way.longBursts > 0 ? way.rate : expected) &&
+                          (!isLong || kSteadyGrowth * rate >= way.rate);
+    way = {bytes, std::max(way.rate, rate), isLong ? way.longBursts + 1 : 0, streamRate > 0};
+    if (isCipherBound(way))
+      way.isSettled = isSteady && seconds >= burstSeconds(way) / 2 &&
+                      (way.isWide || connectionsForCiphers() <= 1);
+    else
+      way.isSettled = way.isWide || (seconds >= burstSeconds(way) / 2 &&
+                                     (isSteady || seconds >= 20 * roundTrip_));
+  }
+
+  [[nodiscard]] double burstSeconds(const Way &way) const {
+    return isCipherBound(way) ? 0.012 : 0.024;
+  }
+
+  /// Nothing if no round that would tell more is sure to end within these seconds.
+  [[nodiscard]] std::optional<ProbeRound> nextRound(double secondsLeft) const {
+    if (const std::optional<ProbeRound> round = roundPastSlowStart(secondsLeft))
+      return round;
+    const auto bytesFor = [&](const Way &way, double mostBytes) -> uint32_t {
+      const double rate = way.longBursts > 0 ? way.rate : evened(way);
+      const double bytes = std::max(std::min(rate / 8 * burstSeconds(way), mostBytes),
+                                    isCipherBound(way) ? 0 : 2.0 * way.bytes);
+      const bool fits = roundTrip_ + 8 * bytes / rate <= secondsLeft;
+      return way.isSettled || !fits ? 0 : std::min<double>(bytes, kMostBurstBytes);
+    };
+    // The two directions would compete for the cores, so they take turns.
+    const Way &next = !down_.isSettled ? down_ : up_;
+    ProbeRound round;
+    if (isCipherBound(next)) {
+      (&next == &down_ ? round.bytesToProber : round.bytesFromProber) =
+          bytesFor(next, kMostBurstBytes);
+      if (connectionsForCiphers() > 1)
+        round.connections = std::min(connectionsForCiphers(), transport::kMaxStreamConnections);
+    } else {
+      const double mostBytes = 16.0 * std::max(down_.bytes, up_.bytes);
+      round = {bytesFor(down_, mostBytes), bytesFor(up_, mostBytes)};
+    }
+    return round.bytesToProber + round.bytesFromProber != 0 ? std::optional(round) : std::nullopt;
+  }
+
+  /// One connection would take many more round trips to fill a long link, and its buffers may
+  /// never do so. Many connections, with one long burst, fill it within a few.
+  [[nodiscard]] std::optional<ProbeRound> roundPastSlowStart(double secondsLeft) const {
+    constexpr double kRoundTripsToOpen = 4;
+    constexpr double kRoundTripsToFill = 3;
+    constexpr double kHopedGrowth = 16;
+    constexpr double kSecondsOfAConnection = 0.003;
+    constexpr double kBytesOfAConnection = 2 * transport::kStripeBytes;
+    const auto isHeldBack = [](const Way &way) { return !way.isSettled && way.longBursts >= 2; };
+    if (!isHeldBack(down_) && !isHeldBack(up_))
+      return std::nullopt;
+    const double seconds = std::min(secondsLeft - kRoundTripsToOpen * roundTrip_,
+                                    kHopedGrowth * kRoundTripsToFill * roundTrip_);
+    // Rates that were taken in different ways could not be compared.
+    const auto bytesFor = [&](const Way &way) -> uint32_t {
+      const bool isSlower = way.isSettled && evened(way) < std::max(down_.rate, up_.rate);
+      return isSlower ? 0 : std::clamp<double>(evened(way) / 8 * seconds, 0, kMostBurstBytes);
+    };
+    ProbeRound round{bytesFor(down_), bytesFor(up_)};
+    round.connections = std::min<double>(
+        {prober_.streams != 0 ? prober_.streams : 1 + roundTrip_ / kSecondsOfAConnection,
+         std::max(round.bytesToProber, round.bytesFromProber) / kBytesOfAConnection,
+         transport::kMaxStreamConnections});
+    return round.connections > 1 ? std::optional(round) : std::nullopt;
+  }
+
+  transport::Link &link_;
+  Prober prober_;
+  Stopwatch clock_;
+  double roundTrip_ = 60;
+  /// The peer's clock when an empty burst arrives, less this side's when it was sent.
+  double peersLag_ = std::numeric_limits<double>::max();
+  Way down_; // To the prober.
+  Way up_;
+};
 
 } // namespace
 
-plan::LinkSpeed measureLink(transport::Link &link, unsigned connections, const Stakes &stakes) {
-  constexpr double kBurstSeconds = 0.025;
-  constexpr double kLeastBurstSeconds = 0.012;
-  // In TCP's slow start, each burst is at least twice as fast as the one before.
-  constexpr double kSteadyGrowth = 1.3;
-  // Above this, one connection's cipher may be the limit, and not the link.
-  constexpr double kOneConnectionRate = 2e9;
-  constexpr double kNearSeconds = 0.005;
-  // While the rate still grows, the probe may take this long, or this part of the run.
-  constexpr double kUsualSeconds = 0.2;
-  constexpr double kPartOfRun = 0.05;
-
-  const Stopwatch watch;
-  plan::LinkSpeed speed{1e3, std::min(measureRoundTrip(link), 60.0)};
-  Burst burst{kFirstBurstBytes};
-  for (unsigned count = 0; count < kMostBursts; ++count) {
-    // Noise in the round trip must not make a short burst look fast.
-    const double seconds =
-        std::max(timeBurst(link, burst, speed.roundTripSeconds), speed.roundTripSeconds / 10);
-    const double rate = std::min(8.0 * burst.bytes / seconds, plan::kLoopback.bitsPerSecond);
-    const bool isSteady =
-        seconds >= kLeastBurstSeconds &&
-        (rate <= kSteadyGrowth * speed.bitsPerSecond || seconds >= 20 * speed.roundTripSeconds);
-    speed.bitsPerSecond = std::max(speed.bitsPerSecond, rate);
-    const bool widens = burst.connections == 0 && connections > 1 && rate > kOneConnectionRate &&
-                        speed.roundTripSeconds < kNearSeconds;
-    const double runSeconds = isSteady && !widens ? 0 : stakes(speed);
-    const double bytes = std::clamp(speed.bitsPerSecond / 8 * kBurstSeconds, 2.0 * burst.bytes,
-                                    (widens ? 256.0 : 16.0) * burst.bytes);
-    const double nextEnd =
-        watch.seconds() + speed.roundTripSeconds + 8 * bytes / speed.bitsPerSecond;
-    if (runSeconds == 0 || nextEnd > std::max(kUsualSeconds, kPartOfRun * runSeconds))
-      break;
-    burst = {static_cast<uint32_t>(std::min<double>(bytes, kMostBurstBytes)),
-             widens ? std::min(connections, transport::kMaxStreamConnections) : burst.connections};
-  }
+plan::LinkSpeed measureLink(transport::Link &link, const Prober &prober, const Stakes &stakes) {
+  const plan::LinkSpeed speed = Probe(link, prober).measure(stakes);
   sendPlain(link, kProbe, kEndOfProbe);
   sendPlain(link, kProbe, std::bit_cast<LinkSpeedBits>(speed));
   return speed;
 }
 
 plan::LinkSpeed answerProbe(transport::Link &link) {
-  for (unsigned count = 0; count <= kMostPings + kMostBursts; ++count) {
-    const auto burst = receivePlain<Burst>(link, kProbe);
-    if (burst.connections == kEndOfProbe.connections) {
+  const Stopwatch clock;
+  for (unsigned count = 0; count <= kMostPings + kMostRounds; ++count) {
+    const auto round = receivePlain<ProbeRound>(link, kProbe);
+    if (round.connections == kEndOfProbe.connections) {
       const auto speed = std::bit_cast<plan::LinkSpeed>(receivePlain<LinkSpeedBits>(link, kProbe));
       if (speed.isPlausible())
         return speed;
     }
-    if (burst.bytes > kMostBurstBytes || burst.connections > transport::kMaxStreamConnections)
+    if (std::max(round.bytesToProber, round.bytesFromProber) > kMostBurstBytes ||
+        round.connections > transport::kMaxStreamConnections)
       break;
-    if (burst.connections == 0 || burst.bytes == 0)
-      moveInMessages(burst.bytes, [&](std::span<std::byte> piece) { link.send(kProbe, piece); });
-    else
-      moveOnStream(link, Stream::Direction::Send, burst);
+    exchangeBursts(link, round.bytesToProber, round.bytesFromProber, round.connections, clock);
   }
   fail(Fault::Peer, "the peer sent a malformed probe of the link");
 }

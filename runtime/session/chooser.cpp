@@ -24,18 +24,27 @@ void addLater(plan::Cost &cost, plan::Cost later) {
   cost += later;
 }
 
+double secondsToStart(const protocol::Setting &setting) {
+  const bool startsGpu = setting.machines.alice.usesGpu || setting.machines.bob.usesGpu;
+  return startsGpu ? device::kGpuStartSeconds : 0;
+}
+
 } // namespace
 
 std::optional<Method> Chooser::choose(std::optional<plan::LinkSpeed> link) {
-  if (allows(Method())) {
-    const bool isShort = link ? forecast({}, settingOn(*link)) < kShortSeconds
-                              : describe({}).cost.secondsOn({kSlowRate, 0}) < kShortSeconds;
-    if (isShort)
-      return Method();
-  }
+  const auto isShort = [&] {
+    return (link ? forecast({}, settingOn(*link)) : describe({}).cost.secondsOn({kSlowRate, 0})) <
+           kShortSeconds;
+  };
+  if (allows(Method()) && isShort())
+    return Method();
   if (!link && !isSameOn(kExtremeLinks))
     return std::nullopt;
-  return weigh(link.value_or(plan::kLoopback)).front().method;
+  Method method = weigh(link.value_or(plan::kLoopback)).front().method;
+  // Those links are as fast one way as the other, and turns follow the difference.
+  if (!link && std::ranges::any_of(method.divisions, &garble::Division::hasTurns) && !isShort())
+    return std::nullopt;
+  return method;
 }
 
 std::vector<Chooser::Candidate> Chooser::weigh(plan::LinkSpeed link) {
@@ -47,8 +56,7 @@ std::vector<Chooser::Candidate> Chooser::weigh(plan::LinkSpeed link) {
 }
 
 double Chooser::stakesAbove(plan::LinkSpeed link) {
-  const std::array links = {link,
-                            plan::LinkSpeed{plan::kLoopback.bitsPerSecond, link.roundTripSeconds}};
+  const std::array links = {link, link.withoutLimit()};
   return isSameOn(links) ? 0 : sketch(link).candidates.front().seconds;
 }
 
@@ -71,6 +79,13 @@ bool Chooser::isSameOn(std::span<const plan::LinkSpeed> links) {
     const Method &method = found.candidates.front().method;
     return !found.wantsShallowPlan && std::exchange(common, method).value_or(method) == method;
   });
+}
+
+protocol::Setting Chooser::gpuSettingOn(plan::LinkSpeed link) const {
+  protocol::Setting setting = settingOn(link);
+  for (device::Machine *machine : {&setting.machines.alice, &setting.machines.bob})
+    machine->usesGpu = machine->mayUseGpu;
+  return setting;
 }
 
 Chooser::Sketch Chooser::sketch(plan::LinkSpeed link) {
@@ -99,9 +114,7 @@ Chooser::Sketch Chooser::sketch(plan::LinkSpeed link) {
 void Chooser::addCandidates(plan::Goal goal, plan::LinkSpeed link,
                             std::vector<Candidate> &candidates) {
   const protocol::Setting onCpus = settingOn(link);
-  protocol::Setting onGpus = onCpus;
-  for (device::Machine *machine : {&onGpus.machines.alice, &onGpus.machines.bob})
-    machine->usesGpu = machine->mayUseGpu;
+  const protocol::Setting onGpus = gpuSettingOn(link);
   for (size_t row = goal == plan::Goal::Depth; row < terms_.rows.size(); ++row) {
     if (!allows(row))
       continue;
@@ -131,8 +144,7 @@ void Chooser::addCandidates(plan::Goal goal, plan::LinkSpeed link,
 
 std::optional<Chooser::Candidate> Chooser::candidateOf(uint8_t row, plan::Goal goal,
                                                        const protocol::Setting &setting) {
-  const bool startsGpu = setting.machines.alice.usesGpu || setting.machines.bob.usesGpu;
-  Candidate found{{row, goal}, startsGpu ? device::kGpuStartSeconds : 0};
+  Candidate found{{row, goal}, secondsToStart(setting)};
   if (terms_.rows[row].pick == nullptr) {
     found.seconds += forecast(found.method, setting);
     found.cost = describe(found.method).cost;
@@ -207,6 +219,11 @@ Choice Chooser::describe(const Method &method) {
   Choice choice{terms_.rows[method.row].name, method.goal};
   for (size_t part = 0; part < list_->parts().size(); ++part)
     addLater(choice.cost, runnersOf(method)[part].protocol->costOf(list_->parts()[part]->jobs()));
+  choice.garbles[means_.garbler] = method.row == 0;
+  for (const garble::Division &division : method.divisions)
+    for (const plan::Party party : plan::kParties)
+      choice.garbles[party] |=
+          division == garble::Division() ? party == means_.garbler : division.gatesOf(party) != 0;
   return choice;
 }
 
@@ -215,6 +232,13 @@ double Chooser::forecast(const Method &method, const protocol::Setting &setting)
   for (size_t part = 0; part < list_->parts().size(); ++part)
     seconds += runnersOf(method)[part].protocol->forecast(list_->parts()[part]->jobs(), setting);
   return seconds;
+}
+
+double Chooser::secondsOf(const Method &method, plan::LinkSpeed link) {
+  const auto secondsIn = [&](const protocol::Setting &setting) {
+    return secondsToStart(setting) + forecast(method, setting);
+  };
+  return std::min(secondsIn(settingOn(link)), secondsIn(gpuSettingOn(link)));
 }
 
 } // namespace wavegate::session

@@ -55,6 +55,8 @@ public:
   [[nodiscard]] Choice describe(const Method &method);
   /// As Protocol::forecast().
   [[nodiscard]] double forecast(const Method &method, const protocol::Setting &setting);
+  /// The same on the devices that suit the method best, with a GPU's start.
+  [[nodiscard]] double secondsOf(const Method &method, plan::LinkSpeed link);
 
 private:
   /// What can be said before a shallow plan is compiled.
@@ -67,6 +69,8 @@ private:
   [[nodiscard]] protocol::Setting settingOn(plan::LinkSpeed link) const {
     return {link, terms_.machines, terms_.sharesMachine || link == plan::kLoopback};
   }
+  /// With each GPU that may be used.
+  [[nodiscard]] protocol::Setting gpuSettingOn(plan::LinkSpeed link) const;
   [[nodiscard]] Sketch sketch(plan::LinkSpeed link);
   [[nodiscard]] double secondsToBeat(const Candidate &candidate, plan::LinkSpeed link);
   void putChoiceFirst(plan::LinkSpeed link, std::vector<Candidate> &candidates);

@@ -1,7 +1,6 @@
 #include "runtime/session/negotiation.h"
 
 #include "runtime/protocol/messages.h"
-#include "runtime/protocol/probe.h"
 #include "runtime/session/while_linked.h"
 
 namespace wavegate::session {
@@ -57,9 +56,9 @@ Negotiated Negotiator::negotiate(std::optional<plan::LinkSpeed> speed) const {
     method = receiveMethod(link, *chooser, !speed);
   if (!method) {
     speed = result.probed =
-        decides ? protocol::measureLink(link, connections,
-                                        std::bind_front(&Chooser::stakesAbove, chooser))
-                : protocol::answerProbe(link);
+        decides
+            ? protocol::measureLink(link, prober, std::bind_front(&Chooser::stakesAbove, chooser))
+            : protocol::answerProbe(link);
     method = chooseAlone();
     if (decides)
       sendMethod(link, method);

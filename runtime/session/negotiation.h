@@ -3,6 +3,7 @@
 // machines may round differently. It travels behind the first plan's digest, at no round trip.
 #pragma once
 
+#include "runtime/protocol/probe.h"
 #include "runtime/session/chooser.h"
 
 namespace wavegate::session {
@@ -20,7 +21,7 @@ struct Negotiator {
   transport::Link &link;
   std::shared_ptr<Chooser> chooser;
   bool decides;
-  unsigned connections; ///< The most that would carry tables.
+  protocol::Prober prober;
   /// Calls protocol::agree() for the first part's small plan.
   std::function<protocol::Agreement(const std::function<void()> &afterSending)> agree;
 };

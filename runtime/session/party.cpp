@@ -205,14 +205,17 @@ Party::Settled Party::choose(transport::Link &link, const JobList &list,
   const ScopedTimer timer(figures_.chooseSeconds);
   totals.link = isLocal_ ? meeting_.link.value_or(plan::kLoopback) : meeting_.link;
   if (totals.link && totals.link != plan::kLoopback)
-    totals.link->bitsPerSecond /= request_.rank.count; // The ranks divide the link.
+    for (const plan::Party sender : plan::kParties)
+      totals.link->bitsPerSecond[sender] /= request_.rank.count; // The ranks divide the link.
   Settled settled;
   if (meeting_.protocol != protocols().front().name && !list.parts().empty()) {
     const JobList::Part &first = *list.parts().front();
     const unsigned cores = std::min(meeting_.machines.alice.cores, meeting_.machines.bob.cores);
     const Negotiated negotiated = Negotiator{
-        link, chooser, party_ != holdings_.garbler,
-        request_.streams != 0 ? request_.streams : std::min(cores / 2, 8U),
+        link,
+        chooser,
+        party_ != holdings_.garbler,
+        {party_, cores, request_.streams},
         [&](const auto &afterSending) {
           return agree(link, first, first.digest(), afterSending);
         }}.negotiate(totals.link);
@@ -226,12 +229,14 @@ Party::Settled Party::choose(transport::Link &link, const JobList &list,
   static_cast<Choice &>(totals) = chooser->describe(settled.method);
 
   // A probe may stop short of the link's rate, and a local run only pretends to have its link.
-  plan::LinkSpeed speed = isLocal_ ? plan::kLoopback : totals.link.value_or(plan::kLoopback);
-  if (totals.wasProbed)
-    speed.bitsPerSecond = plan::kLoopback.bitsPerSecond;
+  const plan::LinkSpeed known = isLocal_ ? plan::kLoopback : totals.link.value_or(plan::kLoopback);
+  const plan::LinkSpeed speed = totals.wasProbed ? known.withoutLimit() : known;
   device_.settle([&](const device::Machine &own) {
     return chooser->forecast(settled.method, {speed, {own, own}, meeting_.sharesMachine});
   });
+  if (totals.link && !request_.prepare && !request_.prepared)
+    totals.forecastSeconds = figures_.read.seconds + figures_.meet.seconds + watch_.seconds() +
+                             chooser->secondsOf(settled.method, known);
   return settled;
 }
 

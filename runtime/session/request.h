@@ -55,12 +55,16 @@ struct Choice {
   std::string_view protocol; ///< As a request names it, or "mixed"; empty in a simulation.
   plan::Goal goal = plan::Goal::Size;
   plan::Cost cost{};
+  ByParty<bool> garbles{};
 };
 
 /// The work of this process, which both parties know.
 struct Totals : Choice {
   std::optional<plan::LinkSpeed> link; ///< That the protocol was chosen for, if one was needed.
-  bool wasProbed = false;              ///< Then the link's rate may be higher.
+  bool wasProbed = false;              ///< Then the link's rates may be higher.
+  /// This party's time until the choice, and the forecast of the rest. Only a live run on a known
+  /// link has it.
+  std::optional<double> forecastSeconds;
   Pair records{1, 1};
   uint64_t pairs = 0;
   uint64_t pairsDoneBefore = 0;

@@ -98,16 +98,16 @@ uint64_t bytesOf(const Load &load, size_t strands) {
 
 double secondsOfGates(const Load &load, size_t strands, const protocol::Setting &setting) {
   const double bytes = bytesOf(load, strands);
-  const double onLink = 8 * bytes / setting.link.bitsPerSecond;
+  const double onLink = 8 * bytes / setting.link.slowerRate();
   const double ofAStrand =
       exchangesOf(load, strands) * (setting.link.roundTripSeconds / 2 + kExchange) +
       load.levelSeconds + (load.seconds + bytes * kCipherByte + onLink) / strands;
   return std::max(ofAStrand, onLink);
 }
 
-double secondsOfSupply(uint64_t cots, const protocol::Setting &setting) {
+double secondsOfSupply(uint64_t cots, plan::Party sender, const protocol::Setting &setting) {
   const ot::SilentBytes bytes = ot::silentBytes(cots);
-  double seconds = 8.0 * bytes.ofSender / setting.link.bitsPerSecond;
+  double seconds = 8.0 * bytes.ofSender / setting.link.rateFrom(sender);
   for (const device::Machine &machine : {setting.machines.alice, setting.machines.bob})
     seconds = std::max(seconds, machine.usesGpu
                                     ? cots / ot::kCotsPerGpuSecond * (setting.sharesMachine ? 2 : 1)
@@ -115,11 +115,11 @@ double secondsOfSupply(uint64_t cots, const protocol::Setting &setting) {
   return seconds;
 }
 
-double secondsToStartSupply(uint64_t cots, const protocol::Setting &setting) {
+double secondsToStartSupply(uint64_t cots, plan::Party sender, const protocol::Setting &setting) {
   constexpr double kBaseTransferSeconds = 0.03;
   return cots == 0 ? 0
-                   : kBaseTransferSeconds +
-                         8.0 * ot::silentBytes(cots).ofReceiver / setting.link.bitsPerSecond;
+                   : kBaseTransferSeconds + 8.0 * ot::silentBytes(cots).ofReceiver /
+                                                setting.link.rateFrom(otherParty(sender));
 }
 
 double secondsOfCores(const Load &load, size_t strands, uint64_t cots,

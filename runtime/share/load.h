@@ -30,9 +30,11 @@ struct Load {
 [[nodiscard]] double secondsOfGates(const Load &load, size_t strands,
                                     const protocol::Setting &setting);
 /// How long the slower party's device takes to make so many COTs, or the link to carry their bytes.
-[[nodiscard]] double secondsOfSupply(uint64_t cots, const protocol::Setting &setting);
+[[nodiscard]] double secondsOfSupply(uint64_t cots, plan::Party sender,
+                                     const protocol::Setting &setting);
 /// From the base transfers to the first COT of so many.
-[[nodiscard]] double secondsToStartSupply(uint64_t cots, const protocol::Setting &setting);
+[[nodiscard]] double secondsToStartSupply(uint64_t cots, plan::Party sender,
+                                          const protocol::Setting &setting);
 /// The time of one core that the gates and the supply take, over the cores that a party has.
 [[nodiscard]] double secondsOfCores(const Load &load, size_t strands, uint64_t cots,
                                     const protocol::Setting &setting);

@@ -58,17 +58,19 @@ public:
     const ot::SilentBytes supply = ot::silentBytes(whole.cots);
     double gates = 0;
     double cores = 0;
-    double bytes = supply.ofSender;
+    plan::Cost onLink;
+    onLink.bytesSent[options_.sender] = supply.ofSender;
     for (const Load &load : whole.loads) {
       // The supply can be only a little ahead, so it may hold up a wavefront with few exchanges.
       const uint64_t cots = load.ands.supplyWords() * ot::kCotsPerWord;
-      gates += std::max(secondsOfGates(load, strands, setting), secondsOfSupply(cots, setting));
+      gates += std::max(secondsOfGates(load, strands, setting),
+                        secondsOfSupply(cots, options_.sender, setting));
       cores += secondsOfCores(load, strands, cots, setting);
-      bytes += bytesOf(load, strands);
+      onLink += {{bytesOf(load, strands), bytesOf(load, strands)}};
     }
     return kFixedRounds * setting.link.roundTripSeconds +
-           secondsToStartSupply(whole.cots, setting) + whole.hostSeconds +
-           std::max({gates, cores, 8 * bytes / setting.link.bitsPerSecond});
+           secondsToStartSupply(whole.cots, options_.sender, setting) + whole.hostSeconds +
+           std::max({gates, cores, onLink.secondsOn(setting.link)});
   }
 
   void requireRoom(const protocol::Jobs &jobs) override {

@@ -314,8 +314,11 @@ Cases choiceSeeds() {
   shallowShared.addPlain(kChoice, std::array<uint8_t, 2>{1, 1});
   Transcript probedMix = greeted(0, {0, 0});
   probedMix.add(kChoice, {});
-  for (const std::array<uint32_t, 2> burst : {std::array{0U, 0U}, {1000, 0}, {0, UINT32_MAX}})
-    probedMix.addPlain(kProbe, burst);
+  for (const ProbeRound round : {ProbeRound(), ProbeRound{.bytesToProber = 1000}}) {
+    probedMix.addPlain(kProbe, round);
+    probedMix.addPlain(kProbe, ProbeArrival());
+  }
+  probedMix.addPlain(kProbe, kEndOfProbe);
   probedMix.addPlain(kProbe, std::bit_cast<LinkSpeedBits>(plan::LinkSpeed{1e8, 0.05}));
   probedMix.addPlain(kChoice, std::array<uint8_t, 10>{2, 0, 1}); // Stage 0 is on shares.
   return {shallowShared.bytes, probedMix.bytes, greeted(1, {1e7, 0.05}).bytes};

@@ -108,8 +108,11 @@ private:
       line("\nProtocol: {}", nameOf(forecasts.front()));
     for (const Party party : plan::kParties)
       writeBytes(fmt::format("Bytes from {}", plan::nameOf(party)), cost.bytesSent[party]);
-    if (forecasts.empty() || forecasts.front().protocol != "shared")
-      line("Garbler: {}", plan::nameOf(job_.garbled().scheme().garbler));
+    if (const std::string garblers = forecasts.empty()
+                                         ? plan::nameOf(job_.garbled().scheme().garbler)
+                                         : garblersOf(forecasts.front());
+        !garblers.empty())
+      line("Garbler: {}", garblers);
     line("Rounds: {}", cost.rounds);
     line("{}:", forecasts.empty() ? "Time on the link, by its rate and round trip"
                                   : "Time of a run, with compiling and computing");
@@ -217,10 +220,10 @@ Json jsonOf(const session::Choice &choice) {
 Json costJson(const Inspected &job) {
   Json json = job.forecasts().empty() ? jsonOf({"garbled", {}, job.cost()})
                                       : jsonOf(job.forecasts().front());
-  for (const auto &[link, seconds] : job.times())
-    json["links"].push_back({{"bits_per_s", static_cast<uint64_t>(link.bitsPerSecond)},
-                             {"round_trip_seconds", link.roundTripSeconds},
-                             {"seconds", seconds}});
+  for (const auto &[link, seconds] : job.times()) {
+    json["links"].push_back(report::jsonOf(link));
+    json["links"].back()["seconds"] = seconds;
+  }
   for (const session::Forecast &forecast : job.forecasts()) {
     json["weighed"].push_back(jsonOf(forecast));
     json["weighed"].back()["seconds"] = forecast.seconds;
@@ -282,6 +285,20 @@ std::vector<FieldDescription> describeFields(const Inspected &job,
 std::string nameOf(const session::Choice &choice) {
   return fmt::format("{}{}", choice.protocol,
                      choice.goal == plan::Goal::Depth ? " on a shallow plan" : "");
+}
+
+std::string garblersOf(const session::Choice &choice) {
+  if (choice.garbles.alice == choice.garbles.bob)
+    return choice.garbles.alice ? "Alice and Bob, in turns" : "";
+  return plan::nameOf(choice.garbles.alice ? Party::Alice : Party::Bob);
+}
+
+Json jsonOf(plan::LinkSpeed link) {
+  Json json{{"bits_per_s", static_cast<uint64_t>(link.slowerRate())}};
+  for (const Party sender : plan::kParties)
+    json["bits_per_s_from"][plan::keyOf(sender)] = static_cast<uint64_t>(link.rateFrom(sender));
+  json["round_trip_seconds"] = link.roundTripSeconds;
+  return json;
 }
 
 std::string formatSeconds(double seconds) {

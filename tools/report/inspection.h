@@ -4,6 +4,8 @@
 #include "runtime/plan_views/figures.h"
 #include "runtime/session/session.h"
 
+#include <nlohmann/json_fwd.hpp>
+
 namespace wavegate::report {
 
 /// The time of a run on a link.
@@ -62,6 +64,10 @@ describeFields(const Inspected &job, const std::vector<plan::Field> &all, plan::
 
 /// "garbled", or "shared on a shallow plan".
 [[nodiscard]] std::string nameOf(const session::Choice &choice);
+/// "Bob", "Alice and Bob, in turns", or nothing if no party garbles.
+[[nodiscard]] std::string garblersOf(const session::Choice &choice);
+/// As `inspect` and the statistics give a link.
+[[nodiscard]] nlohmann::ordered_json jsonOf(plan::LinkSpeed link);
 /// "41.2 ms", "3.5 s" or "3 min 05 s".
 [[nodiscard]] std::string formatSeconds(double seconds);
 

@@ -75,10 +75,12 @@ Json statsOf(const session::Outcome &outcome, const session::Request &request, d
     json.update({{"protocol", totals.protocol}, {"shallow", totals.goal == plan::Goal::Depth}});
   if (!totals.protocol.empty() && !request.prepare && !request.prepared)
     json["rounds"] = totals.cost.rounds;
-  if (totals.link)
-    json["link"] = {{"bits_per_s", static_cast<uint64_t>(totals.link->bitsPerSecond)},
-                    {"round_trip_seconds", totals.link->roundTripSeconds},
-                    {"probed", totals.wasProbed}};
+  if (totals.link) {
+    json["link"] = report::jsonOf(*totals.link);
+    json["link"]["probed"] = totals.wasProbed;
+  }
+  if (totals.forecastSeconds)
+    json["forecast_seconds"] = rounded(*totals.forecastSeconds);
   if (request.isBatch)
     json["pairs"] = totals.pairs;
   if (request.isBatch && !request.prepare)
@@ -209,8 +211,9 @@ std::string describe(const session::Disclosure &disclosure) {
 std::string describe(const session::Totals &totals) {
   if (totals.protocol.empty() || (totals.protocol == "garbled" && !totals.wasProbed))
     return "";
-  return fmt::format("protocol: {}, with {} in {} rounds{}{}{}", nameOf(totals),
+  return fmt::format("protocol: {}, with {} in {} rounds{}{}{}{}", nameOf(totals),
                      formatQuantity(totals.cost.bytes(), "B"), totals.cost.rounds,
+                     totals.protocol == "mixed" ? "; garbler: " + garblersOf(totals) : "",
                      totals.link ? "; link: " : "", totals.wasProbed ? "at least " : "",
                      totals.link ? totals.link->format() : "");
 }

@@ -193,13 +193,13 @@ void addSchedule(CLI::App &app, SourceArguments &source) {
 
 void addGarbler(CLI::App &app, SourceArguments &source) {
   addText(app, "--garbler", "alice|bob", source.garbler,
-          "Who makes and sends the tables; Alice by default");
+          "Who garbles, if the protocol is garbled; Alice by default");
 }
 
 void addJson(CLI::App &app, bool &json) { app.add_flag("--json", json, "Print one JSON object"); }
 
 void addChoice(CLI::App &app, RunArguments &arguments, const std::string &aboutLink) {
-  app.add_option("--protocol", arguments.protocol, "How the gates run; by default, the faster way")
+  app.add_option("--protocol", arguments.protocol, "How the gates run; by default, the fastest way")
       ->type_name(fmt::format("{}", fmt::join(session::protocolNames(), "|")));
   addText(app, "--link", "RATE,TIME", arguments.link, aboutLink);
 }
@@ -229,7 +229,9 @@ void addRunOptions(CLI::App &app, RunArguments &arguments, RunCommand command) {
     grid->type_name("NAME")->allow_extra_args(false)->excludes(addBatch(app, arguments, command));
     return addReadingOfAll(app, arguments);
   }
-  addChoice(app, arguments, "Its rate and round trip, as 1Gb/s,10ms; by default probed if need be");
+  addChoice(app, arguments,
+            "Its rate and round trip, as 1Gb/s,10ms or from-alice=1Gb/s,from-bob=50Mb/s,10ms; "
+            "by default probed if need be");
   addTuning(app, arguments, "Where the gates run; with --local, also ALICE,BOB");
   addGarbler(app, arguments.source);
   app.add_option("--timeout", arguments.timeout,

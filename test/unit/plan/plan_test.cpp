@@ -110,6 +110,8 @@ TEST(Cost, AddsBytesAndGatesButNotRounds) {
   EXPECT_EQ(cost.bytes(), 3280);
   EXPECT_EQ(cost.andGates, 8);
   EXPECT_DOUBLE_EQ(cost.secondsOn({8000, 0.25}), 2.03 + 4 * 0.25);
+  EXPECT_DOUBLE_EQ((Cost{{100, 10}}.secondsOn({800, 8, 0})), 10);
+  EXPECT_DOUBLE_EQ((Cost{{100, 10}}.secondsOn({8, 800, 0})), 100);
   test::expectFailure([&] { cost += {{0, INT64_MAX}}; }, "64 bits");
   test::expectFailure([&] { cost += {.andGates = UINT64_MAX}; }, "64 bits");
 }

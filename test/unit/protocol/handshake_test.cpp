@@ -109,14 +109,14 @@ TEST_F(Handshake, SettlesWhatAProtocolIsChosenBy) {
   bob.greeting.protocol = "shared";
   ASSERT_THAT(shake(), testing::Each("no failure"));
   EXPECT_EQ(meetings[1].link, alice.greeting.link);
-  bob.greeting.link = {2e9, 5e-3};
+  bob.greeting.link = {2e9, 3e8, 5e-3};
   ASSERT_THAT(shake(), testing::Each("no failure"));
   for (const Meeting &meeting : meetings) {
     EXPECT_EQ(meeting.protocol, "shared");
     EXPECT_FALSE(meeting.hasShallowPlan);
     EXPECT_TRUE(meeting.sharesMachine);
     EXPECT_EQ(meeting.machines.bob, bob.greeting.machine);
-    EXPECT_EQ(meeting.link, (plan::LinkSpeed{1e9, 5e-3}));
+    EXPECT_EQ(meeting.link, (plan::LinkSpeed{1e9, 3e8, 5e-3}));
   }
 }
 

@@ -15,8 +15,8 @@ uint64_t bytesOfProbe(double stakes, unsigned connections) {
   plan::LinkSpeed heard{};
   test::together(
       [&] {
-        measured =
-            measureLink(links.listening, connections, [&](plan::LinkSpeed) { return stakes; });
+        measured = measureLink(links.listening, {.streams = connections},
+                               [&](plan::LinkSpeed) { return stakes; });
       },
       [&] { heard = answerProbe(links.connecting); });
   EXPECT_EQ(measured, heard);
@@ -31,25 +31,31 @@ TEST(Probe, StopsOnceTheChoiceIsClear) {
 }
 
 TEST(Probe, RefusesAPeerThatAsksForTooMuchOrReportsNonsense) {
-  using Words = std::array<uint32_t, 2>;
-  const auto expectRefusal = [](const std::vector<Words> &requests) {
+  const auto expectRefusal = [](const std::vector<ProbeRound> &requests) {
     test::Links links = test::Loopback().link();
-    for (const Words &request : requests)
+    for (const ProbeRound &request : requests) {
       sendPlain(links.connecting, kProbe, request);
+      if (request.connections != kEndOfProbe.connections)
+        sendPlain(links.connecting, kProbe, ProbeArrival());
+    }
     sendPlain(links.connecting, kProbe, LinkSpeedBits{});
     test::expectFailure([&] { std::ignore = answerProbe(links.listening); }, "malformed probe",
                         Fault::Peer);
   };
-  expectRefusal({{UINT32_MAX, 0}});
-  expectRefusal({{1, 33}});
-  expectRefusal({{0, UINT32_MAX}});
-  expectRefusal(std::vector<Words>(100));
+  expectRefusal({{UINT32_MAX, 0, 0}});
+  expectRefusal({{0, UINT32_MAX, 0}});
+  expectRefusal({{1, 1, 33}});
+  expectRefusal({kEndOfProbe});
+  expectRefusal(std::vector<ProbeRound>(100));
 }
 
 TEST(LinkSpeed, ReadsWhatItWrites) {
   EXPECT_EQ(plan::LinkSpeed::parse("1Gb/s,10ms"), (plan::LinkSpeed{1e9, 0.01}));
   EXPECT_EQ(plan::LinkSpeed::parse(" 5. kb/s , 2 s"), (plan::LinkSpeed{5e3, 2}));
-  for (const char *text : {"300 Mb/s, 200 us", "2.5 Tb/s, 1.5 s", "1 kb/s, 0 us", "loopback"})
+  EXPECT_EQ(plan::LinkSpeed::parse("from-bob=2Mb/s,from-alice=1Gb/s,10ms"),
+            plan::LinkSpeed(1e9, 2e6, 0.01));
+  for (const char *text : {"from-alice=20 Mb/s, from-bob=1 Gb/s, 5 ms", "300 Mb/s, 200 us",
+                           "2.5 Tb/s, 1.5 s", "1 kb/s, 0 us", "loopback"})
     EXPECT_EQ(plan::LinkSpeed::parse(text).format(), text);
 }
 

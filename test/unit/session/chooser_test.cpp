@@ -70,7 +70,7 @@ protected:
       const auto agree = [&](const std::function<void()> &afterSending) {
         return protocol::agree(link, {}, "ab", {}, afterSending);
       };
-      results[index] = Negotiator{link, std::move(chooser), index == 0, 1, agree}.negotiate(
+      results[index] = Negotiator{link, std::move(chooser), index == 0, {}, agree}.negotiate(
           index == 0 ? decider : follower);
     };
     const std::array choosers = {chooserOf(jobs), chooserOf(jobs)};
@@ -148,8 +148,9 @@ TEST_F(Choosing, RefusesAMethodThatItCouldNotHaveChosen) {
       {}, {1}, {0, 0}, {9, 0}, {1, 1}, {1, 2}, {1, 0, 0, 0, 0, 0}};
   for (const std::vector<uint8_t> &message : messages) {
     links.connecting.send(protocol::kChoice, as_bytes(std::span(message)));
-    const Negotiator follower{links.listening, chooserOf(1, "shared"), false, 1,
-                              [](const auto &) { return protocol::Agreement(); }};
+    const Negotiator follower{links.listening, chooserOf(1, "shared"), false, {}, [](const auto &) {
+                                return protocol::Agreement();
+                              }};
     EXPECT_EQ(test::failureOf([&] { std::ignore = follower.negotiate(plan::kLoopback); }),
               "the peer sent a malformed choice of a protocol");
   }

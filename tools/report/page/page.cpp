@@ -58,6 +58,7 @@ Html timeCard(const report::Inspected &job) {
            std::ranges::max(forecasts, {}, &session::Forecast::seconds).seconds);
   for (size_t i = 0; forecasts.empty() && i < times.size(); ++i)
     addRow(times[i].link.format(), times[i].seconds, times[0].seconds);
+  const std::string garblers = forecasts.empty() ? "" : report::garblersOf(forecasts.front());
   const Html traffic = html("{} from Alice, {} from Bob and {}", bytes(cost.bytesSent.alice),
                             bytes(cost.bytesSent.bob), count(cost.rounds, "round"));
   return html(
@@ -68,9 +69,10 @@ Html timeCard(const report::Inspected &job) {
           ? html("the time that a link of this rate and round trip needs for garbling's {}. On a "
                  "fast link the gates or TLS may take longer.",
                  traffic)
-          : html("whole runs on the link {}. A run takes the first, with {}. The rest of this "
+          : html("whole runs on the link {}. A run takes the first, with {}{}. The rest of this "
                  "page shows one pair, when garbled.",
-                 times[0].link.format(), traffic));
+                 times[0].link.format(), traffic,
+                 garblers.empty() ? "" : ", garbled by " + garblers));
 }
 
 Html masthead(const report::Inspected &job) {
