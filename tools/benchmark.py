@@ -50,6 +50,10 @@ ROWS = {
     "edit-5000-1g": Row("edit_distance", 5000, link=(1e9, 10)),
     "edit-5000-near": Row("edit_distance", 5000, link=(1e9, 0.2)),
     "each-60-300m": Row("smith_waterman", 60, is_protein=True, records=60, link=(3e8, 2)),
+    "edit-5000-10g": Row("edit_distance", 5000, link=(1e10, 1)),
+    "edit-whole-10g": Row("edit_distance", None, link=(1e10, 1)),
+    "sw-1000-1g": Row("smith_waterman", 1000, is_protein=True, link=(1e9, 10)),
+    "edit-1500-200m": Row("edit_distance", 1500, link=(2e8, 20)),
 }
 
 
@@ -171,9 +175,13 @@ def describe(name: str, device: str, runs: list[tuple[float, Any]]) -> str:
     median = statistics.median_low(times)
     stats = next(stats for seconds, stats in runs if seconds == median)
     alice, bob = stats["alice"], stats["bob"]
+    forecast = (
+        f" forecast {stats['forecast_seconds']:.3f} s," if "forecast_seconds" in stats else ""
+    )
     return (
         f"{name:14} {device:9} on {stats['device']:9} {stats['protocol']:7} {median:7.3f} s"
-        f" ({times[0]:.3f} to {times[-1]:.3f}), tables {bob['seconds']['tables']:.3f} s,"
+        f" ({times[0]:.3f} to {times[-1]:.3f}),{forecast}"
+        f" tables {bob['seconds']['tables']:.3f} s,"
         f" {(alice['bytes_sent'] + bob['bytes_sent']) / 1e6:.1f} MB sent,"
         f" {max(alice['peak_memory_bytes'], bob['peak_memory_bytes']) / 1e6:.0f} MB a party,"
         f" waited most for the {stats['waited_most']}"

@@ -136,12 +136,13 @@ def test_one_link_serves_both_and_of_two_the_slower_holds(meet):
     one = stats_of(*meet(["--link", SLOW_AND_NEAR]))
     assert one["link"] == {
         "bits_per_s": 10e6,
+        "bits_per_s_from": {"alice": 10e6, "bob": 10e6},
         "round_trip_seconds": pytest.approx(1e-4),
         "probed": False,
     }
     assert one["protocol"] != "garbled"
     two = stats_of(*meet(["--link", SLOW_AND_NEAR], ["--link", FAST_AND_FAR]))
-    assert two["link"] == {"bits_per_s": 10e6, "round_trip_seconds": 1, "probed": False}
+    assert two["link"] == one["link"] | {"round_trip_seconds": 1}
     assert two["protocol"] == "garbled"
 
 

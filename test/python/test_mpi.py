@@ -118,6 +118,16 @@ def test_each_rank_chooses_for_its_part_of_the_link(cluster):
     assert "garbled" not in last["stats"]["protocol"]
 
 
+def test_ranks_garble_in_turns(cluster):
+    link = "--link=from-alice=1Gb/s,from-bob=500Mb/s,1ms"
+    alice, bob = cluster(["--json", "--protocol=turns", link], [])
+    assert (alice[0], bob[0]) == (0, 0), (alice, bob)
+    *lines, last = map(json.loads, alice[1].splitlines())
+    assert sorted(line["outputs"]["alice"] for line in lines) == sorted(DISTANCES)
+    assert last["stats"]["protocol"] == "turns"
+    assert last["stats"]["ranks"][0]["link"]["bits_per_s_from"] == {"alice": 5e8, "bob": 2.5e8}
+
+
 def test_more_ranks_than_pairs(cluster, tmp_path):
     (tmp_path / "bob.fa").write_text(f">only\n{RECORDS[1]}\n")
     for status, out, errors in cluster(["-o", "-"], []):

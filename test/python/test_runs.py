@@ -76,6 +76,20 @@ def test_the_protocol_follows_the_link(distance):
         distance.run_local(a, b, link_speed="fast")
 
 
+def test_turns_follow_the_rate_of_each_direction(distance):
+    a, b, link = "ACGT" * 70, "GATC" * 75, "from-alice=1Gb/s,from-bob=20Mb/s,100ms"
+    calls = []
+    result = distance.run_local(
+        a, b, protocol="turns", link_speed=link, progress=lambda *figures: calls.append(figures)
+    )
+    stats = result.stats
+    assert (result.alice, stats["protocol"]) == (edit_distance(a, b), "turns")
+    assert stats["alice"]["bytes_sent"] > 4 * stats["bob"]["bytes_sent"]
+    assert calls[-1] == (stats["table_bytes"],) * 2
+    cost = distance.define(N=len(a), M=len(b)).inspect(protocol="turns", link_speed=link).cost
+    assert cost["links"][0]["bits_per_s_from"] == {"alice": 1e9, "bob": 20e6}
+
+
 @pytest.mark.parametrize("inputs", [("ab", ["?", None]), ([300], "ab"), ("ab", [300])])
 def test_a_local_run_fails_with_the_root_cause(distance, inputs):
     with pytest.raises(InputError, match="'s input"):
