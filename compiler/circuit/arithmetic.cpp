@@ -6,6 +6,7 @@
 #include <llvm/ADT/Sequence.h>
 
 #include <algorithm>
+#include <map>
 
 namespace wavegate::circuit {
 namespace {
@@ -204,7 +205,10 @@ Bits Sum::finishByArrival(Levels &levels) {
   Bits result;
   for (size_t column = 0; column < columns_.size(); ++column) {
     std::vector<Literal> bits = std::move(columns_[column]);
-    std::ranges::stable_sort(bits, {}, [&](Literal bit) { return levels.of(bit); });
+    std::multimap<uint32_t, Literal> byLevel; // It keeps the order of those on one level.
+    for (const Literal bit : bits)
+      byLevel.emplace(levels.of(bit), bit);
+    std::ranges::transform(byLevel, bits.begin(), [](const auto &each) { return each.second; });
     // A sum bit takes no level, so it is as early as any that is left. The half adder comes first.
     Literal total = Literal::constant(constant_[column]);
     size_t next = 0;

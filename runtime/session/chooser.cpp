@@ -54,8 +54,9 @@ double Chooser::secondsToBeat(const Candidate &candidate, plan::LinkSpeed link) 
 }
 
 void Chooser::putChoiceFirst(plan::LinkSpeed link, std::vector<Candidate> &candidates) {
-  std::ranges::stable_sort(candidates, {},
-                           [&](const Candidate &each) { return secondsToBeat(each, link); });
+  std::ranges::sort(candidates, {}, [&](const Candidate &each) {
+    return std::tuple(secondsToBeat(each, link), each.method.goal, each.method.row);
+  });
 }
 
 bool Chooser::isSameOn(std::span<const plan::LinkSpeed> links) {
