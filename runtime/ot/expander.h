@@ -54,10 +54,13 @@ struct Batch {
 void sendLevels(Channel &channel, const Batch &batch, const Block *levels);
 void receiveLevels(Channel &channel, const Batch &batch, Block *levels);
 
-/// A device at work for one party. It starts with base 0, and wipes what it holds.
+/// A device at work for one party. It wipes what it holds.
 class Expander {
 public:
   virtual ~Expander() = default;
+
+  /// Fills base 0, before the first batch.
+  virtual void setBase(std::span<const Block> base) = 0;
 
   /// In a batch: a multiple of kTreesPerMessage.
   [[nodiscard]] virtual uint32_t mostTrees(bool makesProducts) const = 0;

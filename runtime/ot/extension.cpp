@@ -19,13 +19,17 @@ size_t cotsIn(std::span<Products> products, std::span<Block> cots) {
 
 } // namespace
 
-Extension::Extension(Channel &channel, const SilentKeys &keys, SecretVector<Block> cots)
-    : channel_(channel), keys_(keys), spare_(std::move(cots)) {}
-
 Extension::Extension(Channel &channel, const SilentKeys &keys, std::unique_ptr<Expander> expander,
                      Iterations iterations)
     : channel_(channel), keys_(keys), expander_(std::move(expander)),
       iterations_(std::move(iterations)) {}
+
+void Extension::start(SecretVector<Block> cots) {
+  if (expander_)
+    expander_->setBase(cots);
+  else
+    spare_ = std::move(cots);
+}
 
 void Extension::make(std::span<Products> products, std::span<Block> cots) {
   takeSpare(products, cots);

@@ -13,11 +13,12 @@ public:
   /// The iteration with a given index.
   using Iterations = std::function<Iteration(uint64_t)>;
 
-  /// Hands out `cots`, and no more.
-  Extension(Channel &channel, const SilentKeys &keys, SecretVector<Block> cots);
-  /// Runs iterations on the base that `expander` holds.
+  /// `expander` may be null.
   Extension(Channel &channel, const SilentKeys &keys, std::unique_ptr<Expander> expander,
             Iterations iterations);
+
+  /// Takes the base of the first iteration or, with no expander, all the COTs that it hands out.
+  void start(SecretVector<Block> cots);
 
   /// One of the two is empty.
   void make(std::span<Products> products, std::span<Block> cots);

@@ -34,6 +34,18 @@ SecretVector<Block> plainCots(Channel &channel, const crypto::Delta *delta, Bloc
   return cots;
 }
 
+/// Null if the bootstrap makes all the COTs.
+std::unique_ptr<Expander> expanderFor(const SilentKeys &keys, const SilentOt::Options &options) {
+  if (options.device != "cpu" && options.device != "cuda")
+    throw std::logic_error("silent OT has no back end for " + options.device);
+  if (options.totalCots <= kMostPlainCots)
+    return nullptr;
+  // One thread ends a single iteration before a GPU has its memory.
+  if (options.device == "cuda" && options.totalCots > kB9.columns())
+    return cuda::makeExpander(keys);
+  return cpu::makeExpander(keys, device::cpu::usableInstructionSets().back(), options.threads);
+}
+
 } // namespace
 
 Block silentKey(const char *purpose, const std::array<uint8_t, 32> &sessionId) {
@@ -47,10 +59,20 @@ Block silentKey(const char *purpose, const std::array<uint8_t, 32> &sessionId) {
 }
 
 SilentOt::SilentOt(Channel &channel, const crypto::Delta *delta,
-                   const std::array<uint8_t, 32> &sessionId, Options options)
-    : channel_(channel), delta_(delta), sessionId_(sessionId), options_(std::move(options)) {
-  if (options_.device != "cpu" && options_.device != "cuda")
-    throw std::logic_error("silent OT has no back end for " + options_.device);
+                   const std::array<uint8_t, 32> &sessionId, const Options &options)
+    : channel_(channel), delta_(delta), bootstrapId_(silentKey("bootstrap", sessionId)),
+      totalCots_(options.totalCots) {
+  const StackWiper wiper;
+  SilentKeys keys{.treeSalt = silentKey("trees", sessionId),
+                  .productSalt = silentKey("products", sessionId),
+                  .matrix = silentKey("matrix", sessionId),
+                  .isSender = delta != nullptr};
+  if (keys.isSender) {
+    keys.offset = delta->exposeToGarble();
+    keys.root = crypto::randomBlock();
+  }
+  extension_ = std::make_unique<Extension>(channel, keys, expanderFor(keys, options),
+                                           std::bind_front(iterationOf, totalCots_));
 }
 
 SilentOt::~SilentOt() = default;
@@ -68,38 +90,12 @@ void SilentOt::makeCots(std::span<Block> cots) {
 }
 
 Extension &SilentOt::spend(uint64_t cots) {
-  if (cots % kCotsPerWord != 0 || cots > options_.totalCots - spent_)
+  if (cots % kCotsPerWord != 0 || cots > totalCots_ - spent_)
     throw std::logic_error("silent OT was asked for part of a word, or for more than its total");
+  if (spent_ == 0)
+    extension_->start(plainCots(channel_, delta_, bootstrapId_, bootstrapCots(totalCots_)));
   spent_ += cots;
-  if (!extension_)
-    bootstrap();
   return *extension_;
-}
-
-void SilentOt::bootstrap() {
-  SilentKeys keys{.treeSalt = silentKey("trees", sessionId_),
-                  .productSalt = silentKey("products", sessionId_),
-                  .matrix = silentKey("matrix", sessionId_),
-                  .isSender = delta_ != nullptr};
-  if (keys.isSender) {
-    keys.offset = delta_->exposeToGarble();
-    keys.root = crypto::randomBlock();
-  }
-  const uint64_t total = options_.totalCots;
-  SecretVector<Block> base =
-      plainCots(channel_, delta_, silentKey("bootstrap", sessionId_), bootstrapCots(total));
-  if (total <= kMostPlainCots) {
-    extension_ = std::make_unique<Extension>(channel_, keys, std::move(base));
-    return;
-  }
-  // One thread ends a single iteration before a GPU has its memory.
-  const bool usesGpu = options_.device == "cuda" && total > kB9.columns();
-  extension_ = std::make_unique<Extension>(
-      channel_, keys,
-      usesGpu ? cuda::makeExpander(keys, base)
-              : cpu::makeExpander(keys, base, device::cpu::usableInstructionSets().back(),
-                                  options_.threads),
-      [total](uint64_t index) { return iterationOf(total, index); });
 }
 
 SilentBytes silentBytes(uint64_t totalCots) {
@@ -111,8 +107,9 @@ SilentBytes silentBytes(uint64_t totalCots) {
 }
 
 double cotsPerThreadSecond(device::cpu::InstructionSet set) {
-  // In the order of InstructionSet.
-  static constexpr double kRates[] = {0.6e6, 35e6, 35e6, 60e6, 80e6};
+  // In the order of InstructionSet. The last-level cache decides much: a Zen 5 is half as fast
+  // again, and a Xeon in a virtual machine gave 22e6.
+  static constexpr double kRates[] = {1e6, 35e6, 35e6, 60e6, 80e6};
   return kRates[static_cast<size_t>(set)];
 }
 

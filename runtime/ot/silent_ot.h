@@ -28,9 +28,10 @@ public:
     uint64_t totalCots = 0;     ///< All that will be asked for, or more. Asking past it is a bug.
   };
 
-  /// Sends nothing yet. `delta` is null for the receiver. It and the channel outlive this.
+  /// Sends nothing yet. `delta` is null for the receiver. It and the channel outlive this. Fails
+  /// with Fault::Machine if the GPU is unusable or full, and the CPU may then be tried.
   SilentOt(Channel &channel, const crypto::Delta *delta, const std::array<uint8_t, 32> &sessionId,
-           Options options);
+           const Options &options);
   ~SilentOt();
 
   /// Hashes the next COTs, 64 for each element.
@@ -42,12 +43,11 @@ public:
 
 private:
   Extension &spend(uint64_t cots);
-  void bootstrap();
 
   Channel &channel_;
   const crypto::Delta *delta_;
-  std::array<uint8_t, 32> sessionId_;
-  Options options_;
+  Block bootstrapId_;
+  uint64_t totalCots_;
   uint64_t spent_ = 0;
   std::unique_ptr<Extension> extension_;
 };

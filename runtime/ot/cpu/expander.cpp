@@ -16,9 +16,10 @@ using device::cpu::Pages;
 /// A thread takes a tree from its root to its products, so the leaves never leave its cache.
 class CpuExpander final : public Expander {
 public:
-  CpuExpander(const SilentKeys &keys, std::span<const Block> base, const Kernels &kernels,
-              unsigned threads)
-      : keys_(keys), kernels_(kernels), pool_(threads) {
+  CpuExpander(const SilentKeys &keys, const Kernels &kernels, unsigned threads)
+      : keys_(keys), kernels_(kernels), pool_(threads) {}
+
+  void setBase(std::span<const Block> base) override {
     std::ranges::copy(base, baseOfSize(0, base.size()));
   }
 
@@ -114,11 +115,10 @@ const Kernels &kernelsFor(device::cpu::InstructionSet set) {
   return *kAll[static_cast<size_t>(set)];
 }
 
-std::unique_ptr<Expander> makeExpander(const SilentKeys &keys, std::span<const Block> base,
-                                       device::cpu::InstructionSet set, unsigned threads) {
+std::unique_ptr<Expander> makeExpander(const SilentKeys &keys, device::cpu::InstructionSet set,
+                                       unsigned threads) {
   return std::make_unique<CpuExpander>(
-      keys, base, kernelsFor(set),
-      std::min(threads != 0 ? threads : usableCores(), kTreesPerMessage));
+      keys, kernelsFor(set), std::min(threads != 0 ? threads : usableCores(), kTreesPerMessage));
 }
 
 } // namespace wavegate::ot::cpu

@@ -6,9 +6,7 @@
 namespace wavegate::ot::cpu {
 
 /// `set` must be usable here. For 0 threads it takes one for each core.
-[[nodiscard]] std::unique_ptr<Expander> makeExpander(const SilentKeys &keys,
-                                                     std::span<const Block> base,
-                                                     device::cpu::InstructionSet set,
-                                                     unsigned threads);
+[[nodiscard]] std::unique_ptr<Expander>
+makeExpander(const SilentKeys &keys, device::cpu::InstructionSet set, unsigned threads);
 
 } // namespace wavegate::ot::cpu

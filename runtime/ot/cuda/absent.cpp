@@ -6,8 +6,7 @@
 
 namespace wavegate::ot::cuda {
 
-std::unique_ptr<Expander> makeExpander(const SilentKeys & /*keys*/, std::span<const Block> /*base*/,
-                                       unsigned /*aesTables*/) {
+std::unique_ptr<Expander> makeExpander(const SilentKeys & /*keys*/, unsigned /*aesTables*/) {
   fail(Fault::Machine, "cannot use a GPU: {}", device::cuda::probe().text);
 }
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 
 namespace wavegate::ot::cuda {
 namespace {
@@ -16,44 +17,40 @@ constexpr size_t kWorkspaces = 3;
 /// Eight trees for each multiprocessor of a large GPU, in 64 MiB for b12.
 constexpr uint32_t kHashedTrees = 4 * kTreesPerMessage;
 
-/// Secret memory that is made when it is first needed. No work may be using it when it grows.
+constexpr size_t kMostColumns = size_t{kHashedTrees} << kB12.depth;
+
 template <typename T, Memory (*Allocate)(size_t, Contents)>
-class Room {
+class SecretArray {
 public:
-  [[nodiscard]] bool holds(size_t count) const { return memory_.bytes() >= count * sizeof(T); }
+  explicit SecretArray(size_t count) : memory_(Allocate(count * sizeof(T), Contents::Secret)) {}
   [[nodiscard]] T *data() const { return memory_.as<T>(); }
-  T *reserve(size_t count) {
-    if (!holds(count))
-      memory_ = Allocate(count * sizeof(T), Contents::Secret);
-    return data();
-  }
+  [[nodiscard]] size_t size() const { return memory_.bytes() / sizeof(T); }
 
 private:
-  Memory memory_ = Allocate(0, Contents::Secret);
+  Memory memory_;
 };
 
 template <typename T>
-using OnGpu = Room<T, Memory::onDevice>;
+using OnGpu = SecretArray<T, Memory::onDevice>;
 template <typename T>
-using Pinned = Room<T, Memory::pinned>;
+using Pinned = SecretArray<T, Memory::pinned>;
 
 struct Workspace {
-  OnGpu<Label> columns;
-  OnGpu<MissingLeaves> missing;
-  OnGpu<Products> products;
-  Pinned<Block> levels;
-  Pinned<Products> hostProducts;
-  Pinned<Block> hostCots;
+  OnGpu<Label> columns{kMostColumns};
+  OnGpu<MissingLeaves> missing{kHashedTrees};
+  OnGpu<Products> products{kMostColumns / kCotsPerWord};
+  Pinned<Block> levels{kHashedTrees * kB12.depth};
+  Pinned<Products> hostProducts{kMostColumns / kCotsPerWord};
+  /// It starts with room for what a tree has to spare, since pinning much memory is slow.
+  Pinned<Block> hostCots{1 << kB12.depth};
 };
 
 class CudaExpander final : public Expander {
 public:
-  CudaExpander(const Gpu &gpu, unsigned aesTables, const SilentKeys &keys,
-               std::span<const Block> base)
+  CudaExpander(const Gpu &gpu, unsigned aesTables, const SilentKeys &keys)
       : gpu_(gpu), aesTables_(aesTables), isSender_(keys.isSender) {
     loadKernel(gpu, treeKernel(isSender_, aesTables));
     loadKernel(gpu, columnKernel(isSender_, aesTables));
-    upload(bases_[0], base);
     upload(secrets_, SecretVector<Block>{keys.offset, keys.root});
     fixedArguments_.treeSalt = std::bit_cast<Label>(keys.treeSalt);
     fixedArguments_.productSalt = std::bit_cast<Label>(keys.productSalt);
@@ -63,6 +60,11 @@ public:
 
   // Wiping goes to the calling thread's GPU.
   ~CudaExpander() override { cudaSetDevice(kDevice); }
+
+  void setBase(std::span<const Block> base) override {
+    selectGpu();
+    upload(bases_[0], base);
+  }
 
   /// COTs that are not hashed must fit into pinned memory.
   [[nodiscard]] uint32_t mostTrees(bool makesProducts) const override {
@@ -84,31 +86,30 @@ public:
   }
 
 private:
-  void upload(OnGpu<Label> &to, std::span<const Block> from) const {
-    Pinned<Block> staging;
-    std::ranges::copy(from, staging.reserve(from.size()));
-    streams_[0].copy(to.reserve(from.size()), staging.data(), from.size_bytes(),
-                     cudaMemcpyHostToDevice);
+  void upload(const OnGpu<Label> &to, std::span<const Block> from) const {
+    assert(from.size() <= to.size());
+    const Pinned<Block> staging(from.size());
+    std::ranges::copy(from, staging.data());
+    streams_[0].copy(to.data(), staging.data(), from.size_bytes(), cudaMemcpyHostToDevice);
     streams_[0].wait();
   }
 
   /// An iteration reads the base that the one before wrote, and writes the one that it read.
-  void beginIteration(const Batch &batch) {
+  void beginIteration() const {
     for (size_t other = 1; other < kWorkspaces; ++other)
       streams_[0].follow(streams_[other]);
     for (size_t other = 1; other < kWorkspaces; ++other)
       streams_[other].follow(streams_[0]);
-    if (OnGpu<Label> &next = bases_[1 - batch.base]; !next.holds(batch.iteration.kept)) {
-      streams_[0].wait();
-      next.reserve(batch.iteration.kept);
-    }
   }
 
   void start(const Batch &batch, size_t index, Channel &channel) {
     if (batch.firstTree == 0)
-      beginIteration(batch);
+      beginIteration();
     Workspace &space = workspaces_[index];
     const Stream &stream = streams_[index];
+    const size_t plain = batch.cots.size() + batch.spare.size();
+    if (plain > space.hostCots.size())
+      space.hostCots = Pinned<Block>(kTreesPerMessage << kB12.depth);
     BatchArguments arguments = argumentsOf(batch, space);
     if (!isSender_)
       receiveLevels(channel, batch, space.levels.data());
@@ -123,16 +124,14 @@ private:
 
     stream.copy(space.hostProducts.data(), arguments.products, batch.products.size_bytes(),
                 cudaMemcpyDeviceToHost);
-    const size_t plain = batch.cots.size() + batch.spare.size();
     stream.copy(space.hostCots.data(), arguments.columns + batch.columns() - plain,
                 plain * sizeof(Block), cudaMemcpyDeviceToHost);
     stream.mark(done_[index]);
   }
 
-  /// Makes room for the largest batch of the kind, since freeing memory stops the whole GPU.
-  [[nodiscard]] BatchArguments argumentsOf(const Batch &batch, Workspace &space) const {
+  [[nodiscard]] BatchArguments argumentsOf(const Batch &batch, const Workspace &space) const {
     const ParameterSet &set = batch.iteration.set;
-    const size_t mostWords = (size_t{kHashedTrees} << set.depth) / kCotsPerWord;
+    assert(set.depth <= kB12.depth && batch.iteration.kept <= kB12.baseSize());
     BatchArguments arguments = fixedArguments_;
     arguments.set = set;
     arguments.trees = batch.trees;
@@ -145,12 +144,10 @@ private:
     arguments.baseOfTrees = arguments.base + set.firstBaseOf(batch.firstTree);
     arguments.kept =
         batch.kept == 0 ? nullptr : bases_[1 - batch.base].data() + batch.firstColumn();
-    arguments.levels = reinterpret_cast<Label *>(space.levels.reserve(kHashedTrees * set.depth));
-    arguments.columns = space.columns.reserve(mostWords * kCotsPerWord);
-    arguments.missing = space.missing.reserve(kHashedTrees);
-    arguments.products = space.products.reserve(mostWords);
-    space.hostProducts.reserve(mostWords);
-    space.hostCots.reserve((batch.cots.empty() ? 1 : kTreesPerMessage) << set.depth);
+    arguments.levels = reinterpret_cast<Label *>(space.levels.data());
+    arguments.columns = space.columns.data();
+    arguments.missing = space.missing.data();
+    arguments.products = space.products.data();
     return arguments;
   }
 
@@ -168,8 +165,8 @@ private:
   unsigned aesTables_;
   bool isSender_;
   BatchArguments fixedArguments_{};
-  OnGpu<Label> secrets_;
-  OnGpu<Label> bases_[2];
+  OnGpu<Label> secrets_{2};
+  OnGpu<Label> bases_[2] = {OnGpu<Label>(kB12.baseSize()), OnGpu<Label>(kB12.baseSize())};
   Workspace workspaces_[kWorkspaces];
   Event done_[kWorkspaces];
   Stream streams_[kWorkspaces];
@@ -177,11 +174,10 @@ private:
 
 } // namespace
 
-std::unique_ptr<Expander> makeExpander(const SilentKeys &keys, std::span<const Block> base,
-                                       unsigned aesTables) {
+std::unique_ptr<Expander> makeExpander(const SilentKeys &keys, unsigned aesTables) {
   const Gpu gpu = openGpu();
-  return std::make_unique<CudaExpander>(gpu, aesTables != 0 ? aesTables : gpu.mostAesTables(), keys,
-                                        base);
+  return std::make_unique<CudaExpander>(gpu, aesTables != 0 ? aesTables : gpu.mostAesTables(),
+                                        keys);
 }
 
 } // namespace wavegate::ot::cuda

@@ -45,13 +45,16 @@ inline ot::Extension extensionOf(ot::Channel &channel, const ot::SilentKeys &key
                                  std::span<const Block> base, OtBackEnd backEnd,
                                  const std::vector<ot::ParameterSet> &sets, unsigned threads = 2) {
   const auto *gpu = std::get_if<OnGpu>(&backEnd);
-  return {channel, keys,
-          gpu ? ot::cuda::makeExpander(keys, base, gpu->aesTables)
-              : ot::cpu::makeExpander(keys, base, std::get<1>(backEnd), threads),
-          [sets](uint64_t index) {
-            return ot::Iteration{sets.at(index),
-                                 index + 1 < sets.size() ? sets[index + 1].baseSize() : 0};
-          }};
+  ot::Extension extension(channel, keys,
+                          gpu ? ot::cuda::makeExpander(keys, gpu->aesTables)
+                              : ot::cpu::makeExpander(keys, std::get<1>(backEnd), threads),
+                          [sets](uint64_t index) {
+                            return ot::Iteration{sets.at(index), index + 1 < sets.size()
+                                                                     ? sets[index + 1].baseSize()
+                                                                     : 0};
+                          });
+  extension.start({base.begin(), base.end()});
+  return extension;
 }
 
 inline ot::Extension dealtParty(ot::Channel &channel, bool isSender, OtBackEnd backEnd,

@@ -181,6 +181,14 @@ TEST(SilentOt, CostsNoLessForMoreCots) {
   EXPECT_NEAR(bytes(uint64_t{1} << 40) * 8.0 / (uint64_t{1} << 40), 0.388, 0.001);
 }
 
+TEST(SilentOt, FindsThatItHasNoGpuBeforeItSendsAnything) {
+  if (device::cuda::probe().usable)
+    GTEST_SKIP() << "this machine has a usable GPU";
+  test::MemoryLink link;
+  EXPECT_THROW(SilentOt(link.evaluator, nullptr, {}, {"cuda", 1, 1 << 24}), Error);
+  EXPECT_TRUE(link.evaluator.sent.empty());
+}
+
 TEST(SilentOt, AGpuPartyWorksWithACpuParty) {
   if (const device::Probe probe = device::cuda::probe(); !probe.usable)
     GTEST_SKIP() << probe.text;
