@@ -22,6 +22,7 @@ constexpr double kGpuLoadedSeconds = 0.05;
 Machine describe(const Options &options, std::span<const Device> available) {
   Machine machine{usableCores(), options.threads,
                   cpu::usableInstructionSets().back() >= cpu::InstructionSet::VaesAvx2};
+  machine.hasFastCache = cpu::hasFastCache();
   if (machine.threads == 0)
     machine.threads = std::max(1U, (machine.cores / (options.sharesMachine ? 2 : 1) + 1) / 2);
   for (const Device &device : available) {
@@ -62,7 +63,9 @@ void Choice::settle(const std::function<double(const Machine &)> &secondsWith) {
   if (!isAuto() || candidates_.empty())
     return;
   const auto seconds = [&](bool usesGpu) {
-    return secondsWith({machine_.cores, machine_.threads, machine_.hasVaes, usesGpu, usesGpu});
+    Machine machine = machine_;
+    machine.usesGpu = machine.mayUseGpu = usesGpu;
+    return secondsWith(machine);
   };
   machine_.usesGpu =
       seconds(false) > seconds(true) + (options_.isPrepared ? kGpuLoadedSeconds : kGpuStartSeconds);

@@ -10,7 +10,8 @@ struct Machine {
   uint32_t threads = 1; ///< For its gates on the CPU.
   bool hasVaes = false;
   bool usesGpu = false;
-  bool mayUseGpu = false; ///< It does, or "auto" would probably find one.
+  bool mayUseGpu = false;    ///< It does, or "auto" would probably find one.
+  bool hasFastCache = false; ///< See cpu::hasFastCache().
 
   friend bool operator==(const Machine &, const Machine &) = default;
 };

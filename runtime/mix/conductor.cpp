@@ -32,7 +32,8 @@ Conductor::Conductor(transport::Link &link, Party party, const Options &options)
     if (party == sender)
       triplesDelta_.emplace();
     engine_.emplace(link, party, *options.code,
-                    share::Supply::Options{*options.device, party == sender ? &*triplesDelta_ : nullptr,
+                    share::Supply::Options{*options.device,
+                                           party == sender ? &*triplesDelta_ : nullptr,
                                            idFor("triples", sender, options.id), 1,
                                            options.supplyWords * ot::kCotsPerWord},
                     [](size_t, uint64_t) {});
@@ -43,7 +44,7 @@ Conductor::Conductor(transport::Link &link, Party party, const Options &options)
       cots_[garbler] = std::make_unique<Cots>(
           link, share::Supply::Options{*options.device, port->delta(),
                                        idFor("conversions", garbler, options.id), 1,
-                                       wholeWords(options.convertedBits)});
+                                       wholeWords(options.convertedBits), true});
     if (options.division.hasTurns())
       handOvers_[garbler].emplace(link, *port,
                                   protocol::firstBlockOf(idFor("hand-over", garbler, options.id)));
@@ -112,7 +113,8 @@ void Conductor::conduct(const Job &job) {
     if (!place && !task)
       task = taskAt(walker);
 
-    const int64_t bitsOfASlot = schedule.plan().circuits[walker.run().slots->source->circuit].inputCount;
+    const int64_t bitsOfASlot =
+        schedule.plan().circuits[walker.run().slots->source->circuit].inputCount;
     for (schedule::Run rest = walker.run(); rest.lanes > 0;) {
       const schedule::Run part = rest.firstLanes(kBitsOfAPass / (bitsOfASlot + 1) + 1);
       Missing &missing = place ? pending_.back().missing : forTask;
@@ -212,7 +214,8 @@ std::vector<Labels> Conductor::convertPending() {
 
   const share::Words sent = share::packed(std::move(flips));
   share::Words received(share::wordsFor(peerFlips));
-  engine_->connection(0).exchange(as_bytes(std::span(sent)), as_writable_bytes(std::span(received)));
+  engine_->connection(0).exchange(as_bytes(std::span(sent)),
+                                  as_writable_bytes(std::span(received)));
   for (size_t part = 0, flip = 0; part < pending_.size(); ++part)
     if (pending_[part].garbler == party_)
       for (size_t i = 0; i < labels[part].size(); ++i)

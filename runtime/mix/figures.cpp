@@ -239,7 +239,7 @@ Pick Figures::improve(Division division, const Setting &setting) const {
   const auto bytesOf = [&](size_t wavefront) { return wavefronts[wavefront][0].tableBytes; };
   std::vector<size_t> order(wavefronts.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), bytesOf);
+  std::ranges::sort(order, {}, [&](size_t each) { return std::pair(-bytesOf(each), each); });
   fitTurns(division, setting);
   Pick best = weigh(division, setting);
   // Only the largest can matter, and each trial weighs them all.

@@ -25,7 +25,8 @@ public:
   DividedProtocol(const plan::Plan &plan, const garble::Division &division, garble::Options options,
                   const device::Choice *device)
       : plan_(plan), division_(checked(plan, division)), cut_(cutLargeSlots(plan, division)),
-        jobs_(cut_ ? cut_->plan : plan, cut_ ? cut_->division : division, std::move(options), device) {}
+        jobs_(cut_ ? cut_->plan : plan, cut_ ? cut_->division : division, std::move(options),
+              device) {}
 
   std::shared_ptr<const schedule::Schedule> scheduleAt(const protocol::Sizes &sizes) override {
     const std::shared_ptr<const garble::GarbledJob> job = jobs_.anyCache().at(sizes);
@@ -51,7 +52,8 @@ public:
       shared.append(part);
     }
 
-    const uint64_t bytes = share::bytesOf(shared.load, 1) + figuresOf(jobs).handOverBytes(division_);
+    const uint64_t bytes =
+        share::bytesOf(shared.load, 1) + figuresOf(jobs).handOverBytes(division_);
     cost += {{bytes, bytes}};
     const auto addSupply = [&](Party sender, uint64_t cots) {
       const ot::SilentBytes supply = ot::silentBytes(share::wordsFor(cots) * ot::kCotsPerWord);
@@ -74,7 +76,9 @@ public:
 
   void requireRoom(const protocol::Jobs &jobs) override {
     const plan::ByParty<std::vector<size_t>> numbers = jobs_.assign(jobs);
-    double bytes = 0;
+    // The supplies and the waiting labels, and the tables of a turn.
+    constexpr double kMostBufferBytes = 600e6;
+    double bytes = std::min<double>(kMostBufferBytes, costOf(jobs).bytes());
     double labelBytes = 0;
     for (const Party garbler : kParties) {
       if (numbers[garbler].empty())

@@ -106,11 +106,4 @@ SilentBytes silentBytes(uint64_t totalCots) {
           kSetupBytesOfReceiver + bytesOfReceiver(bootstrapCots(totalCots))};
 }
 
-double cotsPerThreadSecond(device::cpu::InstructionSet set) {
-  // In the order of InstructionSet. The last-level cache decides much: a Zen 5 is half as fast
-  // again, and a Xeon in a virtual machine gave 22e6.
-  static constexpr double kRates[] = {1e6, 35e6, 35e6, 60e6, 80e6};
-  return kRates[static_cast<size_t>(set)];
-}
-
 } // namespace wavegate::ot

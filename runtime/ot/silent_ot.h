@@ -8,7 +8,6 @@
 #pragma once
 
 #include "runtime/crypto/delta.h"
-#include "runtime/device/cpu/instruction_set.h"
 #include "runtime/ot/base_ot.h"
 #include "runtime/ot/products.h"
 
@@ -62,10 +61,5 @@ struct SilentBytes {
 
 /// What each side sends if all of `totalCots` are asked for, with the bootstrap.
 [[nodiscard]] SilentBytes silentBytes(uint64_t totalCots);
-
-/// Round figures for forecasts, of COTs that the sender hashes to products. The receiver is a
-/// little faster.
-[[nodiscard]] double cotsPerThreadSecond(device::cpu::InstructionSet set);
-constexpr double kCotsPerGpuSecond = 6e9;
 
 } // namespace wavegate::ot

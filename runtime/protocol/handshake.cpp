@@ -129,9 +129,9 @@ Writer writeGreeting(const Greeting &greeting) {
   message.put(greeting.acceptedRecords);
   message.putText(greeting.protocol);
   const device::Machine &machine = greeting.machine;
-  message.put(std::array<uint8_t, 6>{greeting.garbler == plan::Party::Bob, greeting.hasShallowPlan,
+  message.put(std::array<uint8_t, 7>{greeting.garbler == plan::Party::Bob, greeting.hasShallowPlan,
                                      machine.hasVaes, machine.usesGpu, machine.mayUseGpu,
-                                     greeting.hasSequence});
+                                     greeting.hasSequence, machine.hasFastCache});
   message.put(machine.cores);
   message.put(machine.threads);
   message.put(std::bit_cast<LinkSpeedBits>(greeting.link.value_or(plan::LinkSpeed{})));
@@ -198,11 +198,11 @@ Greeting readGreeting(const SecretVector<std::byte> &bytes) {
   greeting.records = message.get<uint32_t>();
   greeting.acceptedRecords = message.get<uint32_t>();
   greeting.protocol = message.getText();
-  const auto flags = message.get<std::array<uint8_t, 6>>();
+  const auto flags = message.get<std::array<uint8_t, 7>>();
   greeting.garbler = flags[0] == 0 ? plan::Party::Alice : plan::Party::Bob;
   greeting.hasShallowPlan = flags[1] != 0;
   greeting.machine = {message.get<uint32_t>(), message.get<uint32_t>(), flags[2] != 0,
-                      flags[3] != 0, flags[4] != 0};
+                      flags[3] != 0,           flags[4] != 0,           flags[6] != 0};
   greeting.hasSequence = flags[5] != 0;
   if (const auto link = message.get<LinkSpeedBits>(); link != LinkSpeedBits())
     greeting.link = std::bit_cast<plan::LinkSpeed>(link);

@@ -1,10 +1,16 @@
 #include "runtime/share/engine.h"
 
 namespace wavegate::share {
+namespace {
+
+/// The others make triples, and may serve the other party too.
+constexpr size_t kCoresToSpareOne = 8;
+
+} // namespace
 
 Engine::Member::Member(Engine &engine, size_t number, plan::Party party, bool isSender,
                        const Code &code, uint64_t strandWords)
-    : connection(engine.link_),
+    : connection(engine.link_, engine.hasCoresToSpare_),
       gates(
           party, isSender,
           [this, &engine, number](std::span<ot::Products> products) {
@@ -27,7 +33,9 @@ Engine::Member::Member(Engine &engine, size_t number, plan::Party party, bool is
 
 Engine::Engine(transport::Link &link, plan::Party party, const Code &code,
                const Supply::Options &options, Report report, uint64_t strandWords)
-    : link_(link), report_(std::move(report)), supply_(link, options) {
+    : link_(link), report_(std::move(report)),
+      hasCoresToSpare_(options.device.machine().cores >= kCoresToSpareOne * options.strands),
+      supply_(link, options) {
   for (size_t number = 0; number < options.strands; ++number)
     members_.emplace_back(*this, number, party, options.delta != nullptr, code, strandWords);
 }

@@ -46,6 +46,7 @@ private:
 
   transport::Link &link_;
   Report report_;
+  bool hasCoresToSpare_; // One for each strand.
   std::atomic<uint64_t> andGates_ = 0;
   Supply supply_;
   std::deque<Member> members_;

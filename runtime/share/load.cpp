@@ -3,6 +3,7 @@
 #include "runtime/schedule/layout.h"
 #include "runtime/share/strand.h"
 
+#include <cmath>
 #include <map>
 
 namespace wavegate::share {
@@ -18,10 +19,11 @@ constexpr double kExchange = 25e-6;    ///< The system calls of an exchange, and
 /// The unused bits of a message's last words.
 constexpr uint64_t kBytesOfAnExchange = 8;
 
+constexpr double kCotsPerGpuSecond = 6e9;
+
+/// On one thread.
 double cotsPerSecond(const device::Machine &machine) {
-  using device::cpu::InstructionSet;
-  return ot::cotsPerThreadSecond(machine.hasVaes ? InstructionSet::VaesAvx512
-                                                 : InstructionSet::AesNiAvx2);
+  return !machine.hasFastCache ? 23e6 : machine.hasVaes ? 110e6 : 60e6;
 }
 
 } // namespace
@@ -96,6 +98,13 @@ uint64_t bytesOf(const Load &load, size_t strands) {
   return load.ands.bytes() + exchangesOf(load, strands) * strands * kBytesOfAnExchange;
 }
 
+double secondsSideBySide(std::initializer_list<double> parts) {
+  double cubes = 0;
+  for (const double seconds : parts)
+    cubes += seconds * seconds * seconds;
+  return std::cbrt(cubes);
+}
+
 double secondsOfGates(const Load &load, size_t strands, const protocol::Setting &setting) {
   const double bytes = bytesOf(load, strands);
   const double onLink = 8 * bytes / setting.link.bitsPerSecond;
@@ -110,7 +119,7 @@ double secondsOfSupply(uint64_t cots, const protocol::Setting &setting) {
   double seconds = 8.0 * bytes.ofSender / setting.link.bitsPerSecond;
   for (const device::Machine &machine : {setting.machines.alice, setting.machines.bob})
     seconds = std::max(seconds, machine.usesGpu
-                                    ? cots / ot::kCotsPerGpuSecond * (setting.sharesMachine ? 2 : 1)
+                                    ? cots / kCotsPerGpuSecond * (setting.sharesMachine ? 2 : 1)
                                     : cots / cotsPerSecond(machine) / machine.threads);
   return seconds;
 }

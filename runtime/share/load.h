@@ -26,6 +26,9 @@ struct Load {
 [[nodiscard]] uint64_t exchangesOf(const Load &load, size_t strands);
 /// What each party sends for the gates, without their supply.
 [[nodiscard]] uint64_t bytesOf(const Load &load, size_t strands);
+/// Of parts that overlap. It is more than the longest where others come close, since each of them
+/// is the slowest for some of the time.
+[[nodiscard]] double secondsSideBySide(std::initializer_list<double> parts);
 /// From the first exchange to the last, if the supply keeps up.
 [[nodiscard]] double secondsOfGates(const Load &load, size_t strands,
                                     const protocol::Setting &setting);

@@ -62,7 +62,14 @@ public:
     for (const Load &load : whole.loads) {
       // The supply can be only a little ahead, so it may hold up a wavefront with few exchanges.
       const uint64_t cots = load.ands.supplyWords() * ot::kCotsPerWord;
-      gates += std::max(secondsOfGates(load, strands, setting), secondsOfSupply(cots, setting));
+      const double chain = secondsOfGates(load, strands, setting);
+      const double supplying = secondsOfSupply(cots, setting);
+      // A single strand's chain includes its bytes.
+      const double carrying =
+          strands == 1 ? 0
+                       : 8.0 * (bytesOf(load, strands) + ot::silentBytes(cots).ofSender) /
+                             setting.link.bitsPerSecond;
+      gates += secondsSideBySide({chain, supplying, carrying});
       cores += secondsOfCores(load, strands, cots, setting);
       bytes += bytesOf(load, strands);
     }

@@ -44,12 +44,18 @@ void Supply::produce(const Options &options, const std::stop_token &stop) {
   DuplexChannel channel(connection_);
   std::optional<ot::SilentOt> silent;
   std::string_view device;
-  options.device.use(kDeviceBytes, [&](std::string_view name) {
+  const unsigned threads = options.device.machine().threads;
+  const auto start = [&](std::string_view name) {
     silent.emplace(channel, options.delta, options.id,
-                   ot::SilentOt::Options{std::string(name), options.device.machine().threads,
+                   ot::SilentOt::Options{std::string(name),
+                                         options.staysOnCpu ? (threads + 3) / 4 : threads,
                                          options.mostCots});
     device = name;
-  });
+  };
+  if (options.staysOnCpu)
+    start("cpu");
+  else
+    options.device.use(kDeviceBytes, start);
   std::unique_lock lock(mutex_);
   device_ = device;
   while (hasWork_.wait(lock, stop, [&] {

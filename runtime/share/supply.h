@@ -33,6 +33,8 @@ public:
     protocol::SessionId id;     ///< New for every supply.
     size_t strands;
     uint64_t mostCots; ///< No less than all orders together.
+    /// For COTs that are not hashed: copying them from a GPU takes as long as a few cores do.
+    bool staysOnCpu = false;
   };
 
   Supply(transport::Link &link, const Options &options);

@@ -9,6 +9,9 @@ constexpr size_t kRecordBytes = 16 << 10;
 /// Records are encrypted no further ahead of the socket than this, so that they stay in cache.
 constexpr size_t kBacklogBytes = 256 << 10;
 
+/// Waking takes up to a tenth of this.
+constexpr std::chrono::microseconds kLongestSpin{1000};
+
 std::span<const std::byte> firstRecord(std::span<const std::byte> bytes) {
   return bytes.first(std::min(bytes.size(), kRecordBytes));
 }
@@ -32,8 +35,10 @@ DataConnection::DataConnection(Link::State &link, uint32_t stream, uint32_t inde
                     .connection;
 }
 
-void DataConnection::exchange(std::span<const std::byte> sent, std::span<std::byte> received) {
+void DataConnection::exchange(std::span<const std::byte> sent, std::span<std::byte> received,
+                              bool maySpin) {
   const auto start = Clock::now();
+  const auto endOfSpinning = maySpin && isNear_ ? start + kLongestSpin : start;
   for (bool sends = !sent.empty(); sends || !received.empty();) {
     while (!sent.empty() && connection_->backlog() < kBacklogBytes) {
       const std::span record = firstRecord(sent);
@@ -47,7 +52,7 @@ void DataConnection::exchange(std::span<const std::byte> sent, std::span<std::by
     sends = isBlocked || !sent.empty();
     const size_t count = receiveSome(received);
     received = received.subspan(count);
-    if (count > 0 || (!isBlocked && (sends || received.empty())))
+    if (count > 0 || (!isBlocked && (sends || received.empty())) || Clock::now() < endOfSpinning)
       continue;
 
     if (std::byte next{}; received.empty() && !early_ && connection_->read({&next, 1}) != 0)
@@ -63,6 +68,7 @@ void DataConnection::exchange(std::span<const std::byte> sent, std::span<std::by
     alarm_.wait(event, std::min(deadline, now + timing_.heartbeat));
     keepAlive();
   }
+  isNear_ = Clock::now() - start < kLongestSpin;
   // On a slow network the sender's socket stays full for longer than its timeout.
   keepAlive();
 }

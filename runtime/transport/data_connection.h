@@ -16,7 +16,10 @@ public:
   DataConnection(Link::State &link, uint32_t stream, uint32_t index);
 
   /// Returns when the system has taken all of `sent`, and `received` is full.
-  void exchange(std::span<const std::byte> sent, std::span<std::byte> received);
+  /// With `maySpin`, it does not sleep while the answer is likely to come sooner than it would
+  /// wake.
+  void exchange(std::span<const std::byte> sent, std::span<std::byte> received,
+                bool maySpin = false);
   /// Sends a heartbeat if one is due, and returns when the next will be.
   Clock::time_point keepAlive();
 
@@ -29,6 +32,7 @@ private:
   const Alarm &alarm_;
   SilenceTimer silence_{timing_};
   Clock::time_point nextHeartbeat_ = Clock::now() + timing_.heartbeat;
+  bool isNear_ = true;             ///< The last exchange was brief.
   std::optional<std::byte> early_; ///< It came while this side was listening for heartbeats.
 };
 

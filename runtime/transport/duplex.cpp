@@ -7,8 +7,9 @@ namespace wavegate::transport {
 /// Has the thread that opens the connection, and sends its heartbeats while nobody else uses it.
 class Duplex::Keeper {
 public:
-  explicit Keeper(Link::State &link) try
-      : link_(link), thread_([this, number = link.nextStream(true)](const std::stop_token &stop) {
+  Keeper(Link::State &link, bool maySpin) try
+      : link_(link), maySpin_(maySpin),
+        thread_([this, number = link.nextStream(true)](const std::stop_token &stop) {
           const StackWiper wiper; // A thread starts with its maker's registers.
           attempt([&] { open(number); });
           keepAlive(stop);
@@ -22,7 +23,7 @@ public:
     if (!connection_)
       opened_.wait(lock, link_.alarm.token(), [&] { return connection_ != nullptr; });
     link_.alarm.check();
-    if (!attempt([&] { connection_->exchange(sent, received); }))
+    if (!attempt([&] { connection_->exchange(sent, received, maySpin_); }))
       link_.alarm.check();
     link_.sent += sent.size();
     link_.received += received.size();
@@ -59,13 +60,15 @@ private:
   }
 
   Link::State &link_;
+  const bool maySpin_;
   std::mutex mutex_; // Guards the connection.
   std::condition_variable_any opened_;
   std::unique_ptr<DataConnection> connection_;
   std::jthread thread_;
 };
 
-Duplex::Duplex(Link &link) : keeper_(std::make_unique<Keeper>(*link.state_)) {}
+Duplex::Duplex(Link &link, bool hasCoreToSpare)
+    : keeper_(std::make_unique<Keeper>(*link.state_, hasCoreToSpare)) {}
 Duplex::~Duplex() = default;
 
 void Duplex::exchange(std::span<const std::byte> sent, std::span<std::byte> received) {

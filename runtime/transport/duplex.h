@@ -12,8 +12,9 @@ namespace wavegate::transport {
 /// the peer has received everything. One thread at a time calls each. Its failures are the link's.
 class Duplex {
 public:
-  /// Returns at once; the connection opens in the background.
-  explicit Duplex(Link &link);
+  /// Returns at once; the connection opens in the background. With a core to spare, exchanges with
+  /// a near peer wait without sleeping.
+  explicit Duplex(Link &link, bool hasCoreToSpare = false);
   Duplex(const Duplex &) = delete;
   Duplex &operator=(const Duplex &) = delete;
   ~Duplex();

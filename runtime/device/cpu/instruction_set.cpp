@@ -27,6 +27,14 @@ const char *name(InstructionSet set) {
   return kNames[static_cast<size_t>(set)];
 }
 
+bool hasFastCache() {
+#ifdef __x86_64__
+  return __builtin_cpu_is("amd");
+#else
+  return false;
+#endif
+}
+
 std::vector<InstructionSet> usableInstructionSets() {
   std::vector<InstructionSet> sets = {InstructionSet::Portable};
 #ifdef __x86_64__
