@@ -63,10 +63,15 @@ public:
     for (const Load &load : whole.loads) {
       // The supply can be only a little ahead, so it may hold up a wavefront with few exchanges.
       const uint64_t cots = load.ands.supplyWords() * ot::kCotsPerWord;
-      gates += std::max(secondsOfGates(load, strands, setting),
-                        secondsOfSupply(cots, options_.sender, setting));
+      const double chain = secondsOfGates(load, strands, setting);
+      const double supplying = secondsOfSupply(cots, options_.sender, setting);
+      plan::Cost carried{{bytesOf(load, strands), bytesOf(load, strands)}};
+      onLink += carried;
+      carried.bytesSent[options_.sender] += ot::silentBytes(cots).ofSender;
+      // A single strand's chain includes its bytes.
+      const double carrying = strands == 1 ? 0 : carried.secondsOn(setting.link);
+      gates += secondsSideBySide({chain, supplying, carrying});
       cores += secondsOfCores(load, strands, cots, setting);
-      onLink += {{bytesOf(load, strands), bytesOf(load, strands)}};
     }
     return kFixedRounds * setting.link.roundTripSeconds +
            secondsToStartSupply(whole.cots, options_.sender, setting) + whole.hostSeconds +
