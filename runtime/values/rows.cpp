@@ -79,8 +79,7 @@ void Rows::readRow(Row &row) {
 }
 
 bool Rows::next(Row &row) {
-  row.blankLine = 0;
-  row.followsEmptyCells = false;
+  row.blankLine = row.emptyCellsLine = 0;
   while (at_ < text_.size()) {
     readRow(row);
     const size_t width = row.cells.size();
@@ -92,7 +91,7 @@ bool Rows::next(Row &row) {
     if (!row.cells.empty())
       return true;
     row.blankLine = row.blankLine == 0 ? row.line : row.blankLine;
-    row.followsEmptyCells |= width > 1;
+    row.emptyCellsLine = row.emptyCellsLine == 0 && width > 1 ? row.line : row.emptyCellsLine;
   }
   return false;
 }

@@ -81,13 +81,16 @@ private:
     const bool isRaw = source_.format == Format::Lines && isOneText_;
     Lines start = source_.lines();
     Lines comment("");
-    for (Lines lines = start; !isRaw && isTableComment(lines.skip().line());
-         start = lines.advance().skip()) {
+    for (Lines lines = start; !isRaw && isTableComment(lines.skip().line()); start = lines) {
       if (doubtfulComment_ == 0 && mayBeValues(lines.line()))
         doubtfulComment_ = lines.number();
       if (doubtfulComment_ != 0 && source_.options.header == false)
         break;
       comment = Lines(lines.line().substr(1), lines.number());
+      // A line of tabs is not blank, but a row of empty cells.
+      while (!lines.advance().done() && lines.line().empty() &&
+             !holdsAny(lines.untrimmed(), "\t")) {
+      }
     }
     if (Lines hint = Lines(start).skip();
         !isRaw && hint.rest().starts_with("sep=") && hint.untrimmed().size() == 5) {
@@ -134,13 +137,15 @@ private:
   void check(const Row &row, bool isFirst) const {
     const Place place = at(row);
     const size_t width = row.cells.size();
-    if (row.blankLine != 0 && source_.format != Format::Lines && source_.format != Format::Spaces &&
-        (std::max(header_.width, width) == 1 ||
-         (row.followsEmptyCells && !isStruct_ && (header_.width != 1 || !isFirst))))
-      source_.at(row.blankLine)
-          .refuse("this empty row could be a missing value or nothing; fill it in, or {}",
-                  separator_.empty() ? "give " + source_.formatOption("lines") + " to skip it"
-                                     : "remove it");
+    const bool blanksCount = std::max(header_.width, width) == 1 &&
+                             source_.format != Format::Lines && source_.format != Format::Spaces;
+    const size_t emptyLine = blanksCount ? row.blankLine : row.emptyCellsLine;
+    // A spreadsheet leaves empty rows below a title of one cell.
+    if (emptyLine != 0 && (blanksCount || header_.width != 1 || !isFirst))
+      source_.at(emptyLine).refuse(
+          "this empty row could be a missing value or nothing; fill it in, or {}",
+          separator_.empty() ? "give " + source_.formatOption("lines") + " to skip it"
+                             : "remove it");
     // Between spaces, any cell may be the missing one. A title of one cell counts no columns.
     const bool mayBeShort = separator_ != kSpaces && (isStruct_ || !header_.columns.empty());
     if ((header_.width > 1 || !header_.columns.empty()) &&

@@ -115,7 +115,7 @@ TEST(Table, OfStructsGoesByItsHeaderOrElseByOrder) {
       {"age,is_ill,hue\n61,true,Red\n7,false,Blue\n", "61,1,Red\n7,0,Blue",
        "# Ward 3\n# hue,age,is_ill\nRed,61,1\nBlue,7,0\n",
        "#is_ill\tage\thue\n1\t61\tRed\n0\t7\tBlue\n",
-       "Hue;Is ill;ID;AGE\r\nRed;TRUE;\"M\xfcller; \"\"A\"\"\";61\r\n;;;\r\nBlue;FALSE;;7\r\n",
+       "Hue;Is ill;ID;AGE\r\nRed;TRUE;\"M\xfcller; \"\"A\"\"\";61\r\n\r\nBlue;FALSE;;7\r\n",
        "Ward 3\nExported in May\n\tage\tis_ill\thue\n0\t61\tTrue\tRed\n1\t7\tFalse\tBlue\n"});
   EXPECT_EQ(outcome("age,is_ill,hue\n", kPatients), "[]");
   expectTableErrors(
@@ -172,6 +172,24 @@ TEST(Table, NeverLosesOrShiftsAValue) {
   for (const char *above : {"61,1", "61,1,", "61", "NA,,", "Red", "Ann,61"})
     EXPECT_THAT(outcome(fmt::format("Ward 3\n{}\nage,is_ill,hue\n7,0,Blue\n", above), kPatients),
                 testing::StartsWith("error: in:1: "));
+}
+
+TEST(Table, IsRefusedWhereValuesFollowARowOfEmptyCells) {
+  expectTableErrors(
+      kPatients,
+      {{"age,is_ill,hue\n61,1,Red\n,,\n7,0,Blue\n",
+        ":3: this empty row could be a missing value or nothing; fill it in, or remove it"},
+       {"age;is_ill;hue\r\n;;\r\n7;0;Blue\r\n", ":2: this empty row"},
+       {",,\n7,0,Blue\n", ":1: this empty row"},
+       {"61,1,Red\n\n\"\",\"\",\"\"\n,,\n7,0,Blue\n", ":3: this empty row"},
+       {"61\t1\tRed\n\t\t\n7\t0\tBlue\n", ":2: this empty row"},
+       {"# age\tis_ill\thue\n\n\t\t\n7\t0\tBlue\n", ":3: this empty row"}});
+  EXPECT_THAT(outcome("1 2\n\"\" \"\"\n5 6\n", kMatrix, {.format = "spaces"}),
+              testing::HasSubstr(":2: this empty row"));
+  expectTablesGive(kPatients, R"([{"age":7,"is_ill":false,"hue":"Blue"}])",
+                   {"age,is_ill,hue\n7,0,Blue\n,,\n\n,,\n",
+                    ",,\nWard 3,,\n,,\nage,is_ill,hue\n7,0,Blue\n",
+                    "# May\n\t\t\n# Ward 3\n\t\t\nage\tis_ill\thue\n7\t0\tBlue\n\t\t\n"});
 }
 
 TEST(Table, OfTextsHasOneOnEachLine) {
