@@ -1,11 +1,10 @@
 #include "runtime/storage/folder.h"
 
+#include "runtime/support/blake2b.h"
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
 
 #include <fcntl.h>
-#include <sodium/crypto_generichash.h>
-#include <sodium/utils.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <xxhash.h>
@@ -17,17 +16,8 @@
 namespace wavegate::storage {
 
 Seal sealOf(std::string_view record, std::span<const Block> secrets) {
-  Seal seal;
-  const uint64_t length = record.size();
-  crypto_generichash_state state;
-  crypto_generichash_init(&state, nullptr, 0, seal.size());
-  for (const std::span<const std::byte> part : std::initializer_list<std::span<const std::byte>>{
-           as_bytes(std::span(&length, 1)), as_bytes(std::span(record)), as_bytes(secrets)})
-    crypto_generichash_update(&state, reinterpret_cast<const unsigned char *>(part.data()),
-                              part.size());
-  crypto_generichash_final(&state, seal.data(), seal.size());
-  sodium_memzero(&state, sizeof state);
-  return seal;
+  const std::array<uint64_t, 1> length{record.size()};
+  return Blake2b<sizeof(Seal)>().add(length).add(record).add(secrets).finish();
 }
 
 std::string_view Secrets::seal(std::string_view record) {

@@ -1,11 +1,8 @@
 #include "runtime/support/own_output.h"
 
+#include "runtime/support/blake2b.h"
 #include "runtime/support/error.h"
 #include "runtime/support/files.h"
-
-#include <sodium/crypto_generichash.h>
-
-#include <array>
 
 namespace wavegate {
 namespace {
@@ -23,13 +20,7 @@ size_t endOfLine(std::string_view text, size_t line) {
 
 /// It starts with a space, for readers that split a line at nothing else.
 std::string sealOf(const OutputKind &kind, std::string_view before, std::string_view after) {
-  std::array<unsigned char, crypto_generichash_BYTES_MIN> hash{};
-  crypto_generichash_state state;
-  crypto_generichash_init(&state, nullptr, 0, hash.size());
-  for (const std::string_view part : {std::string_view(kind.name), before, after})
-    crypto_generichash_update(&state, reinterpret_cast<const unsigned char *>(part.data()),
-                              part.size());
-  crypto_generichash_final(&state, hash.data(), hash.size());
+  const auto hash = Blake2b<16>().add(std::string_view(kind.name)).add(before).add(after).finish();
   std::string seal = " ";
   for (size_t bit = 0; bit < kSealBits; ++bit)
     seal += (hash[bit / 8] >> bit % 8 & 1) != 0 ? '\t' : ' ';
@@ -40,7 +31,7 @@ bool isSealed(std::string_view text, const OutputKind &kind) {
   const size_t end = endOfLine(text, kind.sealedLine);
   const size_t start = end - std::min(end, kSealBits + 1);
   const std::string_view seal = text.substr(start, end - start);
-  // The file may be a key or an input, which must not reach a hash's unwiped state.
+  // The file may be a key or an input, of which hashing would leave copies on the stack.
   return !seal.empty() && seal.find_first_not_of(" \t") == std::string_view::npos &&
          seal == sealOf(kind, text.substr(0, start), text.substr(end));
 }

@@ -111,18 +111,17 @@ bool isWrapped(JsonValue value, const plan::Field &field) {
 }
 
 Sink read(const Document &document, std::span<const plan::Field> fields, Sink sink) {
-  if (document.source() == nullptr && !fields.empty())
-    fail(Fault::Usage, "the program takes an input from {}, but no file was given",
-         plan::nameOf(fields.front().party));
-  if (document.source() == nullptr)
-    return sink;
-  const Source &source = *document.source();
-  // A value that nothing reads suggests that the roles or the files were swapped.
-  if (const std::string_view text = trim(source.text()); fields.empty()) {
+  if (fields.empty()) {
+    // A value that nothing reads suggests that the roles or the files were swapped.
+    const std::string_view text = document.source() ? trim(document.source()->text()) : "";
     if (!text.empty() && text != "null" && text != "{}")
-      source.at(0).refuse("the program takes no input from this party");
+      document.source()->at(0).refuse("the program takes no input from this party");
     return sink;
   }
+  if (document.source() == nullptr)
+    fail(Fault::Usage, "the program takes an input from {}, but no file was given",
+         plan::nameOf(fields.front().party));
+  const Source &source = *document.source();
   const plan::Field field = wholeOf(fields);
   const Type &type = field.type;
   const Format format = source.formatFor(type);

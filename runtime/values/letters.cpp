@@ -2,7 +2,7 @@
 
 #include "runtime/values/lines.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <openssl/asn1.h>
 
 #include <numeric>
@@ -83,10 +83,8 @@ std::string quoteName(std::string_view name) {
 
 std::string listNames(std::span<const std::string> names) {
   constexpr size_t kMostShown = 12;
-  std::string text;
-  for (const std::string &name : names.first(std::min(names.size(), kMostShown)))
-    text += fmt::format("{}\"{}\"", text.empty() ? "" : ", ", name);
-  return names.size() > kMostShown ? text + ", ..." : text;
+  const auto shown = names.first(std::min(names.size(), kMostShown));
+  return fmt::format("{:?}{}", fmt::join(shown, ", "), shown.size() < names.size() ? ", ..." : "");
 }
 
 } // namespace wavegate::values

@@ -33,9 +33,7 @@ inline std::string_view trim(std::string_view text) {
 class Lines {
 public:
   explicit Lines(std::string_view text, size_t firstNumber = 1)
-      : rest_(text), number_(firstNumber) {
-    findEnd();
-  }
+      : rest_(text), length_(lengthOfLine(text)), number_(firstNumber) {}
 
   [[nodiscard]] bool done() const { return rest_.empty(); }
   /// The current line, less the spaces around it. Empty when done.
@@ -46,11 +44,8 @@ public:
   [[nodiscard]] std::string_view rest() const { return rest_; }
 
   Lines &advance() {
-    rest_.remove_prefix(length_);
-    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : !rest_.empty());
-    ++number_;
-    findEnd();
-    return *this;
+    const std::string_view end = rest_.substr(length_);
+    return *this = Lines(end.substr(end.starts_with("\r\n") ? 2 : !end.empty()), number_ + 1);
   }
 
   /// Moves past blank lines, and those that start with one of `marks`.
@@ -61,21 +56,19 @@ public:
   }
 
 private:
-  void findEnd() {
+  static size_t lengthOfLine(std::string_view text) {
     // In stretches, since a search for either line end alone could run through the whole text.
     constexpr size_t kStretch = 256;
-    for (length_ = 0; length_ < rest_.size(); length_ += kStretch) {
-      const std::string_view stretch = rest_.substr(length_, kStretch);
-      if (const size_t end = std::min(stretch.find('\n'), stretch.find('\r')); end < kStretch) {
-        length_ += end;
-        return;
-      }
+    for (size_t start = 0; start < text.size(); start += kStretch) {
+      const std::string_view stretch = text.substr(start, kStretch);
+      if (const size_t end = std::min(stretch.find('\n'), stretch.find('\r')); end < kStretch)
+        return start + end;
     }
-    length_ = rest_.size();
+    return text.size();
   }
 
   std::string_view rest_;
-  size_t length_ = 0;
+  size_t length_;
   size_t number_;
 };
 

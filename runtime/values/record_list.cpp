@@ -1,9 +1,8 @@
 #include "runtime/values/record_list.h"
 
+#include "runtime/support/blake2b.h"
 #include "runtime/support/hex.h"
 #include "runtime/values/readers.h"
-
-#include <sodium/crypto_generichash.h>
 
 namespace wavegate::values {
 namespace {
@@ -102,18 +101,11 @@ std::optional<std::string_view> RecordList::nameOf(size_t index) const {
 }
 
 std::string RecordList::digest() const {
-  std::array<uint8_t, crypto_generichash_BYTES> digest{};
-  crypto_generichash_state state;
-  crypto_generichash_init(&state, nullptr, 0, digest.size());
-  for (const Entry &entry : entries_) {
-    const std::array<int64_t, 2> head{std::ssize(entry.text), readings_[entry.document]};
-    crypto_generichash_update(&state, reinterpret_cast<const uint8_t *>(head.data()), sizeof head);
-    if (!entry.text.empty())
-      crypto_generichash_update(&state, reinterpret_cast<const uint8_t *>(entry.text.data()),
-                                entry.text.size());
-  }
-  crypto_generichash_final(&state, digest.data(), digest.size());
-  sodium_memzero(&state, sizeof state);
+  Blake2b<32> hash;
+  for (const Entry &entry : entries_)
+    hash.add(std::array<int64_t, 2>{std::ssize(entry.text), readings_[entry.document]})
+        .add(entry.text);
+  const auto digest = hash.finish();
   return hexOf(as_bytes(std::span(digest)));
 }
 

@@ -119,6 +119,7 @@ void readSequence(const Source &source, Format format, const plan::Field &field,
                 "{} or {} (1 to {}), or take all with {}",
                 source.option("record", "NAME"), source.option("record", "NUMBER"), count,
                 option("each"));
+  sink.noteSequence(type);
   Letters letters = sink.lettersFor(type, true);
   letters.expect(records[0].text.size());
   // Each line waits for the next, since a '*' that closes the last is not a letter.

@@ -31,9 +31,7 @@ public:
   /// Takes a value as JSON gives it, and checks it against its type.
   void scalar(const Type &type, JsonKind kind, std::string_view value, const Place &place);
   /// Room for a text of `type`, to be filled and passed to text().
-  [[nodiscard]] Letters lettersFor(const Type &type, bool isSequence = false) {
-    if (isSequence)
-      noteSequence(type);
+  [[nodiscard]] Letters lettersFor(const Type &type, bool isSequence = false) const {
     return {type.parts[0], settings_.sizes.has_value(), isSequence};
   }
   void text(const Type &type, const Letters &letters, const Place &place);

@@ -15,6 +15,7 @@
 #include <cstring>
 #include <list>
 #include <mutex>
+#include <ranges>
 
 namespace wavegate::values {
 namespace {
@@ -170,9 +171,8 @@ void refuseOtherFormats(std::string_view text, const Source &source, const Place
   const htsExactFormat found = holdsAny(line, "\t#") ? recognise(first.rest()).format : text_format;
   const char *format = found == sam ? "SAM" : found == vcf ? "VCF" : nullptr;
   for (const auto &[name, starts] : kSignatures)
-    for (size_t at = 0, end = 0; end != std::string_view::npos; at = end + 1)
-      if (end = starts.find('|', at);
-          !second.empty() && line.starts_with(starts.substr(at, end - at)))
+    for (const auto start : std::views::split(starts, '|'))
+      if (!second.empty() && line.starts_with(std::string_view(start.begin(), start.end())))
         format = name;
   // PHYLIP has only the numbers of sequences and of sites.
   if (holdsAny(line, " \t") && line.find_first_not_of("0123456789 \t") == std::string_view::npos &&
