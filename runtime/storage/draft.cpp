@@ -18,6 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char *kClearedPlan = ".plan.cleared";
+
 fs::path madeFolder(const fs::path &root, plan::Party party) {
   fs::path path = Folder::pathOf(root, party);
   std::error_code error;
@@ -41,7 +43,7 @@ bool hasNameLike(const fs::path &entry, std::initializer_list<const char *> patt
 
 /// The plan is saved, and cleared, through a folder whose files may be incomplete.
 bool isUnfinishedPlan(const fs::path &entry) {
-  return hasNameLike(entry, {".plan.cleared", ".plan.[0-9]*.partial"}) &&
+  return hasNameLike(entry, {kClearedPlan, ".plan.[0-9]*.partial"}) &&
          is_directory(symlink_status(entry)) &&
          std::ranges::all_of(entriesOf(entry), [](const fs::path &file) {
            return hasNameLike(file, {"plan.json", "[0-9]*.circuit", "[0-9]*.fmt", "*.partial"}) &&
@@ -120,10 +122,11 @@ void Draft::clear() const {
       folder_.erase(name.c_str());
     // Half a plan could not be told from a user's files, so it goes under the name of a draft.
     if (name == kPlanFolder) {
-      const fs::path cleared = folder_.path() / ".plan.cleared";
-      if (isUnfinishedPlan(cleared))
-        fs::remove_all(cleared);
-      fs::rename(std::exchange(entry, cleared), cleared);
+      entry = folder_.path() / kClearedPlan;
+      if (isUnfinishedPlan(entry))
+        fs::remove_all(entry);
+      folder_.checkWrite(renameWithin(folder_.descriptor(), kPlanFolder, kClearedPlan),
+                         kPlanFolder);
     }
     fs::remove_all(entry);
   }

@@ -121,10 +121,10 @@ void Preparation::claim() {
 
 void Preparation::takeSecrets() const {
   const int folder = folder_.descriptor();
-  const bool renamed = renameat(folder, kSecretsFile, folder, kSpentFile) == 0;
+  const bool renamed = renameWithin(folder, kSecretsFile, kSpentFile);
   if (!renamed && errno == ENOENT)
     refuseAsUsed();
-  folder_.checkWrite(renamed && fsync(folder) == 0, kSpentFile);
+  folder_.checkWrite(renamed, kSpentFile);
   // Another run may have spent our secrets and written others, in which case this took those.
   struct stat claimed{};
   struct stat own{};
@@ -172,8 +172,7 @@ void Preparation::keepLaterPairs(std::string_view record) const {
   const int folder = folder_.descriptor();
   folder_.write(kRecordFile, record);
   folder_.checkWrite(unlinkat(folder, kSpentFile, 0) == 0 &&
-                         renameat(folder, kLaterFile, folder, kSecretsFile) == 0 &&
-                         fsync(folder) == 0,
+                         renameWithin(folder, kLaterFile, kSecretsFile),
                      kSecretsFile);
   // The tables of earlier runs give their room back, where the file system has holes.
   if (const Descriptor tables = folder_.open(kTablesFile, O_WRONLY | O_NOFOLLOW); tables && tables_)

@@ -12,7 +12,6 @@
 #include <cerrno>
 #include <cstring>
 #include <list>
-#include <set>
 
 namespace wavegate {
 namespace {
@@ -68,6 +67,49 @@ fs::path followLinks(fs::path path) {
   return path;
 }
 
+/// The first name beside `target` of which `make` can make something new. A name may be left from
+/// a killed process that had this number, or be a user's.
+fs::path makeBeside(const fs::path &target, std::string_view prefix, std::string_view purpose,
+                    const std::function<bool(const fs::path &)> &make) {
+  constexpr size_t kLongestStem = 200;
+  const std::string stem = target.filename().string().substr(0, kLongestStem);
+  for (int attempt = 0;; ++attempt) {
+    fs::path name = target.parent_path() /
+                    fmt::format("{}{}.{}.{}.{}", prefix, stem, getpid(), attempt, purpose);
+    if (make(name))
+      return name;
+  }
+}
+
+fs::path makeFolderBeside(const fs::path &target, std::string_view purpose) {
+  return makeBeside(target, ".", purpose,
+                    [](const fs::path &name) { return create_directory(name); });
+}
+
+/// A folder that has files cannot be renamed over, so it moves aside first.
+void replaceFolder(const fs::path &target, const fs::path &fresh,
+                   const std::set<fs::path> &oldFiles) {
+  permissions(fresh, status(target).permissions());
+  const fs::path old = makeFolderBeside(target, "old");
+  std::error_code ignored;
+  bool movedAside = false;
+  try {
+    fs::rename(target, old);
+    movedAside = true;
+    fs::rename(fresh, target);
+  } catch (const fs::filesystem_error &) {
+    if (movedAside)
+      fs::rename(old, target, ignored);
+    else
+      fs::remove(old, ignored);
+    throw;
+  }
+  // By name, so that a file that has appeared since the caller looked survives.
+  for (const fs::path &file : oldFiles)
+    fs::remove(old / file, ignored);
+  fs::remove(old, ignored);
+}
+
 /// New contents of a file, under another name until they are published.
 class PendingFile {
 public:
@@ -116,22 +158,16 @@ public:
   }
 
 private:
-  /// A name may be left from a killed process that had this number, or be a user's.
   Descriptor openPartial(fs::perms allowed) {
-    constexpr size_t kLongestStem = 200;
     const mode_t mode = (contents_.readers == FileContents::Readers::Owner ? 0600 : 0666) &
                         static_cast<mode_t>(allowed);
-    const std::string stem = target_.filename().string().substr(0, kLongestStem);
-    for (int attempt = 0;; ++attempt) {
-      fs::path name =
-          target_.parent_path() / fmt::format("{}.{}.{}.partial", stem, getpid(), attempt);
-      Descriptor file(open(name.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, mode));
+    Descriptor file;
+    partial_ = makeBeside(target_, "", "partial", [&](const fs::path &name) {
+      file = Descriptor(open(name.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, mode));
       check(file || errno == EEXIST);
-      if (file) {
-        partial_ = std::move(name);
-        return file;
-      }
-    }
+      return static_cast<bool>(file);
+    });
+    return file;
   }
 
   void check(bool succeeded) const {
@@ -196,6 +232,29 @@ bool createFile(const FileContents &contents) {
     return false;
   syncFolder(contents.path.parent_path());
   return true;
+}
+
+void writeFolder(const std::filesystem::path &path, const std::set<std::filesystem::path> &oldFiles,
+                 const std::function<void(const std::filesystem::path &)> &fill) {
+  // A folder that appears while this one is filled must stay.
+  const bool replaces = exists(path);
+  const fs::path fresh = makeFolderBeside(path, "partial");
+  try {
+    fill(fresh);
+    if (replaces)
+      replaceFolder(path, fresh, oldFiles);
+    else
+      fs::rename(fresh, path);
+  } catch (...) {
+    std::error_code ignored;
+    remove_all(fresh, ignored);
+    throw;
+  }
+  syncFolder(path.parent_path());
+}
+
+bool renameWithin(int folder, const char *from, const char *to) {
+  return renameat(folder, from, folder, to) == 0 && fsync(folder) == 0;
 }
 
 } // namespace wavegate

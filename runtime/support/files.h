@@ -4,6 +4,8 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -37,7 +39,18 @@ inline void writeFile(const std::filesystem::path &path, std::string_view bytes)
   writeFiles({{path, bytes}});
 }
 
-/// The same for a name that must be new. False, changing nothing, if it is taken.
+/// Writes a file as writeFiles() does, under a name that must be new. False, changing nothing, if
+/// the name is taken.
 [[nodiscard]] bool createFile(const FileContents &contents);
+
+/// Writes a folder whole or not at all, so that it survives a power cut. `fill` writes its files
+/// into .NAME.*.partial, beside it. Of a folder that it replaces, only `oldFiles` are removed.
+/// `path` ends in a name that is no link. What the file system refuses is a filesystem_error.
+void writeFolder(const std::filesystem::path &path, const std::set<std::filesystem::path> &oldFiles,
+                 const std::function<void(const std::filesystem::path &)> &fill);
+
+/// Changes a name within an open folder, so that the change survives a power cut. False, with
+/// errno set, if it could not.
+[[nodiscard]] bool renameWithin(int folder, const char *from, const char *to);
 
 } // namespace wavegate

@@ -8,8 +8,6 @@
 #include "runtime/support/files.h"
 #include "runtime/values/lines.h"
 
-#include <unistd.h>
-
 #include <map>
 #include <set>
 
@@ -169,39 +167,6 @@ std::set<fs::path> replaceableFiles(const fs::path &folder) {
   return own;
 }
 
-/// A new folder beside `target`, on the same file system.
-fs::path makeSibling(const fs::path &target, std::string_view purpose) {
-  for (int attempt = 0;; ++attempt) {
-    fs::path path =
-        target.parent_path() / fmt::format(".plan.{}.{}.{}", getpid(), attempt, purpose);
-    if (fs::create_directory(path))
-      return path;
-  }
-}
-
-void replaceFolder(const fs::path &target, const fs::path &fresh,
-                   const std::set<fs::path> &oldFiles) {
-  const fs::path old = makeSibling(target, "old");
-  std::error_code ignored;
-  bool movedAside = false;
-  try {
-    fs::permissions(fresh, fs::status(target).permissions());
-    fs::rename(target, old);
-    movedAside = true;
-    fs::rename(fresh, target);
-  } catch (const fs::filesystem_error &) {
-    if (movedAside)
-      fs::rename(old, target, ignored);
-    else
-      fs::remove(old, ignored);
-    throw;
-  }
-  // By name, so that a file that has appeared since the check survives.
-  for (const fs::path &file : oldFiles)
-    fs::remove(old / file, ignored);
-  fs::remove(old, ignored);
-}
-
 } // namespace
 
 void writePlan(const Plan &plan, const fs::path &folder, std::string_view version,
@@ -211,20 +176,8 @@ void writePlan(const Plan &plan, const fs::path &folder, std::string_view versio
   if (!target.has_filename())
     target = target.parent_path();
   const bool exists = fs::exists(fs::symlink_status(target));
-  const std::set<fs::path> oldFiles = exists ? replaceableFiles(target) : std::set<fs::path>();
-  const fs::path fresh = makeSibling(target, "partial");
-  try {
-    writeParts(plan, fresh, version, figures(plan));
-    if (exists)
-      replaceFolder(target, fresh, oldFiles);
-    else
-      fs::rename(fresh, target);
-    syncFolder(target.parent_path());
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove_all(fresh, ignored);
-    throw;
-  }
+  writeFolder(target, exists ? replaceableFiles(target) : std::set<fs::path>(),
+              [&](const fs::path &fresh) { writeParts(plan, fresh, version, figures(plan)); });
 } catch (const fs::filesystem_error &error) {
   const std::error_code code = error.code();
   const bool badPath = code == std::errc::no_such_file_or_directory ||

@@ -45,6 +45,22 @@ TEST_F(Files, NamesSurviveAPowerCut) {
   EXPECT_EQ(textOf(scratch / "far/b"), "2");
 }
 
+TEST_F(Files, AFolderIsReplacedWholeOrNotAtAll) {
+  const fs::path folder = scratch / "out";
+  writeFolder(folder, {}, [](const fs::path &fresh) { writeFile(fresh / "a", "1"); });
+  const auto failHalfWay = [](const fs::path &fresh) {
+    writeFile(fresh / "a", "2");
+    throw std::bad_alloc();
+  };
+  EXPECT_THROW(writeFolder(folder, {"a"}, failHalfWay), std::bad_alloc);
+  EXPECT_EQ(textOf(folder / "a"), "1");
+
+  writeFolder(folder, {"a"}, [](const fs::path &fresh) { writeFile(fresh / "b", "3"); });
+  EXPECT_THAT(syncedNames[canonical(scratch)], ElementsAre("out"));
+  EXPECT_FALSE(exists(folder / "a"));
+  EXPECT_EQ(textOf(folder / "b"), "3");
+}
+
 TEST_F(Files, LeftOverPartialFilesAreNeitherInTheWayNorRemoved) {
   const std::vector<std::string> names = {fmt::format("out.{}.partial", getpid()),
                                           fmt::format("out.{}.0.partial", getpid()),
