@@ -64,7 +64,7 @@ function(wavegate_cold_code target)
   endif()
 endfunction()
 
-# The same for a target that would spend seconds in the optimiser and microseconds at run time.
+# Marks a target that runs for microseconds. WAVEGATE_QUICK_BUILD does not optimise it at all.
 function(wavegate_glue_code target)
   if(WAVEGATE_QUICK_BUILD)
     target_compile_options(${target} PRIVATE -O0)

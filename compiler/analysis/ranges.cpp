@@ -11,7 +11,7 @@ using llvm::APInt;
 using llvm::ConstantRange;
 using llvm::Instruction;
 
-/// The same signed values at another width, which must hold them.
+/// The signed values of `range` at another width, which must hold them.
 ConstantRange resized(const ConstantRange &range, unsigned width) {
   if (range.isEmptySet())
     return ConstantRange::getEmpty(width);

@@ -16,7 +16,7 @@ public:
   Lookahead(const plan::Circuit &circuit, std::span<const plan::Origins> origins);
 
   [[nodiscard]] uint32_t leastDepth() const { return leastDepth_; }
-  /// The same function, within `depth` levels if that is at least leastDepth(). A circuit that
+  /// The circuit, rebuilt within `depth` levels if that is at least leastDepth(). A circuit that
   /// would pass the limit on gates stays as it is. `marked` is as for rewrite().
   [[nodiscard]] plan::Circuit within(uint32_t depth, std::vector<uint32_t> &marked) const;
 

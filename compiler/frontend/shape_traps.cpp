@@ -96,7 +96,7 @@ private:
            a.length == b.length;
   }
 
-  /// The same cells or bits in a plain row, or in a longer array whose further elements are zero.
+  /// Whether `b` has `a`'s cells or bits in a plain row, or in a longer array that ends in zeros.
   bool isRegrouped(const Type &a, const Type &b) {
     if (a.cells == 0 || (a.cells == 1 && b.cells == 1))
       return true;

@@ -19,9 +19,9 @@ public:
   [[nodiscard]] Region where(const plan::Affine &expression) const;
   /// The part where `expression` lies between the bounds.
   [[nodiscard]] Region within(const plan::Affine &expression, const plan::Bounds &bounds) const;
-  /// The same points, with any values for the variables from `first` on.
+  /// This region's points, with any values for the variables from `first` on.
   [[nodiscard]] Region freeFrom(size_t first) const;
-  /// The same points, with any value for one variable.
+  /// This region's points, with any value for one variable.
   [[nodiscard]] Region freeIn(size_t variable) const;
   /// The points that are in this region once each variable is replaced by its expression.
   [[nodiscard]] Region preimage(std::span<const plan::Affine> variables) const;
@@ -29,7 +29,7 @@ public:
   [[nodiscard]] Region image(std::span<const std::optional<plan::Affine>> variables) const;
   /// A convex region around this one.
   [[nodiscard]] Region hull() const;
-  /// The same points, in as few pieces as are easily found.
+  /// This region, in as few pieces as are easily found.
   [[nodiscard]] Region merged() const;
   Region operator&(const Region &other) const;
   Region operator|(const Region &other) const;

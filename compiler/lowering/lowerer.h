@@ -28,7 +28,7 @@ struct Frame {
 /// them out for itself.
 struct PublicPart {
   grid::Region region;
-  std::vector<plan::Piece> pieces; ///< The same, given the grid's domain.
+  std::vector<plan::Piece> pieces; ///< The region, given the grid's domain.
   Values values; ///< For each of the grid's wires, or null. They take its indices.
 };
 

@@ -13,7 +13,7 @@ class Delta {
 public:
   /// Draws 127 bits from the operating system; the lowest bit is always 1.
   Delta();
-  /// The offset of a prepared run, which drew it as above.
+  /// The offset of a prepared run, which drew it at random.
   struct Stored {
     const Block &bits;
   };

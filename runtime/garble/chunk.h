@@ -41,12 +41,11 @@ enum class OpKind : uint16_t {
   Xor,
   /// reg = register `left` AND register `right`, each inverted first if its flag is set.
   And,
-  /// The same with row TG alone, where the garbler knows `right`.
+  /// An AND with row TG alone, where the garbler knows `right`.
   GarblerHalf,
-  /// The same with row TE alone, where the evaluator knows `right`. That half ANDs `left` with the
-  /// colour of
-  /// the evaluator's label, which NOT leaves as it is; so under kInvertRight, `left` is added to
-  /// the result.
+  /// An AND with row TE alone, where the evaluator knows `right`. That half ANDs `left` with the
+  /// colour of the evaluator's label, which NOT leaves as it is; so under kInvertRight, `left` is
+  /// added to the result.
   EvaluatorHalf,
   /// Label memory at bit `right` of operand `left` = reg, inverted if kInvertLeft is set;
   /// nothing at kNoAddress. A strip's StoreMode may change the label.

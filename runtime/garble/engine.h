@@ -15,7 +15,7 @@ namespace wavegate::garble {
 
 /// The work of one stage, one job or many, with its tables.
 struct Totals : schedule::Totals {
-  uint64_t halfGates = 0;   ///< Those of the AND gates that take one row, and not two.
+  uint64_t halfGates = 0;   ///< The AND gates that take one row, and not two.
   uint64_t corrections = 0; ///< Of one row each, counted in the table bytes.
   uint64_t tableBytes = 0;
 };

@@ -25,7 +25,7 @@ struct Jobs {
   std::function<SecretBits(size_t job)> inputOf;
   /// Gets this party's outputs of the jobs from `first` on, as soon as they are known.
   std::function<void(size_t first, std::span<const SecretBits> outputs)> deliver;
-  uint32_t mostInAGroup = 1 << 16; ///< The same on both sides.
+  uint32_t mostInAGroup = 1 << 16; ///< Both sides must give one number.
 };
 
 /// One party's run. All of it outlives the Player.

@@ -52,7 +52,7 @@ public:
   [[nodiscard]] virtual std::vector<plan::Field> outlineInputs() = 0;
   /// The input fields at givenSizes(), which must hold every size.
   [[nodiscard]] virtual Interface exactInputs() = 0;
-  /// The same program with further maxima; or this source, if those would change nothing.
+  /// This program with further maxima; or this source, if those would change nothing.
   [[nodiscard]] virtual std::shared_ptr<Source> leavingOpen(const plan::SizeValues & /*maxima*/) {
     return shared_from_this();
   }

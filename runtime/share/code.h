@@ -15,7 +15,7 @@ enum class OpKind : uint8_t {
   Public,   ///< reg = bit `right` of the public value of operand `left`.
   Xor,      ///< reg = register `left` XOR register `right`.
   LocalAnd, ///< reg = register `left` AND register `right`, with no word to the peer.
-  And,      ///< The same through AndGates. Its result comes at the start of the next level.
+  And,      ///< An AND through AndGates. Its result comes at the start of the next level.
   Store,    ///< Memory at bit `right` of operand `left` = reg.
 };
 

@@ -108,7 +108,7 @@ public:
   /// Tells the peer that this side stops, and fails the link. Does nothing on a failed link, so
   /// the first reason stands. Any thread may call it, but not a signal handler.
   void giveUp(Reason reason) noexcept;
-  /// The same for one thread of several: the others' waits throw `cause` too, so it does not matter
+  /// Gives up for one thread of several: the others' waits throw `cause` too, so it does not matter
   /// which of them is heard first. The peer learns only reasonFor(cause).
   void giveUp(const std::exception_ptr &cause) noexcept;
   /// Throws the link's failure, if it has one.

@@ -109,7 +109,7 @@ Cases preparationSeeds() {
   const std::string record = contentsOf(kStored / storage::kRecordFile);
   const std::string secrets = contentsOf(kStored / storage::kSecretsFile);
   const std::string tables = contentsOf(kStored / storage::kTablesFile);
-  // The same job twice, of which the first is spent.
+  // A batch of two copies of the stored job, of which the first is spent.
   storage::Record batch = storage::parseRecord(record, storage::kRecordFile);
   batch.pairs = 2;
   batch.firstPair = 1;

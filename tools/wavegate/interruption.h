@@ -15,7 +15,7 @@ inline constexpr std::array<int, 3> kStopSignals{SIGINT, SIGTERM, SIGHUP};
 /// Turns a closed pipe or a file size limit into a failed write. Makes a stop signal end every
 /// Child, print one line, and then end this process by the same signal.
 void handleSignals();
-/// The same in a Child, which leaves the line to its parent.
+/// Handles signals in a Child, which leaves the printing of the line to its parent.
 void handleSignalsAsChild();
 
 /// While one of these lives, a stop signal waits for its destruction, so that secrets are wiped

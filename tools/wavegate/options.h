@@ -92,7 +92,7 @@ void addRunOptions(CLI::App &app, RunArguments &arguments, RunCommand command);
 
 /// Returns the help, if that is what `words` ask for. Fails with Fault::Usage if they are wrong.
 [[nodiscard]] std::optional<std::string> parse(CLI::App &app, std::vector<std::string> words);
-/// The same for wavegate-mpi.
+/// Parses the words of wavegate-mpi, with the result and the failures of parse().
 [[nodiscard]] std::optional<std::string> parseForRank(std::vector<std::string> words,
                                                       RunArguments &arguments);
 

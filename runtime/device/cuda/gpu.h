@@ -11,7 +11,7 @@ namespace wavegate::device::cuda {
 
 /// Looks at the first visible GPU (CUDA_VISIBLE_DEVICES picks it), without making a context.
 [[nodiscard]] Probe probe() noexcept;
-/// The same for each visible GPU, in order. It is empty if there is none.
+/// Probes each visible GPU, in order. The list is empty if there is none.
 [[nodiscard]] std::vector<Probe> probeEach();
 /// Whether the driver is loaded and no variable hides every GPU. It does not touch CUDA.
 [[nodiscard]] bool isLikely();

@@ -39,7 +39,7 @@ struct Kernels {
   void (*xorRows)(Block *registers, size_t lanes, const Op *ops, size_t opCount);
   /// to[i] = from[i] ⊕ mask, for arrays that do not overlap.
   void (*copy)(Block *to, const Block *from, size_t count, const Block &mask);
-  /// The same with from[count − 1 − i].
+  /// to[i] = from[count − 1 − i] ⊕ mask, for arrays that do not overlap.
   void (*copyReversed)(Block *to, const Block *from, size_t count, const Block &mask);
 };
 

@@ -95,7 +95,7 @@ __global__ void __launch_bounds__(kMaxBlockThreads, 1) runChunk(const ChunkArgum
       registers[at] = Label{};
 }
 
-/// The same address in global memory, for a whole warp. The assembler would otherwise work it out
+/// Pins a global address that a whole warp shares. The assembler would otherwise work it out
 /// afresh for each use, which doubles the cost of an XOR.
 __device__ __forceinline__ Label *withoutHistory(Label *address) {
   const unsigned long long bits = __shfl_sync(

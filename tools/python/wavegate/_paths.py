@@ -14,7 +14,7 @@ EXAMPLES = LIBRARY / "examples"
 
 
 def fixed(path: StrPath) -> Path:
-    """The same file after a change of directory. "-" is a file too, not standard input."""
+    """A path that survives a change of directory. "-" is a file too, not standard input."""
     name = os.fsdecode(path)
     if not name or "\0" in name:
         raise UsageError(f"{name!r} is not a path")

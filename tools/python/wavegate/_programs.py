@@ -253,7 +253,7 @@ class Program(_Runnable):
         pairs: int | None = None,
         **options: Unpack[RunOptions],
     ) -> Preparation:
-        """Moves those tables, and stores this party's side. The peer must do likewise."""
+        """Prepares with the peer, which must call this too, and stores this party's side."""
         return self._prepare(folder, pairs, options, link, role=role)
 
     def _prepare(

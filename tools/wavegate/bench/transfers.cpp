@@ -138,7 +138,7 @@ double timeObliviousTransfer() {
         for (size_t call = 0; call < kCalls; ++call)
           receiver.extend(choices, chosen);
       });
-  // Those of the last call, which a slip in any earlier one would spoil.
+  // Checks the last call's labels, which a slip in any earlier call would spoil.
   for (size_t i = 0; i < choices.size(); ++i)
     if (delta.decode(zero[i], chosen[i]) != choices[i])
       fail(Fault::Machine, "oblivious transfer {} gave a wrong label", i);
