@@ -63,6 +63,12 @@ def test_plain_results_and_standard_input(write):
     assert re.fullmatch(f"public: .*\n{summary}\n", run.err)
 
 
+def test_a_run_on_shares_speaks_of_no_tables_and_no_garbler(inputs):
+    run = wavegate("run", "--local", MILLIONAIRES, "--protocol", "shared", *inputs(4, 9))
+    assert re.search(r", gates [\d.]+ s .*; waited most for (Alice|Bob|the link)\n$", run.err)
+    assert not re.search("table|garbl|evaluator", run.err)
+
+
 @pytest.mark.parametrize("bad", [2**63, "many", [1]])
 @pytest.mark.parametrize("side", [0, 1])
 def test_the_error_is_that_of_the_party_at_fault(bad, side, inputs):

@@ -107,6 +107,15 @@ std::string nested(std::span<const values::Value> values, std::span<const plan::
   return fmt::format("[{}]", fmt::join(parts, ", "));
 }
 
+/// On shares nobody garbles or evaluates, so a role is told by the party that has it.
+std::string describeBusiest(std::string_view busiest, std::string_view protocol,
+                            const session::Request &request) {
+  if (busiest == "link" || protocol != "shared")
+    return fmt::format("the {}", busiest);
+  const plan::Party garbler = request.garbler.value_or(plan::Party::Alice);
+  return std::string(plan::nameOf(busiest == "garbler" ? garbler : otherParty(garbler)));
+}
+
 std::string describeLearners(const plan::Plan &plan) {
   std::vector<std::string> clauses;
   for (const plan::Party party : plan::kParties) {
@@ -147,18 +156,20 @@ std::string summarise(const session::Outcome &outcome, const session::Request &r
   if (!figures)
     return "";
   const protocol::RunStats &run = figures->run;
+  const std::string_view protocol = outcome.totals.protocol;
   NamedPhases phases = {{"meet", figures->meet}, {"compile", figures->compile}};
   if (request.prepared)
     phases.insert(phases.end(), {{"load", run.load}, {"online", run.online()}});
   else
     phases.insert(phases.end(), {{"setup", run.setup},
-                                 {"tables", run.tables},
+                                 {protocol == "garbled" ? "tables" : "gates", run.tables},
                                  {request.prepare ? "store" : "outputs", run.outputs}});
   std::vector<std::string> parts;
   for (const auto &[name, phase] : phases)
     parts.push_back(fmt::format("{} {:.2f} s ({})", name, phase.seconds,
                                 formatQuantity(phase.bytes.sent + phase.bytes.received, "B")));
-  return fmt::format("{}; waited most for the {}\n", fmt::join(parts, ", "), run.busy.most());
+  return fmt::format("{}; waited most for {}\n", fmt::join(parts, ", "),
+                     describeBusiest(run.busy.most(), protocol, request));
 }
 
 std::string formatTable(const compiler::GridValues &grid) {
