@@ -31,7 +31,7 @@ bool isSealed(std::string_view text, const OutputKind &kind) {
   const size_t end = endOfLine(text, kind.sealedLine);
   const size_t start = end - std::min(end, kSealBits + 1);
   const std::string_view seal = text.substr(start, end - start);
-  // The file may be a key or an input, of which hashing would leave copies on the stack.
+  // The file may be a key or an input, so a text with no seal is not hashed.
   return !seal.empty() && seal.find_first_not_of(" \t") == std::string_view::npos &&
          seal == sealOf(kind, text.substr(0, start), text.substr(end));
 }
