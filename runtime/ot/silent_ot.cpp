@@ -34,14 +34,16 @@ SecretVector<Block> plainCots(Channel &channel, const crypto::Delta *delta, Bloc
   return cots;
 }
 
+std::string_view deviceFor(const SilentOt::Options &options) {
+  // One thread ends a single iteration before a GPU has its memory.
+  return options.device == "cuda" && options.totalCots > kB9.columns() ? "cuda" : "cpu";
+}
+
 /// Null if the bootstrap makes all the COTs.
 std::unique_ptr<Expander> expanderFor(const SilentKeys &keys, const SilentOt::Options &options) {
-  if (options.device != "cpu" && options.device != "cuda")
-    throw std::logic_error("silent OT has no back end for " + options.device);
   if (options.totalCots <= kMostPlainCots)
     return nullptr;
-  // One thread ends a single iteration before a GPU has its memory.
-  if (options.device == "cuda" && options.totalCots > kB9.columns())
+  if (deviceFor(options) == "cuda")
     return cuda::makeExpander(keys);
   return cpu::makeExpander(keys, device::cpu::usableInstructionSets().back(), options.threads);
 }
@@ -61,7 +63,7 @@ Block silentKey(const char *purpose, const std::array<uint8_t, 32> &sessionId) {
 SilentOt::SilentOt(Channel &channel, const crypto::Delta *delta,
                    const std::array<uint8_t, 32> &sessionId, const Options &options)
     : channel_(channel), delta_(delta), bootstrapId_(silentKey("bootstrap", sessionId)),
-      totalCots_(options.totalCots) {
+      totalCots_(options.totalCots), device_(deviceFor(options)) {
   const StackWiper wiper;
   SilentKeys keys{.treeSalt = silentKey("trees", sessionId),
                   .productSalt = silentKey("products", sessionId),

@@ -23,9 +23,10 @@ class Extension;
 class SilentOt {
 public:
   struct Options {
-    std::string device = "cpu"; ///< Or "cuda". A small total runs on the CPU in any case.
-    unsigned threads = 0;       ///< For 0, one for each core.
-    uint64_t totalCots = 0;     ///< All that will be asked for, or more. Asking past it is a bug.
+    /// The CPU serves a device that has no silent OT of its own, and a small total.
+    std::string device = "cpu";
+    unsigned threads = 0;   ///< For 0, one for each core.
+    uint64_t totalCots = 0; ///< All that will be asked for, or more. Asking past it is a bug.
   };
 
   /// Sends nothing yet. `delta` is null for the receiver. It and the channel outlive this. Fails
@@ -33,6 +34,9 @@ public:
   SilentOt(Channel &channel, const crypto::Delta *delta, const std::array<uint8_t, 32> &sessionId,
            const Options &options);
   ~SilentOt();
+
+  /// The name of the device that does the work: a string literal.
+  [[nodiscard]] std::string_view device() const { return device_; }
 
   /// Hashes the next COTs, 64 for each element.
   void makeProducts(std::span<Products> products);
@@ -48,6 +52,7 @@ private:
   const crypto::Delta *delta_;
   Block bootstrapId_;
   uint64_t totalCots_;
+  std::string_view device_;
   uint64_t spent_ = 0;
   std::unique_ptr<Extension> extension_;
 };

@@ -53,15 +53,13 @@ Supply::~Supply() {
 void Supply::produce(const Options &options, const std::stop_token &stop) {
   DuplexChannel channel(connection_);
   std::optional<ot::SilentOt> silent;
-  std::string_view device;
   options.device.use(kDeviceBytes, [&](std::string_view name) {
     silent.emplace(channel, options.delta, options.id,
                    ot::SilentOt::Options{std::string(name), options.device.machine().threads,
                                          options.mostCots});
-    device = name;
   });
   std::unique_lock lock(mutex_);
-  device_ = device;
+  device_ = silent->device();
   while (hasWork_.wait(lock, stop, [&] {
     return madeLots_ < firstLot_ + std::min(lots_.size(), buffers_.size());
   })) {

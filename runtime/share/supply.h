@@ -37,7 +37,7 @@ public:
   void take(size_t strand, std::span<ot::Products> products);
   void take(std::span<Block> cots);
 
-  /// Once all is taken: returns when the connection is open, and gives the device's name.
+  /// Once all is taken: returns when the connection is open, and names the device that really ran.
   std::string_view finish();
 
 private:

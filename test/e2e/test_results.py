@@ -107,7 +107,7 @@ def test_a_letter_outside_the_alphabet_is_an_error(letter, either_way, write):
 @pytest.mark.usefixtures("gpu")
 def test_back_ends_work_together(devices, n, m, inputs):
     alice, bob = random_dna(n, seed=3), random_dna(m, seed=4)
-    command = ["run", "--local", "--json", "--device", devices, EDIT_DISTANCE]
+    command = ["run", "--local", "--json", "--protocol=garbled", "--device", devices, EDIT_DISTANCE]
     result = wavegate(*command, *inputs(alice, bob)).json()
     assert result["outputs"] == both(edit_distance(alice, bob))
     assert [result["stats"][role]["device"] for role in ("alice", "bob")] == devices.split(",")

@@ -1,3 +1,4 @@
+#include "runtime/device/cuda/gpu.h"
 #include "runtime/share/supply.h"
 #include "test/unit/share/both_parties.h"
 
@@ -7,8 +8,9 @@ namespace wavegate::share {
 namespace {
 
 struct Supplies {
-  Supplies(size_t strands, uint64_t mostCots)
-      : sender(links.listening, {test::cpuChoice(), &delta, {}, strands, mostCots}),
+  Supplies(size_t strands, uint64_t mostCots,
+           const device::Choice &sendersDevice = test::cpuChoice())
+      : sender(links.listening, {sendersDevice, &delta, {}, strands, mostCots}),
         receiver(links.connecting, {test::cpuChoice(), nullptr, {}, strands, mostCots}) {}
 
   test::Links links = test::Loopback().link();
@@ -75,6 +77,39 @@ TEST(Supply, NeverGivesAHashedCotAsALabel) {
     choices |= uint64_t{cots[1][i].colour()} << i;
   }
   EXPECT_NE(choices, products[0].factors);
+}
+
+/// Has "auto" take a device of this name, which seems usable, and makes products. Returns the
+/// device that the supply names, and then any notice.
+std::string deviceAfterTaking(const char *name) {
+  const device::Device devices[] = {{name, [] { return device::Probe{true, "a card", true}; },
+                                     [] { return std::vector<device::Probe>(); }, [] {},
+                                     [] { return true; }},
+                                    {"cpu", nullptr}};
+  std::string notice;
+  device::Choice choice(
+      {.threads = 1, .notice = [&](const std::string &line) { notice = "; " + line; }}, devices);
+  choice.settle([](const device::Machine &machine) { return machine.usesGpu ? 0 : 1e3; });
+  EXPECT_TRUE(choice.machine().usesGpu);
+
+  Supplies both(1, 1 << 24, choice);
+  both.sender.orderProducts({1});
+  both.receiver.orderProducts({1});
+  ot::Products sent{};
+  ot::Products received{};
+  both.sender.take(0, {&sent, 1});
+  both.receiver.take(0, {&received, 1});
+  EXPECT_EQ(sent.masks ^ received.masks, sent.factors & received.factors);
+  const std::string used(both.sender.finish());
+  return used + notice;
+}
+
+TEST(Supply, UsesTheCpuForADeviceWithNoSilentOt) { EXPECT_EQ(deviceAfterTaking("abacus"), "cpu"); }
+
+TEST(Supply, TurnsToTheCpuIfTheGpuThatAutoTookFails) {
+  if (device::cuda::probe().usable)
+    GTEST_SKIP() << "this machine has a usable GPU";
+  EXPECT_THAT(deviceAfterTaking("cuda"), testing::StartsWith("cpu; running on the CPU: "));
 }
 
 TEST(Supply, ShowsWhatStoppedItToAllWhoWaitOnTheLinkButNotToThePeer) {
