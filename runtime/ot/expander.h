@@ -23,11 +23,11 @@ struct SilentKeys {
   ~SilentKeys() { sodium_memzero(this, sizeof *this); }
 };
 
-/// No message covers more trees. A batch's messages start at its first tree.
+/// No message covers more trees. A group's messages start at its first tree.
 constexpr uint32_t kTreesPerMessage = 256;
 
 /// Neighbouring trees of one iteration, and where their columns go.
-struct Batch {
+struct TreeGroup {
   Iteration iteration;
   /// Which of the expander's two bases it reads. The columns that it keeps go to the other.
   unsigned base;
@@ -50,23 +50,23 @@ struct Batch {
   [[nodiscard]] uint32_t levels() const { return trees * iteration.set.depth; }
 };
 
-/// Send or receive the first batch.levels() blocks of `levels`.
-void sendLevels(Channel &channel, const Batch &batch, const Block *levels);
-void receiveLevels(Channel &channel, const Batch &batch, Block *levels);
+/// Send or receive the first group.levels() blocks of `levels`.
+void sendLevels(Channel &channel, const TreeGroup &group, const Block *levels);
+void receiveLevels(Channel &channel, const TreeGroup &group, Block *levels);
 
 /// A device at work for one party. It wipes what it holds.
 class Expander {
 public:
   virtual ~Expander() = default;
 
-  /// Fills base 0, before the first batch.
+  /// Fills base 0, before the first group.
   virtual void setBase(std::span<const Block> base) = 0;
 
-  /// In a batch: a multiple of kTreesPerMessage.
+  /// In a group: a multiple of kTreesPerMessage.
   [[nodiscard]] virtual uint32_t mostTrees(bool makesProducts) const = 0;
 
-  /// Does the batches, and sends or receives their messages in order.
-  virtual void run(std::span<const Batch> batches, Channel &channel) = 0;
+  /// Does the groups, and sends or receives their messages in order.
+  virtual void run(std::span<const TreeGroup> groups, Channel &channel) = 0;
 };
 
 } // namespace wavegate::ot

@@ -33,11 +33,11 @@ void Extension::start(SecretVector<Block> cots) {
 
 void Extension::make(std::span<Products> products, std::span<Block> cots) {
   takeSpare(products, cots);
-  std::vector<Batch> batches;
+  std::vector<TreeGroup> groups;
   while (cotsIn(products, cots) != 0)
-    batches.push_back(nextBatch(products, cots));
-  if (!batches.empty())
-    expander_->run(batches, channel_);
+    groups.push_back(nextGroup(products, cots));
+  if (!groups.empty())
+    expander_->run(groups, channel_);
 }
 
 void Extension::takeSpare(std::span<Products> &products, std::span<Block> &cots) {
@@ -53,35 +53,35 @@ void Extension::takeSpare(std::span<Products> &products, std::span<Block> &cots)
   cotNumber_ += count;
 }
 
-Batch Extension::nextBatch(std::span<Products> &products, std::span<Block> &cots) {
+TreeGroup Extension::nextGroup(std::span<Products> &products, std::span<Block> &cots) {
   const Iteration iteration = iterations_(iteration_);
   const ParameterSet &set = iteration.set;
-  Batch batch{.iteration = iteration,
-              .base = static_cast<unsigned>(iteration_ % 2),
-              .firstTree = nextTree_,
-              .treeNumber = treeNumber_,
-              .columnNumber = columnNumber_,
-              .cotNumber = cotNumber_};
-  const uint32_t toKeep = iteration.kept - std::min(iteration.kept, batch.firstColumn());
+  TreeGroup group{.iteration = iteration,
+                  .base = static_cast<unsigned>(iteration_ % 2),
+                  .firstTree = nextTree_,
+                  .treeNumber = treeNumber_,
+                  .columnNumber = columnNumber_,
+                  .cotNumber = cotNumber_};
+  const uint32_t toKeep = iteration.kept - std::min(iteration.kept, group.firstColumn());
   const uint32_t room = std::min(set.trees - nextTree_, expander_->mostTrees(!products.empty()));
-  batch.trees = set.treesFor(std::min<size_t>(toKeep + cotsIn(products, cots), room << set.depth));
-  batch.kept = std::min(toKeep, batch.columns());
+  group.trees = set.treesFor(std::min<size_t>(toKeep + cotsIn(products, cots), room << set.depth));
+  group.kept = std::min(toKeep, group.columns());
 
-  const uint32_t made = batch.columns() - batch.kept;
-  batch.products = takeFirst(products, made / kCotsPerWord);
-  batch.cots = takeFirst(cots, made);
-  const size_t handedOut = cotsIn(batch.products, batch.cots);
-  // Only the last batch of a call has any.
+  const uint32_t made = group.columns() - group.kept;
+  group.products = takeFirst(products, made / kCotsPerWord);
+  group.cots = takeFirst(cots, made);
+  const size_t handedOut = cotsIn(group.products, group.cots);
+  // Only the last group of a call has any.
   spare_.resize(made - handedOut);
   spareTaken_ = 0;
-  batch.spare = spare_;
+  group.spare = spare_;
 
-  treeNumber_ += batch.trees;
-  columnNumber_ += batch.columns();
+  treeNumber_ += group.trees;
+  columnNumber_ += group.columns();
   cotNumber_ += handedOut;
-  nextTree_ = (nextTree_ + batch.trees) % set.trees;
+  nextTree_ = (nextTree_ + group.trees) % set.trees;
   iteration_ += nextTree_ == 0;
-  return batch;
+  return group;
 }
 
 } // namespace wavegate::ot

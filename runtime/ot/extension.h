@@ -25,7 +25,7 @@ public:
 
 private:
   void takeSpare(std::span<Products> &products, std::span<Block> &cots);
-  [[nodiscard]] Batch nextBatch(std::span<Products> &products, std::span<Block> &cots);
+  [[nodiscard]] TreeGroup nextGroup(std::span<Products> &products, std::span<Block> &cots);
 
   Channel &channel_;
   SilentKeys keys_;

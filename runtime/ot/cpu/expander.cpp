@@ -27,20 +27,20 @@ public:
     return kTreesPerMessage;
   }
 
-  void run(std::span<const Batch> batches, Channel &channel) override {
-    for (const Batch &batch : batches) {
-      const uint32_t depth = batch.iteration.set.depth;
-      levels_.resize(batch.levels());
+  void run(std::span<const TreeGroup> groups, Channel &channel) override {
+    for (const TreeGroup &group : groups) {
+      const uint32_t depth = group.iteration.set.depth;
+      levels_.resize(group.levels());
       Block *const leaves = roomIn(leaves_, size_t{pool_.size()} << depth);
-      Block *const next = baseOfSize(1 - batch.base, batch.iteration.kept);
+      Block *const next = baseOfSize(1 - group.base, group.iteration.kept);
       if (!keys_.isSender)
-        receiveLevels(channel, batch, levels_.data());
-      pool_.run(batch.trees, pool_.size(), [&](unsigned thread, uint32_t tree) {
-        grow(batch, tree, leaves + (thread << depth));
-        encode(batch, tree << depth, leaves + (thread << depth), next);
+        receiveLevels(channel, group, levels_.data());
+      pool_.run(group.trees, pool_.size(), [&](unsigned thread, uint32_t tree) {
+        grow(group, tree, leaves + (thread << depth));
+        encode(group, tree << depth, leaves + (thread << depth), next);
       });
       if (keys_.isSender)
-        sendLevels(channel, batch, levels_.data());
+        sendLevels(channel, group, levels_.data());
     }
   }
 
@@ -58,40 +58,40 @@ private:
     return roomIn(bases_[base], (count + kLargePage - 1) / kLargePage * kLargePage);
   }
 
-  void grow(const Batch &batch, uint32_t tree, Block *leaves) {
-    const ParameterSet &set = batch.iteration.set;
+  void grow(const TreeGroup &group, uint32_t tree, Block *leaves) {
+    const ParameterSet &set = group.iteration.set;
     (keys_.isSender ? growSendersTree : growReceiversTree)(
         kernels_, keys_,
-        {batch.treeNumber + tree, set.depth,
-         bases_[batch.base]->data() + set.firstBaseOf(batch.firstTree + tree),
+        {group.treeNumber + tree, set.depth,
+         bases_[group.base]->data() + set.firstBaseOf(group.firstTree + tree),
          &levels_[tree * set.depth], leaves});
   }
 
-  /// Takes the leaves of the batch's columns from `first` on to where the batch wants them.
-  void encode(const Batch &batch, size_t first, Block *leaves, Block *nextBase) const {
-    const ParameterSet &set = batch.iteration.set;
+  /// Takes the leaves of the group's columns from `first` on to where the group wants them.
+  void encode(const TreeGroup &group, size_t first, Block *leaves, Block *nextBase) const {
+    const ParameterSet &set = group.iteration.set;
     size_t start = 0;
-    // The next `size` columns of the batch go to `to`, or else are hashed.
+    // The next `size` columns of the group go to `to`, or else are hashed.
     const auto part = [&](size_t size, Block *to) {
       const size_t from = std::max(start, first);
       const size_t end = std::min(start + size, first + (size_t{1} << set.depth));
       if (from < end) {
         Block *const own = leaves + (from - first);
-        kernels_.encode(keys_.matrix, batch.columnNumber + from, bases_[batch.base]->data(),
+        kernels_.encode(keys_.matrix, group.columnNumber + from, bases_[group.base]->data(),
                         set.secretBits, own, to != nullptr ? to + (from - start) : own, end - from);
         if (to == nullptr)
           kernels_.hash(keys_.productSalt, keys_.isSender ? &keys_.offset : nullptr,
-                        batch.cotNumber + (from - start), own,
-                        &batch.products[(from - start) / kCotsPerWord],
+                        group.cotNumber + (from - start), own,
+                        &group.products[(from - start) / kCotsPerWord],
                         (end - from) / kCotsPerWord);
       }
       start += size;
     };
-    if (batch.kept != 0)
-      part(batch.kept, nextBase + batch.firstColumn());
-    part(batch.products.size() * kCotsPerWord, nullptr);
-    part(batch.cots.size(), batch.cots.data());
-    part(batch.spare.size(), batch.spare.data());
+    if (group.kept != 0)
+      part(group.kept, nextBase + group.firstColumn());
+    part(group.products.size() * kCotsPerWord, nullptr);
+    part(group.cots.size(), group.cots.data());
+    part(group.spare.size(), group.spare.data());
   }
 
   SilentKeys keys_;

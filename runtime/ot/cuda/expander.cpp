@@ -1,5 +1,5 @@
-// Batches take turns in a few workspaces, each with a stream of its own. While the host carries one
-// batch's messages and results, the GPU runs the next.
+// Tree groups take turns in a few workspaces, each with a stream of its own. While the host carries
+// one group's messages and results, the GPU runs the next.
 #include "runtime/ot/cuda/expander.h"
 
 #include "runtime/device/cuda/gpu.h"
@@ -71,15 +71,15 @@ public:
     return makesProducts ? kHashedTrees : kTreesPerMessage;
   }
 
-  void run(std::span<const Batch> batches, Channel &channel) override {
+  void run(std::span<const TreeGroup> groups, Channel &channel) override {
     selectGpu();
     size_t finished = 0;
-    for (size_t next = 0; finished < batches.size();) {
-      if (next < std::min(batches.size(), finished + kWorkspaces)) {
-        start(batches[next], next % kWorkspaces, channel);
+    for (size_t next = 0; finished < groups.size();) {
+      if (next < std::min(groups.size(), finished + kWorkspaces)) {
+        start(groups[next], next % kWorkspaces, channel);
         ++next;
       } else {
-        finish(batches[finished], finished % kWorkspaces, channel);
+        finish(groups[finished], finished % kWorkspaces, channel);
         ++finished;
       }
     }
@@ -102,48 +102,48 @@ private:
       streams_[other].follow(streams_[0]);
   }
 
-  void start(const Batch &batch, size_t index, Channel &channel) {
-    if (batch.firstTree == 0)
+  void start(const TreeGroup &group, size_t index, Channel &channel) {
+    if (group.firstTree == 0)
       beginIteration();
     Workspace &space = workspaces_[index];
     const Stream &stream = streams_[index];
-    const size_t plain = batch.cots.size() + batch.spare.size();
+    const size_t plain = group.cots.size() + group.spare.size();
     if (plain > space.hostCots.size())
       space.hostCots = Pinned<Block>(kTreesPerMessage << kB12.depth);
-    BatchArguments arguments = argumentsOf(batch, space);
+    GroupArguments arguments = argumentsOf(group, space);
     if (!isSender_)
-      receiveLevels(channel, batch, space.levels.data());
+      receiveLevels(channel, group, space.levels.data());
 
     constexpr uint32_t kBlockTrees = kTreeThreads / kWarpThreads;
-    const uint32_t treeBlocks = std::max(std::min(batch.trees, gpu_.multiprocessors),
-                                         (batch.trees + kBlockTrees - 1) / kBlockTrees);
+    const uint32_t treeBlocks = std::max(std::min(group.trees, gpu_.multiprocessors),
+                                         (group.trees + kBlockTrees - 1) / kBlockTrees);
     stream.launch(treeKernel(isSender_, aesTables_), treeBlocks, kTreeThreads, &arguments,
                   aesTables_ * kAesTableBytes);
     stream.launch(columnKernel(isSender_, aesTables_), gpu_.multiprocessors, kColumnThreads,
                   &arguments, aesTables_ * kAesTableBytes);
 
-    stream.copy(space.hostProducts.data(), arguments.products, batch.products.size_bytes(),
+    stream.copy(space.hostProducts.data(), arguments.products, group.products.size_bytes(),
                 cudaMemcpyDeviceToHost);
-    stream.copy(space.hostCots.data(), arguments.columns + batch.columns() - plain,
+    stream.copy(space.hostCots.data(), arguments.columns + group.columns() - plain,
                 plain * sizeof(Block), cudaMemcpyDeviceToHost);
     stream.mark(done_[index]);
   }
 
-  [[nodiscard]] BatchArguments argumentsOf(const Batch &batch, const Workspace &space) const {
-    const ParameterSet &set = batch.iteration.set;
-    assert(set.depth <= kB12.depth && batch.iteration.kept <= kB12.baseSize());
-    BatchArguments arguments = fixedArguments_;
+  [[nodiscard]] GroupArguments argumentsOf(const TreeGroup &group, const Workspace &space) const {
+    const ParameterSet &set = group.iteration.set;
+    assert(set.depth <= kB12.depth && group.iteration.kept <= kB12.baseSize());
+    GroupArguments arguments = fixedArguments_;
     arguments.set = set;
-    arguments.trees = batch.trees;
-    arguments.keptWords = batch.kept / kCotsPerWord;
-    arguments.hashedWords = batch.products.size();
-    arguments.treeNumber = batch.treeNumber;
-    arguments.columnNumber = batch.columnNumber;
-    arguments.cotNumber = batch.cotNumber;
-    arguments.base = bases_[batch.base].data();
-    arguments.baseOfTrees = arguments.base + set.firstBaseOf(batch.firstTree);
+    arguments.trees = group.trees;
+    arguments.keptWords = group.kept / kCotsPerWord;
+    arguments.hashedWords = group.products.size();
+    arguments.treeNumber = group.treeNumber;
+    arguments.columnNumber = group.columnNumber;
+    arguments.cotNumber = group.cotNumber;
+    arguments.base = bases_[group.base].data();
+    arguments.baseOfTrees = arguments.base + set.firstBaseOf(group.firstTree);
     arguments.kept =
-        batch.kept == 0 ? nullptr : bases_[1 - batch.base].data() + batch.firstColumn();
+        group.kept == 0 ? nullptr : bases_[1 - group.base].data() + group.firstColumn();
     arguments.levels = reinterpret_cast<Label *>(space.levels.data());
     arguments.columns = space.columns.data();
     arguments.missing = space.missing.data();
@@ -151,20 +151,20 @@ private:
     return arguments;
   }
 
-  void finish(const Batch &batch, size_t index, Channel &channel) const {
+  void finish(const TreeGroup &group, size_t index, Channel &channel) const {
     const Workspace &space = workspaces_[index];
     done_[index].wait();
     if (isSender_)
-      sendLevels(channel, batch, space.levels.data());
-    std::copy_n(space.hostProducts.data(), batch.products.size(), batch.products.begin());
-    std::copy_n(space.hostCots.data(), batch.cots.size(), batch.cots.begin());
-    std::copy_n(space.hostCots.data() + batch.cots.size(), batch.spare.size(), batch.spare.begin());
+      sendLevels(channel, group, space.levels.data());
+    std::copy_n(space.hostProducts.data(), group.products.size(), group.products.begin());
+    std::copy_n(space.hostCots.data(), group.cots.size(), group.cots.begin());
+    std::copy_n(space.hostCots.data() + group.cots.size(), group.spare.size(), group.spare.begin());
   }
 
   Gpu gpu_;
   unsigned aesTables_;
   bool isSender_;
-  BatchArguments fixedArguments_{};
+  GroupArguments fixedArguments_{};
   OnGpu<Label> secrets_{2};
   OnGpu<Label> bases_[2] = {OnGpu<Label>(kB12.baseSize()), OnGpu<Label>(kB12.baseSize())};
   Workspace workspaces_[kWorkspaces];

@@ -66,19 +66,19 @@ __device__ __forceinline__ Label splitLevel(const Aes<Tables> &aes, const RoundK
 
 /// Thread l of the warp holds level l of the message and of the base.
 template <bool IsSender, unsigned Tables>
-__global__ void __launch_bounds__(kTreeThreads, 1) growTrees(const BatchArguments batch) {
+__global__ void __launch_bounds__(kTreeThreads, 1) growTrees(const GroupArguments group) {
   const Aes<Tables> aes(sharedMemory);
   aes.fillTables();
   __syncthreads();
   const uint32_t tree = threadIdx.x / kWarpThreads * gridDim.x + blockIdx.x;
-  if (tree >= batch.trees)
+  if (tree >= group.trees)
     return;
 
   const uint32_t lane = laneOfWarp();
-  const uint32_t depth = batch.set.depth;
-  const uint64_t number = batch.treeNumber + tree;
-  Label *const nodes = batch.columns + (tree << depth);
-  Label own = lane < depth ? batch.baseOfTrees[tree * depth + lane] : Label{};
+  const uint32_t depth = group.set.depth;
+  const uint64_t number = group.treeNumber + tree;
+  Label *const nodes = group.columns + (tree << depth);
+  Label own = lane < depth ? group.baseOfTrees[tree * depth + lane] : Label{};
   const uint32_t sides = __ballot_sync(kWholeWarp, own.x & 1);
   // For the receiver, `hole` is the XOR of all the other nodes of the latest level.
   MissingLeaves missing{{}, {}, ~sides};
@@ -86,12 +86,12 @@ __global__ void __launch_bounds__(kTreeThreads, 1) growTrees(const BatchArgument
   Label root[1] = {};
   if constexpr (IsSender) {
     root[0] = counterBlock(number);
-    aes.encrypt(batch.secrets[1], root);
+    aes.encrypt(group.secrets[1], root);
     own = own ^ times(lane == 0, root[0]);
-    root[0] = root[0] ^ times(lane, batch.secrets[0]);
+    root[0] = root[0] ^ times(lane, group.secrets[0]);
   } else {
     if (lane < depth)
-      own = own ^ batch.levels[tree * depth + lane];
+      own = own ^ group.levels[tree * depth + lane];
     missing.hole = missing.sibling = sumOfWarp(times(lane == 0, own));
   }
   if (lane < 2)
@@ -99,7 +99,7 @@ __global__ void __launch_bounds__(kTreeThreads, 1) growTrees(const BatchArgument
 
   for (uint32_t level = 1; level < depth; ++level) {
     constexpr int kWide = 4;
-    const RoundKeys keys = aes.expand(tweaked(batch.treeSalt, kTweaksPerTree * number + level));
+    const RoundKeys keys = aes.expand(tweaked(group.treeSalt, kTweaksPerTree * number + level));
     const uint32_t count = 1U << level;
     __syncwarp();
     const Label sum = count < kWide * kWarpThreads
@@ -115,18 +115,18 @@ __global__ void __launch_bounds__(kTreeThreads, 1) growTrees(const BatchArgument
     }
   }
   if (IsSender && lane < depth)
-    batch.levels[tree * depth + lane] = own;
+    group.levels[tree * depth + lane] = own;
   if (!IsSender && lane == 0)
-    batch.missing[tree] = missing;
+    group.missing[tree] = missing;
 }
 
 template <bool IsSender>
-__device__ __forceinline__ Label leafOf(const BatchArguments &batch, uint32_t column) {
-  Label leaf = __ldcs(batch.columns + column);
+__device__ __forceinline__ Label leafOf(const GroupArguments &group, uint32_t column) {
+  Label leaf = __ldcs(group.columns + column);
   uint32_t noise = 0;
   if constexpr (!IsSender) {
-    const MissingLeaves missing = batch.missing[column >> batch.set.depth];
-    const uint32_t count = 1U << batch.set.depth;
+    const MissingLeaves missing = group.missing[column >> group.set.depth];
+    const uint32_t count = 1U << group.set.depth;
     leaf = mended(leaf, column, count, missing);
     noise = ((column ^ missing.place) & (count - 1)) == 0;
   }
@@ -136,12 +136,12 @@ __device__ __forceinline__ Label leafOf(const BatchArguments &batch, uint32_t co
 
 /// The XOR of the ten entries of the secret that a column of the matrix names.
 template <unsigned Tables>
-__device__ __forceinline__ Label codeWordAt(const Aes<Tables> &aes, const BatchArguments &batch,
+__device__ __forceinline__ Label codeWordAt(const Aes<Tables> &aes, const GroupArguments &group,
                                             uint32_t column) {
   Label blocks[2];
-  aes.encryptNeighbours(batch.matrix, counterBlock(2 * (batch.columnNumber + column)), blocks);
-  const uint32_t mask = (1U << batch.set.secretBits) - 1;
-  const auto entry = [&](uint32_t field) { return __ldcg(batch.base + (field & mask)); };
+  aes.encryptNeighbours(group.matrix, counterBlock(2 * (group.columnNumber + column)), blocks);
+  const uint32_t mask = (1U << group.set.secretBits) - 1;
+  const auto entry = [&](uint32_t field) { return __ldcg(group.base + (field & mask)); };
   Label sum{};
 #pragma unroll
   for (const Label &bytes : blocks)
@@ -166,33 +166,33 @@ __device__ __forceinline__ Products productsOf(const Aes<Tables> &aes, Label key
 }
 
 template <bool IsSender, unsigned Tables>
-__global__ void __launch_bounds__(kColumnThreads, 1) makeColumns(const BatchArguments batch) {
+__global__ void __launch_bounds__(kColumnThreads, 1) makeColumns(const GroupArguments group) {
   const Aes<Tables> aes(sharedMemory);
-  const Label offset = IsSender ? batch.secrets[0] : Label{};
+  const Label offset = IsSender ? group.secrets[0] : Label{};
   aes.fillTables();
   __syncthreads();
 
-  const uint32_t words = (batch.trees << batch.set.depth) / kCotsPerWord;
+  const uint32_t words = (group.trees << group.set.depth) / kCotsPerWord;
   for (uint32_t word = threadIdx.x / kWarpThreads * gridDim.x + blockIdx.x; word < words;
        word += kColumnThreads / kWarpThreads * gridDim.x) {
-    const bool isKept = word < batch.keptWords;
-    const bool isHashed = !isKept && word - batch.keptWords < batch.hashedWords;
+    const bool isKept = word < group.keptWords;
+    const bool isHashed = !isKept && word - group.keptWords < group.hashedWords;
     Products products{};
 #pragma unroll 1
     for (uint32_t bit = 0; bit < kCotsPerWord; bit += kWarpThreads) {
       const uint32_t column = word * kCotsPerWord + bit + laneOfWarp();
-      const Label cot = leafOf<IsSender>(batch, column) ^ codeWordAt(aes, batch, column);
+      const Label cot = leafOf<IsSender>(group, column) ^ codeWordAt(aes, group, column);
       if (isHashed) {
-        const uint64_t number = batch.cotNumber + (column - batch.keptWords * kCotsPerWord);
+        const uint64_t number = group.cotNumber + (column - group.keptWords * kCotsPerWord);
         const Products half =
-            productsOf<IsSender>(aes, tweaked(batch.productSalt, number), offset, cot);
+            productsOf<IsSender>(aes, tweaked(group.productSalt, number), offset, cot);
         products = {products.factors | half.factors << bit, products.masks | half.masks << bit};
       } else {
-        __stcs((isKept ? batch.kept : batch.columns) + column, cot);
+        __stcs((isKept ? group.kept : group.columns) + column, cot);
       }
     }
     if (isHashed && laneOfWarp() == 0)
-      batch.products[word - batch.keptWords] = products;
+      group.products[word - group.keptWords] = products;
   }
 }
 

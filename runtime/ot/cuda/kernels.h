@@ -1,4 +1,4 @@
-// The kernels of silent OT, as the host sees them. Both work on one Batch.
+// The kernels of silent OT, as the host sees them. Both work on one TreeGroup.
 #pragma once
 
 #include "runtime/device/cuda/types.h"
@@ -16,7 +16,7 @@ struct MissingLeaves {
   uint32_t place; ///< Of the hole.
 };
 
-struct BatchArguments {
+struct GroupArguments {
   ParameterSet set;
   uint32_t trees;
   uint32_t keptWords;
@@ -32,7 +32,7 @@ struct BatchArguments {
   const Label *secrets;
 
   const Label *base;
-  const Label *baseOfTrees; ///< From the batch's first tree on.
+  const Label *baseOfTrees; ///< From the group's first tree on.
   Label *levels;
   /// The leaves. Those columns that are neither kept nor hashed then take their place.
   Label *columns;
