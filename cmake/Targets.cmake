@@ -29,6 +29,8 @@ endfunction()
 # wavegate_x86_kernels(<name> <folder> <set>...) adds each kernels_<set>.cpp to wavegate_<name>,
 # compiled for that instruction set. On other processors it does nothing.
 function(wavegate_x86_kernels name folder)
+  # The portable kernels' wide vectors never leave their file, so their ABI does not matter.
+  target_compile_options(wavegate_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)
   if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     return()
   endif()

@@ -5,21 +5,10 @@
 // even std::min or a member of Block, could be emitted with wide instructions, and the linker
 // could then hand that copy to the whole program.
 //
-// An Isa has a Vector of kBlocks blocks, with ^ and &. Two settings come from measurement:
+// An Isa adds to BlockVectors the `round` and the `lastRound` of AES encryption, on each block, and
+// `colours`, which gives bit 0 of block i as bit i of a number. Two settings come from measurement:
 // kInFlight, the vectors of gates that are interleaved to hide the latency of the key schedule, and
-// kUnrollsRounds. Of its functions, the first three touch only `count` ≤ kBlocks elements.
-//   load, store            blocks from and to memory
-//   loadNumbers            64-bit numbers, each into both halves of its block
-//   broadcast, broadcast32 one block, or one 32-bit word, into all
-//   reverse                the blocks in opposite order
-//   colours                bit 0 of block i, as bit i of a number
-// The rest work within each block:
-//   add64, shiftUp32       on each half
-//   swapHalves, colourMask (all ones if bit 0 is set)
-//   zeroMask               all ones if the first 32-bit word, which is below 2^31, is zero
-//   mixLow32, mixHigh32    (a0, b0, a1, b1) and (a2, b2, a3, b3), in 32-bit words
-//   shuffleBytes           byte i is the one that byte i of the second operand names
-//   round, lastRound       of AES encryption
+// kUnrollsRounds.
 #pragma once
 
 #include <cstdint>
@@ -53,8 +42,10 @@ public:
 
   [[gnu::always_inline]] void advance(Vector roundConstant) {
     // RotWord of each key's word 3, twice over, laid out so that ShiftRows puts it in place.
-    const Vector rotation = Isa::broadcast({0x0c0f0605040f0e05, 0x04070e0d0c07060d});
-    const Vector even = Isa::lastRound(Isa::shuffleBytes(odd_, rotation), linear_ ^ roundConstant);
+    const Vector rotated =
+        Isa::template shuffle<uint8_t, 5, 14, 15, 4, 5, 6, 15, 12, 13, 6, 7, 12, 13, 14, 7, 4>(
+            odd_, odd_);
+    const Vector even = Isa::lastRound(rotated, linear_ ^ roundConstant);
     linear_ = even ^ Isa::shiftUp32(odd_);
     odd_ = odd_ ^ even;
     left_ = Isa::mixLow32(even, odd_);

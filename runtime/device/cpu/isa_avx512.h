@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/support/block.h"
+#include "runtime/device/cpu/block_vectors.h"
 
 // GCC 12 warns of the deliberately undefined operands inside its own intrinsics (bug 105593).
 #pragma GCC diagnostic push
@@ -11,14 +11,10 @@
 #include <immintrin.h>
 #pragma GCC diagnostic pop
 
-#include <cstddef>
-
 namespace wavegate::device::cpu {
 namespace {
 
-struct VaesAvx512 {
-  using Vector = __m512i;
-  static constexpr size_t kBlocks = 4;
+struct VaesAvx512 : BlockVectors<VaesAvx512, 4> {
   static constexpr size_t kInFlight = 4;
   static constexpr bool kUnrollsRounds = true;
 
@@ -38,29 +34,11 @@ struct VaesAvx512 {
     return _mm512_permutexvar_epi64(_mm512_set_epi64(3, 3, 2, 2, 1, 1, 0, 0),
                                     _mm512_maskz_loadu_epi64(firstWords(count), from));
   }
-  static Vector broadcast(const Block &block) {
-    return _mm512_set4_epi64(block.high, block.low, block.high, block.low);
-  }
-  static Vector broadcast32(uint32_t word) { return _mm512_set1_epi32(word); }
-  static Vector reverse(Vector x) { return _mm512_shuffle_i64x2(x, x, 0x1b); }
 
-  static Vector add64(Vector a, Vector b) { return _mm512_add_epi64(a, b); }
-  static Vector shiftUp32(Vector x) { return _mm512_slli_epi64(x, 32); }
-  static Vector swapHalves(Vector x) { return _mm512_shuffle_epi32(x, _MM_PERM_BADC); }
-  static Vector colourMask(Vector x) {
-    return _mm512_srai_epi32(_mm512_slli_epi32(_mm512_shuffle_epi32(x, _MM_PERM_AAAA), 31), 31);
-  }
-  static Vector zeroMask(Vector x) {
-    return _mm512_shuffle_epi32(_mm512_srai_epi32(_mm512_sub_epi32(x, broadcast32(1)), 31),
-                                _MM_PERM_AAAA);
-  }
   static uint64_t colours(Vector x) {
     const Vector lows = _mm512_permutexvar_epi64(_mm512_set4_epi64(6, 4, 2, 0), x);
     return _mm512_test_epi64_mask(lows, _mm512_set_epi64(0, 0, 0, 0, 1, 1, 1, 1));
   }
-  static Vector mixLow32(Vector a, Vector b) { return _mm512_unpacklo_epi32(a, b); }
-  static Vector mixHigh32(Vector a, Vector b) { return _mm512_unpackhi_epi32(a, b); }
-  static Vector shuffleBytes(Vector x, Vector order) { return _mm512_shuffle_epi8(x, order); }
   static Vector round(Vector x, Vector key) { return _mm512_aesenc_epi128(x, key); }
   static Vector lastRound(Vector x, Vector key) { return _mm512_aesenclast_epi128(x, key); }
 };

@@ -1,15 +1,17 @@
 // For processors whose AES instructions take one block, but whose other ones take two. Most of a
 // gate's instructions are those of its key schedules, so here eight keys share each of them.
 // The rule of isa.h holds: nothing but intrinsics and this file's own functions.
-#include "runtime/device/cpu/avx2_blocks.h"
+#include "runtime/device/cpu/block_vectors.h"
 #include "runtime/garble/cpu/gate_ends.h"
 #include "runtime/garble/cpu/row_kernels.h"
+
+#include <immintrin.h>
 
 namespace wavegate::garble::cpu {
 namespace {
 
 struct WithAesNi;
-using Wide = Avx2Blocks<WithAesNi>;
+using Wide = BlockVectors<WithAesNi, 2>;
 using Pair = Wide::Vector;
 
 /// Two independent sets of keys hide the latency of a round of the schedule.
