@@ -10,7 +10,7 @@ function(wavegate_tap macro symbol)
 endfunction()
 set(extent Lm18446744073709551615EE)
 wavegate_tap(SILENT_OT
-  _ZN8wavegate2ot8SilentOtC1ERNS0_7ChannelEPKNS_6crypto5DeltaERKSt5arrayIhLm32EENS1_7OptionsE)
+  _ZN8wavegate2ot8SilentOtC1ERNS0_7ChannelEPKNS_6crypto5DeltaERKSt5arrayIhLm32EERKNS1_7OptionsE)
 wavegate_tap(MAKE_PRODUCTS _ZN8wavegate2ot8SilentOt12makeProductsESt4spanINS0_8ProductsE${extent})
 wavegate_tap(MAKE_COTS _ZN8wavegate2ot8SilentOt8makeCotsESt4spanINS_5BlockE${extent})
 wavegate_tap(EXCHANGE

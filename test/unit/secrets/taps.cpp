@@ -19,10 +19,10 @@ void tell(Tap Taps::*tap, const Arguments &...arguments) {
 Taps::Taps() { current = this; }
 Taps::~Taps() { current = nullptr; }
 
-// A member function takes its object first, and an argument with a destructor by its address. The
-// macros are the functions' symbols, from CMakeLists.txt.
+// A member function takes its object first. The macros are the functions' symbols, from
+// CMakeLists.txt.
 using Construct = void(ot::SilentOt *, ot::Channel &, const crypto::Delta *,
-                       const std::array<uint8_t, 32> &, ot::SilentOt::Options &);
+                       const std::array<uint8_t, 32> &, const ot::SilentOt::Options &);
 using MakeProducts = void(ot::SilentOt *, std::span<ot::Products>);
 using MakeCots = void(ot::SilentOt *, std::span<Block>);
 using Exchange = void(transport::Duplex *, std::span<const std::byte>, std::span<std::byte>);
@@ -37,7 +37,7 @@ Exchange realExchange __asm__("__real_" EXCHANGE);
 Exchange tapExchange __asm__("__wrap_" EXCHANGE);
 
 void tapConstruct(ot::SilentOt *self, ot::Channel &channel, const crypto::Delta *delta,
-                  const std::array<uint8_t, 32> &sessionId, ot::SilentOt::Options &options) {
+                  const std::array<uint8_t, 32> &sessionId, const ot::SilentOt::Options &options) {
   isSupplyThread = true;
   tell(&Taps::onSupply, delta, sessionId);
   realConstruct(self, channel, delta, sessionId, options);
