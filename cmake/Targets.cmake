@@ -29,6 +29,8 @@ endfunction()
 # wavegate_x86_kernels(<name> <folder> <set>...) adds each kernels_<set>.cpp to wavegate_<name>,
 # compiled for that instruction set. On other processors it does nothing.
 function(wavegate_x86_kernels name folder)
+  # The portable kernels' wide vectors never leave their file, so their ABI does not matter.
+  target_compile_options(wavegate_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)
   if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     return()
   endif()
@@ -64,7 +66,7 @@ function(wavegate_cold_code target)
   endif()
 endfunction()
 
-# The same for a target that would spend seconds in the optimiser and microseconds at run time.
+# Marks a target that runs for microseconds. WAVEGATE_QUICK_BUILD does not optimise it at all.
 function(wavegate_glue_code target)
   if(WAVEGATE_QUICK_BUILD)
     target_compile_options(${target} PRIVATE -O0)
