@@ -202,9 +202,12 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
   if (setting.sharesMachine)
     computing += scale * share::secondsOfCores(shared.load, 1, shared.cots(), setting) / 2;
 
-  constexpr double kBaseTransferSeconds = 0.03;
+  // Each garbling has base transfers for its inputs and for its hand-overs, one after the other.
+  const double baseTransfers = (division.hasTurns() ? 4 : 1) + (cots > 0 ? 2 : 0);
+  constexpr double kBaseTransferSeconds = 0.025;
   pick.seconds = std::max(std::max(onLink + lastTurn, computing) + waiting, sharing) +
-                 kFixedRounds * setting.link.roundTripSeconds + kBaseTransferSeconds +
+                 kFixedRounds * setting.link.roundTripSeconds +
+                 baseTransfers * kBaseTransferSeconds +
                  share::secondsToStartSupply(cots, senderOfTriples(division), setting);
   return pick;
 }

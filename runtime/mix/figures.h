@@ -11,9 +11,9 @@ namespace wavegate::mix {
   return {.taskScale = division.sharedStages.empty() ? 1 : 4 * share::kTaskScale};
 }
 
-/// The triples' bytes go the way in which fewer tables do.
+/// The longer turns are those of the faster direction, which also takes the triples' bytes.
 [[nodiscard]] inline plan::Party senderOfTriples(const garble::Division &division) {
-  return division.turnGates[0] <= division.turnGates[1] ? plan::Party::Alice : plan::Party::Bob;
+  return division.turnGates[0] >= division.turnGates[1] ? plan::Party::Alice : plan::Party::Bob;
 }
 
 /// Stages of one job that are on shares.
@@ -47,12 +47,14 @@ public:
   /// Fails as a schedule::Schedule does.
   Figures(const plan::Plan &plan, const protocol::Jobs &jobs);
 
-  [[nodiscard]] Pick weigh(const garble::Division &division, const protocol::Setting &setting) const;
+  [[nodiscard]] Pick weigh(const garble::Division &division,
+                           const protocol::Setting &setting) const;
   /// Both parties garble, and some stages may be on shares.
   [[nodiscard]] Pick pickTurns(const protocol::Setting &setting) const;
   /// One party garbles. It gives nothing unless that differs from the plain garbling of `usual`: by
   /// stages on shares, or by a garbler whose direction is much faster.
-  [[nodiscard]] std::optional<Pick> pickMix(const protocol::Setting &setting, plan::Party usual) const;
+  [[nodiscard]] std::optional<Pick> pickMix(const protocol::Setting &setting,
+                                            plan::Party usual) const;
   /// About what each party sends for the hand-overs of all jobs.
   [[nodiscard]] double handOverBytes(const garble::Division &division) const;
 
@@ -73,7 +75,8 @@ private:
     uint64_t andGates = 0;
   };
 
-  [[nodiscard]] const Way &wayOf(const Job &job, size_t wavefront, const garble::Division &division) const;
+  [[nodiscard]] const Way &wayOf(const Job &job, size_t wavefront,
+                                 const garble::Division &division) const;
   /// Of all jobs.
   [[nodiscard]] double tableBytesOf(const garble::Division &division) const;
   [[nodiscard]] Pick improve(garble::Division division, const protocol::Setting &setting) const;

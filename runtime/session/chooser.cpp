@@ -7,6 +7,8 @@ namespace {
 
 /// Garbling that takes less than this leaves too little to gain.
 constexpr double kShortSeconds = 0.25;
+/// Another protocol has to lay the plan out again, once to be weighed and about twice to run.
+constexpr double kWeighingsToRepay = 3;
 /// The link on which a job is judged to be small.
 constexpr double kSlowRate = 100e6;
 /// Another method must be this far below garbling's time on the link, and that far below its whole
@@ -34,11 +36,11 @@ double secondsToStart(const protocol::Setting &setting) {
 std::optional<Method> Chooser::choose(std::optional<plan::LinkSpeed> link) {
   const auto isShort = [&] {
     return (link ? forecast({}, settingOn(*link)) : describe({}).cost.secondsOn({kSlowRate, 0})) <
-           kShortSeconds;
+           kShortSeconds + kWeighingsToRepay * guessWeighingSeconds();
   };
   if (allows(Method()) && isShort())
     return Method();
-  if (!link && !isSameOn(kExtremeLinks))
+  if (!link && (isCostlyToWeigh() || !isSameOn(kExtremeLinks)))
     return std::nullopt;
   Method method = weigh(link.value_or(plan::kLoopback)).front().method;
   // Those links are as fast one way as the other, and turns follow the difference.
@@ -56,6 +58,8 @@ std::vector<Chooser::Candidate> Chooser::weigh(plan::LinkSpeed link) {
 }
 
 double Chooser::stakesAbove(plan::LinkSpeed link) {
+  if (isCostlyToWeigh())
+    return forecast({}, settingOn(link));
   const std::array links = {link, link.withoutLimit()};
   return isSameOn(links) ? 0 : sketch(link).candidates.front().seconds;
 }
@@ -145,7 +149,7 @@ void Chooser::addCandidates(plan::Goal goal, plan::LinkSpeed link,
 
 std::optional<Chooser::Candidate> Chooser::candidateOf(uint8_t row, plan::Goal goal,
                                                        const protocol::Setting &setting) {
-  Candidate found{{row, goal}, secondsToStart(setting)};
+  Candidate found{{row, goal}, secondsToStart(setting) + (row == 0 ? 0 : guessWeighingSeconds())};
   if (terms_.rows[row].pick == nullptr) {
     found.seconds += forecast(found.method, setting);
     found.cost = describe(found.method).cost;
@@ -172,14 +176,22 @@ std::optional<Chooser::Candidate> Chooser::candidateOf(uint8_t row, plan::Goal g
 /// A measured time would let the parties differ, and one of them compile only after the other.
 double Chooser::guessCompileSeconds() const {
   constexpr double kPlanSeconds = 0.3;
-  constexpr double kGateSeconds = 2e-6;
+  constexpr double kWeighingsOfACompile = 5;
+  return kPlanSeconds * list_->parts().size() + kWeighingsOfACompile * guessWeighingSeconds();
+}
+
+double Chooser::guessWeighingSeconds() const {
+  constexpr double kGateSeconds = 0.4e-6;
   double seconds = 0;
-  for (const JobList::Part *part : list_->parts()) {
-    seconds += kPlanSeconds;
+  for (const JobList::Part *part : list_->parts())
     for (const plan::Circuit &circuit : part->plan().circuits)
       seconds += kGateSeconds * circuit.gates.size();
-  }
   return seconds;
+}
+
+bool Chooser::isCostlyToWeigh() const {
+  constexpr double kProbeSeconds = 0.05;
+  return allows(Method()) && guessWeighingSeconds() > kProbeSeconds;
 }
 
 bool Chooser::allows(size_t row) const {

@@ -80,6 +80,9 @@ private:
                                                      const protocol::Setting &setting);
   [[nodiscard]] const std::vector<std::shared_ptr<const plan::Plan>> &plansOf(plan::Goal goal);
   [[nodiscard]] double guessCompileSeconds() const;
+  [[nodiscard]] double guessWeighingSeconds() const;
+  /// Whether a plan has so many gates that a probe should first show if others are worth weighing.
+  [[nodiscard]] bool isCostlyToWeigh() const;
 
   std::shared_ptr<const JobList> list_;
   Means means_;
