@@ -18,10 +18,10 @@ struct Sample {
   uint64_t bytes;
 };
 
-/// The rate of the fastest third of a stream's bytes, which leaves out the opening of its
+/// The rate of the faster half of a stream's bytes, which leaves out the opening of its
 /// connections and most of TCP's slow start. A shorter part could have waited in a buffer.
 double fastestRate(std::span<const Sample> samples) {
-  const uint64_t part = (samples.back().bytes - samples.front().bytes) / 3;
+  const uint64_t part = (samples.back().bytes - samples.front().bytes) / 2;
   double fastest = 0;
   for (const Sample &first : samples) {
     const auto last = std::ranges::upper_bound(samples, first.bytes + part, {}, &Sample::bytes);

@@ -22,7 +22,6 @@ constexpr double kCipherRate = 1.5e9;
 struct Way {
   uint32_t bytes = 0;       ///< Of its latest burst.
   double rate = kLeastRate; ///< The link has at least this.
-  unsigned longBursts = 0;  ///< In a row, that may have waited for TCP's window.
   bool isWide = false;      ///< It has been tried on several connections.
   bool isSettled = false;
 };
@@ -35,15 +34,23 @@ public:
     // While a rate still grows, the probe may take this long, or this part of the run.
     constexpr double kUsualSeconds = 0.2;
     constexpr double kPartOfRun = 0.02;
+    // TCP's first window is smaller than the first burst, whose rest then waits a round trip.
+    constexpr double kPartOfAWait = 0.75;
     ping();
     // An evaluator may have a slow upload, which garbling would hardly use.
     std::optional round = ProbeRound{.bytesToProber = 128 << 10, .bytesFromProber = 32 << 10};
     for (unsigned count = 0; round && count < kMostRounds; ++count) {
       play(*round);
+      if (count == 0)
+        mayWaitForWindow_ =
+            roundTrip_ >= kNearSeconds && 8 * down_.bytes / down_.rate >= kPartOfAWait * roundTrip_;
       const double runSeconds = down_.isSettled && up_.isSettled ? 0 : stakes(speed());
       if (runSeconds == 0)
         break;
-      round = nextRound(std::max(kUsualSeconds, kPartOfRun * runSeconds) - clock_.seconds());
+      const double left = std::max(kUsualSeconds, kPartOfRun * runSeconds) - clock_.seconds();
+      round = mayWaitForWindow_ ? roundPastSlowStart(left) : std::nullopt;
+      if (!round && !(mayWaitForWindow_ && down_.isWide))
+        round = longerRound(left);
     }
     return speed();
   }
@@ -52,7 +59,8 @@ private:
   /// The rate of a direction, or that of the other if it is higher by no more than the error.
   [[nodiscard]] double evened(const Way &way) const {
     const double faster = std::max(down_.rate, up_.rate);
-    return way.rate * (way.isSettled ? 1.5 : 4.5) > faster ? faster : way.rate;
+    const double error = way.isSettled ? 1.5 : (mayWaitForWindow_ ? 8 : 4.5);
+    return way.rate * error > faster ? faster : way.rate;
   }
 
   [[nodiscard]] plan::LinkSpeed speed() const {
@@ -99,26 +107,21 @@ private:
   }
 
   void learn(Way &way, uint32_t bytes, double seconds, double streamRate, double expected) const {
-    // In TCP's slow start, each burst is about twice as fast as the one before.
     constexpr double kSteadyGrowth = 1.3;
+    constexpr double kRoundTripsOfSlowStart = 8;
     if (bytes == 0)
       return;
     // Noise in the round trip must not make a short burst look fast.
     seconds = std::max(seconds, roundTrip_ / 10);
     const double rate =
         std::min(std::max(8.0 * bytes / seconds, streamRate), plan::kLoopback.slowerRate());
-    const bool isFar = roundTrip_ >= kNearSeconds;
-    const bool isLong = isFar && seconds >= roundTrip_ / 2;
-    // A burst that is slower than the last may be the first to have filled the window.
-    const bool isSteady = rate <= kSteadyGrowth * (way.longBursts > 0 ? way.rate : expected) &&
-                          (!isLong || kSteadyGrowth * rate >= way.rate);
-    way = {bytes, std::max(way.rate, rate), isLong ? way.longBursts + 1 : 0, streamRate > 0};
-    if (isCipherBound(way))
-      way.isSettled = isSteady && seconds >= burstSeconds(way) / 2 &&
-                      (way.isWide || connectionsForCiphers() <= 1);
-    else
-      way.isSettled = way.isWide || (seconds >= burstSeconds(way) / 2 &&
-                                     (isSteady || seconds >= 20 * roundTrip_));
+    // Bursts that wait for the window can agree by chance.
+    const bool isSteady = !mayWaitForWindow_ && rate <= kSteadyGrowth * expected;
+    way = {bytes, std::max(way.rate, rate), streamRate > 0};
+    way.isSettled = seconds >= burstSeconds(way) / 2 &&
+                    (isCipherBound(way)
+                         ? isSteady && (way.isWide || connectionsForCiphers() <= 1)
+                         : isSteady || 8.0 * bytes / rate >= kRoundTripsOfSlowStart * roundTrip_);
   }
 
   [[nodiscard]] double burstSeconds(const Way &way) const {
@@ -126,11 +129,9 @@ private:
   }
 
   /// Nothing if no round that would tell more is sure to end within these seconds.
-  [[nodiscard]] std::optional<ProbeRound> nextRound(double secondsLeft) const {
-    if (const std::optional<ProbeRound> round = roundPastSlowStart(secondsLeft))
-      return round;
+  [[nodiscard]] std::optional<ProbeRound> longerRound(double secondsLeft) const {
     const auto bytesFor = [&](const Way &way, double mostBytes) -> uint32_t {
-      const double rate = way.longBursts > 0 ? way.rate : evened(way);
+      const double rate = mayWaitForWindow_ ? way.rate : evened(way);
       const double bytes = std::max(std::min(rate / 8 * burstSeconds(way), mostBytes),
                                     isCipherBound(way) ? 0 : 2.0 * way.bytes);
       const bool fits = roundTrip_ + 8 * bytes / rate <= secondsLeft;
@@ -156,18 +157,19 @@ private:
   [[nodiscard]] std::optional<ProbeRound> roundPastSlowStart(double secondsLeft) const {
     constexpr double kRoundTripsToOpen = 4;
     constexpr double kRoundTripsToFill = 3;
-    constexpr double kHopedGrowth = 16;
+    constexpr double kHopedRate = 1e9;
+    constexpr double kHopedGrowth = 8;
     constexpr double kSecondsOfAConnection = 0.003;
     constexpr double kBytesOfAConnection = 2 * transport::kStripeBytes;
-    const auto isHeldBack = [](const Way &way) { return !way.isSettled && way.longBursts >= 2; };
-    if (!isHeldBack(down_) && !isHeldBack(up_))
-      return std::nullopt;
-    const double seconds = std::min(secondsLeft - kRoundTripsToOpen * roundTrip_,
-                                    kHopedGrowth * kRoundTripsToFill * roundTrip_);
-    // Rates that were taken in different ways could not be compared.
     const auto bytesFor = [&](const Way &way) -> uint32_t {
-      const bool isSlower = way.isSettled && evened(way) < std::max(down_.rate, up_.rate);
-      return isSlower ? 0 : std::clamp<double>(evened(way) / 8 * seconds, 0, kMostBurstBytes);
+      // Of two bursts that both end in slow start, the longer would look faster.
+      const double rate = down_.isSettled ? way.rate : std::min(way.rate, down_.rate);
+      const double bytes =
+          std::min(rate * (secondsLeft - kRoundTripsToOpen * roundTrip_),
+                   std::max(kHopedRate, kHopedGrowth * rate) * kRoundTripsToFill * roundTrip_) /
+          8;
+      return way.isSettled || bytes < 3.0 * way.bytes ? 0
+                                                      : std::min<double>(bytes, kMostBurstBytes);
     };
     ProbeRound round{bytesFor(down_), bytesFor(up_)};
     round.connections = std::min<double>(
@@ -183,6 +185,7 @@ private:
   double roundTrip_ = 60;
   /// The peer's clock when an empty burst arrives, less this side's when it was sent.
   double peersLag_ = std::numeric_limits<double>::max();
+  bool mayWaitForWindow_ = false;
   Way down_; // To the prober.
   Way up_;
 };
