@@ -58,9 +58,13 @@ public:
 private:
   /// The rate of a direction, or that of the other if it is higher by no more than the error.
   [[nodiscard]] double evened(const Way &way) const {
-    const double faster = std::max(down_.rate, up_.rate);
-    const double error = way.isSettled ? 1.5 : (mayWaitForWindow_ ? 8 : 4.5);
-    return way.rate * error > faster ? faster : way.rate;
+    const Way &faster = down_.rate > up_.rate ? down_ : up_;
+    // Equal turns are no slower than one garbler, up to a factor of 2.
+    const double errorOfSettled = isCipherBound(faster) ? 2 : 1.5;
+    // The first bursts differ fourfold, and so do the rates that they can show.
+    const double errorOfGrowing = mayWaitForWindow_ ? 8 : 4.5;
+    return way.rate * (way.isSettled ? errorOfSettled : errorOfGrowing) > faster.rate ? faster.rate
+                                                                                      : way.rate;
   }
 
   [[nodiscard]] plan::LinkSpeed speed() const {
@@ -164,10 +168,10 @@ private:
     const auto bytesFor = [&](const Way &way) -> uint32_t {
       // Of two bursts that both end in slow start, the longer would look faster.
       const double rate = down_.isSettled ? way.rate : std::min(way.rate, down_.rate);
-      const double bytes =
-          std::min(rate * (secondsLeft - kRoundTripsToOpen * roundTrip_),
-                   std::max(kHopedRate, kHopedGrowth * rate) * kRoundTripsToFill * roundTrip_) /
-          8;
+      const double bitsInTime = rate * (secondsLeft - kRoundTripsToOpen * roundTrip_);
+      const double bitsToFill =
+          std::max(kHopedRate, kHopedGrowth * rate) * kRoundTripsToFill * roundTrip_;
+      const double bytes = std::min(bitsInTime, bitsToFill) / 8;
       return way.isSettled || bytes < 3.0 * way.bytes ? 0
                                                       : std::min<double>(bytes, kMostBurstBytes);
     };

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import socket
 import threading
 import time
@@ -27,12 +28,14 @@ SIZES = ["-DN=300", "-DM=320"]
 OTHER = {"alice": "bob", "bob": "alice"}
 
 
-class LopsidedRelay(Relay):
-    """Its directions run side by side, and only one is slow. The listener is Alice."""
+class TwoWayRelay(Relay):
+    """Its directions run side by side, and each piece waits for `hold`. The listener is Alice."""
 
-    def __init__(self, target_port, slow_sender, bytes_per_second):
-        super().__init__(target_port, bytes_per_second)
-        self._slow_sender = slow_sender
+    PIECE_BYTES = 1 << 15
+
+    def __init__(self, target_port, hold):
+        super().__init__(target_port)
+        self._hold = hold
 
     def _serve(self, client):
         with contextlib.suppress(OSError), client, socket.create_connection(self._target) as server:
@@ -44,10 +47,8 @@ class LopsidedRelay(Relay):
     def _carry(self, sender, source, target):
         with contextlib.suppress(OSError):
             target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            while data := source.recv(1 << 14):
-                if sender == self._slow_sender:
-                    with self._throttle:
-                        time.sleep(len(data) / self._rate)
+            while data := source.recv(self.PIECE_BYTES):
+                self._hold(sender, data)
                 target.sendall(data)
             target.shutdown(socket.SHUT_WR)
 
@@ -145,7 +146,14 @@ def test_the_turns_follow_the_rates_that_are_given(slow, local, inputs):
 
 @pytest.mark.parametrize("slow", ["alice", "bob"])
 def test_a_probe_finds_the_slow_direction(slow, party, port):
-    with LopsidedRelay(port, slow, bytes_per_second=1e6) as relay:
+    throttle = threading.Lock()
+
+    def hold(sender, data):
+        if sender == slow:
+            with throttle:
+                time.sleep(8 * len(data) / 8e6)
+
+    with TwoWayRelay(port, hold) as relay:
         sides = (
             party("alice", EDIT_DISTANCE, ALICE, "--json", TURNS),
             party("bob", EDIT_DISTANCE, BOB, "--json", via=relay.port),
@@ -155,6 +163,16 @@ def test_a_probe_finds_the_slow_direction(slow, party, port):
     rates = bob["stats"]["link"]["bits_per_s_from"]
     assert rates[slow] < 1.5 * 8e6 < rates[OTHER[slow]]
     assert part_sent_by(slow, alice["stats"] | bob["stats"]) < 0.35
+
+
+def test_a_probe_sees_past_the_window_of_one_connection(party, port):
+    delay = 0.02
+    with TwoWayRelay(port, lambda *_: time.sleep(delay)) as relay:
+        party("alice", EDIT_DISTANCE, ALICE * 10, TURNS)
+        bob = party("bob", EDIT_DISTANCE, BOB * 10, via=relay.port)
+        line = next(line for line in bob.stderr if line.startswith("protocol: "))
+    rates = [1e6 * float(number) for number in re.findall(r"([\d.]+) Mb/s", line)]
+    assert min(rates) > 2 * 8 * TwoWayRelay.PIECE_BYTES / delay
 
 
 @pytest.mark.parametrize("slow", ["alice", "bob"])
