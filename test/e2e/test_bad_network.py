@@ -22,26 +22,28 @@ RUNS = int(os.environ.get("WAVEGATE_TEST_FAULTS", 90 if IS_SANITIZED else 540))
 TIMEOUT = 4 if IS_SANITIZED else 1.5
 
 
-# The connections are for control, for two streams of tables, and for the supply and a strand.
+# The connections are for control, for two streams of each garbler's tables, for the supply and a
+# strand, and for the hand-overs and the conversions into each garbling.
 @pytest.mark.parametrize(
-    ("protocol", "choice", "lengths", "connections", "runs"),
+    ("protocol", "link", "lengths", "connections", "runs"),
     [
-        ("garbled", "--protocol=garbled", (37, 45), 3, RUNS),
-        ("shared", "--protocol=shared", (37, 45), 3, max(RUNS // 6, 36)),
-        ("mixed", "--link=5Mb/s,100ms", (140, 150), 5, max(RUNS // 6, 36)),
+        ("garbled", "loopback", (37, 45), 3, RUNS),
+        ("shared", "loopback", (37, 45), 3, max(RUNS // 6, 36)),
+        ("turns", "loopback", (37, 45), 7, max(RUNS // 6, 36)),
+        ("turns", "1Mb/s,20ms", (200, 210), 11, max(RUNS // 6, 36)),
     ],
-    ids=["garbled", "shared", "mixed"],
+    ids=["garbled", "shared", "turns", "turns-and-shares"],
 )
 def test_no_fault_gives_a_wrong_answer_or_a_hang(
-    protocol, choice, lengths, connections, runs, party, tmp_path
+    protocol, link, lengths, connections, runs, party, tmp_path
 ):
     values = {"alice": random_dna(lengths[0], seed=1), "bob": random_dna(lengths[1], seed=2)}
     distance = edit_distance(*values.values())
     plan = tmp_path / "plan"
     sizes = [f"-DN={lengths[0]}", f"-DM={lengths[1]}"]
     assert wavegate("compile", EDIT_DISTANCE, *sizes, "-o", plan).status == 0
-    assert wavegate("inspect", plan, "--json", choice).json()["cost"]["protocol"] == protocol
-    options = [f"--timeout={TIMEOUT}", "--streams=2", "--device", "cpu", choice]
+    choice = [f"--protocol={protocol}", f"--link={link}"]
+    options = [f"--timeout={TIMEOUT}", "--streams=2", "--device", "cpu", *choice]
 
     def run(roles, make_relay):
         first = party(roles[0], plan, values[roles[0]], *options, listens=True, via=0)

@@ -70,7 +70,7 @@ def meet(party):
 @pytest.mark.parametrize(
     ("link", "protocols"),
     [
-        (SLOW_AND_NEAR, ("shared", "mixed")),
+        (SLOW_AND_NEAR, ("shared", "turns")),
         (FAST_AND_FAR, ("garbled",)),
         ("loopback", ("garbled",)),
     ],
@@ -123,13 +123,24 @@ def test_a_probe_finds_a_slow_link(meet, port):
     assert stats["link"]["round_trip_seconds"] >= 0.002
 
 
-@pytest.mark.parametrize("source", [MILLIONAIRES, CHAIN], ids=["small", "narrow"])
-def test_no_probe_where_it_cannot_matter(source, party, write):
+@pytest.mark.parametrize(
+    ("source", "protocol"), [(MILLIONAIRES, "auto"), (CHAIN, "garbled")], ids=["small", "settled"]
+)
+def test_no_probe_where_it_cannot_matter(source, protocol, party, write):
     path = write(source) if isinstance(source, str) else source
-    sides = party("alice", path, 3, "--json"), party("bob", path, 4, "--json")
+    options = ["--json", "--protocol", protocol]
+    sides = party("alice", path, 3, *options), party("bob", path, 4, *options)
     for stats in [finish(side).json()["stats"] for side in sides]:
         assert (stats["protocol"], stats.get("link")) == ("garbled", None)
         assert (stats["table_bytes"] > 5e6) == (source == CHAIN)
+
+
+def test_a_chain_that_is_too_deep_for_shares_goes_in_turns(local, inputs, write):
+    job = [*local, write(CHAIN), *inputs(3, 4), "--link=10Mb/s,10ms"]
+    turns, garbled = (wavegate(*job, *more).json() for more in ([], ["--protocol=garbled"]))
+    assert (turns["stats"]["protocol"], turns["outputs"]) == ("turns", garbled["outputs"])
+    for role in ("alice", "bob"):
+        assert turns["stats"][role]["bytes_sent"] < 0.6 * garbled["stats"]["alice"]["bytes_sent"]
 
 
 def test_one_link_serves_both_and_of_two_the_slower_holds(meet):
@@ -146,7 +157,8 @@ def test_one_link_serves_both_and_of_two_the_slower_holds(meet):
 
 
 @pytest.mark.parametrize(
-    ("protocol", "link"), [("garbled", SLOW_AND_NEAR), ("shared", FAST_AND_FAR)]
+    ("protocol", "link"),
+    [("garbled", SLOW_AND_NEAR), ("shared", FAST_AND_FAR), ("turns", FAST_AND_FAR)],
 )
 @pytest.mark.parametrize("garbler", ["alice", "bob"])
 def test_auto_follows_a_peer_that_insists(protocol, link, garbler, meet):
@@ -195,14 +207,15 @@ def test_what_only_garbling_can_do(local, inputs, tmp_path):
         [f"--prepared={tmp_path / 'p'}", *given],
         ["--schedule=cross-slice", *given],
     ):
-        assert "applies only to garbling" in wavegate(*job, *options, "--protocol=shared").error(2)
+        for other in ("--protocol=shared", "--protocol=turns"):
+            assert "applies only to garbling" in wavegate(*job, *options, other).error(2)
         assert wavegate(*job, *options).json()["stats"]["protocol"] == "garbled"
 
 
 @pytest.mark.parametrize(
     ("option", "words"),
     [
-        ("--protocol=mixed", "takes auto, garbled or shared"),
+        ("--protocol=mixed", "takes auto, garbled, shared or turns"),
         ("--link=1Gb/s", "a rate and a round trip"),
         ("--link=1,5Gb/s,10ms", "a rate and a round trip"),
         ("--link=10ms,1Gb/s", "the rate is a number of"),

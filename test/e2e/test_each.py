@@ -445,7 +445,7 @@ def test_results_are_never_lost_or_mixed(each, local, tmp_path):
     assert file.read_text().replace(" \n", "") == whole
 
 
-@pytest.mark.parametrize(("protocol", "runs"), [("garbled", 18), ("shared", 9)])
+@pytest.mark.parametrize(("protocol", "runs"), [("garbled", 18), ("shared", 9), ("turns", 9)])
 def test_faults_of_the_network_lose_and_repeat_nothing(protocol, runs, side, tmp_path):
     def run(batch, make_relay):
         options = ["--resume", "--device", "cpu", f"--timeout={4 if IS_SANITIZED else 1.5}"]

@@ -194,9 +194,9 @@ def test_the_peer_hears_of_ctrl_c(victim, party):
         ("shared", "alice", signal.SIGKILL, "peer"),
         ("shared", "bob", signal.SIGINT, "the peer gave up: it was interrupted"),
         ("shared", "bob", signal.SIGSTOP, "silent"),
-        ("mixed", "alice", signal.SIGINT, "the peer gave up: it was interrupted"),
-        ("mixed", "alice", signal.SIGSTOP, "silent"),
-        ("mixed", "bob", signal.SIGKILL, "peer"),
+        ("turns", "alice", signal.SIGINT, "the peer gave up: it was interrupted"),
+        ("turns", "alice", signal.SIGSTOP, "silent"),
+        ("turns", "bob", signal.SIGKILL, "peer"),
     ],
 )
 def test_a_signal_in_the_middle_of_gates_on_shares(protocol, victim, number, message, party):

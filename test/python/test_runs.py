@@ -59,8 +59,9 @@ def test_the_protocol_follows_the_link(distance):
     sized = distance.define(N=len(a), M=len(b))
     foretold = sized.inspect(link_speed=link).cost["protocol"]
     assert foretold != "garbled"
+    named = ("garbled", "shared", "turns")
     assert f"<th>{foretold}" in sized.html(link_speed=link)
-    for protocol, expected in [("auto", foretold), ("garbled", "garbled"), ("shared", "shared")]:
+    for protocol, expected in {"auto": foretold, **{name: name for name in named}}.items():
         calls = []
         result = distance.run_local(
             a,
