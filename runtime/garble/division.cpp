@@ -16,7 +16,11 @@ StretchWalker::StretchWalker(const schedule::Schedule &schedule, const Division 
   for (const size_t stage : division.sharedStages)
     gates -= schedule.stageTotals()[stage].andGates;
   const uint64_t wanted = division.gatesOf(Party::Alice) + division.gatesOf(Party::Bob);
-  const uint64_t periods = std::max<uint64_t>((gates + wanted / 2) / wanted, 1);
+  // Each turn waits for the link, so a peer must not cut a large job into turns of a few gates.
+  constexpr uint64_t kMostShortPeriods = 1 << 12;
+  constexpr uint64_t kGatesOfALongPeriod = 1 << 18;
+  const uint64_t periods = std::clamp<uint64_t>(
+      (gates + wanted / 2) / wanted, 1, std::max(kMostShortPeriods, gates / kGatesOfALongPeriod));
   period_ = gates / periods + 1;
   alicesPart_ = __extension__(unsigned __int128) period_ * division.gatesOf(Party::Alice) / wanted;
   lastGarbler_ = alicesPart_ > 0 ? Party::Alice : Party::Bob;

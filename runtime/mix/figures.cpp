@@ -4,6 +4,7 @@
 #include "runtime/mix/large_slots.h"
 #include "runtime/ot/cot.h"
 
+#include <cmath>
 #include <numeric>
 
 namespace wavegate::mix {
@@ -221,7 +222,8 @@ void Figures::fitTurns(Division &division, const Setting &setting) const {
     return;
   const double rates = setting.link.rateFrom(Party::Alice) + setting.link.rateFrom(Party::Bob);
   const double seconds = kRoundTripsATurn * (setting.link.roundTripSeconds + 2 * kQueueSeconds);
-  const double tables = tableBytesOf(division);
+  // A job that is no sample may be far larger than all of them.
+  const double tables = jobs_ > samples_.size() ? INFINITY : tableBytesOf(division);
   const double period =
       std::min(std::clamp(rates / 8 * seconds, 2 * kLeastTurnBytes, 2 * kMostTurnBytes), tables);
   for (const Party party : kParties)

@@ -8,6 +8,7 @@ namespace {
 constexpr uint8_t kOnShares = 1;
 constexpr uint8_t kWithAlice = 2;
 constexpr uint8_t kWithBob = 4;
+constexpr uint8_t kWrittenOnShares = 8;
 
 uint8_t bitOfPlace(Place place) {
   return !place ? kOnShares : *place == plan::Party::Alice ? kWithAlice : kWithBob;
@@ -35,14 +36,15 @@ Holders::Holders(const schedule::Schedule &schedule, const Border &border)
     : border_(border), builder_(schedule.layout()),
       places_(schedule.memoryLabels(), kOnShares | kWithAlice | kWithBob) {}
 
-/// Shares come first, since a conversion takes a bit and a hand-over 32 bytes.
+/// Shares come first, since a conversion takes a bit and a hand-over 32 bytes. But the supplies
+/// have COTs only for what is written there, not for what was copied there.
 inline void Holders::fetch(int64_t address, uint8_t place, Missing &missing) {
   const uint8_t held = places_[address];
   if ((held & place) != 0)
     return;
-  ((held & kOnShares) != 0    ? missing.fromShares
-   : (held & kWithAlice) != 0 ? missing.fromGarbling.alice
-                              : missing.fromGarbling.bob)
+  ((held & kWrittenOnShares) != 0 ? missing.fromShares
+   : (held & kWithAlice) != 0     ? missing.fromGarbling.alice
+                                  : missing.fromGarbling.bob)
       .push_back(address);
   places_[address] = held | place;
 }
@@ -61,6 +63,7 @@ void Holders::pass(const schedule::Run &run, Place place, Missing &missing) {
   lists_.listed.clear();
   builder_.append(run, lists_);
   const uint8_t own = bitOfPlace(place);
+  const uint8_t written = place ? own : own | kWrittenOnShares;
   const uint32_t lanes = run.lanes;
   const int64_t *const listed = lists_.listed.data();
   const auto forEachPlane = [&](std::span<const plan::Access> accesses, size_t firstOperand,
@@ -83,12 +86,12 @@ void Holders::pass(const schedule::Run &run, Place place, Missing &missing) {
   forEachPlane(slots.writes, slots.reads.size() + slots.publics.size(),
                [&](const schedule::Operand operand, int64_t plane) {
                  if (isContiguous(operand)) {
-                   std::memset(&places_[plane + operand.first], own, lanes);
+                   std::memset(&places_[plane + operand.first], written, lanes);
                    return;
                  }
                  for (uint32_t lane = 0; lane < lanes; ++lane)
                    if (const int64_t at = operand.at(lane, listed); at != schedule::kNoAddress)
-                     places_[plane + at] = own;
+                     places_[plane + at] = written;
                });
 }
 

@@ -19,6 +19,28 @@ std::unique_ptr<garble::Engine> lateEngine(const garble::Workload &work, const g
                                            Quirks{.drainsOften = true});
 }
 
+constexpr uint32_t kChainInputs = 400;
+
+/// A slot for each circuit, which reads the inputs and all that the slots before it have written.
+plan::Plan chainPlan(const std::vector<plan::Circuit> &circuits) {
+  plan::Plan plan =
+      singleSlotPlan({.inputCount = kChainInputs, .outputs = circuits.back().outputs});
+  plan.circuits = circuits;
+  plan::Stage last = plan.stages[0];
+  plan.stages.clear();
+  for (plan::SlotClass &slot = last.classes[0]; slot.circuit + 1 < circuits.size();
+       ++slot.circuit) {
+    const uint32_t bits = circuits[slot.circuit].outputs.size();
+    const plan::Access own{plan.stores.size(), {}, lowBits(bits)};
+    plan.stores.push_back({"between", bits});
+    plan.stages.emplace_back(last).classes[0].writes = {own};
+    slot.reads.push_back(own);
+  }
+  plan.stages.push_back(last);
+  plan::verify(plan);
+  return plan;
+}
+
 TEST(Turns, RunARecurrenceInTurnsOfEveryLength) {
   const plan::Plan plan = wavefrontPlan();
   for (const uint64_t gates : {1, 7, 100, 1000, 1'000'000}) {
@@ -39,6 +61,58 @@ TEST(Turns, FeedBothGarblersFromShares) {
     for (const std::set<size_t> &stages : {std::set<size_t>{0}, {}})
       EXPECT_THAT(BothParties(plan, dividing({stages, {30'000, 50'000}}), SizesList(2)).wrongJobs(),
                   IsEmpty());
+  }
+}
+
+TEST(Turns, PassOnABitThatSharesHaveReadToo) {
+  const plan::Plan plan = chainPlan({randomCircuit(kChainInputs, 400, 400, 5, 1),
+                                     mixingCircuit(kChainInputs + 400, 8, 100, 2, 2),
+                                     mixingCircuit(kChainInputs + 408, 40, 400, 5, 3)});
+  EXPECT_THAT(BothParties(plan, dividing({{1}, {9000, 9000}}), SizesList(1)).wrongJobs(),
+              IsEmpty());
+}
+
+/// In one garbling, the colour of such a copy would show its value, and its ANDs would be halves.
+TEST(Turns, TakeNoCopyOfAnInputForAKnownOperand) {
+  plan::Circuit copy = randomCircuit(kChainInputs, 0, 400, 5, 1);
+  for (uint32_t bit = 0; bit < kChainInputs; ++bit)
+    copy.outputs.push_back(plan::Circuit::input(bit));
+  const plan::Plan plan = chainPlan({copy, mixingCircuit(2 * kChainInputs, 40, 400, 5, 2)});
+  EXPECT_THAT(BothParties(plan, dividing({{}, {9000, 9000}}), SizesList(1)).wrongJobs(), IsEmpty());
+}
+
+TEST(Turns, RunJobsInWhichAPartyOrBothGarbleNothing) {
+  for (const uint32_t ands : {0, 1}) {
+    const plan::Plan plan = singleSlotPlan(mixingCircuit(20, 6, 1, ands, 1));
+    for (const Division &division : {Division{{}, {1, 1}},
+                                     {{}, {1, 1 << 24}},
+                                     {{}, {1 << 24, 1}},
+                                     {{0}, {1, 1}},
+                                     {{}, {1, 1}, UINT64_MAX},
+                                     {{}, {0, 1}}})
+      for (const size_t jobs : {1, 3})
+        EXPECT_THAT(BothParties(plan, dividing(division), SizesList(jobs)).wrongJobs(), IsEmpty());
+  }
+}
+
+TEST(Turns, AreFewWhateverThePeerAsks) {
+  const plan::Plan plan = wavefrontPlan();
+  const schedule::Schedule schedule(plan, {2000, 2000});
+  const Division division{.turnGates = {1, 1}};
+  garble::StretchWalker walker(schedule, division, Party::Alice);
+  uint64_t turns = 0;
+  while (walker.next())
+    turns = walker.stretch();
+  EXPECT_THAT(turns, testing::AllOf(testing::Gt(5000U), testing::Lt(10'000U)));
+}
+
+TEST(Turns, AreLongEnoughForTheOneLargeJobOfABatch) {
+  const plan::Plan plan = wavefrontPlan();
+  for (const size_t count : {12, 100}) {
+    SizesList sizes(count, {1, 1});
+    sizes[1] = {2000, 2000};
+    const Figures figures(plan, {count, [&](size_t job) -> const auto & { return sizes[job]; }});
+    EXPECT_GT(figures.pickTurns({{1e9, 0.01}}).division.gatesOf(Party::Bob), 1'000'000U);
   }
 }
 
