@@ -1,7 +1,7 @@
 # The linker puts the tests' own functions between the runtime and the system.
 wavegate_unit_test(secrets
-  SOURCES constant_time_test.cpp masks_test.cpp parties.cpp randomness_test.cpp register_spills.cpp
-    taps.cpp traces.cpp wiping_test.cpp
+  SOURCES constant_time_test.cpp hand_over_test.cpp masks_test.cpp parties.cpp randomness_test.cpp
+    register_spills.cpp taps.cpp traces.cpp wiping_test.cpp
   LINK wavegate_clear wavegate_mix wavegate_plan_views wavegate_values)
 target_link_options(secrets_test PRIVATE -Wl,--wrap=getrandom)
 function(wavegate_tap macro symbol)

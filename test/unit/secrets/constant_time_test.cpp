@@ -60,8 +60,13 @@ TEST_F(ConstantTime, InRunsWithEveryInstructionSet) {
   EXPECT_EQ(VALGRIND_COUNT_ERRORS, before);
 }
 
-TEST_F(ConstantTime, InGatesOnSharesAndConversions) {
+TEST_F(ConstantTime, InGatesOnSharesConversionsAndHandOvers) {
   const unsigned before = VALGRIND_COUNT_ERRORS;
+  // What both parties know, such as a session id, is defined, and so is all that follows from it.
+  onZeros = [](std::span<const Block> labels) {
+    for (const Block &label : labels)
+      ASSERT_TRUE(isTainted(&label.high)) << "the evaluator could work out this label for 0";
+  };
   taps.onProducts = [](std::span<const ot::Products> products) {
     EXPECT_TRUE(isTainted(&products[0].factors) && isTainted(&products[0].masks));
   };

@@ -37,7 +37,7 @@ plan::Plan slotPlan() { return singleSlotPlan(firstLevel(kSlotBits, 2 * kSlotBit
 
 /// Its first stage runs ahead, in several tasks.
 plan::Plan tasksPlan(bool hasTriples) {
-  plan::Plan plan = aheadPlan(wavefront(3, 3500));
+  plan::Plan plan = aheadPlan(wavefront(3, 4500));
   plan.circuits.back() = firstLevel(kGridBits, plan.circuits.back().inputCount, hasTriples);
   return plan;
 }
@@ -67,14 +67,14 @@ protected:
   }
 
   /// The second run is a retry at its worst: the same objects, link and agreement.
-  void expectFreshMasksInTwoRuns(BothParties &both) {
+  void expectFreshMasksInTwoRuns(BothParties &both, size_t supplies) {
     messages.clear();
     sessionIds.clear();
     zeroInputs(both);
     Links links = Loopback().link();
     both.run(links);
     both.run(links);
-    EXPECT_EQ(sessionIds.size(), 2U);
+    EXPECT_EQ(sessionIds.size(), 2 * supplies);
     EXPECT_EQ(countUnmasked(), 0U);
     EXPECT_EQ(countRepeats(), 0U);
   }
@@ -117,7 +117,7 @@ TEST_F(Masks, AreFreshInEveryStrandGroupAndRun) {
   for (const Party sender : plan::kParties) {
     BothParties both(plan, sharing(sender), SizesList(210));
     both.mostInAGroup = 100;
-    expectFreshMasksInTwoRuns(both);
+    expectFreshMasksInTwoRuns(both, 1);
     EXPECT_GT(both.sides.alice.stats.streams, 1U) << "strands";
   }
 }
@@ -128,11 +128,17 @@ TEST_F(Masks, AreFreshInEveryTaskJobAndConversionOfAMix) {
   for (const bool hasTriples : {true, false}) {
     const plan::Plan plan = tasksPlan(hasTriples);
     BothParties both(plan, mixing(Party::Alice, {0}), SizesList(2));
-    expectFreshMasksInTwoRuns(both);
+    expectFreshMasksInTwoRuns(both, 2);
     const auto schedule = both.sides.alice.protocol->scheduleAt({});
     const schedule::WavefrontLayout &wavefront = schedule->layout().wavefronts[0];
     EXPECT_GT(wavefront.slices.count(), wavefront.taskSlices) << "tasks";
   }
+}
+
+TEST_F(Masks, AreFreshWhereSharesFeedBothGarblers) {
+  const plan::Plan plan = tasksPlan(false);
+  BothParties both(plan, dividing({{0}, {20'000, 20'000}}), SizesList(1));
+  expectFreshMasksInTwoRuns(both, 3);
 }
 
 /// So no byte is left for the share of an inner wire, or of a party's own output.
@@ -161,7 +167,8 @@ TEST_F(Masks, AreAllThatTravelsBesideTheSupplyAndTheOutputs) {
 
 TEST_F(Masks, TravelInMessagesWhoseSizesNoInputChanges) {
   const plan::Plan plan = wavefrontPlan();
-  for (const MakeProtocol &make : {sharing(), mixing(Party::Bob, {0}), mixing(Party::Bob, {1})}) {
+  for (const MakeProtocol &make : {sharing(), mixing(Party::Bob, {0}), mixing(Party::Bob, {1}),
+                                   dividing({{1}, {2000, 3000}})}) {
     const auto sizesOfARun = [&](bool areInputsZero) {
       BothParties both(plan, make, SizesList{{40, 30}, {3, 50}});
       if (areInputsZero)

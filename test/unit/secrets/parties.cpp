@@ -6,6 +6,7 @@
 #include "test/unit/mix/random_mix.h"
 #include "test/unit/plan/sample_plans.h"
 #include "test/unit/protocol/one_party.h"
+#include "test/unit/secrets/watched_engine.h"
 
 #include <valgrind/memcheck.h>
 
@@ -29,40 +30,6 @@ namespace wavegate::test {
 namespace {
 
 using plan::Party;
-
-class WatchedEngine final : public garble::Engine {
-public:
-  using Watch = std::function<void(std::span<const Block>)>;
-  WatchedEngine(std::unique_ptr<Engine> inner, const Watch &watch,
-                const std::function<void()> &onChunk)
-      : inner_(std::move(inner)), watch_(watch), onChunk_(onChunk) {}
-
-  [[nodiscard]] const char *device() const override { return inner_->device(); }
-  [[nodiscard]] uint64_t labelBytes() const override { return inner_->labelBytes(); }
-  [[nodiscard]] size_t bufferCount() const override { return inner_->bufferCount(); }
-  std::span<Block> buffer(size_t index) override { return inner_->buffer(index); }
-  [[nodiscard]] size_t lookahead() const override { return inner_->lookahead(); }
-  void start(const garble::Chunk &chunk, size_t index) override {
-    onChunk_();
-    inner_->start(chunk, index);
-  }
-  void finish(size_t index) override { inner_->finish(index); }
-
-  void clearLabels(uint64_t end) override { inner_->clearLabels(end); }
-  void writeLabels(std::span<const uint32_t> addresses, std::span<const Block> labels) override {
-    watch_(labels);
-    inner_->writeLabels(addresses, labels);
-  }
-  void readLabels(std::span<const uint32_t> addresses, std::span<Block> labels) override {
-    inner_->readLabels(addresses, labels);
-    watch_(labels);
-  }
-
-private:
-  std::unique_ptr<Engine> inner_;
-  const Watch &watch_;
-  const std::function<void()> &onChunk_;
-};
 
 /// Each party also mixes its first byte by itself, and a last stage adds that to the outputs.
 plan::Plan withOwnWork(plan::Plan plan) {
@@ -128,15 +95,30 @@ SecretBits TwoParties::play(transport::Link &link, Party party, Kind kind,
   const bool isBatch = kind == Kind::Batch || kind == Kind::SharedBatch;
   OneParty own{sizes, inputOf(schedule, party), isBatch ? 3U : 1U, 1};
   if (std::ranges::count(kKindsOnShares, kind) > 0)
-    own.makeProtocol = [kind](const plan::Plan &plan, const garble::Options &options) {
-      const size_t stage = plan.stages.size() - (kind == Kind::SharesFirst ? 2 : 1);
-      return kind == Kind::SharedBatch ? sharing()(plan)
-                                       : mixing(Party::Alice, {stage}, options.makeEngine)(plan);
+    own.makeProtocol = [kind, gates = schedule.totals().andGates](const plan::Plan &plan,
+                                                                  const garble::Options &options) {
+      if (kind == Kind::SharedBatch)
+        return sharing()(plan);
+      garble::Division division{{plan.stages.size() - (kind == Kind::SharesLast ? 1 : 2)}, {1, 0}};
+      if (kind == Kind::Turns)
+        division = {{}, {gates / 6, gates / 6}};
+      if (kind == Kind::SharesThenTurns)
+        division.turnGates = {20, 20};
+      return dividing(division, options.makeEngine)(plan);
     };
   own.options.scheme.tiling = {kind == Kind::CrossSlice ? 3U : 0U};
   own.options.makeEngine = [this](const garble::Workload &work, const garble::Keys &keys) {
     onKeys(keys);
-    return std::make_unique<WatchedEngine>(makeEngine(work, keys), onLabels, onChunk);
+    const auto onWrite = [this, garbles = keys.delta != nullptr](auto,
+                                                                 std::span<const Block> labels) {
+      if (garbles)
+        onZeros(labels);
+      onLabels(labels);
+    };
+    return std::make_unique<WatchedEngine>(
+        makeEngine(work, keys),
+        WatchedEngine::Watch{onWrite, [this](auto, auto labels) { onLabels(labels); },
+                             [this](const garble::Chunk &) { onChunk(); }});
   };
   onInput(as_bytes(std::span(own.input)));
   std::unique_ptr<storage::Preparation> preparation;

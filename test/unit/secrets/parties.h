@@ -22,10 +22,21 @@ extern RandomSource randomSource;
 
 class TwoParties : public InScratchFolder {
 protected:
-  /// The last two are mixed: the recurrence is on shares, or else the stage after it.
-  enum class Kind { Whole, CrossSlice, Prepared, Batch, SharedBatch, SharesFirst, SharesLast };
-  static constexpr std::array kKindsOnShares = {Kind::SharedBatch, Kind::SharesFirst,
-                                                Kind::SharesLast};
+  /// The last four are divided. On shares is the recurrence, or else the stage after it; in plain
+  /// turns, only what is handed over.
+  enum class Kind {
+    Whole,
+    CrossSlice,
+    Prepared,
+    Batch,
+    SharedBatch,
+    SharesFirst,
+    SharesLast,
+    Turns,
+    SharesThenTurns
+  };
+  static constexpr std::array kKindsOnShares = {
+      Kind::SharedBatch, Kind::SharesFirst, Kind::SharesLast, Kind::Turns, Kind::SharesThenTurns};
   static constexpr std::array kKinds = {Kind::Whole, Kind::CrossSlice, Kind::Prepared, Kind::Batch};
 
   struct Outcome {
@@ -50,6 +61,8 @@ protected:
   /// These are shown each secret before the runtime uses it.
   std::function<void(const garble::Keys &)> onKeys = [](const garble::Keys &) {};
   std::function<void(std::span<const Block>)> onLabels = [](std::span<const Block>) {};
+  /// Of those, the labels for 0 that a garbler's engine is given; it is called first.
+  std::function<void(std::span<const Block>)> onZeros = [](std::span<const Block>) {};
   std::function<void(std::span<const std::byte>)> onInput = [](std::span<const std::byte>) {};
   std::function<void(std::span<const Block>)> onStored = [](std::span<const Block>) {};
   /// Called before each chunk of gates.

@@ -55,8 +55,8 @@ TEST_F(Randomness, NoOffsetCotOrProductComesUpInTwoRunsOnShares) {
 }
 
 TEST_F(Randomness, ARunFailsIfAnyDrawDoes) {
-  for (const Kind kind :
-       {Kind::Whole, Kind::Prepared, Kind::Batch, Kind::SharedBatch, Kind::SharesFirst}) {
+  for (const Kind kind : {Kind::Whole, Kind::Prepared, Kind::Batch, Kind::SharedBatch,
+                          Kind::SharesFirst, Kind::Turns}) {
     randomSource.calls = 0;
     run(kind);
     const int64_t draws = randomSource.calls;

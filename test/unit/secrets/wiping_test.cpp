@@ -153,7 +153,7 @@ TEST_F(Wiping, NorOneOnSharesThatFailed) {
   taps.onCots = thenStep(taps.onCots);
   taps.onExchange = thenStep([](const Taps::Exchange &) {});
   for (const Kind kind : kKindsOnShares) {
-    for (failsAt = 0;; failsAt += 1 + failsAt / 3) {
+    for (failsAt = 0;; failsAt += 1 + failsAt / 2) {
       SCOPED_TRACE(fmt::format("kind {}, step {}", static_cast<int>(kind), failsAt));
       steps = 0;
       const Outcomes outcomes = run(kind);

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "runtime/garble/engine.h"
+
+#include <functional>
+
+namespace wavegate::test {
+
+/// Shows what goes into another engine before that gets it, and what comes out.
+class WatchedEngine final : public garble::Engine {
+public:
+  struct Watch {
+    using OnLabels = std::function<void(std::span<const uint32_t>, std::span<const Block>)>;
+    OnLabels onWrite;
+    OnLabels onRead;
+    std::function<void(const garble::Chunk &)> onChunk;
+  };
+
+  WatchedEngine(std::unique_ptr<Engine> inner, Watch watch)
+      : inner_(std::move(inner)), watch_(std::move(watch)) {}
+
+  [[nodiscard]] const char *device() const override { return inner_->device(); }
+  [[nodiscard]] uint64_t labelBytes() const override { return inner_->labelBytes(); }
+  [[nodiscard]] size_t bufferCount() const override { return inner_->bufferCount(); }
+  std::span<Block> buffer(size_t index) override { return inner_->buffer(index); }
+  [[nodiscard]] size_t lookahead() const override { return inner_->lookahead(); }
+  void start(const garble::Chunk &chunk, size_t index) override {
+    watch_.onChunk(chunk);
+    inner_->start(chunk, index);
+  }
+  void finish(size_t index) override { inner_->finish(index); }
+
+  void clearLabels(uint64_t end) override { inner_->clearLabels(end); }
+  void writeLabels(std::span<const uint32_t> addresses, std::span<const Block> labels) override {
+    watch_.onWrite(addresses, labels);
+    inner_->writeLabels(addresses, labels);
+  }
+  void readLabels(std::span<const uint32_t> addresses, std::span<Block> labels) override {
+    inner_->readLabels(addresses, labels);
+    watch_.onRead(addresses, labels);
+  }
+
+private:
+  std::unique_ptr<Engine> inner_;
+  Watch watch_;
+};
+
+} // namespace wavegate::test
