@@ -304,6 +304,19 @@ def test_a_batch_on_shares_resumes_after_its_first_group(side, tmp_path):
     batch.expect([1, 2] * (1 << 15) + [edit_distance("AC", letters[-1])])
 
 
+@pytest.mark.parametrize("count", [3, 40], ids=["cut", "whole"])
+def test_a_batch_in_turns_resumes_from_any_point(count, side, tmp_path):
+    letters = [random_dna(7 * seed % 30, seed) for seed in range(count)]
+    batch = Batch(side, tmp_path, QUERY, {f"r{i}": text for i, text in enumerate(letters)})
+    for kept in (0, 1, count - 1, count):
+        if kept > 0:
+            file = batch.files["bob"]
+            file.write_text("".join(file.read_text().splitlines(keepends=True)[:kept]))
+        for ended in batch.run("--resume", "--protocol=turns", accepts=count):
+            assert ended.json()["stats"]["pairs"] == count - kept
+        batch.expect([edit_distance(QUERY, text) for text in letters])
+
+
 def test_shares_reach_no_file_and_no_log(side, tmp_path):
     def leavings(protocol):
         """The results, the length of each file, and the lines of the log that are no notices."""
@@ -317,7 +330,7 @@ def test_shares_reach_no_file_and_no_log(side, tmp_path):
             [line for line in log.splitlines() if not NOTICE.search(line)],
         )
 
-    assert leavings("shared") == leavings("garbled")
+    assert leavings("shared") == leavings("turns") == leavings("garbled")
 
 
 def test_each_side_gets_only_what_it_lacks(side, tmp_path):

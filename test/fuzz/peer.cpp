@@ -1,5 +1,6 @@
 // A peer that has the right key, and sends the input as it is on a real control connection.
 #include "runtime/garble/start.h"
+#include "runtime/mix/player.h"
 #include "runtime/protocol/record_lists.h"
 #include "runtime/session/negotiation.h"
 #include "runtime/share/player.h"
@@ -7,9 +8,9 @@
 #include "runtime/transport/duplex.h"
 #include "runtime/transport/wire.h"
 #include "test/fuzz/targets.h"
+#include "test/unit/mix/random_mix.h"
 #include "test/unit/plan/grid_plans.h"
 #include "test/unit/protocol/one_party.h"
-#include "test/unit/share/both_parties.h"
 
 #include <sodium/crypto_scalarmult_ristretto255.h>
 
@@ -30,6 +31,10 @@ plan::Party partyOf(uint8_t choice) {
   return choice % 2 == 0 ? plan::Party::Alice : plan::Party::Bob;
 }
 bool isBatch(uint8_t choice) { return choice < kWithTransfers && choice / 4 % 2 != 0; }
+bool isDivided(uint8_t choice) { return choice < kWithTransfers && choice / 8 % 2 != 0; }
+
+/// It cuts no job, since no transcript could open the connections for that.
+const garble::Division kWholeJobs{.turnGates = {1, 0}};
 
 /// It has no tables: their stream has no structure, and so no reader.
 plan::Plan xorPlan(bool hasTransfers) {
@@ -105,9 +110,13 @@ void readOverLink(std::string_view bytes) {
   }
   const protocol::Agreement agreement = protocol::agree(link, meeting, "ab", kPeerSizes);
   const size_t bits = schedule::Schedule(plan, {}).inputAddresses(party).size();
+  test::OneParty own{{}, SecretBits(bits, 1), isBatch(choice) ? kRecords : 1};
+  if (isDivided(choice))
+    own.makeProtocol = [](const plan::Plan &given, const garble::Options &) {
+      return test::dividing(kWholeJobs)(given);
+    };
   try {
-    test::OneParty{{}, SecretBits(bits, 1), isBatch(choice) ? kRecords : 1}.play(link, agreement,
-                                                                                 plan);
+    own.play(link, agreement, plan);
     require(party == plan::Party::Bob, "Alice takes no guessed label");
   } catch (const Error &error) {
     // This is as far as fixed bytes can get with Alice.
@@ -265,13 +274,15 @@ Transcript transcriptFor(uint8_t choice) {
     peer.addPlain(kRecordList, uint8_t{0});
   }
   peer.addWithSizes(kPlan, {}, "ab");
+  if (isDivided(choice))
+    peer.addPlain(kDividedStart, mix::DividedStart{.division = mix::hashOf(kWholeJobs)});
   const plan::Plan plan = xorPlan(bobsBits != 0);
   const plan::Cost cost = garble::GarbledJob(plan, {}).cost();
   peer.addPlain(
       kStart, garble::Start{.cores = 2,
                             .jobs = jobs,
                             .bytesSent = {jobs * cost.bytesSent.alice, jobs * cost.bytesSent.bob}});
-  if (isBatch(choice) && partyIsBob)
+  if (isBatch(choice) && partyIsBob && !isDivided(choice))
     peer.addPlain(kJobGroup, jobs);
   const std::array<uint8_t, 32> scalar{5};
   std::array<uint8_t, 32> point{};
@@ -296,7 +307,7 @@ Cases messageSeeds() { return transcriptFor(0).alone; }
 
 Cases linkSeeds() {
   Cases seeds;
-  for (const int choice : {2, 3, 6, 7, +kWithTransfers, kWithTransfers + 1})
+  for (const int choice : {2, 3, 6, 7, 10, 15, +kWithTransfers, kWithTransfers + 1})
     seeds.push_back(transcriptFor(choice).bytes);
   return seeds;
 }
@@ -310,6 +321,19 @@ Cases choiceSeeds() {
     peer.addWithSizes(kPlan, {}, "ab");
     return peer;
   };
+  const auto divided = [](uint8_t row, std::array<uint64_t, 2> turnGates, uint32_t sharedStages) {
+    Writer message;
+    message.put(row);
+    message.put(plan::Goal::Size);
+    message.put(turnGates);
+    message.put<uint64_t>(100); // A job with fewer gates is not cut.
+    message.put(sharedStages);
+    for (uint32_t stage = 0; stage < sharedStages; ++stage)
+      message.put(stage);
+    return message;
+  };
+  Transcript turns = greeted(0, plan::kLoopback);
+  turns.add(kChoice, divided(3, {5000, 9000}, 0));
   Transcript shallowShared = greeted(0, plan::kLoopback);
   shallowShared.addPlain(kChoice, std::array<uint8_t, 2>{1, 1});
   Transcript probedMix = greeted(0, {0, 0});
@@ -317,8 +341,8 @@ Cases choiceSeeds() {
   for (const std::array<uint32_t, 2> burst : {std::array{0U, 0U}, {1000, 0}, {0, UINT32_MAX}})
     probedMix.addPlain(kProbe, burst);
   probedMix.addPlain(kProbe, std::bit_cast<LinkSpeedBits>(plan::LinkSpeed{1e8, 0.05}));
-  probedMix.addPlain(kChoice, std::array<uint8_t, 10>{2, 0, 1}); // Stage 0 is on shares.
-  return {shallowShared.bytes, probedMix.bytes, greeted(1, {1e7, 0.05}).bytes};
+  probedMix.add(kChoice, divided(2, {5000, 0}, 1));
+  return {turns.bytes, shallowShared.bytes, probedMix.bytes, greeted(1, {1e7, 0.05}).bytes};
 }
 
 Cases sharesSeeds() {

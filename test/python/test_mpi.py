@@ -118,9 +118,10 @@ def test_each_rank_chooses_for_its_part_of_the_link(cluster):
     assert "garbled" not in last["stats"]["protocol"]
 
 
-def test_more_ranks_than_pairs(cluster, tmp_path):
+@pytest.mark.parametrize("protocol", ["auto", "turns"])
+def test_more_ranks_than_pairs(protocol, cluster, tmp_path):
     (tmp_path / "bob.fa").write_text(f">only\n{RECORDS[1]}\n")
-    for status, out, errors in cluster(["-o", "-"], []):
+    for status, out, errors in cluster(["-o", "-", "--protocol", protocol], []):
         assert status == 0, errors
         assert list(json.loads(out)["outputs"].values()) == [DISTANCES[1]]
 

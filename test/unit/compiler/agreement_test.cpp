@@ -55,9 +55,13 @@ MakeProtocol drawProtocol(const schedule::Schedule &schedule, std::mt19937 &rand
   how = fmt::format("with {}'s offset, ", plan::nameOf(sender));
   if (const uint32_t kind = random() % 6; kind < 4) {
     garble::Division division{kind < 2 ? randomMix(schedule.plan(), random) : std::set<size_t>()};
-    // From half of the job down to a few slots, or to one in a small job.
+    // Turns of one slot, of about one slice, or of anything up to half of the job.
+    const schedule::Totals &totals = schedule.totals();
+    const uint32_t length = random() % 4;
     for (uint64_t &gates : division.turnGates)
-      gates = 1 + (schedule.totals().andGates >> (1 + random() % 9));
+      gates = 1 + (length == 0   ? 0
+                   : length == 1 ? totals.andGates / (totals.slices + 1)
+                                 : totals.andGates >> (1 + random() % 9));
     if (kind == 0)
       division.turnGates[sender == Party::Alice] = 0;
     how = fmt::format("in turns of {} and {} gates, with these stages on shares: {}",
