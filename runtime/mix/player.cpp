@@ -11,19 +11,6 @@ using plan::ByParty;
 using plan::kParties;
 using plan::Party;
 
-/// The first message. Each garbling then has a start of its own.
-struct DividedStart {
-  std::array<uint8_t, 16> random;
-  protocol::SessionId division; ///< A hash, which must be equal.
-};
-
-protocol::SessionId hashOf(const garble::Division &division) {
-  std::vector<uint64_t> numbers = {division.turnGates[0], division.turnGates[1],
-                                   division.leastCutGates};
-  numbers.insert(numbers.end(), division.sharedStages.begin(), division.sharedStages.end());
-  return protocol::deriveId("wavegate division", {as_bytes(std::span(numbers))});
-}
-
 /// This party's role in one garbling, which is a garbled run of some of the jobs.
 struct Side {
   Side(const protocol::Run &whole, DividedJobs::Garbling &garbling, std::vector<size_t> own)
@@ -256,6 +243,13 @@ private:
 };
 
 } // namespace
+
+protocol::SessionId hashOf(const garble::Division &division) {
+  std::vector<uint64_t> numbers = {division.turnGates[0], division.turnGates[1],
+                                   division.leastCutGates};
+  numbers.insert(numbers.end(), division.sharedStages.begin(), division.sharedStages.end());
+  return protocol::deriveId("wavegate division", {as_bytes(std::span(numbers))});
+}
 
 DividedJobs::DividedJobs(const plan::Plan &plan, const garble::Division &given,
                          garble::Options options, const device::Choice *choice)

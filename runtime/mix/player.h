@@ -6,6 +6,14 @@
 
 namespace wavegate::mix {
 
+/// The first message. Each garbling then has a start of its own.
+struct DividedStart {
+  std::array<uint8_t, 16> random;
+  protocol::SessionId division; ///< A hash, which must be equal.
+};
+
+[[nodiscard]] protocol::SessionId hashOf(const garble::Division &division);
+
 /// A plan with its division, at many sizes. One thread at a time may use it.
 struct DividedJobs {
   /// `plan` outlives this.
