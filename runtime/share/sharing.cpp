@@ -58,24 +58,24 @@ public:
     const ot::SilentBytes supply = ot::silentBytes(whole.cots);
     double gates = 0;
     double cores = 0;
-    double bytes = supply.ofSender;
+    plan::Cost onLink;
+    onLink.bytesSent[options_.sender] = supply.ofSender;
     for (const Load &load : whole.loads) {
       // The supply can be only a little ahead, so it may hold up a wavefront with few exchanges.
       const uint64_t cots = load.ands.supplyWords() * ot::kCotsPerWord;
       const double chain = secondsOfGates(load, strands, setting);
-      const double supplying = secondsOfSupply(cots, setting);
+      const double supplying = secondsOfSupply(cots, options_.sender, setting);
+      plan::Cost carried{{bytesOf(load, strands), bytesOf(load, strands)}};
+      onLink += carried;
+      carried.bytesSent[options_.sender] += ot::silentBytes(cots).ofSender;
       // A single strand's chain includes its bytes.
-      const double carrying =
-          strands == 1 ? 0
-                       : 8.0 * (bytesOf(load, strands) + ot::silentBytes(cots).ofSender) /
-                             setting.link.bitsPerSecond;
+      const double carrying = strands == 1 ? 0 : carried.secondsOn(setting.link);
       gates += secondsSideBySide({chain, supplying, carrying});
       cores += secondsOfCores(load, strands, cots, setting);
-      bytes += bytesOf(load, strands);
     }
     return kFixedRounds * setting.link.roundTripSeconds +
-           secondsToStartSupply(whole.cots, setting) + whole.hostSeconds +
-           std::max({gates, cores, 8 * bytes / setting.link.bitsPerSecond});
+           secondsToStartSupply(whole.cots, options_.sender, setting) + whole.hostSeconds +
+           std::max({gates, cores, onLink.secondsOn(setting.link)});
   }
 
   void requireRoom(const protocol::Jobs &jobs) override {
