@@ -172,10 +172,14 @@ void readChoice(std::string_view bytes) {
         std::make_shared<session::JobList>(source, session::JobList::Terms{.tables = {{1}, {1}}},
                                            session::Means()),
         session::Means(), session::Chooser::Terms{meeting.protocol, true, meeting.machines});
-    const session::Negotiator negotiator{
-        link, chooser, party == plan::Party::Bob, 1, [&](const auto &afterSending) {
-          return protocol::agree(link, meeting, "ab", kPeerSizes, afterSending);
-        }};
+    const session::Negotiator negotiator{link,
+                                         chooser,
+                                         party == plan::Party::Bob,
+                                         {plan::Party::Bob, 1},
+                                         [&](const auto &afterSending) {
+                                           return protocol::agree(link, meeting, "ab", kPeerSizes,
+                                                                  afterSending);
+                                         }};
     const session::Method method = negotiator.negotiate(meeting.link).method;
     require(chooser->forecast(method, {plan::kLoopback, meeting.machines}) >= 0,
             "a method has a forecast");
