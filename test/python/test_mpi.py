@@ -128,9 +128,10 @@ def test_ranks_garble_in_turns(cluster):
     assert last["stats"]["ranks"][0]["link"]["bits_per_s_from"] == {"alice": 5e8, "bob": 2.5e8}
 
 
-def test_more_ranks_than_pairs(cluster, tmp_path):
+@pytest.mark.parametrize("protocol", ["auto", "turns"])
+def test_more_ranks_than_pairs(protocol, cluster, tmp_path):
     (tmp_path / "bob.fa").write_text(f">only\n{RECORDS[1]}\n")
-    for status, out, errors in cluster(["-o", "-"], []):
+    for status, out, errors in cluster(["-o", "-", "--protocol", protocol], []):
         assert status == 0, errors
         assert list(json.loads(out)["outputs"].values()) == [DISTANCES[1]]
 
