@@ -73,8 +73,11 @@ def test_no_fault_gives_a_wrong_answer_or_a_hang(
     with ThreadPoolExecutor(4 if IS_SANITIZED else 8) as pool:
         counts = collections.Counter(pool.map(harm, range(runs)))
     print(sorted(counts.items()))
-    assert sum(counts[kind, "missed"] for kind in KINDS) < max(runs / 5, 15)
+    # Connections of different lengths that open at once may swap numbers, and so escape a fault.
+    aims_well = protocol != "turns"
+    missed = sum(counts[kind, "missed"] for kind in KINDS)
+    assert missed < (max(runs / 5, 15) if aims_well else runs / 3 + 10)
     assert counts["pause", "right"] > 0
     # A late fault does no harm, so among a few runs one kind may do none.
     harmless = [kind for kind in KINDS if kind != "pause" and counts[kind, "error"] == 0]
-    assert len(harmless) <= (0 if runs >= 90 else 2), harmless
+    assert len(harmless) <= (0 if runs >= 90 and aims_well else 2), harmless
