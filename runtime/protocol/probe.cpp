@@ -119,10 +119,11 @@ private:
     seconds = std::max(seconds, roundTrip_ / 10);
     const double rate =
         std::min(std::max(8.0 * bytes / seconds, streamRate), plan::kLoopback.slowerRate());
-    // Bursts that wait for the window can agree by chance.
-    const bool isSteady = !mayWaitForWindow_ && rate <= kSteadyGrowth * expected;
+    // On a long link, bursts that wait for the window agree by chance, and others need not agree.
+    const bool isSteady =
+        roundTrip_ >= kNearSeconds ? !mayWaitForWindow_ : rate <= kSteadyGrowth * expected;
     way = {bytes, std::max(way.rate, rate), streamRate > 0};
-    way.isSettled = seconds >= burstSeconds(way) / 2 &&
+    way.isSettled = seconds >= std::max(burstSeconds(way) / 2, roundTrip_ / 5) &&
                     (isCipherBound(way)
                          ? isSteady && (way.isWide || connectionsForCiphers() <= 1)
                          : isSteady || 8.0 * bytes / rate >= kRoundTripsOfSlowStart * roundTrip_);
