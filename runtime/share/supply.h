@@ -50,7 +50,7 @@ public:
   void take(size_t strand, std::span<ot::Products> products);
   void take(std::span<Block> cots);
 
-  /// Returns the device's name, once the connection is open and all orders are made. At most a few
+  /// Names the device that ran, once the connection is open and all orders are made. At most a few
   /// million COTs may be left untaken.
   std::string_view finish();
 
