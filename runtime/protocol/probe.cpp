@@ -120,8 +120,9 @@ private:
     const double rate =
         std::min(std::max(8.0 * bytes / seconds, streamRate), plan::kLoopback.slowerRate());
     // On a long link, bursts that wait for the window agree by chance, and others need not agree.
-    const bool isSteady =
-        roundTrip_ >= kNearSeconds ? !mayWaitForWindow_ : rate <= kSteadyGrowth * expected;
+    // A first burst is too short to be trusted.
+    const bool isSteady = roundTrip_ >= kNearSeconds ? way.bytes != 0 && !mayWaitForWindow_
+                                                     : rate <= kSteadyGrowth * expected;
     way = {bytes, std::max(way.rate, rate), streamRate > 0};
     way.isSettled = seconds >= std::max(burstSeconds(way) / 2, roundTrip_ / 5) &&
                     (isCipherBound(way)

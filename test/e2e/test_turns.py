@@ -31,7 +31,7 @@ OTHER = {"alice": "bob", "bob": "alice"}
 class TwoWayRelay(Relay):
     """Its directions run side by side, and each piece waits for `hold`. The listener is Alice."""
 
-    PIECE_BYTES = 1 << 15
+    PIECE_BYTES = 1 << 14
 
     def __init__(self, target_port, hold):
         super().__init__(target_port)
