@@ -16,6 +16,8 @@ constexpr double kLargeVolume = 1e6;
 constexpr std::chrono::milliseconds kSlowCompile{60};
 /// A prepared run that gains less than this is not worth loading into a GPU.
 constexpr double kGpuLoadedSeconds = 0.05;
+/// Pinning and releasing the buffers of engines on a GPU that has started.
+constexpr double kGpuEngineSeconds = 0.35;
 
 } // namespace
 
@@ -62,19 +64,23 @@ void Choice::startDuring(double volume, const std::function<void()> &compile) {
 void Choice::settle(const std::function<double(const Machine &)> &secondsWith) {
   if (!isAuto() || candidates_.empty())
     return;
-  const auto seconds = [&](bool usesGpu) {
+  const auto seconds = [&](bool usesGpu, bool garblesOnCpu = false) {
     Machine machine = machine_;
     machine.usesGpu = machine.mayUseGpu = usesGpu;
+    machine.garblesOnCpu = garblesOnCpu;
     return secondsWith(machine);
   };
+  const double onGpu = seconds(true);
   machine_.usesGpu =
-      seconds(false) > seconds(true) + (options_.isPrepared ? kGpuLoadedSeconds : kGpuStartSeconds);
+      seconds(false) > onGpu + (options_.isPrepared ? kGpuLoadedSeconds : kGpuStartSeconds);
+  machine_.garblesOnCpu =
+      machine_.usesGpu && !options_.isPrepared && seconds(true, true) < onGpu + kGpuEngineSeconds;
   if (machine_.usesGpu)
     std::ranges::for_each(candidates_, &Candidate::start);
 }
 
 void Choice::requireRoom(double bytes, double deviceBytes) const {
-  if (options_.hasGates && !machine_.usesGpu)
+  if (options_.hasGates && !machine_.garblesOnGpu())
     bytes += deviceBytes;
   requireMemory(options_.sharesMachine ? 2 * bytes : bytes, "these sizes");
 }

@@ -12,7 +12,10 @@ struct Machine {
   bool usesGpu = false;
   bool mayUseGpu = false;    ///< It does, or "auto" would probably find one.
   bool hasFastCache = false; ///< See cpu::hasFastCache().
+  /// The CPU keeps up with the link, so the GPU only makes triples. The peer is not told.
+  bool garblesOnCpu = false;
 
+  [[nodiscard]] bool garblesOnGpu() const { return usesGpu && !garblesOnCpu; }
   friend bool operator==(const Machine &, const Machine &) = default;
 };
 

@@ -10,13 +10,15 @@ namespace {
 
 // Round figures from docs/performance.md, in bytes of tables a second.
 constexpr double kAesNiThreadRate = 0.6e9;
-constexpr double kVaesThreadRate = 1.7e9;
+constexpr double kVaesThreadRate = 1.1e9;
+constexpr double kFastCacheFactor = 2;
 /// A core does this much, and a thread less, since it waits for the other threads and for memory.
 constexpr double kVaesCoreRate = 5e9;
 constexpr double kTlsCoreRate = 1.75e9;
 
 double secondsOnCpu(double bytes, const device::Machine &machine) {
-  return bytes / machine.threads / (machine.hasVaes ? kVaesThreadRate : kAesNiThreadRate);
+  return bytes / machine.threads / (machine.hasVaes ? kVaesThreadRate : kAesNiThreadRate) /
+         (machine.hasFastCache ? kFastCacheFactor : 1);
 }
 
 std::shared_ptr<const GarbledJob> largestOf(JobCache &cache, const protocol::Jobs &jobs) {
@@ -49,8 +51,15 @@ public:
     const double chain =
         (isLive && setting.sharesMachine ? 2 : 1) * largestOf(cache_, jobs)->chainSeconds();
     for (const device::Machine &machine : {setting.machines.alice, setting.machines.bob})
-      seconds = std::max(seconds, machine.usesGpu ? chain : secondsOnCpu(cost.gateBytes, machine));
-    return seconds;
+      seconds =
+          std::max(seconds, machine.garblesOnGpu() ? chain : secondsOnCpu(cost.gateBytes, machine));
+    // One thread packs the slices of all jobs, however narrow they are.
+    constexpr double kSliceSeconds = 4e-6;
+    constexpr double kBaseTransferSeconds = 0.04;
+    double slices = 0;
+    for (size_t job = 0; job < jobs.count; ++job)
+      slices += cache_.needAt(jobs.sizesOf(job)).slices;
+    return std::max(seconds, slices * kSliceSeconds) + (isLive ? kBaseTransferSeconds : 0);
   }
 
   void requireRoom(const protocol::Jobs &jobs) override {
@@ -95,12 +104,14 @@ void requireRoom(JobCache &cache, const protocol::Jobs &jobs, const Options &opt
                                        double{sizeof(Block)});
 }
 
-std::unique_ptr<Engine> makeEngine(const device::Choice *device, const Workload &work,
-                                   const Keys &keys) {
+std::unique_ptr<Engine> makeEngine(const device::Choice *device, unsigned engines,
+                                   const Workload &work, const Keys &keys) {
+  const EngineOptions options{.threads = (device->machine().threads + engines - 1) / engines};
+  if (device->machine().garblesOnCpu)
+    return backEnds().back().makeEngine(work, keys, options);
   std::unique_ptr<Engine> engine;
   device->use(work.memoryLabels * double{sizeof(Block)}, [&](std::string_view name) {
-    engine = std::ranges::find(backEnds(), name, &BackEnd::name)
-                 ->makeEngine(work, keys, {.threads = device->machine().threads});
+    engine = std::ranges::find(backEnds(), name, &BackEnd::name)->makeEngine(work, keys, options);
   });
   return engine;
 }
@@ -108,10 +119,10 @@ std::unique_ptr<Engine> makeEngine(const device::Choice *device, const Workload 
 double secondsOfTables(double bytes, const protocol::Setting &setting) {
   double seconds = 0;
   for (const device::Machine &machine : {setting.machines.alice, setting.machines.bob}) {
-    const double gates = machine.usesGpu ? 0 : secondsOnCpu(bytes, machine);
+    const double gates = machine.garblesOnGpu() ? 0 : secondsOnCpu(bytes, machine);
     const double ofAllCores =
         bytes / kTlsCoreRate +
-        (machine.usesGpu ? 0 : bytes / (machine.hasVaes ? kVaesCoreRate : kAesNiThreadRate));
+        (machine.garblesOnGpu() ? 0 : bytes / (machine.hasVaes ? kVaesCoreRate : kAesNiThreadRate));
     seconds =
         std::max({seconds, gates, (setting.sharesMachine ? 2 : 1) * ofAllCores / machine.cores});
   }

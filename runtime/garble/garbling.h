@@ -36,9 +36,10 @@ struct Options {
 [[nodiscard]] plan::Cost costOf(JobCache &cache, const protocol::Jobs &jobs);
 void requireRoom(JobCache &cache, const protocol::Jobs &jobs, const Options &options);
 
-/// On the chosen device's back end. The code must outlive the engine.
-[[nodiscard]] std::unique_ptr<Engine> makeEngine(const device::Choice *device, const Workload &work,
-                                                 const Keys &keys);
+/// On the chosen device's back end, as one of so many engines that share its threads. The code must
+/// outlive the engine.
+[[nodiscard]] std::unique_ptr<Engine> makeEngine(const device::Choice *device, unsigned engines,
+                                                 const Workload &work, const Keys &keys);
 
 /// How long the ciphers or the CPUs' gates take for so many bytes in a live run.
 [[nodiscard]] double secondsOfTables(double bytes, const protocol::Setting &setting);

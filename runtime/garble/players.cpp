@@ -73,7 +73,7 @@ void TableRun::exchangeStarts() {
     tableBytes_ += need.cost.gateBytes;
   }
   Start own{.wantedStreams = options_.streams,
-            .cores = usableCores(),
+            .cores = std::max(usableCores() / (options_.scheme.division.hasTurns() ? 2 : 1), 1U),
             .roundTripMicroseconds = static_cast<uint32_t>(run_.link.roundTrip().count()),
             .kind = options_.draft != nullptr ? RunKind::Preparing : RunKind::Live,
             .garbler = parties_.garbler == plan::Party::Bob,

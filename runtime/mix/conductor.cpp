@@ -65,16 +65,15 @@ void Conductor::open(std::shared_ptr<const schedule::Schedule> schedule, SecretB
   jobs_.push({std::move(schedule), std::move(entries)});
 }
 
-void Conductor::finish() {
+std::optional<std::string_view> Conductor::finish() {
   thread_->join();
-  if (engine_)
-    engine_->finish();
   for (const Party garbler : kParties) {
     if (cots_[garbler])
       cots_[garbler]->supply.finish();
     if (handOvers_[garbler])
       handOvers_[garbler]->finish();
   }
+  return engine_ ? std::optional(engine_->finish()) : std::nullopt;
 }
 
 void Conductor::conduct(const Job &job) {

@@ -30,8 +30,8 @@ public:
   /// The next job, with this party's entry bits, and the words that its gates on shares take.
   void open(std::shared_ptr<const schedule::Schedule> schedule, SecretBits entries,
             uint64_t supplyWords);
-  /// Once the garblings have ended all jobs.
-  void finish();
+  /// Once the garblings have ended all jobs. It names the device that made the triples, if any did.
+  std::optional<std::string_view> finish();
 
 private:
   struct Job {

@@ -171,7 +171,7 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
     const bool isCut = !division.sharedStages.empty() ||
                        (division.hasTurns() && job.andGates >= division.leastCutGates);
     // A job that runs alone waits for its inputs and for the flights at its ends.
-    waiting += isCut ? scale * (setting.link.roundTripSeconds + kQueueSeconds) : 0;
+    waiting += isCut ? 2.5 * scale * (setting.link.roundTripSeconds + kQueueSeconds) : 0;
     chain = isCut ? chain + scale * job.chainSeconds : std::max(chain, job.chainSeconds);
     labels += scale * (job.entryBits * (isCut && division.hasTurns() ? 2 : 1) + job.outputBits) *
               sizeof(Block) / 2;
@@ -194,8 +194,12 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
   const double onLink = plan::Cost{pick.cost.bytesSent}.secondsOn(setting.link);
 
   // Only one turn is evaluated at a time, and the last when all tables have arrived.
-  double computing = garble::secondsOfTables(tables, setting);
-  if (setting.machines.alice.usesGpu || setting.machines.bob.usesGpu)
+  Setting ofAnEngine = setting;
+  for (const Party party : kParties)
+    if (uint32_t &threads = ofAnEngine.machines[party].threads; division.hasTurns())
+      threads = (threads + 1) / 2;
+  double computing = garble::secondsOfTables(tables, ofAnEngine);
+  if (setting.machines.alice.garblesOnGpu() || setting.machines.bob.garblesOnGpu())
     computing = std::max(computing, chain * (setting.sharesMachine ? 2 : 1));
   const double turns = division.hasTurns() ? std::max(2 * tables / kBytesOfAGate / period, 2.0) : 0;
   const double lastTurn = turns > 0 ? computing / turns : 0;

@@ -54,7 +54,8 @@ public:
     for (const Party garbler : kParties) {
       if (numbers[garbler].empty())
         continue;
-      Side &side = sides_[garbler].emplace(run, *jobs.garblings[garbler], std::move(numbers[garbler]));
+      Side &side =
+          sides_[garbler].emplace(run, *jobs.garblings[garbler], std::move(numbers[garbler]));
       side.progress = [this, &side](uint64_t done, uint64_t /*total*/) { report(side, done); };
       tableBytes_ += garble::costOf(side.cache, side.jobs).gateBytes;
     }
@@ -64,7 +65,8 @@ public:
   [[nodiscard]] bool isPrepared() const override { return false; }
 
   void start() override {
-    Conductor::Options options{.division = jobs_.division, .border = jobs_.border, .device = jobs_.device};
+    Conductor::Options options{
+        .division = jobs_.division, .border = jobs_.border, .device = jobs_.device};
     for (size_t job = 0; job < run_.jobs.count; ++job) {
       const protocol::Sizes &sizes = run_.jobs.sizesOf(job);
       const SharedPart &shared = jobs_.sharedAt(sizes);
@@ -100,7 +102,8 @@ public:
     uint64_t gates = 0;
     uint64_t labels = 0;
     size_t count = 0;
-    for (; first + count < run_.jobs.count && count < std::min(run_.jobs.mostInAGroup, kGroupJobs); ++count) {
+    for (; first + count < run_.jobs.count && count < std::min(run_.jobs.mostInAGroup, kGroupJobs);
+         ++count) {
       const auto &need = jobs_.anyCache().needAt(run_.jobs.sizesOf(first + count));
       labels += need.memoryLabels;
       if (need.isCut || gates > mostGates || labels > kGroupLabels)
@@ -135,7 +138,8 @@ public:
       work_.slices += totals.slices;
       work_.andGates += totals.andGates;
       if (job->isCut())
-        conductor_->open({job, &job->schedule()}, entries, jobs_.sharedAt(sizes).load.ands.supplyWords());
+        conductor_->open({job, &job->schedule()}, entries,
+                         jobs_.sharedAt(sizes).load.ands.supplyWords());
     }
     for (const Party garbler : kParties) {
       if (counts[garbler] == 0)
@@ -174,8 +178,8 @@ public:
   }
 
   void finish() override {
-    if (conductor_)
-      conductor_->finish();
+    const std::optional<std::string_view> ofTriples =
+        conductor_ ? conductor_->finish() : std::nullopt;
     protocol::RunStats &stats = run_.stats;
     for (const Party garbler : kParties) {
       if (!sides_[garbler])
@@ -185,12 +189,16 @@ public:
       stats.device = own.device;
       stats.labelBytes += own.labelBytes;
       stats.streams += own.streams;
-      for (const auto part : {&protocol::PartSeconds::engineStart, &protocol::PartSeconds::waitingForLink,
-                              &protocol::PartSeconds::waitingForEngine})
+      for (const auto part :
+           {&protocol::PartSeconds::engineStart, &protocol::PartSeconds::waitingForLink,
+            &protocol::PartSeconds::waitingForEngine})
         stats.parts.*part = std::max(stats.parts.*part, own.parts.*part);
-      for (const auto part : {&protocol::Busy::garbler, &protocol::Busy::link, &protocol::Busy::evaluator})
+      for (const auto part :
+           {&protocol::Busy::garbler, &protocol::Busy::link, &protocol::Busy::evaluator})
         stats.busy.*part = std::max(stats.busy.*part, own.busy.*part);
     }
+    if (stats.device == "cpu")
+      stats.device = ofTriples.value_or(stats.device);
     stats.work = work_;
     run_.progress(work_.gateBytes, work_.gateBytes);
   }
@@ -287,8 +295,7 @@ const SharedPart &DividedJobs::sharedAt(const protocol::Sizes &sizes) {
   SharedPart sum;
   for (const StageRange stages : border.shared())
     if (stages.count > 0)
-      sum.append(
-          {shares.codeOf(Party::Alice), anyCache().at(sizes)->schedule(), border, stages});
+      sum.append({shares.codeOf(Party::Alice), anyCache().at(sizes)->schedule(), border, stages});
   return sharedParts[sizes] = sum;
 }
 

@@ -42,8 +42,8 @@ public:
       stream_.emplace(link, direction, connections, bytes);
   }
 
-  /// Returns the rate at which a stream has arrived, or else zero.
-  double move() {
+  /// Returns the rates at which a stream has arrived, or else zeros.
+  ProbeArrival move() {
     if (stream_)
       return moveOnStream();
     for (uint32_t done = 0; done < bytes_; done += ring_.size()) {
@@ -53,11 +53,11 @@ public:
       else
         link_.receiveExactly(kProbe, piece);
     }
-    return 0;
+    return {};
   }
 
 private:
-  double moveOnStream() {
+  ProbeArrival moveOnStream() {
     const Stopwatch watch;
     std::vector<Sample> samples = {{0, link_.traffic().received}};
     uint64_t posted = 0;
@@ -70,7 +70,9 @@ private:
       const uint64_t received = link_.traffic().received;
       samples.push_back({watch.seconds(), received});
     }
-    return fastestRate(samples);
+    const double seconds = samples.back().seconds - samples[1].seconds;
+    const double mean = seconds > 0 ? 8 * (samples.back().bytes - samples[1].bytes) / seconds : 0;
+    return {0, static_cast<uint64_t>(fastestRate(samples)), static_cast<uint64_t>(mean)};
   }
 
   transport::Link &link_;
@@ -88,7 +90,7 @@ Arrivals exchangeBursts(transport::Link &link, uint32_t sent, uint32_t received,
   Burst incoming(link, Stream::Direction::Receive, received, connections);
   ProbeArrival own;
   std::vector<std::function<void()>> actions = {[&] {
-    own.bitsPerSecond = incoming.move();
+    own = incoming.move();
     own.microseconds = 1e6 * clock.seconds();
   }};
   if (sent != 0)

@@ -34,6 +34,7 @@ public:
     // While a rate still grows, the probe may take this long, or this part of the run.
     constexpr double kUsualSeconds = 0.2;
     constexpr double kPartOfRun = 0.02;
+    constexpr double kPartOfAShortRun = 0.15;
     // TCP's first window is smaller than the first burst, whose rest then waits a round trip.
     constexpr double kPartOfAWait = 0.75;
     ping();
@@ -47,7 +48,10 @@ public:
       const double runSeconds = down_.isSettled && up_.isSettled ? 0 : stakes(speed());
       if (runSeconds == 0)
         break;
-      const double left = std::max(kUsualSeconds, kPartOfRun * runSeconds) - clock_.seconds();
+      const double usual = roundTrip_ < kNearSeconds
+                               ? std::min(kUsualSeconds, kPartOfAShortRun * runSeconds)
+                               : kUsualSeconds;
+      const double left = std::max(usual, kPartOfRun * runSeconds) - clock_.seconds();
       round = mayWaitForWindow_ ? roundPastSlowStart(left) : std::nullopt;
       if (!round && !(mayWaitForWindow_ && down_.isWide))
         round = longerRound(left);
@@ -104,10 +108,13 @@ private:
     const double expectedUp = evened(up_);
     const double start = clock_.seconds();
     const auto [own, peers] = ask(round);
-    learn(down_, round.bytesToProber, own.microseconds / 1e6 - start - roundTrip_,
-          own.bitsPerSecond, expectedDown);
-    learn(up_, round.bytesFromProber, peers.microseconds / 1e6 - start - peersLag_,
-          peers.bitsPerSecond, expectedUp);
+    // On a near link, buffers hold half of a burst, and give it up at any speed after a pause.
+    const auto rate =
+        roundTrip_ < kNearSeconds ? &ProbeArrival::meanBitsPerSecond : &ProbeArrival::bitsPerSecond;
+    learn(down_, round.bytesToProber, own.microseconds / 1e6 - start - roundTrip_, own.*rate,
+          expectedDown);
+    learn(up_, round.bytesFromProber, peers.microseconds / 1e6 - start - peersLag_, peers.*rate,
+          expectedUp);
   }
 
   void learn(Way &way, uint32_t bytes, double seconds, double streamRate, double expected) const {

@@ -36,8 +36,9 @@ constexpr ProbeRound kEndOfProbe{.connections = UINT32_MAX};
 
 /// What each side tells the other at the end of a round.
 struct ProbeArrival {
-  uint64_t microseconds = 0;  ///< From the start of its probe to the burst's last byte.
-  uint64_t bitsPerSecond = 0; ///< Of a stream, while it arrived fastest.
+  uint64_t microseconds = 0;      ///< From the start of its probe to the burst's last byte.
+  uint64_t bitsPerSecond = 0;     ///< Of a stream, while it arrived fastest.
+  uint64_t meanBitsPerSecond = 0; ///< Of a stream, from its first bytes on.
 };
 
 } // namespace wavegate::protocol

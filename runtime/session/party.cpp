@@ -230,7 +230,9 @@ Party::Settled Party::choose(transport::Link &link, const JobList &list,
 
   // A probe may stop short of the link's rate, and a local run only pretends to have its link.
   const plan::LinkSpeed known = isLocal_ ? plan::kLoopback : totals.link.value_or(plan::kLoopback);
-  const plan::LinkSpeed speed = totals.wasProbed ? known.withoutLimit() : known;
+  // It goes on for a divided run, whose turns follow the rate.
+  const plan::LinkSpeed speed =
+      totals.wasProbed && settled.method.divisions.empty() ? known.withoutLimit() : known;
   device_.settle([&](const device::Machine &own) {
     return chooser->forecast(settled.method, {speed, {own, own}, meeting_.sharesMachine});
   });

@@ -11,11 +11,11 @@
 namespace wavegate::session {
 namespace {
 
-garble::Options garblingWith(const Means &means) {
+garble::Options garblingWith(const Means &means, unsigned engines = 1) {
   const bool isStored = means.draft != nullptr || means.preparation != nullptr;
   return {{means.garbler, means.tiling,
            isStored ? garble::Garbling::BeforeInputs : garble::Garbling::WithInputs},
-          std::bind_front(garble::makeEngine, means.device),
+          std::bind_front(garble::makeEngine, means.device, engines),
           std::bind_front(&device::Choice::requireRoom, means.device),
           means.streams,
           means.draft,
@@ -24,7 +24,8 @@ garble::Options garblingWith(const Means &means) {
 
 std::unique_ptr<protocol::Protocol> makeDivided(const plan::Plan &plan, const Means &means,
                                                 const garble::Division &division) {
-  return mix::makeProtocol(plan, division, garblingWith(means), means.device);
+  return mix::makeProtocol(plan, division, garblingWith(means, division.hasTurns() ? 2 : 1),
+                           means.device);
 }
 
 constexpr std::array kProtocols = {

@@ -15,7 +15,7 @@ constexpr double kLaneMove = 0.15e-9;  ///< A Load or a Store, besides that.
 constexpr double kLaneAnd = 0.1e-9;    ///< An AND with the peer, besides that.
 constexpr double kBundleOp = 5e-9;     ///< An op on a bundle, however narrow.
 constexpr double kCipherByte = 1.6e-9; ///< Sending a byte and receiving one.
-constexpr double kExchange = 25e-6;    ///< The system calls of an exchange, and waking up.
+constexpr double kExchange = 10e-6;    ///< The system calls of an exchange, and waking up.
 /// The unused bits of a message's last words.
 constexpr uint64_t kBytesOfAnExchange = 8;
 

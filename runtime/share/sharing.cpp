@@ -71,6 +71,10 @@ public:
       // A single strand's chain includes its bytes.
       const double carrying = strands == 1 ? 0 : carried.secondsOn(setting.link);
       gates += secondsSideBySide({chain, supplying, carrying});
+      // Two parties' triples take all the cores of one machine, and exchanges stall meanwhile.
+      if (setting.sharesMachine && !setting.machines.alice.usesGpu &&
+          setting.link != plan::kLoopback)
+        gates += std::min(chain, supplying) / 2;
       cores += secondsOfCores(load, strands, cots, setting);
     }
     return kFixedRounds * setting.link.roundTripSeconds +
