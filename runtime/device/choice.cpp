@@ -6,6 +6,7 @@
 #include "runtime/support/option_names.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace wavegate::device {
 namespace {
@@ -25,6 +26,7 @@ Machine describe(const Options &options, std::span<const Device> available) {
   Machine machine{usableCores(), options.threads,
                   cpu::usableInstructionSets().back() >= cpu::InstructionSet::VaesAvx2};
   machine.hasFastCache = cpu::hasFastCache();
+  machine.spareMebibytes = std::bit_floor(std::min<uint64_t>(spareMemory() >> 20, UINT32_MAX));
   if (machine.threads == 0)
     machine.threads = std::max(1U, (machine.cores / (options.sharesMachine ? 2 : 1) + 1) / 2);
   for (const Device &device : available) {

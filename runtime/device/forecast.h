@@ -10,8 +10,9 @@ struct Machine {
   uint32_t threads = 1; ///< For its gates on the CPU.
   bool hasVaes = false;
   bool usesGpu = false;
-  bool mayUseGpu = false;    ///< It does, or "auto" would probably find one.
-  bool hasFastCache = false; ///< See cpu::hasFastCache().
+  bool mayUseGpu = false;               ///< It does, or "auto" would probably find one.
+  bool hasFastCache = false;            ///< See cpu::hasFastCache().
+  uint32_t spareMebibytes = UINT32_MAX; ///< Of memory, rounded down to a power of 2.
   /// The CPU keeps up with the link, so the GPU only makes triples. The peer is not told.
   bool garblesOnCpu = false;
 

@@ -228,7 +228,7 @@ Labels Conductor::takeCots(Party garbler, size_t count) {
   Cots &own = *cots_[garbler];
   own.taken += count;
   orderCots(own, std::min(2 * count, kBitsAtATime));
-  Labels cots(count);
+  Labels cots = options_.ports[garbler]->makeRoom(count);
   own.supply.take(cots);
   return cots;
 }

@@ -6,8 +6,9 @@ namespace wavegate::mix {
 namespace {
 
 /// In addresses. The garbler is up to two turns ahead of the evaluator, and must not wait for it.
-constexpr uint64_t kMostWaitingBits = 5 << 20;
+constexpr uint64_t kMostWaitingBits = 3 << 20;
 constexpr uint64_t kWeightOfAnOrder = 16;
+constexpr size_t kMostSpares = 8;
 
 } // namespace
 
@@ -32,13 +33,37 @@ void Port::readShares(Addresses addresses, Mailbox<SecretBits> &target) {
 
 void Port::release(uint64_t stretch) { place({.releases = stretch}); }
 
+Labels Port::makeRoom(size_t count) {
+  Labels room;
+  std::unique_lock lock(mutex_);
+  // The smallest that is large enough, so that what waits takes little more than its labels.
+  const auto best = std::ranges::min_element(
+      spares_, {}, [&](const Labels &spare) { return spare.capacity() - count; });
+  if (best != spares_.end()) {
+    if (best->capacity() >= count && best->capacity() <= 4 * count)
+      room = std::move(*best);
+    if (!room.empty() || spares_.size() == kMostSpares)
+      spares_.erase(best);
+  }
+  lock.unlock();
+  if (room.empty())
+    room.reserve(count + count / 8);
+  room.resize(count);
+  return room;
+}
+
 void Port::catchUp(uint64_t stretch, garble::Engine &engine) {
   for (Order order = orders_.pop(); order.releases != stretch; order = orders_.pop()) {
     if (order.releases != 0)
       throw std::logic_error("an engine has left out a stretch");
+    if (order.source != nullptr) {
+      engine.writeLabels(order.addresses, order.source->pop());
+      continue;
+    }
     if (order.target == nullptr) {
-      engine.writeLabels(order.addresses,
-                         order.source != nullptr ? order.source->pop() : std::move(order.labels));
+      engine.writeLabels(order.addresses, order.labels);
+      if (const std::lock_guard lock(mutex_); spares_.size() < kMostSpares)
+        spares_.push_back(std::move(order.labels));
       continue;
     }
     Labels labels(order.addresses.size());

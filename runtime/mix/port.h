@@ -10,7 +10,7 @@ using Labels = SecretVector<Block>;
 
 /// The way into and out of this party's engine of one garbling. One thread places orders, in the
 /// order of the slots, and the engine's thread carries them out between stretches. An order waits
-/// while some 100 MB of others do.
+/// while some 60 MB of others do.
 class Port final : public garble::Partner {
 public:
   explicit Port(const transport::Link &link);
@@ -22,6 +22,10 @@ public:
   void readShares(Addresses addresses, Mailbox<SecretBits> &target);
   /// The stretch may start, once the orders so far are carried out.
   void release(uint64_t stretch);
+
+  /// Room for labels, in memory that an earlier order had if there is such: fresh pages cost more
+  /// than converting a bit does.
+  [[nodiscard]] Labels makeRoom(size_t count);
 
   /// The offset, if this party is the garbler; else null.
   [[nodiscard]] const crypto::Delta *delta() const { return delta_; }
@@ -42,6 +46,8 @@ private:
 
   Mailbox<Order> orders_;
   const crypto::Delta *delta_ = nullptr;
+  std::mutex mutex_; // Guards the spares.
+  std::vector<Labels> spares_;
 };
 
 } // namespace wavegate::mix

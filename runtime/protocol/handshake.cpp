@@ -134,6 +134,7 @@ Writer writeGreeting(const Greeting &greeting) {
                                      greeting.hasSequence, machine.hasFastCache});
   message.put(machine.cores);
   message.put(machine.threads);
+  message.put(machine.spareMebibytes);
   message.put(std::bit_cast<LinkSpeedBits>(greeting.link.value_or(plan::LinkSpeed{})));
   message.put(hostTag(random));
   return message;
@@ -203,7 +204,8 @@ Greeting readGreeting(const SecretVector<std::byte> &bytes) {
   greeting.garbler = flags[0] == 0 ? plan::Party::Alice : plan::Party::Bob;
   greeting.hasShallowPlan = flags[1] != 0;
   greeting.machine = {message.get<uint32_t>(), message.get<uint32_t>(), flags[2] != 0,
-                      flags[3] != 0,           flags[4] != 0,           flags[6] != 0};
+                      flags[3] != 0,           flags[4] != 0,           flags[6] != 0,
+                      message.get<uint32_t>()};
   greeting.hasSequence = flags[5] != 0;
   if (const auto link = message.get<LinkSpeedBits>(); link != LinkSpeedBits())
     greeting.link = std::bit_cast<plan::LinkSpeed>(link);

@@ -1,6 +1,7 @@
 #include "runtime/session/chooser.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace wavegate::session {
 namespace {
@@ -137,7 +138,7 @@ void Chooser::addCandidates(plan::Goal goal, plan::LinkSpeed link,
         if (const auto other = candidateOf(row, goal, onGpus);
             other && (!best || other->seconds < best->seconds))
           best = other;
-      if (best)
+      if (best && (row == 0 || terms_.protocol != "auto" || fits(*best, onCpus)))
         candidates.push_back(*best);
     } catch (const Error &) {
       // A plan may pass a limit of one protocol, or of the compiler only when it is shallow.
@@ -171,6 +172,36 @@ std::optional<Chooser::Candidate> Chooser::candidateOf(uint8_t row, plan::Goal g
     addLater(found.cost, pick->cost);
   }
   return divides ? std::optional(found) : std::nullopt;
+}
+
+/// Other protocols take more memory than garbling, so they must not be chosen where only it fits.
+bool Chooser::fits(const Candidate &candidate, const protocol::Setting &setting) {
+  // Buffers grow with a run's bytes, up to a bound. Small jobs fill an engine side by side.
+  constexpr double kMostBufferBytes = 1.4e9;
+  constexpr uint64_t kGroupLabels = 1 << 25;
+  if (!mostLabels_) {
+    mostLabels_ = 0;
+    for (const JobList::Part *part : list_->parts()) {
+      const protocol::Jobs jobs = part->jobs();
+      const size_t largest =
+          std::ranges::max(std::views::iota(size_t{0}, jobs.count), {}, [&](size_t job) {
+            return part->garbled()->costAt(jobs.sizesOf(job)).bytes();
+          });
+      const uint64_t labels = part->garbled()->scheduleAt(jobs.sizesOf(largest))->memoryLabels();
+      mostLabels_ = std::max({*mostLabels_, labels, std::min(labels * jobs.count, kGroupLabels)});
+    }
+  }
+  const std::vector<garble::Division> &divisions = candidate.method.divisions;
+  const double bytesOfALabel = divisions.empty() ? 2
+                               : std::ranges::any_of(divisions, &garble::Division::hasTurns)
+                                   ? 2 * sizeof(Block) + 2
+                                   : sizeof(Block) + 2;
+  const double bytes =
+      bytesOfALabel * *mostLabels_ +
+      std::min(kMostBufferBytes, (divisions.empty() ? 4.0 : 1.2) * candidate.cost.bytes());
+  return bytes * (setting.sharesMachine ? 2 : 1) <=
+         0x1p20 *
+             std::min(setting.machines.alice.spareMebibytes, setting.machines.bob.spareMebibytes);
 }
 
 /// A measured time would let the parties differ, and one of them compile only after the other.

@@ -79,6 +79,7 @@ private:
   [[nodiscard]] std::optional<Candidate> candidateOf(uint8_t row, plan::Goal goal,
                                                      const protocol::Setting &setting);
   [[nodiscard]] const std::vector<std::shared_ptr<const plan::Plan>> &plansOf(plan::Goal goal);
+  [[nodiscard]] bool fits(const Candidate &candidate, const protocol::Setting &setting);
   [[nodiscard]] double guessCompileSeconds() const;
   [[nodiscard]] double guessWeighingSeconds() const;
   /// Whether a plan has so many gates that a probe should first show if others are worth weighing.
@@ -88,7 +89,8 @@ private:
   Means means_;
   Terms terms_;
   std::map<plan::Goal, std::vector<std::shared_ptr<const plan::Plan>>> plans_;
-  std::vector<mix::Figures> figures_; ///< Of each part's small plan.
+  std::optional<uint64_t> mostLabels_; ///< That an engine holds when garbling.
+  std::vector<mix::Figures> figures_;  ///< Of each part's small plan.
   std::map<Method, std::vector<Runner>> runners_;
 };
 

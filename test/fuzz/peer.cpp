@@ -241,7 +241,7 @@ public:
       message.put<uint32_t>(kRecords);
       message.putText("auto");
       message.put(std::array<uint8_t, 7>{0, 1, 1, 0, 1, 0, 1});
-      message.put(std::array<uint32_t, 2>{4, 2});
+      message.put(std::array<uint32_t, 3>{4, 2, 8192});
       message.put(std::bit_cast<protocol::LinkSpeedBits>(link));
       message.put(protocol::SessionId{});
     }

@@ -59,8 +59,9 @@ protected:
 
   std::shared_ptr<Chooser> chooserOf(uint32_t jobs, const char *protocol = "auto") {
     const JobList::Terms terms{.tables = {{1}, {1}}, .copies = jobs};
-    return std::make_shared<Chooser>(std::make_shared<JobList>(source, terms, Means()), Means(),
-                                     Chooser::Terms{protocol, hasShallowPlan, {}, false, rows});
+    return std::make_shared<Chooser>(
+        std::make_shared<JobList>(source, terms, Means()), Means(),
+        Chooser::Terms{protocol, hasShallowPlan, machines, false, rows});
   }
 
   std::array<Negotiated, 2> negotiate(uint32_t jobs, std::optional<plan::LinkSpeed> decider,
@@ -84,6 +85,7 @@ protected:
 
   std::shared_ptr<TwoPlans> source = std::make_shared<TwoPlans>();
   bool hasShallowPlan = false;
+  ByParty<device::Machine> machines;
   std::array<ProtocolRow, 2> rows = {
       protocols().front(),
       ProtocolRow{"shared",
@@ -102,6 +104,12 @@ TEST_F(Choosing, FollowsTheRateAndTheRoundTrip) {
   EXPECT_EQ(chooser->choose({}), std::nullopt);
   EXPECT_GT(chooser->stakesAbove({1e8, 1e-3}), 0);
   EXPECT_EQ(chooser->stakesAbove({1e10, 1e-3}), 0);
+}
+
+TEST_F(Choosing, KeepsToGarblingWhereNothingElseFits) {
+  machines.bob.spareMebibytes = 1;
+  EXPECT_EQ(chooserOf(kManyJobs)->choose({{1e8, 1e-3}}), garbled());
+  EXPECT_EQ(chooserOf(kManyJobs, "shared")->choose({{1e8, 1e-3}}), shared());
 }
 
 TEST_F(Choosing, NeedsNoLinkWhereItCannotMatter) {
