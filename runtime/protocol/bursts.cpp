@@ -35,15 +35,20 @@ double fastestRate(std::span<const Sample> samples) {
 /// The bytes of one direction.
 class Burst {
 public:
-  Burst(transport::Link &link, Stream::Direction direction, uint32_t bytes, unsigned connections)
-      : link_(link), direction_(direction), bytes_(bytes),
-        ring_(std::min<uint64_t>(bytes, std::max(3 * connections, 1U) * transport::kStripeBytes)) {
-    if (connections != 0 && bytes != 0)
-      stream_.emplace(link, direction, connections, bytes);
+  Burst(transport::Link &link, Stream::Direction direction, uint32_t bytes, const ProbeRound &round)
+      : link_(link), direction_(direction), nearSeconds_(round.nearRoundTrip / 1e6),
+        opening_(round.nearRoundTrip == 0 || bytes == 0
+                     ? 0
+                     : round.connections * transport::kStripeBytes),
+        bytes_(opening_ + bytes),
+        ring_(std::min<uint64_t>(bytes_,
+                                 std::max(3 * round.connections, 1U) * transport::kStripeBytes)) {
+    if (round.connections != 0 && bytes != 0)
+      stream_.emplace(link, direction, round.connections, bytes_);
   }
 
-  /// Returns the rates at which a stream has arrived, or else zeros.
-  ProbeArrival move() {
+  /// Returns the rate at which a stream has arrived, or else zero.
+  double move() {
     if (stream_)
       return moveOnStream();
     for (uint32_t done = 0; done < bytes_; done += ring_.size()) {
@@ -53,15 +58,20 @@ public:
       else
         link_.receiveExactly(kProbe, piece);
     }
-    return {};
+    return 0;
   }
 
 private:
-  ProbeArrival moveOnStream() {
+  double moveOnStream() {
+    uint64_t posted = stream_->post(std::span(ring_).first(opening_));
+    stream_->wait(posted);
     const Stopwatch watch;
     std::vector<Sample> samples = {{0, link_.traffic().received}};
-    uint64_t posted = 0;
-    for (uint64_t done = 0; done < bytes_; done = stream_->completed()) {
+    if (opening_ > 0 && direction_ == Stream::Direction::Receive)
+      link_.send(kProbe, {});
+    else if (opening_ > 0)
+      link_.receiveExactly(kProbe, {});
+    for (uint64_t done = posted; done < bytes_; done = stream_->completed()) {
       while (posted < bytes_ &&
              std::min<uint64_t>(posted + kPieceBytes, bytes_) <= done + ring_.size())
         posted = stream_->post(std::span(ring_).subspan(
@@ -70,13 +80,16 @@ private:
       const uint64_t received = link_.traffic().received;
       samples.push_back({watch.seconds(), received});
     }
-    const double seconds = samples.back().seconds - samples[1].seconds;
-    const double mean = seconds > 0 ? 8 * (samples.back().bytes - samples[1].bytes) / seconds : 0;
-    return {0, static_cast<uint64_t>(fastestRate(samples)), static_cast<uint64_t>(mean)};
+    if (opening_ == 0)
+      return fastestRate(samples);
+    const double seconds = samples.back().seconds;
+    return 8.0 * (bytes_ - opening_) / std::max(seconds - nearSeconds_, seconds / 2);
   }
 
   transport::Link &link_;
   Stream::Direction direction_;
+  double nearSeconds_;
+  uint32_t opening_; // The first of the bytes.
   uint32_t bytes_;
   std::vector<std::byte> ring_;
   std::optional<Stream> stream_;
@@ -85,12 +98,12 @@ private:
 } // namespace
 
 Arrivals exchangeBursts(transport::Link &link, uint32_t sent, uint32_t received,
-                        unsigned connections, const Stopwatch &clock) {
-  Burst outgoing(link, Stream::Direction::Send, sent, connections);
-  Burst incoming(link, Stream::Direction::Receive, received, connections);
+                        const ProbeRound &round, const Stopwatch &clock) {
+  Burst outgoing(link, Stream::Direction::Send, sent, round);
+  Burst incoming(link, Stream::Direction::Receive, received, round);
   ProbeArrival own;
   std::vector<std::function<void()>> actions = {[&] {
-    own = incoming.move();
+    own.bitsPerSecond = incoming.move();
     own.microseconds = 1e6 * clock.seconds();
   }};
   if (sent != 0)

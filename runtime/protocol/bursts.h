@@ -14,6 +14,6 @@ struct Arrivals {
 /// Sends `sent` zeros while it receives `received`, on the control connection or on streams of so
 /// many connections. `clock` started with this side's probe.
 Arrivals exchangeBursts(transport::Link &link, uint32_t sent, uint32_t received,
-                        unsigned connections, const Stopwatch &clock);
+                        const ProbeRound &round, const Stopwatch &clock);
 
 } // namespace wavegate::protocol

@@ -87,8 +87,7 @@ private:
 
   Arrivals ask(const ProbeRound &round) {
     sendPlain(link_, kProbe, round);
-    return exchangeBursts(link_, round.bytesFromProber, round.bytesToProber, round.connections,
-                          clock_);
+    return exchangeBursts(link_, round.bytesFromProber, round.bytesToProber, round, clock_);
   }
 
   void ping() {
@@ -108,13 +107,10 @@ private:
     const double expectedUp = evened(up_);
     const double start = clock_.seconds();
     const auto [own, peers] = ask(round);
-    // On a near link, buffers hold half of a burst, and give it up at any speed after a pause.
-    const auto rate =
-        roundTrip_ < kNearSeconds ? &ProbeArrival::meanBitsPerSecond : &ProbeArrival::bitsPerSecond;
-    learn(down_, round.bytesToProber, own.microseconds / 1e6 - start - roundTrip_, own.*rate,
-          expectedDown);
-    learn(up_, round.bytesFromProber, peers.microseconds / 1e6 - start - peersLag_, peers.*rate,
-          expectedUp);
+    learn(down_, round.bytesToProber, own.microseconds / 1e6 - start - roundTrip_,
+          own.bitsPerSecond, expectedDown);
+    learn(up_, round.bytesFromProber, peers.microseconds / 1e6 - start - peersLag_,
+          peers.bitsPerSecond, expectedUp);
   }
 
   void learn(Way &way, uint32_t bytes, double seconds, double streamRate, double expected) const {
@@ -156,8 +152,10 @@ private:
     if (isCipherBound(next)) {
       (&next == &down_ ? round.bytesToProber : round.bytesFromProber) =
           bytesFor(next, kMostBurstBytes);
-      if (connectionsForCiphers() > 1)
+      if (connectionsForCiphers() > 1) {
         round.connections = std::min(connectionsForCiphers(), transport::kMaxStreamConnections);
+        round.nearRoundTrip = 1 + 1e6 * roundTrip_;
+      }
     } else {
       const double mostBytes = 16.0 * std::max(down_.bytes, up_.bytes);
       round = {bytesFor(down_, mostBytes), bytesFor(up_, mostBytes)};
@@ -224,7 +222,7 @@ plan::LinkSpeed answerProbe(transport::Link &link) {
     if (std::max(round.bytesToProber, round.bytesFromProber) > kMostBurstBytes ||
         round.connections > transport::kMaxStreamConnections)
       break;
-    exchangeBursts(link, round.bytesToProber, round.bytesFromProber, round.connections, clock);
+    exchangeBursts(link, round.bytesToProber, round.bytesFromProber, round, clock);
   }
   fail(Fault::Peer, "the peer sent a malformed probe of the link");
 }

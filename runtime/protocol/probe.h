@@ -31,14 +31,17 @@ struct ProbeRound {
   uint32_t bytesToProber = 0;
   uint32_t bytesFromProber = 0;
   uint32_t connections = 0; ///< Of a stream each way; zero for the control connection.
+  /// If not 0, this round trip in microseconds is a near one. Each connection then first carries a
+  /// stripe, and the burst waits for the receiver's word, so that no buffer can flatter its rate.
+  uint32_t nearRoundTrip = 0;
 };
 constexpr ProbeRound kEndOfProbe{.connections = UINT32_MAX};
 
 /// What each side tells the other at the end of a round.
 struct ProbeArrival {
-  uint64_t microseconds = 0;      ///< From the start of its probe to the burst's last byte.
-  uint64_t bitsPerSecond = 0;     ///< Of a stream, while it arrived fastest.
-  uint64_t meanBitsPerSecond = 0; ///< Of a stream, from its first bytes on.
+  uint64_t microseconds = 0; ///< From the start of its probe to the burst's last byte.
+  uint64_t bitsPerSecond =
+      0; ///< Of a stream, while it arrived fastest, or since the receiver's word.
 };
 
 } // namespace wavegate::protocol
