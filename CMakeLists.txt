@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(Wavegate VERSION 0.1.0 LANGUAGES C CXX
-  DESCRIPTION "Private two-party computation with garbled circuits")
+  DESCRIPTION "Private two-party computation with garbled circuits and secret sharing")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -153,8 +153,12 @@ void requireConsent(Link &link, const Greeting &host, const Greeting &guest) {
 
 std::string commonProtocol(Link &link, const Both<std::string> &names) {
   if (names.alice != names.bob && names.alice != "auto" && names.bob != "auto")
-    disagree(link, fmt::format("the protocols differ: Alice has {} and Bob has {}",
-                               option("protocol", names.alice), option("protocol", names.bob)));
+    disagree(link,
+             fmt::format("the protocols differ: Alice has {} and Bob has {}; both need the same{}",
+                         option("protocol", names.alice), option("protocol", names.bob),
+                         names.alice == "garbled" || names.bob == "garbled"
+                             ? fmt::format(", and {} by itself means garbled", option("garbler"))
+                             : ""));
   return names.alice == "auto" ? names.bob : names.alice;
 }
 

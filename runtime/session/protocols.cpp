@@ -64,9 +64,13 @@ std::string_view protocolOf(const Request &request) {
   if (request.link && !request.link->isPlausible())
     fail(Fault::Usage, "{} is not a link's rate and round trip",
          option("link", request.link->format()));
+  const std::string_view garbled = kProtocols.front().name;
+  // A garbler may be named because only it is trusted. In every other protocol its peer could
+  // garble, or flip a share.
+  if (request.garbler && request.protocol == "auto")
+    return garbled;
   if (!request.prepare && !request.prepared && request.tiling.slices == 0)
     return request.protocol;
-  const std::string_view garbled = kProtocols.front().name;
   if (request.protocol != "auto" && request.protocol != garbled)
     fail(Fault::Usage, "{} applies only to garbling; leave it or {} out",
          request.prepare    ? option("prepare")

@@ -40,8 +40,9 @@ struct ProtocolRow {
 [[nodiscard]] std::span<const ProtocolRow> protocols();
 /// "auto", and each name that a request can give.
 [[nodiscard]] std::vector<std::string_view> protocolNames();
-/// The request's protocol, or garbling if it is "auto" and another option needs that. Fails with
-/// Fault::Usage if the protocol or the link is wrong, or does not go with the other options.
+/// The request's protocol, or garbling if it is "auto" and another option needs that or names a
+/// garbler. Fails with Fault::Usage if the protocol or the link is wrong, or does not go with the
+/// other options.
 [[nodiscard]] std::string_view protocolOf(const Request &request);
 
 /// In the order of preference, and so the CPU last.

@@ -26,7 +26,7 @@ struct Request {
   ByParty<std::vector<Input>> inputs{{Input()}, {Input()}};
 
   /// "garbled", "shared", "turns", or "auto", which follows a peer that names one and else takes
-  /// the fastest.
+  /// the fastest. Beside a `garbler`, "auto" means "garbled".
   std::string protocol = "auto";
   /// What "auto" chooses by. Without it, that is the peer's, or loopback, or else a probe's.
   std::optional<plan::LinkSpeed> link;

@@ -161,10 +161,34 @@ def test_one_link_serves_both_and_of_two_the_slower_holds(meet):
     ("protocol", "link"),
     [("garbled", SLOW_AND_NEAR), ("shared", FAST_AND_FAR), ("turns", FAST_AND_FAR)],
 )
-@pytest.mark.parametrize("garbler", ["alice", "bob"])
-def test_auto_follows_a_peer_that_insists(protocol, link, garbler, meet):
-    common = ["--link", link, "--garbler", garbler]
-    assert stats_of(*meet(common, [*common, "--protocol", protocol]))["protocol"] == protocol
+@pytest.mark.parametrize("insister", ["alices", "bobs"])
+def test_auto_follows_a_peer_that_insists(protocol, link, insister, meet):
+    sides = meet(**{insister: ["--link", link, "--protocol", protocol]})
+    assert stats_of(*sides)["protocol"] == protocol
+
+
+@pytest.mark.parametrize(
+    ("garbler", "evaluator", "bobs"), [("alice", "bob", []), ("bob", "alice", ["--garbler=bob"])]
+)
+def test_a_named_garbler_is_the_only_one(garbler, evaluator, bobs, meet):
+    options = ["--link", SLOW_AND_NEAR, "--garbler", garbler]
+    stats = stats_of(*meet(options, bobs))
+    assert stats["protocol"] == "garbled"
+    assert stats[garbler]["bytes_sent"] > 100 * stats[evaluator]["bytes_sent"]
+    cost = wavegate("inspect", "--json", EDIT_DISTANCE, *SIZES, *options).json()["cost"]
+    assert [each["protocol"] for each in cost["weighed"]] == ["garbled"]
+
+
+@pytest.mark.parametrize("protocol", ["shared", "turns"])
+def test_a_peer_cannot_overrule_a_named_garbler(protocol, meet):
+    for side in meet(["--garbler=alice"], ["--protocol", protocol]):
+        assert "--garbler by itself means garbled" in finish(side).error(3)
+
+
+@pytest.mark.parametrize("protocol", ["shared", "turns"])
+def test_a_named_protocol_holds_beside_a_named_garbler(protocol, meet):
+    options = ["--garbler=bob", "--protocol", protocol]
+    assert stats_of(*meet(options, options))["protocol"] == protocol
 
 
 def test_two_that_insist_must_agree(meet):

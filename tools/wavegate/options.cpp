@@ -193,7 +193,7 @@ void addSchedule(CLI::App &app, SourceArguments &source) {
 
 void addGarbler(CLI::App &app, SourceArguments &source) {
   addText(app, "--garbler", "alice|bob", source.garbler,
-          "Who garbles, if the protocol is garbled; Alice by default");
+          "The only party that garbles; it makes the default protocol garbled");
 }
 
 void addJson(CLI::App &app, bool &json) { app.add_flag("--json", json, "Print one JSON object"); }

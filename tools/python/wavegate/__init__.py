@@ -1,4 +1,4 @@
-"""Private two-party computation with garbled circuits.
+"""Private two-party computation with garbled circuits and secret sharing.
 
 >>> import wavegate
 >>> program = wavegate.Program(wavegate.EXAMPLES / "edit_distance.sfdl")
