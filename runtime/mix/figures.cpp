@@ -15,7 +15,7 @@ using plan::kParties;
 using plan::Party;
 using protocol::Setting;
 
-constexpr size_t kMaxSamples = 8;
+constexpr size_t kSamplesOfAKind = 8;
 constexpr double kBytesOfAGate = 2 * garble::kRowBytes;
 /// A flight also waits behind the tables that are queued in its direction.
 constexpr double kQueueSeconds = 4e-3;
@@ -26,6 +26,29 @@ constexpr uint64_t kFixedRounds = 12;
 void putOnShares(Division &division, size_t first, size_t count) {
   for (size_t stage = first; stage < first + count; ++stage)
     division.sharedStages.insert(stage);
+}
+
+/// A few jobs, the largest first, and how many each stands for. The jobs are sorted by the product
+/// of their sizes, and cut into runs that each have a small part both of the jobs and of that
+/// volume.
+std::vector<std::pair<size_t, uint64_t>> sample(const protocol::Jobs &jobs) {
+  std::vector<std::pair<double, size_t>> sorted(jobs.count);
+  double total = 0;
+  for (size_t job = 0; job < jobs.count; ++job) {
+    double volume = 1;
+    for (const int64_t size : jobs.sizesOf(job))
+      volume *= size + 1.0;
+    sorted[job] = {volume, job};
+    total += volume;
+  }
+  std::ranges::sort(sorted, std::greater());
+  std::vector<std::pair<size_t, uint64_t>> samples;
+  for (size_t first = 0, end = 0; first < jobs.count; first = end) {
+    for (double part = 0; end < jobs.count && part < 1.0 / kSamplesOfAKind; ++end)
+      part += std::max(sorted[end].first / total, 1.0 / jobs.count);
+    samples.emplace_back(sorted[(first + end) / 2].second, end - first);
+  }
+  return samples;
 }
 
 /// A ring of slices hands over the slices that are still to be read. Of any other store, about half
@@ -64,13 +87,13 @@ SharedPart::SharedPart(const share::Code &code, const schedule::Schedule &schedu
     andGates += stage.andGates;
 }
 
-void SharedPart::append(const SharedPart &later) {
+void SharedPart::append(const SharedPart &later, uint64_t times) {
   const share::Load before = load;
-  load.add(later.load);
-  load.exchanges = before.exchanges + later.load.exchanges;
-  load.levelSeconds = before.levelSeconds + later.load.levelSeconds;
-  andGates += later.andGates;
-  crossingBits += later.crossingBits;
+  load.add(later.load, times);
+  load.exchanges = before.exchanges + times * later.load.exchanges;
+  load.levelSeconds = before.levelSeconds + times * later.load.levelSeconds;
+  andGates += times * later.andGates;
+  crossingBits += times * later.crossingBits;
 }
 
 Figures::Figures(const plan::Plan &plan, const protocol::Jobs &jobs) : jobs_(jobs.count) {
@@ -79,11 +102,11 @@ Figures::Figures(const plan::Plan &plan, const protocol::Jobs &jobs) : jobs_(job
   garble::JobCache cache(plan, {.tiling = tilingOf({.sharedStages = {0}})});
   const share::Code code = share::assemble(plan, Party::Alice);
   const Border inTurns(plan, {.turnGates = {1, 1}});
-  const size_t count = std::min(jobs.count, kMaxSamples);
-  for (size_t sample = 0; sample < count; ++sample) {
-    const auto garbled = cache.at(jobs.sizesOf((2 * sample + 1) * jobs.count / count / 2));
+  for (const auto &[number, count] : sample(jobs)) {
+    const auto garbled = cache.at(jobs.sizesOf(number));
     const schedule::Schedule &schedule = garbled->schedule();
     Job &job = samples_.emplace_back();
+    job.count = count;
     job.chainSeconds = garbled->chainSeconds();
     job.andGates = schedule.totals().andGates;
     for (const Party party : kParties) {
@@ -123,8 +146,8 @@ double Figures::tableBytesOf(const Division &division) const {
   double bytes = 0;
   for (const Job &job : samples_)
     for (size_t wavefront = 0; wavefront < firstStages_.size(); ++wavefront)
-      bytes += wayOf(job, wavefront, division).tableBytes;
-  return bytes / samples_.size() * jobs_;
+      bytes += job.count * wayOf(job, wavefront, division).tableBytes;
+  return bytes;
 }
 
 double Figures::handOverBytes(const Division &division) const {
@@ -137,15 +160,14 @@ double Figures::handOverBytes(const Division &division) const {
       continue;
     for (size_t wavefront = 0; wavefront < firstStages_.size(); ++wavefront) {
       const Way &way = wayOf(job, wavefront, division);
-      bits += way.bitsOnce + way.bitsOfATurn * way.tableBytes / turnBytes;
+      bits += job.count * (way.bitsOnce + way.bitsOfATurn * way.tableBytes / turnBytes);
     }
   }
-  return sizeof(Block) * bits / samples_.size() * jobs_;
+  return sizeof(Block) * bits;
 }
 
 /// Stages that run ahead do so beside the tables, which wait for a whole wavefront on shares.
 Pick Figures::weigh(const Division &division, const Setting &setting) const {
-  const double scale = static_cast<double>(jobs_) / samples_.size();
   Setting queued = setting;
   queued.link.roundTripSeconds += 2 * kQueueSeconds;
   SharedPart shared;
@@ -155,6 +177,7 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
   double labels = 0;
   double andGates = 0;
   for (const Job &job : samples_) {
+    const double scale = job.count;
     for (size_t wavefront = 0; wavefront < firstStages_.size(); ++wavefront) {
       const Way &way = wayOf(job, wavefront, division);
       if (way.sharedCount == 0)
@@ -166,7 +189,7 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
                     share::secondsOfCores(way.shared.load, 1, way.shared.cots(), setting)});
       sharing += seconds * scale;
       waiting += isWhole ? seconds * scale : 0;
-      shared.append(way.shared);
+      shared.append(way.shared, job.count);
     }
     const bool isCut = !division.sharedStages.empty() ||
                        (division.hasTurns() && job.andGates >= division.leastCutGates);
@@ -180,15 +203,14 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
 
   const double tables = tableBytesOf(division);
   const double period = division.turnGates[0] + division.turnGates[1];
-  const uint64_t cots = scale * shared.cots();
+  const uint64_t cots = shared.cots();
   const ot::SilentBytes supply = ot::silentBytes(cots);
-  const double besideTables = handOverBytes(division) + labels +
-                              scale * share::bytesOf(shared.load, 1) + supply.ofSender / 2.0 +
-                              supply.ofReceiver;
+  const double besideTables = handOverBytes(division) + labels + share::bytesOf(shared.load, 1) +
+                              supply.ofSender / 2.0 + supply.ofReceiver;
   Pick pick{division};
-  pick.cost = {.rounds = kFixedRounds + static_cast<uint64_t>(scale * shared.load.exchanges / 2),
+  pick.cost = {.rounds = kFixedRounds + shared.load.exchanges / 2,
                .andGates = static_cast<uint64_t>(andGates),
-               .gateBytes = static_cast<uint64_t>(tables + 2 * scale * shared.load.ands.bytes())};
+               .gateBytes = static_cast<uint64_t>(tables + 2.0 * shared.load.ands.bytes())};
   for (const Party party : kParties)
     pick.cost.bytesSent[party] = tables * division.gatesOf(party) / period + besideTables;
   const double onLink = plan::Cost{pick.cost.bytesSent}.secondsOn(setting.link);
@@ -205,7 +227,7 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
   const double lastTurn = turns > 0 ? computing / turns : 0;
   computing += turns * (setting.link.roundTripSeconds / 2 + kQueueSeconds / 2);
   if (setting.sharesMachine)
-    computing += scale * share::secondsOfCores(shared.load, 1, shared.cots(), setting) / 2;
+    computing += share::secondsOfCores(shared.load, 1, shared.cots(), setting) / 2;
 
   // Each garbling has base transfers for its inputs and for its hand-overs, one after the other.
   const double baseTransfers = (division.hasTurns() ? 4 : 1) + (cots > 0 ? 2 : 0);

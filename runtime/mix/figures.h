@@ -24,7 +24,7 @@ struct SharedPart {
              StageRange stages);
 
   /// Adds stages that run afterwards.
-  void append(const SharedPart &later);
+  void append(const SharedPart &later, uint64_t times = 1);
   [[nodiscard]] uint64_t cots() const {
     return load.ands.supplyWords() * ot::kCotsPerWord + crossingBits;
   }
@@ -69,6 +69,7 @@ private:
   };
   struct Job {
     std::vector<std::vector<Way>> wavefronts; ///< The first way of each garbles all of it.
+    uint64_t count = 1;                       ///< Of the jobs that it stands for.
     double entryBits = 0;
     double outputBits = 0;
     double chainSeconds = 0;

@@ -301,7 +301,7 @@ TEST_P(EachBackEnd, MatchesTheReplayOnOtherGrids) {
 }
 
 TEST_P(EachBackEnd, MatchesTheReplayAcrossSlices) {
-  for (const garble::Scheme scheme : {garble::Scheme{Party::Bob, {1}}, {Party::Alice, {4}}}) {
+  for (const garble::Scheme &scheme : {garble::Scheme{Party::Bob, {1}}, {Party::Alice, {4}}}) {
     const Case test(wavefrontPlan(), {31, 33}, scheme);
     EXPECT_GT(test.job.totals().corrections, 0);
     expectMatchesReplay(test);

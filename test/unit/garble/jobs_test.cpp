@@ -44,7 +44,7 @@ void expectEachJobRight(const plan::Plan &plan, const std::vector<Point> &sizes,
 
 TEST(JobGroup, RunsEachJobInEitherOrder) {
   for (const Order order : {Order::SideBySide, Order::OneByOne}) {
-    for (const garble::Scheme scheme :
+    for (const garble::Scheme &scheme :
          {garble::Scheme{}, {Party::Bob}, {Party::Alice, {3}}, {Party::Bob, {5}}}) {
       expectEachJobRight(wavefrontPlan(), {{9, 40}, {9, 40}, {0, 0}, {35, 34}, {3, 3}, {35, 34}},
                          scheme, order);

@@ -85,6 +85,15 @@ TEST(Mixing, TellsThePeerOfAFailureInTheMiddle) {
   }
 }
 
+TEST(Figures, CountOneLargeJobAmongManySmallOnes) {
+  const plan::Plan plan = wavefrontPlan();
+  SizesList sizes(3000, {5, 5});
+  sizes[1234] = {2000, 2000};
+  const BothParties both(plan, dividing({.turnGates = {1 << 20, 1 << 20}}), sizes);
+  const double gates = both.sides.alice.protocol->costOf(both.jobs()).andGates;
+  EXPECT_NEAR(Figures(plan, both.jobs()).pickTurns({}).cost.andGates, gates, 0.01 * gates);
+}
+
 TEST(Figures, ShareWhatRunsAheadAndHalveTheRestOnADistantLink) {
   plan::Plan plan = aheadPlan(wavefront(3000, 3000));
   plan.stages.back().classes.pop_back(); // It shows every cell to Bob.
