@@ -19,7 +19,8 @@ public:
       const std::span<const plan::Stage> wavefront = plan::wavefrontOf(plan, first);
       const bool isMap = !readsItself(wavefront);
       for (const plan::Stage &stage : wavefront)
-        if (!stage.computedBy && !scheme.division.sharedStages.contains(&stage - plan.stages.data()) &&
+        if (!stage.computedBy &&
+            !scheme.division.sharedStages.contains(&stage - plan.stages.data()) &&
             (isMap || stage.pace == plan::Pace::Ahead))
           noteWrites(stage);
       first += wavefront.size();

@@ -26,7 +26,8 @@ const JobCache::Need &JobCache::needAt(const Sizes &sizes) {
                           job->schedule().memoryLabels(),
                           job->schedule().bytesBesideLabels(),
                           job->totals().corrections,
-                          job->transfers(), job->isCut()};
+                          job->transfers(),
+                          job->isCut()};
 }
 
 Workload workloadOf(JobCache &cache, size_t jobs,

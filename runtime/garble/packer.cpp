@@ -25,7 +25,8 @@ struct Cursor {
   explicit Cursor(const Placement &given)
       : placement(given), layout(given.job->schedule().layout()),
         operands(layout, given.firstLabel),
-        stretches(given.job->schedule(), given.job->scheme().division, given.job->scheme().garbler) {}
+        stretches(given.job->schedule(), given.job->scheme().division,
+                  given.job->scheme().garbler) {}
 
   /// Returns false after the last run that this garbling has.
   bool fetchRun() {
@@ -139,7 +140,8 @@ private:
     const ClassCode &code = *at_->code;
     Run part = at_->rest.firstLanes(kMaxStripLanes);
     int64_t room = part.lanes;
-    if (const uint32_t rows = code.gateRows + (at_->runs().isOnBorder() ? code.outputs : 0); rows > 0)
+    if (const uint32_t rows = code.gateRows + (at_->runs().isOnBorder() ? code.outputs : 0);
+        rows > 0)
       room = std::min<int64_t>(room, (maxRows_ - chunk.rows) / rows);
     // Counting costs as much as the operands themselves, and mostly all of them would fit.
     if (const size_t free = capacity_.listed - chunk.listed.size();

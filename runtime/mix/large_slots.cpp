@@ -81,7 +81,8 @@ private:
     }
     if (isLast)
       std::ranges::for_each(circuit_.outputs, use);
-    std::ranges::sort(inputs, {}, [&](uint32_t node) { return std::pair(sources_[node].kind, node); });
+    std::ranges::sort(inputs, {},
+                      [&](uint32_t node) { return std::pair(sources_[node].kind, node); });
     inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
 
     plan::SlotClass slots{.name = slots_.name,
@@ -95,10 +96,11 @@ private:
       addInput(sources_[inputs[i]], i == 0 ? nullptr : &sources_[inputs[i - 1]], slots);
     }
     const auto renamed = [&](Literal old) {
-      return old.isConstant() ? old
-                              : Literal(old.node() < first ? inputNodes.at(old.node())
-                                                           : old.node() - first + circuit.firstGateNode(),
-                                        old.inverted());
+      return old.isConstant()
+                 ? old
+                 : Literal(old.node() < first ? inputNodes.at(old.node())
+                                              : old.node() - first + circuit.firstGateNode(),
+                           old.inverted());
     };
     for (const plan::Gate &gate : gates)
       circuit.gates.push_back({gate.kind, renamed(gate.left), renamed(gate.right)});
@@ -135,7 +137,8 @@ private:
     if (isNew && source.kind == Source::Store)
       slots.reads.push_back({source.number});
     else if (isNew)
-      slots.reads.push_back({slots_.reads[source.number].store, slots_.reads[source.number].position});
+      slots.reads.push_back(
+          {slots_.reads[source.number].store, slots_.reads[source.number].position});
     slots.reads.back().bits.push_back(source.bit);
   }
 

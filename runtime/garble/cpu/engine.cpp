@@ -28,7 +28,7 @@ struct Ring {
 Ring chooseRing(const Workload &work, unsigned threads) {
   const uint64_t tableRows = work.totals.tableBytes / kRowBytes;
   constexpr uint64_t kRowsPerMiB = (1 << 20) / sizeof(Block);
-    const uint64_t rows = std::clamp<uint64_t>(threads, 2, 16) * kRowsPerMiB;
+  const uint64_t rows = std::clamp<uint64_t>(threads, 2, 16) * kRowsPerMiB;
   static_assert(kRowsPerMiB >= kMaxBundleRows);
   if (tableRows <= rows)
     return {1, tableRows};

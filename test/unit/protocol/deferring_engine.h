@@ -48,7 +48,8 @@ public:
   void start(const garble::Chunk &chunk, size_t index) override {
     if (chunkCount_++ == quirks_.failsAtChunk)
       fail(Fault::Machine, "a private detail of the machine");
-    EXPECT_FALSE(drained_ && !quirks_.drainsOften) << "a chunk was waited for before the lookahead was full";
+    EXPECT_FALSE(drained_ && !quirks_.drainsOften)
+        << "a chunk was waited for before the lookahead was full";
     EXPECT_LT(started_.size(), buffers_.size());
     started_.emplace_back(chunk, index);
   }
