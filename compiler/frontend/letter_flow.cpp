@@ -33,8 +33,8 @@ bool mayLieIn(const Steps &part, const Steps &whole) {
 }
 
 /// A number as it was before it was stored in another type.
-const Expr &unconverted(const Expr &number) {
-  return number.kind == Expr::Kind::Convert ? unconverted(number.operands[0]) : number;
+const Expr *unconverted(const Expr *number) {
+  return number->kind == Expr::Kind::Convert ? unconverted(number->operands.data()) : number;
 }
 
 /// Whether both are elements, of any arrays, that one variable picks.
@@ -141,7 +141,7 @@ private:
     if (!copy.value->type->isScalar())
       copies_[&target].push_back(std::move(copy));
     else if (target.type->isScalar())
-      numbers_[&target].push_back({&unconverted(*copy.value), copy.function, {}, copy.call});
+      numbers_[&target].push_back({unconverted(copy.value), copy.function, {}, copy.call});
   }
 
   void addStore(const Expr &place, const Expr &value, const Function &function) {

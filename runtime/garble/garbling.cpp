@@ -56,9 +56,13 @@ public:
     // One thread packs the slices of all jobs, however narrow they are.
     constexpr double kSliceSeconds = 4e-6;
     constexpr double kBaseTransferSeconds = 0.04;
+    // An input's label and address, for each party.
+    const double transferSeconds = setting.machines.bob.hasFastCache ? 0.08e-6 : 0.16e-6;
     double slices = 0;
     for (size_t job = 0; job < jobs.count; ++job)
       slices += cache_.needAt(jobs.sizesOf(job)).slices;
+    // The inputs of later groups travel beside tables.
+    seconds += isLive ? transferSeconds * cache_.needAt(jobs.sizesOf(0)).transfers : 0;
     return std::max(seconds, slices * kSliceSeconds) + (isLive ? kBaseTransferSeconds : 0);
   }
 

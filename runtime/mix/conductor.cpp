@@ -119,7 +119,8 @@ void Conductor::conduct(const Job &job) {
       Missing &missing = place ? pending_.back().missing : forTask;
       const size_t before = missing.size();
       holders.pass(part, place, missing);
-      if (place && (pendingBits += missing.size() - before) >= kBitsAtATime) {
+      pendingBits += place ? missing.size() - before : 0;
+      if (pendingBits >= kBitsAtATime) {
         send();
         pending_.push_back({*place, walker.stretch()});
       }

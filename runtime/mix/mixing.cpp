@@ -12,7 +12,7 @@ using plan::Party;
 /// An evaluator holds a turn's tables, so a peer must not make it hold more than 1 GB.
 constexpr uint64_t kMaxTurnGates = 1 << 24;
 
-const garble::Division &checked(const plan::Plan &plan, const garble::Division &division) {
+garble::Division checked(const plan::Plan &plan, const garble::Division &division) {
   const uint64_t longest = std::ranges::max(division.turnGates);
   if (longest == 0 || longest > kMaxTurnGates ||
       division.sharedStages.lower_bound(plan.stages.size()) != division.sharedStages.end())

@@ -17,8 +17,8 @@ struct DividedStart {
 /// A plan with its division, at many sizes. One thread at a time may use it.
 struct DividedJobs {
   /// `plan` outlives this.
-  DividedJobs(const plan::Plan &plan, const garble::Division &division, garble::Options options,
-              const device::Choice *device);
+  DividedJobs(const plan::Plan &plan, const garble::Division &given, garble::Options options,
+              const device::Choice *choice);
 
   /// Each party that garbles has a cache and options of its own.
   struct Garbling {

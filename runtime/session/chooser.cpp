@@ -108,7 +108,7 @@ Chooser::Sketch Chooser::sketch(plan::LinkSpeed link) {
   // do as well as it does for wide adders.
   const double best = secondsToBeat(found.candidates.front(), link);
   const double compiling = guessCompileSeconds();
-  const double savedPart = compiling < 0.03 * best ? 0.85 : 0.5;
+  const double savedPart = compiling < 0.1 * best ? 0.85 : 0.5;
   found.wantsShallowPlan = std::ranges::any_of(found.candidates, [&](const Candidate &each) {
     const double waiting = each.cost.rounds * link.roundTripSeconds;
     return each.method != Method() && each.method.divisions.empty() &&

@@ -171,6 +171,7 @@ private:
     }
     for (size_t wavefront = 0; wavefront < group.layout.wavefronts.size(); ++wavefront) {
       std::vector<Strand::Work> work;
+      work.reserve(cohorts.size());
       for (Cohort &cohort : cohorts)
         work.push_back({&cohort, cohort.schedule().layout().wavefronts[wavefront]});
       engine_->run(strand, work);

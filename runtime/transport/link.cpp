@@ -81,8 +81,10 @@ void Link::State::reject(const std::string &message) {
 
 void Link::State::lose(const Broken &broken) {
   if (broken.kind() == Broken::Kind::Lost) {
-    pollfd raised = alarm.event();
-    pollUntil({&raised, 1}, Clock::now() + kWaitForCause);
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_for(lock, alarm.token(), kWaitForCause,
+                                           [] { return false; });
   }
   alarm.raise(fmt::format("lost a data connection to the peer: {}", broken.what()),
               Reason::BadPeer);

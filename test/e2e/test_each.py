@@ -278,7 +278,8 @@ def test_a_killed_batch_resumes(side, tmp_path):
     distances = [edit_distance(query, letters) for letters in records.values()] * 15
     letters = list(records.values()) * 15
     batch = Batch(side, tmp_path, query, {f"r{i}": text for i, text in enumerate(letters)})
-    alice, bob = batch.start("alice"), batch.start("bob")
+    # On shares, all of these would be one group.
+    alice, bob = batch.start("alice", "--protocol=garbled"), batch.start("bob")
     wait_until(lambda: batch.files["bob"].exists() and batch.files["bob"].stat().st_size > 0)
     bob.send_signal(signal.SIGKILL)
     assert finish(alice).error(3)

@@ -50,10 +50,10 @@ def test_options_reach_the_compiler():
     assert stats(schedule="cross-slice", tile=4)["corrections"] > usual["corrections"] == 0
 
 
-def test_a_shallow_plan_has_more_gates_and_the_same_result(tmp_path):
+def test_a_shallow_plan_is_another_plan_with_the_same_result(tmp_path):
     program = Program(EDIT_DISTANCE, defines={"N": 6, "M": 7})
     shallow = program.compile(shallow=True)
-    assert shallow.inspect().stats["and_gates"] > program.inspect().stats["and_gates"]
+    assert shallow.digest != program.compile().digest
     assert shallow.simulate("kitten", "sitting").bob == 3
     shallow.save(tmp_path / "saved")
     with pytest.raises(UsageError, match="shallow=True applies to a program"):

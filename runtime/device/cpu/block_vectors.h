@@ -17,7 +17,7 @@ struct VectorOf {
 /// The base of an Isa of isa.h. `Owner` is a type of one file's own, so that no other
 /// file can be given code that was compiled with that one's flags.
 template <typename Owner, size_t Count>
-struct BlockVectors {
+struct BlockVectors { // NOLINT(bugprone-crtp-constructor-accessibility): it is never an object.
   static constexpr size_t kBlocks = Count;
   template <typename Element>
   using Of = typename VectorOf<Element, Count>::Type;

@@ -65,15 +65,16 @@ protected:
       const size_t firstMessage = link.garbler.sent.size();
       if (hashes) {
         EXPECT_EQ(std::to_string(checksumOfTriples(sender, receiver, known.at("cots"))),
-                  known.at("checksum"));
+                  known.at("checksum").get<std::string>());
       } else {
-        EXPECT_EQ(digestOfCots(sender, known.at("cots")), known.at("K_sha256"));
-        EXPECT_EQ(digestOfCots(receiver, known.at("cots")), known.at("M_sha256"));
+        EXPECT_EQ(digestOfCots(sender, known.at("cots")), known.at("K_sha256").get<std::string>());
+        EXPECT_EQ(digestOfCots(receiver, known.at("cots")),
+                  known.at("M_sha256").get<std::string>());
       }
       Message all;
       for (const Message &message : std::span(link.garbler.sent).subspan(firstMessage))
         all.insert(all.end(), message.begin(), message.end());
-      EXPECT_EQ(digestOf(all), known.at("message_sha256"));
+      EXPECT_EQ(digestOf(all), known.at("message_sha256").get<std::string>());
     }
     EXPECT_TRUE(link.evaluator.sent.empty());
   }

@@ -68,7 +68,7 @@ struct MemoryLink {
 
 /// Runs one party on a thread of its own, and closes its end however it finishes.
 template <typename Party>
-auto launch(End &end, Party party) {
+auto launch(End &end, const Party &party) {
   return std::async(std::launch::async, [&end, party] {
     const std::unique_ptr<End, void (*)(End *)> closer(&end, [](End *open) { open->close(); });
     return party();

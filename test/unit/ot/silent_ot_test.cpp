@@ -24,7 +24,8 @@ struct Harvest {
 struct SilentSession {
   SilentSession(uint64_t total, const std::vector<size_t> &calls,
                 const std::array<const char *, 2> &devices = {"cpu", "cpu"}) {
-    const auto play = [&](test::End &end, const crypto::Delta *offset, SilentOt::Options options) {
+    const auto play = [&](test::End &end, const crypto::Delta *offset,
+                          const SilentOt::Options &options) {
       return test::launch(end, [&end, &calls, offset, options] {
         SilentOt party(end, offset, {7}, options);
         Harvest got;

@@ -51,7 +51,8 @@ void expectOnPairs(const plan::Circuit &circuit, Expected expected) {
   std::mt19937 random(width);
   for (uint64_t row = 0; row < (width <= 5 ? 1U << 2 * width : 200); ++row) {
     const uint64_t a = (width <= 5 ? row : random()) & mask;
-    const uint64_t flips = 1U << random() % width | 1U << random() % width;
+    const uint64_t oneFlip = 1U << random() % width;
+    const uint64_t flips = oneFlip | 1U << random() % width;
     const uint64_t b = (width <= 5 ? row >> width : a ^ flips ^ -(row & 1)) & mask;
     ASSERT_EQ(run(circuit, a | b << width), expected(a, b)) << a << " and " << b;
   }
