@@ -53,30 +53,32 @@ void readInput(std::string_view bytes) {
 }
 
 Cases inputSeeds() {
-  return {"\0\0plain text\n"s,
-          "\0\0\"a\\n\\u00e9 \xc3\xa9\""s,
-          "\0\0\xff\xfe>\0a\0\n\0A\0C\0"s,
-          "\0\0\x1f\x8b\x08\0\0\0\0\0\0\x03\x01\0\0\xff\xff\0\0\0\0\0\0\0\0"s,
-          "\0\0\x1f\x8b\x08\4\0\0\0\0\0\xff\6\0BC\2\0\x1b\0\3\0\0\0\0\0\0\0\0\0"s,
-          "\0\3acgt\nacgt\n"s,
-          "\1\0; note\r\n>a b\r\nAC gt\r\n\r\nA*\r\n"s,
-          "\1\x0f>a\nAC\n>b\nGT\n",
-          "\1\x0e@a\nAC\n+\n@!\n@b\nGT\n+b\n!!\n",
-          "\1\x40>a\nAC\n>b\n>c d\nGT\n",
-          "\0\x40\"ab\"\n\n[65]\n"s,
-          "\2\x40[1, 2]\r\n[]",
-          "\2\0[1, -2, \"0x7f\"]"s,
-          "\2\0# c\nTitle\n\n\"\",\"x\"\n\"1\",5.0\n\"2\",-7\n"s,
-          "\3\0,0,1\n0,3,4\n1,5,6\n"s,
-          "\3\0\"V1\" \"V2\"\n\"1\" 3.0e+00 4\n"s,
-          "\3\0600,1\n3,4\n",
-          "\3\0[1,2]\n[3,4]"s,
-          "\4\0sep=;\nID;note;ok;tag;hue\n12;\"a\n\"\"b\";TRUE;ab;Red\n"s,
-          "\4\0"s + R"([{"id": 590295810358705651711, "ok": true, "tag": [0], "hue": "Red"}])",
-          "\5\0alice\nRed\nBlue\n"s,
-          "\6\0 0xffffffffffffffffffff\n"s,
-          "\7\0x\ty\nq\t-3\n"s,
-          "\x08\0a@x\n\"b@y\"\n"s};
+  return {
+      "\0\0plain text\n"s,
+      "\0\0\"a\\n\\u00e9 \xc3\xa9\""s,
+      "\0\0\xff\xfe>\0a\0\n\0A\0C\0"s,
+      "\0\0\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03\x01\x01\x00\xfe\xff\x41\x8b\x9e\xd9\xd3\x01\x00\x00\x00"s,
+      "\0\0\x1f\x8b\x08\x04\x00\x00\x00\x00\x00\xff\x06\x00\x42\x43\x02\x00\x1f\x00\x01\x01\x00\xfe\xff\x41\x8b\x9e\xd9\xd3\x01\x00\x00\x00"s +
+          "\x1f\x8b\x08\4\0\0\0\0\0\xff\6\0BC\2\0\x1b\0\3\0\0\0\0\0\0\0\0\0"s,
+      "\0\3acgt\nacgt\n"s,
+      "\1\0; note\r\n>a b\r\nAC gt\r\n\r\nA*\r\n"s,
+      "\1\x0f>a\nAC\n>b\nGT\n",
+      "\1\x0e@a\nAC\n+\n@!\n@b\nGT\n+b\n!!\n",
+      "\1\x40>a\nAC\n>b\n>c d\nGT\n",
+      "\0\x40\"ab\"\n\n[65]\n"s,
+      "\2\x40[1, 2]\r\n[]",
+      "\2\0[1, -2, \"0x7f\"]"s,
+      "\2\0# c\nTitle\n\n\"\",\"x\"\n\"1\",5.0\n\"2\",-7\n"s,
+      "\3\0,0,1\n0,3,4\n1,5,6\n"s,
+      "\3\0\"V1\" \"V2\"\n\"1\" 3.0e+00 4\n"s,
+      "\3\0600,1\n3,4\n",
+      "\3\0[1,2]\n[3,4]"s,
+      "\4\0sep=;\nID;note;ok;tag;hue\n12;\"a\n\"\"b\";TRUE;ab;Red\n"s,
+      "\4\0"s + R"([{"id": 590295810358705651711, "ok": true, "tag": [0], "hue": "Red"}])",
+      "\5\0alice\nRed\nBlue\n"s,
+      "\6\0 0xffffffffffffffffffff\n"s,
+      "\7\0x\ty\nq\t-3\n"s,
+      "\x08\0a@x\n\"b@y\"\n"s};
 }
 
 } // namespace
