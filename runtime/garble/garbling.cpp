@@ -14,7 +14,7 @@ constexpr double kVaesThreadRate = 1.1e9;
 constexpr double kFastCacheFactor = 2;
 /// A core does this much, and a thread less, since it waits for the other threads and for memory.
 constexpr double kVaesCoreRate = 5e9;
-constexpr double kTlsCoreRate = 1.75e9;
+constexpr double kTlsCoreRate = 1.3e9;
 
 double secondsOnCpu(double bytes, const device::Machine &machine) {
   return bytes / machine.threads / (machine.hasVaes ? kVaesThreadRate : kAesNiThreadRate) /

@@ -227,7 +227,7 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
   const double lastTurn = turns > 0 ? computing / turns : 0;
   computing += turns * (setting.link.roundTripSeconds / 2 + kQueueSeconds / 2);
   if (setting.sharesMachine)
-    computing += share::secondsOfCores(shared.load, 1, shared.cots(), setting) / 2;
+    computing += share::secondsOfCores(shared.load, 1, shared.cots(), setting);
 
   // Each garbling has base transfers for its inputs and for its hand-overs, one after the other.
   const double baseTransfers = (division.hasTurns() ? 4 : 1) + (cots > 0 ? 2 : 0);
