@@ -17,8 +17,9 @@ def within(megabytes):
 @pytest.mark.parametrize("batch", [[], ["--each"]])
 def test_a_long_input_of_the_peer(batch, party, write):
     source = write(FIRST)
-    alice = party("alice", source, True, "--device", "cpu", *batch, **within(3000))
-    bob = party("bob", source, "A" * 10**7, "--device", "cpu", *batch)
+    options = ["--device", "cpu", "--protocol=garbled", *batch]  # On shares it would fit.
+    alice = party("alice", source, True, *options, **within(3000))
+    bob = party("bob", source, "A" * 10**7, *options)
     assert "this machine can spare" in finish(alice).error(4)
     assert finish(bob).status in (3, 4)
 
