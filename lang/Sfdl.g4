@@ -56,9 +56,10 @@ statement
   | variables
   | constant
   | 'if' '(' expression ')' statement ('else' statement)?
-  | 'for' '(' place '=' expression 'to' expression ')' statement
+  | 'for' '(' place '=' expression ('to' | 'downto') expression ('step' expression)? ')' statement
   | grid
-  | place '=' expression ';'
+  | place ('=' | UPDATE) expression ';'
+  | 'return' expression? ';'
   ;
 
 block : '{' (statement | requirement)* '}' ;
@@ -100,9 +101,10 @@ arguments : '(' (expression (',' expression)*)? ')' ;
 // Only Fairplay's words are reserved.
 name
   : NAME | 'UInt' | 'alphabet' | 'import' | 'circuit' | 'as' | 'grid' | 'wire' | 'slot' | 'when'
-  | 'require' | 'filling'
+  | 'require' | 'filling' | 'downto' | 'step' | 'return'
   ;
 
+UPDATE : ([-+*/%&|^] | '<<' | '>>') '=' ;
 NAME : [a-zA-Z_] [a-zA-Z_0-9]* ;
 NUMBER : [0-9]+ | '0' [xX] [0-9a-fA-F]+ ;
 LETTER : '\'' (~['\\\r\n] | '\\' ~[\r\n])* '\'' ;

@@ -151,8 +151,9 @@ struct Stmt {
     Declare,
     Assign, ///< The place exprs[0] becomes exprs[1], which has its layout.
     If,     ///< On the condition exprs[0]: body[0], or else body[1] if there is one.
-    /// Evaluates the scalars exprs[1] and exprs[2] once. For each number from the one through the
-    /// other, stores its low bits in the scalar place exprs[0] and runs body[0].
+    /// Evaluates the scalars exprs[1] and exprs[2] once. For each number from the one, by `step`,
+    /// that is not past the other, stores its low bits in the scalar place exprs[0] and runs
+    /// body[0].
     For,
     Grid,  ///< Computes Function::grids[number], which lives until the enclosing Block ends.
     Const, ///< The checker turns it into an empty Block.
@@ -167,6 +168,13 @@ struct Stmt {
   uint32_t number = 0;
   std::vector<Binding> declared; ///< One, for a Declare or a Const.
   std::string text;              ///< The condition of a Require, however it was spaced.
+  /// Of a For: never zero, and negative if it counts down. The checker takes its magnitude from
+  /// exprs[3], if one was written, and removes that.
+  int64_t step = 1;
+
+  // The checker leaves neither of these.
+  std::optional<Op> update; ///< Of an Assign written as `x += e`.
+  bool returns = false;     ///< Of a Block that stands for `return`, with its value in `exprs`.
 };
 
 struct Dimension {

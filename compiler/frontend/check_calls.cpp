@@ -160,7 +160,7 @@ void Checker::checkBuiltIn(Expr &expr, Op op, const Type *context) {
   if (op == Op::Abs ? count != 1 : count < 2) {
     checkPeers(expr.operands, nullptr);
     reporter_.reject(expr.range, messages::kArgumentCount, expr.name,
-                     op == Op::Abs ? arguments(1) : "2 or more arguments", count);
+                     op == Op::Abs ? arguments(1) : "an array, or 2 or more arguments", count);
   }
   expr.kind = Expr::Kind::Operation;
   expr.op = op;

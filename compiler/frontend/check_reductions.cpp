@@ -1,3 +1,4 @@
+#include "compiler/frontend/array_reductions.h"
 #include "compiler/frontend/checker.h"
 #include "compiler/frontend/constants.h"
 
@@ -11,6 +12,10 @@ bool isSelector(const Expr &expr) {
   return expr.kind == Expr::Kind::Field || expr.kind == Expr::Kind::Element;
 }
 
+bool picksValue(Reduction reduction) {
+  return reduction == Reduction::Min || reduction == Reduction::Max;
+}
+
 } // namespace
 
 bool Checker::checkReduction(Expr &call) {
@@ -18,17 +23,22 @@ bool Checker::checkReduction(Expr &call) {
   if (name == kReductionNames.end())
     return false;
   const auto reduction = static_cast<Reduction>(name - kReductionNames.begin());
-  const bool selects = reduction == Reduction::Min || reduction == Reduction::Max;
+  const bool selects = picksValue(reduction);
   bool spans = false;
   const Expr *root = call.operands.size() == 1 ? &call.operands[0] : &call;
   for (; isSelector(*root); root = &root->operands[0])
     spans |= root->operands.back().kind == Expr::Kind::Span;
+  const bool isNegated = negated_ == &call;
+  call.reduction = reduction;
+  if (!spans && call.operands.size() == 1 && root->kind != Expr::Kind::Operation) {
+    checkArrayReduction(call, isNegated);
+    return true;
+  }
   if (!spans && selects)
     return false;
   if (!spans)
     reporter_.reject(call.range, messages::kNotReducible, call.name);
 
-  const bool isNegated = negated_ == &call;
   reduced_ = root;
   Expr read = std::move(call.operands[0]);
   check(read);
@@ -47,15 +57,35 @@ bool Checker::checkReduction(Expr &call) {
       reporter_.reject(read.range, messages::kReducesWhole, context_.format(whole));
     number += index.constant() * read.type->cells;
   }
-  if (cell.kind == Type::Kind::Boolean && !(reduction == Reduction::Sum && isNegated))
-    reporter_.error(call.range, reduction == Reduction::Sum ? messages::kSumOfBooleans
-                                                            : messages::kOrderOfBooleans);
+  vetReducedType(call, cell, isNegated, "the wire");
   call.kind = Expr::Kind::Reduce;
-  call.reduction = reduction;
   call.number = number;
   call.type = selects ? &cell : reduction == Reduction::Sum ? types_.exact() : positionType(read);
   call.operands[0] = std::move(read);
   return true;
+}
+
+void Checker::checkArrayReduction(Expr &call, bool isNegated) {
+  Expr &array = call.operands[0];
+  check(array);
+  if (array.type->kind != Type::Kind::Array)
+    reporter_.reject(array.range, messages::kWantsArray, context_.format(*array.type));
+  const bool selects = picksValue(call.reduction);
+  const Type *cell = &array.type->element();
+  while (cell->kind == Type::Kind::Array && (selects || call.reduction == Reduction::Sum))
+    cell = &cell->element();
+  if (!cell->isScalar())
+    reporter_.reject(array.range, messages::kReducesRecords, context_.format(*cell));
+  vetReducedType(call, *cell, isNegated, "each element");
+  call.type = selects ? cell : types_.exact();
+  reduceArray(call, context_);
+}
+
+void Checker::vetReducedType(const Expr &call, const Type &cell, bool isNegated,
+                             std::string_view what) {
+  const bool adds = call.reduction == Reduction::Sum;
+  if (cell.kind == Type::Kind::Boolean && !(adds && isNegated))
+    reporter_.error(call.range, adds ? messages::kSumOfBooleans : messages::kOrderOfBooleans, what);
 }
 
 void Checker::checkGridIndex(Expr &index, bool maySpan) {

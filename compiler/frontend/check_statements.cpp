@@ -2,53 +2,16 @@
 
 #include "compiler/frontend/checker.h"
 #include "compiler/frontend/constants.h"
+#include "compiler/frontend/depth.h"
+#include "compiler/frontend/exact.h"
+#include "compiler/frontend/operators.h"
+#include "compiler/frontend/returns.h"
 
 namespace wavegate::frontend {
 namespace {
 
 constexpr size_t kMaxDimensions = 3;
 constexpr int64_t kImplicitCounterBits = 64;
-
-/// The longest way down a tree, and where it leaves the function.
-struct Depth {
-  unsigned levels = 0;
-  SourceRange range;
-
-  void include(const Depth &other) {
-    if (other.levels > levels)
-      *this = other;
-  }
-};
-
-Depth depthOf(const Expr &expr) {
-  Depth deepest{expr.callee != nullptr ? expr.callee->depth : 0, expr.range};
-  for (const Expr &operand : expr.operands)
-    deepest.include(depthOf(operand));
-  return {deepest.levels + 1, deepest.range};
-}
-
-Depth depthOf(const Stmt &stmt, const Function &function) {
-  Depth deepest{0, stmt.range};
-  for (const Expr &expr : stmt.exprs)
-    deepest.include(depthOf(expr));
-  for (const Stmt &inner : stmt.body)
-    deepest.include(depthOf(inner, function));
-  if (stmt.kind == Stmt::Kind::Grid) {
-    for (const Slot &slot : function.grids[stmt.number].slots) {
-      deepest.include(depthOf(slot.body, function));
-      if (slot.when)
-        deepest.include(depthOf(*slot.when));
-    }
-  }
-  return {deepest.levels + 1, deepest.range};
-}
-
-Expr &rootOf(Expr &place) {
-  Expr *root = &place;
-  while (root->kind == Expr::Kind::Element || root->kind == Expr::Kind::Field)
-    root = &root->operands[0];
-  return *root;
-}
 
 const char *describeUnassignable(Expr::Kind kind) {
   if (kind == Expr::Kind::GridRead)
@@ -76,11 +39,8 @@ const Function *Checker::function(const Function &syntax, std::span<const Generi
   for (size_t i = 0; i < syntax.parameters.size(); ++i)
     declare(syntax.parameters[i].name, signature[Function::kFirstParameter + i], true);
   checkStatements(function_.body.body);
-
-  const Depth depth = depthOf(function_.body, function_);
-  if (depth.levels > kMaxDepth)
-    reporter_.reject(depth.range, messages::kTooDeep, kMaxDepth);
-  function_.depth = depth.levels;
+  removeReturns(function_, context_);
+  measureDepth(function_, reporter_);
   if (std::ranges::count(signature, nullptr) > 0)
     throw Rejected{};
   return &context_.program.functions.emplace_back(std::move(function_));
@@ -109,7 +69,7 @@ void Checker::checkStatement(Stmt &stmt) {
   const Nesting nesting(context_.depth, 1, stmt.range, reporter_);
   switch (stmt.kind) {
   case Stmt::Kind::Block:
-    return checkBlock(stmt);
+    return stmt.returns ? checkReturn(stmt) : checkBlock(stmt);
   case Stmt::Kind::Declare:
     return checkDeclare(stmt);
   case Stmt::Kind::Const:
@@ -155,10 +115,33 @@ void Checker::checkConst(Stmt &stmt) {
 }
 
 void Checker::checkAssign(Stmt &stmt) {
-  if (attempt([&] { checkPlace(stmt.exprs[0]); }))
-    checkStored(stmt.exprs[1], *stmt.exprs[0].type);
-  else
-    check(stmt.exprs[1]);
+  const std::optional<Op> update = std::exchange(stmt.update, std::nullopt);
+  Expr before = update ? stmt.exprs[0] : Expr();
+  Expr &value = stmt.exprs[1];
+  if (!attempt([&] { checkPlace(stmt.exprs[0]); }))
+    return check(value);
+  if (update) {
+    const SourceRange range = before.range.through(value.range);
+    value.parenthesised |= value.kind == Expr::Kind::Operation;
+    value = makeExpr(Expr::Kind::Operation, range, std::move(before), std::move(value));
+    value.op = *update;
+  }
+  checkStored(value, *stmt.exprs[0].type);
+}
+
+/// Moves the value into an assignment of the result, and leaves the jump to removeReturns().
+void Checker::checkReturn(Stmt &stmt) {
+  if (grid_)
+    reporter_.reject(stmt.range, messages::kReturnInSlot);
+  if (stmt.exprs.empty())
+    return;
+  Expr result = variableExpr(function_, Function::kResult, stmt.range);
+  if (result.type == nullptr)
+    return check(stmt.exprs[0]);
+  checkStored(stmt.exprs[0], *result.type);
+  stmt.body.push_back(
+      makeStmt(Stmt::Kind::Assign, stmt.range, std::move(result), std::move(stmt.exprs[0])));
+  stmt.exprs.clear();
 }
 
 void Checker::checkPlace(Expr &place) {
@@ -178,6 +161,8 @@ void Checker::checkPlace(Expr &place) {
 void Checker::checkFor(Stmt &stmt) {
   attempt([&] { checkNumber(stmt.exprs[1]); });
   attempt([&] { checkNumber(stmt.exprs[2]); });
+  if (stmt.exprs.size() > 3)
+    attempt([&] { checkStep(stmt); });
   scope_.enterBlock();
   attempt([&] { checkCounter(stmt.exprs[0]); });
   const size_t outerCounters = counters_.size();
@@ -186,6 +171,18 @@ void Checker::checkFor(Stmt &stmt) {
   checkStatements(stmt.body);
   counters_.resize(outerCounters);
   scope_.leaveBlock();
+}
+
+void Checker::checkStep(Stmt &loop) {
+  Expr step = std::move(loop.exprs.back());
+  loop.exprs.pop_back();
+  checkNumber(step);
+  const llvm::APInt size = Folder(context_, "a step").fixed(step);
+  if (!size.isStrictlyPositive())
+    reporter_.reject(step.range, messages::kBadStep, formatExact(size));
+  if (size.ugt(kMaxExtent))
+    reporter_.reject(step.range, messages::kOutOfRange, "a step", kMaxExtent);
+  loop.step *= size.getSExtValue();
 }
 
 void Checker::checkCounter(Expr &counter) {

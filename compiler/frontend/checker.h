@@ -80,6 +80,8 @@ private:
   // check_reductions.cpp
   /// Returns false, and does nothing, if the call is not of a reduction.
   bool checkReduction(Expr &call);
+  void checkArrayReduction(Expr &call, bool isNegated);
+  void vetReducedType(const Expr &call, const Type &cell, bool isNegated, std::string_view what);
   void checkGridIndex(Expr &index, bool maySpan);
   const Type *positionType(const Expr &read);
   /// Has a position of several indices fill `target` index by index, and not bit by bit.
@@ -92,8 +94,10 @@ private:
   void checkDeclare(Stmt &stmt);
   void checkConst(Stmt &stmt);
   void checkAssign(Stmt &stmt);
+  void checkReturn(Stmt &stmt);
   void checkPlace(Expr &place);
   void checkFor(Stmt &stmt);
+  void checkStep(Stmt &loop);
   void checkCounter(Expr &counter);
   void checkGrid(const Stmt &stmt);
   void checkDimension(Dimension &dimension, uint32_t number);

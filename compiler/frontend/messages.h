@@ -112,6 +112,12 @@ constexpr Message kNotAssignable{"cannot assign to '{0}', which is {1}"};
 constexpr Message kUndeclaredCounter{"the counter '{0}' is not declared",
                                      "add 'var Int<32> {0};' before the loop"};
 constexpr Message kBadCounter{"a counter must be a number, and this is '{0}'"};
+constexpr Message kBadStep{"a step must be positive, and this is {0}",
+                           "to count down, write 'for (i = high downto low step 2)'"};
+constexpr Message kReturnInSlot{"a slot cannot return",
+                                "put the rest of the slot under 'else', or move it to a function"};
+constexpr Message kReturnPastCounter{"this loop may return, so the result cannot be its counter",
+                                     "count with another variable, and return that"};
 constexpr Message kSlotAssignsOutside{"a slot cannot assign to '{0}', which is outside its grid",
                                       "declare a 'var' in the slot, or a 'wire' for a result"};
 constexpr Message kGridInSlot{"a slot cannot hold a grid"};
@@ -126,8 +132,10 @@ constexpr Message kNoWire{"the grid '{0}' has no wire '{1}'"};
 constexpr Message kStraySpan{"'*' or a range can only index a grid, in a reduction",
                              "make the wire the one argument of min, max, sum, argmin or argmax"};
 constexpr Message kNotReducible{
-    "'{0}' reduces one wire of a grid over '*' or a range",
-    "write it as '{0}(d[*][1 to M].cost)'; to reduce an expression, give it a wire"};
+    "'{0}' reduces an array, or one wire of a grid over '*' or a range",
+    "write it as '{0}(a)' or '{0}(d[*][1 to M].cost)'; to reduce an expression, store it first"};
+constexpr Message kReducesRecords{"only numbers can be reduced, and this array holds '{0}'",
+                                  "copy the numbers to an array of their own, or write a loop"};
 constexpr Message kReducesWhole{"only numbers can be reduced, and this is '{0}'",
                                 "name one of its fields, or an element by a constant"};
 constexpr Message kPositionShape{
@@ -155,9 +163,11 @@ constexpr Message kChainedComparison{"this compares the Boolean '{0}', and not '
 constexpr Message kBitsAsBoolean{"a Boolean would keep only the lowest of these bits",
                                  "write '({0}) != 0' to test them all"};
 constexpr Message kCountsDown{
-    "a loop only counts up, so this one would not count down{3}",
-    "write 'for ({0} = {2} to {1})', and use '({4} - {0})' in place of '{0}'; "
-    "or, if it is meant to be empty, put it under 'if ({1} <= {2})'"};
+    "'to' only counts up, so this loop would not count down{2}",
+    "write '{0} downto {1}'; or, if it is meant to be empty, put it under 'if ({0} <= {1})'"};
+constexpr Message kCountsUp{
+    "'downto' only counts down, so this loop would not count up{2}",
+    "write '{0} to {1}'; or, if it is meant to be empty, put it under 'if ({0} >= {1})'"};
 constexpr Message kRangeFalls{
     "a range only counts up, so this one would not count down{2}",
     "write '{1} to {0}'; or, if it is meant to be empty, put it under 'if ({0} <= {1})'"};
@@ -167,10 +177,9 @@ constexpr Message kZeroConstantDivisor{"this divisor is 0", "change it, or guard
 constexpr Message kMixedEnums{"the members of '{0}' and '{1}' would be paired by their numbers",
                               "use one type for both, or go through a number"};
 constexpr Message kSumOfBooleans{"'true' is -1 when used as a number, so this sum is negative",
-                                 "negate it, or make the wire a 'UInt<1>'"};
-constexpr Message kOrderOfBooleans{
-    "'true' is -1 when used as a number, so it is less than 'false'",
-    "make the wire a 'UInt<1>', and store '(condition ? 1 : 0)' in it"};
+                                 "negate it, or make {0} a 'UInt<1>'"};
+constexpr Message kOrderOfBooleans{"'true' is -1 when used as a number, so it is less than 'false'",
+                                   "make {0} a 'UInt<1>', and store '(condition ? 1 : 0)' in it"};
 constexpr Message kUnsignedComplement{"'~' makes this unsigned value negative: ~x is -x - 1",
                                       "to flip only its {0} bits, store the result in a "
                                       "'UInt<{0}>' first"};

@@ -65,6 +65,29 @@ Expr makeExpr(Expr::Kind kind, SourceRange range, Operands... operands) {
   return expr;
 }
 
+template <typename... Exprs>
+Stmt makeStmt(Stmt::Kind kind, SourceRange range, Exprs... exprs) {
+  Stmt stmt{.kind = kind, .range = range};
+  (stmt.exprs.push_back(std::move(exprs)), ...);
+  return stmt;
+}
+
+/// A checked use of one of a function's variables.
+inline Expr variableExpr(const Function &function, uint32_t number, SourceRange range) {
+  const Variable &variable = function.variables[number];
+  return {.kind = Expr::Kind::Variable,
+          .range = range,
+          .name = variable.name.text,
+          .type = variable.type,
+          .number = number};
+}
+
+/// What is left of `part` without its elements and fields.
+inline const Expr &rootOf(const Expr &part) {
+  const bool selects = part.kind == Expr::Kind::Element || part.kind == Expr::Kind::Field;
+  return selects ? rootOf(part.operands[0]) : part;
+}
+
 inline bool isZeroConstant(const Expr &expr) {
   return expr.kind == Expr::Kind::Constant && expr.value.isZero();
 }

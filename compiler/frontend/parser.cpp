@@ -73,7 +73,7 @@ std::string expectation(const Failure &failure) {
   case Generated::RuleFilling:
     return "a letter in single quotes";
   case Generated::RuleStatement:
-    return "a statement";
+    return failure.previous == "return" ? "an expression or ';'" : "a statement";
   default:
     return "an expression";
   }
@@ -85,12 +85,10 @@ std::string_view remedy(const Failure &failure) {
       failure.rule == Generated::RuleStatement && failure.expected == "'='";
   if (wantsAssignment && failure.previous == "while")
     return "every loop has public bounds: 'for (i = 0 to N - 1)'";
-  if (wantsAssignment && failure.previous == "return")
-    return "a function gives its result by assigning to its own name";
   if (wantsAssignment && failure.found == "(")
     return "a call is not a statement; assign its result to a variable";
   if (wantsAssignment && (failure.following == "=" || failure.following == failure.found))
-    return "write the assignment in full, as in 'x = x + 1;'";
+    return "write the assignment as 'x += 1;' or 'x = x + 1;'";
   if (failure.rule == Generated::RuleBlock &&
       (failure.found == "Int" || failure.found == "Boolean"))
     return "a variable's declaration starts with 'var'";
@@ -182,10 +180,11 @@ private:
     const antlr4::dfa::Vocabulary &words = parser.getVocabulary();
     const antlr4::misc::IntervalSet expected = parser.getExpectedTokens();
     const std::string_view found = text_.of(&token);
-    return {.rule = parser.getContext()->getRuleIndex(),
-            .expected = expected.size() == 1
-                            ? std::string(words.getLiteralName(expected.getMinElement()))
-                            : "",
+    const size_t rule = parser.getContext()->getRuleIndex();
+    // '=' stands for '+=' too, and 'to' for 'downto'.
+    const bool isPlain = expected.size() <= (rule == Generated::RuleStatement ? 2 : 1);
+    return {.rule = rule,
+            .expected = isPlain ? std::string(words.getLiteralName(expected.getMinElement())) : "",
             .previous = previous != nullptr ? text_.of(previous) : "",
             .found = found,
             .following = text_.of(&following),

@@ -12,6 +12,10 @@ using Rule = antlr4::ParserRuleContext;
 /// Enough for the widest scalar. Reading a number takes quadratic time.
 constexpr size_t kMaxDigits = 20000;
 
+InfixOperator infixSpelled(std::string_view spelling) {
+  return *std::ranges::find(kInfixOperators, spelling, &InfixOperator::spelling);
+}
+
 class TreeBuilder {
 public:
   TreeBuilder(TokenText text, Reporter &reporter) : text_(text), reporter_(reporter) {}
@@ -60,6 +64,11 @@ private:
     return text_.rangeOf(rule->start).through(text_.rangeOf(rule->stop));
   }
   std::string_view firstWord(const Rule *rule) const { return text_.of(rule->start); }
+  /// The token that follows a rule in its parent.
+  std::string_view wordAfter(const Rule *rule) const {
+    antlr4::tree::ParseTree *next = std::ranges::find(rule->parent->children, rule)[1];
+    return text_.of(static_cast<antlr4::tree::TerminalNode *>(next)->getSymbol());
+  }
   Nesting nest(const Rule *rule, size_t levels) {
     return {depth_, levels, text_.rangeOf(rule->start), reporter_};
   }
@@ -228,13 +237,22 @@ private:
     return result;
   }
 
-  /// An `if`, a `for` or an assignment: each keeps its parts in the order written.
+  /// An `if`, a `for`, an assignment or a `return`: each keeps its parts in the order written.
   Stmt simpleStatement(Parser::StatementContext *rule) {
     const std::string_view word = firstWord(rule);
-    Stmt result{.kind = word == "if"    ? Stmt::Kind::If
-                        : word == "for" ? Stmt::Kind::For
-                                        : Stmt::Kind::Assign,
-                .range = rangeOf(rule)};
+    Stmt result{.range = rangeOf(rule)};
+    if (word == "if") {
+      result.kind = Stmt::Kind::If;
+    } else if (word == "for") {
+      result.kind = Stmt::Kind::For;
+      result.step = wordAfter(rule->expression(0)) == "downto" ? -1 : 1;
+    } else if (rule->place() != nullptr) {
+      result.kind = Stmt::Kind::Assign;
+      if (const std::string_view sign = wordAfter(rule->place()); sign != "=")
+        result.update = infixSpelled(sign.substr(0, sign.size() - 1)).op;
+    } else {
+      result.returns = true;
+    }
     const std::vector<Parser::ExpressionContext *> expressions = rule->expression();
     result.exprs.reserve(expressions.size() + 1);
     if (auto *place = rule->place())
@@ -296,8 +314,7 @@ private:
       std::string spelling(firstWord(each));
       if (each->stop != each->start)
         spelling += text_.of(each->stop);
-      flat.operators.push_back(
-          *std::ranges::find(kInfixOperators, spelling, &InfixOperator::spelling));
+      flat.operators.push_back(infixSpelled(spelling));
     }
     return group(flat, 0, 0);
   }

@@ -127,7 +127,8 @@ private:
   void loop(const Stmt &stmt) {
     const Expr &counter = stmt.exprs[0];
     const Number last = number(stmt.exprs[2]);
-    for (Number pass = number(stmt.exprs[1]); pass <= last; ++pass) {
+    for (Number pass = number(stmt.exprs[1]); stmt.step > 0 ? pass <= last : pass >= last;
+         pass += stmt.step) {
       store(counter, {wrap(pass, *counter.type)});
       execute(stmt.body[0]);
     }

@@ -1,6 +1,6 @@
-// A loop, like any range, only counts up, so one that was meant to count down runs no pass. A loop
-// such as `1 to N - 1` or `i + 1 to 3` may well be empty, so the form of the bounds and all their
-// values must tell.
+// A range only counts up, so a loop that was meant to count down runs no pass. A loop such as
+// `1 to N - 1` or `i + 1 to 3` may well be empty, so the form of the bounds and all their values
+// must tell. `b downto a` is judged as `a to b` is.
 #include "compiler/frontend/reporter.h"
 #include "compiler/lowering/lowerer.h"
 
@@ -111,10 +111,6 @@ Direction directionOf(const WrittenRange &range, const Context &context,
           .rise = mayGrow && leanOf(from) == leanOf(to) ? 1 : 2};
 }
 
-std::string termOf(const Expr &bound, const std::string &text) {
-  return bound.operands.empty() ? text : '(' + text + ')';
-}
-
 } // namespace
 
 void Lowerer::noteDirection(const WrittenRange &range, Value *low, Value *high) {
@@ -154,8 +150,9 @@ void Lowerer::noteDirection(const WrittenRange &range, Value *low, Value *high) 
   if (direction.countsUp || !direction.example.empty() || (starts.high <= 1 && direction.rise == 1))
     return;
   if (const auto point = findGap(high, low, direction.fall, false).point)
-    direction.example = fmt::format(" from {} to {}{}", valueAt(low, *point), valueAt(high, *point),
-                                    describe(*point));
+    direction.example =
+        fmt::format(" from {} to {}{}", valueAt(range.isReversed ? high : low, *point),
+                    valueAt(range.isReversed ? low : high, *point), describe(*point));
 }
 
 void Lowerer::refuseDirections() {
@@ -166,19 +163,15 @@ void Lowerer::refuseDirections() {
 
 void Lowerer::refuseDirection(const WrittenRange &range, const Expr *call, std::string example) {
   frontend::Reporter reporter(context_.diagnostics);
-  const std::string start = reporter.quote(range.from->range);
-  const std::string end = reporter.quote(range.to->range);
+  const Expr &first = range.isReversed ? *range.to : *range.from;
+  const std::string end = reporter.quote((range.isReversed ? range.from : range.to)->range);
   if (example.empty())
     example = " to " + end;
-  if (range.counter == nullptr)
-    reporter.unlessFairplay(range.from->range, frontend::messages::kRangeFalls, start, end,
-                            example);
-  else
-    reporter.unlessFairplay(
-        range.from->range, frontend::messages::kCountsDown, reporter.quote(range.counter->range),
-        start, end, example,
-        end == "0" ? termOf(*range.from, start)
-                   : fmt::format("{} + {}", termOf(*range.from, start), termOf(*range.to, end)));
+  reporter.unlessFairplay(first.range,
+                          range.counter == nullptr ? frontend::messages::kRangeFalls
+                          : range.isReversed       ? frontend::messages::kCountsUp
+                                                   : frontend::messages::kCountsDown,
+                          reporter.quote(first.range), end, example);
   frame_->firstCall = call;
   stopWithCaller();
 }

@@ -6,34 +6,74 @@ namespace wavegate::lowering {
 
 using frontend::Op;
 
+namespace {
+
+/// (end - start) / step, rounded down; or any negative number if there is no pass.
+Value *lastPassOf(Value *start, Value *end, int64_t step, Integers &integers) {
+  Value *distance = step > 0 ? integers.apply(Op::Subtract, end, start)
+                             : integers.apply(Op::Subtract, start, end);
+  if (std::abs(step) == 1)
+    return distance;
+  Value *stride = integers.constant(std::abs(step));
+  Value *passes = integers.apply(Op::Divide, integers.apply(Op::Add, distance, stride), stride);
+  return integers.apply(Op::Subtract, passes, integers.constant(1));
+}
+
+} // namespace
+
 void Lowerer::runLoop(const Stmt &stmt) {
-  const auto bound = [&](const Expr &expr, const char *extreme, const char *relation) {
+  const bool falls = stmt.step < 0;
+  const auto bound = [&](const Expr &expr, const char *side, bool isLeast) {
     Value *value = scalar(expr);
     const frontend::Diagnostics &sources = context_.diagnostics;
     if (!body_.publics.isPublic(value))
       requirePublic(value, expr, "loop bound",
-                    fmt::format("loop {} and guard the body with 'if ({} {} {})'", extreme,
-                                sources.sourceText(stmt.exprs[0].range), relation,
-                                sources.sourceText(expr.range)));
+                    fmt::format("loop {} a public {} and guard the body with 'if ({} {} {})'", side,
+                                isLeast ? "minimum" : "maximum",
+                                sources.sourceText(stmt.exprs[0].range),
+                                isLeast ? ">=" : "<=", sources.sourceText(expr.range)));
     return value;
   };
+  Value *start = bound(stmt.exprs[1], "from", !falls);
+  Value *end = bound(stmt.exprs[2], "to", falls);
   const Expr &counter = stmt.exprs[0];
+  // With a step of 1 the loop's numbers are the counter's. Otherwise they count the passes from 0.
+  const auto counterAt = [&](Lowerer &lowerer, Value *number) {
+    if (stmt.step == 1)
+      return number;
+    Integers &integers = lowerer.integers_;
+    Value *first = &lowerer.body_ == &body_ ? start : lowerer.body_.copyPublic(start);
+    if (stmt.step != -1)
+      number = integers.apply(Op::Multiply, number, integers.constant(std::abs(stmt.step)));
+    return integers.apply(falls ? Op::Subtract : Op::Add, first, number);
+  };
   const auto count = [&](Lowerer &lowerer, Value *number) {
     const Type &type = *counter.type;
-    lowerer.memory_.store(lowerer.place(counter), 0,
-                          lowerer.integers_.wrap(number, type.bits, type.isSigned));
+    Value *value = lowerer.integers_.wrap(counterAt(lowerer, number), type.bits, type.isSigned);
+    lowerer.memory_.store(lowerer.place(counter), 0, value);
   };
   const auto pass = [&](Lowerer &lowerer, Value *number) {
     count(lowerer, number);
     lowerer.run(stmt.body[0]);
   };
-  Loop loop{bound(stmt.exprs[1], "from a public minimum", ">="),
-            bound(stmt.exprs[2], "to a public maximum", "<="), counter.range, &stmt, pass};
+  Loop loop{start, end, counter.range, &stmt, pass};
   loop.statement = &stmt;
+  if (stmt.step != 1) {
+    loop.low = integers_.constant(0);
+    loop.high = lastPassOf(start, end, stmt.step, integers_);
+    requirePublic(loop.high, stmt.exprs[2], "the number of passes", "");
+  }
   const llvm::SaveAndRestore outermost(
       context_.outermostLoop, context_.outermostLoop != nullptr ? context_.outermostLoop : &stmt);
-  noteDirection({&stmt.exprs[1], &stmt.exprs[2], &counter}, loop.low, loop.high);
-  checkCounter(loop, *counter.type);
+  Value *last = counterAt(*this, loop.high);
+  requirePublic(last, stmt.exprs[2], "loop bound", "");
+  if (falls) {
+    noteDirection({&stmt.exprs[2], &stmt.exprs[1], &counter, true}, end, start);
+    checkCounter({last, start, counter.range}, *counter.type);
+  } else {
+    noteDirection({&stmt.exprs[1], &stmt.exprs[2], &counter}, start, end);
+    checkCounter({start, last, counter.range}, *counter.type);
+  }
   if (slot_ != nullptr) {
     llvm::SetVector<uint32_t> assigned;
     findAssigned(stmt.body[0], assigned);

@@ -37,6 +37,7 @@ struct WrittenRange {
   const Expr *from = nullptr;
   const Expr *to = nullptr;
   const Expr *counter = nullptr; ///< Of a `for`.
+  bool isReversed = false;       ///< It is written as `to downto from`.
 };
 
 /// What the runs of a range have shown of the way in which it is meant to count.

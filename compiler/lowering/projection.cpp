@@ -93,8 +93,10 @@ class Projection::Walk {
 public:
   Walk(Projection &owner, const Start &start) : owner_(owner), start_(start) {}
 
-  double ofPasses(const Stmt &loop, const BoundRange &low, const BoundRange &high) {
+  double ofPasses(const Stmt &loop, BoundRange low, BoundRange high) {
     forget(loop);
+    if (loop.step < 0)
+      std::swap(low, high);
     if (!low || !high)
       return 0;
     unsettled_ += !low->isSingleElement() || !high->isSingleElement();
@@ -158,7 +160,8 @@ private:
       assign(counter.number, grid::toRange(numbers, 64));
     const double onePass = of(loop.body[0]);
     forget(loop);
-    return onePass * numbers.count();
+    const int64_t fewestPasses = numbers.count() / std::abs(loop.step);
+    return onePass * fewestPasses;
   }
 
   double ofAssignment(const Stmt &stmt) {
@@ -236,8 +239,8 @@ private:
   [[nodiscard]] bool mayRoll(const Stmt &loop) {
     if (!start_.loopsMayRoll)
       return false;
-    const Expr &low = loop.exprs[1];
-    const Expr &high = loop.exprs[2];
+    const Expr &low = loop.exprs[loop.step > 0 ? 1 : 2];
+    const Expr &high = loop.exprs[loop.step > 0 ? 2 : 1];
     if (low.kind != Expr::Kind::Constant || high.kind != Expr::Kind::Constant)
       return true;
     const BoundRange first = rangeOf(low);
@@ -315,7 +318,7 @@ double Projection::ofLoop(const Stmt &loop, const Value *low, const Value *high,
     return 0;
   Walk walk(*this, start);
   const auto rangeOf = [&](const Value *value, const Expr &expr) {
-    const llvm::APInt *number = Integers::known(value);
+    const llvm::APInt *number = loop.step == 1 ? Integers::known(value) : nullptr;
     return number != nullptr ? boundRangeOf(number) : walk.rangeOf(expr);
   };
   return walk.ofPasses(loop, rangeOf(low, loop.exprs[1]), rangeOf(high, loop.exprs[2]));

@@ -24,6 +24,8 @@ k           k      s               k      k       s           k        c  c  c
   k          n k  n    k    t       k    k           k          f   f   f
   require K > 0; filling 'x'; require = filling;
   k           n  k       s
+  for (step = K downto 0 step 2) return step; return -K; return = downto; return -= step; return;
+  k             k      n k    n  k            k                                           k
 """.strip("\n").splitlines()
 LINES, MARKS = SAMPLE[::2], SAMPLE[1::2]
 

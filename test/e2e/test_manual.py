@@ -91,7 +91,8 @@ def test_the_programs_of_the_language_and_library(write, inputs):
     def result(source, alice, bob):
         return wavegate("simulate", write(source), "--json", *inputs(alice, bob)).outputs()
 
-    matches, function, generics, constants, required, grid, hashed = programs_of("language.md")
+    blocks = programs_of("language.md")
+    matches, function, search, generics, constants, required, grid, hashed = blocks
     assert result(matches, "ACGT", "ACGA") == {"alice": 3, "bob": False}
 
     uses = "difference(input.bob, -100), total(input.alice), last(input.alice)"
@@ -101,6 +102,10 @@ def test_the_programs_of_the_language_and_library(write, inputs):
     declarations = function + generics + constants
     source = program("UInt<8>[2] alice, Int<8> bob", "Int<16>[8] bob", body, declarations)
     assert result(source, [200, 99], 100) == {"bob": [200, 299, 99, 10, 240, 1, 7, ord("e")]}
+
+    body = "output.bob = find(input.alice, input.bob);"
+    source = program("UInt<8>[3] alice, UInt<8> bob", "Int<32> bob", body, search)
+    assert [result(source, [4, 7, 7], wanted)["bob"] for wanted in (7, 9)] == [1, -1]
 
     body = "var Char[N] a = input.alice; var Char[M] b = input.bob; var UInt<32> result;"
     body += f"{grid} output.bob = result;"

@@ -49,7 +49,7 @@ FAIRPLAY = {
         "only the lowest",
         0,
     ),
-    "a loop down": (four("for (i = 3 to 2) r = r + a[i];"), "'for (i = 2 to 3)'", 0),
+    "a loop down": (four("for (i = 3 to 2) r = r + a[i];"), "'3 downto 2'", 0),
     "a loop down from a constant": (
         four("for (i = K - 1 to 0) r = r + a[i];", declarations="const K = 4;"),
         "only counts up",

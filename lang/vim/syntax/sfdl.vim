@@ -13,6 +13,8 @@ syntax match sfdlKeyword /\<slot\ze\s*\%({\|when\>\)/
 syntax match sfdlKeyword /\%(\<slot\s\+\)\@<=when\>/
 syntax match sfdlKeyword /\<\%(import\|circuit\)\ze\s*\%("\|circuit\>\)/
 syntax match sfdlKeyword /\<require\ze\s\+\%(to\>\)\@![[:alnum:]_(!]\|\<filling\ze\s*'/
+syntax match sfdlKeyword /\%([[:alnum:]_)\]]\s\+\)\@<=\%(\<\%(to\|downto\|step\|return\|else\)\s\+\)\@<!\<\%(downto\|step\)\ze\s\+\%(to\>\)\@![[:alnum:]_(-]/
+syntax match sfdlKeyword /\<return\>\ze\s*\%([[:alnum:]_(;'~]\|[-!]=\@!\)/
 syntax match sfdlType /\<UInt\ze\s*<\|\<Char\>\|\<alphabet\ze\s*"/
 syntax match sfdlBuiltin /\<\%(abs\|argmax\|argmin\|max\|min\|sum\)\ze\s*(/
 
