@@ -90,7 +90,8 @@ auto ProgramSource::withProgram(const session::Sizes &sizes, const Use &use) {
 std::vector<plan::Field> ProgramSource::outlineInputs() {
   const std::lock_guard lock(mutex_);
   if (!outline_)
-    onLargeStack([&] { outline_ = frontend::outlineInputs(parsed_, diagnostics_); });
+    onLargeStack(
+        [&] { outline_ = frontend::outlineInputs(parsed_, diagnostics_, options_.defines); });
   return *outline_;
 }
 

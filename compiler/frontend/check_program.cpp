@@ -180,7 +180,8 @@ private:
       reporter_.redefined(name, earlier->name.range);
       throw Rejected{};
     }
-    if (const std::optional<int64_t> value = lookUp(options_.defines, name.text)) {
+    if (const std::optional<int64_t> value = lookUp(options_.defines, name.text);
+        value && !context_.outline) {
       program.defined[name.text] = *value;
       return {affineExpr(*value, program.types), true};
     }
@@ -204,6 +205,8 @@ private:
     const std::optional<int64_t> given = lookUp(options_.defines, name.text);
     if (!given)
       return checker.constant(declaration.binding, *declaration.value);
+    if (context_.outline)
+      return checker.constant(declaration.binding, {.value = exactOf(*given)});
 
     Value value{affineExpr(*given, context_.program.types), true};
     if (declaration.binding.type)
@@ -302,9 +305,10 @@ private:
 
 } // namespace
 
-std::vector<plan::Field> outlineInputs(const ParsedProgram &parsed, Diagnostics &diagnostics) {
+std::vector<plan::Field> outlineInputs(const ParsedProgram &parsed, Diagnostics &diagnostics,
+                                       const plan::SizeValues &defines) {
   return unlessOutOfMemory([&] {
-    return ProgramChecker({}, diagnostics, parsed.fairplay, true).run(*parsed.root).inputs;
+    return ProgramChecker({defines}, diagnostics, parsed.fairplay, true).run(*parsed.root).inputs;
   });
 }
 

@@ -3,6 +3,7 @@
 #include "compiler/frontend/checker.h"
 #include "compiler/frontend/constants.h"
 #include "compiler/frontend/exact.h"
+#include "compiler/frontend/outline.h"
 #include "compiler/frontend/traps.h"
 #include "compiler/frontend/wraps.h"
 
@@ -112,7 +113,7 @@ const Type *Checker::alphabetType(const TypeSyntax &syntax) {
 const Type *Checker::arrayType(const TypeSyntax &syntax) {
   const Type *element = resolve(syntax.parts[0]);
   if (context_.outline)
-    return types_.array(element, outlineLength(*syntax.size), 0);
+    return types_.array(element, outlineValue(*syntax.size, scope_).value_or(0), 0);
   const plan::Affine length = lengthOf(*syntax.size);
   const int64_t capacity = std::max<int64_t>(length.range(context_.sizeRanges).high, 0);
   if (capacity > kMaxTypeBits / std::max<int64_t>(element->bits, 1))
@@ -130,11 +131,6 @@ plan::Affine Checker::lengthOf(Expr expr) {
   if (!sawSize_)
     reporter_.reject(expr.range, messages::kNegativeLength, length.constant());
   return 0;
-}
-
-plan::Affine Checker::outlineLength(const Expr &expr) {
-  const Value *value = expr.kind == Expr::Kind::Name ? scope_.find(expr.name) : nullptr;
-  return value != nullptr ? value->expr.size : 0;
 }
 
 const Type *Checker::structType(const TypeSyntax &syntax) {
@@ -180,8 +176,12 @@ void Checker::requireNumber(const Type &type, SourceRange range) {
 
 Value Checker::constant(const Binding &binding, Expr initializer) {
   const Type *type = binding.type ? resolve(*binding.type) : nullptr;
-  if (context_.outline)
-    return {affineExpr(outlineLength(initializer), types_)};
+  if (context_.outline) {
+    const bool isNumber =
+        type == nullptr || (type->isScalar() && type->kind != Type::Kind::Boolean);
+    const std::optional<plan::Affine> value = outlineValue(initializer, scope_);
+    return isNumber && value ? Value{affineExpr(*value, types_)} : Value{};
+  }
   if (type == nullptr) {
     if (initializer.kind == Expr::Kind::List || initializer.kind == Expr::Kind::Text)
       reporter_.reject(initializer.range, messages::kUntypedTable, binding.name.text);

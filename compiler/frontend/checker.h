@@ -41,7 +41,6 @@ private:
   const Type *withinLimits(const Type *type, SourceRange range);
   std::vector<std::string> distinct(const std::vector<Name> &names);
   plan::Affine lengthOf(Expr expr);
-  plan::Affine outlineLength(const Expr &expr);
   Expr scalarConstant(Expr &initializer, const Type *type);
   Expr table(const Name &name, const Type &type, Expr &initializer);
   void appendCells(Expr &initializer, const Type &type, std::vector<llvm::APInt> &cells);

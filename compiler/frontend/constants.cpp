@@ -21,6 +21,18 @@ Expr affineExpr(const plan::Affine &value, TypeArena &types) {
   return expr;
 }
 
+std::optional<plan::Affine> applyAffine(Op op, const plan::Affine &a, const plan::Affine &b) {
+  if (op == Op::Add)
+    return a + b;
+  if (op == Op::Subtract)
+    return a - b;
+  if (op == Op::Negate)
+    return a * -1;
+  if (op == Op::Multiply && (a.isConstant() || b.isConstant()))
+    return a.isConstant() ? b * a.constant() : a * b.constant();
+  return std::nullopt;
+}
+
 Expr Folder::scalar(const Expr &expr) {
   switch (expr.kind) {
   case Expr::Kind::Constant:
@@ -142,14 +154,7 @@ Expr Folder::symbolicOperation(const Expr &expr, const Expr &left, const Expr &r
   const plan::Affine b = affineOf(right, expr.range);
   std::optional<plan::Affine> result;
   try {
-    if (expr.op == Op::Add)
-      result = a + b;
-    else if (expr.op == Op::Subtract)
-      result = a - b;
-    else if (expr.op == Op::Negate)
-      result = a * -1;
-    else if (expr.op == Op::Multiply && (a.isConstant() || b.isConstant()))
-      result = a.isConstant() ? b * a.constant() : a * b.constant();
+    result = applyAffine(expr.op, a, b);
   } catch (const Error &) {
     rejectLarge(expr.range);
   }

@@ -10,6 +10,10 @@ namespace wavegate::frontend {
 /// A Constant, or a Size if `value` is not constant.
 [[nodiscard]] Expr affineExpr(const plan::Affine &value, TypeArena &types);
 
+/// `a op b`, or `op a` for a prefix, if that is affine. Fails with an Error on overflow.
+[[nodiscard]] std::optional<plan::Affine> applyAffine(Op op, const plan::Affine &a,
+                                                      const plan::Affine &b);
+
 /// Every function throws Rejected, once it has reported why an expression will not do.
 class Folder {
 public:

@@ -30,7 +30,7 @@ struct Context {
   std::vector<plan::Interval> sizeRanges;                 ///< Of Program::sizes.
   std::map<const Type *, std::vector<Name>> fields;       ///< Where each struct was first written.
   std::multimap<const Type *, LetterIndex> letterIndices; ///< By the array's type.
-  bool outline = false; ///< For outlineInputs(): no constant is evaluated.
+  bool outline = false; ///< For outlineInputs(): no constant is checked.
   unsigned depth = 0;   ///< Of the checker's own recursion.
   size_t instances = 0; ///< Of generic functions.
 };

@@ -49,12 +49,14 @@ struct ParsedProgram {
 [[nodiscard]] ParsedProgram parse(const std::filesystem::path &path, std::string bytes,
                                   const ParseOptions &options, Diagnostics &diagnostics);
 
-/// The shape of the inputs, for reading them before the sizes are known. A length that is just
-/// the size sizeNames[k], under any name, is Affine::variable(k), and every other length is 0.
-/// Kinds, members and letters are right, but every Int and UInt has kMaxScalarBits. Throws
-/// SourceError if the program is too wrong to tell.
+/// The shape of the inputs, for reading them before the sizes are known. A length that plain
+/// arithmetic makes affine in the sizes has Affine::variable(k) for sizeNames[k], and every other
+/// length is 0. `defines` override constants, but fix no size. Kinds, members and letters are
+/// right, but every Int and UInt has kMaxScalarBits. Throws SourceError if the program is too wrong
+/// to tell.
 [[nodiscard]] std::vector<plan::Field> outlineInputs(const ParsedProgram &parsed,
-                                                     Diagnostics &diagnostics);
+                                                     Diagnostics &diagnostics,
+                                                     const plan::SizeValues &defines = {});
 
 /// Checks a program, with the Diagnostics that parsed it; it may be checked again with other
 /// options. Throws SourceError if it is wrong, and a Fault::Usage Error if an option names no

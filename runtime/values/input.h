@@ -90,11 +90,12 @@ struct Spelling {
   std::string refusal;     ///< Why a text cannot meet a sequence, or empty. It is secret.
 };
 
-/// The sizes that the document fixes: an array whose length is one size alone gives that size.
+/// The sizes that the document fixes: an array whose length depends on one size gives that size.
 /// `fields` are one party's (see plan::fieldsOf) and may be an outline, whose widths and other
 /// lengths are not looked at; kinds, names and alphabets must be right. A size used only inside
-/// an empty array is left out. Fails if the shape is wrong or two uses of a size disagree.
-/// It adds to `spelling`.
+/// an empty array is left out, as is one for which several values make the array empty. Fails if
+/// the shape is wrong, no size gives a length, or two uses of a size disagree. It adds to
+/// `spelling`.
 [[nodiscard]] plan::SizeValues inferSizes(const Document &document,
                                           std::span<const plan::Field> fields,
                                           std::span<const std::string> sizeNames,

@@ -7,6 +7,13 @@
 #include <charconv>
 
 namespace wavegate::values {
+namespace {
+
+std::string counted(const Type &array, int64_t count) {
+  return fmt::format("{} {}{}", count, isText(array) ? "letter" : "element", count == 1 ? "" : "s");
+}
+
+} // namespace
 
 void refuseKind(JsonKind found, std::string_view expected, const Place &place) {
   constexpr const char *kNames[] = {"null",     "a Boolean", "a Boolean", "a number",
@@ -28,27 +35,47 @@ char letterOf(JsonKind kind, std::string_view text, const Type &type, const Plac
 }
 
 void Sink::array(const Type &type, int64_t length, const Place &place) {
-  const auto counted = [&] {
-    return fmt::format("{} {}{}", length, isText(type) ? "letter" : "element",
-                       length == 1 ? "" : "s");
-  };
   if (const auto &sizes = settings_.sizes) {
     if (length != type.lengthAt(*sizes))
-      place.refuse("found {}, but the program needs {}{}", counted(), type.lengthAt(*sizes),
-                   type.length.isConstant() ? ""
-                                            : " (" + type.length.format(settings_.sizeNames) + ")");
+      place.refuse(
+          "found {}, but the program needs {}{}", counted(type, length), type.lengthAt(*sizes),
+          type.length.isConstant() ? "" : " (" + type.length.format(settings_.sizeNames) + ")");
     if (type.bitCount(*sizes) > kMaxInputBits - std::ssize(bits))
       place.refuse("the input takes more than the limit of {} bits", kMaxInputBits);
     if (bits.empty())
       bits.reserve(type.bitCount(*sizes));
-  } else if (const std::optional<size_t> size = type.length.soleVariable()) {
-    const auto [entry, isNew] = found.try_emplace(settings_.sizeNames[*size], length);
-    if (isNew)
-      paths_[*size] = place.path();
-    else if (entry->second != length)
-      place.refuse("found {}, but {} has {}, and both have the length {}", counted(), paths_[*size],
-                   entry->second, entry->first);
+  } else if (!type.length.isConstant()) {
+    inferSize(type, length, place);
   }
+}
+
+void Sink::inferSize(const Type &type, int64_t count, const Place &place) {
+  const plan::Affine &length = type.length;
+  const size_t size = length.variableCount() - 1;
+  const int64_t factor = length.coefficient(size);
+  for (size_t other = 0; other < size; ++other)
+    if (length.coefficient(other) != 0)
+      return;
+  const std::string &name = settings_.sizeNames[size];
+  const int64_t excess = plan::checkedSubtract(count, length.constant());
+  // A negative length counts as zero, so [N - 1] is empty for two values of N.
+  if (count == 0 && (factor < 0 || excess >= factor))
+    return;
+  const int64_t value = excess / factor;
+  if (count == 0 ? excess < 0 : value < 0 || excess % factor != 0)
+    place.refuse("found {}, but the length is {}, and no value of {} gives that",
+                 counted(type, count), length.format(settings_.sizeNames), name);
+  const auto [entry, isNew] = found.try_emplace(name, value);
+  if (isNew)
+    firstUses_[size] = {place.path(), length, count};
+  if (entry->second == value)
+    return;
+  const Use &first = firstUses_[size];
+  if (first.length == length)
+    place.refuse("found {}, but {} has {}, and both have the length {}", counted(type, count),
+                 first.path, first.count, length.format(settings_.sizeNames));
+  place.refuse("found {}, which makes {} {}, but {} has {}, which makes it {}",
+               counted(type, count), name, value, first.path, first.count, entry->second);
 }
 
 void Sink::scalar(const Type &type, JsonKind kind, std::string_view value, const Place &place) {

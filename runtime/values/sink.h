@@ -47,8 +47,17 @@ public:
   bool hasRawSequence = false; ///< A text that FASTA could hold, but would read differently.
 
 private:
+  /// The array that first gave a size.
+  struct Use {
+    std::string path;
+    plan::Affine length;
+    int64_t count;
+  };
+
+  void inferSize(const Type &type, int64_t count, const Place &place);
+
   Settings settings_;
-  std::map<size_t, std::string> paths_; ///< Of each size's first use.
+  std::map<size_t, Use> firstUses_;
 };
 
 } // namespace wavegate::values

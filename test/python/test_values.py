@@ -218,3 +218,10 @@ def test_real_records_give_the_known_distance(distance):
     case = next(c for c in cases if c["task"] == "edit_distance" and c["first"] == 200)
     alice, bob = (SeqIO.read(folder / case[party], "fasta")[:200] for party in ("alice", "bob"))
     assert distance.run_local(alice, bob).bob == case["expected"]
+
+
+def test_a_length_gives_its_size_through_arithmetic():
+    program = echo("Int<8>[2 * N + 1]", "const N;")
+    assert program.simulate(np.arange(5)).outputs["bob"] == [0, 1, 2, 3, 4]
+    with pytest.raises(InputError, match="no value of N gives that"):
+        program.simulate([1, 2])

@@ -234,12 +234,12 @@ plan::SizeValues sizesOf(const std::string &text, const Type &type) {
   return inferSizes(document(text), only(type), kSizeNames);
 }
 
-TEST(Sizes, ComeOnlyFromLengthsThatAreOneSize) {
+TEST(Sizes, ComeOnlyFromLengthsOfOneSize) {
   using Sizes = plan::SizeValues;
   const Type table = array(array(signedInt(1), kM), kN);
   EXPECT_EQ(sizesOf("[[100,2,3],[4,5,6]]", table), (Sizes{{"N", 2}, {"M", 3}}));
   EXPECT_EQ(sizesOf("[]", table), (Sizes{{"N", 0}}));
-  EXPECT_EQ(sizesOf(R"(["abc"])", array(array(character(), kM), kN + 1)), (Sizes{{"M", 3}}));
+  EXPECT_EQ(sizesOf(R"(["abc"])", array(array(character(), kM), kN + kM)), (Sizes{{"M", 3}}));
   EXPECT_EQ(sizesOf("[1,2,3]", array(signedInt(1), 2)), Sizes{});
 }
 

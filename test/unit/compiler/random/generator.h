@@ -11,7 +11,8 @@ namespace wavegate::test {
 using Strings = std::vector<std::string>;
 
 /// Fills the markers of a pattern from left to right, so that a seed gives one program on any
-/// compiler: $E expression, $C small expression, $T scalar type, $S statement, $W place to write.
+/// compiler: $E expression, $C small expression, $T scalar type, $I integer type, $S statement,
+/// $W place to write.
 class Generator {
 public:
   explicit Generator(uint32_t seed) : random_(seed) {}
@@ -34,7 +35,9 @@ private:
   std::string expand(char marker, int depth) {
     switch (marker) {
     case 'T':
-      return scalarType();
+      return below(10) == 0 ? "Boolean" : integerType();
+    case 'I':
+      return integerType();
     case 'W':
       return fill(pick(writable), 1);
     case 'S':
@@ -48,10 +51,8 @@ private:
     }
   }
 
-  std::string scalarType() {
+  std::string integerType() {
     static const std::vector<int> widths = {1, 2, 3, 3, 4, 5, 7, 8, 8, 9, 13, 16, 31, 33, 64, 65};
-    if (below(10) == 0)
-      return "Boolean";
     const int width = widths[below(widths.size())];
     return fmt::format("{}Int<{}>", below(2) == 0 ? "U" : "", width);
   }

@@ -8,9 +8,11 @@ namespace {
 std::string helperFunction(Generator &generator) {
   generator.readable = {"p", "q", "f", "Costs[$E]"};
   generator.writable = {"p", "f", "f"};
-  generator.statements = {"f = f + $C;", "if (q < p) p = q;"};
+  generator.statements = {"f = f + $C;", "if (q < p) p = q;", "if ($C) return $C;",
+                          "if ($C) return;",
+                          "for (k = 3 downto 0 step 2) { if ($C) return $C + k; p -= $C; }"};
   return generator.fill("const Int<8>[5] Costs = [3, -1, 4, 100, -128];\n"
-                        "function $T f($T p, $T q) { $S $S f = f + $C; }\n",
+                        "function $T f($T p, $T q) { var Int<4> k; $S $S f = f + $C; }\n",
                         2);
 }
 
@@ -124,6 +126,10 @@ std::string randomProgram(uint32_t seed) {
                         "Costs[$E]",
                         "input.alice_r[$E].q[input.bob_k]",
                         "(r[0] == r[1])",
+                        "sum(w)",
+                        "min(small)",
+                        "max(w)",
+                        "argmax(w)",
                         "small"};
   generator.writable = {"x",       "y",           "n",     "w[$E]",  "w[k]",
                         "r[$E].p", "r[$E].q[$E]", "small", "r[$E].q"};
@@ -138,11 +144,15 @@ std::string randomProgram(uint32_t seed) {
                           "if (y < x) x = y;",
                           "w = 0;",
                           "for (k = 0 to 2) { if ($C) n = n + $C; }",
+                          "$W += $C; $W ^= $C;",
+                          "$W *= $C; $W >>= $C;",
+                          "for (k = 4 downto 0) { w[k] -= $C; }",
+                          "for (k = -2 to 4 step 3) { $W = $C; }",
                           "for (k = -1 to 1) { $W = $C; }"};
   return text +
          generator.fill(
              "function Output output(Input input) {\n"
-             "var $T x = $K; var $T y; var $T n; var Int<4> k; var $T[5] w; var Int<3>[2] small;\n"
+             "var $T x = $K; var $T y; var $T n; var Int<4> k; var $I[5] w; var Int<3>[2] small;\n"
              "var Pair[2] r = input.alice_r;\n"
              "x = input.alice_a; y = input.bob_b;\n$S\n$S\n$S\n$S\n"
              "output.alice_x = x + n; output.alice_r = r; output.bob_y = $E;\n"
