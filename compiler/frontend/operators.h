@@ -84,8 +84,10 @@ inline Expr variableExpr(const Function &function, uint32_t number, SourceRange 
 
 /// What is left of `part` without its elements and fields.
 inline const Expr &rootOf(const Expr &part) {
-  const bool selects = part.kind == Expr::Kind::Element || part.kind == Expr::Kind::Field;
-  return selects ? rootOf(part.operands[0]) : part;
+  const Expr *root = &part;
+  while (root->kind == Expr::Kind::Element || root->kind == Expr::Kind::Field)
+    root = &root->operands[0];
+  return *root;
 }
 
 inline bool isZeroConstant(const Expr &expr) {
