@@ -2,25 +2,80 @@
 // address depends on a value.
 #include "runtime/clear/simulate.h"
 
+#include "runtime/clear/bit_memory.h"
 #include "runtime/schedule/operand_builder.h"
 
+#include <array>
 #include <stdexcept>
+#include <utility>
 
 namespace wavegate::clear {
 namespace {
 
 using plan::Party;
-using schedule::kNoAddress;
 using schedule::Schedule;
-using Word = uint64_t;
 
-constexpr uint32_t kWordLanes = 64;
+/// A gate works on so many words at once, in a run that is long enough.
+constexpr uint32_t kBlockWords = 8;
+constexpr uint32_t kBlockLanes = kBlockWords * kWordBits;
+/// A larger circuit takes one word at a time, so that its nodes take little memory.
+constexpr uint32_t kMaxBlockNodes = 1 << 17;
 /// Operands are worked out for as many lanes at once as keep their lists in cache.
 constexpr size_t kMaxListed = 1 << 15;
 /// Some milliseconds, counted in nodes.
 constexpr uint64_t kWorkBetweenReports = 1 << 21;
 
-/// Label memory has a byte for each bit.
+void loadPublic(const schedule::Operand &operand, const BitMemory::Lanes &lanes,
+                std::span<const uint32_t> bits, Word *to) {
+  // Few bits change from one lane to the next, and each change flips all later lanes.
+  std::array<Word, kWordBits> planes;
+  Word wanted = 0;
+  for (const uint32_t bit : bits)
+    wanted |= Word{1} << bit;
+  for (uint32_t first = 0; first < lanes.count; first += kWordBits, ++to) {
+    for (const uint32_t bit : bits)
+      planes[bit] = 0;
+    Word before = 0;
+    for (uint32_t lane = 0; lane < std::min(lanes.count - first, kWordBits); ++lane) {
+      const Word value = operand.at(lanes.first + first + lane, lanes.listed) & wanted;
+      for (Word changed = std::exchange(before, value) ^ value; changed != 0;
+           changed &= changed - 1)
+        planes[std::countr_zero(changed)] ^= ~Word{0} << lane;
+    }
+    for (size_t i = 0; i < bits.size(); ++i)
+      to[i * lanes.wordsForABit] = planes[bits[i]];
+  }
+}
+
+/// Each node has `kWords`. Returns the outputs, which it puts after the last node.
+template <uint32_t kWords>
+const Word *runGates(const plan::Circuit &circuit, Word *nodes) {
+  const auto valueOf = [nodes](plan::Literal literal, uint32_t word) {
+    return nodes[size_t{literal.node()} * kWords + word] ^ -Word{literal.inverted()};
+  };
+  Word *next = nodes + size_t{circuit.firstGateNode()} * kWords;
+  // By way of a copy, since the compiler cannot tell that a result is none of its operands.
+  const auto append = [&next](const auto &wordOf) {
+    std::array<Word, kWords> result;
+    for (uint32_t word = 0; word < kWords; ++word)
+      result[word] = wordOf(word);
+    for (const Word word : result)
+      *next++ = word;
+  };
+  for (const plan::Gate gate : circuit.gates) {
+    const Word *const left = nodes + size_t{gate.left.node()} * kWords;
+    const Word *const right = nodes + size_t{gate.right.node()} * kWords;
+    if (gate.kind == plan::GateKind::And)
+      append([&](uint32_t word) { return valueOf(gate.left, word) & valueOf(gate.right, word); });
+    else
+      append([&](uint32_t word) { return left[word] ^ right[word]; });
+  }
+  const Word *const outputs = next;
+  for (const plan::Literal output : circuit.outputs)
+    append([&](uint32_t word) { return valueOf(output, word); });
+  return outputs;
+}
+
 class Machine {
 public:
   explicit Machine(const Schedule &schedule)
@@ -30,13 +85,14 @@ public:
     if (addresses.size() != bits.size())
       throw std::invalid_argument("an input does not have the length that its plan expects");
     for (size_t i = 0; i < bits.size(); ++i)
-      memory_[addresses[i]] = bits[i];
+      memory_.set(addresses[i], bits[i]);
   }
 
   [[nodiscard]] SecretBits read(const std::vector<uint32_t> &addresses) const {
     SecretBits bits;
+    bits.reserve(addresses.size());
     for (const uint32_t address : addresses)
-      bits.push_back(address == Schedule::kNoLabel ? 0 : memory_[address]);
+      bits.push_back(address == Schedule::kNoLabel ? 0 : memory_.get(address));
     return bits;
   }
 
@@ -46,18 +102,22 @@ public:
     uint64_t work = 0;
     for (schedule::RunWalker runs(layout_); runs.next();) {
       const plan::SlotClass &slots = *runs.run().slots->source;
-      const size_t words =
-          std::max<size_t>(kMaxListed / kWordLanes / schedule::operandCount(slots), 1);
+      const uint32_t nodes = layout_.plan.circuits[slots.circuit].nodeCount();
+      const size_t blocks =
+          std::max<size_t>(kMaxListed / kBlockLanes / schedule::operandCount(slots), 1);
       for (schedule::Run rest = runs.run(); rest.lanes > 0;) {
-        const schedule::Run part = rest.firstLanes(words * kWordLanes);
+        const schedule::Run part = rest.firstLanes(blocks * kBlockLanes);
         lists_.operands.clear();
         lists_.listed.clear();
         builder.append(part, lists_);
-        for (firstLane_ = 0; firstLane_ < part.lanes; firstLane_ += kWordLanes) {
-          lanes_ = std::min<uint32_t>(part.lanes - firstLane_, kWordLanes);
-          runWord(slots);
-          andGates += uint64_t{lanes_} * part.slots->andGates;
-          work += kWordLanes + layout_.plan.circuits[slots.circuit].nodeCount();
+        for (uint32_t first = 0; first < part.lanes;) {
+          const uint32_t left = part.lanes - first;
+          const uint32_t lanes = left > 2 * kWordBits && nodes <= kMaxBlockNodes
+                                     ? runLanes<kBlockWords>(slots, first, left)
+                                     : runLanes<1>(slots, first, left);
+          first += lanes;
+          andGates += uint64_t{lanes} * part.slots->andGates;
+          work += kWordBits + nodes * words::wordsFor(lanes);
           if (progress && work >= kWorkBetweenReports) {
             work = 0;
             progress(andGates);
@@ -71,75 +131,35 @@ public:
   }
 
 private:
-  void runWord(const plan::SlotClass &slots) {
+  /// Runs as many of `most` lanes of the operands as fit in `kWords`, and returns how many.
+  template <uint32_t kWords>
+  uint32_t runLanes(const plan::SlotClass &slots, uint32_t first, uint32_t most) {
     const plan::Circuit &circuit = layout_.plan.circuits[slots.circuit];
-    if (nodes_.size() < circuit.nodeCount())
-      nodes_.resize(circuit.nodeCount());
-    Word *const nodes = nodes_.data();
-    const auto valueOf = [nodes](plan::Literal literal) {
-      return nodes[literal.node()] ^ -Word{literal.inverted()};
-    };
-    Word *next = nodes + 1;
+    const BitMemory::Lanes lanes{lists_.listed.data(), first, std::min(most, kWords * kWordBits),
+                                 kWords};
+    nodes_.resize(std::max(nodes_.size(), (circuit.nodeCount() + circuit.outputs.size()) * kWords));
+    Word *next = std::fill_n(nodes_.data(), kWords, 0);
     auto operand = lists_.operands.begin();
-    for (const plan::Access &read : slots.reads)
-      next = load(*operand++, read.bits, next);
-    for (const plan::PublicInput &input : slots.publics)
-      next = loadPublic(*operand++, input.bits, next);
-    for (const plan::Gate &gate : circuit.gates)
-      *next++ = gate.kind == plan::GateKind::And
-                    ? valueOf(gate.left) & valueOf(gate.right)
-                    : nodes[gate.left.node()] ^ nodes[gate.right.node()];
-    auto output = circuit.outputs.begin();
+    for (const plan::Access &read : slots.reads) {
+      memory_.load(*operand++, lanes, read.bits, next);
+      next += read.bits.size() * kWords;
+    }
+    for (const plan::PublicInput &input : slots.publics) {
+      loadPublic(*operand++, lanes, input.bits, next);
+      next += input.bits.size() * kWords;
+    }
+    const Word *outputs = runGates<kWords>(circuit, nodes_.data());
     for (const plan::Access &write : slots.writes) {
-      for (const uint32_t bit : write.bits)
-        store(*operand, bit, valueOf(*output++));
-      ++operand;
+      memory_.store(*operand++, lanes, write.bits, outputs);
+      outputs += write.bits.size() * kWords;
     }
-  }
-
-  [[nodiscard]] int64_t at(const schedule::Operand &operand, uint32_t lane) const {
-    return operand.at(firstLane_ + lane, lists_.listed.data());
-  }
-
-  /// Sets a word for each of `bits`, and returns the end of those words.
-  Word *load(const schedule::Operand operand, std::span<const uint32_t> bits, Word *words) const {
-    for (const uint32_t bit : bits) {
-      const uint8_t *plane = memory_.data() + uint64_t{bit} * operand.bitStride;
-      Word word = 0;
-      for (uint32_t lane = 0; lane < lanes_; ++lane)
-        if (const int64_t address = at(operand, lane); address != kNoAddress)
-          word |= Word{plane[address]} << lane;
-      *words++ = word;
-    }
-    return words;
-  }
-
-  Word *loadPublic(const schedule::Operand operand, std::span<const uint32_t> bits,
-                   Word *words) const {
-    for (const uint32_t bit : bits) {
-      Word word = 0;
-      for (uint32_t lane = 0; lane < lanes_; ++lane)
-        word |= static_cast<Word>(at(operand, lane) >> bit & 1) << lane;
-      *words++ = word;
-    }
-    return words;
-  }
-
-  void store(const schedule::Operand operand, uint32_t bit, Word word) {
-    // Local copies, as the compiler must assume that every store of a byte changes the members.
-    uint8_t *const plane = memory_.data() + uint64_t{bit} * operand.bitStride;
-    const int64_t *const listed = lists_.listed.data();
-    for (uint32_t lane = firstLane_, end = lane + lanes_; lane < end; ++lane, word >>= 1)
-      if (const int64_t address = operand.at(lane, listed); address != kNoAddress)
-        plane[address] = word & 1;
+    return lanes.count;
   }
 
   const schedule::Layout &layout_;
-  SecretBits memory_;
-  SecretVector<Word> nodes_; // Node 0 stays zero.
+  BitMemory memory_;
+  words::Words nodes_; // Of a circuit, and then its outputs.
   schedule::OperandLists lists_;
-  uint32_t firstLane_ = 0; // These two say which lanes of the operands the words hold.
-  uint32_t lanes_ = 0;
 };
 
 } // namespace

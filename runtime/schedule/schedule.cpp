@@ -98,7 +98,7 @@ double Schedule::bytesBesideLabels() const {
   double bytes = 0;
   for (const plan::Party party : plan::kParties)
     bytes += kBytesForEntryBit * entryBitCount(party) + kBytesForOutputBit * outputBitCount(party) +
-             (ownWork_[party] ? ownWork_[party]->memoryLabels() : 0);
+             (ownWork_[party] ? ownWork_[party]->memoryLabels() / 8.0 : 0);
   return bytes;
 }
 

@@ -1,22 +1,18 @@
-// Bit-slicing: one bit for each lane, from the lowest bit of the first word on. No branch or
-// address here depends on a value.
+// Moves shares between words, bytes and messages. No branch or address here depends on a value.
 #pragma once
 
-#include "runtime/support/secret.h"
+#include "runtime/support/words.h"
 
-#include <bit>
 #include <cstring>
 
 namespace wavegate::share {
 
-using Word = uint64_t;
-using Words = SecretVector<Word>;
-constexpr uint32_t kWordBits = 64;
-static_assert(std::endian::native == std::endian::little);
-
-[[nodiscard]] constexpr uint64_t wordsFor(uint64_t bits) {
-  return (bits + kWordBits - 1) / kWordBits;
-}
+using words::bitOf;
+using words::extractBits;
+using words::kWordBits;
+using words::Word;
+using words::Words;
+using words::wordsFor;
 
 /// Makes room for `bits`, and for the word after them, which the functions below may touch.
 inline void growFor(Words &words, size_t bits) {
@@ -36,14 +32,6 @@ inline void appendBits(Word *__restrict to, size_t at, const Word *__restrict fr
   for (size_t i = 1; i < words; ++i)
     to[i] = (from[i] ^ flip) << shift | carryOf(from[i - 1]);
   to[words] = carryOf(from[words - 1]);
-}
-
-/// Copies `count` bits of `from`, from bit `at` on. The rest of their last word is undefined.
-inline void extractBits(Word *__restrict to, const Word *__restrict from, size_t at, size_t count) {
-  const unsigned shift = at % kWordBits;
-  from += at / kWordBits;
-  for (size_t i = 0, words = wordsFor(count); i < words; ++i)
-    to[i] = from[i] >> shift | from[i + 1] << 1 << (kWordBits - 1 - shift);
 }
 
 /// Zeroes the rest of the word that holds the last of `count` bits.
@@ -79,10 +67,6 @@ inline void unpackBytes(uint8_t *__restrict to, const Word *__restrict from, siz
   bits.resize(words.size() * kWordBits);
   packBytes(words.data(), bits.data(), words.size());
   return words;
-}
-
-[[nodiscard]] inline uint8_t bitOf(const Words &words, size_t place) {
-  return words[place / kWordBits] >> place % kWordBits & 1;
 }
 
 } // namespace wavegate::share

@@ -40,7 +40,7 @@ const JobCache::Need &JobCache::needAt(const protocol::Sizes &sizes) {
     need.outputBits[party] = schedule->outputBitCount(party);
     const schedule::Schedule *own = schedule->ownWork(party);
     need.bytesBesideMemory += kBytesForABit * (need.entryBits[party] + need.outputBits[party]) +
-                              (own != nullptr ? own->memoryLabels() : 0);
+                              (own != nullptr ? own->memoryLabels() / 8.0 : 0);
   }
   return needs_[sizes] = std::move(need);
 }

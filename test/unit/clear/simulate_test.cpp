@@ -9,7 +9,7 @@ namespace {
 using plan::Party;
 
 TEST(Simulate, RunsAnyNumberOfLanes) {
-  for (const int64_t lanes : {1, 7, 8, 9, 63, 64, 65, 5000}) {
+  for (const int64_t lanes : {1, 7, 8, 9, 63, 64, 65, 129, 512, 513, 5000}) {
     for (const int64_t direction : {1, -1}) {
       const plan::Plan plan =
           gridPlan({{{0, 2}, {0, lanes - 1}}, {1, 0}, {{-1, 0}, {-1, direction}}, 2});

@@ -1,0 +1,144 @@
+#include "runtime/clear/bit_memory.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace wavegate::clear {
+namespace {
+
+using schedule::kNoAddress;
+using schedule::Operand;
+
+/// Eight bytes hold this many bits from any address on.
+constexpr int64_t kWindowBits = 57;
+
+/// The bits of a word in the opposite order.
+Word mirrored(Word word) {
+  word = __builtin_bswap64(word);
+  word = (word >> 4 & 0x0f0f0f0f0f0f0f0f) | (word & 0x0f0f0f0f0f0f0f0f) << 4;
+  word = (word >> 2 & 0x3333333333333333) | (word & 0x3333333333333333) << 2;
+  return (word >> 1 & 0x5555555555555555) | (word & 0x5555555555555555) << 1;
+}
+
+/// Whether each lane has an address, which is `stride` more than that of the lane before.
+bool hasStride(const Operand &operand, const BitMemory::Lanes &lanes, int64_t stride) {
+  const int64_t first = operand.at(lanes.first, lanes.listed);
+  if (first == kNoAddress || first + stride * (lanes.count - 1) < 0)
+    return false;
+  if (operand.isListed == 0)
+    return operand.stride == stride || lanes.count == 1;
+  const int64_t *const listed = lanes.listed + operand.first + lanes.first;
+  for (uint32_t lane = 1; lane < lanes.count; ++lane)
+    if (listed[lane] != first + stride * lane)
+      return false;
+  return true;
+}
+
+} // namespace
+
+void BitMemory::load(const Operand &operand, const Lanes &lanes, std::span<const uint32_t> bits,
+                     Word *to) {
+  const int64_t first = operand.at(lanes.first, lanes.listed);
+  const auto forEachBit = [&, bitStride = uint64_t{operand.bitStride},
+                           step = lanes.wordsForABit](const auto &fill) {
+    for (const uint32_t bit : bits) {
+      fill(first + bit * bitStride);
+      to += step;
+    }
+  };
+  const uint32_t count = lanes.count;
+  if (count == 1 && first != kNoAddress) {
+    forEachBit([&](uint64_t address) { *to = words_[address / kWordBits] >> address % kWordBits; });
+  } else if (hasStride(operand, lanes, 1)) {
+    forEachBit([&](uint64_t address) { words::extractBits(to, words_.data(), address, count); });
+  } else if (hasStride(operand, lanes, 0)) {
+    forEachBit([&](uint64_t address) { std::fill_n(to, lanes.wordsForABit, -Word{get(address)}); });
+  } else if (hasStride(operand, lanes, -1)) {
+    // One of two sequences runs backwards along a slice.
+    forEachBit([&](uint64_t address) {
+      for (uint32_t lane = 0; lane < count; lane += kWordBits) {
+        const uint32_t length = std::min(count - lane, kWordBits);
+        Word word = 0;
+        words::extractBits(&word, words_.data(), address - lane - (length - 1), length);
+        to[lane / kWordBits] = mirrored(word) >> (kWordBits - length);
+      }
+    });
+  } else {
+    gather(operand, lanes, bits, to);
+  }
+}
+
+BitMemory::Move *BitMemory::planMoves(const Operand &operand, const Lanes &lanes, Move *moves) {
+  Move *end = moves;
+  for (uint32_t lane = 0; lane < lanes.count; ++lane) {
+    const int64_t address = operand.at(lanes.first + lane, lanes.listed);
+    const Word place = Word{1} << lane;
+    const auto joins = [&](Move &move) {
+      const int64_t distance = address - move.address;
+      if (distance == 0 && move.mask == 1)
+        move.spread |= place;
+      else if (distance > 0 && distance < kWindowBits && distance <= lane &&
+               move.spread == place >> distance)
+        move.mask |= Word{1} << distance;
+      else
+        return false;
+      return true;
+    };
+    // Two sequences that take turns, as where neighbours swap, go on in the move before last.
+    if (address != kNoAddress && !(end - moves >= 1 && joins(end[-1])) &&
+        !(end - moves >= 2 && joins(end[-2])))
+      *end++ = {address, 1, place};
+  }
+  return end;
+}
+
+void BitMemory::gather(const Operand &operand, const Lanes &lanes, std::span<const uint32_t> bits,
+                       Word *to) const {
+  const auto *const bytes = reinterpret_cast<const uint8_t *>(words_.data());
+  std::array<Move, kWordBits> moves;
+  for (uint32_t lane = 0; lane < lanes.count; lane += kWordBits, ++to) {
+    const Lanes some{lanes.listed, lanes.first + lane, std::min(lanes.count - lane, kWordBits), 1};
+    const std::span<const Move> planned(moves.data(), planMoves(operand, some, moves.data()));
+    for (size_t i = 0; i < bits.size(); ++i) {
+      const uint64_t plane = uint64_t{bits[i]} * operand.bitStride;
+      Word word = 0;
+      for (const Move &move : planned) {
+        const uint64_t address = plane + move.address;
+        Word window = 0;
+        std::memcpy(&window, bytes + address / 8, sizeof window);
+        word |= (window >> address % 8 & move.mask) * move.spread;
+      }
+      to[i * lanes.wordsForABit] = word;
+    }
+  }
+}
+
+void BitMemory::storeAdjacent(uint64_t address, const Word *from, uint32_t count) {
+  const unsigned shift = address % kWordBits;
+  Word *to = &words_[address / kWordBits];
+  for (uint32_t lane = 0; lane < count; lane += kWordBits, ++to, ++from) {
+    const Word mask = ~Word{0} >> (kWordBits - std::min(count - lane, kWordBits));
+    to[0] ^= (to[0] ^ *from << shift) & mask << shift;
+    if (shift != 0)
+      to[1] ^= (to[1] ^ *from >> (kWordBits - shift)) & mask >> (kWordBits - shift);
+  }
+}
+
+void BitMemory::store(const Operand &operand, const Lanes &lanes, std::span<const uint32_t> bits,
+                      const Word *from) {
+  const uint64_t bitStride = operand.bitStride;
+  const size_t step = lanes.wordsForABit;
+  if (lanes.count > 1 && hasStride(operand, lanes, 1)) {
+    const int64_t first = operand.at(lanes.first, lanes.listed);
+    for (size_t i = 0; i < bits.size(); ++i)
+      storeAdjacent(first + bits[i] * bitStride, from + i * step, lanes.count);
+    return;
+  }
+  for (uint32_t lane = 0; lane < lanes.count; ++lane)
+    if (const int64_t first = operand.at(lanes.first + lane, lanes.listed); first != kNoAddress)
+      for (size_t i = 0; i < bits.size(); ++i)
+        set(first + bits[i] * bitStride, from[i * step + lane / kWordBits] >> lane % kWordBits);
+}
+
+} // namespace wavegate::clear
