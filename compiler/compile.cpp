@@ -93,6 +93,8 @@ constexpr auto kPasses = std::to_array<Pass>({
   {"differences", Full, [](Work &w) { simplify::carryDifferences(*w.unit); }},
   // The last pass that changes the code of a small plan's slots.
   {"algebra", Full, [](Work &w) { simplify::applyAlgebra(*w.unit, *w.entryRanges); }},
+  // After the algebra, which would undo it.
+  {"regroup", Full, [](Work &w) { simplify::regroupByParty(*w.unit, *w.entryRanges); }},
   // After the algebra, which leaves each constant where it takes the fewest gates.
   {"early-constants", Full, [](Work &w) { simplify::addConstantsEarly(*w.unit); }, kForDepth},
   // After the rewrites, which add grids and change reads.
@@ -123,6 +125,8 @@ constexpr auto kPasses = std::to_array<Pass>({
   {"invariants", Full, [](Work &w) { emit::hoistInvariants(*w.unit, w.plan, w.labels); }},
   // Spends the labels that the invariants leave.
   {"own-work", Full, [](Work &w) { emit::separateOwnWork(*w.unit, w.plan, w.labels); }},
+  // After own work, which settles who computes each store.
+  {"copies", Full, [](Work &w) { emit::removeCopies(w.plan); }},
   // Before the next, since what runs ahead is kept only for its own slice.
   {"prior-slice", Full, [](Work &w) { emit::hoistIntoPriorSlice(w.plan); }, kForDepth},
   // The last move, since it saves no gates: it only takes them off the wavefront's critical path.

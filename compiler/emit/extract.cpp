@@ -3,6 +3,7 @@
 #include "runtime/support/error.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace wavegate::emit {
 namespace {
@@ -114,9 +115,7 @@ private:
     for (const Literal value : netlist_.callResults)
       if (std::ranges::binary_search(phase.gates, value.node()))
         slots.callResults.push_back(copy(value).node() - result.firstGateNode());
-    slots.circuit = plan_.circuits.size();
-    plan_.circuits.push_back(std::move(result));
-    plan_.gateLines.push_back(std::move(lines));
+    slots.circuit = addCircuit(plan_, std::move(result), std::move(lines));
     return slots;
   }
 
@@ -140,6 +139,18 @@ private:
   std::vector<Literal> copyOf_;
 };
 
+size_t hashOf(const plan::Circuit &circuit, std::span<const uint32_t> lines) {
+  uint64_t hash = circuit.inputCount;
+  const auto mix = [&](uint64_t word) { hash = (std::rotl(hash, 23) ^ word) * 0x9e3779b97f4a7c15; };
+  for (const plan::Gate &gate : circuit.gates)
+    mix(uint64_t{gate.left.code()} << 32 | gate.right.code() << 1 |
+        static_cast<uint32_t>(gate.kind));
+  for (const Literal output : circuit.outputs)
+    mix(output.code());
+  std::ranges::for_each(lines, mix);
+  return hash;
+}
+
 } // namespace
 
 std::vector<std::optional<plan::SlotClass>> extractPhases(Netlist &netlist, size_t phases,
@@ -149,9 +160,13 @@ std::vector<std::optional<plan::SlotClass>> extractPhases(Netlist &netlist, size
 }
 
 size_t addCircuit(Draft &plan, plan::Circuit circuit, std::vector<uint32_t> lines) {
-  for (size_t number = 0; number < plan.circuits.size(); ++number)
+  for (size_t number = plan.circuitsByHash.size(); number < plan.circuits.size(); ++number)
+    plan.circuitsByHash.emplace(hashOf(plan.circuits[number], plan.gateLines[number]), number);
+  const size_t hash = hashOf(circuit, lines);
+  for (const auto &[same, number] : llvm::make_range(plan.circuitsByHash.equal_range(hash)))
     if (plan.circuits[number] == circuit && plan.gateLines[number] == lines)
       return number;
+  plan.circuitsByHash.emplace(hash, plan.circuits.size());
   plan.circuits.push_back(std::move(circuit));
   plan.gateLines.push_back(std::move(lines));
   return plan.circuits.size() - 1;

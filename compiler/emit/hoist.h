@@ -26,8 +26,8 @@ private:
 /// into stages that run once for each value of those.
 void hoistInvariants(const grid::Unit &unit, Draft &plan, LabelBudget &budget);
 
-/// Moves the gates that one party can compute alone into stages that it runs in the clear, where
-/// their results take fewer bytes to enter than the gates would.
+/// Moves the work that one party can do alone into stages that it runs in the clear, up to where
+/// the bits that enter and the gates that remain take the fewest bytes.
 void separateOwnWork(const grid::Unit &unit, Draft &plan, LabelBudget &budget);
 
 /// Moves the gates that need nothing of the slice before, such as a score added along a diagonal,

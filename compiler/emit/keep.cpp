@@ -106,9 +106,10 @@ void keepResults(Draft &plan) {
     for (const plan::SlotClass &slots : stage.classes)
       for (const plan::Access &write : slots.writes)
         writers[write.store] = &stage;
-  const auto firstOf = [&](const plan::Stage *stage) {
-    return plan::wavefrontOf(plan, stage - plan.stages.data()).data();
-  };
+  std::vector<size_t> firsts(plan.stages.size()); // Of each stage's wavefront.
+  for (size_t i = 1; i < firsts.size(); ++i)
+    firsts[i] = plan.stages[i].joins ? firsts[i - 1] : i;
+  const auto firstOf = [&](const plan::Stage *stage) { return firsts[stage - plan.stages.data()]; };
   std::map<size_t, std::vector<plan::Access *>> laterReads;
   forEachAccess(plan, [&](plan::Stage &stage, plan::Access &access) {
     uint32_t &window = plan.stores[access.store].window;
@@ -138,6 +139,7 @@ void keepResults(Draft &plan) {
 void removeUnusedCircuits(Draft &plan) {
   std::vector<plan::Circuit> old = std::exchange(plan.circuits, {});
   std::vector<std::vector<uint32_t>> oldLines = std::exchange(plan.gateLines, {});
+  plan.circuitsByHash.clear();
   std::map<size_t, size_t> renumbered;
   for (plan::Stage &stage : plan.stages) {
     for (plan::SlotClass &slots : stage.classes) {
@@ -152,7 +154,7 @@ void removeUnusedCircuits(Draft &plan) {
 }
 
 void removeUnusedStores(Draft &plan) {
-  std::vector<bool> used(plan::storeCount(plan.inputs) + plan::storeCount(plan.outputs), true);
+  std::vector<bool> used(interfaceStoreCount(plan), true);
   used.resize(plan.stores.size());
   forEachAccess(plan, [&](plan::Stage &, plan::Access &access) { used[access.store] = true; });
   std::vector<size_t> renumbered;

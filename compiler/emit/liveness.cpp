@@ -1,8 +1,46 @@
 #include "compiler/emit/liveness.h"
 
+#include "compiler/emit/parts.h"
+
 #include <map>
 
 namespace wavegate::emit {
+namespace {
+
+/// Marks the stores that a class reads for the sake of live ones. Returns whether any is new.
+bool markReads(const Draft &plan, const plan::SlotClass &slots, std::vector<bool> &live) {
+  const plan::Circuit &circuit = plan.circuits[slots.circuit];
+  const std::vector<plan::Literal> outputs =
+      outputsTo(plan, slots, [&](size_t store) -> bool { return live[store]; });
+  // A class that loses no write stays as it is, with all its reads.
+  const std::vector<bool> needed = outputs.size() == circuit.outputs.size() && !outputs.empty()
+                                       ? std::vector<bool>(circuit.firstGateNode(), true)
+                                       : findNeededNodes(circuit, outputs, {});
+  bool changed = false;
+  uint32_t node = 1;
+  for (const plan::Access &read : slots.reads) {
+    for (const uint32_t end = node + read.bits.size(); node < end; ++node) {
+      changed |= needed[node] && !live[read.store];
+      live[read.store] = live[read.store] || needed[node];
+    }
+  }
+  return changed;
+}
+
+void markReads(const Draft &plan, std::span<const plan::Stage> wavefront, std::vector<bool> &live) {
+  bool changed = true;
+  for (int sweep = 0; changed; ++sweep) {
+    if (sweep == kMaxSweeps)
+      for (const size_t store : plan::storesWrittenBy(wavefront))
+        live[store] = true;
+    changed = false;
+    for (const plan::Stage &stage : llvm::reverse(wavefront))
+      for (const plan::SlotClass &slots : stage.classes)
+        changed |= markReads(plan, slots, live);
+  }
+}
+
+} // namespace
 
 void removeDeadWrites(std::span<circuit::Netlist> netlists, const plan::Plan &plan) {
   const auto inputs = static_cast<int64_t>(plan::storeCount(plan.inputs));
@@ -44,6 +82,27 @@ void removeDeadWrites(std::span<circuit::Netlist> netlists, const plan::Plan &pl
     std::erase_if(netlist.outputs, [&](const circuit::Output &output) {
       return deadWrites.contains(bitOf(netlist, output.port));
     });
+}
+
+void removeDeadStores(Draft &plan) {
+  std::vector<bool> live(interfaceStoreCount(plan), true);
+  live.resize(plan.stores.size());
+  for (size_t end = plan.stages.size(); end > 0;) {
+    const std::span<const plan::Stage> wavefront = plan::wavefrontOf(plan, end - 1);
+    markReads(plan, wavefront, live);
+    end -= wavefront.size();
+  }
+  forEachWavefront(plan, [&](std::span<plan::Stage> wavefront, std::vector<plan::Stage> &stages) {
+    const size_t first = stages.size();
+    for (plan::Stage &stage : wavefront) {
+      for (plan::SlotClass &slots : stage.classes)
+        keepWrites(plan, slots, [&](size_t store) -> bool { return live[store]; });
+      std::erase_if(stage.classes, [](const auto &slots) { return slots.writes.empty(); });
+      stage.joins = stages.size() > first;
+      if (!stage.classes.empty())
+        stages.push_back(std::move(stage));
+    }
+  });
 }
 
 } // namespace wavegate::emit

@@ -4,6 +4,7 @@
 #include "runtime/plan/knowledge.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace wavegate::emit {
@@ -18,14 +19,7 @@ plan::SlotClass partOf(Draft &plan, const plan::SlotClass &whole, std::span<cons
                        std::span<const uint32_t> given, const plan::Access &source) {
   const Circuit &circuit = plan.circuits[whole.circuit];
   const uint32_t firstGate = circuit.firstGateNode();
-  std::vector<bool> needed(circuit.nodeCount());
-  for (const Literal output : outputs)
-    needed[output.node()] = true;
-  for (uint32_t node = circuit.nodeCount(); node-- > firstGate;) {
-    needed[node] = needed[node] && !std::ranges::binary_search(given, node);
-    if (const plan::Gate &gate = circuit.gates[node - firstGate]; needed[node])
-      needed[gate.left.node()] = needed[gate.right.node()] = true;
-  }
+  const std::vector<bool> needed = findNeededNodes(circuit, outputs, given);
 
   plan::SlotClass part{whole.name, whole.region, whole.lag};
   Circuit result;
@@ -70,7 +64,82 @@ plan::SlotClass partOf(Draft &plan, const plan::SlotClass &whole, std::span<cons
   return part;
 }
 
+/// The number of positions in a piece at the largest sizes, if no constraint has two indices.
+std::optional<double> volumeOfBox(const grid::Unit &unit, const plan::Stage &stage,
+                                  const plan::Piece &piece) {
+  std::vector<int64_t> origin(unit.sizes.size() + stage.domain.size());
+  std::ranges::transform(unit.sizes, origin.begin(), &plan::Size::max);
+  std::vector<plan::Interval> box;
+  box.reserve(stage.domain.size());
+  for (const plan::Bounds &bounds : stage.domain)
+    box.push_back(bounds.at(origin));
+  double volume = 1;
+  for (const plan::Affine &constraint : piece) {
+    const unsigned indices = plan::Formula(constraint).variablesFrom(unit.sizes.size());
+    const int64_t rest = constraint.evaluate(origin);
+    if (std::popcount(indices) > 1)
+      return std::nullopt;
+    if (indices == 0) {
+      volume *= rest >= 0;
+      continue;
+    }
+    plan::Interval &values = box[std::countr_zero(indices)];
+    if (const int64_t factor = constraint.coefficient(constraint.variableCount() - 1); factor > 0)
+      values.low = std::max(values.low, -plan::floorDivide(rest, factor));
+    else
+      values.high = std::min(values.high, plan::floorDivide(rest, -factor));
+  }
+  for (const plan::Interval &values : box)
+    volume *= values.count();
+  return volume;
+}
+
 } // namespace
+
+std::vector<bool> findNeededNodes(const Circuit &circuit, std::span<const Literal> outputs,
+                                  std::span<const uint32_t> given) {
+  std::vector<bool> needed(circuit.nodeCount());
+  for (const Literal output : outputs)
+    needed[output.node()] = true;
+  auto next = given.rbegin();
+  for (uint32_t node = circuit.nodeCount(); node-- > 0;) {
+    if (next != given.rend() && *next == node) {
+      needed[*next++] = false;
+    } else if (needed[node] && node >= circuit.firstGateNode()) {
+      const plan::Gate &gate = circuit.gates[node - circuit.firstGateNode()];
+      needed[gate.left.node()] = needed[gate.right.node()] = true;
+    }
+  }
+  return needed;
+}
+
+void forEachOutput(const plan::Plan &plan, const plan::SlotClass &slots,
+                   llvm::function_ref<void(std::pair<size_t, uint32_t>, Literal)> visit) {
+  auto output = plan.circuits[slots.circuit].outputs.begin();
+  for (const plan::Access &write : slots.writes)
+    for (const uint32_t bit : write.bits)
+      visit({write.store, bit}, *output++);
+}
+
+std::vector<Literal> outputsTo(const plan::Plan &plan, const plan::SlotClass &slots,
+                               StoreFilter wanted) {
+  std::vector<Literal> outputs;
+  forEachOutput(plan, slots, [&](std::pair<size_t, uint32_t> bit, Literal output) {
+    if (wanted(bit.first))
+      outputs.push_back(output);
+  });
+  return outputs;
+}
+
+void keepWrites(Draft &plan, plan::SlotClass &slots, StoreFilter wanted) {
+  const auto goes = [&](const plan::Access &write) { return !wanted(write.store); };
+  if (llvm::none_of(slots.writes, goes))
+    return;
+  plan::SlotClass rest = partOf(plan, slots, outputsTo(plan, slots, wanted), {}, {});
+  rest.writes = std::move(slots.writes);
+  std::erase_if(rest.writes, goes);
+  slots = std::move(rest);
+}
 
 Handover findHandover(const plan::Plan &plan, const plan::SlotClass &slots,
                       llvm::function_ref<bool(const plan::Access &)> readMoves,
@@ -84,32 +153,39 @@ Handover findHandover(const plan::Plan &plan, const plan::SlotClass &slots,
       [&](const plan::PublicInput &input) {
         return originsIf(!publicMoves || publicMoves(input.value));
       });
-  const auto stays = [&](uint32_t node) {
-    return origins[node].knownBy() != plan::KnownBy::Public;
-  };
   const Circuit &circuit = plan.circuits[slots.circuit];
-  std::vector<bool> isHanded(circuit.nodeCount());
+  return findHandover(
+      circuit, origins,
+      [&](uint32_t node) { return origins[node].knownBy() == plan::KnownBy::Public; },
+      circuit.outputs);
+}
+
+Handover findHandover(const Circuit &circuit, std::span<const plan::Origins> origins,
+                      llvm::function_ref<bool(uint32_t)> moves, std::span<const Literal> outputs) {
+  std::vector<bool> isUsed(circuit.nodeCount());
+  const auto use = [&](Literal operand) { isUsed[operand.node()] = true; };
   // A node that takes no AND is not handed over, since both parts can compute it.
-  const auto use = [&](Literal operand) {
-    isHanded[operand.node()] = !stays(operand.node()) && origins[operand.node()].andGates;
+  const auto isHanded = [&](uint32_t node) {
+    return isUsed[node] && origins[node].andGates && moves(node);
   };
   Handover handover;
   for (uint32_t node = circuit.firstGateNode(); node < circuit.nodeCount(); ++node) {
     const plan::Gate &gate = circuit.gates[node - circuit.firstGateNode()];
-    if (stays(node))
+    if (!moves(node))
       std::ranges::for_each(std::array{gate.left, gate.right}, use);
     else
       handover.ands += gate.kind == plan::GateKind::And;
   }
-  std::ranges::for_each(circuit.outputs, use);
-  for (uint32_t node = 0; node < isHanded.size(); ++node)
-    if (isHanded[node])
-      handover.nodes.push_back(node);
+  std::ranges::for_each(outputs, use);
+  for (uint32_t node = 0; node < isUsed.size(); ++node)
+    if (isUsed[node] && moves(node))
+      handover.frontier.push_back(node);
+  std::ranges::copy_if(handover.frontier, std::back_inserter(handover.nodes), isHanded);
   for (uint32_t node = circuit.nodeCount(); node-- > circuit.firstGateNode();) {
     const plan::Gate &gate = circuit.gates[node - circuit.firstGateNode()];
-    if (isHanded[node] && gate.kind == plan::GateKind::And)
+    if (isHanded(node) && gate.kind == plan::GateKind::And)
       handover.lastAnds.push_back(node);
-    else if (isHanded[node])
+    else if (isHanded(node))
       std::ranges::for_each(std::array{gate.left, gate.right}, use);
   }
   std::ranges::reverse(handover.lastAnds);
@@ -164,6 +240,11 @@ double estimateSlots(const grid::Unit &unit, const plan::Stage &stage,
                      const plan::SlotClass &slots) {
   double count = 0;
   for (const plan::Piece &piece : slots.region) {
+    // Most pieces are boxes, and isl takes a millisecond for each.
+    if (const std::optional<double> volume = volumeOfBox(unit, stage, piece)) {
+      count += *volume;
+      continue;
+    }
     grid::Region region = unit.everywhere(stage.domain);
     for (const plan::Affine &constraint : piece)
       region = region.where(constraint);
@@ -173,9 +254,13 @@ double estimateSlots(const grid::Unit &unit, const plan::Stage &stage,
 }
 
 double largestVolume(const grid::Unit &unit, std::span<const plan::Bounds> box) {
+  std::vector<plan::Interval> sizes;
+  sizes.reserve(unit.sizes.size());
+  for (const plan::Size &size : unit.sizes)
+    sizes.push_back({0, size.max});
   double volume = 1;
   for (const plan::Bounds &bounds : box)
-    volume *= std::max<int64_t>(unit.everywhere().maximum(bounds.high - bounds.low + 1), 0);
+    volume *= std::max<int64_t>((bounds.high - bounds.low + 1).range(sizes).high, 0);
   return volume;
 }
 

@@ -3,14 +3,21 @@
 
 #include "compiler/emit/draft.h"
 #include "compiler/ir/unit.h"
+#include "runtime/plan/knowledge.h"
 
 namespace wavegate::emit {
+
+/// An analysis that goes round a recurrence so often assumes the worst for all its stores, so that
+/// a long chain of them takes no quadratic time.
+constexpr int kMaxSweeps = 16;
 
 struct Handover {
   size_t ands = 0;             ///< That can move.
   std::vector<uint32_t> nodes; ///< Through which they feed the rest, in rising order.
   /// The ANDs of which those are XORs, which may be fewer.
   std::vector<uint32_t> lastAnds;
+  /// All that moves and feeds the rest: `nodes`, and those that take no AND.
+  std::vector<uint32_t> frontier;
 };
 
 /// The gates that need only inputs that can move. With no `publicMoves`, all public inputs can.
@@ -18,6 +25,26 @@ struct Handover {
 findHandover(const plan::Plan &plan, const plan::SlotClass &slots,
              llvm::function_ref<bool(const plan::Access &)> readMoves,
              llvm::function_ref<bool(const plan::Formula &)> publicMoves = {});
+
+/// For the rest of a circuit and for `outputs`. The operands of a node that `moves` are at hand.
+[[nodiscard]] Handover findHandover(const plan::Circuit &circuit,
+                                    std::span<const plan::Origins> origins,
+                                    llvm::function_ref<bool(uint32_t node)> moves,
+                                    std::span<const plan::Literal> outputs);
+
+/// For each node, whether it leads to `outputs`, short of the nodes `given` in rising order.
+[[nodiscard]] std::vector<bool> findNeededNodes(const plan::Circuit &circuit,
+                                                std::span<const plan::Literal> outputs,
+                                                std::span<const uint32_t> given);
+
+/// Visits each output of a class, with its store and bit.
+void forEachOutput(const plan::Plan &plan, const plan::SlotClass &slots,
+                   llvm::function_ref<void(std::pair<size_t, uint32_t>, plan::Literal)> visit);
+using StoreFilter = llvm::function_ref<bool(size_t store)>;
+[[nodiscard]] std::vector<plan::Literal>
+outputsTo(const plan::Plan &plan, const plan::SlotClass &slots, StoreFilter wanted);
+/// Drops the writes to other stores, and the gates and reads that only they need.
+void keepWrites(Draft &plan, plan::SlotClass &slots, StoreFilter wanted);
 
 /// A class that computes `nodes`. Its writes are left open.
 [[nodiscard]] plan::SlotClass partBefore(Draft &plan, const plan::SlotClass &slots,

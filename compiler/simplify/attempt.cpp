@@ -19,6 +19,13 @@ bool isLarge(const llvm::Function &function) {
   return gates > kMaxGates || function.getInstructionCount() > kMaxInstructions;
 }
 
+bool servesOnly(const llvm::Value *value, const llvm::Value *extreme) {
+  return llvm::all_of(value->users(), [&](const llvm::User *user) {
+    return user == extreme ||
+           (llvm::isa<llvm::CastInst, llvm::ICmpInst>(user) && servesOnly(user, extreme));
+  });
+}
+
 double estimateAddedGates(const grid::Unit &unit, std::span<const grid::SlotClass> classes,
                           std::span<const grid::SlotClass> replaced) {
   const auto andsOf = [&](const grid::SlotClass &slots) -> double {

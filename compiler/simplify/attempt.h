@@ -8,6 +8,9 @@ namespace wavegate::simplify {
 /// Whether to leave a function alone: the rewrites recurse along its code, and bit-blast it again.
 [[nodiscard]] bool isLarge(const llvm::Function &function);
 
+/// Whether nothing but `extreme` needs the value, by way of casts and its own comparison.
+[[nodiscard]] bool servesOnly(const llvm::Value *value, const llvm::Value *extreme);
+
 /// Roughly the AND gates that `classes` take at the largest sizes, beyond those of the classes that
 /// they would replace, one for one, if any.
 [[nodiscard]] double estimateAddedGates(const grid::Unit &unit,

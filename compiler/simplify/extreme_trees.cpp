@@ -4,20 +4,13 @@
 #include "compiler/analysis/arrivals.h"
 #include "compiler/analysis/class_ranges.h"
 #include "compiler/ir/clean_up.h"
+#include "compiler/simplify/attempt.h"
 #include "compiler/simplify/simplify.h"
 
 #include <llvm/IR/IRBuilder.h>
 
 namespace wavegate::simplify {
 namespace {
-
-/// Whether nothing but `extreme` needs the value, by way of casts and its own comparison.
-bool servesOnly(const llvm::Value *value, const llvm::Value *extreme) {
-  return llvm::all_of(value->users(), [&](const llvm::User *user) {
-    return user == extreme ||
-           (llvm::isa<llvm::CastInst, llvm::ICmpInst>(user) && servesOnly(user, extreme));
-  });
-}
 
 /// Builds new extremes beside the old, which they replace only on commit().
 class Regrouping {

@@ -15,6 +15,10 @@ void carryDifferences(grid::Unit &unit);
 /// wires from their least value. `entry` is kept up to date.
 void applyAlgebra(grid::Unit &unit, grid::Ranges &entry);
 
+/// Where a sum, an extreme, an AND or an OR outside the grids has terms of both parties, combines
+/// those of each party first, so that it can do so alone. `entry` is kept up to date.
+void regroupByParty(grid::Unit &unit, grid::Ranges &entry);
+
 /// Where each reader of a wire adds the same constant, has the writer add it instead, if that slot
 /// has levels to spare.
 void addConstantsEarly(grid::Unit &unit);
