@@ -50,6 +50,7 @@ unsigned chooseWidening(std::span<plan::Access *const> reads, const plan::Plan &
   return best.second;
 }
 
+/// Its circuit is left open.
 plan::SlotClass makeCopier(Draft &plan, const plan::Stage &stage, size_t store, const Box &box,
                            std::span<plan::Access *const> reads, size_t ordinal) {
   std::set<uint32_t> wanted;
@@ -58,9 +59,6 @@ plan::SlotClass makeCopier(Draft &plan, const plan::Stage &stage, size_t store, 
     read->store = plan.stores.size();
   }
   const std::vector<uint32_t> bits(wanted.begin(), wanted.end());
-  plan::Circuit copy{.inputCount = static_cast<uint32_t>(bits.size())};
-  for (uint32_t i = 0; i < copy.inputCount; ++i)
-    copy.outputs.push_back(plan::Circuit::input(i));
 
   const std::vector<plan::Formula> own = plan::ownPosition(plan.sizes.size(), box.size());
   plan::Store &source = plan.stores[store];
@@ -84,9 +82,31 @@ plan::SlotClass makeCopier(Draft &plan, const plan::Stage &stage, size_t store, 
   return {.name = fmt::format("keep{}", ordinal),
           .region = std::move(region),
           .lag = lag,
-          .circuit = addCircuit(plan, std::move(copy), {}),
           .reads = {{store, own, bits}},
           .writes = {{plan.stores.size() - 1, own, bits}}};
+}
+
+/// Adds one class for all the copiers that have the same slots.
+void addCopiers(Draft &plan, plan::Stage &stage, std::vector<plan::SlotClass> copiers) {
+  std::map<std::pair<std::vector<plan::Piece>, int64_t>, size_t> numbers;
+  const size_t first = stage.classes.size();
+  for (plan::SlotClass &copier : copiers) {
+    const auto [entry, isNew] =
+        numbers.try_emplace({copier.region, copier.lag}, stage.classes.size());
+    if (isNew) {
+      stage.classes.push_back(std::move(copier));
+    } else {
+      llvm::append_range(stage.classes[entry->second].reads, copier.reads);
+      llvm::append_range(stage.classes[entry->second].writes, copier.writes);
+    }
+  }
+  for (plan::SlotClass &slots : llvm::drop_begin(stage.classes, first)) {
+    plan::Circuit copy;
+    for (const plan::Access &read : slots.reads)
+      for (size_t i = 0; i < read.bits.size(); ++i)
+        copy.outputs.push_back(plan::Circuit::input(copy.inputCount++));
+    slots.circuit = addCircuit(plan, std::move(copy), {});
+  }
 }
 
 template <typename Visitor>
@@ -133,7 +153,7 @@ void keepResults(Draft &plan) {
       added.push_back(makeCopier(plan, *writers[store], store, box, readers, added.size() + 1));
   }
   for (auto &[stage, added] : copiers)
-    stage->classes.insert(stage->classes.end(), added.begin(), added.end());
+    addCopiers(plan, *stage, std::move(added));
 }
 
 void removeUnusedCircuits(Draft &plan) {

@@ -192,6 +192,12 @@ TEST(Agreement, RandomDynamicPrograms) {
   });
 }
 
+TEST(Agreement, RandomChainsOfOwnWork) {
+  forEachSeed(30, randomChain, [](const std::string &source, std::mt19937 &random) {
+    Compiled(source, {}).expectAgreement({}, 2, random);
+  });
+}
+
 /// Whether the compiler accepts a program whose only possible fault is a wrap.
 bool isFreeOfWraps(const std::string &source, const frontend::CheckOptions &options) {
   frontend::Diagnostics diagnostics;

@@ -17,6 +17,10 @@ namespace wavegate::test {
 /// indices, indices from tables, grids that feed one another, reductions and secret positions.
 [[nodiscard]] std::string randomDynamicProgram(uint32_t seed);
 
+/// Grids, copies, reductions and accumulators that feed one another. Each needs the input of one
+/// party, of both or of neither.
+[[nodiscard]] std::string randomChain(uint32_t seed);
+
 /// A recurrence over N and M of the kind whose differences may be bounded, in many spellings.
 struct Alignment {
   std::string source;
