@@ -3,6 +3,7 @@
 #include "runtime/clear/simulate.h"
 
 #include "runtime/clear/bit_memory.h"
+#include "runtime/schedule/interface.h"
 #include "runtime/schedule/operand_builder.h"
 
 #include <array>
@@ -82,8 +83,6 @@ public:
       : layout_(schedule.layout()), memory_(layout_.memoryLabels) {}
 
   void write(const std::vector<uint32_t> &addresses, const SecretBits &bits) {
-    if (addresses.size() != bits.size())
-      throw std::invalid_argument("an input does not have the length that its plan expects");
     for (size_t i = 0; i < bits.size(); ++i)
       memory_.set(addresses[i], bits[i]);
   }
@@ -92,8 +91,24 @@ public:
     SecretBits bits;
     bits.reserve(addresses.size());
     for (const uint32_t address : addresses)
-      bits.push_back(address == Schedule::kNoLabel ? 0 : memory_.get(address));
+      bits.push_back(memory_.get(address));
     return bits;
+  }
+
+  /// For a party's own work. It needs no list of addresses, which would take 4 bytes a bit.
+  void derive(Party party, PackedBits &known) {
+    forEachEntry(layout_, party, [&](const schedule::Scalar scalar) {
+      for (uint32_t bit = 0; bit < scalar.bits; ++bit)
+        memory_.set(scalar.address + bit * scalar.bitStride, known[scalar.firstBit + bit]);
+    });
+    run({});
+    forEachDerived(layout_, party, [&](const schedule::Scalar scalar) {
+      for (uint32_t bit = 0; bit < scalar.bits; ++bit)
+        known.append(scalar.address == schedule::kNoAddress
+                         ? 0
+                         : memory_.get(scalar.address + bit * scalar.bitStride),
+                     1);
+    });
   }
 
   void run(const std::function<void(uint64_t)> &progress) {
@@ -164,17 +179,31 @@ private:
 
 } // namespace
 
+void appendDerived(const Schedule &schedule, Party party, PackedBits &known) {
+  if (const Schedule *own = schedule.ownWork(party)) {
+    known.reserve(known.size() + schedule.derivedBitCount(party));
+    Machine(*own).derive(party, known);
+  }
+}
+
+void appendEntries(const Schedule &schedule, Party party, const PackedBits &known,
+                   SecretBits &entries) {
+  size_t next = entries.size();
+  entries.resize(next + schedule.entryBitCount(party));
+  for (const auto &[first, count] : schedule.entryRanges(party)) {
+    known.read(first, std::span(entries).subspan(next, count));
+    next += count;
+  }
+}
+
 SecretBits entryBits(const Schedule &schedule, Party party, const SecretBits &input) {
-  SecretBits bits = input;
-  const Schedule *own = schedule.ownWork(party);
-  if (own == nullptr)
-    return bits;
-  Machine machine(*own);
-  machine.write(own->inputAddresses(party), input);
-  machine.run({});
-  const SecretBits derived = machine.read(own->derivedAddresses(party));
-  bits.insert(bits.end(), derived.begin(), derived.end());
-  return bits;
+  if (input.size() != schedule.inputBitCount(party))
+    throw std::invalid_argument("an input does not have the length that its plan expects");
+  PackedBits known(input);
+  appendDerived(schedule, party, known);
+  SecretBits entries;
+  appendEntries(schedule, party, known, entries);
+  return entries;
 }
 
 Outputs simulate(const Schedule &schedule, const SecretBits &alice, const SecretBits &bob,

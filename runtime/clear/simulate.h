@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/schedule/schedule.h"
-#include "runtime/support/secret.h"
+#include "runtime/support/packed_bits.h"
 
 #include <functional>
 
@@ -12,8 +12,13 @@ struct Outputs {
   SecretBits bob;
 };
 
-/// A party's input, and then what it derives from that alone: one bit for each of its
-/// Schedule::entryAddresses(). Neither the time nor any address depends on the input's value.
+/// Appends to a party's input what it derives from that alone. Neither the time nor any address
+/// depends on the input's value.
+void appendDerived(const schedule::Schedule &schedule, plan::Party party, PackedBits &known);
+/// Appends one of those bits for each of the party's Schedule::entryAddresses().
+void appendEntries(const schedule::Schedule &schedule, plan::Party party, const PackedBits &known,
+                   SecretBits &entries);
+/// Both of those.
 [[nodiscard]] SecretBits entryBits(const schedule::Schedule &schedule, plan::Party party,
                                    const SecretBits &input);
 

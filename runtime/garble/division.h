@@ -21,7 +21,8 @@ struct Division {
   [[nodiscard]] bool hasTurns() const { return turnGates[0] != 0 && turnGates[1] != 0; }
   /// Whether a job's slots are divided, so that it must run alone.
   [[nodiscard]] bool cuts(const schedule::Schedule &schedule) const {
-    return !sharedStages.empty() || (hasTurns() && schedule.totals().andGates >= leastCutGates);
+    return !sharedStages.empty() ||
+           (hasTurns() && (schedule.totals().andGates >= leastCutGates || schedule.isPortion()));
   }
 
   friend auto operator<=>(const Division &, const Division &) = default;

@@ -109,7 +109,9 @@ private:
     Labels &own = group.labels.evaluator = transfers_->choose(bits);
     for (size_t i = 0; i < bits.size(); ++i)
       own[i] = own[i].withColour(bits[i]);
-    group.labels.garbler = receive(protocol::kInputLabels, group.entries.garbler.size());
+    if (!seeded_)
+      seeded_.emplace(receive(protocol::kInputLabels, 1)[0]);
+    group.labels.garbler = seeded_->next(group.entries.garbler.size());
   }
 
   void chooseAtRandom(const OpenGroup &group) {
@@ -191,6 +193,7 @@ private:
   std::vector<Block> diskBuffers_; // The stream's threads fill them until tables_ is destroyed.
   TransferChannel channel_;
   std::optional<ot::CotReceiver> transfers_;
+  std::optional<SeededLabels> seeded_;
   TableRun tables_;
 };
 

@@ -13,6 +13,14 @@ namespace {
 constexpr ChunkCapacity kUsualCapacity = {
     .strips = 1 << 12, .operands = 1 << 15, .listed = 1 << 18};
 
+/// A stored job keeps all its labels, so portions would gain it nothing.
+schedule::Tiling tilingOf(const Scheme &scheme) {
+  schedule::Tiling tiling = scheme.tiling;
+  if (scheme.garbling == Garbling::BeforeInputs)
+    tiling.portionLabels = 0;
+  return tiling;
+}
+
 } // namespace
 
 Assembly::Assembly(const plan::Plan &source, const Scheme &chosen)
@@ -42,8 +50,19 @@ GarbledJob::GarbledJob(const plan::Plan &plan, std::vector<int64_t> sizes, const
 
 GarbledJob::GarbledJob(std::shared_ptr<const Assembly> assembly, std::vector<int64_t> sizes)
     : assembly_(std::move(assembly)),
-      schedule_(assembly_->plan, std::move(sizes), scheme().tiling, assembly_->largeStages),
-      totals_{schedule_.totals()} {
+      schedule_(assembly_->plan, std::move(sizes), tilingOf(scheme()), assembly_->largeStages,
+                scheme().entering) {
+  count();
+}
+
+GarbledJob::GarbledJob(const std::shared_ptr<const GarbledJob> &whole, size_t portion)
+    : assembly_(whole->assembly_),
+      schedule_(std::shared_ptr<const schedule::Schedule>(whole, &whole->schedule_), portion) {
+  count();
+}
+
+void GarbledJob::count() {
+  totals_ = {schedule_.totals()};
   numberGates();
   if (isCut())
     countOwnSlots();
@@ -106,10 +125,9 @@ plan::Cost GarbledJob::cost() const {
   const plan::Party garbler = scheme().garbler;
   const plan::Party evaluator = scheme().evaluator();
   plan::Cost cost{.andGates = totals_.andGates, .gateBytes = tableBytes()};
-  // The garbler sends the labels of its entry bits, and a bit to decode each of the other's
-  // outputs.
-  cost.bytesSent[garbler] = tableBytes() + schedule_.entryBitCount(garbler) * sizeof(Block) +
-                            (schedule_.outputBitCount(evaluator) + 7) / 8 * hasOutputs_;
+  // The garbler sends a bit to decode each of the other's outputs.
+  cost.bytesSent[garbler] =
+      tableBytes() + (schedule_.outputBitCount(evaluator) + 7) / 8 * hasOutputs_;
   // The evaluator returns the labels of the other's outputs.
   cost.bytesSent[evaluator] = schedule_.outputBitCount(garbler) * sizeof(Block) * hasOutputs_;
   return cost;

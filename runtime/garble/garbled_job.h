@@ -28,6 +28,7 @@ public:
   GarbledJob(const plan::Plan &plan, std::vector<int64_t> sizes, const Scheme &scheme = {});
   /// Jobs of one assembly can run in one engine.
   GarbledJob(std::shared_ptr<const Assembly> assembly, std::vector<int64_t> sizes);
+  GarbledJob(const std::shared_ptr<const GarbledJob> &whole, size_t portion);
 
   [[nodiscard]] const schedule::Schedule &schedule() const { return schedule_; }
   [[nodiscard]] const Scheme &scheme() const { return assembly_->scheme; }
@@ -68,6 +69,7 @@ public:
   [[nodiscard]] std::unique_ptr<ChunkStream> chunks(uint64_t maxRows, Role role) const;
 
 private:
+  void count();
   void numberGates();
   void countOwnSlots();
 

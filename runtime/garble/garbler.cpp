@@ -92,10 +92,14 @@ private:
   enum Section : uint8_t { kMaskKey, kOwnZeros, kPads, kOwnOutputZeros, kPeerOutputZeros };
 
   void sendLabels(OpenGroup &group, const SecretBits &bits) {
-    Labels &own = group.labels.garbler = withoutColours(crypto::randomLabels(bits.size()));
     group.labels.evaluator = withoutColours(transfers_->offer(group.entries.evaluator.size()));
-    link_.sendExactly(protocol::kInputLabels, as_bytes(std::span(own)));
-    // The labels that were sent stand for the bits, and the engine needs those for 0.
+    if (!seeded_) {
+      const Labels seed = crypto::randomLabels(1);
+      link_.sendExactly(protocol::kInputLabels, as_bytes(std::span(seed)));
+      seeded_.emplace(seed[0]);
+    }
+    Labels &own = group.labels.garbler = seeded_->next(bits.size());
+    // The evaluator's labels stand for the bits, and the engine needs those for 0.
     for (size_t i = 0; i < bits.size(); ++i)
       own[i] = delta_->encode(own[i], bits[i]);
   }
@@ -160,6 +164,7 @@ private:
   std::optional<crypto::Delta> delta_;
   TransferChannel channel_;
   std::optional<ot::CotSender> transfers_;
+  std::optional<SeededLabels> seeded_;
   TableRun tables_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "runtime/garble/back_end.h"
 #include "runtime/garble/players.h"
+#include "runtime/protocol/portioned_jobs.h"
 
 #include <ranges>
 
@@ -37,9 +38,13 @@ public:
     return {job, &job->schedule()};
   }
 
+  size_t portionsAt(const protocol::Sizes &sizes) override { return cache_.needAt(sizes).portions; }
+
   plan::Cost costAt(const protocol::Sizes &sizes) override { return cache_.needAt(sizes).cost; }
 
-  plan::Cost costOf(const protocol::Jobs &jobs) override { return garble::costOf(cache_, jobs); }
+  plan::Cost costOf(const protocol::Jobs &jobs) override {
+    return garble::costOf(cache_, protocol::PortionedJobs(jobs, *this).jobs());
+  }
 
   double forecast(const protocol::Jobs &jobs, const protocol::Setting &setting) override {
     const plan::Cost cost = costOf(jobs);
@@ -59,15 +64,24 @@ public:
     // An input's label and address, for each party.
     const double transferSeconds = setting.machines.bob.hasFastCache ? 0.08e-6 : 0.16e-6;
     double slices = 0;
-    for (size_t job = 0; job < jobs.count; ++job)
-      slices += cache_.needAt(jobs.sizesOf(job)).slices;
-    // The inputs of later groups travel beside tables.
-    seconds += isLive ? transferSeconds * cache_.needAt(jobs.sizesOf(0)).transfers : 0;
+    double portions = 0;
+    double transfers = 0;
+    for (size_t job = 0; job < jobs.count; ++job) {
+      const JobCache::Need &need = cache_.needAt(jobs.sizesOf(job));
+      slices += need.slices;
+      portions += need.portions - 1;
+      transfers += need.portions > 1 ? need.transfers : 0;
+    }
+    // The inputs of later groups travel beside tables, but a portion may have too few to hide them.
+    const JobCache::Need &first = cache_.needAt(jobs.sizesOf(0));
+    seconds =
+        std::max(seconds, transferSeconds * transfers + portions * setting.link.roundTripSeconds);
+    seconds += isLive ? transferSeconds * first.transfers / first.portions : 0;
     return std::max(seconds, slices * kSliceSeconds) + (isLive ? kBaseTransferSeconds : 0);
   }
 
   void requireRoom(const protocol::Jobs &jobs) override {
-    garble::requireRoom(cache_, jobs, options_);
+    garble::requireRoom(cache_, protocol::PortionedJobs(jobs, *this).jobs(), options_);
   }
 
   std::unique_ptr<protocol::Player> play(const protocol::Run &run) override {
@@ -140,7 +154,8 @@ plan::Cost costOfRun(const GarbledJob &job, const plan::Cost &ofJobs, uint64_t t
   const uint64_t transfers = job.transfers() + transfersOfOthers;
   const ot::SilentBytes bytes = ot::bytesOfTransfers(transfers);
   plan::Cost cost{{kFixedBytes, kFixedBytes}, kRounds + (transfers >= ot::kLeastSilentTransfers)};
-  cost.bytesSent[job.scheme().garbler] += bytes.ofSender;
+  // With the seed of the garbler's labels.
+  cost.bytesSent[job.scheme().garbler] += bytes.ofSender + sizeof(Block);
   cost.bytesSent[job.scheme().evaluator()] += bytes.ofReceiver;
   return cost += ofJobs;
 }

@@ -3,6 +3,21 @@
 #include "runtime/support/error.h"
 
 namespace wavegate::garble {
+namespace {
+
+double bytesBesideLabels(const schedule::Schedule &schedule) {
+  // A label, its address twice, and the bit itself, twice.
+  constexpr double kBytesForEntryBit = 16 + 8 + 2;
+  // An output that comes back is checked against a second label.
+  constexpr double kBytesForOutputBit = kBytesForEntryBit + 16;
+  double bytes = schedule.bytesOfValues();
+  for (const plan::Party party : plan::kParties)
+    bytes += kBytesForEntryBit * schedule.entryBitCount(party) +
+             kBytesForOutputBit * schedule.outputBitCount(party);
+  return bytes;
+}
+
+} // namespace
 
 std::shared_ptr<const GarbledJob> JobCache::at(const Sizes &sizes) {
   constexpr size_t kMaxKept = 512;
@@ -10,7 +25,10 @@ std::shared_ptr<const GarbledJob> JobCache::at(const Sizes &sizes) {
     return found->second;
   if (!assembly_)
     assembly_ = std::make_shared<const Assembly>(plan_, scheme_);
-  auto job = std::make_shared<const GarbledJob>(assembly_, sizes);
+  auto job =
+      sizes.size() > plan_.sizes.size()
+          ? std::make_shared<const GarbledJob>(at({sizes.begin(), sizes.end() - 1}), sizes.back())
+          : std::make_shared<const GarbledJob>(assembly_, sizes);
   if (jobs_.size() == kMaxKept)
     jobs_.clear();
   return jobs_[sizes] = std::move(job);
@@ -24,10 +42,12 @@ const JobCache::Need &JobCache::needAt(const Sizes &sizes) {
                           job->totals().slots,
                           job->totals().slices,
                           job->schedule().memoryLabels(),
-                          job->schedule().bytesBesideLabels(),
+                          bytesBesideLabels(job->schedule()),
                           job->totals().corrections,
                           job->transfers(),
-                          job->isCut()};
+                          job->isCut(),
+                          job->schedule().isPortion(),
+                          job->schedule().portionCount()};
 }
 
 Workload workloadOf(JobCache &cache, size_t jobs,
@@ -47,7 +67,7 @@ Workload workloadOf(JobCache &cache, size_t jobs,
     work.totals.andGates += need.cost.andGates;
     work.totals.corrections += need.corrections;
     work.totals.tableBytes += need.cost.gateBytes;
-    work.memoryLabels += need.memoryLabels;
+    work.memoryLabels += need.isPortion ? 0 : need.memoryLabels;
     largest = std::max(largest, need.memoryLabels);
   }
   work.memoryLabels = std::max(largest, std::min(work.memoryLabels, kGroupLabels));

@@ -20,6 +20,8 @@ public:
     uint64_t corrections = 0;
     uint64_t transfers = 0;
     bool isCut = false;
+    bool isPortion = false;
+    size_t portions = 1;
   };
 
   /// `plan` has passed plan::verify(), and outlives this and its jobs. The code is made on first
@@ -28,6 +30,7 @@ public:
       : plan_(plan), scheme_(scheme) {}
 
   /// These fail as a GarbledJob's constructor does. Needs are remembered, and so are some jobs.
+  /// A portion has its number after its job's sizes.
   [[nodiscard]] std::shared_ptr<const GarbledJob> at(const Sizes &sizes);
   [[nodiscard]] const Need &needAt(const Sizes &sizes);
 

@@ -22,6 +22,8 @@ void JobGroup::add(std::shared_ptr<const GarbledJob> job) {
 }
 
 std::vector<uint32_t> JobGroup::gather(AddressesOf addressesOf, plan::Party party) const {
+  if (size() == 1)
+    return (jobs_[0]->schedule().*addressesOf)(party);
   std::vector<uint32_t> all;
   for (const Placement &placement : placements_)
     for (const uint32_t address : (placement.job->schedule().*addressesOf)(party))

@@ -19,6 +19,9 @@ public:
   [[nodiscard]] size_t size() const { return jobs_.size(); }
   [[nodiscard]] const GarbledJob &operator[](size_t index) const { return *jobs_[index]; }
   [[nodiscard]] uint64_t memoryLabels() const { return memoryLabels_; }
+  [[nodiscard]] uint64_t zeroedLabels() const {
+    return size() == 1 ? jobs_[0]->schedule().zeroedLabels() : memoryLabels_;
+  }
   [[nodiscard]] uint64_t tableBytes() const { return tableBytes_; }
   [[nodiscard]] uint64_t endGate() const { return endGate_; }
 

@@ -22,6 +22,19 @@ constexpr uint64_t kWideSliceBytes = 1 << 20;
 
 } // namespace
 
+Labels SeededLabels::next(size_t count) {
+  constexpr size_t kLabelsInCache = 1 << 12;
+  Labels labels = ot::roomForLabels(count);
+  for (size_t first = 0; first < count; first += kLabelsInCache) {
+    const std::span part =
+        std::span(labels).subspan(first, std::min(kLabelsInCache, count - first));
+    stream_.xorInto(part);
+    for (Block &label : part)
+      label = label.withColour(0);
+  }
+  return labels;
+}
+
 size_t Sections::blocksBefore(size_t section) const {
   return std::accumulate(lengths_.begin(), lengths_.begin() + section, size_t{0});
 }
@@ -56,10 +69,18 @@ TableRun::TableRun(const protocol::Run &run, JobCache &cache, const Options &opt
       options.scheme.garbling != Garbling::BeforeInputs)
     throw std::logic_error("stored tables cannot be garbled with the garbler's input");
   // A turn's tables arrive while the turn before it is still evaluated.
-  if (const Division &division = options.scheme.division;
-      division.hasTurns() && role_ == Role::Evaluator)
-    workload_.leastRingBytes =
-        std::min(workload_.totals.tableBytes, 3 * kRowBytes * division.gatesOf(parties_.garbler));
+  const Division &division = options.scheme.division;
+  if (!division.hasTurns() || role_ != Role::Evaluator)
+    return;
+  uint64_t ofWholeJobs = 0;
+  uint64_t ofAPortion = 0;
+  for (size_t job = 0; job < run.jobs.count; ++job) {
+    const JobCache::Need &need = cache.needAt(run.jobs.sizesOf(job));
+    ofWholeJobs += need.isPortion ? 0 : need.cost.gateBytes;
+    ofAPortion = std::max(ofAPortion, need.isPortion ? need.cost.gateBytes : 0);
+  }
+  workload_.leastRingBytes = std::min(std::max(ofWholeJobs, ofAPortion),
+                                      3 * kRowBytes * division.gatesOf(parties_.garbler));
 }
 
 void TableRun::exchangeStarts() {
@@ -130,8 +151,7 @@ uint32_t TableRun::countJobs(size_t first, uint64_t bytes) const {
   uint64_t tableBytes = 0;
   uint64_t labels = 0;
   uint64_t slices = 0;
-  for (; count < std::min(run_.jobs.mostInAGroup, kMaxGroupJobs) && first + count < run_.jobs.count;
-       ++count) {
+  for (; count < kMaxGroupJobs && run_.jobs.mayJoin(first, first + count); ++count) {
     const auto &need = cache_.needAt(run_.jobs.sizesOf(first + count));
     if (tableBytes > std::max(bytes, slices * kWideSliceBytes) ||
         labels + need.memoryLabels > workload_.memoryLabels)
@@ -144,8 +164,8 @@ uint32_t TableRun::countJobs(size_t first, uint64_t bytes) const {
 }
 
 size_t TableRun::agreeOnGroup(size_t first) {
-  // A single run must not wait for this message.
-  if (first + 1 == run_.jobs.count)
+  // A single run must not wait for this message, nor must a portion.
+  if (first + 1 == run_.jobs.count || (run_.jobs.isPortion && run_.jobs.isPortion(first)))
     return 1;
   // The side with an engine knows how long a group takes.
   if (role_ == (options_.preparation != nullptr ? Role::Evaluator : Role::Garbler)) {
@@ -175,7 +195,7 @@ std::unique_ptr<OpenGroup> TableRun::layOut(size_t first, size_t count) {
 void TableRun::compute(OpenGroup &group, const std::function<void(const Pipeline &)> &moveTables) {
   const Stopwatch watch;
   if (group.firstJob != 0)
-    engine->clearLabels(group.jobs.memoryLabels());
+    engine->clearLabels(group.jobs.zeroedLabels());
   engine->writeLabels(group.entries.garbler, group.labels.garbler);
   engine->writeLabels(group.entries.evaluator, group.labels.evaluator);
   group.entries = {};
@@ -235,14 +255,12 @@ void TableRun::finish(const std::function<void()> &commit) {
 
 ByRole<size_t> TableRun::entryBits() const {
   const schedule::Schedule &schedule = first_->schedule();
-  return {schedule.entryAddresses(parties_.garbler).size(),
-          schedule.entryAddresses(parties_.evaluator).size()};
+  return {schedule.entryBitCount(parties_.garbler), schedule.entryBitCount(parties_.evaluator)};
 }
 
 ByRole<size_t> TableRun::outputBits() const {
   const schedule::Schedule &schedule = first_->schedule();
-  return {schedule.outputAddresses(parties_.garbler).size(),
-          schedule.outputAddresses(parties_.evaluator).size()};
+  return {schedule.outputBitCount(parties_.garbler), schedule.outputBitCount(parties_.evaluator)};
 }
 
 } // namespace wavegate::garble

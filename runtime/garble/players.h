@@ -6,6 +6,7 @@
 // own, or the answer would show Δ. T ⊕ the answer is then the label of y.
 #pragma once
 
+#include "runtime/crypto/prg.h"
 #include "runtime/garble/garbling.h"
 #include "runtime/garble/job_group.h"
 #include "runtime/garble/pipeline.h"
@@ -41,6 +42,17 @@ public:
 
 private:
   transport::Link &link_;
+};
+
+/// The evaluator's labels of the garbler's entries in a live run, which both sides draw from a seed
+/// that serves nothing else. They have colour 0.
+class SeededLabels {
+public:
+  explicit SeededLabels(const Block &seed) : stream_(seed) {}
+  [[nodiscard]] Labels next(size_t count);
+
+private:
+  crypto::Prg stream_;
 };
 
 struct OpenGroup final : protocol::Player::JobGroup {

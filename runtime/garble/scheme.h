@@ -18,6 +18,7 @@ struct Scheme {
   schedule::Tiling tiling;
   Garbling garbling = Garbling::WithInputs;
   Division division; ///< One that divides anything allows no tiles.
+  schedule::Entering entering = schedule::Entering::ReadInputs;
 
   [[nodiscard]] plan::Party evaluator() const { return plan::otherParty(garbler); }
   [[nodiscard]] Role roleOf(plan::Party party) const {

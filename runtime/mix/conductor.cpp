@@ -79,8 +79,9 @@ std::optional<std::string_view> Conductor::finish() {
 void Conductor::conduct(const Job &job) {
   const schedule::Schedule &schedule = *job.schedule;
   if (engine_)
-    cohort_.emplace(schedule, 1).write(0, schedule.entryAddresses(party_), job.entries.data());
-  Holders holders(schedule, options_.border);
+    cohort_.emplace(schedule, 1, std::move(keptShares_))
+        .write(0, schedule.entryAddresses(party_), job.entries.data());
+  Holders holders(schedule, options_.border, std::move(keptPlaces_));
   std::optional<schedule::WavefrontLayout> task; // Its slots are walked first, and then run.
   Missing forTask;
   size_t pendingBits = 0;
@@ -139,8 +140,11 @@ void Conductor::conduct(const Job &job) {
   for (const Party garbler : kParties)
     if (options_.ports[garbler] != nullptr)
       options_.ports[garbler]->release(garble::kEndOfJob);
-  if (engine_)
+  if (engine_) {
     engine_->endOrder(0);
+    keptShares_ = std::move(*cohort_).takeMemory();
+  }
+  keptPlaces_ = std::move(holders).takePlaces();
   cohort_.reset();
 }
 

@@ -73,6 +73,9 @@ private:
   Mailbox<Job> jobs_;
   Mailbox<SecretBits> shares_; // From a garbling, for the stages on shares.
   std::optional<share::Cohort> cohort_;
+  // What the latest job left, which the next needs if it is a portion.
+  SecretBits keptShares_;
+  std::vector<uint8_t> keptPlaces_;
   std::vector<Entering> pending_;
   std::optional<LinkedThread> thread_;
 };

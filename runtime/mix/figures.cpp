@@ -107,6 +107,7 @@ Figures::Figures(const plan::Plan &plan, const protocol::Jobs &jobs) : jobs_(job
     const schedule::Schedule &schedule = garbled->schedule();
     Job &job = samples_.emplace_back();
     job.count = count;
+    job.portions = schedule.portionCount();
     job.chainSeconds = garbled->chainSeconds();
     job.andGates = schedule.totals().andGates;
     for (const Party party : kParties) {
@@ -123,6 +124,8 @@ Figures::Figures(const plan::Plan &plan, const protocol::Jobs &jobs) : jobs_(job
         putOnShares(alone, first, stages.count);
         if (stages.count > 0)
           way.shared = {code, schedule, Border(plan, alone), stages};
+        if (schedule.streams(first))
+          way.shared.load.exchanges *= job.portions;
         for (size_t stage = first + stages.count; stage < first + wavefrontOf(plan, first).size();
              ++stage) {
           way.tableBytes += garbled->stageTotals(stage).tableBytes;
@@ -175,6 +178,7 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
   double waiting = 0;
   double chain = 0;
   double labels = 0;
+  double allTransfers = 0;
   double andGates = 0;
   for (const Job &job : samples_) {
     const double scale = job.count;
@@ -191,13 +195,16 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
       waiting += isWhole ? seconds * scale : 0;
       shared.append(way.shared, job.count);
     }
-    const bool isCut = !division.sharedStages.empty() ||
-                       (division.hasTurns() && job.andGates >= division.leastCutGates);
+    const bool isCut =
+        !division.sharedStages.empty() ||
+        (division.hasTurns() && (job.andGates >= division.leastCutGates || job.portions > 1));
     // A job that runs alone waits for its inputs and for the flights at its ends.
-    waiting += isCut ? 2.5 * scale * (setting.link.roundTripSeconds + kQueueSeconds) : 0;
+    waiting +=
+        isCut ? 2.5 * scale * job.portions * (setting.link.roundTripSeconds + kQueueSeconds) : 0;
     chain = isCut ? chain + scale * job.chainSeconds : std::max(chain, job.chainSeconds);
-    labels += scale * (job.entryBits * (isCut && division.hasTurns() ? 2 : 1) + job.outputBits) *
-              sizeof(Block) / 2;
+    // A garbler's entries take no bytes.
+    labels += scale * job.outputBits * sizeof(Block) / 2;
+    allTransfers += scale * job.entryBits / (isCut && division.hasTurns() ? 1 : 2);
     andGates += scale * job.andGates;
   }
 
@@ -205,6 +212,8 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
   const double period = division.turnGates[0] + division.turnGates[1];
   const uint64_t cots = shared.cots();
   const ot::SilentBytes supply = ot::silentBytes(cots);
+  const ot::SilentBytes transfers = ot::bytesOfTransfers(allTransfers);
+  labels += (transfers.ofSender + transfers.ofReceiver) / 2.0;
   const double besideTables = handOverBytes(division) + labels + share::bytesOf(shared.load, 1) +
                               supply.ofSender / 2.0 + supply.ofReceiver;
   Pick pick{division};

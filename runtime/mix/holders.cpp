@@ -32,9 +32,11 @@ uint32_t countHeld(const uint8_t *places, uint32_t count, uint8_t place) {
 
 } // namespace
 
-Holders::Holders(const schedule::Schedule &schedule, const Border &border)
-    : border_(border), builder_(schedule.layout()),
-      places_(schedule.memoryLabels(), kOnShares | kWithAlice | kWithBob) {}
+Holders::Holders(const schedule::Schedule &schedule, const Border &border,
+                 std::vector<uint8_t> places)
+    : layout_(schedule.layout()), border_(border), builder_(layout_),
+      places_(
+          schedule::readyMemory(std::move(places), schedule, kOnShares | kWithAlice | kWithBob)) {}
 
 /// Shares come first, since a conversion takes a bit and a hand-over 32 bytes. But the supplies
 /// have COTs only for what is written there, not for what was copied there.
@@ -56,7 +58,10 @@ void Holders::read(std::span<const uint32_t> addresses, Place place, Missing &mi
 
 void Holders::pass(const schedule::Run &run, Place place, Missing &missing) {
   const plan::SlotClass &slots = *run.slots->source;
-  const auto crosses = [&](const plan::Access &access) { return border_.crosses(access.store); };
+  // All outputs are asked for, and their addresses may have been those of a store that crossed.
+  const auto crosses = [&](const plan::Access &access) {
+    return border_.crosses(access.store) || layout_.stores[access.store].leaves;
+  };
   if (std::ranges::none_of(slots.reads, crosses) && std::ranges::none_of(slots.writes, crosses))
     return;
   lists_.operands.clear();

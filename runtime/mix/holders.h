@@ -23,8 +23,12 @@ struct Missing {
 /// address. So only a bit that is read elsewhere is moved, and only once. It knows no value.
 class Holders {
 public:
-  /// Every place starts with the inputs, and with zeros. The arguments outlive this.
-  Holders(const schedule::Schedule &schedule, const Border &border);
+  /// Every place starts with the inputs, and with zeros, but for what a portion finds in `places`.
+  /// The schedule and the border outlive this.
+  Holders(const schedule::Schedule &schedule, const Border &border, std::vector<uint8_t> places);
+
+  /// For the next portion.
+  [[nodiscard]] std::vector<uint8_t> takePlaces() && { return std::move(places_); }
 
   /// Adds to `missing` what a run of a few thousand lanes reads and its place lacks. That place
   /// then holds it, and is the only one to hold what the run writes.
@@ -34,6 +38,7 @@ public:
 private:
   void fetch(int64_t address, uint8_t place, Missing &missing);
 
+  const schedule::Layout &layout_;
   const Border &border_;
   schedule::OperandBuilder builder_;
   schedule::OperandLists lists_;

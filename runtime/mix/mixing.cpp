@@ -2,6 +2,7 @@
 
 #include "runtime/mix/large_slots.h"
 #include "runtime/mix/player.h"
+#include "runtime/protocol/portioned_jobs.h"
 
 namespace wavegate::mix {
 namespace {
@@ -33,13 +34,19 @@ public:
     return {job, &job->schedule()};
   }
 
+  size_t portionsAt(const protocol::Sizes &sizes) override {
+    return jobs_.anyCache().needAt(sizes).portions;
+  }
+
   plan::Cost costAt(const protocol::Sizes &sizes) override {
     return costOf({1, [&](size_t) -> const protocol::Sizes & { return sizes; }});
   }
 
   /// The bytes of the hand-overs and of the supplies are estimates.
-  plan::Cost costOf(const protocol::Jobs &jobs) override {
-    const Pick expected = figuresOf(jobs).weigh(division_, {});
+  plan::Cost costOf(const protocol::Jobs &given) override {
+    const protocol::PortionedJobs portioned(given, *this);
+    const protocol::Jobs &jobs = portioned.jobs();
+    const Pick expected = figuresOf(given).weigh(division_, {});
     plan::Cost cost{.rounds = expected.cost.rounds};
     const plan::ByParty<std::vector<size_t>> numbers = jobs_.assign(jobs);
     for (const Party garbler : kParties)
@@ -53,7 +60,7 @@ public:
     }
 
     const uint64_t bytes =
-        share::bytesOf(shared.load, 1) + figuresOf(jobs).handOverBytes(division_);
+        share::bytesOf(shared.load, 1) + figuresOf(given).handOverBytes(division_);
     cost += {{bytes, bytes}};
     const auto addSupply = [&](Party sender, uint64_t cots) {
       const ot::SilentBytes supply = ot::silentBytes(share::wordsFor(cots) * ot::kCotsPerWord);
@@ -74,11 +81,13 @@ public:
     return figuresOf(jobs).weigh(division_, setting).seconds;
   }
 
-  void requireRoom(const protocol::Jobs &jobs) override {
+  void requireRoom(const protocol::Jobs &given) override {
+    const protocol::PortionedJobs portioned(given, *this);
+    const protocol::Jobs &jobs = portioned.jobs();
     const plan::ByParty<std::vector<size_t>> numbers = jobs_.assign(jobs);
     // The supplies and the waiting labels, and the tables of a turn.
     constexpr double kMostBufferBytes = 600e6;
-    double bytes = std::min<double>(kMostBufferBytes, costOf(jobs).bytes());
+    double bytes = std::min<double>(kMostBufferBytes, costOf(given).bytes());
     double labelBytes = 0;
     for (const Party garbler : kParties) {
       if (numbers[garbler].empty())

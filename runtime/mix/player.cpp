@@ -102,8 +102,7 @@ public:
     uint64_t gates = 0;
     uint64_t labels = 0;
     size_t count = 0;
-    for (; first + count < run_.jobs.count && count < std::min(run_.jobs.mostInAGroup, kGroupJobs);
-         ++count) {
+    for (; count < kGroupJobs && run_.jobs.mayJoin(first, first + count); ++count) {
       const auto &need = jobs_.anyCache().needAt(run_.jobs.sizesOf(first + count));
       labels += need.memoryLabels;
       if (need.isCut || gates > mostGates || labels > kGroupLabels)
@@ -262,8 +261,9 @@ protocol::SessionId hashOf(const garble::Division &division) {
 DividedJobs::DividedJobs(const plan::Plan &plan, const garble::Division &given,
                          garble::Options options, const device::Choice *choice)
     : division(given), border(plan, given), device(choice), shares(plan) {
+  const schedule::Tiling tiling = tilingOf(given, options.scheme.tiling.portionLabels);
   for (const Party garbler : kParties) {
-    options.scheme = {.garbler = garbler, .tiling = tilingOf(given), .division = given};
+    options.scheme = {.garbler = garbler, .tiling = tiling, .division = given};
     if (given.gatesOf(garbler) > 0)
       garblings[garbler].emplace(garble::JobCache(plan, options.scheme), options);
   }

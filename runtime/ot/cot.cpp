@@ -10,19 +10,6 @@
 namespace wavegate::ot {
 namespace {
 
-SecretVector<Block> roomForLabels(size_t count) {
-  SecretVector<Block> labels;
-  labels.reserve(count);
-  // Faults on small pages would take as long as the transfers themselves.
-  constexpr size_t kLargePage = 2 << 20;
-  void *start = labels.data();
-  size_t size = count * sizeof(Block);
-  if (std::align(kLargePage, kLargePage, start, size) != nullptr)
-    madvise(start, size / kLargePage * kLargePage, MADV_HUGEPAGE);
-  labels.resize(count);
-  return labels;
-}
-
 uint64_t inWholeWords(uint64_t cots) {
   return (cots + kCotsPerWord - 1) / kCotsPerWord * kCotsPerWord;
 }
@@ -47,6 +34,19 @@ void eachMessageOfFlips(std::span<Block> labels, Carry carry) {
 }
 
 } // namespace
+
+SecretVector<Block> roomForLabels(size_t count) {
+  SecretVector<Block> labels;
+  labels.reserve(count);
+  // Faults on small pages would take as long as the transfers themselves.
+  constexpr size_t kLargePage = 2 << 20;
+  void *start = labels.data();
+  size_t size = count * sizeof(Block);
+  if (std::align(kLargePage, kLargePage, start, size) != nullptr)
+    madvise(start, size / kLargePage * kLargePage, MADV_HUGEPAGE);
+  labels.resize(count);
+  return labels;
+}
 
 SilentBytes bytesOfTransfers(uint64_t total) {
   if (total == 0)

@@ -19,6 +19,9 @@ namespace wavegate::ot {
 /// From this total on, silent OT sends under a third of IKNP's bytes, and is no slower on loopback.
 constexpr uint64_t kLeastSilentTransfers = 300'000;
 
+/// Zeros, on large pages.
+[[nodiscard]] SecretVector<Block> roomForLabels(size_t count);
+
 /// What each side sends for `total` transfers in one call, with the base transfers.
 [[nodiscard]] SilentBytes bytesOfTransfers(uint64_t total);
 

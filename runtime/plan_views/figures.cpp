@@ -162,7 +162,7 @@ Figures figures(const garble::GarbledJob &job) {
   const schedule::Schedule &schedule = job.schedule();
   const Plan &plan = schedule.plan();
   Figures result{.totals = job.totals(),
-                 .memoryLabels = schedule.memoryLabels(),
+                 .memoryLabels = schedule.runLabels(),
                  .workerLabels = job.code().workerLabels,
                  .sharedLabels = job.code().sharedLabels};
   for (const Party party : kParties)

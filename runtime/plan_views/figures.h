@@ -87,7 +87,7 @@ struct StoreFigures {
   std::string name;
   uint32_t bits = 0;
   uint64_t labels = 0;
-  uint32_t lifetime = 0; ///< In slices, or 0 for the whole run.
+  uint32_t lifetime = 0; ///< In slices, or 0 if it is kept until its last reader.
 };
 
 struct Figures {

@@ -78,8 +78,10 @@ public:
             uint64_t limit)
       : code_(job.code()), memory_(job.schedule().memoryLabels()), own_(code_.workerLabels),
         shared_(code_.sharedLabels), limit_(limit), maxGates_(limit - portBits) {
-    for (const uint32_t address : inputs)
-      memory_[address] = Circuit::input(circuit_.inputCount++);
+    for (; circuit_.inputCount < inputs.size(); ++circuit_.inputCount)
+      if (const uint32_t address = inputs[circuit_.inputCount];
+          address != schedule::Schedule::kNoLabel)
+        memory_[address] = Circuit::input(circuit_.inputCount);
   }
 
   void run(const Chunk &chunk) {
@@ -176,8 +178,8 @@ formats::Netlist flatten(const Plan &plan, const std::vector<int64_t> &sizes, ui
   const schedule::Schedule &schedule = job.schedule();
   gateLimit = std::min<uint64_t>(gateLimit, kMaxCircuitNodes - 2);
   uint64_t portBits = 0;
-  for (size_t i = storeCount(plan.inputs) + storeCount(plan.outputs); i-- > 0;)
-    portBits += schedule.storeLabels(i);
+  for (const Party party : kParties)
+    portBits += schedule.inputBitCount(party) + schedule.outputBitCount(party);
   if (portBits > gateLimit || schedule.memoryLabels() > kMaxCircuitNodes)
     refuseSize(gateLimit);
 

@@ -6,7 +6,7 @@
 #include "runtime/protocol/handshake.h"
 #include "runtime/protocol/stats.h"
 #include "runtime/schedule/schedule.h"
-#include "runtime/support/secret.h"
+#include "runtime/support/packed_bits.h"
 
 #include <functional>
 
@@ -22,10 +22,18 @@ struct Jobs {
   size_t count = 1;
   std::function<const Sizes &(size_t job)> sizesOf;
   /// Empty, as is `deliver`, if the inputs do not exist yet.
-  std::function<SecretBits(size_t job)> inputOf;
+  std::function<PackedBits(size_t job)> inputOf;
   /// Gets this party's outputs of the jobs from `first` on, as soon as they are known.
-  std::function<void(size_t first, std::span<const SecretBits> outputs)> deliver;
+  std::function<void(size_t first, std::span<const PackedBits> outputs)> deliver;
   uint32_t mostInAGroup = 1 << 16; ///< Both sides must give one number.
+  /// Only PortionedJobs sets it. A portion runs alone, in the memory of the one before it.
+  std::function<bool(size_t job)> isPortion;
+
+  /// Whether a group that has the jobs from `first` up to `job` may have that too.
+  [[nodiscard]] bool mayJoin(size_t first, size_t job) const {
+    return job < count && job - first < mostInAGroup &&
+           (job == first || !isPortion || (!isPortion(first) && !isPortion(job)));
+  }
 };
 
 /// One party's run. All of it outlives the Player.
@@ -55,7 +63,7 @@ public:
   virtual void startDevice() = 0;
   /// How many jobs from `first` on make the next group: one or more, and the same for both.
   [[nodiscard]] virtual size_t agreeOnGroup(size_t first) = 0;
-  /// `entries` has this party's input and what it derived from that, job after job.
+  /// `entries` has this party's bit for each of Schedule::entryAddresses(), job after job.
   [[nodiscard]] virtual std::unique_ptr<JobGroup> open(size_t first, size_t count,
                                                        const SecretBits &entries) = 0;
   virtual void compute(JobGroup &group) = 0;
@@ -78,6 +86,8 @@ class Protocol {
 public:
   virtual ~Protocol() = default;
   [[nodiscard]] virtual std::shared_ptr<const schedule::Schedule> scheduleAt(const Sizes &) = 0;
+  /// As Schedule::portionCount(). The sizes of a portion suit scheduleAt() too.
+  [[nodiscard]] virtual size_t portionsAt(const Sizes &) { return 1; }
   /// The bytes and gates that one job adds to a run.
   [[nodiscard]] virtual plan::Cost costAt(const Sizes &) = 0;
   /// Of a whole live run, from its first packet, less the few hundred bytes of the handshake.

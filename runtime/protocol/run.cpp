@@ -1,7 +1,7 @@
 // The one run loop.
 #include "runtime/clear/simulate.h"
 #include "runtime/protocol/messages.h"
-#include "runtime/protocol/protocol.h"
+#include "runtime/protocol/portioned_jobs.h"
 #include "runtime/support/stopwatch.h"
 
 namespace wavegate::protocol {
@@ -10,7 +10,9 @@ namespace {
 class RunLoop {
 public:
   RunLoop(const Run &run, Protocol &protocol)
-      : run_(run), protocol_(protocol), player_(protocol.play(run)) {}
+      : whole_(run.jobs), portioned_(whole_, protocol),
+        run_{run.link, run.agreement, portioned_.jobs(), run.progress, run.stats},
+        protocol_(protocol), player_(protocol.play(run_)) {}
 
   void perform() {
     RunStats &stats = run_.stats;
@@ -43,9 +45,15 @@ public:
   }
 
 private:
+  /// This party's outputs of a job or a portion.
+  struct Outputs {
+    std::vector<schedule::BitRange> ranges;
+    uint64_t wholeBits; ///< Of the whole job, at its first portion.
+  };
+
   struct OpenGroup {
     size_t firstJob;
-    std::vector<size_t> outputBits; ///< This party's, for each job.
+    std::vector<Outputs> outputs;
     std::unique_ptr<Player::JobGroup> group;
   };
 
@@ -68,37 +76,59 @@ private:
     const size_t count = player_->agreeOnGroup(nextJob_);
     OpenGroup opened{nextJob_};
     SecretBits entries;
-    for (size_t job = nextJob_; run_.jobs.inputOf && job < nextJob_ + count; ++job) {
+    for (size_t job = nextJob_; whole_.inputOf && job < nextJob_ + count; ++job) {
       run_.link.check();
+      const PortionedJobs::Place place = portioned_.placeOf(job);
+      const uint64_t wholeBits = place.isFirst ? readInput(place.job) : 0;
       const auto schedule = protocol_.scheduleAt(run_.jobs.sizesOf(job));
-      const SecretBits input = run_.jobs.inputOf(job);
-      if (const size_t expected = schedule->inputAddresses(party).size(); input.size() != expected)
-        fail(Fault::Input, "the input has {} bits, but the program takes {}", input.size(),
-             expected);
-      const SecretBits entry = clear::entryBits(*schedule, party, input);
-      entries.insert(entries.end(), entry.begin(), entry.end());
-      opened.outputBits.push_back(schedule->outputAddresses(party).size());
+      clear::appendEntries(*schedule, party, known_, entries);
+      opened.outputs.push_back({schedule->outputRanges(party), wholeBits});
+      if (place.isLast)
+        known_ = {};
     }
     opened.group = player_->open(std::exchange(nextJob_, nextJob_ + count), count, entries);
     return opened;
   }
 
-  void close(const OpenGroup &opened) const {
-    const SecretBits bits = player_->close(*opened.group);
-    std::vector<SecretBits> outputs;
-    auto rest = bits.begin();
-    for (const size_t count : opened.outputBits) {
-      outputs.emplace_back(rest, rest + count);
-      rest += count;
-    }
-    if (run_.jobs.deliver)
-      run_.jobs.deliver(opened.firstJob, outputs);
+  /// Does a whole job's own work, and returns how many output bits this party gets of it.
+  uint64_t readInput(size_t job) {
+    const plan::Party party = run_.agreement.party;
+    const auto schedule = protocol_.scheduleAt(whole_.sizesOf(job));
+    known_ = whole_.inputOf(job);
+    if (const uint64_t expected = schedule->inputBitCount(party); known_.size() != expected)
+      fail(Fault::Input, "the input has {} bits, but the program takes {}", known_.size(),
+           expected);
+    clear::appendDerived(*schedule, party, known_);
+    return schedule->outputBitCount(party);
   }
 
-  const Run &run_;
+  void close(const OpenGroup &opened) {
+    const SecretBits bits = player_->close(*opened.group);
+    std::vector<PackedBits> finished;
+    std::span rest(bits);
+    for (size_t job = opened.firstJob; const Outputs &outputs : opened.outputs) {
+      const PortionedJobs::Place place = portioned_.placeOf(job++);
+      if (place.isFirst)
+        output_.resize(outputs.wholeBits);
+      for (const auto &[first, count] : outputs.ranges) {
+        output_.write(first, rest.first(count));
+        rest = rest.subspan(count);
+      }
+      if (place.isLast)
+        finished.push_back(std::exchange(output_, {}));
+    }
+    if (whole_.deliver && !finished.empty())
+      whole_.deliver(portioned_.placeOf(opened.firstJob).job, finished);
+  }
+
+  const Jobs &whole_;
+  const PortionedJobs portioned_;
+  const Run run_;
   Protocol &protocol_;
   std::unique_ptr<Player> player_;
   size_t nextJob_ = 0;
+  PackedBits known_;  // The input of the job that is being opened, and what was derived from it.
+  PackedBits output_; // Of the job that is being closed.
 };
 
 } // namespace

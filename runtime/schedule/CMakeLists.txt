@@ -1,3 +1,4 @@
 wavegate_library(schedule
-  SOURCES frame.cpp lanes.cpp layout.cpp outline.cpp schedule.cpp stores.cpp survey.cpp walk.cpp
+  SOURCES cuts.cpp interface.cpp portions.cpp reuse.cpp
+    frame.cpp lanes.cpp layout.cpp outline.cpp schedule.cpp stores.cpp survey.cpp walk.cpp
   PUBLIC wavegate_plan)

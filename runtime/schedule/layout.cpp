@@ -1,5 +1,7 @@
 #include "runtime/schedule/layout.h"
 
+#include "runtime/schedule/portions.h"
+#include "runtime/schedule/reuse.h"
 #include "runtime/support/error.h"
 
 #include <algorithm>
@@ -63,12 +65,12 @@ void narrowToBand(StageLayout &stage, const plan::Band &band, std::span<const in
 }
 
 /// `mostGates` bounds the AND gates of the stages so far, so that no count of them overflows.
-StageLayout layOutStage(const plan::Stage &stage, const Layout &layout, double &mostGates) {
-  const std::vector<Interval> domain = boxAt(stage.domain, layout.sizes);
+StageLayout layOutStage(const plan::Stage &stage, const std::vector<Interval> &domain, bool runs,
+                        const Layout &layout, double &mostGates) {
   StageLayout result{.source = &stage,
                      .domain = domain,
                      .frame = makeFrame(stage.schedule, domain, stage.pace == plan::Pace::Serial)};
-  if (!layout.runs(stage))
+  if (!runs)
     return result;
   double gates = 0;
   for (const plan::SlotClass &slots : stage.classes)
@@ -114,6 +116,21 @@ WavefrontLayout layOutWavefront(std::span<StageLayout> stages, Tiling tiling) {
   return result;
 }
 
+void layOutWavefronts(Layout &layout, const std::set<size_t> &untiledStages) {
+  for (size_t first = 0; first < layout.stages.size();
+       first += layout.wavefronts.back().stages.size()) {
+    const std::span own =
+        std::span(layout.stages).subspan(first, plan::wavefrontOf(layout.plan, first).size());
+    Tiling tiling = layout.tiling;
+    for (size_t i = 0; i < own.size(); ++i) {
+      own[i].wavefront = layout.wavefronts.size();
+      if (!own[i].classes.empty() && untiledStages.contains(first + i))
+        tiling.slices = 0;
+    }
+    layout.wavefronts.push_back(layOutWavefront(own, tiling));
+  }
+}
+
 } // namespace
 
 std::vector<Interval> boxAt(const std::vector<plan::Bounds> &box, std::span<const int64_t> sizes) {
@@ -149,22 +166,33 @@ int64_t StageLayout::sliceVolume() const {
 }
 
 Layout::Layout(const plan::Plan &source, std::vector<int64_t> values,
-               std::optional<plan::Party> party, Tiling tiling,
-               const std::set<size_t> &untiledStages)
-    : plan(source), sizes(std::move(values)), computedBy(party) {
+               std::optional<plan::Party> party, Tiling given,
+               const std::set<size_t> &untiledStages, Entering entering)
+    : plan(source), sizes(std::move(values)), computedBy(party), tiling(given) {
   double mostGates = 0;
   for (const plan::Stage &stage : plan.stages)
-    stages.push_back(layOutStage(stage, *this, mostGates));
-  for (size_t first = 0; first < stages.size(); first += wavefronts.back().stages.size()) {
-    const std::span own = std::span(stages).subspan(first, plan::wavefrontOf(plan, first).size());
-    bool isTiled = true;
-    for (size_t i = 0; i < own.size(); ++i) {
-      own[i].wavefront = wavefronts.size();
-      isTiled &= own[i].classes.empty() || !untiledStages.contains(first + i);
-    }
-    wavefronts.push_back(layOutWavefront(own, {isTiled ? tiling.slices : 0, tiling.taskScale}));
+    stages.push_back(layOutStage(stage, boxAt(stage.domain, sizes), runs(stage), *this, mostGates));
+  layOutWavefronts(*this, untiledStages);
+  layOutStores(*this, entering);
+  const std::vector<Interval> lives = livesOf(*this);
+  // A trial, so that a job with too many labels is refused before its slices are walked.
+  placeStores(plan, stores, lives);
+  survey(*this);
+  noteNeedForZeros(*this);
+  memoryLabels = zeroedLabels = placeStores(plan, stores, lives);
+}
+
+Layout::Layout(const Layout &whole, const Portions &portions, size_t number)
+    : plan(whole.plan), sizes(whole.sizes), tiling(whole.tiling) {
+  double mostGates = 0;
+  for (const StageLayout &stage : whole.stages) {
+    const auto domain = portions.domainOf(stage, number);
+    stages.push_back(layOutStage(*stage.source, domain.value_or(stage.domain),
+                                 domain && runs(*stage.source), *this, mostGates));
   }
-  layOutStores(*this);
+  layOutWavefronts(*this, {});
+  portions.layOutStores(*this, number);
+  survey(*this);
 }
 
 } // namespace wavegate::schedule

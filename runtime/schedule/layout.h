@@ -57,16 +57,24 @@ struct StoreLayout {
   const StageLayout *writer = nullptr;
   /// The writer's, if the ring holds nothing else. The offset is then that of the row.
   const plan::Band *band = nullptr;
+  bool enters = false;     ///< A party gives its bits before the first slot.
+  bool leaves = false;     ///< Its bits are taken after the last slot.
+  bool needsZeros = false; ///< Labels that no slot writes may be read, so they cannot be used ones.
 
   [[nodiscard]] bool contains(std::span<const int64_t> position) const;
   /// The address of bit 0, or kNoAddress outside the shape.
   [[nodiscard]] int64_t address(std::span<const int64_t> position) const;
 };
 
+class Portions;
+
 /// Of the stages that `party` computes alone, or with no party of the joint ones.
 struct Layout {
   Layout(const plan::Plan &source, std::vector<int64_t> values, std::optional<plan::Party> party,
-         Tiling tiling = {}, const std::set<size_t> &untiledStages = {});
+         Tiling given = {}, const std::set<size_t> &untiledStages = {},
+         Entering entering = Entering::ReadInputs);
+  /// One portion of `whole`, which outlives it.
+  Layout(const Layout &whole, const Portions &portions, size_t number);
 
   /// Other stages have no slots in this layout.
   [[nodiscard]] bool runs(const plan::Stage &stage) const { return stage.computedBy == computedBy; }
@@ -74,7 +82,9 @@ struct Layout {
   const plan::Plan &plan;
   std::vector<int64_t> sizes;
   std::optional<plan::Party> computedBy;
+  Tiling tiling;
   uint64_t memoryLabels = 0;
+  uint64_t zeroedLabels = 0; ///< These start as zero, and the rest as the portion before left them.
   std::vector<StageLayout> stages;
   std::vector<WavefrontLayout> wavefronts;
   std::vector<StoreLayout> stores;
@@ -88,8 +98,8 @@ struct Layout {
 /// Numbers the points of `box` from 0, the last variable running fastest.
 [[nodiscard]] plan::Affine rowMajor(std::span<const plan::Interval> box);
 
-/// Gives each store its labels, and each class its reach. The wavefronts must be laid out.
-void layOutStores(Layout &layout);
+/// Gives each store its planes, and each class its reach. The wavefronts must be laid out.
+void layOutStores(Layout &layout, Entering entering);
 /// Walks every slice once, to fill in the totals and to check that no slots can race.
 void survey(Layout &layout);
 

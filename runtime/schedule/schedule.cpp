@@ -1,5 +1,7 @@
 #include "runtime/schedule/schedule.h"
 
+#include "runtime/schedule/interface.h"
+#include "runtime/schedule/portions.h"
 #include "runtime/schedule/walk.h"
 #include "runtime/support/error.h"
 
@@ -8,45 +10,32 @@
 namespace wavegate::schedule {
 namespace {
 
-void appendAddresses(const Layout &layout, const plan::Type &type, size_t store,
-                     std::vector<int64_t> &position, std::vector<uint32_t> &addresses) {
-  if (type.isScalar()) {
-    const StoreLayout &place = layout.stores[store];
-    const int64_t first = place.address(position);
-    for (uint32_t bit = 0; bit < type.bits; ++bit)
-      addresses.push_back(first + bit * place.planeLabels);
-  } else if (type.kind == plan::Type::Kind::Array) {
-    const int64_t length = type.bitCount(layout.sizes) == 0 ? 0 : type.lengthAt(layout.sizes);
-    for (position.push_back(0); position.back() < length; ++position.back())
-      appendAddresses(layout, type.parts[0], store, position, addresses);
-    position.pop_back();
-  } else {
-    for (const plan::Type &part : type.parts) {
-      appendAddresses(layout, part, store, position, addresses);
-      store += plan::storeCount(part);
-    }
-  }
-}
+using ForEachScalar = void (*)(const Layout &, plan::Party, const VisitScalar &);
 
-std::vector<uint32_t> addressesOf(const Layout &layout, std::span<const plan::Field> fields,
-                                  size_t store, plan::Party party) {
-  std::vector<uint32_t> addresses;
-  std::vector<int64_t> position;
-  for (const plan::Field &field : fields) {
-    if (field.party == party)
-      appendAddresses(layout, field.type, store, position, addresses);
-    store += plan::storeCount(field.type);
-  }
+std::vector<uint32_t> addressesOf(ForEachScalar forEach, const Layout &layout, plan::Party party,
+                                  uint64_t count) {
+  std::vector<uint32_t> addresses(count, Schedule::kNoLabel);
+  uint32_t *next = addresses.data();
+  forEach(layout, party, [&](const Scalar scalar) {
+    for (uint32_t bit = 0; scalar.address != kNoAddress && bit < scalar.bits; ++bit)
+      next[bit] = scalar.address + bit * scalar.bitStride;
+    next += scalar.bits;
+  });
   return addresses;
 }
 
-uint64_t bitCountOf(std::span<const plan::Field> fields, std::span<const int64_t> sizes,
-                    plan::Party party) {
-  uint64_t bits = 0;
-  for (const plan::Field &field : fields)
-    if (field.party == party)
-      bits += field.type.bitCount(sizes);
-  return bits;
+std::vector<BitRange> rangesOf(ForEachScalar forEach, const Layout &layout, plan::Party party) {
+  std::vector<BitRange> ranges;
+  forEach(layout, party, [&](const Scalar &scalar) {
+    if (ranges.empty() || ranges.back().first + ranges.back().count != scalar.firstBit)
+      ranges.push_back({scalar.firstBit, 0});
+    ranges.back().count += scalar.bits;
+  });
+  return ranges;
+}
+
+uint64_t bitsInShape(const Layout &layout, size_t store) {
+  return volume(layout.stores[store].shape) * layout.plan.stores[store].bits;
 }
 
 std::vector<int64_t> checkedSizes(const plan::Plan &plan, std::vector<int64_t> sizes) {
@@ -70,17 +59,20 @@ std::vector<int64_t> checkedSizes(const plan::Plan &plan, std::vector<int64_t> s
 } // namespace
 
 Schedule::Schedule(const plan::Plan &plan, std::vector<int64_t> sizes, Tiling tiling,
-                   const std::set<size_t> &untiledStages)
+                   const std::set<size_t> &untiledStages, Entering entering)
     : Schedule(std::make_unique<Layout>(plan, checkedSizes(plan, std::move(sizes)), std::nullopt,
-                                        tiling, untiledStages)) {
+                                        tiling, untiledStages, entering)) {
+  portions_ = Portions::find(*layout_);
   for (const plan::Party party : plan::kParties)
     if (std::ranges::count(plan.stages, party, &plan::Stage::computedBy) > 0)
       ownWork_[party].reset(new Schedule(std::make_unique<Layout>(plan, layout_->sizes, party)));
 }
 
-Schedule::Schedule(std::unique_ptr<Layout> layout) : layout_(std::move(layout)) {
-  survey(*layout_);
-}
+Schedule::Schedule(std::shared_ptr<const Schedule> whole, size_t portion)
+    : whole_(std::move(whole)),
+      layout_(std::make_unique<Layout>(whole_->layout(), *whole_->portions_, portion)) {}
+
+Schedule::Schedule(std::unique_ptr<Layout> layout) : layout_(std::move(layout)) {}
 
 Schedule::~Schedule() = default;
 
@@ -90,15 +82,28 @@ const Totals &Schedule::totals() const { return layout_->totals; }
 std::span<const Totals> Schedule::stageTotals() const { return layout_->stageTotals; }
 std::span<const int64_t> Schedule::sizes() const { return layout_->sizes; }
 
-double Schedule::bytesBesideLabels() const {
-  // A label, an address in a list that grew by doubling, and the bit itself, twice.
-  constexpr double kBytesForEntryBit = 16 + 8 + 2;
-  // An output that comes back is checked against a second label.
-  constexpr double kBytesForOutputBit = kBytesForEntryBit + 16;
+uint64_t Schedule::zeroedLabels() const { return layout_->zeroedLabels; }
+size_t Schedule::portionCount() const { return portions_ ? portions_->count() : 1; }
+
+bool Schedule::streams(size_t stage) const {
+  return portions_ && portions_->streams(layout_->stages[stage]);
+}
+
+uint64_t Schedule::runLabels() const {
+  return portions_ ? portions_->memoryLabels() : memoryLabels();
+}
+
+double Schedule::bytesOfValues() const {
+  if (whole_)
+    return whole_->bytesOfValues();
+  // An output is also held as text, twice.
+  constexpr double kBytesForOutputBit = 1;
   double bytes = 0;
   for (const plan::Party party : plan::kParties)
-    bytes += kBytesForEntryBit * entryBitCount(party) + kBytesForOutputBit * outputBitCount(party) +
-             (ownWork_[party] ? ownWork_[party]->memoryLabels() / 8.0 : 0);
+    bytes += kBytesForOutputBit * outputBitCount(party) +
+             (inputBitCount(party) + derivedBitCount(party) +
+              (ownWork_[party] ? ownWork_[party]->memoryLabels() : 0)) /
+                 8.0;
   return bytes;
 }
 
@@ -117,54 +122,62 @@ void Schedule::forEachSlice(size_t stage,
 }
 
 uint64_t Schedule::storeLabels(size_t store) const {
-  return uint64_t{layout_->stores[store].planeLabels} * layout_->plan.stores[store].bits;
+  const uint64_t plane =
+      portions_ ? portions_->planeLabels(store) : layout_->stores[store].planeLabels;
+  return plane * layout_->plan.stores[store].bits;
 }
 
 std::vector<uint32_t> Schedule::inputAddresses(plan::Party party) const {
-  return addressesOf(*layout_, layout_->plan.inputs, 0, party);
+  return addressesOf(forEachInput, *layout_, party, inputBitCount(party));
 }
 
 std::vector<uint32_t> Schedule::outputAddresses(plan::Party party) const {
-  const plan::Plan &plan = layout_->plan;
-  return addressesOf(*layout_, plan.outputs, plan::storeCount(plan.inputs), party);
-}
-
-std::vector<uint32_t> Schedule::derivedAddresses(plan::Party party) const {
-  std::vector<uint32_t> addresses;
-  for (const size_t number : plan::derivedStores(layout_->plan, party)) {
-    const StoreLayout &store = layout_->stores[number];
-    std::vector<int64_t> position(store.shape.size());
-    for (int64_t ordinal = 0, count = volume(store.shape); ordinal < count; ++ordinal) {
-      int64_t rest = ordinal;
-      for (size_t i = position.size(); i-- > 0; rest /= store.shape[i].count())
-        position[i] = store.shape[i].low + rest % store.shape[i].count();
-      const int64_t first = store.address(position);
-      for (uint32_t bit = 0; bit < layout_->plan.stores[number].bits; ++bit)
-        addresses.push_back(first == kNoAddress ? kNoLabel : first + bit * store.planeLabels);
-    }
-  }
-  return addresses;
+  return addressesOf(forEachOutput, *layout_, party, outputBitCount(party));
 }
 
 std::vector<uint32_t> Schedule::entryAddresses(plan::Party party) const {
-  std::vector<uint32_t> addresses = inputAddresses(party);
-  std::ranges::copy(derivedAddresses(party), std::back_inserter(addresses));
-  return addresses;
+  return addressesOf(forEachEntry, *layout_, party, entryBitCount(party));
+}
+
+std::vector<BitRange> Schedule::entryRanges(plan::Party party) const {
+  return rangesOf(forEachEntry, *layout_, party);
+}
+
+std::vector<BitRange> Schedule::outputRanges(plan::Party party) const {
+  return rangesOf(forEachOutput, *layout_, party);
+}
+
+uint64_t Schedule::inputBitCount(plan::Party party) const {
+  uint64_t bits = 0;
+  for (const plan::Field &field : plan().inputs)
+    if (field.party == party)
+      bits += field.type.bitCount(sizes());
+  return bits;
 }
 
 uint64_t Schedule::derivedBitCount(plan::Party party) const {
   uint64_t bits = 0;
   for (const size_t store : plan::derivedStores(plan(), party))
-    bits += storeLabels(store);
+    bits += bitsInShape(whole_ ? whole_->layout() : layout(), store);
   return bits;
 }
 
 uint64_t Schedule::entryBitCount(plan::Party party) const {
-  return bitCountOf(plan().inputs, sizes(), party) + derivedBitCount(party);
+  uint64_t bits = 0;
+  for (size_t store = 0; store < layout_->stores.size(); ++store)
+    if (layout_->stores[store].enters && plan().stores[store].knownBy == party)
+      bits += bitsInShape(*layout_, store);
+  return bits;
 }
 
 uint64_t Schedule::outputBitCount(plan::Party party) const {
-  return bitCountOf(plan().outputs, sizes(), party);
+  uint64_t bits = 0;
+  size_t store = plan::storeCount(plan().inputs);
+  for (const plan::Field &field : plan().outputs)
+    for (const size_t end = store + plan::storeCount(field.type); store < end; ++store)
+      if (layout_->stores[store].leaves && field.party == party)
+        bits += bitsInShape(*layout_, store);
+  return bits;
 }
 
 } // namespace wavegate::schedule

@@ -1,26 +1,35 @@
-// Where each store's labels lie in label memory.
-#include "runtime/schedule/layout.h"
-#include "runtime/support/error.h"
+// How each store's labels are arranged.
+#include "runtime/schedule/reuse.h"
 
 #include <algorithm>
 
 namespace wavegate::schedule {
 namespace {
 
-/// Whether each store needs labels: it is an input or an output, or is used by a stage that runs,
-/// or by none at all.
-std::vector<bool> findNeededStores(const Layout &layout) {
-  std::vector<bool> needed(layout.stores.size(), true);
-  for (const bool runs : {false, true})
-    for (const plan::Stage &stage : layout.plan.stages)
-      for (const plan::SlotClass &slots : stage.classes)
-        for (const auto *accesses : {&slots.reads, &slots.writes})
-          for (const plan::Access &access : *accesses)
-            if (layout.runs(stage) == runs)
-              needed[access.store] = runs;
-  std::fill_n(needed.begin(),
-              plan::storeCount(layout.plan.inputs) + plan::storeCount(layout.plan.outputs), true);
-  return needed;
+/// Whether a stage that runs uses each store.
+std::vector<bool> findUsedStores(const Layout &layout) {
+  std::vector<bool> used(layout.stores.size());
+  for (const plan::Stage &stage : layout.plan.stages)
+    for (const plan::SlotClass &slots : stage.classes)
+      for (const auto *accesses : {&slots.reads, &slots.writes})
+        for (const plan::Access &access : *accesses)
+          if (layout.runs(stage))
+            used[access.store] = true;
+  return used;
+}
+
+void noteInterface(Layout &layout, const std::vector<bool> &used, Entering entering) {
+  const size_t inputs = plan::storeCount(layout.plan.inputs);
+  const size_t outputs = plan::storeCount(layout.plan.outputs);
+  for (size_t i = 0; i < layout.stores.size(); ++i) {
+    StoreLayout &store = layout.stores[i];
+    store.enters = used[i] ? layout.plan.stores[i].knownBy && store.writer == nullptr
+                           : i < inputs && entering == Entering::AllInputs;
+    store.leaves = !layout.computedBy && i >= inputs && i < inputs + outputs;
+  }
+  if (layout.computedBy)
+    for (const size_t store : plan::derivedStores(layout.plan, *layout.computedBy))
+      layout.stores[store].leaves = true;
 }
 
 void noteWriters(Layout &layout) {
@@ -100,31 +109,27 @@ int64_t StoreLayout::address(std::span<const int64_t> position) const {
   return start + (turn < 0 ? turn + ringSlices : turn) * (planeLabels / ringSlices);
 }
 
-void layOutStores(Layout &layout) {
+void layOutStores(Layout &layout, Entering entering) {
   layout.stores.resize(layout.plan.stores.size());
   noteWriters(layout);
   noteReaches(layout);
-  const std::vector<bool> needed = findNeededStores(layout);
-  int64_t labels = 0;
+  const std::vector<bool> used = findUsedStores(layout);
+  noteInterface(layout, used, entering);
+  const size_t interface =
+      plan::storeCount(layout.plan.inputs) + plan::storeCount(layout.plan.outputs);
   for (size_t i = 0; i < layout.stores.size(); ++i) {
     const plan::Store &source = layout.plan.stores[i];
     StoreLayout &store = layout.stores[i];
     store.shape = boxAt(source.shape, layout.sizes);
     store.offset = rowMajor(store.shape);
-    int64_t plane = needed[i] ? volume(store.shape) : 0;
-    const bool isOutput =
-        i < plan::storeCount(layout.plan.inputs) + plan::storeCount(layout.plan.outputs);
-    if (plane > 0 && !isOutput && store.writer != nullptr && !source.shape.empty() &&
+    int64_t plane = used[i] || store.enters || store.leaves ? volume(store.shape) : 0;
+    if (plane > 0 && i >= interface && store.writer != nullptr && !source.shape.empty() &&
         source.shape == store.writer->source->domain)
       plane = tryRing(layout, source, store, plane);
-    store.base = labels;
+    if (plane > UINT32_MAX)
+      refuseLabels(source);
     store.planeLabels = plane;
-    labels = plan::checkedAdd(labels, plan::checkedMultiply(plane, std::max(source.bits, 1U)));
-    if (labels > UINT32_MAX)
-      fail(Fault::Input, "the program keeps too much at once: with {} its labels pass 64 GiB",
-           source.name);
   }
-  layout.memoryLabels = labels;
 }
 
 } // namespace wavegate::schedule

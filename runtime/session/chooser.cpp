@@ -187,7 +187,7 @@ bool Chooser::fits(const Candidate &candidate, const protocol::Setting &setting)
           std::ranges::max(std::views::iota(size_t{0}, jobs.count), {}, [&](size_t job) {
             return part->garbled()->costAt(jobs.sizesOf(job)).bytes();
           });
-      const uint64_t labels = part->garbled()->scheduleAt(jobs.sizesOf(largest))->memoryLabels();
+      const uint64_t labels = part->garbled()->scheduleAt(jobs.sizesOf(largest))->runLabels();
       mostLabels_ = std::max({*mostLabels_, labels, std::min(labels * jobs.count, kGroupLabels)});
     }
   }

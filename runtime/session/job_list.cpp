@@ -56,7 +56,7 @@ JobList::Part::Part(std::shared_ptr<Source> source, Sizes sizes,
     : source_(std::move(source)), sizes_(std::move(sizes)), plan_(std::move(plan)),
       digest_(plan::digest(*plan_)), garbled_(protocols().front().make(*plan_, means, {})) {}
 
-void JobList::Part::describe(size_t job, const Records &records, const SecretBits &output,
+void JobList::Part::describe(size_t job, const Records &records, const PackedBits &output,
                              Result &result) const {
   const plan::Party party = records.party();
   result.records = pairOf(job);

@@ -41,11 +41,11 @@ public:
       return {size(), std::bind_front(&Part::sizesOf, this)};
     }
 
-    [[nodiscard]] SecretBits encodeInput(size_t job, const Records &records) const {
+    [[nodiscard]] PackedBits encodeInput(size_t job, const Records &records) const {
       return records.encode(pairOf(job)[records.party()], *plan_, sizesOf(job));
     }
     /// Adds a party's name and output to the result of a job.
-    void describe(size_t job, const Records &records, const SecretBits &output,
+    void describe(size_t job, const Records &records, const PackedBits &output,
                   Result &result) const;
 
   private:

@@ -265,7 +265,7 @@ protocol::Jobs Party::jobsOf(const JobList::Part &part, const Deliver &deliver) 
   if (holdings_.draft)
     return jobs;
   jobs.inputOf = [this, &part](size_t job) { return part.encodeInput(job, holdings_.records()); };
-  jobs.deliver = [this, &part, &deliver](size_t first, std::span<const SecretBits> outputs) {
+  jobs.deliver = [this, &part, &deliver](size_t first, std::span<const PackedBits> outputs) {
     std::vector<Result> results;
     for (size_t i = 0; i < outputs.size(); ++i)
       if (done_[numberOf(part.pairOf(first + i))] == 0)

@@ -13,8 +13,11 @@ namespace {
 
 garble::Options garblingWith(const Means &means, unsigned engines = 1) {
   const bool isStored = means.draft != nullptr || means.preparation != nullptr;
-  return {{means.garbler, means.tiling,
-           isStored ? garble::Garbling::BeforeInputs : garble::Garbling::WithInputs},
+  garble::Scheme scheme{means.garbler, means.tiling,
+                        isStored ? garble::Garbling::BeforeInputs : garble::Garbling::WithInputs};
+  if (means.preparation != nullptr && means.preparation->record().hasAllInputs)
+    scheme.entering = schedule::Entering::AllInputs;
+  return {scheme,
           std::bind_front(garble::makeEngine, means.device, engines),
           std::bind_front(&device::Choice::requireRoom, means.device),
           means.streams,

@@ -82,27 +82,19 @@ void Records::checkAgainstSequence() const {
 void Records::keepPadded(uint32_t record, const Source::Interface &inputs) {
   std::vector<int64_t> sizes;
   appendRow(sizes, inputs.sizeNames, known_);
-  const SecretBits bits = values::encode(at(record), plan::fieldsOf(inputs.fields, party_),
+  PackedBits bits = values::encodePacked(at(record), plan::fieldsOf(inputs.fields, party_),
                                          inputs.sizeNames, sizes, source_.filling());
-  const size_t bytes = (bits.size() + 7) / 8;
   if (padded_.empty())
-    requireMemory(static_cast<double>(count()) * bytes, "the padded records");
-  paddedLength_ = bits.size();
-  SecretVector<uint8_t> &packed = padded_.try_emplace(record, bytes).first->second;
-  for (size_t i = 0; i < bits.size(); ++i)
-    packed[i / 8] |= bits[i] << i % 8;
+    requireMemory(count() / 8.0 * bits.size(), "the padded records");
+  padded_.emplace(record, std::move(bits));
 }
 
-SecretBits Records::encode(uint32_t record, const plan::Plan &plan,
+PackedBits Records::encode(uint32_t record, const plan::Plan &plan,
                            std::span<const int64_t> sizes) const {
-  const auto padded = padded_.find(record);
-  if (padded == padded_.end())
-    return values::encode(at(record), plan::fieldsOf(plan.inputs, party_), plan.variableNames(),
-                          sizes, plan.filling);
-  SecretBits bits(paddedLength_);
-  for (size_t i = 0; i < bits.size(); ++i)
-    bits[i] = padded->second[i / 8] >> i % 8 & 1;
-  return bits;
+  if (const auto padded = padded_.find(record); padded != padded_.end())
+    return padded->second;
+  return values::encodePacked(at(record), plan::fieldsOf(plan.inputs, party_), plan.variableNames(),
+                              sizes, plan.filling);
 }
 
 protocol::SizeTable Records::table(const Sizes &common, Fault conflict) const {

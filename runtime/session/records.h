@@ -29,7 +29,7 @@ public:
   /// Fails if a text would differ from the same letters in FASTA.
   void checkAgainstSequence() const;
   /// Fails if the record does not suit the party's fields.
-  [[nodiscard]] SecretBits encode(uint32_t record, const plan::Plan &plan,
+  [[nodiscard]] PackedBits encode(uint32_t record, const plan::Plan &plan,
                                   std::span<const int64_t> sizes) const;
 
 private:
@@ -46,8 +46,7 @@ private:
   Sizes known_;
   values::Spelling spelling_;
   std::vector<int64_t> sizes_; // As in a SizeTable, over all of the source's sizes.
-  std::map<uint32_t, SecretVector<uint8_t>> padded_; // Eight bits to a byte.
-  size_t paddedLength_ = 0;
+  std::map<uint32_t, PackedBits> padded_;
 };
 
 /// The sizes that are left to the records, in the order of their names.

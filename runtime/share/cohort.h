@@ -9,10 +9,13 @@ namespace wavegate::share {
 /// jobs' bytes for one address lie side by side, so that a slot of them all is a run of lanes.
 class Cohort {
 public:
-  /// The schedule outlives this. Every share starts as 0.
-  Cohort(const schedule::Schedule &schedule, uint32_t jobs)
+  /// The schedule outlives this. Every share starts as 0, but for what a portion finds in `memory`.
+  Cohort(const schedule::Schedule &schedule, uint32_t jobs, SecretBits memory = {})
       : schedule_(schedule), jobs_(jobs), operands_(schedule.layout()),
-        memory_(schedule.memoryLabels() * jobs) {}
+        memory_(schedule::readyMemory(std::move(memory), schedule, 0, jobs)) {}
+
+  /// For the next portion.
+  [[nodiscard]] SecretBits takeMemory() && { return std::move(memory_); }
 
   [[nodiscard]] const schedule::Schedule &schedule() const { return schedule_; }
   [[nodiscard]] uint32_t jobs() const { return jobs_; }

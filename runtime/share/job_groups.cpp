@@ -53,7 +53,7 @@ GroupLayout layOutGroup(JobCache &cache, const protocol::Jobs &jobs, size_t firs
   std::vector<Shape> shapes;
   std::map<const JobCache::Need *, size_t> numbers;
   uint64_t weight = 0;
-  for (; group.count < jobs.mostInAGroup && first + group.count < jobs.count; ++group.count) {
+  for (; jobs.mayJoin(first, first + group.count); ++group.count) {
     const JobCache::Need &need = cache.needAt(jobs.sizesOf(first + group.count));
     if (group.count > 0 &&
         (group.memoryBytes + need.memoryBytes > kGroupBytes || weight > kGroupAndGates ||

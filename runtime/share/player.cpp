@@ -164,8 +164,10 @@ private:
     const std::vector<std::vector<uint32_t>> &members = group.layout.strands[strand];
     std::deque<Cohort> cohorts;
     for (const std::vector<uint32_t> &jobs : members) {
-      Cohort &cohort = cohorts.emplace_back(*group.jobs[jobs[0]].schedule, jobs.size());
-      const std::vector<uint32_t> addresses = cohort.schedule().entryAddresses(party_);
+      const schedule::Schedule &schedule = *group.jobs[jobs[0]].schedule;
+      Cohort &cohort = cohorts.emplace_back(schedule, jobs.size(),
+                                            schedule.isPortion() ? std::move(kept_) : SecretBits());
+      const std::vector<uint32_t> addresses = schedule.entryAddresses(party_);
       for (uint32_t i = 0; i < jobs.size(); ++i)
         cohort.write(i, addresses, group.entries.data() + group.jobs[jobs[i]].firstEntry);
     }
@@ -185,6 +187,8 @@ private:
                                group.outputs[party].data() +
                                    group.jobs[members[number][i]].firstOutput[party]);
       }
+      if (cohorts[number].schedule().isPortion())
+        kept_ = std::move(cohorts[number]).takeMemory();
     }
   }
 
@@ -204,6 +208,7 @@ private:
   const Options &options_;
   protocol::Work work_;
   GroupLayout next_;
+  SecretBits kept_; // The memory of the latest portion.
   Stopwatch sinceReport_;
   std::optional<crypto::Delta> delta_; // The engine uses it, so it is destroyed after that.
   std::optional<Engine> engine_;

@@ -1,5 +1,6 @@
 #include "runtime/share/sharing.h"
 
+#include "runtime/protocol/portioned_jobs.h"
 #include "runtime/share/job_groups.h"
 #include "runtime/share/player.h"
 
@@ -18,11 +19,13 @@ constexpr double kStrandBytes = 4.0 * kStrandWords * sizeof(Word);
 class SharingProtocol final : public protocol::Protocol {
 public:
   SharingProtocol(const plan::Plan &plan, const Options &options)
-      : options_(options), cache_(plan) {}
+      : options_(options), cache_(plan, options.portionLabels) {}
 
   std::shared_ptr<const schedule::Schedule> scheduleAt(const protocol::Sizes &sizes) override {
     return cache_.at(sizes);
   }
+
+  size_t portionsAt(const protocol::Sizes &sizes) override { return cache_.needAt(sizes).portions; }
 
   plan::Cost costAt(const protocol::Sizes &sizes) override {
     const JobCache::Need &need = cache_.needAt(sizes);
@@ -33,7 +36,9 @@ public:
             2 * bytes};
   }
 
-  plan::Cost costOf(const protocol::Jobs &jobs) override {
+  plan::Cost costOf(const protocol::Jobs &given) override {
+    const protocol::PortionedJobs portioned(given, *this);
+    const protocol::Jobs &jobs = portioned.jobs();
     const Whole whole = wholeOf(jobs, 1);
     plan::Cost cost{};
     for (size_t job = 0; job < jobs.count; ++job)
@@ -51,7 +56,9 @@ public:
     return cost;
   }
 
-  double forecast(const protocol::Jobs &jobs, const protocol::Setting &setting) override {
+  double forecast(const protocol::Jobs &given, const protocol::Setting &setting) override {
+    const protocol::PortionedJobs portioned(given, *this);
+    const protocol::Jobs &jobs = portioned.jobs();
     const size_t strands = countStrands(
         cache_, jobs, std::min(setting.machines.alice.threads, setting.machines.bob.threads));
     const Whole whole = wholeOf(jobs, strands);
@@ -82,7 +89,9 @@ public:
            std::max({gates, cores, onLink.secondsOn(setting.link)});
   }
 
-  void requireRoom(const protocol::Jobs &jobs) override {
+  void requireRoom(const protocol::Jobs &given) override {
+    const protocol::PortionedJobs portioned(given, *this);
+    const protocol::Jobs &jobs = portioned.jobs();
     const size_t strands = countStrands(cache_, jobs, options_.device->machine().threads);
     const Whole whole = wholeOf(jobs, strands);
     const double buffers = kSupplyBytes + strands * kStrandBytes;
@@ -111,8 +120,9 @@ private:
       whole.cots +=
           ot::kCotsPerWord * std::reduce(group.supplyWords.begin(), group.supplyWords.end());
       // The entries and outputs of three groups are held at a time, and are a part of their memory.
-      whole.mostBytes = std::max(whole.mostBytes, group.memoryBytes * (jobs.count > 1 ? 2 : 1) +
-                                                      group.bytesBesideMemory);
+      whole.mostBytes = std::max(
+          whole.mostBytes, group.memoryBytes * (jobs.count > 1 ? 2 : 1) + group.bytesBesideMemory +
+                               cache_.needAt(jobs.sizesOf(first)).bytesOfValues);
       whole.hostSeconds +=
           kSecondsForAByte * (group.memoryBytes + group.bytesBesideMemory) / strands;
       first += group.count;

@@ -12,6 +12,7 @@ struct Options {
   const device::Choice *device = nullptr;
   plan::Party sender = plan::Party::Alice; ///< Of the COTs, and so the one with an offset.
   uint64_t strandWords = kStrandWords;
+  uint64_t portionLabels = kPortionLabels;
 };
 
 /// `plan` has passed plan::verify(), and outlives the result.

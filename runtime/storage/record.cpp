@@ -8,28 +8,25 @@ namespace {
 
 constexpr const char *kFormatName = "wavegate-preparation";
 /// A version covers the files, and also the order and numbering of the gates that a plan gives.
-/// Version 1 is that of one pair which Alice garbles.
 constexpr int kLatestVersion = 2;
 
 } // namespace
 
 std::string formatRecord(const Record &record) {
-  nlohmann::json json = {{"format", kFormatName},
-                         {"version", 1},
-                         {"party", plan::keyOf(record.party)},
-                         {"id", record.id},
-                         {"source_digest", record.sourceDigest},
-                         {"plan_digest", record.planDigest},
-                         {"sizes", record.sizes},
-                         {"tile_slices", record.tileSlices},
-                         {"table_bytes", record.tableBytes},
-                         {"secret_blocks", record.secretBlocks},
-                         {"table_checksum", record.tableChecksum}};
-  if (record.pairs != 1 || record.garbler != plan::Party::Alice)
-    json.update({{"version", kLatestVersion},
-                 {"garbler", plan::keyOf(record.garbler)},
-                 {"pairs", record.pairs},
-                 {"first_pair", record.firstPair}});
+  const nlohmann::json json = {{"format", kFormatName},
+                               {"version", kLatestVersion},
+                               {"party", plan::keyOf(record.party)},
+                               {"id", record.id},
+                               {"source_digest", record.sourceDigest},
+                               {"plan_digest", record.planDigest},
+                               {"sizes", record.sizes},
+                               {"tile_slices", record.tileSlices},
+                               {"table_bytes", record.tableBytes},
+                               {"secret_blocks", record.secretBlocks},
+                               {"table_checksum", record.tableChecksum},
+                               {"garbler", plan::keyOf(record.garbler)},
+                               {"pairs", record.pairs},
+                               {"first_pair", record.firstPair}};
   return json.dump(2) + "\n";
 }
 
@@ -53,7 +50,8 @@ Record parseRecord(const std::string &text, const std::filesystem::path &file) {
                 .tileSlices = root["tile_slices"].integer<uint32_t>(),
                 .tableBytes = root["table_bytes"].integer<uint64_t>(),
                 .secretBlocks = root["secret_blocks"].integer<uint64_t>(),
-                .tableChecksum = root["table_checksum"].text()};
+                .tableChecksum = root["table_checksum"].text(),
+                .hasAllInputs = version == 1};
   if (version > 1) {
     record.garbler = root["garbler"].oneOf(plan::kParties);
     record.pairs = root["pairs"].integer<uint32_t>();

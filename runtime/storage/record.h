@@ -27,6 +27,7 @@ struct Record {
   /// One block for all jobs, and then equally many for each job that is not spent.
   uint64_t secretBlocks = 0;
   std::string tableChecksum; ///< Of each job, one after another.
+  bool hasAllInputs = false; ///< In version 1, an input that no joint stage reads has labels too.
 
   [[nodiscard]] bool hasTables() const { return party != garbler; }
 };

@@ -1,6 +1,6 @@
 wavegate_library(support
   SOURCES diagnostic.cpp encoding.cpp files.cpp hex.cpp json_shape.cpp machine.cpp
-    option_names.cpp own_output.cpp secret.cpp units.cpp
+    option_names.cpp own_output.cpp packed_bits.cpp secret.cpp units.cpp
   PUBLIC wavegate::sodium
   PRIVATE Iconv::Iconv)
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace wavegate {
 
 std::optional<std::string> excessOf(std::string_view json, JsonLimits limits) {
@@ -9,8 +11,12 @@ std::optional<std::string> excessOf(std::string_view json, JsonLimits limits) {
   size_t depth = 0;
   for (size_t at = 0; at < json.size(); ++at) {
     const char c = json[at];
-    if (c == '"')
-      at = endOfJsonString(json, at) - 1;
+    if (c == '"') {
+      const size_t start = std::exchange(at, endOfJsonString(json, at) - 1);
+      if (at - start > limits.stringBytes)
+        return fmt::format("a string is longer than the limit of {} MiB for JSON",
+                           limits.stringBytes >> 20);
+    }
     const bool opens = c == '[' || c == '{';
     values += opens || c == ',' || c == ':';
     depth += opens;

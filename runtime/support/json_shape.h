@@ -10,6 +10,7 @@ namespace wavegate {
 struct JsonLimits {
   size_t values; ///< Keys count too.
   size_t depth;
+  size_t stringBytes = std::string_view::npos;
 };
 
 /// The limit that a JSON text passes, as a clause. A parser would take seconds and gigabytes to

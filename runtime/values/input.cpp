@@ -193,11 +193,17 @@ plan::SizeValues inferSizes(const Document &document, std::span<const plan::Fiel
   return std::move(sink.found);
 }
 
+PackedBits encodePacked(const Document &document, std::span<const plan::Field> fields,
+                        std::span<const std::string> sizeNames, std::span<const int64_t> sizes,
+                        std::optional<char> filling) {
+  assert(sizeNames.size() == sizes.size());
+  return read(document, fields, Sink({sizeNames, sizes, document.pad(), filling})).bits;
+}
+
 SecretBits encode(const Document &document, std::span<const plan::Field> fields,
                   std::span<const std::string> sizeNames, std::span<const int64_t> sizes,
                   std::optional<char> filling) {
-  assert(sizeNames.size() == sizes.size());
-  return read(document, fields, Sink({sizeNames, sizes, document.pad(), filling})).bits;
+  return encodePacked(document, fields, sizeNames, sizes, filling).unpacked();
 }
 
 } // namespace wavegate::values

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/plan/type.h"
-#include "runtime/support/secret.h"
+#include "runtime/support/packed_bits.h"
 
 #include <filesystem>
 #include <memory>
@@ -20,18 +20,19 @@ constexpr size_t kMaxFileBytes = size_t{256} << 20;
 /// It is held twice while it is converted.
 constexpr size_t kMaxUtf16Bytes = size_t{64} << 20;
 
-/// Parsing takes several times the memory of the text, so JSON has tighter limits.
-constexpr size_t kMaxJsonBytes = size_t{64} << 20;
-constexpr size_t kMaxJsonValues = 10'000'000;
+/// The parser holds several copies of a string while it reads that.
+constexpr size_t kMaxJsonStringBytes = size_t{64} << 20;
+constexpr size_t kMaxJsonValues = 1 << 25;
 constexpr size_t kMaxJsonDepth = 256;
 
-/// CSV and TSV have the first two of those limits, and this one.
+/// CSV and TSV have that limit on values, and these.
+constexpr size_t kMaxCommentLines = 1 << 20;
 constexpr size_t kMaxColumns = 1 << 20;
 
 /// Of one party, for a run on each.
 constexpr size_t kMaxRecords = 1 << 22;
 
-/// Of one party's input. Each bit takes a byte here.
+/// Of one party's input.
 constexpr int64_t kMaxInputBits = int64_t{1} << 31;
 
 struct InputOptions {
@@ -107,5 +108,9 @@ struct Spelling {
 [[nodiscard]] SecretBits encode(const Document &document, std::span<const plan::Field> fields,
                                 std::span<const std::string> sizeNames,
                                 std::span<const int64_t> sizes, std::optional<char> filling = {});
+[[nodiscard]] PackedBits encodePacked(const Document &document, std::span<const plan::Field> fields,
+                                      std::span<const std::string> sizeNames,
+                                      std::span<const int64_t> sizes,
+                                      std::optional<char> filling = {});
 
 } // namespace wavegate::values

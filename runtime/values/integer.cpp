@@ -4,6 +4,7 @@
 
 #include <openssl/bn.h>
 
+#include <bit>
 #include <charconv>
 
 namespace wavegate::values {
@@ -19,6 +20,39 @@ auto newNumber() {
   return std::unique_ptr<BIGNUM, void (*)(BIGNUM *)>(check(BN_new()), BN_clear_free);
 }
 
+constexpr uint32_t kLimbBits = 64;
+
+/// The number that some digits spell, less 0 or 1. Most fit in a word, and need no allocation.
+class Magnitude {
+public:
+  Magnitude(std::string_view digits, bool isHex, bool less) {
+    if (std::from_chars(digits.begin(), digits.end(), small_, isHex ? 16 : 10).ec == std::errc()) {
+      small_ -= less;
+      return;
+    }
+    SecretVector<char> text(digits.size() + 1);
+    digits.copy(text.data(), digits.size());
+    BIGNUM *number = large_.emplace(newNumber()).get();
+    check((isHex ? BN_hex2bn : BN_dec2bn)(&number, text.data()));
+    check(BN_sub_word(number, less));
+  }
+
+  [[nodiscard]] size_t width() const {
+    return large_ ? BN_num_bits(large_->get()) : std::bit_width(small_);
+  }
+
+  [[nodiscard]] uint64_t limbAt(uint32_t firstBit) const {
+    uint64_t limb = large_ || firstBit > 0 ? 0 : small_;
+    for (uint32_t i = kLimbBits; large_ && i-- > 0;)
+      limb = 2 * limb + BN_is_bit_set(large_->get(), static_cast<int>(firstBit + i));
+    return limb;
+  }
+
+private:
+  uint64_t small_ = 0;
+  std::optional<decltype(newNumber())> large_;
+};
+
 /// Removes the digits that `text` starts with, and returns them.
 std::string_view takeDigits(std::string_view &text) {
   const std::string_view digits(text.begin(), std::ranges::find_if_not(text, isDigit));
@@ -28,7 +62,7 @@ std::string_view takeDigits(std::string_view &text) {
 
 } // namespace
 
-void appendInteger(std::string_view text, const Type &type, const Place &place, SecretBits &bits) {
+void appendInteger(std::string_view text, const Type &type, const Place &place, PackedBits &bits) {
   const bool hasMinus = text.starts_with('-');
   text.remove_prefix(hasMinus || text.starts_with('+'));
   const bool isHex = text.starts_with("0x") || text.starts_with("0X");
@@ -39,15 +73,10 @@ void appendInteger(std::string_view text, const Type &type, const Place &place, 
   const size_t mostBits = std::max(type.bits, plan::kMaxScalarBits);
   // A digit is worth over three bits, so a number that is cut here is still too wide.
   text = text.substr(std::min(text.find_first_not_of('0'), text.size() - 1), mostBits / 3);
-  SecretVector<char> digits(text.size() + 1);
-  text.copy(digits.data(), text.size());
-  const auto number = newNumber();
-  BIGNUM *pattern = number.get();
-  check((isHex ? BN_hex2bn : BN_dec2bn)(&pattern, digits.data()));
   // The bits of -n are those of n - 1, inverted.
   const bool isNegative = hasMinus && text != "0";
-  check(BN_sub_word(pattern, isNegative));
-  const size_t width = BN_num_bits(pattern) + (type.isSigned() && text != "0");
+  const Magnitude pattern(text, isHex, isNegative);
+  const size_t width = pattern.width() + (type.isSigned() && text != "0");
   const char *name = type.isSigned() ? "Int" : "UInt";
   if (isNegative && !type.isSigned())
     place.refuse("the value is negative, but UInt<{}> is unsigned", type.bits);
@@ -55,12 +84,19 @@ void appendInteger(std::string_view text, const Type &type, const Place &place, 
     place.refuse("the value needs {0}{1} bits{2}, but {3}<{4}> has {4}",
                  width > mostBits ? "more than " : "", std::min(width, mostBits),
                  type.isSigned() ? " with its sign" : "", name, type.bits);
-  for (uint32_t i = 0; i < type.bits; ++i)
-    bits.push_back(BN_is_bit_set(pattern, static_cast<int>(i)) ^ isNegative);
+  for (uint32_t first = 0; first < type.bits; first += kLimbBits)
+    bits.append(pattern.limbAt(first) ^ -uint64_t{isNegative},
+                std::min(type.bits - first, kLimbBits));
 }
 
 std::string formatInteger(std::span<const uint8_t> bits, bool isSigned, bool inHexadecimal) {
   const bool isNegative = isSigned && !bits.empty() && bits.back() != 0;
+  if (bits.size() <= kLimbBits && !inHexadecimal) {
+    uint64_t value = -uint64_t{isNegative};
+    for (size_t i = bits.size(); i-- > 0;)
+      value = 2 * value + bits[i];
+    return isNegative ? std::to_string(static_cast<int64_t>(value)) : std::to_string(value);
+  }
   const auto number = newNumber();
   // From the top, so that the number is allocated once.
   for (size_t i = bits.size(); i-- > 0;)

@@ -90,43 +90,74 @@ struct Checker : nlohmann::detail::json_sax_acceptor<nlohmann::json> {
   std::string reason;
 };
 
+/// The kind of value that starts with this byte. In valid text, no other token has such a byte.
+std::optional<JsonKind> kindOpenedBy(char c) {
+  if (isDigit(c) || c == '-')
+    return JsonKind::Number;
+  const size_t kind = std::string_view("nft0\"[{").find(c); // In the order of the kinds.
+  return kind == std::string_view::npos ? std::nullopt : std::optional(JsonKind(kind));
+}
+
 /// `text` must be valid.
 JsonTree treeOf(std::string_view text) {
-  JsonTree tree;
+  JsonTree tree{text};
   std::vector<size_t> open;
-  for (size_t at = 0; at < text.size(); ++at) {
-    std::string_view literal = literalAt(text, at);
-    // The first byte of each kind, in their order. In valid text, no other token has one of them.
-    const size_t kind =
-        literal.empty() || literal[0] == '"' ? std::string_view("nft0\"[{").find(text[at]) : 3;
+  for (uint32_t at = 0; at < text.size(); ++at) {
     if (text[at] == ']' || text[at] == '}') {
       tree.nodes[open.back()].at = tree.nodes.size();
+      tree.nodes[open.back()].end = at + 1;
       open.pop_back();
     }
-    if (kind == std::string_view::npos)
+    const std::optional<JsonKind> kind = kindOpenedBy(text[at]);
+    if (!kind)
       continue;
+    const std::string_view literal = literalAt(text, at);
     at += std::max<size_t>(literal.size(), 1) - 1;
-    const std::string decoded =
-        hasEscapes(literal) ? nlohmann::json::parse(literal).get<std::string>() : "";
-    if (literal.starts_with('"'))
-      literal = hasEscapes(literal) ? decoded : literal.substr(1, literal.size() - 2);
     if (!open.empty())
       ++tree.nodes[open.back()].size;
-    tree.nodes.push_back(
-        {JsonKind(kind), uint32_t(literal.size()), uint32_t(tree.characters.size())});
-    tree.characters.insert(tree.characters.end(), literal.begin(), literal.end());
-    if (JsonKind(kind) >= JsonKind::List)
-      open.push_back(tree.nodes.size() - 1);
+    if (kind >= JsonKind::List) {
+      open.push_back(tree.nodes.size());
+      tree.nodes.emplace_back();
+    } else if (kind == JsonKind::String && hasEscapes(literal)) {
+      const std::string decoded = nlohmann::json::parse(literal).get<std::string>();
+      tree.nodes.push_back({uint32_t(decoded.size()), uint32_t(tree.characters.size()), at + 1});
+      tree.characters.insert(tree.characters.end(), decoded.begin(), decoded.end());
+    }
   }
   return tree;
 }
 
 } // namespace
 
+JsonValue::JsonValue(const JsonTree &tree, size_t from, uint32_t nodes)
+    : tree_(&tree), start_(from), index_(nodes) {
+  for (; start_ < tree.text.size(); ++start_) {
+    if (const std::optional<JsonKind> kind = kindOpenedBy(tree.text[start_])) {
+      kind_ = *kind;
+      literal_ = literalAt(tree.text, start_);
+      break;
+    }
+  }
+}
+
+std::string_view JsonValue::text() const {
+  if (kind_ != JsonKind::String)
+    return literal_;
+  return hasEscapes(literal_) ? std::string_view(tree_->characters.data() + node().at, node().size)
+                              : literal_.substr(1, literal_.size() - 2);
+}
+
+JsonValue JsonValue::next() const {
+  if (nests())
+    return {*tree_, node().end, node().at};
+  return {*tree_, start_ + std::max<size_t>(literal_.size(), 1),
+          index_ + (kind_ == JsonKind::String && hasEscapes(literal_))};
+}
+
 std::optional<std::string> excessOfJson(std::string_view text) {
-  if (text.size() > kMaxJsonBytes)
-    return fmt::format("it is larger than the limit of {} MiB for JSON", kMaxJsonBytes >> 20);
-  return excessOf(text, {kMaxJsonValues, kMaxJsonDepth});
+  if (text.size() > kMaxFileBytes)
+    return fmt::format("it is larger than the limit of {} MiB", kMaxFileBytes >> 20);
+  return excessOf(text, {kMaxJsonValues, kMaxJsonDepth, kMaxJsonStringBytes});
 }
 
 JsonTree JsonTree::parse(std::string_view text, const std::string &name, size_t firstLine) {
@@ -134,7 +165,11 @@ JsonTree JsonTree::parse(std::string_view text, const std::string &name, size_t 
     return {.problem = fmt::format("{} is empty", name)};
   const size_t start = trim(text).data() - text.data();
   const bool nests = text[start] == '[' || text[start] == '{';
-  if (const auto excess = nests || text.size() > kMaxJsonBytes ? excessOfJson(text) : std::nullopt)
+  if (!nests && literalAt(text, start).size() > kMaxJsonStringBytes)
+    return {.problem =
+                fmt::format("{}: it is larger than the limit of {} MiB for one value of JSON", name,
+                            kMaxJsonStringBytes >> 20)};
+  if (const auto excess = nests ? excessOfJson(text) : std::nullopt)
     return {.problem = fmt::format("{}: {}", name, *excess)};
   Checker checker{{}, nests ? text : throughFirstScalar(text, start)};
   if (const auto shape = shapeOf(checker.text);

@@ -56,49 +56,103 @@ Value decodeScalar(const Type &type, Bits bits) {
           formatInteger(bits, type.isSigned(), isHexadecimal)};
 }
 
-/// Takes its bits from the front of `rest`.
-Value decodeNext(const Type &type, Bits &rest, std::span<const int64_t> sizes) {
-  const auto take = [&](size_t count) {
-    return std::exchange(rest, rest.subspan(count)).first(count);
-  };
-  if (type.isScalar())
-    return decodeScalar(type, take(type.bits));
-  const bool isArray = type.kind == Kind::Array;
-  const size_t count = isArray ? type.lengthAt(sizes) : type.parts.size();
-  if (auto text = isText(type) ? spell(type.parts[0], count, rest) : std::nullopt) {
-    take(type.bitCount(sizes));
-    return {Value::Kind::Text, std::move(*text)};
-  }
-  Value whole{isArray || type.isTuple ? Value::Kind::List : Value::Kind::Object};
-  whole.parts.reserve(count);
-  for (size_t i = 0; i < count; ++i) {
-    whole.parts.push_back(decodeNext(type.parts[isArray ? 0 : i], rest, sizes));
-    if (whole.kind == Value::Kind::Object)
-      whole.parts.back().name = type.names[i];
-  }
-  return whole;
+int64_t scalarsOf(const Type &type, std::span<const int64_t> sizes) {
+  if (type.kind == Kind::Array)
+    return type.lengthAt(sizes) * scalarsOf(type.parts[0], sizes);
+  int64_t count = type.isScalar();
+  for (const Type &part : type.parts)
+    count += scalarsOf(part, sizes);
+  return count;
 }
+
+class Decoder {
+public:
+  Decoder(const PackedBits &bits, std::span<const int64_t> sizes) : bits_(bits), sizes_(sizes) {}
+
+  Value next(const Type &type) {
+    if (type.isScalar())
+      return decodeScalar(type, take(type.bits));
+    const bool isArray = type.kind == Kind::Array;
+    const size_t count = isArray ? type.lengthAt(sizes_) : type.parts.size();
+    if (isText(type)) {
+      const uint64_t start = place_;
+      if (auto text = spell(type.parts[0], count, take(type.bitCount(sizes_))))
+        return {Value::Kind::Text, std::move(*text)};
+      place_ = start;
+    }
+    if (isArray && scalarsOf(type, sizes_) > kMostListedValues)
+      return nextLongList(type.parts[0], count);
+    Value whole{isArray || type.isTuple ? Value::Kind::List : Value::Kind::Object};
+    whole.parts.reserve(count);
+    for (size_t i = 0; i < count; ++i) {
+      whole.parts.push_back(next(type.parts[isArray ? 0 : i]));
+      if (whole.kind == Value::Kind::Object)
+        whole.parts.back().name = type.names[i];
+    }
+    return whole;
+  }
+
+private:
+  /// Valid until the next call.
+  Bits take(size_t count) {
+    taken_.resize(count);
+    bits_.read(std::exchange(place_, place_ + count), taken_);
+    return taken_;
+  }
+
+  Value nextLongList(const Type &element, size_t count) {
+    const auto json = std::make_shared<std::string>();
+    // Enough for integers, so that the text is not copied as it grows.
+    json->reserve(count * (element.bitCount(sizes_) / 3 + 3));
+    for (size_t i = 0; i < count; ++i) {
+      *json += i == 0 ? '[' : ',';
+      appendJson(next(element), *json);
+    }
+    *json += ']';
+    return {.kind = Value::Kind::LongList, .json = json};
+  }
+
+  const PackedBits &bits_;
+  std::span<const int64_t> sizes_;
+  uint64_t place_ = 0;
+  SecretBits taken_;
+};
 
 } // namespace
 
-Value decode(const SecretBits &bits, std::span<const plan::Field> fields,
+Value decode(const PackedBits &bits, std::span<const plan::Field> fields,
              std::span<const int64_t> sizes) {
   const Type type = wholeOf(fields).type;
-  assert(type.bitCount(sizes) == std::ssize(bits));
-  Bits rest = bits;
-  return decodeNext(type, rest, sizes);
+  assert(std::cmp_equal(type.bitCount(sizes), bits.size()));
+  return Decoder(bits, sizes).next(type);
+}
+
+void appendJson(const Value &value, std::string &text) {
+  const bool isObject = value.kind == Value::Kind::Object;
+  if (value.kind == Value::Kind::LongList) {
+    // With room for what follows it, which would otherwise copy it again.
+    text.reserve(text.size() + value.json->size() * 9 / 8);
+    text += *value.json;
+  } else if (value.kind == Value::Kind::Text) {
+    text += nlohmann::json(value.text).dump();
+  } else if (!isObject && value.kind != Value::Kind::List) {
+    text += value.text;
+  } else {
+    text += isObject ? '{' : '[';
+    for (const Value &part : value.parts) {
+      text += &part == value.parts.data() ? "" : ",";
+      if (isObject)
+        text += nlohmann::json(part.name).dump() + ':';
+      appendJson(part, text);
+    }
+    text += isObject ? '}' : ']';
+  }
 }
 
 std::string formatJson(const Value &value) {
-  const bool isObject = value.kind == Value::Kind::Object;
-  if (!isObject && value.kind != Value::Kind::List)
-    return value.kind == Value::Kind::Text ? nlohmann::json(value.text).dump() : value.text;
-  std::string json = isObject ? "{" : "[";
-  for (const Value &part : value.parts) {
-    json += &part == value.parts.data() ? "" : ",";
-    json += isObject ? nlohmann::json(part.name).dump() + ':' + formatJson(part) : formatJson(part);
-  }
-  return std::move(json) + (isObject ? '}' : ']');
+  std::string text;
+  appendJson(value, text);
+  return text;
 }
 
 } // namespace wavegate::values

@@ -24,19 +24,21 @@ std::string_view Cell::unescaped(SecretVector<char> &room) const {
 }
 
 Rows::Rows(std::string_view name, const Lines &start, std::string_view separators, bool hasQuotes)
-    : name_(name), text_(start.rest()), tabsArePadding_(separators != "\t"),
-      shape_(std::make_shared<SecretVector<char>>(text_.size() + 1)), line_(start.number()) {
+    : name_(name), text_(start.rest()), tabsArePadding_(separators != "\t"), line_(start.number()) {
   std::array<char, 256> shapes;
   shapes.fill('x');
   shapes['"'] = hasQuotes ? '"' : 'x';
   shapes['\n'] = shapes['\r'] = ',';
   for (const uint8_t separator : separators)
     shapes[separator] = ',';
-  std::ranges::transform(text_, shape_->begin(), [&](uint8_t byte) { return shapes[byte]; });
-  const size_t ends = std::ranges::count(*shape_, ',');
-  const size_t doubled = std::min(std::ranges::count(text_, '\r'), std::ranges::count(text_, '\n'));
-  if (ends - doubled > kMaxJsonValues)
+  const auto shapeOf = [&](uint8_t byte) { return shapes[byte]; };
+  const size_t ends = std::ranges::count(text_, ',', shapeOf);
+  if (ends > kMaxJsonValues &&
+      ends - std::min(std::ranges::count(text_, '\r'), std::ranges::count(text_, '\n')) >
+          kMaxJsonValues)
     Place(name_).refuse("the table has more than the limit of {} cells", kMaxJsonValues);
+  shape_ = std::make_shared<SecretVector<char>>(text_.size() + 1);
+  std::ranges::transform(text_, shape_->begin(), shapeOf);
 }
 
 std::optional<std::string_view> Rows::takeCell() try {

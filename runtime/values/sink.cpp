@@ -40,9 +40,9 @@ void Sink::array(const Type &type, int64_t length, const Place &place) {
       place.refuse(
           "found {}, but the program needs {}{}", counted(type, length), type.lengthAt(*sizes),
           type.length.isConstant() ? "" : " (" + type.length.format(settings_.sizeNames) + ")");
-    if (type.bitCount(*sizes) > kMaxInputBits - std::ssize(bits))
+    if (type.bitCount(*sizes) > kMaxInputBits - static_cast<int64_t>(bits.size()))
       place.refuse("the input takes more than the limit of {} bits", kMaxInputBits);
-    if (bits.empty())
+    if (bits.size() == 0)
       bits.reserve(type.bitCount(*sizes));
   } else if (!type.length.isConstant()) {
     inferSize(type, length, place);
@@ -97,8 +97,8 @@ void Sink::scalar(const Type &type, JsonKind kind, std::string_view value, const
   } else if (settings_.sizes) {
     return appendInteger(value, type, place, bits);
   }
-  for (uint32_t i = 0; settings_.sizes && i < type.bits; ++i, code >>= 1)
-    bits.push_back(code & 1);
+  if (settings_.sizes)
+    bits.append(code, type.bits);
 }
 
 void Sink::noteSequence(const Type &type) {
@@ -135,13 +135,8 @@ void Sink::text(const Type &type, const Letters &letters, const Place &place) {
     place.refuse(
         "letter {} is {}, the program's filling, which may stand only at the end of a text",
         first - letters.codes.begin() + 1, describeLetter({&fill, 1}));
-  const uint32_t width = letterType.bits;
-  bits.resize(bits.size() + length * width);
-  uint8_t *out = bits.data() + bits.size() - length * width;
   for (int64_t i = 0; i < length; ++i)
-    for (uint32_t bit = 0, letter = i < letters.count ? letters.codes[i] : code; bit < width;
-         ++bit, letter >>= 1)
-      *out++ = letter & 1;
+    bits.append(i < letters.count ? letters.codes[i] : code, letterType.bits);
 }
 
 void Sink::string(const Type &type, std::string_view bytes, const Place &place) {

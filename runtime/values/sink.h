@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/support/packed_bits.h"
 #include "runtime/values/json.h"
 #include "runtime/values/letters.h"
 #include "runtime/values/place.h"
@@ -42,7 +43,7 @@ public:
   void noteSpelling(const Type &type, std::string_view text);
 
   plan::SizeValues found;
-  SecretBits bits;
+  PackedBits bits;
   bool hasSequence = false;    ///< Of Char, or of an alphabet with '*'.
   bool hasRawSequence = false; ///< A text that FASTA could hold, but would read differently.
 

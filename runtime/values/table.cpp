@@ -75,13 +75,13 @@ private:
 
   /// Finds the separator, and the last of the comments above the table.
   Rows open() {
-    if (source_.text().size() > kMaxJsonBytes)
-      source_.at(0).refuse("it is larger than the limit of {} MiB for a table",
-                           kMaxJsonBytes >> 20);
     const bool isRaw = source_.format == Format::Lines && isOneText_;
     Lines start = source_.lines();
     Lines comment("");
     for (Lines lines = start; !isRaw && isTableComment(lines.skip().line()); start = lines) {
+      if (lines.number() - source_.firstLine > kMaxCommentLines)
+        source_.at(0).refuse("the table has more than the limit of {} lines of comments",
+                             kMaxCommentLines);
       if (doubtfulComment_ == 0 && mayBeValues(lines.line()))
         doubtfulComment_ = lines.number();
       if (doubtfulComment_ != 0 && source_.options.header == false)

@@ -1,4 +1,4 @@
-"""The evaluator's input in a garbled run, where it is large enough for silent OT."""
+"""Inputs that are large enough for silent OT, and for portions."""
 
 import json
 import random
@@ -56,3 +56,20 @@ def test_the_jobs_of_a_batch_have_one_bootstrap(garbled, write):
     assert [result["outputs"] for result in results] == [count_above(x, words) for x in limits]
     bits = len(limits) * len(words) * WORD_BITS
     assert last["stats"]["bob"]["bytes_sent"] < BOOTSTRAP_BYTES + 1.2 * bits / 8
+
+
+@pytest.mark.parametrize("protocol", ["garbled", "turns"])
+def test_a_long_input_streams(protocol, local, write, inputs):
+    words = random_words(300_000)
+    limit = 2**30
+    run = wavegate(*local, f"--protocol={protocol}", write(COUNT_ABOVE), *inputs(limit, words))
+    assert run.outputs() == count_above(limit, words)
+    assert run.json()["stats"]["bob"]["label_memory_bytes"] < 0.6 * len(words) * WORD_BITS * 16
+
+
+def test_the_garblers_input_takes_no_bytes(local, write, inputs):
+    words = random_words(2000)
+    command = [*local, "--garbler=bob", write(COUNT_ABOVE), *inputs(5, words)]
+    run = wavegate(*command).json()
+    assert run["outputs"] == count_above(5, words)
+    assert run["stats"]["bob"]["bytes_sent"] < run["stats"]["table_bytes"] + 10_000

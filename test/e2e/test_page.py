@@ -131,7 +131,9 @@ def test_the_figures_are_those_of_the_json(inspect):
         for unit in ("slot", "task", "slice")
     ]
     stores = page.one(id="stores").one("tbody").all("tr")
-    assert sum(row.values()[-1] for row in stores) == report["stats"]["label_memory_bytes"]
+    stored = 16 * sum(store["labels"] for store in figures["stores"])
+    assert sum(row.values()[-1] for row in stores) == stored
+    assert stored > report["stats"]["label_memory_bytes"]
     assert page.one(id="stages").all("summary")
     assert [row.values()[0] for row in page.all("summary")] == [
         stage["and_gates"] for stage in figures["stages"]

@@ -294,7 +294,7 @@ Transcript transcriptFor(uint8_t choice) {
   if (partyIsBob) {
     for (uint64_t message = 0; message < 16 * bobsBits; ++message)
       peer.addPlain(kTransfer, point, 16);
-    peer.addPlain(kInputLabels, Block{}, jobs * (2 - bobsBits));
+    peer.addPlain(kInputLabels, Block{});
     peer.addPlain(kDecoding, uint8_t{1});
   } else {
     if (bobsBits != 0) {

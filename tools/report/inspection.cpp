@@ -135,6 +135,8 @@ private:
       line("Corrections: {}", totals.corrections);
     writeBytes("Table bytes", totals.tableBytes);
     writeBytes("Label memory bytes", job_.labelBytes());
+    if (const size_t portions = job_.schedule().portionCount(); portions > 1)
+      line("Portions: {}", portions);
   }
 
   void writeStage(const plan::Stage &stage, const plan::StageFigures &figures) {
@@ -191,9 +193,10 @@ private:
     if (first < stores.size())
       line("\nStored wires");
     for (const plan::StoreFigures &store : stores.subspan(first))
-      line("  {}: {}, {}, kept for {}", store.name, counted(store.bits, "bit"),
+      line("  {}: {}, {}, kept {}", store.name, counted(store.bits, "bit"),
            counted(store.labels, "label"),
-           store.lifetime == 0 ? "the run" : counted(store.lifetime, "slice"));
+           store.lifetime == 0 ? "until its last reader"
+                               : "for " + counted(store.lifetime, "slice"));
   }
 
   const Inspected &job_;
@@ -270,7 +273,7 @@ std::vector<LinkTime> Inspected::times() const {
 }
 
 uint64_t Inspected::labelBytes() const {
-  return (schedule().memoryLabels() + garbled_.code().sharedLabels) * sizeof(Block);
+  return (schedule().runLabels() + garbled_.code().sharedLabels) * sizeof(Block);
 }
 
 std::vector<FieldDescription> describeFields(const Inspected &job,

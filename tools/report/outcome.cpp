@@ -135,22 +135,26 @@ std::string describeLearners(const plan::Plan &plan) {
 
 std::string formatJson(const session::Outcome &outcome, const session::Request &request,
                        double seconds, std::span<const compiler::GridValues> grids) {
-  std::vector<std::string> outputs;
-  for (const session::Result &result : outcome.results)
-    for (const plan::Party party : plan::kParties)
-      if (const auto &output = result.outputs[party])
-        outputs.push_back(
-            fmt::format(R"("{}": {})", plan::keyOf(party), values::formatJson(*output)));
   std::vector<std::string> wires;
   for (const compiler::GridValues &grid : grids)
     wires.push_back(fmt::format(R"({{"wire": "{}", "values": {}}})", grid.name,
                                 nested(grid.values, grid.bounds)));
   std::string json = "{";
-  if (!request.isBatch || request.prepare)
-    json += fmt::format(R"("outputs": {{{}}}, )", fmt::join(outputs, ", "));
+  if (!request.isBatch || request.prepare) {
+    json += R"("outputs": {)";
+    for (const session::Result &result : outcome.results) {
+      for (const plan::Party party : plan::kParties) {
+        if (const auto &output = result.outputs[party]) {
+          json += fmt::format(R"({}"{}": )", json.back() == '{' ? "" : ", ", plan::keyOf(party));
+          values::appendJson(*output, json);
+        }
+      }
+    }
+    json += "}, ";
+  }
   if (!wires.empty())
     json += fmt::format(R"("grids": [{}], )", fmt::join(wires, ", "));
-  return json + R"("stats": )" + statsOf(outcome, request, seconds).dump() + '}';
+  return std::move(json) + R"("stats": )" + statsOf(outcome, request, seconds).dump() + '}';
 }
 
 std::string summarise(const session::Outcome &outcome, const session::Request &request) {

@@ -85,7 +85,8 @@ constexpr size_t kHeadBytes = 1 + kLengthDigits;
   handleSignalsAsChild();
   held.release();
   const auto send = [pipe](char kind, std::string_view text) {
-    writeAll(pipe, fmt::format("{}{:0{}}{}", kind, text.size(), kLengthDigits, text));
+    writeAll(pipe, fmt::format("{}{:0{}}", kind, text.size(), kLengthDigits));
+    writeAll(pipe, text);
   };
   send(kMessage, work([&](std::string_view note) { send(kNote, note); }));
   close(pipe);

@@ -34,10 +34,12 @@ public:
 
 private:
   void passBytes(void *bytes, size_t count) {
-    if (!unread_)
-      packed_.append(static_cast<char *>(bytes), count);
-    else
-      unread_->remove_prefix(unread_->copy(static_cast<char *>(bytes), count));
+    if (unread_)
+      return unread_->remove_prefix(unread_->copy(static_cast<char *>(bytes), count));
+    // Room that is never touched costs nothing, but growing just after a long text copies that.
+    if (count > packed_.capacity() - packed_.size())
+      packed_.reserve(2 * (packed_.size() + count));
+    packed_.append(static_cast<char *>(bytes), count);
   }
 
   template <typename T>
@@ -48,8 +50,16 @@ private:
       size_t size = value.size();
       pass(size);
       value.resize(size);
-      for (auto &element : value)
-        pass(element);
+      if constexpr (std::is_same_v<T, std::string>)
+        passBytes(value.data(), size);
+      else
+        for (auto &element : value)
+          pass(element);
+    } else if constexpr (requires { value.use_count(); }) {
+      bool isThere = value != nullptr;
+      pass(isThere);
+      if (isThere)
+        pass(*(value ? value : value = std::make_shared<typename T::element_type>()));
     } else if constexpr (requires { value.has_value(); }) {
       bool isThere = value.has_value();
       pass(isThere);
@@ -64,7 +74,7 @@ private:
   }
 
   static auto membersOf(values::Value &value) {
-    return std::tie(value.kind, value.name, value.text, value.parts);
+    return std::tie(value.kind, value.name, value.text, value.parts, value.json);
   }
   static auto membersOf(Diagnostic &diagnostic) {
     return std::tie(diagnostic.severity, diagnostic.message, diagnostic.file, diagnostic.line,

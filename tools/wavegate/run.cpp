@@ -62,12 +62,15 @@ public:
     for (const compiler::GridValues &grid : grids)
       text += report::formatTable(grid);
     for (const session::Result &result : outcome.results) {
-      const auto valueOf = [&](plan::Party party) {
-        return result.outputs[party] ? values::formatJson(*result.outputs[party]) : "null";
-      };
-      text += arguments_.role ? valueOf(arguments_.party()) + '\n'
-                              : fmt::format("alice: {}\nbob: {}\n", valueOf(plan::Party::Alice),
-                                            valueOf(plan::Party::Bob));
+      for (const plan::Party party : plan::kParties) {
+        if (!arguments_.role)
+          text += fmt::format("{}: ", plan::keyOf(party));
+        else if (party != arguments_.party())
+          continue;
+        if (result.outputs[party])
+          values::appendJson(*result.outputs[party], text);
+        text += result.outputs[party] ? "\n" : "null\n";
+      }
     }
     if (!text.empty())
       printResult(text);

@@ -121,12 +121,12 @@ TEST(GarbledJob, CostsWhatEachRoleSends) {
   plan.stages = {{.classes = {{.region = {{}}, .reads = {{0, {}, {0}}, {1, {}, {0}}}}}}};
 
   const plan::Cost alices = garble::GarbledJob(plan, {}).cost();
-  EXPECT_EQ(alices.bytesSent.alice, 3 * 16 + 3 * 16 + 2);
+  EXPECT_EQ(alices.bytesSent.alice, 3 * 16 + 2);
   EXPECT_EQ(alices.bytesSent.bob, 2 * 16);
   EXPECT_EQ(garble::GarbledJob(plan, {}).transfers(), 130);
   EXPECT_EQ(alices.andGates, 3);
   const plan::Cost bobs = garble::GarbledJob(plan, {}, {Party::Bob}).cost();
-  EXPECT_EQ(bobs.bytesSent.bob, 3 * 16 + 130 * 16 + 1);
+  EXPECT_EQ(bobs.bytesSent.bob, 3 * 16 + 1);
   EXPECT_EQ(bobs.bytesSent.alice, 9 * 16);
 
   // Before the inputs exist, only the evaluator's bits make half gates.

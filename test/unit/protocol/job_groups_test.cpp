@@ -55,12 +55,12 @@ struct BatchPlayer {
       : party(own), plan(given), cache(given),
         jobs{sizes.size(), [&sizes](size_t job) -> const protocol::Sizes & { return sizes[job]; }} {
     jobs.inputOf = [this](size_t job) {
-      return randomBits(cache.at(jobs.sizesOf(job))->schedule().inputAddresses(party).size(),
-                        2 * job + (party == Party::Bob));
+      return PackedBits(randomBits(cache.at(jobs.sizesOf(job))->schedule().inputBitCount(party),
+                                   2 * job + (party == Party::Bob)));
     };
-    jobs.deliver = [this](size_t first, std::span<const SecretBits> delivered) {
+    jobs.deliver = [this](size_t first, std::span<const PackedBits> delivered) {
       EXPECT_EQ(first, outputs.size());
-      outputs.insert(outputs.end(), delivered.begin(), delivered.end());
+      std::ranges::transform(delivered, std::back_inserter(outputs), &PackedBits::unpacked);
       ++groups;
     };
   }
@@ -105,7 +105,8 @@ TEST(JobGroups, GivesEachJobItsOutputAndRepeatsNoGateNumber) {
   ASSERT_EQ(alice.outputs.size(), sizes.size());
   ASSERT_EQ(bob.outputs.size(), sizes.size());
   for (size_t job = 0; job < sizes.size(); ++job) {
-    SecretBits expected = wavefrontModel(plan, alice.jobs.inputOf(job), bob.jobs.inputOf(job));
+    SecretBits expected =
+        wavefrontModel(plan, alice.jobs.inputOf(job).unpacked(), bob.jobs.inputOf(job).unpacked());
     ASSERT_EQ(alice.outputs[job], expected) << job;
     for (uint8_t &bit : expected)
       bit ^= 1;
@@ -131,8 +132,8 @@ TEST(JobGroups, RunsLargeCircuitsOneAfterAnother) {
   together([&] { alice.play(links.listening); }, [&] { bob.play(links.connecting); });
   EXPECT_EQ(alice.groups, 1);
   for (size_t job = 0; job < sizes.size(); ++job) {
-    SecretBits inputs = alice.jobs.inputOf(job);
-    std::ranges::copy(bob.jobs.inputOf(job), std::back_inserter(inputs));
+    SecretBits inputs = alice.jobs.inputOf(job).unpacked();
+    std::ranges::copy(bob.jobs.inputOf(job).unpacked(), std::back_inserter(inputs));
     std::ranges::copy(bob.outputs.at(job), std::back_inserter(alice.outputs.at(job)));
     EXPECT_EQ(alice.outputs[job], evaluateCircuit(plan.circuits[0], inputs));
   }
@@ -143,7 +144,7 @@ TEST(JobGroups, AFailureBesideTheTablesKeepsItsCause) {
   const std::vector<protocol::Sizes> sizes = manySmallSizes();
   BatchPlayer alice(Party::Alice, plan, sizes);
   BatchPlayer bob(Party::Bob, plan, sizes);
-  bob.jobs.deliver = [](size_t, std::span<const SecretBits>) {
+  bob.jobs.deliver = [](size_t, std::span<const PackedBits>) {
     fail(Fault::Machine, "the disk is full");
   };
   Links links = Loopback().link();

@@ -11,9 +11,9 @@ struct OneParty {
     protocol::Jobs all{jobs, [this](size_t) -> const protocol::Sizes & { return sizes; }};
     all.mostInAGroup = mostInAGroup;
     if (options.draft == nullptr) {
-      all.inputOf = [this](size_t) { return input; };
-      all.deliver = [this](size_t, std::span<const SecretBits> outputs) {
-        output = outputs.back();
+      all.inputOf = [this](size_t) { return PackedBits(input); };
+      all.deliver = [this](size_t, std::span<const PackedBits> outputs) {
+        output = outputs.back().unpacked();
       };
     }
     stats = protocol::run(link, agreement, *makeProtocol(plan, options), all, progress);

@@ -274,7 +274,7 @@ TEST(SingleRun, NoPartyIsSentTheDecodingOfTheOthersOutput) {
   for (size_t points = 0; points < 256;)
     points += pass(toAlice, toBob, kTransfer).size() / 32;
   pass(toBob, toAlice, kTransfer);
-  EXPECT_EQ(pass(toAlice, toBob, kInputLabels).size(), 10 * sizeof(Block));
+  EXPECT_EQ(pass(toAlice, toBob, kInputLabels).size(), sizeof(Block));
   in.wait(in.post(tables));
   out.post(tables);
   const auto decoding = pass(toAlice, toBob, kDecoding);

@@ -59,10 +59,10 @@ struct BothParties {
   void play(plan::Party party, transport::Link &link) {
     Side &side = sides[party];
     protocol::Jobs own = jobs();
-    own.inputOf = [&](size_t job) { return side.inputs[job]; };
+    own.inputOf = [&](size_t job) { return PackedBits(side.inputs[job]); };
     side.outputs.assign(sizes.size(), {});
-    own.deliver = [&](size_t first, std::span<const SecretBits> outputs) {
-      std::ranges::copy(outputs, side.outputs.begin() + first);
+    own.deliver = [&](size_t first, std::span<const PackedBits> outputs) {
+      std::ranges::transform(outputs, side.outputs.begin() + first, &PackedBits::unpacked);
     };
     side.stats = protocol::run(link, {party}, *side.protocol, own, side.progress);
   }

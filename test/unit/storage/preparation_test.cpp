@@ -112,21 +112,10 @@ TEST(JobCutter, CutsBuffersWhereJobsEnd) {
                                   piece(3, 2, true), piece(1, 3, false)));
 }
 
-TEST_F(Preparations, OnePairIsWrittenAsVersion1Was) {
-  const auto released = Preparation::open(scratch / "released", Party::Bob);
-  Record record = released->record();
-  released->select(0, 1, record.tableBytes);
-  std::vector<Block> rows(record.tableBytes / sizeof(Block));
-  released->readTables(rows);
-  Draft draft(root, Party::Bob);
-  record.tableChecksum.clear();
-  plan::savePlan(released->loadPlan(), draft.describe(record), "0");
-  std::ranges::copy(released->secretsOfJobs(record.secretBlocks - 1),
-                    draft.reserve(record.secretBlocks - 1).begin());
-  draft.appendTables(rows);
-  draft.finish(record.id, released->commonSecret());
-  for (const char *name : {kRecordFile, kSecretsFile, kTablesFile})
-    EXPECT_EQ(textOf(root / "bob" / name), textOf(kReleased / "bob" / name)) << name;
+TEST_F(Preparations, OnlyVersion1HasLabelsForAllInputs) {
+  EXPECT_TRUE(Preparation::open(scratch / "released", Party::Bob)->record().hasAllInputs);
+  prepare(1, Party::Alice);
+  EXPECT_FALSE(Preparation::open(root, Party::Bob)->record().hasAllInputs);
 }
 
 TEST_F(Preparations, BobHasNoTablesWhenHeGarbles) {

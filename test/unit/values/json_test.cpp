@@ -223,10 +223,10 @@ TEST(Limits, BoundNestingValuesAndBits) {
       text += text;
     return '[' + text.substr(0, 2 * count - 1) + ']';
   };
-  EXPECT_THAT(outcome(zeros(kMaxJsonValues), boolean()), HasSubstr("limit of 10000000 values"));
+  EXPECT_THAT(outcome(zeros(kMaxJsonValues), boolean()), HasSubstr("limit of 33554432 values"));
   EXPECT_THAT(outcome(zeros(40'000), array(unsignedInt(65536), kN)),
               HasSubstr("limit of 2147483648 bits"));
-  EXPECT_THAT(outcome("[]" + std::string(kMaxJsonBytes, ' '), array(boolean(), 0)),
+  EXPECT_THAT(outcome("[\"" + std::string(kMaxJsonStringBytes, ' ') + "\"]", array(boolean(), 1)),
               HasSubstr("limit of 64 MiB for JSON"));
 }
 

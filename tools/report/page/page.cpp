@@ -5,6 +5,7 @@
 #include "tools/report/page/parts.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace wavegate::page {
 namespace {
@@ -112,7 +113,7 @@ Html storeTable(const plan::Figures &figures, uint64_t allocatedBytes) {
   for (const plan::StoreFigures &store : figures.stores)
     sizes.push_back(store.labels * sizeof(Block));
   Html rows;
-  uint64_t rest = allocatedBytes;
+  uint64_t rest = std::reduce(sizes.begin(), sizes.end(), figures.sharedLabels * sizeof(Block));
   const auto addRow = [&](const Html &name, const Html &lifetime, uint64_t size) {
     rows += html("<tr><th>{}</th><td>{}</td><td>{}</td><td>{}</td></tr>", name, lifetime,
                  bytes(size), bar(size, allocatedBytes));
@@ -121,7 +122,7 @@ Html storeTable(const plan::Figures &figures, uint64_t allocatedBytes) {
   for (const size_t i : greatest(sizes, kMaxListedStores))
     if (const uint32_t slices = figures.stores[i].lifetime; sizes[i] != 0)
       addRow(html("<code>{}</code>", figures.stores[i].name),
-             slices == 0 ? html("the run") : count(slices, "slice"), sizes[i]);
+             slices == 0 ? html("its readers") : count(slices, "slice"), sizes[i]);
   if (rest != 0)
     addRow(html("The rest"), {}, rest);
   return html(R"(<table id="stores"><thead><tr><th>Stored wires</th><td>Kept for</td>)"
@@ -135,7 +136,8 @@ Html memorySection(const plan::Figures &figures, uint64_t allocatedBytes) {
       R"(<div class="card scroll"><h3>Peak labels by category</h3>{}<p class="note">A label )"
       "is {} bytes, and a task is the slots that one worker runs side by side. Registers "
       "are reused, so a run allocates less than these suggest.</p></div>"
-      R"(<div class="card scroll"><h3>Allocated by each party: {}</h3>{}</div></div></section>)",
+      R"(<div class="card scroll"><h3>Allocated by each party: {}</h3>{}<p class="note">Wires )"
+      "that are not needed at the same time share their memory.</p></div></div></section>",
       categoryTable(figures.peaks), sizeof(Block), bytes(allocatedBytes),
       storeTable(figures, allocatedBytes));
 }
