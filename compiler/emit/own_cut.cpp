@@ -18,6 +18,7 @@ using plan::Origins;
 constexpr double kBitsForAnAnd = 2;
 /// Keeping fewer bits of an input out of the run is not worth a stage.
 constexpr double kTrivialInputBits = 256;
+/// The capacity of an arc that says: the joint stages cannot have its head without its tail.
 constexpr double kNever = INFINITY;
 
 class OwnNetwork {
@@ -191,22 +192,17 @@ private:
 
   [[nodiscard]] static std::vector<uint32_t> handedIn(const Part &part,
                                                       const std::vector<bool> &isClear) {
-    if (part.all && isClear[part.gates] && !isClear[part.ownOutputs] && !isClear[part.wires])
-      return part.all->nodes;
-    std::vector<uint32_t> nodes;
-    if (isClear[part.wires]) {
-      nodes = part.frontier;
-    } else {
-      if (isClear[part.gates])
-        nodes = part.joint.nodes;
-      for (const auto &[store, inputs] : part.joint.reads)
-        if (isClear[readable(store)])
-          llvm::append_range(nodes, inputs);
-    }
     if (part.all && isClear[part.gates] && !isClear[part.ownOutputs])
-      llvm::append_range(nodes, part.all->nodes);
+      return part.all->nodes;
+    if (isClear[part.wires])
+      return part.frontier;
+    std::vector<uint32_t> nodes;
+    if (isClear[part.gates])
+      nodes = part.joint.nodes;
+    for (const auto &[store, inputs] : part.joint.reads)
+      if (isClear[readable(store)])
+        llvm::append_range(nodes, inputs);
     llvm::sort(nodes);
-    nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
     return nodes;
   }
 

@@ -193,8 +193,8 @@ ONE_ADDER_TREE = program(
     "UInt<8> alice",
     """
     var UInt<8> sum = input.alice[0] + input.bob[0]; // 6
-    sum = sum + input.alice[1] + input.bob[1]; // 13
-    output.alice = sum + input.alice[2]; // 6
+    sum = sum + (input.alice[1] ^ input.bob[1]) + (input.alice[2] ^ input.bob[1]); // 13
+    output.alice = sum + (input.alice[1] ^ input.bob[0]); // 6
     """,
 )
 # Both slots have the same circuit, and so have the parts of them that run ahead.
