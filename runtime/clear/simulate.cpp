@@ -2,8 +2,7 @@
 // address depends on a value.
 #include "runtime/clear/simulate.h"
 
-#include "runtime/clear/bit_memory.h"
-#include "runtime/schedule/interface.h"
+#include "runtime/clear/scalar_mover.h"
 #include "runtime/schedule/operand_builder.h"
 
 #include <array>
@@ -82,33 +81,14 @@ public:
   explicit Machine(const Schedule &schedule)
       : layout_(schedule.layout()), memory_(layout_.memoryLabels) {}
 
-  void write(const std::vector<uint32_t> &addresses, const SecretBits &bits) {
-    for (size_t i = 0; i < bits.size(); ++i)
-      memory_.set(addresses[i], bits[i]);
+  void enter(Party party, const PackedBits &known) {
+    putScalars([&](const auto &visit) { forEachEntry(layout_, party, visit); }, known, memory_);
   }
-
-  [[nodiscard]] SecretBits read(const std::vector<uint32_t> &addresses) const {
-    SecretBits bits;
-    bits.reserve(addresses.size());
-    for (const uint32_t address : addresses)
-      bits.push_back(memory_.get(address));
-    return bits;
+  void takeDerived(Party party, PackedBits &known) {
+    takeScalars([&](const auto &visit) { forEachDerived(layout_, party, visit); }, memory_, known);
   }
-
-  /// For a party's own work. It needs no list of addresses, which would take 4 bytes a bit.
-  void derive(Party party, PackedBits &known) {
-    forEachEntry(layout_, party, [&](const schedule::Scalar scalar) {
-      for (uint32_t bit = 0; bit < scalar.bits; ++bit)
-        memory_.set(scalar.address + bit * scalar.bitStride, known[scalar.firstBit + bit]);
-    });
-    run({});
-    forEachDerived(layout_, party, [&](const schedule::Scalar scalar) {
-      for (uint32_t bit = 0; bit < scalar.bits; ++bit)
-        known.append(scalar.address == schedule::kNoAddress
-                         ? 0
-                         : memory_.get(scalar.address + bit * scalar.bitStride),
-                     1);
-    });
+  void takeOutput(Party party, PackedBits &output) {
+    takeScalars([&](const auto &visit) { forEachOutput(layout_, party, visit); }, memory_, output);
   }
 
   void run(const std::function<void(uint64_t)> &progress) {
@@ -180,9 +160,14 @@ private:
 } // namespace
 
 void appendDerived(const Schedule &schedule, Party party, PackedBits &known) {
+  if (known.size() != schedule.inputBitCount(party))
+    throw std::invalid_argument("an input does not have the length that its plan expects");
   if (const Schedule *own = schedule.ownWork(party)) {
-    known.reserve(known.size() + schedule.derivedBitCount(party));
-    Machine(*own).derive(party, known);
+    Machine machine(*own);
+    machine.enter(party, known);
+    machine.run({});
+    known.resize(known.size() + schedule.derivedBitCount(party));
+    machine.takeDerived(party, known);
   }
 }
 
@@ -197,8 +182,6 @@ void appendEntries(const Schedule &schedule, Party party, const PackedBits &know
 }
 
 SecretBits entryBits(const Schedule &schedule, Party party, const SecretBits &input) {
-  if (input.size() != schedule.inputBitCount(party))
-    throw std::invalid_argument("an input does not have the length that its plan expects");
   PackedBits known(input);
   appendDerived(schedule, party, known);
   SecretBits entries;
@@ -206,14 +189,26 @@ SecretBits entryBits(const Schedule &schedule, Party party, const SecretBits &in
   return entries;
 }
 
+plan::ByParty<PackedBits> simulatePacked(const Schedule &schedule, plan::ByParty<PackedBits> inputs,
+                                         const std::function<void(uint64_t)> &progress) {
+  for (const Party party : plan::kParties)
+    appendDerived(schedule, party, inputs[party]);
+  Machine machine(schedule);
+  for (const Party party : plan::kParties)
+    machine.enter(party, std::exchange(inputs[party], {}));
+  machine.run(progress);
+  plan::ByParty<PackedBits> outputs;
+  for (const Party party : plan::kParties) {
+    outputs[party].resize(schedule.outputBitCount(party));
+    machine.takeOutput(party, outputs[party]);
+  }
+  return outputs;
+}
+
 Outputs simulate(const Schedule &schedule, const SecretBits &alice, const SecretBits &bob,
                  const std::function<void(uint64_t)> &progress) {
-  Machine machine(schedule);
-  machine.write(schedule.entryAddresses(Party::Alice), entryBits(schedule, Party::Alice, alice));
-  machine.write(schedule.entryAddresses(Party::Bob), entryBits(schedule, Party::Bob, bob));
-  machine.run(progress);
-  return {machine.read(schedule.outputAddresses(Party::Alice)),
-          machine.read(schedule.outputAddresses(Party::Bob))};
+  const auto outputs = simulatePacked(schedule, {PackedBits(alice), PackedBits(bob)}, progress);
+  return {outputs.alice.unpacked(), outputs.bob.unpacked()};
 }
 
 } // namespace wavegate::clear

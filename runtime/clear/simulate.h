@@ -24,6 +24,10 @@ void appendEntries(const schedule::Schedule &schedule, plan::Party party, const 
 
 /// Runs a schedule on plain bits. The inputs must have the lengths that it expects. `progress`, if
 /// given, is often told how many AND gates of Schedule::totals() are done; it may throw.
+[[nodiscard]] plan::ByParty<PackedBits>
+simulatePacked(const schedule::Schedule &schedule, plan::ByParty<PackedBits> inputs,
+               const std::function<void(uint64_t andGates)> &progress);
+/// The same, with a byte for each bit.
 [[nodiscard]] Outputs simulate(const schedule::Schedule &schedule, const SecretBits &alice,
                                const SecretBits &bob,
                                const std::function<void(uint64_t andGates)> &progress = {});

@@ -207,16 +207,16 @@ Outcome simulate(const Request &request, const Observer &observer, const InputWa
   Stopwatch sinceDelivery;
   for (const JobList::Part *part : list.parts()) {
     for (size_t job = 0; job < part->size(); ++job) {
-      const ByParty<SecretBits> inputs{part->encodeInput(job, sides.alice.records()).unpacked(),
-                                       part->encodeInput(job, sides.bob.records()).unpacked()};
+      ByParty<PackedBits> inputs{part->encodeInput(job, sides.alice.records()),
+                                 part->encodeInput(job, sides.bob.records())};
       if (watch)
-        watch(terms.common, part->sizesOf(job), inputs);
+        watch(terms.common, part->sizesOf(job), {inputs.alice.unpacked(), inputs.bob.unpacked()});
       protocol::Protocol &protocol = *part->garbled();
-      const auto outputs = clear::simulate(*protocol.scheduleAt(part->sizesOf(job)), inputs.alice,
-                                           inputs.bob, report);
+      const auto outputs = clear::simulatePacked(*protocol.scheduleAt(part->sizesOf(job)),
+                                                 std::move(inputs), report);
       gatesBefore += protocol.costAt(part->sizesOf(job)).andGates;
-      part->describe(job, sides.alice.records(), PackedBits(outputs.alice), results.emplace_back());
-      part->describe(job, sides.bob.records(), PackedBits(outputs.bob), results.back());
+      part->describe(job, sides.alice.records(), outputs.alice, results.emplace_back());
+      part->describe(job, sides.bob.records(), outputs.bob, results.back());
       if (job + 1 == part->size() || sinceDelivery.seconds() > kDeliverySeconds) {
         keep(request, observer, std::exchange(results, {}), outcome.results);
         sinceDelivery.lap();

@@ -15,6 +15,13 @@ void PackedBits::read(uint64_t first, std::span<uint8_t> bits) const {
   }
 }
 
+uint64_t PackedBits::read(uint64_t first, unsigned count) const {
+  uint64_t value = words_[first / kWordBits] >> first % kWordBits;
+  if (first % kWordBits + count > kWordBits)
+    value |= words_[first / kWordBits + 1] << (kWordBits - first % kWordBits);
+  return value;
+}
+
 SecretBits PackedBits::unpacked() const {
   SecretBits bits(size_);
   read(0, bits);
@@ -22,12 +29,15 @@ SecretBits PackedBits::unpacked() const {
 }
 
 void PackedBits::append(uint64_t value, unsigned count) {
-  const uint64_t first = size_;
   resize(size_ + count);
+  write(size_ - count, value, count);
+}
+
+void PackedBits::write(uint64_t first, uint64_t value, unsigned count) {
   value &= ~uint64_t{0} >> (kWordBits - count);
   words_[first / kWordBits] |= value << first % kWordBits;
   if (first % kWordBits + count > kWordBits)
-    words_.back() = value >> (kWordBits - first % kWordBits);
+    words_[first / kWordBits + 1] |= value >> (kWordBits - first % kWordBits);
 }
 
 void PackedBits::write(uint64_t first, std::span<const uint8_t> bits) {

@@ -1,4 +1,4 @@
-#include "runtime/clear/bit_memory.h"
+#include "runtime/clear/scalar_mover.h"
 
 #include <gtest/gtest.h>
 
@@ -90,6 +90,33 @@ TEST(BitMemory, MovesListedLanes) {
     for (const uint32_t count : {1, 64, 100, 192})
       memory.expectRightMoves({1, 0, kPlaneBits, 1}, {listed.data(), 2, count, kWordsForABit});
   }
+}
+
+TEST(BitMemory, TakesAndGivesTheFieldsOfStructs) {
+  constexpr uint32_t kRecords = 150;
+  constexpr std::array<uint32_t, 4> kFieldBits = {1, 64, 13, 130};
+  std::mt19937 random(1);
+  std::vector<schedule::Scalar> scalars;
+  PackedBits bits;
+  for (uint32_t record = 0; record < kRecords; ++record) {
+    int64_t address = record;
+    for (const uint32_t width : kFieldBits) {
+      scalars.push_back({bits.size(), width, address, kRecords});
+      address += int64_t{width} * kRecords;
+      for (uint32_t bit = 0; bit < width; ++bit)
+        bits.append(random(), 1);
+    }
+  }
+  const auto walk = [&](const auto &visit) { std::ranges::for_each(scalars, visit); };
+  BitMemory memory(bits.size());
+  clear::putScalars(walk, bits, memory);
+  for (const schedule::Scalar &scalar : scalars)
+    for (uint64_t bit = 0; bit < scalar.bits; ++bit)
+      ASSERT_EQ(memory.get(scalar.address + bit * kRecords), bits[scalar.firstBit + bit]);
+  PackedBits taken;
+  taken.resize(bits.size());
+  clear::takeScalars(walk, memory, taken);
+  EXPECT_TRUE(taken.unpacked() == bits.unpacked());
 }
 
 } // namespace
