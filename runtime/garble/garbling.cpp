@@ -64,19 +64,21 @@ public:
     // An input's label and address, for each party.
     const double transferSeconds = setting.machines.bob.hasFastCache ? 0.08e-6 : 0.16e-6;
     double slices = 0;
-    double portions = 0;
     double transfers = 0;
-    for (size_t job = 0; job < jobs.count; ++job) {
-      const JobCache::Need &need = cache_.needAt(jobs.sizesOf(job));
+    double unhidden = 0;
+    double portions = 0;
+    // The inputs of later groups travel beside the tables before them, if there are such.
+    const protocol::PortionedJobs portioned(jobs, *this);
+    for (size_t job = 0, bytesBefore = 0; job < portioned.jobs().count; ++job) {
+      const JobCache::Need &need = cache_.needAt(portioned.jobs().sizesOf(job));
       slices += need.slices;
-      portions += need.portions - 1;
-      transfers += need.portions > 1 ? need.transfers : 0;
+      portions += need.isPortion;
+      transfers += need.isPortion ? need.transfers : 0;
+      unhidden += job == 0 || (need.isPortion && bytesBefore == 0) ? need.transfers : 0;
+      bytesBefore = need.cost.gateBytes;
     }
-    // The inputs of later groups travel beside tables, but a portion may have too few to hide them.
-    const JobCache::Need &first = cache_.needAt(jobs.sizesOf(0));
-    seconds =
-        std::max(seconds, transferSeconds * transfers + portions * setting.link.roundTripSeconds);
-    seconds += isLive ? transferSeconds * first.transfers / first.portions : 0;
+    seconds = std::max(seconds + (isLive ? transferSeconds * unhidden : 0),
+                       transferSeconds * transfers + portions * setting.link.roundTripSeconds);
     return std::max(seconds, slices * kSliceSeconds) + (isLive ? kBaseTransferSeconds : 0);
   }
 

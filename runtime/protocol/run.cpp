@@ -32,15 +32,24 @@ public:
         sideBySide([&] { player_->compute(*current->group); },
                    [&] {
                      if (computed)
-                       close(*computed);
+                       deliver(*computed, close(*computed));
                      next = openNext();
                    });
         computed = std::exchange(current, std::move(next));
       }
     });
     during(stats.outputs, [&] {
-      close(*computed);
+      const std::vector<PackedBits> outputs = close(*computed);
+      // Decoding a large job's outputs takes memory, so the player gives up its own first.
+      const bool isLarge = !portioned_.placeOf(computed->firstJob).isFirst;
+      if (!isLarge)
+        deliver(*computed, outputs);
       player_->finish();
+      if (isLarge) {
+        computed->group.reset();
+        player_.reset();
+        deliver(*computed, outputs);
+      }
     });
   }
 
@@ -102,7 +111,8 @@ private:
     return schedule->outputBitCount(party);
   }
 
-  void close(const OpenGroup &opened) {
+  /// Returns the outputs of the whole jobs that end with the group.
+  std::vector<PackedBits> close(const OpenGroup &opened) {
     const SecretBits bits = player_->close(*opened.group);
     std::vector<PackedBits> finished;
     std::span rest(bits);
@@ -117,8 +127,12 @@ private:
       if (place.isLast)
         finished.push_back(std::exchange(output_, {}));
     }
-    if (whole_.deliver && !finished.empty())
-      whole_.deliver(portioned_.placeOf(opened.firstJob).job, finished);
+    return finished;
+  }
+
+  void deliver(const OpenGroup &closed, std::span<const PackedBits> outputs) const {
+    if (whole_.deliver && !outputs.empty())
+      whole_.deliver(portioned_.placeOf(closed.firstJob).job, outputs);
   }
 
   const Jobs &whole_;

@@ -1,6 +1,6 @@
-// A large job runs in portions, one after another in the same label memory. The first has what
-// comes before the wavefronts that stream, the last has what follows them, and each other has one
-// range of them, with just those entries and outputs.
+// A large job runs in portions, one after another in the same label memory. The first take in the
+// entries that stay whole, and the last give out such outputs. Each between them has one range of
+// the wavefronts that stream, with just its entries and outputs.
 #pragma once
 
 #include "runtime/schedule/cuts.h"
@@ -9,11 +9,10 @@ namespace wavegate::schedule {
 
 class Portions {
 public:
-  /// Null unless they would save much of the memory of `whole`, which is surveyed and outlives
-  /// them.
+  /// Null unless they would save much memory. `whole` is surveyed, and outlives them.
   [[nodiscard]] static std::unique_ptr<Portions> find(const Layout &whole);
 
-  [[nodiscard]] size_t count() const { return ranges_ + 2; }
+  [[nodiscard]] size_t count() const { return loads_ + ranges_ + unloads_; }
   [[nodiscard]] uint64_t memoryLabels() const { return memoryLabels_; }
   [[nodiscard]] uint32_t planeLabels(size_t store) const { return stores_[store].planeLabels; }
 
@@ -29,9 +28,10 @@ public:
 private:
   Portions(const Layout &whole, Cuts cuts);
 
-  [[nodiscard]] Phase phaseOf(size_t portion) const {
-    return portion == 0 ? Phase::Before : portion + 1 < count() ? Phase::Streaming : Phase::After;
-  }
+  /// Which wavefronts have slots in a portion, if any do.
+  [[nodiscard]] std::optional<Phase> phaseOf(int64_t portion) const;
+  /// How many portions move the stores that have this flag and stay whole.
+  [[nodiscard]] int64_t portionsToMove(bool StoreLayout::*moves) const;
   /// Lets the ranges start at 0, and counts them.
   void countRanges();
   [[nodiscard]] int64_t mostRanges() const;
@@ -41,7 +41,9 @@ private:
   const Layout &whole_;
   Cuts cuts_;
   std::vector<StoreLayout> stores_;
+  int64_t loads_ = 0;
   int64_t ranges_ = 0;
+  int64_t unloads_ = 0;
   int64_t cutLabels_ = 0; // The stores that are cut lie below this.
   int64_t memoryLabels_ = 0;
 };

@@ -120,9 +120,10 @@ private:
       whole.cots +=
           ot::kCotsPerWord * std::reduce(group.supplyWords.begin(), group.supplyWords.end());
       // The entries and outputs of three groups are held at a time, and are a part of their memory.
-      whole.mostBytes = std::max(
-          whole.mostBytes, group.memoryBytes * (jobs.count > 1 ? 2 : 1) + group.bytesBesideMemory +
-                               cache_.needAt(jobs.sizesOf(first)).bytesOfValues);
+      whole.mostBytes =
+          std::max(whole.mostBytes,
+                   group.memoryBytes * (jobs.count > 1 && !jobs.isPortion ? 2 : 1) +
+                       group.bytesBesideMemory + cache_.needAt(jobs.sizesOf(first)).bytesOfValues);
       whole.hostSeconds +=
           kSecondsForAByte * (group.memoryBytes + group.bytesBesideMemory) / strands;
       first += group.count;

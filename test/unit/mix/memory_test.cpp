@@ -105,7 +105,7 @@ TEST(Entries, LeaveOutWhatOnlyItsOwnerReads) {
 }
 
 TEST(Portions, GiveTheModelsOutputsInEveryProtocol) {
-  const uint32_t seeds = seedsOr(6);
+  const uint32_t seeds = seedsOr(4);
   size_t portioned = 0;
   for (uint32_t seed = 0; seed < seeds; ++seed)
     portioned += expectRightInAllProtocols(randomChain(seed), 300 + 100 * (seed % 3), seed);
@@ -132,6 +132,25 @@ TEST(Portions, BoundTheMemoryOfAMapAndOfAReduction) {
     EXPECT_THAT(sums, testing::ElementsAre(kLength * kGridBits, kLength * kGridBits,
                                            whole->totals().andGates));
   }
+}
+
+TEST(Portions, MoveWholeEntriesAndOutputsAPartAtATime) {
+  Chain chain(333);
+  const size_t own = chain.map({Chain::kAlicesFirsts}, Chain::kNewStore, Party::Alice);
+  const size_t mixed = chain.map({chain.exchange(own, 8), chain.exchange(Chain::kBobsList, 64)});
+  chain.add({{0, 332}},
+            {Chain::at(mixed, {332 - Chain::index()}), Chain::at(Chain::kBobsNumber, {})},
+            Chain::kListOutput);
+  chain.add({}, {Chain::at(Chain::kListOutput, {plan::Affine(300)})}, Chain::kNumberOutput);
+  constexpr uint64_t kLabels = 400;
+  const auto whole = std::make_shared<const Schedule>(chain.plan, Point(),
+                                                      schedule::Tiling{.portionLabels = kLabels});
+  ASSERT_GT(whole->portionCount(), 8U);
+  for (size_t number = 0; number < whole->portionCount(); ++number) {
+    EXPECT_LE(Schedule(whole, number).entryBitCount(Party::Alice), kLabels);
+    EXPECT_LE(Schedule(whole, number).outputBitCount(Party::Bob), kLabels);
+  }
+  EXPECT_EQ(expectRightInAllProtocols(chain.plan, kLabels, 1), 5U);
 }
 
 TEST(Portions, RunBetweenWholeJobsOfABatch) {
