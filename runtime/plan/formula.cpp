@@ -1,5 +1,7 @@
 #include "runtime/plan/formula.h"
 
+#include "runtime/plan/formula_ops.h"
+
 #include <algorithm>
 
 namespace wavegate::plan {
@@ -10,36 +12,6 @@ using Op = Formula::Op;
 constexpr std::array<std::string_view, 16> kNames = {
     "term", "lookup", "signed", "add", "sub", "mul", "div",  "rem",
     "and",  "or",     "xor",    "shl", "shr", "eq",  "less", "select"};
-
-int64_t applyBinary(Op op, int64_t a, int64_t b) {
-  const auto wrapping = static_cast<uint64_t>(a);
-  switch (op) {
-  case Op::Add:
-    return wrapping + b;
-  case Op::Subtract:
-    return wrapping - b;
-  case Op::Multiply:
-    return wrapping * b;
-  case Op::Divide:
-    return b == 0 ? 0 : b == -1 ? static_cast<int64_t>(-wrapping) : a / b;
-  case Op::Remainder:
-    return b == 0 ? a : b == -1 ? 0 : a % b;
-  case Op::And:
-    return a & b;
-  case Op::Or:
-    return a | b;
-  case Op::Xor:
-    return a ^ b;
-  case Op::ShiftLeft:
-    return b > 63 ? 0 : wrapping << std::max<int64_t>(b, 0);
-  case Op::ShiftRight:
-    return a >> std::clamp<int64_t>(b, 0, 63);
-  case Op::Equal:
-    return a == b ? -1 : 0;
-  default:
-    return a < b ? -1 : 0;
-  }
-}
 
 } // namespace
 
@@ -63,13 +35,11 @@ int64_t Formula::evaluate(std::span<const int64_t> variables, std::span<const Ta
     case Op::Term:
       values[i] = node.term.evaluate(variables);
       break;
-    case Op::Lookup: {
-      const Table &table = tables[node.immediate];
-      values[i] = static_cast<uint64_t>(a) < table.size() ? table[a] : 0;
+    case Op::Lookup:
+      values[i] = lookUp(tables[node.immediate], a);
       break;
-    }
     case Op::Signed:
-      values[i] = a << (64 - node.immediate) >> (64 - node.immediate);
+      values[i] = applyBinary(node.op, a, node.immediate);
       break;
     case Op::Select:
       values[i] = a != 0 ? b : values[node.operands[2]];

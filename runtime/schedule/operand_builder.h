@@ -76,10 +76,7 @@ private:
     return lanes && (lanes->empty() || lanes->count() == run.lanes);
   }
   bool isEven(const plan::PublicInput &input, const Run &run) {
-    int64_t span = 0;
-    return run.lanes == 1 ||
-           (input.value.affine() != nullptr &&
-            !__builtin_sub_overflow(at(input, run, run.lanes - 1), at(input, run, 0), &span));
+    return run.lanes == 1 || lanes_.isEven(input.value, run);
   }
 
   template <typename Source>
@@ -91,19 +88,22 @@ private:
       return;
     }
     lists.operands.push_back({static_cast<int64_t>(lists.listed.size()), 0, bitStride, 1});
-    if constexpr (std::is_same_v<Source, plan::Access>)
-      if (const std::optional<plan::Interval> inside = evenLanes(source, run))
-        return listEvenLanes(source, run, *inside, lists.listed);
-    for (int64_t lane = 0; lane < run.lanes; ++lane)
-      lists.listed.push_back(at(source, run, lane));
+    lists.listed.resize(lists.listed.size() + run.lanes);
+    fill(source, run, std::span(lists.listed).last(run.lanes));
   }
 
-  void listEvenLanes(const plan::Access &access, const Run &run, plan::Interval inside,
-                     std::vector<int64_t> &listed) {
-    const int64_t first = at(access, run, inside.low);
-    const int64_t stride = inside.low < inside.high ? at(access, run, inside.low + 1) - first : 0;
+  void fill(const plan::PublicInput &input, const Run &run, std::span<int64_t> list) {
+    lanes_.listValues(input.value, run, list);
+  }
+  void fill(const plan::Access &access, const Run &run, std::span<int64_t> list) {
+    const std::optional<plan::Interval> inside = evenLanes(access, run);
+    if (!inside)
+      return lanes_.listAddresses(access, run, firstLabel_, list);
+    const int64_t first = at(access, run, inside->low);
+    const int64_t stride =
+        inside->low < inside->high ? at(access, run, inside->low + 1) - first : 0;
     for (int64_t lane = 0; lane < run.lanes; ++lane)
-      listed.push_back(inside.contains(lane) ? first + stride * (lane - inside.low) : kNoAddress);
+      list[lane] = inside->contains(lane) ? first + stride * (lane - inside->low) : kNoAddress;
   }
 
   const Layout &layout_;

@@ -112,10 +112,35 @@ private:
          fmt::join(lanes_.indices(run, lane), "]["), problem, layout_.plan.stores[store].name);
   }
 
+  /// Whether the affine indices alone put a read in time, whatever the others are. They change
+  /// evenly, so the run's two ends speak for all of it.
+  [[nodiscard]] bool isInTimeAtEnds(const plan::Access &read, const Run &run, int64_t slice) {
+    const plan::Affine &written = layout_.stores[read.store].slice;
+    for (const int64_t lane : {int64_t{0}, run.lanes - 1}) {
+      int64_t slices = plan::checkedSubtract(slice, written.constant());
+      for (size_t k = 0; k < read.position.size(); ++k) {
+        if (written.coefficient(k) == 0)
+          continue;
+        const plan::Affine *index = read.position[k].unguardedAffine();
+        int64_t term = 0;
+        if (index == nullptr ||
+            __builtin_mul_overflow(written.coefficient(k), lanes_.value(*index, run, lane),
+                                   &term) ||
+            __builtin_sub_overflow(slices, term, &slices))
+          return false;
+      }
+      if (timingOf(*run.stage, read.store, slices, 0) != Timing::InTime)
+        return false;
+    }
+    return true;
+  }
+
   void checkRead(const plan::Access &read, const Run &run, int64_t slice) {
     const StoreLayout &store = layout_.stores[read.store];
-    // Along an affine read the slice changes evenly, so its two ends speak for all of it.
+    // Along an even read the slice changes evenly, so its two ends speak for all of it.
     const std::optional<plan::Interval> inside = lanes_.lanesInside(read, run);
+    if (!inside && isInTimeAtEnds(read, run, slice))
+      return;
     const auto [first, last] = inside.value_or(plan::Interval{0, run.lanes - 1});
     const int64_t stride = inside && first < last ? last - first : 1;
     for (int64_t lane = first; lane <= last; lane += stride) {
