@@ -12,28 +12,59 @@ constexpr size_t kMaxForms = 8;
 /// Leaves room for kBoundScale and for a few sums.
 constexpr unsigned kMaxFormBits = 56;
 
-std::optional<Forms> greater(std::optional<Forms> a, const std::optional<Forms> &b) {
-  if (!a || !b)
-    return std::nullopt;
-  for (const Affine &form : *b) {
-    const auto parallel =
-        llvm::find_if(*a, [&](const Affine &other) { return (other - form).isConstant(); });
-    if (parallel == a->end())
-      a->push_back(form);
-    else if (parallel->constant() < form.constant())
-      *parallel = form;
-  }
-  return a->size() <= kMaxForms ? a : std::nullopt;
+SharedForms shared(std::optional<Forms> forms) {
+  return forms ? std::make_shared<const Forms>(std::move(*forms)) : nullptr;
 }
 
-std::optional<Forms> added(const std::optional<Forms> &a, const std::optional<Forms> &b) {
+bool areParallel(const Affine &a, const Affine &b) {
+  for (size_t i = 0; i < a.variableCount(); ++i)
+    if (a.coefficient(i) != b.coefficient(i))
+      return false;
+  return a.variableCount() == b.variableCount();
+}
+
+void includeForm(Forms &forms, Affine form) {
+  const auto parallel =
+      llvm::find_if(forms, [&](const Affine &other) { return areParallel(other, form); });
+  if (parallel == forms.end())
+    forms.push_back(std::move(form));
+  else if (parallel->constant() < form.constant())
+    *parallel = std::move(form);
+}
+
+bool coversForms(const Forms &a, const Forms &b) {
+  return llvm::all_of(b, [&](const Affine &form) {
+    return llvm::any_of(a, [&](const Affine &other) {
+      return other.constant() >= form.constant() && areParallel(other, form);
+    });
+  });
+}
+
+SharedForms ifFew(Forms forms) {
+  return forms.size() <= kMaxForms ? shared(std::move(forms)) : nullptr;
+}
+
+SharedForms greater(const SharedForms &a, const SharedForms &b) {
   if (!a || !b)
-    return std::nullopt;
+    return nullptr;
+  if (coversForms(*a, *b))
+    return a;
+  if (coversForms(*b, *a))
+    return b;
+  Forms both = *a;
+  for (const Affine &form : *b)
+    includeForm(both, form);
+  return ifFew(std::move(both));
+}
+
+SharedForms added(const SharedForms &a, const SharedForms &b) {
+  if (!a || !b)
+    return nullptr;
   Forms sums;
   for (const Affine &first : *a)
     for (const Affine &second : *b)
-      sums.push_back(first + second);
-  return greater(Forms(), sums);
+      includeForm(sums, first + second);
+  return ifFew(std::move(sums));
 }
 
 /// The constant that a product or shift multiplies its other operand by, and that operand.
@@ -74,7 +105,7 @@ FormTracer::FormTracer(const Unit &unit, ClassRanges &ranges, const InstructionS
         continue;
       wanted.insert(operands->begin(), operands->end());
     }
-    traced_.push_back(&instruction);
+    traced_.push_back({&instruction, role, asExtreme(&instruction)});
   }
   std::ranges::reverse(traced_);
 }
@@ -114,17 +145,16 @@ FormTracer::linearOperands(const Instruction &instruction, const InstructionSet 
 void FormTracer::trace(const Forms &goal, Assumptions assumed,
                        llvm::function_ref<void(const Instruction &, const Role &)> passed) {
   goal_ = &goal;
-  for (const Instruction *instruction : traced_) {
-    const Role *role = unit_.roleOf(instruction);
+  for (const auto &[instruction, role, extreme] : traced_) {
     if (instruction->getType()->isVoidTy()) {
       passed(*instruction, *role);
       continue;
     }
-    std::array<std::optional<Forms>, 2> both;
+    std::array<SharedForms, 2> both;
     for (const bool negated : {false, true}) {
       both[negated] = role != nullptr ? formsOfRead(*llvm::cast<llvm::CallInst>(instruction),
                                                     role->number, negated, assumed)
-                                      : formsOfOperation(*instruction, negated);
+                                      : formsOfOperation(*instruction, extreme, negated);
       if (!both[negated])
         both[negated] = formsOfRange(instruction, negated);
     }
@@ -133,47 +163,58 @@ void FormTracer::trace(const Forms &goal, Assumptions assumed,
 }
 
 std::optional<Forms> FormTracer::formsOf(const llvm::Value *value, bool negated) {
-  if (const auto found = forms_.find(value); found != forms_.end())
-    return found->second[negated];
+  const SharedForms forms = sharedFormsOf(value, negated);
+  return forms ? std::optional(*forms) : std::nullopt;
+}
+
+SharedForms FormTracer::sharedFormsOf(const llvm::Value *value, bool negated) {
+  const auto [entry, isNew] = forms_.try_emplace(value);
+  if (isNew)
+    entry->second = {formsOfLeaf(value, false), formsOfLeaf(value, true)};
+  return entry->second[negated];
+}
+
+SharedForms FormTracer::formsOfLeaf(const llvm::Value *value, bool negated) {
   if (options_.shift == 0 && class_.publics().isPublic(value) && !llvm::isa<llvm::Constant>(value))
     if (const std::optional<Affine> affine = class_.publics().affine(value))
-      return Forms{*affine * (negated ? -kBoundScale : kBoundScale)};
+      return shared(Forms{*affine * (negated ? -kBoundScale : kBoundScale)});
   return formsOfRange(value, negated);
 }
 
-std::optional<Forms> FormTracer::formsOfRange(const llvm::Value *value, bool negated) {
+SharedForms FormTracer::formsOfRange(const llvm::Value *value, bool negated) {
   const llvm::ConstantRange range = class_.ranges().of(value);
   if (range.isEmptySet())
-    return Forms();
+    return shared(Forms());
   llvm::APInt end = negated ? range.getSignedMin() : range.getSignedMax();
   if (const unsigned shift = options_.shift; shift > 0) {
     end = end.sext(std::max(end.getBitWidth(), shift) + 2);
     end = (negated ? end : end + llvm::APInt::getLowBitsSet(end.getBitWidth(), shift)).ashr(shift);
   }
   if (!end.isSignedIntN(kMaxFormBits))
-    return end.isNegative() != negated ? std::optional(Forms{-(int64_t{1} << (kMaxFormBits - 1))})
-                                       : std::nullopt;
-  return Forms{end.getSExtValue() * (negated ? -kBoundScale : kBoundScale)};
+    return end.isNegative() != negated ? shared(Forms{-(int64_t{1} << (kMaxFormBits - 1))})
+                                       : nullptr;
+  return shared(Forms{end.getSExtValue() * (negated ? -kBoundScale : kBoundScale)});
 }
 
-std::optional<Forms> FormTracer::formsOfRead(const llvm::CallInst &read, size_t store, bool negated,
-                                             Assumptions assumed) {
+SharedForms FormTracer::formsOfRead(const llvm::CallInst &read, size_t store, bool negated,
+                                    Assumptions assumed) {
   if (const std::optional<Forms> forms = assumed(store, negated))
-    return class_.formsAt(read, *forms);
-  std::optional<Forms> best = formsOfRange(&read, negated);
+    return shared(forms->empty() ? forms : class_.formsAt(read, *forms));
+  SharedForms best = formsOfRange(&read, negated);
   for (const Bound &bound : unit_.stores[store].bounds[negated])
     if (!options_.isForLooseEnds)
-      best = lesser(class_.formsAt(read, bound.forms), std::move(best));
+      best = lesser(shared(class_.formsAt(read, bound.forms)), best);
   return best;
 }
 
-std::optional<Forms> FormTracer::formsOfOperation(const Instruction &instruction, bool negated) {
+SharedForms FormTracer::formsOfOperation(const Instruction &instruction,
+                                         const std::optional<Extreme> &extreme, bool negated) {
   const auto operand = [&](unsigned k, bool flips = false) {
-    return formsOf(instruction.getOperand(k), negated != flips);
+    return sharedFormsOf(instruction.getOperand(k), negated != flips);
   };
-  if (const std::optional<Extreme> extreme = asExtreme(&instruction)) {
-    const std::optional<Forms> a = formsOf(extreme->operands[0], negated);
-    const std::optional<Forms> b = formsOf(extreme->operands[1], negated);
+  if (extreme) {
+    const SharedForms a = sharedFormsOf(extreme->operands[0], negated);
+    const SharedForms b = sharedFormsOf(extreme->operands[1], negated);
     return extreme->isGreatest != negated ? greater(a, b) : lesser(a, b);
   }
   switch (instruction.getOpcode()) {
@@ -188,18 +229,20 @@ std::optional<Forms> FormTracer::formsOfOperation(const Instruction &instruction
     std::optional<Forms> forms = formsOf(value, negated != (factor < 0));
     for (size_t i = 0; forms && i < forms->size(); ++i)
       (*forms)[i] = (*forms)[i] * std::abs(factor);
-    return forms;
+    return shared(std::move(forms));
   }
   default:
     return operand(0);
   }
 }
 
-std::optional<Forms> FormTracer::lesser(std::optional<Forms> a, std::optional<Forms> b) {
+SharedForms FormTracer::lesser(const SharedForms &a, const SharedForms &b) {
   if (!a || !b)
     return a ? a : b;
   if (a->empty() || b->empty())
-    return Forms();
+    return a->empty() ? a : b;
+  if (a->size() == 1 && b->size() == 1 && areParallel(a->front(), b->front()))
+    return a->front().constant() <= b->front().constant() ? a : b;
   return excess(*a) <= excess(*b) ? a : b;
 }
 
@@ -208,7 +251,9 @@ int64_t FormTracer::excess(const Forms &forms) {
   for (const Affine &form : forms) {
     int64_t least = INT64_MAX;
     for (const Affine &goal : *goal_)
-      least = std::min(least, class_.maximum(form - goal));
+      least = std::min(least, areParallel(form, goal)
+                                  ? plan::checkedSubtract(form.constant(), goal.constant())
+                                  : class_.maximum(form - goal));
     most = std::max(most, least);
   }
   return most;

@@ -8,6 +8,8 @@ namespace wavegate::grid {
 
 /// A value times kBoundScale is at most the greatest of these. None means that it never occurs.
 using Forms = std::vector<plan::Affine>;
+/// Most instructions only pass on the forms of an operand. Null if a value is too large to bound.
+using SharedForms = std::shared_ptr<const Forms>;
 using InstructionSet = llvm::DenseSet<const llvm::Instruction *>;
 
 struct BoundOptions {
@@ -23,7 +25,8 @@ public:
   /// The bound to assume for a store or its negative, or nothing to use what is proved of it.
   using Assumptions = llvm::function_ref<std::optional<Forms>(size_t store, bool negated)>;
 
-  /// `ranges` must be up to date. Casts and products are taken to be exact, unless in `opaque`.
+  /// `ranges` must be up to date, and stay so. Casts and products are taken to be exact, unless in
+  /// `opaque`.
   FormTracer(const Unit &unit, ClassRanges &ranges, const InstructionSet &opaque,
              const BoundOptions &options = {});
 
@@ -40,20 +43,30 @@ public:
   [[nodiscard]] size_t work() const { return traced_.size(); }
 
 private:
+  /// With what every trace would otherwise look up again.
+  struct Traced {
+    const llvm::Instruction *instruction;
+    const Role *role;
+    std::optional<Extreme> extreme;
+  };
+
   [[nodiscard]] std::optional<std::vector<const llvm::Value *>>
   linearOperands(const llvm::Instruction &instruction, const InstructionSet &opaque);
-  std::optional<Forms> formsOfRange(const llvm::Value *value, bool negated);
-  std::optional<Forms> formsOfRead(const llvm::CallInst &read, size_t store, bool negated,
-                                   Assumptions assumed);
-  std::optional<Forms> formsOfOperation(const llvm::Instruction &instruction, bool negated);
-  std::optional<Forms> lesser(std::optional<Forms> a, std::optional<Forms> b);
+  SharedForms sharedFormsOf(const llvm::Value *value, bool negated);
+  SharedForms formsOfLeaf(const llvm::Value *value, bool negated);
+  SharedForms formsOfRange(const llvm::Value *value, bool negated);
+  SharedForms formsOfRead(const llvm::CallInst &read, size_t store, bool negated,
+                          Assumptions assumed);
+  SharedForms formsOfOperation(const llvm::Instruction &instruction,
+                               const std::optional<Extreme> &extreme, bool negated);
+  SharedForms lesser(const SharedForms &a, const SharedForms &b);
 
   const Unit &unit_;
   ClassRanges &class_;
   BoundOptions options_;
-  std::vector<const llvm::Instruction *> traced_; // In the function's order.
+  std::vector<Traced> traced_; // In the function's order.
   std::vector<const llvm::Instruction *> reliedOn_;
-  llvm::DenseMap<const llvm::Value *, std::array<std::optional<Forms>, 2>> forms_;
+  llvm::DenseMap<const llvm::Value *, std::array<SharedForms, 2>> forms_;
   const Forms *goal_ = nullptr;
 };
 
