@@ -172,7 +172,7 @@ ConstantRange Ranges::ofBinary(const llvm::BinaryOperator &operation) const {
   if (operation.getOpcode() == Instruction::Shl)
     return ConstantRange::getFull(width);
   // A square is not negative.
-  if (unit_->seeksTightRanges && operation.getOpcode() == Instruction::Mul &&
+  if (operation.getOpcode() == Instruction::Mul &&
       operation.getOperand(0) == operation.getOperand(1) && isExact(operation))
     return left.abs().multiply(left.abs());
   ConstantRange result = left.binaryOp(operation.getOpcode(), right);

@@ -60,9 +60,10 @@ void reportNoSchedule(const Unit &unit, const Grid &grid, std::span<const Depend
   }
   if (const auto odd = llvm::find_if_not(reads, isAffine); odd != reads.end()) {
     diagnostics
-        .error((*odd)->where, fmt::format("an index here is not affine, and the other indices do "
-                                          "not order the slots of '{}'",
-                                          grid.name))
+        .error((*odd)->where,
+               fmt::format("an index here is secret or not affine, and the others do "
+                           "not order the slots of '{}'",
+                           grid.name))
         .note(last.dependence->where, describe(last))
         .help("use a sum of constants, sizes, and constant multiples of indices, or have every "
               "read step back along another index");

@@ -63,9 +63,9 @@ Division divideSigned(Xag &xag, const Word &dividend, const Word &divisor) {
   return divideMagnitudes(xag, top, magnitude(divisor));
 }
 
-/// Calls `add(shift, negative)` for the digits of `factor` in the signed form with the fewest.
-template <typename Visitor>
-void forEachDigit(llvm::APInt factor, Visitor add) {
+} // namespace
+
+void forEachDigit(llvm::APInt factor, llvm::function_ref<void(unsigned, bool)> add) {
   while (!factor.isZero()) {
     const unsigned shift = factor.countr_zero();
     const bool negative = shift + 1 < factor.getBitWidth() && factor[shift + 1];
@@ -76,8 +76,6 @@ void forEachDigit(llvm::APInt factor, Visitor add) {
       factor.clearBit(shift);
   }
 }
-
-} // namespace
 
 Word::Word(Bits bits, bool isSigned) : bits_(std::move(bits)) {
   if (!isSigned || bits_.empty())
@@ -102,16 +100,6 @@ void Sum::add(const Word &term, const llvm::APInt &factor) {
   forEachDigit(factor, [&](unsigned shift, bool negative) { addShifted(term, shift, negative); });
 }
 
-void Sum::addProduct(const Word &a, const Word &b, const llvm::APInt &factor) {
-  requireFewPairs(xag_, a, b, columns_.size() - factor.countr_zero());
-  forEachDigit(factor, [&](unsigned shift, bool negative) {
-    for (size_t i = 0; i < a.size(); ++i)
-      for (size_t j = 0; j < b.size() && shift + i + j < columns_.size(); ++j)
-        addBit(xag_.makeAnd(a[i], b[j]), shift + i + j,
-               negative != ((i + 1 == a.size()) != (j + 1 == b.size())));
-  });
-}
-
 void Sum::addShifted(const Word &term, unsigned shift, bool negative) {
   // The sign bit has a negative weight.
   for (size_t i = 0; i < term.size() && shift + i < columns_.size(); ++i)
@@ -122,24 +110,32 @@ void Sum::addBit(Literal bit, size_t column, bool negative) {
   if (bit == kFalse)
     return;
   // -x is ~x - 1.
-  if (negative)
-    constant_ -= llvm::APInt::getOneBitSet(columns_.size(), column);
-  else if (bit == kTrue)
-    constant_ += llvm::APInt::getOneBitSet(columns_.size(), column);
+  if (negative || bit == kTrue)
+    ones_[column] += negative ? -1 : 1;
   if (bit != kTrue)
     columns_[column].push_back(bit.invertedIf(negative));
 }
 
-size_t Sum::heightOf(size_t column) const { return columns_[column].size() + constant_[column]; }
+/// Leaves 0 or 1 in each column of the constant.
+void Sum::carryOnes() {
+  int64_t carry = 0;
+  for (int64_t &ones : ones_) {
+    carry += ones;
+    ones = carry & 1;
+    carry >>= 1;
+  }
+}
+
+size_t Sum::heightOf(size_t column) const { return columns_[column].size() + ones_[column]; }
 
 /// Runs a half adder on each column from `first` on, of which none has over two bits. That leaves
 /// room for a second carry in the first.
 void Sum::makeRoom(size_t first) {
   for (size_t column = columns_.size(); column-- > first;) {
     std::vector<Literal> &bits = columns_[column];
-    if (constant_[column])
+    if (ones_[column] != 0)
       bits.push_back(kTrue);
-    constant_.clearBit(column);
+    ones_[column] = 0;
     bits.resize(2, kFalse);
     if (column + 1 < columns_.size())
       columns_[column + 1].push_back(xag_.makeAnd(bits[0], bits[1]));
@@ -153,7 +149,7 @@ void Sum::addWithLookahead(size_t first, Bits &result) {
   Bits generates;
   for (size_t column = first; column < columns_.size(); ++column) {
     std::vector<Literal> &bits = columns_[column];
-    if (constant_[column])
+    if (ones_[column] != 0)
       bits.push_back(kTrue);
     bits.resize(3, kFalse);
     sums.push_back(xag_.makeXor(xag_.makeXor(bits[0], bits[1]), bits[2]));
@@ -173,12 +169,17 @@ void Sum::addWithLookahead(size_t first, Bits &result) {
 
 /// Returns the bit that stays in the column.
 Literal Sum::addThree(Literal a, Literal b, Literal c, size_t column) {
-  if (column + 1 < columns_.size())
-    addBit(xag_.makeMajority(a, b, c), column + 1, false);
+  if (column + 1 < columns_.size()) {
+    const Literal carry = xag_.makeMajority(a, b, c);
+    addBit(carry, column + 1, false);
+    if (carry == kTrue)
+      carryOnes();
+  }
   return xag_.makeXor(xag_.makeXor(a, c), b);
 }
 
 Bits Sum::finish(bool shallow) {
+  carryOnes();
   Bits result;
   for (size_t column = 0; column < columns_.size(); ++column) {
     if (shallow && llvm::all_of(llvm::seq(column + 1, columns_.size()),
@@ -196,12 +197,13 @@ Bits Sum::finish(bool shallow) {
       bits.push_back(addThree(bits[next], bits[next + 1], bits[next + 2], column));
     bits.resize(next + 2, kFalse);
     result.push_back(
-        addThree(bits[next], bits[next + 1], Literal::constant(constant_[column]), column));
+        addThree(bits[next], bits[next + 1], Literal::constant(ones_[column] != 0), column));
   }
   return result;
 }
 
 Bits Sum::finishByArrival(Levels &levels) {
+  carryOnes();
   Bits result;
   for (size_t column = 0; column < columns_.size(); ++column) {
     std::vector<Literal> bits = std::move(columns_[column]);
@@ -210,7 +212,7 @@ Bits Sum::finishByArrival(Levels &levels) {
       byLevel.emplace(levels.of(bit), bit);
     std::ranges::transform(byLevel, bits.begin(), [](const auto &each) { return each.second; });
     // A sum bit takes no level, so it is as early as any that is left. The half adder comes first.
-    Literal total = Literal::constant(constant_[column]);
+    Literal total = Literal::constant(ones_[column] != 0);
     size_t next = 0;
     if (bits.size() % 2 != 0)
       total = addThree(bits[next++], total, kFalse, column);

@@ -4,6 +4,7 @@
 #include "compiler/circuit/levels.h"
 
 #include <llvm/ADT/APInt.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/SmallVector.h>
 
 namespace wavegate::circuit {
@@ -28,15 +29,22 @@ private:
   Bits bits_;
 };
 
+/// Calls `add(shift, negative)` for the digits of `factor` in the signed form with the fewest.
+void forEachDigit(llvm::APInt factor, llvm::function_ref<void(unsigned, bool)> add);
+
 /// A sum of many terms modulo 2^width, kept as the bits of each column and added up once. That
 /// takes about one AND for each bit that goes in beyond those that come out.
 class Sum {
 public:
-  Sum(Xag &xag, unsigned width) : xag_(xag), columns_(width), constant_(width, 0) {}
+  Sum(Xag &xag, unsigned width) : xag_(xag), columns_(width), ones_(width) {}
+
+  [[nodiscard]] Xag &xag() const { return xag_; }
+  [[nodiscard]] int64_t width() const { return std::ssize(columns_); }
 
   /// `factor` has the sum's width.
   void add(const Word &term, const llvm::APInt &factor);
-  void addProduct(const Word &a, const Word &b, const llvm::APInt &factor);
+  void addShifted(const Word &term, unsigned shift, bool negative);
+  void addBit(Literal bit, size_t column, bool negative);
   /// With `shallow`, carries look ahead, at about four times the gates.
   [[nodiscard]] Word::Bits finish(bool shallow = false);
   /// Adds the bits of each column in the order in which they arrive, with no more gates. Only one
@@ -44,16 +52,15 @@ public:
   [[nodiscard]] Word::Bits finishByArrival(Levels &levels);
 
 private:
+  void carryOnes();
   [[nodiscard]] size_t heightOf(size_t column) const;
   Literal addThree(Literal a, Literal b, Literal c, size_t column);
   void makeRoom(size_t first);
   void addWithLookahead(size_t first, Word::Bits &result);
-  void addShifted(const Word &term, unsigned shift, bool negative);
-  void addBit(Literal bit, size_t column, bool negative);
 
   Xag &xag_;
   std::vector<std::vector<Literal>> columns_;
-  llvm::APInt constant_;
+  std::vector<int64_t> ones_; // The constant, as a count for each column.
 };
 
 [[nodiscard]] Literal isEqual(Xag &xag, const Word &a, const Word &b);

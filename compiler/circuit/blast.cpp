@@ -5,6 +5,7 @@
 #include "compiler/circuit/demand.h"
 #include "compiler/circuit/gate_limit.h"
 #include "compiler/circuit/haste.h"
+#include "compiler/circuit/products.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Intrinsics.h>
@@ -326,7 +327,7 @@ private:
       return first.size() * (std::max(constant->getValue().abs().popcount(), 1U) - 1);
     }
     const uint32_t before = xag_.size();
-    sum.addProduct(first, wordOf(b), factor);
+    circuit::addProduct(sum, first, wordOf(b), factor, prefersShallow_ || haste_);
     return std::max<int64_t>(int64_t{xag_.size() - before} - factor.getBitWidth(), 0);
   }
 

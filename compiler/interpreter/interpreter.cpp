@@ -4,6 +4,8 @@
 #include "compiler/interpreter/grid_values.h"
 #include "compiler/interpreter/parties.h"
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 #include <map>
 
 namespace wavegate::interpreter {
@@ -49,6 +51,14 @@ std::string describe(const Grid &grid, const Indices &indices) {
   for (const auto &index : indices)
     text += fmt::format("[{}]", Number(index).get_str());
   return text;
+}
+
+/// Whether an expression has only constants, sizes and the indices of a grid.
+bool isPlainlyPublic(const Expr &expr) {
+  if (expr.kind == Expr::Kind::Operation || expr.kind == Expr::Kind::Choice)
+    return std::ranges::all_of(expr.operands, isPlainlyPublic);
+  return expr.kind == Expr::Kind::Constant || expr.kind == Expr::Kind::Size ||
+         expr.kind == Expr::Kind::GridIndex;
 }
 
 /// One call of a function.
@@ -244,7 +254,7 @@ private:
     Number best;
     Cells where;
     for (Cells at = first; at[0] <= last[0];) {
-      const Number *cells = read(wire, at, true);
+      const Number *cells = read(wire, at, [](size_t) { return true; });
       const Number value = cells == nullptr ? Number() : cells[expr.number];
       sum += value;
       if (where.empty() || (wantsLeast ? value < best : value > best)) {
@@ -269,18 +279,19 @@ private:
     Cells indices;
     for (const Expr &operand : expr.operands)
       indices.push_back(number(operand));
-    // Outside a slot the position may be secret, and then it may lie anywhere.
-    return read(expr, indices, inSlot_);
+    // A secret index may lie anywhere.
+    return read(expr, indices,
+                [&](size_t i) { return inSlot_ && isPlainlyPublic(expr.operands[i]); });
   }
 
   /// A wire at a position. One that is not Done yet reads as zero, and is noted as missing.
-  Number *read(const Expr &expr, const Cells &indices, bool mustExist) {
+  Number *read(const Expr &expr, const Cells &indices, llvm::function_ref<bool(size_t)> mustExist) {
     GridValues &values = grids_[expr.grid];
     int64_t position = 0;
     for (size_t i = 0; i < indices.size(); ++i) {
       const plan::Interval bounds = values.bounds[i];
       const bool isOutside = indices[i] < bounds.low || indices[i] > bounds.high;
-      if (isOutside && mustExist)
+      if (isOutside && mustExist(i))
         fail(Fault::Input, "{} is outside the grid", describe(function_.grids[expr.grid], indices));
       if (isOutside)
         return nullptr;

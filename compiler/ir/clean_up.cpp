@@ -5,6 +5,8 @@
 // can reach the later stages.
 #include "compiler/ir/clean_up.h"
 
+#include "compiler/ir/low_bits.h"
+
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
@@ -33,6 +35,7 @@ void runLlvmPasses(llvm::Function &function, bool simplifies) {
     return;
   // This one also runs instruction simplification.
   llvm::EarlyCSEPass().run(function, analyses);
+  shareProducts(function);
   llvm::DCEPass().run(function, analyses);
 }
 

@@ -1,5 +1,7 @@
 #include "compiler/ir/integers.h"
 
+#include "compiler/ir/low_bits.h"
+
 namespace wavegate::grid {
 namespace {
 
@@ -13,18 +15,6 @@ constexpr uint64_t kMaxWidth = 2 * frontend::kMaxNumberBits;
 Value *under(Value *value, unsigned opcode) {
   auto *cast = llvm::dyn_cast<llvm::CastInst>(value);
   return cast != nullptr && cast->getOpcode() == opcode ? cast->getOperand(0) : value;
-}
-
-/// Looks through the casts that keep the low `bits` bits.
-Value *bareAt(Value *value, unsigned bits) {
-  for (auto *cast = llvm::dyn_cast<llvm::CastInst>(value); cast != nullptr;
-       cast = llvm::dyn_cast<llvm::CastInst>(value)) {
-    if (!llvm::isa<llvm::SExtInst>(cast) &&
-        std::min(Integers::widthOf(cast), Integers::widthOf(cast->getOperand(0))) < bits)
-      break;
-    value = cast->getOperand(0);
-  }
-  return value;
 }
 
 struct Addend {

@@ -1,5 +1,6 @@
 #include "compiler/analysis/search.h"
 #include "compiler/lowering/reductions.h"
+#include "compiler/lowering/shifted_rows.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -41,9 +42,7 @@ Value *Lowerer::gridIndex(const Expr &index, bool mayBeSecret) {
     return value;
   requirePublic(
       value, index, "an index into a grid",
-      slot_ == nullptr
-          ? "a range and its reduction need public indices; only a single position may be secret"
-          : "read every position that it could be, and choose among them with 'if'");
+      "a range and its reduction need public indices; only a single position may be secret");
   if (body_.publics.affine(value))
     return value;
   const std::optional<Affine> affine = affineOf(value);
@@ -58,15 +57,17 @@ std::vector<std::optional<Affine>> Lowerer::affineIndices(const Values &position
 }
 
 Place Lowerer::readGrid(const Expr &expr) {
+  // A shift is a nest of grids, which only a slot can run. So a loop that needs one is unrolled.
+  const bool mayBeSecret = slot_ == nullptr || !context_.unit.grids[slot_->grid].isLoop;
   Values position;
   for (const Expr &index : expr.operands)
-    position.push_back(gridIndex(index, slot_ == nullptr));
+    position.push_back(gridIndex(index, mayBeSecret));
   Values values;
   if (llvm::all_of(position, [&](Value *index) { return body_.publics.isPublic(index); })) {
     requireInside(gridOf(expr), position, expr.range);
     values = readWires(gridOf(expr), cellsOf(expr), position, expr.range);
   } else {
-    values = readAtSecret(*this, expr, position);
+    values = (slot_ == nullptr ? readAtSecret : readShiftedRow)(*this, expr, position);
   }
   for (Value *&value : values)
     value = veiled(value);

@@ -94,7 +94,10 @@ void Lowerer::runGrid(const frontend::Grid &source, uint32_t number) {
   std::vector<PublicPart> &publicParts = context_.publicParts[builder.number()];
   llvm::copy_if(parts, std::back_inserter(publicParts),
                 [](const PublicPart &part) { return !part.pieces.empty(); });
-  const bool hasLoops = unit.nestOf(builder.number()).size() > 1;
+  // A shift that a whole row shares has no further index, and costs little more than its slots.
+  const bool hasLoops = llvm::any_of(unit.nestOf(builder.number()), [&](size_t member) {
+    return unit.grids[member].domain.size() > domain.size();
+  });
   // Each class would bring its own copy of the loops, and a choice costs little beside them.
   builder.setting().splitsAtPublicParts = !hasLoops;
   auto part = parts.begin();

@@ -207,10 +207,15 @@ Value *Memory::loadByChoice(const Object &object, int64_t cell, Subscripts subsc
   const Subscript &subscript = subscripts.front();
   if (reach(subscript) * std::max<int64_t>(subscript.array->element().cells, 2) > kMaxUnrolled)
     throw TooLong();
+  const auto element = [&](int64_t i) {
+    return loadByChoice(object, cell + i * subscript.array->element().cells,
+                        subscripts.drop_front(), publics);
+  };
+  if (Value *shifted = shifts_.read(subscript.index, reach(subscript), element))
+    return shifted;
   std::vector<Value *> values(reach(subscript));
   for (size_t i = 0; i < values.size(); ++i)
-    values[i] = loadByChoice(object, cell + i * subscript.array->element().cells,
-                             subscripts.drop_front(), publics);
+    values[i] = element(i);
   for (size_t gap = 1, level = 0; gap < values.size(); gap *= 2, ++level) {
     Value *bit = integers_.bit(subscript.index, level);
     for (size_t i = 0; i + gap < values.size(); i += 2 * gap)

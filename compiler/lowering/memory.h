@@ -2,6 +2,7 @@
 
 #include "compiler/lowering/body.h"
 #include "compiler/lowering/object.h"
+#include "compiler/lowering/shifted_arrays.h"
 
 #include <llvm/ADT/MapVector.h>
 
@@ -45,7 +46,7 @@ class Memory {
 public:
   /// `captures` is null for the entry function, and `input` for a program with no input.
   Memory(Body &body, const Type *input, Captures *captures)
-      : body_(body), integers_(body.integers), input_(input), captures_(captures) {}
+      : body_(body), integers_(body.integers), input_(input), captures_(captures), shifts_(body) {}
 
   [[nodiscard]] Place create(const Type *type, Backing backing = {}) const;
   /// A variable, which may belong to the code around a grid.
@@ -92,6 +93,7 @@ private:
   Integers &integers_;
   const Type *input_;
   Captures *captures_;
+  ShiftedArrays shifts_;
   std::vector<Journal> journals_;
   llvm::DenseMap<int64_t, Value *> inputCells_;
   /// By the object or constant table, and the leaf.

@@ -198,6 +198,19 @@ TEST(Agreement, RandomChainsOfOwnWork) {
   });
 }
 
+TEST(Agreement, RandomShifts) {
+  forEachSeed(24, randomShifts, [](const std::string &source, std::mt19937 &random) {
+    const int64_t n = random() % 5;
+    const int64_t m = random() % 14;
+    SCOPED_TRACE(testing::Message() << "N = " << n << ", M = " << m);
+    if (random() % 3 != 0)
+      return Compiled(source, {.defines = {{"N", n}, {"M", m}}}).expectAgreement({}, 8, random);
+    const Compiled compiled(source, {.maxima = {{"N", 6}, {"M", 20}}});
+    for (const std::vector<int64_t> &each : {std::vector{n, m}, {0, 0}, {6, 20}})
+      compiled.expectAgreement(each, 4, random);
+  });
+}
+
 /// Whether the compiler accepts a program whose only possible fault is a wrap.
 bool isFreeOfWraps(const std::string &source, const frontend::CheckOptions &options) {
   frontend::Diagnostics diagnostics;

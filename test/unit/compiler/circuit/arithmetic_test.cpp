@@ -1,5 +1,5 @@
 #include "compiler/circuit/arithmetic.h"
-#include "runtime/support/secret.h"
+#include "test/unit/compiler/circuit/node_values.h"
 
 #include <gtest/gtest.h>
 
@@ -14,7 +14,7 @@ TEST(Sum, GivesTheSameWithLookahead) {
     const unsigned width = 1 + random() % 20;
     Xag xag;
     Sum sum(xag, width);
-    SecretBits inputs;
+    std::vector<uint64_t> inputs;
     auto expected = static_cast<int64_t>(random() % 64) - 32;
     sum.add(Word(llvm::APInt(64, expected, true)), llvm::APInt(width, 1));
     for (unsigned terms = 1 + random() % 3; terms > 0; --terms) {
@@ -24,7 +24,7 @@ TEST(Sum, GivesTheSameWithLookahead) {
         bits[k] = xag.addInput();
         // Long runs of one value are what carries travel through.
         inputs.push_back(random() % 8 == 0 ? 0 : 1);
-        value |= int64_t{inputs.back()} << k;
+        value |= inputs.back() << k;
       }
       const bool subtracts = random() % 2 != 0;
       sum.add(Word(bits, false),
@@ -32,18 +32,9 @@ TEST(Sum, GivesTheSameWithLookahead) {
       expected += subtracts ? -value : value;
     }
     const Word::Bits result = sum.finish(true);
-    SecretBits values = {0};
-    const auto valueOf = [&](Literal literal) {
-      return values.at(literal.node()) ^ literal.inverted();
-    };
-    for (uint32_t node = 1, next = 0; node < xag.size(); ++node) {
-      const Xag::Node &gate = xag[node];
-      values.push_back(!gate.isGate()                ? inputs.at(next++)
-                       : gate.kind == Xag::Kind::And ? valueOf(gate.left) & valueOf(gate.right)
-                                                     : valueOf(gate.left) ^ valueOf(gate.right));
-    }
+    const NodeValues values(xag, inputs);
     for (unsigned k = 0; k < width; ++k)
-      ASSERT_EQ(valueOf(result[k]), expected >> k & 1) << "round " << round << ", bit " << k;
+      ASSERT_EQ(values.of(result[k]) & 1, expected >> k & 1) << "round " << round << ", bit " << k;
   }
 }
 

@@ -1,5 +1,6 @@
 // Circuits for depth, against the machine's own arithmetic or the circuit that they came from.
 #include "compiler/circuit/lookahead.h"
+#include "compiler/circuit/products.h"
 #include "compiler/circuit/rewrite.h"
 #include "compiler/circuit/speculation.h"
 
@@ -92,7 +93,7 @@ TEST(Lookahead, MultipliesInLogarithmicDepth) {
     Levels levels(xag);
     Sum sum(xag, 2 * width);
     const Word a = addInputs(xag, width);
-    sum.addProduct(a, addInputs(xag, width), llvm::APInt(2 * width, 1));
+    addProduct(sum, a, addInputs(xag, width), llvm::APInt(2 * width, 1), true);
     const plan::Circuit product = within(circuitOf(xag, sum.finishByArrival(levels)), 0);
     expectOnPairs(product, std::multiplies<uint64_t>());
     EXPECT_LE(product.andDepth(), depth);

@@ -21,6 +21,10 @@ namespace wavegate::test {
 /// party, of both or of neither.
 [[nodiscard]] std::string randomChain(uint32_t seed);
 
+/// A valid program over N and M that reads rows of grids, and arrays, at public offsets from secret
+/// amounts of any width and sign.
+[[nodiscard]] std::string randomShifts(uint32_t seed);
+
 /// A recurrence over N and M of the kind whose differences may be bounded, in many spellings.
 struct Alignment {
   std::string source;
