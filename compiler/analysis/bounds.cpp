@@ -17,6 +17,8 @@ using Offsets = std::map<Side, int64_t>;
 constexpr int64_t kBoundBudget = int64_t{1} << 20;
 /// No bound passes this anywhere in the grid, so that sums of a few cannot overflow.
 constexpr int64_t kMaxBound = int64_t{1} << 58;
+/// In a nest of this many instructions, bisection from the ends takes too long.
+constexpr size_t kLeastWorkToGuess = 1 << 12;
 constexpr int kIterationsToSettle = 6;
 constexpr int kMaxAttempts = 4;
 
@@ -27,7 +29,7 @@ public:
     for (auto &[grid, classes] : nest.classes) {
       for (ClassRanges &each : classes) {
         each.update();
-        tracers_[grid].emplace_back(unit_, each, opaque, options);
+        traceWork_ += tracers_[grid].emplace_back(unit_, each, opaque, options).work();
       }
     }
   }
@@ -44,12 +46,17 @@ public:
     for (const Forms &clock : clocks()) {
       clock_ = clock;
       const int64_t steepest = measureClock();
+      rise_ = 0;
+      std::set<Side> below = probe(0);
+      // Mostly the least slope is just what the offsets kept rising by without one.
+      std::set<int64_t> likely = inherited;
+      if (traceWork_ >= kLeastWorkToGuess)
+        likely.insert({rise_ - 1, rise_});
       std::vector<int64_t> slopes = {0};
-      for (const int64_t slope : inherited)
+      for (const int64_t slope : likely)
         if (slope > 0 && slope < steepest)
           slopes.push_back(slope);
       slopes.push_back(steepest);
-      std::set<Side> below = probe(0);
       for (size_t i = 1; i < slopes.size(); ++i) {
         std::set<Side> above = probe(slopes[i]);
         bisect(slopes[i - 1], below, slopes[i], above);
@@ -166,13 +173,19 @@ private:
   /// Offsets that no slot passes. Failing that, the sides that kept rising leave `open`.
   std::optional<Offsets> settle(std::set<Side> &open) {
     Offsets offsets;
+    Offsets before;
     std::set<Side> rising;
     for (int iteration = 0; iteration < kIterationsToSettle; ++iteration) {
       rising.clear();
+      if (iteration + 1 == kIterationsToSettle)
+        before = offsets;
       raise(nest_.grid, open, offsets, rising);
       if (rising.empty())
         return offsets;
     }
+    for (const auto &[side, offset] : before)
+      if (const auto after = offsets.find(side); after != offsets.end())
+        rise_ = std::max(rise_, after->second - offset);
     std::erase_if(open, [&](const Side &side) { return rising.contains(side); });
     return std::nullopt;
   }
@@ -235,6 +248,8 @@ private:
   Forms goal_;
   int64_t latest_ = 0;
   int64_t spent_ = 0;
+  size_t traceWork_ = 0;
+  int64_t rise_ = 0; // The most that an offset still rose by when a probe gave up on it.
   Findings findings_;
 };
 

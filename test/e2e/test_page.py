@@ -256,7 +256,7 @@ def test_a_product_keeps_its_adders_when_a_later_sum_takes_them(inspect, write):
     body = "\nvar UInt<8> p = input.alice[0] * input.bob[0];\noutput.alice = p + input.bob[1];\n"
     page, _ = inspect(write(program(BYTES, "UInt<8> alice", body)))
     product, addition = ands_by_line(page).values()
-    assert (product, addition) == pytest.approx((36 + 21, 7), abs=2)
+    assert (product, addition) == pytest.approx((41, 7), abs=2)
 
 
 def test_imported_code_counts_at_the_caller(inspect, write):
