@@ -14,7 +14,9 @@ bool isSpeltAlike(const llvm::Value *a, const llvm::Value *b, int &budget) {
   const auto *second = llvm::dyn_cast<llvm::Instruction>(b);
   if (a == b || first == nullptr || second == nullptr)
     return a == b;
-  return --budget >= 0 && first->isSameOperationAs(second) &&
+  if (--budget < 0)
+    return false;
+  return first->isSameOperationAs(second) &&
          llvm::all_of(llvm::zip_equal(first->operand_values(), second->operand_values()),
                       [&](const auto &pair) {
                         return isSpeltAlike(std::get<0>(pair), std::get<1>(pair), budget);

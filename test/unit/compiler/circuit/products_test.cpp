@@ -116,7 +116,8 @@ std::vector<uint64_t> drawRuns(size_t count, std::mt19937_64 &random) {
   for (uint64_t &input : inputs) {
     uint64_t flips = random();
     for (const uint64_t lively : {0x5555555555555555, 0x1111111111111111, 0x0101010101010101})
-      flips &= (random() & random()) | lively;
+      for (int halving = 0; halving < 2; ++halving)
+        flips &= random() | lively;
     input = word ^= flips;
   }
   return inputs;
