@@ -93,9 +93,12 @@ public:
       const plan::Formula::Node &node = formula_.nodes[i];
       if (ofNode[i] == 0 || enclosures_[i].whole.isSingleElement())
         continue;
-      const bool scrambles = node.op == Op::Lookup || node.op == Op::Remainder;
-      for (size_t k = 0; k < operandCount(node.op); ++k)
+      const bool shifts = node.op == Op::ShiftLeft || node.op == Op::ShiftRight;
+      for (size_t k = 0; k < operandCount(node.op); ++k) {
+        const bool scrambles =
+            node.op == Op::Lookup || node.op == Op::Remainder || (shifts && k == 1);
         ofNode[node.operands[k]] = std::max(ofNode[node.operands[k]], scrambles ? 2 : ofNode[i]);
+      }
       for (size_t v = 0; v < variables; ++v)
         if (node.term.coefficient(v) != 0)
           ofVariable[v] = std::max(ofVariable[v], ofNode[i]);
