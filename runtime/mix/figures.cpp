@@ -198,9 +198,10 @@ Pick Figures::weigh(const Division &division, const Setting &setting) const {
     const bool isCut =
         !division.sharedStages.empty() ||
         (division.hasTurns() && (job.andGates >= division.leastCutGates || job.portions > 1));
+    const double portions =
+        job.portions > 1 && division.hasTurns() ? 2 * job.portions : job.portions;
     // A job that runs alone waits for its inputs and for the flights at its ends.
-    waiting +=
-        isCut ? 2.5 * scale * job.portions * (setting.link.roundTripSeconds + kQueueSeconds) : 0;
+    waiting += isCut ? 2.5 * scale * portions * (setting.link.roundTripSeconds + kQueueSeconds) : 0;
     chain = isCut ? chain + scale * job.chainSeconds : std::max(chain, job.chainSeconds);
     // A garbler's entries take no bytes.
     labels += scale * job.outputBits * sizeof(Block) / 2;

@@ -7,12 +7,12 @@
 namespace wavegate::mix {
 
 /// Each task on shares waits for the link, so it gets more slices than a garbler's. Portions are
-/// smaller than in plain garbling, to leave room for a second garbling or for the supplies.
+/// smaller than in plain garbling, to leave room for the supplies and for a second garbling.
 [[nodiscard]] inline schedule::Tiling
 tilingOf(const garble::Division &division,
          uint64_t portionLabels = schedule::Tiling().portionLabels) {
   return {.taskScale = division.sharedStages.empty() ? 1 : 4 * share::kTaskScale,
-          .portionLabels = portionLabels / 2};
+          .portionLabels = portionLabels / (division.hasTurns() ? 4 : 2)};
 }
 
 /// The longer turns are those of the faster direction, which also takes the triples' bytes.
@@ -74,7 +74,7 @@ private:
   struct Job {
     std::vector<std::vector<Way>> wavefronts; ///< The first way of each garbles all of it.
     uint64_t count = 1;                       ///< Of the jobs that it stands for.
-    uint64_t portions = 1;
+    uint64_t portions = 1;                    ///< With one garbler.
     double entryBits = 0;
     double outputBits = 0;
     double chainSeconds = 0;

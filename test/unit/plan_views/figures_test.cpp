@@ -17,7 +17,8 @@ TEST(Figures, DescribeARecurrence) {
   EXPECT_EQ(all.sizes, (plan::SizeValues{{"N", 49}, {"M", 99}}));
   EXPECT_EQ(all.totals.andGates, 5000 * 20);
   EXPECT_EQ(all.stores[4].labels, 3 * 50 * 8);
-  EXPECT_EQ(all.memoryLabels, 8 * (49 + 99 + 2 + 3 * 50 + 1));
+  // The outputs take the labels of the inputs.
+  EXPECT_EQ(all.memoryLabels, 8 * (49 + 99 + 3 * 50 + 1));
   EXPECT_EQ(all.stages[1].kind, StageKind::Slot);
 
   const StageFigures &grid = all.stages[0];

@@ -15,6 +15,7 @@ from ._options import integer
 from ._paths import fixed
 
 _DEEPEST = 64  # Twice that of any type.
+_DECIMAL_BITS = 1024
 _FILE_NAME = re.compile(
     r"(\.{0,2}|~)/\S*\w|[^\n]*\w\.(f(ast)?[aq]|f[afnr][ans]|fas|mfa|pro|pep|nu|seq|aln|gbk?|[sb]am"
     r"|vcf|txt|[ct]sv|jsonl?|b?gz)",
@@ -195,6 +196,11 @@ def _from_numpy(value: Any, place: str) -> object:
     return value.tolist()
 
 
+def _are_short_integers(items: list[Any]) -> bool:
+    """Millions of them take a tenth of the time that _plain() would take for each."""
+    return set(map(type, items)) == {int} and max(map(int.bit_length, items)) <= _DECIMAL_BITS
+
+
 def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
     """As json.dumps() takes it."""
     if depth > _DEEPEST:
@@ -205,7 +211,7 @@ def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
         return value
     if isinstance(value, int):
         # Python will not write a long integer in decimal.
-        return value if value.bit_length() <= 1024 else hex(value)
+        return value if value.bit_length() <= _DECIMAL_BITS else hex(value)
     if _is(value, "numpy.ma.core", "MaskedConstant") or value is None:
         raise _RefusedError(f"{place}: a value is missing")
     if _is(value, "numpy", "ndarray", "generic"):
@@ -219,6 +225,8 @@ def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
         return {
             key: _plain(item, f"{place}.{key}", depth + 1, reading) for key, item in value.items()
         }
+    if isinstance(value, list) and _are_short_integers(value):
+        return value
     if isinstance(value, Sequence):
         return [_plain(item, f"{place}[{i}]", depth + 1, reading) for i, item in enumerate(value)]
     raise _RefusedError(
