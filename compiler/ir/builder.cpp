@@ -30,6 +30,10 @@ Builder::Builder(Unit &owner, const std::string &name, const Region &positions,
       function(define(unit, name, indexBox, indices)), integers(&function->front()) {}
 
 Value *Builder::valueOf(const plan::Affine &affine) {
+  return valueAt(affine, indices(function->arg_size()));
+}
+
+Value *Builder::valueAt(const plan::Affine &affine, llvm::ArrayRef<Value *> position) {
   Value *sum = integers.constant(affine.constant());
   for (size_t i = 0; i < affine.variableCount(); ++i) {
     if (affine.coefficient(i) == 0)
@@ -38,7 +42,7 @@ Value *Builder::valueOf(const plan::Affine &affine) {
     if (i < unit.sizes.size())
       term = integers.builder().CreateCall(unit.sizeFunctions[i]);
     else
-      term = function->getArg(i - unit.sizes.size());
+      term = position[i - unit.sizes.size()];
     if (affine.coefficient(i) != 1)
       term = integers.apply(Op::Multiply, term, integers.constant(affine.coefficient(i)));
     sum = integers.apply(Op::Add, sum, term);

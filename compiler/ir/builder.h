@@ -13,6 +13,8 @@ struct Builder {
 
   /// An expression of the sizes and this function's indices.
   Value *valueOf(const plan::Affine &affine);
+  /// An expression of the sizes and the indices of another function, at that one's `position`.
+  Value *valueAt(const plan::Affine &affine, llvm::ArrayRef<Value *> position);
   std::vector<Value *> valuesOf(std::span<const plan::Affine> position);
   /// The first `count` of this function's indices.
   [[nodiscard]] std::vector<Value *> indices(size_t count) const;

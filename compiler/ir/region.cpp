@@ -1,78 +1,25 @@
 #include "compiler/ir/region.h"
 
-#include "runtime/support/error.h"
+#include "compiler/ir/isl.h"
 
 #include <isl/aff.h>
 #include <isl/constraint.h>
 #include <isl/ilp.h>
 #include <isl/map.h>
-#include <isl/options.h>
 #include <isl/set.h>
 #include <isl/space.h>
 #include <isl/val.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <map>
 #include <numeric>
+#include <stdexcept>
 
 namespace wavegate::grid {
 namespace {
 
+using namespace isl;
 using plan::Affine;
-
-template <typename T, auto Free>
-using Owned = std::unique_ptr<T, std::integral_constant<decltype(Free), Free>>;
-
-isl_ctx *context() {
-  thread_local Owned<isl_ctx, isl_ctx_free> owned;
-  if (!owned) {
-    owned.reset(isl_ctx_alloc());
-    if (!owned)
-      throw std::bad_alloc();
-    // Its own messages would come before ours.
-    isl_options_set_on_error(owned.get(), ISL_ON_ERROR_CONTINUE);
-  }
-  return owned.get();
-}
-
-[[noreturn]] void failInIsl() {
-  if (errno == ENOMEM)
-    throw std::bad_alloc();
-  throw std::logic_error("an operation on an integer set failed");
-}
-
-/// A count or a truth value.
-int checked(int result) {
-  if (result < 0)
-    failInIsl();
-  return result;
-}
-
-template <typename T>
-T *checked(T *result) {
-  if (result == nullptr)
-    failInIsl();
-  return result;
-}
-
-int64_t takeInteger(isl_val *taken) {
-  const Owned<isl_val, isl_val_free> value(checked(taken));
-  if (isl_val_is_int(value.get()) != isl_bool_true)
-    throw std::logic_error("an integer set is empty or unbounded");
-  if (isl_val_cmp_si(value.get(), INT64_MAX) > 0 || isl_val_cmp_si(value.get(), -INT64_MAX) < 0)
-    fail(Fault::Input, "a position in a grid is too large: it does not fit in 64 bits");
-  return isl_val_get_num_si(value.get());
-}
-
-isl_aff *toIsl(const Affine &expression, size_t variables) {
-  isl_aff *result = isl_aff_zero_on_domain_space(isl_space_set_alloc(context(), 0, variables));
-  result = isl_aff_set_constant_val(result, isl_val_int_from_si(context(), expression.constant()));
-  for (size_t i = 0; i < expression.variableCount(); ++i)
-    result = isl_aff_set_coefficient_val(result, isl_dim_in, i,
-                                         isl_val_int_from_si(context(), expression.coefficient(i)));
-  return checked(result);
-}
 
 plan::Piece toPiece(isl_basic_set *convex, size_t used) {
   if (checked(isl_basic_set_dim(convex, isl_dim_div)) != 0)
@@ -99,13 +46,12 @@ plan::Piece toPiece(isl_basic_set *convex, size_t used) {
 using Minima = std::map<Affine, int64_t>;
 
 /// Lowering and the analyses build equal sets again and again, and a minimum is slow to find.
-std::shared_ptr<Minima> minimaOf(isl_set *convex) {
+std::shared_ptr<Minima> minimaOf(const Region &convex) {
   constexpr size_t kMostSets = 1 << 14;
   thread_local std::map<std::string, std::shared_ptr<Minima>> known;
   if (known.size() >= kMostSets)
     known.clear();
-  const std::unique_ptr<char, void (*)(void *)> text(checked(isl_set_to_str(convex)), std::free);
-  std::shared_ptr<Minima> &minima = known[text.get()];
+  std::shared_ptr<Minima> &minima = known[convex.text()];
   if (!minima)
     minima = std::make_shared<Minima>();
   return minima;
@@ -166,6 +112,8 @@ Region Region::hull() const {
           variables_};
 }
 
+Region Region::withoutStrides() const { return {isl_set_remove_divs(copy()), variables_}; }
+
 Region Region::merged() const {
   const Region fewer(isl_set_coalesce(copy()), variables_);
   return fewer.hasStride() ? *this : fewer;
@@ -206,7 +154,16 @@ Region Region::operator-(const Region &other) const {
   return {isl_set_subtract(copy(), other.copy()), variables_};
 }
 
+std::string Region::text() const {
+  return std::unique_ptr<char, void (*)(void *)>(checked(isl_set_to_str(set_.get())), std::free)
+      .get();
+}
+
 bool Region::empty() const { return checked(isl_set_is_empty(set_.get())) != 0; }
+
+bool Region::contains(const Region &other) const {
+  return set_ == other.set_ || checked(isl_set_is_subset(other.set_.get(), set_.get())) != 0;
+}
 
 int64_t Region::minimum(const Affine &expression) const {
   uint64_t divisor = 0;
@@ -223,7 +180,7 @@ int64_t Region::minimum(const Affine &expression) const {
   for (const Region &part : convexParts()) {
     std::shared_ptr<Minima> &minima = part.memo_->minima;
     if (!minima)
-      minima = minimaOf(part.set_.get());
+      minima = minimaOf(part);
     auto known = minima->find(direction);
     if (known == minima->end()) {
       const Owned<isl_aff, isl_aff_free> objective(toIsl(direction, variables_));

@@ -29,13 +29,18 @@ public:
   [[nodiscard]] Region image(std::span<const std::optional<plan::Affine>> variables) const;
   /// A convex region around this one.
   [[nodiscard]] Region hull() const;
+  /// A region around this one that takes no remainder to describe.
+  [[nodiscard]] Region withoutStrides() const;
   /// This region, in as few pieces as are easily found.
   [[nodiscard]] Region merged() const;
   Region operator&(const Region &other) const;
   Region operator|(const Region &other) const;
   Region operator-(const Region &other) const;
 
+  /// Regions with the same text are the same.
+  [[nodiscard]] std::string text() const;
   [[nodiscard]] bool empty() const;
+  [[nodiscard]] bool contains(const Region &other) const;
   /// Whether it takes a remainder to describe it, as it may after freeIn(). pieces() cannot.
   [[nodiscard]] bool hasStride() const;
   /// These need a region that is not empty, and bounded where it matters.
@@ -51,6 +56,8 @@ public:
   [[nodiscard]] std::vector<plan::Piece> pieces(const Region &context, size_t used) const;
 
 private:
+  friend struct RawSets;
+
   Region(isl_set *set, size_t variables);
   [[nodiscard]] isl_set *copy() const;
 

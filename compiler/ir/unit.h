@@ -51,6 +51,8 @@ struct Store {
   /// An index of the grid that a wire's position lacks: one slot along it writes for all.
   std::optional<size_t> omittedIndex;
   std::array<std::vector<Bound>, 2> bounds; ///< On a wire, and on its negative.
+  bool isOfVariable = false; ///< A wire that stands for a variable of a plain loop, which may wrap.
+  bool isReadOutside = false; ///< The zero that it gives there counts.
 };
 
 struct Table {
@@ -184,6 +186,9 @@ struct Unit {
   std::vector<std::vector<size_t>> wavefronts; ///< The entry function's grids, as they run.
   std::vector<Narrowing> narrowings;           ///< Of the entry function.
   Wraps publicWraps;
+  double rolledPasses = 0; ///< Of the loops outside slots that stay rolled.
+  /// The others, by their counters, each with why it cannot stay rolled.
+  std::map<frontend::SourceRange, std::string> unrolledLoops;
   /// Set where the program is lowered only to look for wraps, which is worth a slower analysis.
   bool seeksTightRanges = false;
   mutable int64_t relationWork = 0; ///< What relatedRange() has spent of its budget.
