@@ -31,6 +31,7 @@ struct Work {
   Effort effort;
   plan::Goal goal = plan::Goal::Size;
   bool tracesLines = false;
+  std::map<unsigned, std::string> *unrolledLoops = nullptr;
 
   grid::LoopAdvice advice;
   std::unique_ptr<grid::Unit> unit;
@@ -51,6 +52,9 @@ void lowerProgram(Work &w) {
   w.entryRanges.reset();
   w.unit.reset();
   w.unit = lowering::lower(w.program, w.advice, w.diagnostics);
+  for (const auto &[where, reason] : w.unit->unrolledLoops)
+    if (w.unrolledLoops != nullptr && where.source == w.program.name.range.source)
+      w.unrolledLoops->emplace(w.diagnostics.lineOf(where), reason);
 }
 
 void findRanges(Work &w) { w.entryRanges = grid::narrowStores(*w.unit); }
@@ -157,8 +161,10 @@ emit::Draft draftPlan(Work work) {
 } // namespace
 
 plan::Plan compile(const frontend::Program &program, frontend::Diagnostics &diagnostics,
-                   Effort effort, plan::Goal goal) {
-  plan::Plan small = unlessOutOfMemory([&] { return draftPlan({program, diagnostics, effort}); });
+                   Effort effort, plan::Goal goal, std::map<unsigned, std::string> *unrolledLoops) {
+  plan::Plan small = unlessOutOfMemory([&] {
+    return draftPlan({program, diagnostics, effort, plan::Goal::Size, false, unrolledLoops});
+  });
   return goal == plan::Goal::Size ? std::move(small)
                                   : compileShallow(small, program, diagnostics, effort);
 }

@@ -12,10 +12,12 @@ namespace wavegate::compiler {
 enum class Effort : uint8_t { Plain, Full };
 
 /// Compiles a checked program to a verified plan, which depends on the arguments alone. Throws
-/// SourceError if the program cannot be compiled; warnings stay in `diagnostics`.
+/// SourceError if the program cannot be compiled; warnings stay in `diagnostics`. `unrolledLoops`
+/// gets the loops of the program's own file that cannot stay rolled, by line, each with why.
 [[nodiscard]] plan::Plan compile(const frontend::Program &program,
                                  frontend::Diagnostics &diagnostics, Effort effort = Effort::Full,
-                                 plan::Goal goal = plan::Goal::Size);
+                                 plan::Goal goal = plan::Goal::Size,
+                                 std::map<unsigned, std::string> *unrolledLoops = nullptr);
 
 /// compile() for depth, given what it gives for size. No stage is deeper than in `small`.
 [[nodiscard]] plan::Plan compileShallow(const plan::Plan &small, const frontend::Program &program,

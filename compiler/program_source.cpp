@@ -122,10 +122,12 @@ session::Compiled ProgramSource::compile(const session::Sizes &sizes, plan::Goal
   return surroundings_.cache->findOr(ingredients, [&] {
     const auto small = goal == plan::Goal::Size ? nullptr : compile(sizes).plan;
     return withProgram(sizes, [&](const frontend::Program &program) {
-      return session::Compiled{std::make_shared<plan::Plan>(
-                                   small ? compileShallow(*small, program, diagnostics_, effort_)
-                                         : compiler::compile(program, diagnostics_, effort_)),
-                               warnings()};
+      session::Compiled compiled;
+      compiled.plan = std::make_shared<plan::Plan>(
+          small ? compileShallow(*small, program, diagnostics_, effort_)
+                : compiler::compile(program, diagnostics_, effort_, goal, &compiled.unrolledLoops));
+      compiled.warnings = warnings();
+      return compiled;
     });
   });
 }

@@ -151,7 +151,8 @@ private:
       const auto fits = [&](const Affine &hand) {
         return hand.variableCount() <= unit_.sizes.size() + store.layout.shape.size();
       };
-      if (!store.omittedIndex && store.layout.bits > 1 && llvm::all_of(clock_, fits))
+      if (!store.omittedIndex && !store.isReadOutside && store.layout.bits > 1 &&
+          llvm::all_of(clock_, fits))
         for (const bool negated : {false, true})
           if (!options_.isForLooseEnds || isLoose(store, negated))
             open.insert({number, negated});

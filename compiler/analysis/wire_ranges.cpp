@@ -29,6 +29,12 @@ bool include(ConstantRange &range, const ConstantRange &more) {
 
 ConstantRange zeroLike(const ConstantRange &range) { return {llvm::APInt(range.getBitWidth(), 0)}; }
 
+/// What a read can give before any slot has written.
+ConstantRange unwritten(const Store &store) {
+  return store.isReadOutside ? zeroLike(store.range)
+                             : ConstantRange::getEmpty(store.range.getBitWidth());
+}
+
 class Sweep {
 public:
   explicit Sweep(Nest &nest) : nest_(nest), unit_(nest.unit) {
@@ -43,7 +49,7 @@ public:
   bool run() {
     const Grid &grid = unit_.grids[nest_.grid];
     for (const size_t store : nest_.stores)
-      unit_.stores[store].range = ConstantRange::getEmpty(unit_.stores[store].range.getBitWidth());
+      unit_.stores[store].range = unwritten(unit_.stores[store]);
     plan::Interval slices;
     for (const SlotClass &slots : grid.classes)
       slices = slices.hull(slots.region.range(unit_.slice(grid)));
@@ -155,6 +161,7 @@ void tighten(Nest &nest) {
   for (const auto &[store, values] : written) {
     ConstantRange &range = nest.unit.stores[store].range;
     range = range.intersectWith(values, ConstantRange::Signed);
+    include(range, unwritten(nest.unit.stores[store]));
   }
 }
 

@@ -26,8 +26,6 @@ std::vector<SlotClass *> classesOf(Unit &unit) {
 /// stores in which earlier code has passed such values to slots.
 void settleIn(const Unit &unit, const llvm::Function &function, std::span<Narrowing> narrowings,
               llvm::DenseSet<size_t> &carriers) {
-  if (unit.grids.empty())
-    return;
   llvm::DenseSet<const llvm::Value *> fromWires;
   const auto isFromWires = [&](const llvm::Value *value) { return fromWires.contains(value); };
   for (const llvm::Instruction &instruction : function.front()) {
@@ -36,7 +34,9 @@ void settleIn(const Unit &unit, const llvm::Function &function, std::span<Narrow
     if (llvm::isa<llvm::FreezeInst>(instruction))
       fromWires.insert(&instruction);
     if (read != nullptr
-            ? unit.stores[read->number].kind == Store::Kind::Wire || carriers.contains(read->number)
+            ? (unit.stores[read->number].kind == Store::Kind::Wire &&
+               !unit.stores[read->number].isOfVariable) ||
+                  carriers.contains(read->number)
             : !llvm::isa<llvm::ICmpInst>(instruction) &&
                   llvm::any_of(llvm::drop_begin(instruction.operand_values(), conditions),
                                isFromWires))
@@ -112,6 +112,13 @@ std::string maskOf(int64_t bits) {
 void settleConcerns(Unit &unit) {
   llvm::SetVector<const llvm::Value *> secrets;
   llvm::DenseSet<size_t> carriers;
+  // The variables of rolled loops pass values back and forth.
+  for (size_t before = SIZE_MAX;
+       unit.rolledPasses > 0 && std::exchange(before, carriers.size()) != carriers.size();) {
+    settleIn(unit, *unit.entry, {}, carriers);
+    for (const SlotClass *slots : classesOf(unit))
+      settleIn(unit, *slots->body, {}, carriers);
+  }
   const auto settle = [&](const llvm::Function &function, std::span<Narrowing> narrowings) {
     settleIn(unit, function, narrowings, carriers);
     for (Narrowing &index : narrowings) {

@@ -233,6 +233,9 @@ struct Size {
   int64_t maximum = 0;
 };
 
+/// Which loops outside slots stay rolled.
+enum class Rolling : uint8_t { Never, WhereItPays, Always };
+
 /// A checked program. Moving it keeps the pointers inside it valid.
 struct Program {
   Name name;
@@ -243,6 +246,8 @@ struct Program {
   std::optional<char> filling;
   /// No option clears it. Tests do, to compare what wraps with the reference interpreter.
   bool refusesWraps = true;
+  /// No option changes it. Tests do, so that small programs take the paths of large ones.
+  Rolling rolling = Rolling::WhereItPays;
   bool fairplay = false; ///< As ParseOptions::fairplay.
 
   /// The function `output`. It returns a struct, and takes one struct or nothing.

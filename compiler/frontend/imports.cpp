@@ -46,7 +46,12 @@ public:
         parseModule(diagnostics_.addSource(path.string(), text), text,
                     depth == 0 ? FileKind::Program : FileKind::Library, reporter_));
     module->isStandard = isStandard;
-    canonicalText_ += std::exchange(module->tokens, {}) + '\n';
+    // Checkpoints and preparations hold a program's digest, which must outlast changes to the
+    // library.
+    const fs::path firstTokens = fs::path(path).replace_extension(".tokens");
+    canonicalText_ += isStandard && fs::exists(firstTokens) ? readFile(firstTokens, kMaxSourceBytes)
+                                                            : module->tokens + '\n';
+    module->tokens.clear();
     std::shared_ptr<const Module> &known = modules_[identityOf(path)];
     for (Declaration &declaration : module->declarations) {
       if (declaration.kind == Declaration::Kind::Import)

@@ -1,8 +1,12 @@
 wavegate_library(lowering
-  SOURCES branches.cpp captures.cpp direction.cpp expressions.cpp grid_builder.cpp grid_reads.cpp
-    grids.cpp indices.cpp loop_roles.cpp loops.cpp lower.cpp memory.cpp narrowing.cpp object.cpp
-    outputs.cpp probes.cpp projection.cpp reductions.cpp requirements.cpp rolled_loop.cpp
-    index_terms.cpp shifted_arrays.cpp shifted_rows.cpp statements.cpp sweep.cpp tree.cpp
+  SOURCES accumulators.cpp array_flow.cpp branches.cpp captures.cpp chains.cpp copier.cpp
+    direction.cpp equation_groups.cpp equations.cpp expressions.cpp fold_grids.cpp free_choices.cpp
+    grid_builder.cpp grid_reads.cpp grids.cpp index_terms.cpp indices.cpp live_variables.cpp
+    long_arrays.cpp loop_roles.cpp loop_variables.cpp loops.cpp lower.cpp memory.cpp narrowing.cpp
+    nest_array.cpp nest_choice.cpp nest_grids.cpp nest_results.cpp nest_trace.cpp nest_wires.cpp
+    object.cpp outputs.cpp probes.cpp projection.cpp public_subscripts.cpp reductions.cpp
+    requirements.cpp rolled_loop.cpp secret_subscripts.cpp shifted_arrays.cpp shifted_rows.cpp
+    statements.cpp sweep.cpp tree.cpp
   PUBLIC wavegate_analysis
   PRIVATE wavegate_plan_views)
-set_property(TARGET wavegate_lowering PROPERTY UNITY_BUILD_BATCH_SIZE 32)
+set_property(TARGET wavegate_lowering PROPERTY UNITY_BUILD_BATCH_SIZE 14)

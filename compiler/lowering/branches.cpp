@@ -23,6 +23,20 @@ std::optional<plan::Affine> Lowerer::affineOf(Value *value) {
   return affine;
 }
 
+Value *Lowerer::simplifiedIndex(Value *value) {
+  if (Integers::known(value) != nullptr || body_.publics.affine(value))
+    return value;
+  const std::optional<plan::Affine> affine = affineOf(value);
+  return affine ? body_.valueOf(*affine) : value;
+}
+
+Value *Lowerer::merge(Value *condition, Value *ifTrue, Value *ifFalse, Value *before,
+                      const Type &type) {
+  return loopBody() != nullptr && watchesWraps()
+             ? integers_.select(condition, ifTrue, ifFalse)
+             : integers_.merge(condition, ifTrue, ifFalse, before, type);
+}
+
 /// A public condition that must hold for this one to be `truth`, as `s >= w` must for
 /// `s >= w && secret`. It guards reads as it would alone.
 Value *Lowerer::impliedBy(Value *condition, bool truth, unsigned depth) {
@@ -63,7 +77,7 @@ Value *Lowerer::impliedBy(Value *condition, bool truth, unsigned depth) {
 Lowerer::Side Lowerer::sideOf(Value *condition, bool truth) {
   Side side{integers_.constant(-1)};
   // With no grid there is no read to guard.
-  if (body_.publics.isPublic(condition) || !context_.unit.grids.empty())
+  if (body_.publics.isPublic(condition) || context_.hasGrids || loopBody() != nullptr)
     side.guard = impliedBy(condition, truth);
   if (side.guard != integers_.constant(-1))
     side.region = body_.publics.region(side.guard, body_.region);

@@ -1,12 +1,21 @@
-#include "compiler/lowering/memory.h"
+#include "compiler/lowering/captures.h"
 
 namespace wavegate::lowering {
+
+llvm::SmallVector<int64_t, 4> indicesIn(std::span<const int64_t> extents, int64_t number) {
+  llvm::SmallVector<int64_t, 4> indices(extents.size());
+  for (size_t i = extents.size(); i-- > 0; number /= extents[i])
+    indices[i] = number % extents[i];
+  return indices;
+}
 
 Value *Captures::scalar(Value *value, Body &slot) {
   if (Integers::known(value) != nullptr)
     return value;
-  if (outside_.publics.isPublic(value))
-    return slot.copyPublic(value);
+  return outside_.publics.isPublic(value) ? slot.copyPublic(value) : secret(value, slot);
+}
+
+Value *Captures::secret(Value *value, Body &slot) {
   const std::vector<plan::Bounds> shape =
       enclosing_ == nullptr ? std::vector<plan::Bounds>() : outside_.unit.grids[grid_].domain;
   const auto [entry, isNew] = scalars_.try_emplace(value);
@@ -17,19 +26,19 @@ Value *Captures::scalar(Value *value, Body &slot) {
   return slot.read(entry->second, slot.indices(shape.size()));
 }
 
-size_t Captures::array(const Object &object, const Leaf &leaf, llvm::ArrayRef<Value *> cells) {
-  std::vector<plan::Bounds> shape;
-  for (const Type *enclosing : leaf.arrays)
-    shape.push_back({0, enclosing->capacity - 1});
-  const size_t store = addStore(leaf.scalar->bits, leaf.scalar->isSigned, std::move(shape));
-  for (size_t i = 0; i < cells.size(); ++i)
-    outside_.write(store, cells[i], leaf.indicesOf(i));
-  return arrays_[{&object, leaf.number}] = store;
-}
-
-std::optional<size_t> Captures::knownArray(const Object &object, const Leaf &leaf) const {
-  const auto found = arrays_.find({&object, leaf.number});
-  return found == arrays_.end() ? std::nullopt : std::optional(found->second);
+Value *Captures::element(const std::shared_ptr<const CapturedArray> &array,
+                         llvm::ArrayRef<Value *> position, Body &slot) {
+  const auto [entry, isNew] = arrayStores_.try_emplace(array);
+  if (isNew) {
+    std::vector<plan::Bounds> shape;
+    shape.reserve(array->extents.size());
+    for (const int64_t extent : array->extents)
+      shape.push_back({0, extent - 1});
+    entry->second = addStore(array->scalar->bits, array->scalar->isSigned, std::move(shape));
+    for (size_t i = 0; i < array->cells.size(); ++i)
+      outside_.write(entry->second, array->cells[i], indicesIn(array->extents, i));
+  }
+  return slot.read(entry->second, position);
 }
 
 size_t Captures::addStore(uint32_t bits, bool isSigned, std::vector<plan::Bounds> shape) {

@@ -1,4 +1,5 @@
 #include "compiler/frontend/operators.h"
+#include "compiler/lowering/long_arrays.h"
 #include "compiler/lowering/reductions.h"
 
 namespace wavegate::lowering {
@@ -68,7 +69,7 @@ Value *Lowerer::scalar(const Expr &expr, unsigned used) {
   case Expr::Kind::Size:
     return body_.valueOf(expr.size);
   case Expr::Kind::GridIndex:
-    return body_.function->getArg(expr.number);
+    return body_.function->getArg(frame_->firstIndex + expr.number);
   case Expr::Kind::Operation:
     spendOn(expr);
     return operation(expr, used);
@@ -195,6 +196,8 @@ Value *Lowerer::choose(const Expr &test, llvm::function_ref<Value *()> ifTrue,
 }
 
 Value *Lowerer::compareCells(const Place &a, const Place &b) {
+  if (Value *same = compareInLoop(*this, a, b))
+    return same;
   if (a.type->cells > kMaxUnrolled)
     throw TooLong();
   std::vector<Value *> same(std::max<int64_t>(a.type->cells, 1), integers_.constant(-1));
@@ -243,7 +246,7 @@ Place Lowerer::place(const Expr &expr) {
     return call(expr);
   case Expr::Kind::Choice: {
     spendOn(expr);
-    Place result = memory_.create(expr.type);
+    Place result = memory_.declare(expr.type);
     branch(
         condition(operands[0]), [&] { assign(result, operands[1]); },
         [&] { assign(result, operands[2]); });
@@ -264,7 +267,7 @@ Place Lowerer::place(const Expr &expr) {
 }
 
 Place Lowerer::unpack(const Expr &expr, bool takesBits) {
-  Place result = memory_.create(expr.type);
+  Place result = memory_.declare(expr.type);
   const Expr &given = expr.operands[0];
   const bool isWatched = !takesBits && expr.type->bits > 0 && !frontend::isZeroConstant(given) &&
                          concernHere() != grid::Narrowing::Concern::None;
@@ -284,7 +287,7 @@ Place Lowerer::unpack(const Expr &expr, bool takesBits) {
   if (const llvm::APInt *known = Integers::known(number); known != nullptr && known->isZero())
     return result;
   // No cell holds all of a number that is taken apart.
-  if (slot_ != nullptr && context_.unit.grids[slot_->grid].terms)
+  if (isExtremeTerm())
     body_.narrowings.push_back({number, 0, true, expr.range, grid::Narrowing::Concern::None});
   unpack(number, result, 0, expr.type->cells);
   // A circuit gives bits, whatever the sign.

@@ -1,4 +1,5 @@
 #include "compiler/analysis/search.h"
+#include "compiler/lowering/loop_nest.h"
 #include "compiler/lowering/reductions.h"
 #include "compiler/lowering/shifted_rows.h"
 
@@ -43,10 +44,7 @@ Value *Lowerer::gridIndex(const Expr &index, bool mayBeSecret) {
   requirePublic(
       value, index, "an index into a grid",
       "a range and its reduction need public indices; only a single position may be secret");
-  if (body_.publics.affine(value))
-    return value;
-  const std::optional<Affine> affine = affineOf(value);
-  return affine ? body_.valueOf(*affine) : value;
+  return simplifiedIndex(value);
 }
 
 std::vector<std::optional<Affine>> Lowerer::affineIndices(const Values &position) {
@@ -57,17 +55,27 @@ std::vector<std::optional<Affine>> Lowerer::affineIndices(const Values &position
 }
 
 Place Lowerer::readGrid(const Expr &expr) {
+  if (frame_->chain && frame_->chain->first == expr.grid)
+    return memory_.view(frame_->variables[frame_->chain->second + expr.number]);
   // A shift is a nest of grids, which only a slot can run. So a loop that needs one is unrolled.
-  const bool mayBeSecret = slot_ == nullptr || !context_.unit.grids[slot_->grid].isLoop;
+  const bool mayBeSecret =
+      slot_ == nullptr ||
+      (loopBody() != nullptr ? slot_->owner == nullptr : !context_.unit.grids[slot_->grid].isLoop);
   Values position;
   for (const Expr &index : expr.operands)
     position.push_back(gridIndex(index, mayBeSecret));
   Values values;
   if (llvm::all_of(position, [&](Value *index) { return body_.publics.isPublic(index); })) {
     requireInside(gridOf(expr), position, expr.range);
-    values = readWires(gridOf(expr), cellsOf(expr), position, expr.range);
+    if (const auto ends = context_.chainEnds.find(gridOf(expr)); ends == context_.chainEnds.end())
+      values = readWires(gridOf(expr), cellsOf(expr), position, expr.range);
+    else
+      for (const size_t cell : cellsOf(expr))
+        values.push_back(import(ends->second[cell], context_.entry->body()));
   } else {
-    values = (slot_ == nullptr ? readAtSecret : readShiftedRow)(*this, expr, position);
+    values = (slot_ == nullptr        ? readAtSecret
+              : loopBody() != nullptr ? readAtSecretInLoop
+                                      : readShiftedRow)(*this, expr, position);
   }
   for (Value *&value : values)
     value = veiled(value);
@@ -83,8 +91,9 @@ Place Lowerer::readGrid(const Expr &expr) {
 }
 
 Value *Lowerer::veiled(Value *value) {
-  return slot_ == nullptr && body_.publics.isPublic(value) ? integers_.builder().CreateFreeze(value)
-                                                           : value;
+  return (slot_ == nullptr || slot_->owner == nullptr) && body_.publics.isPublic(value)
+             ? integers_.builder().CreateFreeze(value)
+             : value;
 }
 
 void Lowerer::requireInside(size_t number, const Values &position, frontend::SourceRange where) {
@@ -117,6 +126,8 @@ void Lowerer::requireInside(size_t number, const Values &position, frontend::Sou
            "clamp each index with min and max");
   if (!finding.point)
     return;
+  if (loopBody() != nullptr)
+    throw CannotRoll{fmt::format("it may read outside the grid '{}'", grid.name)};
   std::string target = grid.name;
   for (const Value *index : position)
     target += fmt::format("[{}]", valueAt(index, *finding.point));
@@ -194,6 +205,8 @@ Values Lowerer::readWires(size_t grid, std::span<const size_t> cells, const Valu
 Value *Lowerer::readStored(size_t store, Values position, frontend::SourceRange where) {
   if (slot_ == nullptr)
     return body_.read(store, position);
+  if (LoopBody *loop = loopBody())
+    return loop->readWire(store, position);
   const grid::Unit &unit = context_.unit;
   const size_t writer = unit.stores[store].grid;
   const std::vector<std::optional<Affine>> affine = affineIndices(position);

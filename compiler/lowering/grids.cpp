@@ -1,7 +1,9 @@
 // A grid's slots are lowered twice. The first time shows where wires are public, as on a border or
 // outside a band. The second time, the slots that read them get their values.
 #include "compiler/analysis/search.h"
+#include "compiler/lowering/chains.h"
 #include "compiler/lowering/grid_builder.h"
+#include "compiler/lowering/loop_nest.h"
 
 namespace wavegate::lowering {
 namespace {
@@ -22,7 +24,10 @@ std::string pathOf(const Type &type, int64_t cell) {
   return "." + type.names[field] + pathOf(*type.parts[field], cell);
 }
 
-void addWires(Lowerer &outside, const frontend::Grid &source, GridBuilder &builder) {
+/// Returns their types.
+std::vector<const Type *> addWires(Lowerer &outside, const frontend::Grid &source,
+                                   GridBuilder &builder) {
+  std::vector<const Type *> types;
   for (const uint32_t number : source.wires) {
     const frontend::Variable &wire = outside.frame().function->variables[number];
     if (wire.type->cells > kMaxWireCells)
@@ -30,10 +35,11 @@ void addWires(Lowerer &outside, const frontend::Grid &source, GridBuilder &build
                      fmt::format("a wire may hold at most {} values", kMaxWireCells),
                      "make the array one more dimension of the grid");
     for (int64_t cell = 0; cell < wire.type->cells; ++cell) {
-      const Type &type = wire.type->cellType(cell);
+      const Type &type = *types.emplace_back(&wire.type->cellType(cell));
       builder.addWire(wire.name.text + pathOf(*wire.type, cell), type.bits, type.isSigned);
     }
   }
+  return types;
 }
 
 /// Copies a class's public wires to a function of their own, which outlives the class.
@@ -76,11 +82,19 @@ void Lowerer::runGrid(const frontend::Grid &source, uint32_t number) {
     noteDirection({&dimension.bounds[0], &dimension.bounds[1]}, body_.valueOf(dimension.low),
                   body_.valueOf(dimension.high));
   }
-  GridBuilder builder(*this, source.name.text, source.name.range, indices, domain);
+  context_.hasGrids = true;
+  GridBuilder builder(*context_.entry, source.name.text, source.name.range, indices, domain);
   grid::Grid &grid = builder.grid();
   grid.isOfProgram = true;
   frame_->grids[number] = builder.number();
-  addWires(*this, source, builder);
+  const std::vector<const Type *> cells = addWires(*this, source, builder);
+  builder.setting().owner = frame_->function;
+  if (LoopBody *loop = loopBody()) {
+    // The grid itself never runs, so its name is free for those that the nest makes.
+    discard(unit, grid);
+    return loop->nest.traceGrid(*this, builder.number(), cells,
+                                [&](Lowerer &slot) { return slot.lowerSlot(number).second; });
+  }
 
   std::vector<PublicPart> parts; // One for each class.
   builder.addClasses(builder.positions(), [&](Lowerer &slot) {
@@ -121,13 +135,15 @@ void Lowerer::runGrid(const frontend::Grid &source, uint32_t number) {
     ++part;
   }
   builder.launch();
+  if (Values last = foldChain(*this, number); !last.empty())
+    context_.chainEnds[builder.number()] = std::move(last);
 }
 
 std::pair<std::string, Values> Lowerer::lowerSlot(uint32_t number) {
   const frontend::Function &function = *frame_->function;
   for (size_t i = 0; i < function.variables.size(); ++i)
     if (function.variables[i].grid == number)
-      frame_->variables[i] = memory_.create(function.variables[i].type);
+      frame_->variables[i] = memory_.declare(function.variables[i].type, &function.variables[i]);
   std::string name;
   runSlots(function.grids[number], 0, name);
   Values values;
@@ -143,6 +159,8 @@ void Lowerer::runSlots(const frontend::Grid &source, size_t first, std::string &
                                               body_.publics.formula(body_.guard));
     if (!gap.point && !gap.gaveUp)
       return;
+    if (loopBody() != nullptr)
+      throw CannotRoll{"its grid may have a position with no slot"};
     const grid::Unit &unit = context_.unit;
     reject(source.name.range,
            gap.point ? fmt::format("no slot applies to {}{}",

@@ -38,7 +38,7 @@ bool Lowerer::refusesTraps() const {
 void Lowerer::noteIndex(const Expr &element, Value *index) {
   // Only the analysis of the wires can tell whether such an index is secret, and where it lies.
   if (const frontend::SourceRange where = element.operands[1].range;
-      !context_.unit.grids.empty() && refusesTraps() && Integers::known(index) == nullptr &&
+      mayReadWires() && refusesTraps() && Integers::known(index) == nullptr &&
       !body_.publics.isPublic(index) &&
       (context_.probe == nullptr || context_.probe->suspects.contains(where)))
     note({.value = index,
@@ -103,6 +103,7 @@ void Lowerer::refuseStrays(size_t first) {
                                 : fmt::format("the index of {} to be in range", text));
     if (!point)
       continue;
+    doubtTrace(divides ? "a divisor may be 0" : "a subscript may be out of range");
     if (divides) {
       frontend::Reporter(context_.diagnostics)
           .unlessFairplay(element->operands[1].range, messages::kZeroDivisor, describe(*point));
@@ -136,6 +137,7 @@ void Lowerer::checkCounter(const Loop &loop, const Type &type) {
                             unspaced(loop.where, context_.diagnostics)));
     if (!point)
       continue;
+    doubtTrace("a counter may be too narrow");
     frontend::Reporter(context_.diagnostics)
         .unlessFairplay(loop.where, messages::kNarrowCounter, formatType(type, context_.unit),
                         valueAt(bound, *point), describe(*point));

@@ -1,3 +1,4 @@
+#include "compiler/lowering/loop_nest.h"
 #include "compiler/lowering/rolled_loop.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -74,30 +75,48 @@ void Lowerer::runLoop(const Stmt &stmt) {
     noteDirection({&stmt.exprs[1], &stmt.exprs[2], &counter}, start, end);
     checkCounter({start, last, counter.range}, *counter.type);
   }
-  if (slot_ != nullptr) {
-    llvm::SetVector<uint32_t> assigned;
-    findAssigned(stmt.body[0], assigned);
-    loop.mayRoll = counter.kind == Expr::Kind::Variable && !assigned.contains(counter.number);
-    loop.local = {variableOf(counter)};
-    for (const uint32_t variable : assigned)
-      (frame_->function->variables[variable].isImplicitCounter ? loop.local : loop.carried)
-          .push_back(variable);
-  }
+  const llvm::SetVector<uint32_t> &assigned = assignedBy(stmt.body[0]);
+  loop.mayRoll = counter.kind == Expr::Kind::Variable && !assigned.contains(counter.number);
+  loop.local = {variableOf(counter)};
+  for (const uint32_t variable : assigned)
+    (frame_->function->variables[variable].isImplicitCounter ? loop.local : loop.carried)
+        .push_back(variable);
   if (repeat(loop))
     branch(integers_.less(loop.high, loop.low), [] {}, [&] { count(*this, loop.high); });
 }
 
-bool Lowerer::loopsMayRoll() const {
-  return slot_ != nullptr && !context_.unit.grids[slot_->grid].isLoop;
+bool Lowerer::nestsMayRoll() const {
+  return context_.rolling != frontend::Rolling::Never &&
+         (slot_ == nullptr || loopBody() != nullptr);
+}
+
+int64_t Lowerer::leastRolledPasses() const {
+  if (nestsMayRoll())
+    return context_.rolling == frontend::Rolling::Always ? 2 : kLeastRolledPasses;
+  return slot_ != nullptr && !context_.unit.grids[slot_->grid].isLoop ? kMaxFixedPasses + 1
+                                                                      : kNeverRolled;
+}
+
+void Lowerer::noteUnrolled(const Loop &loop, const std::string &reason) {
+  if (loop.statement != nullptr)
+    context_.unit.unrolledLoops.emplace(loop.where, reason);
 }
 
 bool Lowerer::repeat(const Loop &loop) {
-  if (loop.mayRoll && loopsMayRoll() && roll(*this, loop))
+  int64_t leastRolled = leastRolledPasses();
+  if (nestsMayRoll() ? rollNest(*this, loop, leastRolled)
+                     : loop.mayRoll && leastRolled != kNeverRolled && roll(*this, loop))
     return true;
-  if (loop.statement != nullptr)
+  if (loop.statement != nullptr) {
+    // Too few of the nests in so many passes would stay rolled to matter.
+    if (nestsMayRoll() &&
+        body_.publics.range(loop.high).low / 2 - body_.publics.range(loop.low).high / 2 >
+            static_cast<int64_t>(kMaxNests))
+      leastRolled = kNeverRolled;
     expect(context_.projection.ofLoop(
         *loop.statement, loop.low, loop.high,
-        {frame_->function, frame_->variables, &body_, loopsMayRoll(), context_.operations}));
+        {frame_->function, frame_->variables, &body_, leastRolled, context_.operations}));
+  }
   unroll(loop);
   return false;
 }

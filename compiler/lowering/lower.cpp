@@ -3,6 +3,8 @@
 #include "compiler/analysis/wraps.h"
 #include "compiler/lowering/grid_builder.h"
 
+#include <llvm/IR/InstIterator.h>
+
 namespace wavegate::lowering {
 namespace {
 
@@ -26,8 +28,8 @@ void declareInterface(const frontend::Program &program, grid::Unit &unit) {
   }
 }
 
-void removeVeils(llvm::Function &entry) {
-  for (llvm::Instruction &instruction : llvm::make_early_inc_range(entry.front())) {
+void removeVeils(llvm::Function &function) {
+  for (llvm::Instruction &instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
     if (llvm::isa<llvm::FreezeInst>(instruction)) {
       instruction.replaceAllUsesWith(instruction.getOperand(0));
       instruction.eraseFromParent();
@@ -35,10 +37,9 @@ void removeVeils(llvm::Function &entry) {
   }
 }
 
-} // namespace
-
-std::unique_ptr<grid::Unit> lower(const frontend::Program &program, const grid::LoopAdvice &advice,
-                                  frontend::Diagnostics &diagnostics, const Probe *probe) {
+std::unique_ptr<grid::Unit> lowerWith(frontend::Rolling rolling, const frontend::Program &program,
+                                      const grid::LoopAdvice &advice,
+                                      frontend::Diagnostics &diagnostics, const Probe *probe) {
   auto unit = std::make_unique<grid::Unit>();
   unit->module.setModuleIdentifier(program.name.text);
   unit->module.setSourceFileName(program.name.text);
@@ -47,15 +48,30 @@ std::unique_ptr<grid::Unit> lower(const frontend::Program &program, const grid::
   const Type *input = entry.parameters.empty()
                           ? nullptr
                           : entry.variables[frontend::Function::kFirstParameter].type;
-  Context context{program, advice, diagnostics, *unit, input, probe, unit->everywhere()};
+  Context context{program, advice, diagnostics, *unit, input, probe, rolling, unit->everywhere()};
   Body body(*unit, "output", unit->everywhere(), {});
   unit->entry = body.function;
   Lowerer(context, body, nullptr).lowerEntry();
   unit->narrowings = std::move(body.narrowings);
+  context.nests.clear();
   removeDiscarded(*unit);
-  grid::settleConcerns(*unit);
-  removeVeils(*unit->entry);
+  if (entry.reachesGrid)
+    grid::settleConcerns(*unit);
+  llvm::for_each(unit->module, removeVeils);
   return unit;
+}
+
+} // namespace
+
+std::unique_ptr<grid::Unit> lower(const frontend::Program &program, const grid::LoopAdvice &advice,
+                                  frontend::Diagnostics &diagnostics, const Probe *probe) {
+  const bool unrolls = probe != nullptr && probe->unrollsNests;
+  try {
+    return lowerWith(unrolls ? frontend::Rolling::Never : program.rolling, program, advice,
+                     diagnostics, probe);
+  } catch (const NeedsUnrolling &) {
+    return lowerWith(frontend::Rolling::Never, program, advice, diagnostics, probe);
+  }
 }
 
 } // namespace wavegate::lowering

@@ -13,6 +13,7 @@ struct Probe {
   const grid::Wraps &suspects;
   /// Whether a loop that clamps what it reduces runs in order, or side by side with no clamp.
   bool ordersLoops = false;
+  bool unrollsNests = false; ///< Each pass then has ranges of its own.
 };
 
 /// Builds a checked program's grid IR, with a schedule for each grid. Throws SourceError for what

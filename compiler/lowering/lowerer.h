@@ -4,8 +4,10 @@
 
 #include "compiler/analysis/analysis.h"
 #include "compiler/analysis/search.h"
+#include "compiler/lowering/live_variables.h"
 #include "compiler/lowering/lower.h"
 #include "compiler/lowering/memory.h"
+#include "compiler/lowering/nest_history.h"
 #include "compiler/lowering/projection.h"
 #include "compiler/lowering/uses.h"
 
@@ -15,6 +17,10 @@ using frontend::Expr;
 using frontend::Stmt;
 using Values = std::vector<Value *>;
 
+class LoopNest;
+struct LoopBody;
+struct KnownFlows;
+
 /// One call of a function.
 struct Frame {
   const frontend::Function *function;
@@ -22,6 +28,9 @@ struct Frame {
   std::vector<size_t> grids;       ///< The latest run of each of its grids, in Unit::grids.
   const Expr *firstCall = nullptr; ///< The call in the entry function that led here.
   bool takesPublicWire = false; ///< A slot has given it an argument that comes from a public wire.
+  unsigned firstIndex = 0; ///< How many rolled loops lie around the grid whose slot is running.
+  /// A grid whose slots run as a loop, and the first of the variables that hold its previous wires.
+  std::optional<std::pair<uint32_t, uint32_t>> chain;
 };
 
 /// Positions of a grid at which some wires are public. Those are never stored: each reader works
@@ -57,17 +66,32 @@ struct Context {
   grid::Unit &unit;
   const Type *input;
   const Probe *probe;
+  frontend::Rolling rolling;
   grid::Region allowed;                ///< Where the affine requirements of the whole program hold.
   int64_t operations = 0;              ///< Toward kMaxUnrolled.
   const Stmt *outermostLoop = nullptr; ///< Of those that are running.
   Projection projection;
   size_t rolledLoops = 0;
   std::map<size_t, std::vector<PublicPart>> publicParts; ///< By grid.
-  std::map<const frontend::Function *, llvm::SetVector<uint32_t>> assigned;
+  std::map<size_t, Values> chainEnds;                    ///< By grid: what foldChain() has given.
+  std::map<const Stmt *, llvm::SetVector<uint32_t>> assigned;
   std::map<const plan::Plan *, plan::Circuit> flattened; ///< By Function::circuitPlan.
   frontend::TypeArena types;                             ///< For variables that reductions add.
   /// By the range's start and its Frame::firstCall.
   llvm::MapVector<std::pair<const Expr *, const Expr *>, Direction> directions;
+  Lowerer *entry = nullptr;
+  frontend::SourceRange statement; ///< The latest that has begun.
+  bool hasGrids = false;           ///< Of the program's own, so far.
+
+  // For loops outside slots.
+  std::vector<std::shared_ptr<LoopNest>> nests; ///< Arrays that they leave still refer to them.
+  std::map<const void *, LoopHistory> loopHistories; ///< By Loop::source.
+  std::map<const frontend::Function *, LiveVariables> liveVariables;
+  std::shared_ptr<KnownFlows> knownFlows;
+  double unrolledGates = 0;                  ///< Of the nests that were too small to roll.
+  std::map<size_t, Parties> partiesOfStores; ///< Of those that hold variables.
+  llvm::DenseMap<const Value *, Parties> partiesOfValues{0}; ///< Of the entry function.
+  const llvm::Instruction *lastWithParties = nullptr;
 };
 
 /// Thrown by the code of a class that meets an affine condition which holds in only a part of it.
@@ -75,24 +99,29 @@ struct Split {
   grid::Region holds;
 };
 
-/// Thrown by a trial of a loop's body that needs the loop's variables to be public.
-struct CannotRoll {};
+/// Thrown where a loop turns out to need unrolling, as when its variables must be public.
+struct CannotRoll {
+  std::string reason;
+  const LoopBody *culprit = nullptr; ///< In a nest, the loop that is at fault.
+};
 
-/// The class that is being lowered.
+/// Thrown where a value must be public, but a loop that was rolled has put it in a store.
+struct NeedsUnrolling {};
+
+/// The class that is being lowered, or the body of a loop in a nest.
 struct SlotState {
-  size_t grid;
-  size_t top; ///< That grid, or if it is a loop's, the grid whose slot has the loop.
+  size_t grid = 0;
+  size_t top = 0; ///< That grid, or if it is a loop's, the grid whose slot has the loop.
   Captures *captures;
-  const frontend::Function *owner; ///< The function that has the grid.
+  const frontend::Function *owner = nullptr; ///< The function that has the grid.
   bool maySplit = true;
   bool splitsAtPublicParts = true;
   bool isTrial = false; ///< It is lowered to be looked at, so it reports nothing.
   bool isRepeat =
       false; ///< Its indices have been checked, and may be wrong where nothing uses them.
   std::vector<grid::Dependence> dependences;
+  LoopBody *loop = nullptr; ///< If set, there is no grid yet.
 };
-
-class Lowerer;
 
 /// A `for`, or one dimension of a reduction in a slot.
 struct Loop {
@@ -106,6 +135,8 @@ struct Loop {
   std::vector<uint32_t> carried; ///< The variables that the body assigns, and that outlive a pass.
   std::vector<uint32_t> local;   ///< Others that it assigns without declaring them.
   const Stmt *statement = nullptr; ///< Of a `for`.
+  bool hasEveryPass = true;        ///< Otherwise `pass` runs the body for only some numbers.
+  bool mustFold = false;           ///< It is rolled only if no pass waits for another.
 };
 
 /// Lowers statements and expressions into one function.
@@ -125,6 +156,13 @@ public:
   [[nodiscard]] Memory &memory() { return memory_; }
   [[nodiscard]] Frame &frame() const { return *frame_; }
   [[nodiscard]] SlotState *slot() const { return slot_; }
+  /// Set while a nest is traced.
+  [[nodiscard]] LoopBody *loopBody() const { return slot_ == nullptr ? nullptr : slot_->loop; }
+  /// The open branches, and which side of each is running.
+  [[nodiscard]] std::span<const std::pair<Value *, bool>> path() const { return path_; }
+  /// A value or a place of this function, or of one around it. One subscript may be left as it is.
+  Value *import(Value *value, const Body &from);
+  Place import(Place place, const Body &from, std::optional<size_t> except = {});
 
   // statements.cpp
   [[noreturn]] void reject(frontend::SourceRange where, std::string_view message,
@@ -140,10 +178,31 @@ public:
   [[nodiscard]] bool isIn(const grid::Region &part) const;
   /// A public value as an affine one, for which the class may be split.
   std::optional<plan::Affine> affineOf(Value *value);
+  /// A public value, made affine if it can be.
+  Value *simplifiedIndex(Value *value);
+  /// As Integers::merge(), unless that would drop a value that may have to fit its type.
+  Value *merge(Value *condition, Value *ifTrue, Value *ifFalse, Value *before, const Type &type);
+
+  // free_choices.cpp
+  Value *selectFreely(Value *condition, Value *ifTrue, Value *ifFalse);
+  /// Null if a side that can be reached gives null.
+  Value *chooseFreely(Value *condition, llvm::function_ref<Value *()> ifTrue,
+                      llvm::function_ref<Value *()> ifFalse);
+
+  // requirements.cpp
+  /// The public conditions around the code that is running.
+  Value *reachedIf() { return mishapIf(integers_.constant(-1)).condition; }
 
   // loops.cpp
   /// Returns whether the loop was rolled, which leaves its local variables as they were.
   bool repeat(const Loop &loop);
+  void unroll(const Loop &loop);
+  /// Whether loops may stay rolled here, as nests.
+  [[nodiscard]] bool nestsMayRoll() const;
+  /// The fewest passes of a loop of fixed length that may stay rolled here.
+  [[nodiscard]] int64_t leastRolledPasses() const;
+  /// For `inspect`, and for a program that then unrolls too far.
+  void noteUnrolled(const Loop &loop, const std::string &reason);
 
   // direction.cpp
   /// Refuses a range that plainly counts down, and notes the ends of any other.
@@ -152,10 +211,15 @@ public:
   // expressions.cpp
   /// Bits beyond the low `used` may be wrong.
   Value *scalar(const Expr &expr, unsigned used = kAllBits);
+  Value *compareCells(const Place &a, const Place &b);
 
   // narrowing.cpp
   /// The low bits of `value`, noted so that the analysis can refuse the program if others are lost.
   Value *narrow(Value *value, const Type &type, frontend::SourceRange where);
+
+  // grids.cpp
+  /// Returns the name of the slot that the class runs, and the values of the wires.
+  std::pair<std::string, Values> lowerSlot(uint32_t number);
 
   // grid_reads.cpp
   /// Of a GridRead: its grid, and the numbers of its cells among that grid's wires.
@@ -208,7 +272,9 @@ private:
   void expect(double operations) const;
   void runUnchecked(const Stmt &stmt);
   void runAssignment(const Expr &target, const Expr &source);
+  bool addAtSecret(const Place &place, const Expr &target, const Expr &source);
   void assign(const Place &target, const Expr &source);
+  const llvm::SetVector<uint32_t> &assignedBy(const Stmt &stmt);
   [[nodiscard]] Frame makeFrame(const frontend::Function &function);
   Place call(const Expr &expr);
   [[nodiscard]] bool hasPublicCell(const Place &variable) const;
@@ -230,6 +296,9 @@ private:
   [[nodiscard]] grid::Region allowedSizes() const;
   /// Whether `region` has a point at the sizes of a run.
   Value *hasPointsIn(const grid::Region &region);
+  /// A trace takes what comes from other passes for secret. If a condition around the code may be
+  /// public after all, only unrolling can tell whether the code is at fault.
+  void doubtTrace(std::string_view fault);
   /// Ends the compilation, after an error about the code that is running.
   [[noreturn]] void stopWithCaller();
 
@@ -268,11 +337,12 @@ private:
   Value *probed(const grid::Narrowing &narrowing);
   [[nodiscard]] grid::Narrowing::Concern concernHere() const;
   [[nodiscard]] bool watchesWraps() const;
+  [[nodiscard]] bool mayReadWires() const;
+  /// Whether the class is one of the terms of a loop that finds a least or greatest value.
+  [[nodiscard]] bool isExtremeTerm() const;
 
   // loops.cpp
   void runLoop(const Stmt &stmt);
-  [[nodiscard]] bool loopsMayRoll() const;
-  void unroll(const Loop &loop);
 
   // expressions.cpp
   Value *condition(const Expr &expr) { return integers_.truth(tested(expr)); }
@@ -286,7 +356,6 @@ private:
   Value *operation(const Expr &expr, unsigned used);
   Value *choose(const Expr &test, llvm::function_ref<Value *()> ifTrue,
                 llvm::function_ref<Value *()> ifFalse);
-  Value *compareCells(const Place &a, const Place &b);
   Value *pack(const Place &whole, int64_t firstCell, int64_t count, bool isSigned);
   Place place(const Expr &expr);
   /// If it `takesBits`, a change of sign is no wrap.
@@ -295,8 +364,6 @@ private:
 
   // grids.cpp
   void runGrid(const frontend::Grid &source, uint32_t number);
-  /// Returns the name of the slot that the class runs, and the values of the wires.
-  std::pair<std::string, Values> lowerSlot(uint32_t number);
   void runSlots(const frontend::Grid &source, size_t first, std::string &name);
 
   // grid_reads.cpp

@@ -1,44 +1,47 @@
-#include "compiler/lowering/memory.h"
+#include "compiler/lowering/long_arrays.h"
+#include "compiler/lowering/loop_nest.h"
 
 namespace wavegate::lowering {
-namespace {
 
-using frontend::Op;
-
-/// The elements that an index of this width can name.
-int64_t reach(const Subscript &subscript) {
-  const unsigned bits = std::min(Integers::widthOf(subscript.index) - 1, 62U);
-  return std::min(subscript.array->capacity, int64_t{1} << bits);
+bool mayChange(const Object &object) {
+  return llvm::any_of(object.leaves, [](const auto &leaf) { return leaf.second->assigned(); }) ||
+         (object.backing.kind == Backing::Kind::Outer && mayChange(*object.backing.outer));
 }
 
-/// A leaf's cells as a table, unless `entry` gives null or a number too wide for one of them.
-std::optional<plan::Table> tabulate(const Leaf &leaf,
-                                    llvm::function_ref<const llvm::APInt *(int64_t)> entry) {
-  plan::Table entries;
-  for (int64_t i = 0; i < leaf.cellCount(); ++i) {
-    const llvm::APInt *number = entry(i);
-    if (number == nullptr || !number->isSignedIntN(64))
-      return std::nullopt;
-    entries.push_back(number->getSExtValue());
-  }
-  return entries;
+NestArray *assignedElements(const Object &object, int64_t cell) {
+  const auto found = object.leaves.empty() ? object.leaves.end()
+                                           : object.leaves.find(Leaf(*object.type, cell).number);
+  return found == object.leaves.end() ? nullptr : found->second->assigned();
 }
-
-} // namespace
 
 Place Memory::create(const Type *type, Backing backing) const {
-  return {std::make_shared<Object>(Object{type, backing, llvm::DenseMap<int64_t, Value *>(),
-                                          body_.function, journals_.size()}),
-          type};
+  return {
+      std::make_shared<Object>(Object{type, std::move(backing), llvm::DenseMap<int64_t, Value *>(),
+                                      body_.function, journals_.size()}),
+      type};
+}
+
+Place Memory::declare(const Type *type, const frontend::Variable *variable) const {
+  Place place = create(type);
+  place.object->variable = variable;
+  if (LoopBody *loop = owner_.loopBody(); loop != nullptr && !type->isScalar())
+    loop->nest.addArrays(*loop, *place.object, nullptr);
+  return place;
 }
 
 Place Memory::view(const Place &variable) const {
   if (variable.object->home == body_.function)
     return variable;
-  return create(variable.type, {.kind = Backing::Kind::Outer,
-                                .outer = variable.object.get(),
-                                .firstCell = variable.firstCell,
-                                .arraysAbove = variable.arraysAbove});
+  if (variable.subscripts.empty())
+    return create(variable.type, {.kind = Backing::Kind::Outer,
+                                  .outer = variable.object.get(),
+                                  .firstCell = variable.firstCell,
+                                  .arraysAbove = variable.arraysAbove});
+  // An argument that is a row of an array, at public indices.
+  Place row = variable;
+  for (Subscript &subscript : row.subscripts)
+    subscript.index = body_.copyPublic(subscript.index);
+  return row;
 }
 
 Place Memory::field(Place place, size_t number) {
@@ -47,7 +50,7 @@ Place Memory::field(Place place, size_t number) {
   return place;
 }
 
-Place Memory::element(Place place, Value *index) {
+Place Memory::element(Place place, Value *index) const {
   const Type *array = std::exchange(place.type, &place.type->element());
   if (const llvm::APInt *number = Integers::known(index)) {
     if (number->isNegative() || number->getLimitedValue() >= static_cast<uint64_t>(array->capacity))
@@ -64,11 +67,27 @@ Place Memory::element(Place place, Value *index) {
   return place;
 }
 
+Place Memory::element(std::shared_ptr<Object> object, const Leaf &leaf,
+                      llvm::ArrayRef<Value *> position) const {
+  Place place{std::move(object), leaf.scalar, leaf.firstCell};
+  for (size_t i = 0; i < position.size(); ++i) {
+    place.type = leaf.arrays[i];
+    place = element(std::move(place), position[i]);
+  }
+  place.type = leaf.scalar;
+  return place;
+}
+
 Value *Memory::cellOf(const Object &object, int64_t cell) {
-  Value *value = object.cells.lookup(cell);
-  if (value == nullptr)
-    return backingCell(object.backing, cell);
-  return object.home == body_.function ? value : captures_->from(object.home).scalar(value, body_);
+  if (Value *value = object.cells.lookup(cell))
+    return object.home == body_.function ? value
+                                         : captures_->from(object.home).scalar(value, body_);
+  if (!object.leaves.empty()) {
+    const Leaf leaf(*object.type, cell);
+    if (const auto found = object.leaves.find(leaf.number); found != object.leaves.end())
+      return found->second->load(owner_, positionOf(leaf));
+  }
+  return backingCell(object.backing, cell);
 }
 
 Value *Memory::backingCell(const Backing &backing, int64_t cell) {
@@ -80,212 +99,60 @@ Value *Memory::backingCell(const Backing &backing, int64_t cell) {
     return integers_.constant(backing.table->cells[cell]);
   case Backing::Kind::Outer:
     return cellOf(*backing.outer, cell);
+  case Backing::Kind::Carried:
+    return owner_.import(backing.carry->cell(cell), backing.carry->body);
   case Backing::Kind::Input:
     break;
   }
   Value *&read = inputCells_[cell];
   if (read == nullptr) {
-    const Leaf leaf(*input_, cell);
+    const Leaf leaf(*owner_.context().input, cell);
     read = body_.read(leaf.number, positionOf(leaf));
   }
   return read;
 }
 
-llvm::SmallVector<Value *, 4> Memory::positionOf(const Leaf &leaf) {
-  llvm::SmallVector<Value *, 4> position;
+Memory::Position Memory::positionOf(const Leaf &leaf, Subscripts subscripts, unsigned arraysAbove) {
+  Position position;
   for (const int64_t index : leaf.position)
     position.push_back(integers_.constant(index));
+  for (const Subscript &subscript : subscripts)
+    position[arraysAbove + subscript.arraysAbove] = subscript.index;
   return position;
 }
 
-Value *Memory::load(const Place &place, int64_t cell) {
-  cell += place.firstCell;
-  if (place.outOfRange)
-    return integers_.constant(0);
-  if (place.subscripts.empty())
-    return cellOf(*place.object, cell);
-  llvm::SmallVector<Subscript, 2> publics;
-  llvm::SmallVector<Subscript, 2> secrets;
-  for (const Subscript &subscript : place.subscripts)
-    (body_.publics.isPublic(subscript.index) ? publics : secrets).push_back(subscript);
-  Value *direct = publics.empty() ? nullptr : loadDirectly(*place.object, cell, publics, 0);
-  if (direct != nullptr && secrets.empty())
-    return direct;
-  if (direct == nullptr) {
-    publics.clear();
-    secrets = place.subscripts;
+/// With no work for each cell, if the target is a whole object that no branch needs back.
+bool Memory::copyWhole(const Place &target, const Place &source) {
+  Object &object = *target.object;
+  const Object &from = *source.object;
+  if (target.type != object.type || object.branchDepth < journals_.size() || object.isCarried ||
+      !source.subscripts.empty() || source.outOfRange || from.home != body_.function ||
+      std::cmp_greater_equal(from.cells.size(), source.type->cells) || mayChange(object) ||
+      mayChange(from))
+    return false;
+  llvm::DenseMap<int64_t, Value *> cells;
+  for (const auto &[cell, value] : from.cells)
+    if (cell >= source.firstCell && cell - source.firstCell < source.type->cells)
+      cells[cell - source.firstCell] = value;
+  Backing backing = from.backing;
+  auto leaves = from.leaves;
+  if (!leaves.empty() && source.type != from.type) {
+    auto frozen = std::make_shared<Object>(Object{
+        from.type, backing, llvm::DenseMap<int64_t, Value *>(), from.home, 0, nullptr, leaves});
+    backing = {.kind = Backing::Kind::Outer, .outer = frozen.get(), .frozen = frozen};
+    leaves.clear();
   }
-  Value *chosen = loadByChoice(*place.object, cell, secrets, publics);
-  return integers_.select(isInRange(secrets), chosen, integers_.constant(0));
-}
-
-/// Reads at public subscripts with no gates, from a store or a table. Null if there is neither.
-Value *Memory::loadDirectly(const Object &object, int64_t cell, Subscripts subscripts,
-                            unsigned arraysAbove) {
-  const auto positionIn = [&](const Leaf &leaf) {
-    llvm::SmallVector<Value *, 4> position = positionOf(leaf);
-    for (const Subscript &subscript : subscripts)
-      position[arraysAbove + subscript.arraysAbove] = subscript.index;
-    return position;
-  };
-  if (!object.cells.empty()) {
-    const Leaf leaf(*object.type, cell);
-    const bool isOutside = object.home != body_.function && object.home == body_.unit.entry;
-    return isOutside ? loadFromOutside(object, leaf, positionIn(leaf)) : nullptr;
-  }
-  const Backing &backing = object.backing;
-  cell += backing.firstCell;
-  arraysAbove += backing.arraysAbove;
-  if (backing.kind == Backing::Kind::Zero)
-    return integers_.constant(0);
-  if (backing.kind == Backing::Kind::Outer)
-    return loadDirectly(*backing.outer, cell, subscripts, arraysAbove);
-  if (backing.kind == Backing::Kind::Input) {
-    const Leaf leaf(*input_, cell);
-    return body_.read(leaf.number, positionIn(leaf));
-  }
-  const frontend::Table &table = *backing.table;
-  const Leaf leaf(*table.type, cell);
-  const std::pair<const void *, size_t> key(&table, leaf.number);
-  if (!tables_.contains(key)) {
-    std::optional<plan::Table> entries =
-        tabulate(leaf, [&](int64_t i) { return &table.cells[leaf.cellAt(leaf.indicesOf(i))]; });
-    if (!entries)
-      return nullptr;
-    tables_[key] = body_.unit.addTable(std::move(*entries), "table." + table.name);
-  }
-  return lookUp(leaf, positionIn(leaf), tables_[key]);
-}
-
-Value *Memory::loadFromOutside(const Object &object, const Leaf &leaf,
-                               llvm::ArrayRef<Value *> position) {
-  const std::pair<const void *, size_t> key(&object, leaf.number);
-  Captures &captures = captures_->from(object.home);
-  if (const std::optional<size_t> store = captures.knownArray(object, leaf))
-    return body_.read(*store, position);
-  if (!tables_.contains(key)) {
-    if (leaf.cellCount() > kMaxUnrolled)
-      throw TooLong();
-    Memory outside(captures.outside(), input_, nullptr);
-    std::vector<Value *> cells(leaf.cellCount());
-    for (size_t i = 0; i < cells.size(); ++i)
-      cells[i] = outside.cellOf(object, leaf.cellAt(leaf.indicesOf(i)));
-    std::optional<plan::Table> entries =
-        tabulate(leaf, [&](int64_t i) { return Integers::known(cells[i]); });
-    if (!entries)
-      return body_.read(captures.array(object, leaf, cells), position);
-    tables_[key] = body_.unit.addTable(std::move(*entries), "table");
-  }
-  return lookUp(leaf, position, tables_[key]);
-}
-
-Value *Memory::lookUp(const Leaf &leaf, llvm::ArrayRef<Value *> position, size_t table) {
-  // With the inner indices in range, an entry outside the table reads as zero by itself.
-  Value *entry = position[0];
-  Value *inRange = integers_.constant(-1);
-  for (size_t i = 1; i < position.size(); ++i) {
-    Value *length = integers_.constant(leaf.arrays[i]->capacity);
-    entry = integers_.apply(Op::Add, integers_.apply(Op::Multiply, entry, length), position[i]);
-    inRange = integers_.both(inRange, integers_.isBelow(position[i], length));
-  }
-  Value *argument = integers_.position(integers_.select(inRange, entry, integers_.constant(-1)));
-  if (!body_.publics.isPublic(argument))
-    return nullptr;
-  return integers_.builder().CreateCall(body_.unit.tables[table].lookup, argument);
-}
-
-/// A tree of choices on each subscript's bits. Out of range it gives any element.
-Value *Memory::loadByChoice(const Object &object, int64_t cell, Subscripts subscripts,
-                            Subscripts publics) {
-  if (subscripts.empty()) {
-    Value *direct = publics.empty() ? cellOf(object, cell) : loadDirectly(object, cell, publics, 0);
-    return direct != nullptr
-               ? direct
-               : integers_.select(isInRange(publics), loadByChoice(object, cell, publics, {}),
-                                  integers_.constant(0));
-  }
-  const Subscript &subscript = subscripts.front();
-  if (reach(subscript) * std::max<int64_t>(subscript.array->element().cells, 2) > kMaxUnrolled)
-    throw TooLong();
-  const auto element = [&](int64_t i) {
-    return loadByChoice(object, cell + i * subscript.array->element().cells,
-                        subscripts.drop_front(), publics);
-  };
-  if (Value *shifted = shifts_.read(subscript.index, reach(subscript), element))
-    return shifted;
-  std::vector<Value *> values(reach(subscript));
-  for (size_t i = 0; i < values.size(); ++i)
-    values[i] = element(i);
-  for (size_t gap = 1, level = 0; gap < values.size(); gap *= 2, ++level) {
-    Value *bit = integers_.bit(subscript.index, level);
-    for (size_t i = 0; i + gap < values.size(); i += 2 * gap)
-      values[i] = integers_.select(bit, values[i + gap], values[i]);
-  }
-  return values[0];
-}
-
-Value *Memory::isInRange(Subscripts subscripts) {
-  Value *inRange = integers_.constant(-1);
-  for (const Subscript &subscript : subscripts)
-    inRange = integers_.both(
-        inRange, integers_.isBelow(subscript.index, integers_.constant(subscript.array->capacity)));
-  return inRange;
-}
-
-void Memory::store(const Place &place, int64_t cell, Value *value) {
-  if (place.outOfRange)
-    return;
-  // Cells past an array's run-time length stay zero, so reads need no such check.
-  Value *enabled = isInRange(place.subscripts);
-  for (const Subscript &subscript : place.symbolic)
-    enabled = integers_.both(
-        enabled, integers_.less(subscript.index, body_.valueOf(subscript.array->length)));
-  storeByChoice(place, place.firstCell + cell, place.subscripts, enabled, value);
-}
-
-void Memory::storeByChoice(const Place &place, int64_t cell, Subscripts subscripts, Value *enabled,
-                           Value *value) {
-  if (subscripts.empty()) {
-    if (enabled != integers_.builder().getTrue())
-      value = integers_.select(enabled, value, cellOf(*place.object, cell));
-    setCell(place.object, cell, value);
-    return;
-  }
-  const Subscript &subscript = subscripts.front();
-  if (reach(subscript) * subscript.array->element().cells > kMaxUnrolled)
-    throw TooLong();
-  // A decoder: each bit of the index splits the cases so far in two, for one AND each.
-  std::vector<Value *> cases(reach(subscript));
-  cases[0] = enabled;
-  for (unsigned level = llvm::Log2_64_Ceil(cases.size()); level-- > 0;) {
-    Value *bit = integers_.bit(subscript.index, level);
-    const size_t gap = size_t{1} << level;
-    for (size_t i = 0; i + gap < cases.size(); i += 2 * gap) {
-      cases[i + gap] = integers_.both(cases[i], bit);
-      cases[i] = integers_.apply(Op::BitXor, cases[i], cases[i + gap]);
-    }
-  }
-  for (size_t i = 0; i < cases.size(); ++i)
-    storeByChoice(place, cell + i * subscript.array->element().cells, subscripts.drop_front(),
-                  cases[i], value);
+  backing.firstCell += source.firstCell;
+  backing.arraysAbove += source.arraysAbove;
+  object.backing = std::move(backing);
+  object.leaves = std::move(leaves);
+  object.cells = std::move(cells);
+  return true;
 }
 
 void Memory::copy(const Place &target, const Place &source) {
-  Object &object = *target.object;
-  const Object &from = *source.object;
-  const bool replacesAll = target.type == object.type && object.branchDepth >= journals_.size();
-  if (replacesAll && source.subscripts.empty() && !source.outOfRange &&
-      std::cmp_less(from.cells.size(), source.type->cells)) {
-    llvm::DenseMap<int64_t, Value *> cells;
-    for (const auto &[cell, value] : from.cells)
-      if (cell >= source.firstCell && cell - source.firstCell < source.type->cells)
-        cells[cell - source.firstCell] = value;
-    object.backing = from.backing;
-    object.backing.firstCell += source.firstCell;
-    object.backing.arraysAbove += source.arraysAbove;
-    object.cells = std::move(cells);
+  if (copyWhole(target, source) || copyInLoop(owner_, target, source))
     return;
-  }
   if (source.type->cells > kMaxUnrolled)
     throw TooLong();
   std::vector<Value *> values(source.type->cells);
@@ -295,11 +162,24 @@ void Memory::copy(const Place &target, const Place &source) {
     store(target, i, values[i]);
 }
 
+/// A null value leaves the cell unassigned.
 void Memory::setCell(const std::shared_ptr<Object> &object, int64_t cell, Value *value) {
   Value *&held = object->cells[cell];
   if (object->branchDepth < journals_.size())
-    journals_.back().insert({{object.get(), cell}, {object, held}});
+    journals_.back().cells.insert({{object.get(), cell}, {object, held}});
   held = value;
+  if (value == nullptr)
+    object->cells.erase(cell);
+}
+
+void Memory::replace(const std::shared_ptr<Object> &object, const Leaf &leaf,
+                     std::shared_ptr<Elements> elements) {
+  for (const int64_t cell : leaf.assignedCells(*object))
+    setCell(object, cell, nullptr);
+  std::shared_ptr<Elements> &held = object->leaves[leaf.number];
+  if (object->branchDepth < journals_.size())
+    journals_.back().leaves.insert({{object.get(), leaf.firstCell}, {object, held}});
+  held = std::move(elements);
 }
 
 /// Runs `code`, and then undoes and returns what it did to the variables that were there before.
@@ -308,36 +188,71 @@ Memory::Journal Memory::record(llvm::function_ref<void()> code) {
   code();
   Journal journal = std::move(journals_.back());
   journals_.pop_back();
-  for (auto &[key, change] : journal) {
-    change.after = std::exchange(change.object->cells[key.second], change.before);
+  const auto undo = [](auto &contents, auto key, auto &change) {
+    change.after = std::exchange(contents[key], change.before);
     if (change.before == nullptr)
-      change.object->cells.erase(key.second);
-  }
+      contents.erase(key);
+  };
+  for (auto &[key, change] : journal.cells)
+    undo(change.object->cells, key.second, change);
+  for (auto &[key, change] : journal.leaves)
+    undo(change.object->leaves, Leaf(*change.object->type, key.second).number, change);
   return journal;
+}
+
+void Memory::mergeLeaf(Value *condition, const std::shared_ptr<Object> &object, const Leaf &leaf,
+                       std::array<const Journal *, 2> sides) {
+  const auto after = [&](const Journal &journal) {
+    auto state = std::make_shared<Object>(*object);
+    for (const auto &[key, change] : journal.cells) {
+      if (key.first == object.get() && change.after != nullptr)
+        state->cells[key.second] = change.after;
+      else if (key.first == object.get())
+        state->cells.erase(key.second);
+    }
+    if (const auto *change = journal.leaves.find({object.get(), leaf.firstCell});
+        change != journal.leaves.end())
+      state->leaves[leaf.number] = change->second.after;
+    return state;
+  };
+  replace(object, leaf,
+          chooseElements(owner_, condition, leaf, after(*sides[0]), after(*sides[1])));
 }
 
 void Memory::branch(Value *condition, llvm::function_ref<void()> ifTrue,
                     llvm::function_ref<void()> ifFalse) {
   const Journal whenTrue = record(ifTrue);
   const Journal whenFalse = record(ifFalse);
-  const auto mergeCell = [&](const Journal::value_type &entry) {
-    const auto &[object, cell] = entry.first;
-    const auto valueAfter = [&](const Journal &journal) {
-      const auto *found = journal.find(entry.first);
-      return found != journal.end() ? found->second.after
-                                    : cellOf(*entry.first.first, entry.first.second);
-    };
-    Value *first = valueAfter(whenTrue);
-    Value *second = valueAfter(whenFalse);
-    setCell(entry.second.object, cell,
-            integers_.merge(condition, first, second, cellOf(*object, cell),
-                            object->type->cellType(cell)));
+  const auto isReplaced = [&](const Object &object, int64_t cell) {
+    if (whenTrue.leaves.empty() && whenFalse.leaves.empty())
+      return false;
+    const std::pair key(&object, Leaf(*object.type, cell).firstCell);
+    return whenTrue.leaves.contains(key) || whenFalse.leaves.contains(key);
   };
-  for (const auto &entry : whenTrue)
+  const auto mergeCell = [&](const auto &entry) {
+    const Object &object = *entry.first.first;
+    const int64_t cell = entry.first.second;
+    if (isReplaced(object, cell))
+      return;
+    Value *before = cellOf(object, cell);
+    const auto valueAfter = [&](const Journal &journal) {
+      const auto *found = journal.cells.find(entry.first);
+      return found != journal.cells.end() ? found->second.after : before;
+    };
+    setCell(entry.second.object, cell,
+            owner_.merge(condition, valueAfter(whenTrue), valueAfter(whenFalse), before,
+                         object.type->cellType(cell)));
+  };
+  for (const auto &entry : whenTrue.cells)
     mergeCell(entry);
-  for (const auto &entry : whenFalse)
-    if (!whenTrue.contains(entry.first))
+  for (const auto &entry : whenFalse.cells)
+    if (!whenTrue.cells.contains(entry.first))
       mergeCell(entry);
+  for (const Journal *side : {&whenTrue, &whenFalse})
+    for (const auto &[key, change] : side->leaves)
+      if (side == &whenTrue || !whenTrue.leaves.contains(key))
+        mergeLeaf(condition, change.object, Leaf(*key.first->type, key.second),
+                  {&whenTrue, &whenFalse});
 }
 
 } // namespace wavegate::lowering

@@ -26,9 +26,17 @@ grid::Narrowing narrowingTo(const Type &type, frontend::SourceRange where, Conce
 
 } // namespace
 
+// In a rolled loop, a grid that comes later has run in the pass before.
+bool Lowerer::mayReadWires() const {
+  return context_.hasGrids || (loopBody() != nullptr && context_.program.entry->reachesGrid);
+}
+
+bool Lowerer::isExtremeTerm() const {
+  return slot_ != nullptr && loopBody() == nullptr && context_.unit.grids[slot_->grid].terms;
+}
+
 Concern Lowerer::concernHere() const {
-  if (context_.unit.grids.empty() ||
-      (slot_ != nullptr && slot_->isTrial && context_.probe == nullptr))
+  if (!mayReadWires() || (slot_ != nullptr && slot_->isTrial && context_.probe == nullptr))
     return Concern::None;
   if (slot_ != nullptr && slot_->owner == frame_->function)
     return Concern::Always;
@@ -36,10 +44,7 @@ Concern Lowerer::concernHere() const {
   return frame_->function->isStandard ? Concern::None : Concern::FromWires;
 }
 
-bool Lowerer::watchesWraps() const {
-  return concernHere() != Concern::None ||
-         (slot_ != nullptr && context_.unit.grids[slot_->grid].terms);
-}
+bool Lowerer::watchesWraps() const { return concernHere() != Concern::None || isExtremeTerm(); }
 
 Value *Lowerer::stored(const Expr &expr, const Type &type, frontend::SourceRange where) {
   if (!watchesWraps())
@@ -159,7 +164,7 @@ Value *Lowerer::probed(const grid::Narrowing &narrowing) {
   const unsigned width = narrowing.bits + (narrowing.isSigned ? 0 : 1);
   if (context_.probe->suspects.contains(narrowing.where)) {
     const grid::Grid &grid = context_.unit.grids[slot_->grid];
-    if (grid.isLoop && !grid.isSerial && !context_.probe->ordersLoops)
+    if (loopBody() == nullptr && grid.isLoop && !grid.isSerial && !context_.probe->ordersLoops)
       return integers_.wrap(value, narrowing.bits, narrowing.isSigned);
     const auto [least, most] = endsOf(narrowing.bits, narrowing.isSigned, integers_);
     value = integers_.apply(Op::Max, integers_.apply(Op::Min, value, most), least);

@@ -10,7 +10,38 @@ size_t leafCount(const Type &type) {
   return count;
 }
 
+void appendLeaves(const Type &root, const Type &part, int64_t cell, std::vector<Leaf> &leaves) {
+  if (part.isScalar())
+    leaves.emplace_back(root, cell);
+  for (size_t i = 0; i < part.parts.size() && part.cells > 0; ++i) {
+    appendLeaves(root, *part.parts[i], cell, leaves);
+    cell += part.parts[i]->cells;
+  }
+}
+
 } // namespace
+
+std::vector<Leaf> leavesOf(const Type &type) {
+  std::vector<Leaf> leaves;
+  appendLeaves(type, type, 0, leaves);
+  return leaves;
+}
+
+std::vector<plan::Bounds> Leaf::shape() const {
+  std::vector<plan::Bounds> bounds;
+  for (const Type *array : arrays)
+    bounds.push_back({0, array->length - 1});
+  return bounds;
+}
+
+std::vector<int64_t> Leaf::assignedCells(const Object &object) const {
+  std::vector<int64_t> cells;
+  for (const int64_t cell : llvm::make_first_range(object.cells))
+    if (Leaf(*object.type, cell).number == number)
+      cells.push_back(cell);
+  llvm::sort(cells);
+  return cells;
+}
 
 Leaf::Leaf(const Type &root, int64_t cell) : scalar(&root) {
   while (!scalar->isScalar()) {

@@ -1,84 +1,52 @@
 #include "compiler/lowering/outputs.h"
 
 #include "compiler/lowering/grid_builder.h"
-#include "compiler/lowering/tree.h"
 
 namespace wavegate::lowering {
 namespace {
 
-constexpr int64_t kLeastCopiedCells = 256;
+/// An array of this many cells, of which most are not assigned one by one, is written by a grid.
+constexpr int64_t kLeastCopiedCells = 32;
 
-/// How an element of an array comes from a wire.
-struct WireCopy {
-  size_t store;
-  std::vector<int64_t> offset;
-  std::vector<std::pair<llvm::Instruction::CastOps, llvm::Type *>> casts; ///< The last comes first.
-  friend bool operator==(const WireCopy &, const WireCopy &) = default;
-};
-
-std::optional<WireCopy> asWireCopy(const grid::Unit &unit, const Value *value,
-                                   llvm::ArrayRef<int64_t> position) {
-  WireCopy copy{};
-  for (const llvm::CastInst *cast = nullptr;
-       (cast = llvm::dyn_cast<llvm::CastInst>(value)) != nullptr; value = cast->getOperand(0))
-    copy.casts.emplace_back(cast->getOpcode(), cast->getType());
-  const grid::Role *read = unit.roleOf(value, grid::Role::Kind::Read);
-  if (read == nullptr || unit.stores[read->number].kind != grid::Store::Kind::Wire ||
-      unit.stores[read->number].layout.shape.size() != position.size())
-    return std::nullopt;
-  copy.store = read->number;
-  for (const Value *index : llvm::cast<llvm::CallInst>(value)->args()) {
-    if (Integers::known(index) == nullptr)
-      return std::nullopt;
-    copy.offset.push_back(Integers::known(index)->getSExtValue() - position[copy.offset.size()]);
-  }
-  return copy;
-}
-
-bool writeByGrid(Lowerer &entry, const Place &result, const Leaf &leaf, size_t store,
+void writeByGrid(Lowerer &entry, const Place &result, const Leaf &leaf, size_t store,
                  frontend::SourceRange where) {
-  const grid::Unit &unit = entry.context().unit;
-  if (unit.grids.empty() || leaf.cellCount() < kLeastCopiedCells || result.type->symbolic)
-    return false;
-  std::optional<WireCopy> copy;
-  for (int64_t i = 0; i < leaf.cellCount(); ++i) {
-    const auto position = leaf.indicesOf(i);
-    const std::optional<WireCopy> next =
-        asWireCopy(unit, entry.memory().load(result, leaf.cellAt(position)), position);
-    if (!next || next != copy.value_or(*next))
-      return false;
-    copy = next;
-  }
-  const plan::Store &layout = unit.stores[store].layout;
+  const plan::Store &layout = entry.context().unit.stores[store].layout;
   GridBuilder builder(entry, layout.name, where, std::vector<std::string>(layout.shape.size(), "i"),
                       layout.shape);
   builder.addClasses(builder.positions(), [&](Lowerer &slot) {
-    std::vector<plan::Affine> position = ownIndices(unit, layout.shape.size());
-    for (size_t i = 0; i < position.size(); ++i)
-      position[i] = position[i] + copy->offset[i];
-    Value *value = readAll(slot, std::array{copy->store}, position, where)[0];
-    for (const auto &[opcode, type] : llvm::reverse(copy->casts))
-      value = slot.integers().builder().CreateCast(opcode, value, type);
+    const Values position = slot.body().indices(layout.shape.size());
+    Value *value = slot.memory().load(slot.memory().element(result.object, leaf, position));
     slot.body().write(store, value, std::vector<int64_t>(position.size()));
     return "copy";
   });
   builder.launch();
-  return true;
 }
 
 } // namespace
 
 void writeOutputs(Lowerer &entry, const Place &result, frontend::SourceRange where) {
-  const size_t firstOutput = plan::storeCount(entry.context().program.inputs);
-  std::set<size_t> written; // Leaves.
-  for (int64_t cell = 0; cell < result.type->cells; ++cell) {
+  const Context &context = entry.context();
+  const size_t firstOutput = plan::storeCount(context.program.inputs);
+  const int64_t least = context.rolling == frontend::Rolling::Always ? 2 : kLeastCopiedCells;
+  std::vector<int64_t> cells;
+  for (const Leaf &leaf : leavesOf(*result.type)) {
+    if (leaf.cellCount() >= least && leaf.arrays.size() <= grid::kRegionIndices &&
+        2 * std::ssize(leaf.assignedCells(*result.object)) < leaf.cellCount()) {
+      writeByGrid(entry, result, leaf, firstOutput + leaf.number, where);
+      continue;
+    }
+    if (std::ssize(cells) + leaf.cellCount() > kMaxOutputCells)
+      entry.reject(where,
+                   fmt::format("the output has more than {} values that are assigned one by one",
+                               kMaxOutputCells),
+                   "fill long arrays in loops that stay rolled");
+    for (int64_t i = 0; i < leaf.cellCount(); ++i)
+      cells.push_back(leaf.cellAt(leaf.indicesOf(i)));
+  }
+  llvm::sort(cells);
+  for (const int64_t cell : cells) {
     const Leaf leaf(*result.type, cell);
-    if (cell == leaf.firstCell &&
-        writeByGrid(entry, result, leaf, firstOutput + leaf.number, where))
-      written.insert(leaf.number);
-    if (!written.contains(leaf.number))
-      entry.body().write(firstOutput + leaf.number, entry.memory().load(result, cell),
-                         leaf.position);
+    entry.body().write(firstOutput + leaf.number, entry.memory().load(result, cell), leaf.position);
   }
 }
 

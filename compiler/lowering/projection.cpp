@@ -1,7 +1,7 @@
 #include "compiler/lowering/projection.h"
 
 #include "compiler/frontend/operators.h"
-#include "compiler/lowering/rolled_loop.h"
+#include "compiler/lowering/lowerer.h"
 
 namespace wavegate::lowering {
 namespace {
@@ -182,7 +182,7 @@ private:
     if (shortCircuits(expr))
       return own + of(operands[0]);
     if (expr.kind == Expr::Kind::Call)
-      return own + ofAll(operands) + owner_.ofCall(*expr.callee, start_.loopsMayRoll);
+      return own + ofAll(operands) + owner_.ofCall(*expr.callee, start_.leastRolledPasses);
     return expr.kind == Expr::Kind::Reduce ? 0 : own + ofAll(operands);
   }
 
@@ -237,7 +237,7 @@ private:
   }
 
   [[nodiscard]] bool mayRoll(const Stmt &loop) {
-    if (!start_.loopsMayRoll)
+    if (start_.leastRolledPasses == kNeverRolled)
       return false;
     const Expr &low = loop.exprs[loop.step > 0 ? 1 : 2];
     const Expr &high = loop.exprs[loop.step > 0 ? 2 : 1];
@@ -245,7 +245,7 @@ private:
       return true;
     const BoundRange first = rangeOf(low);
     const BoundRange last = rangeOf(high);
-    return !first || !last || last->sub(*first).getSignedMax().sge(kMaxFixedPasses);
+    return !first || !last || last->sub(*first).getSignedMax().sge(start_.leastRolledPasses - 1);
   }
 
   void assign(uint32_t variable, const BoundRange &range) {
@@ -324,11 +324,11 @@ double Projection::ofLoop(const Stmt &loop, const Value *low, const Value *high,
   return walk.ofPasses(loop, rangeOf(low, loop.exprs[1]), rangeOf(high, loop.exprs[2]));
 }
 
-double Projection::ofCall(const frontend::Function &callee, bool loopsMayRoll) {
-  const auto [known, isNew] = calls_.try_emplace({&callee, loopsMayRoll});
+double Projection::ofCall(const frontend::Function &callee, int64_t leastRolledPasses) {
+  const auto [known, isNew] = calls_.try_emplace({&callee, leastRolledPasses});
   if (isNew)
     known->second =
-        Walk(*this, {.function = &callee, .loopsMayRoll = loopsMayRoll}).of(callee.body);
+        Walk(*this, {.function = &callee, .leastRolledPasses = leastRolledPasses}).of(callee.body);
   return known->second;
 }
 

@@ -10,6 +10,9 @@
 
 namespace wavegate::lowering {
 
+/// As the fewest passes of a loop that stays rolled, where none does.
+constexpr int64_t kNeverRolled = INT64_MAX;
+
 /// What an expression counts toward kMaxUnrolled, without its operands or the body that it calls.
 /// `variables` are those of its function, or none if the function is not running.
 [[nodiscard]] int64_t operationsOf(const frontend::Expr &expr, std::span<const Place> variables);
@@ -24,7 +27,7 @@ public:
     const frontend::Function *function;
     std::span<const Place> variables;
     Body *body;
-    bool loopsMayRoll;
+    int64_t leastRolledPasses;
     int64_t operations; ///< So far.
   };
 
@@ -32,12 +35,12 @@ public:
   [[nodiscard]] double ofLoop(const frontend::Stmt &loop, const Value *low, const Value *high,
                               const Start &start);
   /// Of a function's body, whatever its arguments.
-  [[nodiscard]] double ofCall(const frontend::Function &callee, bool loopsMayRoll);
+  [[nodiscard]] double ofCall(const frontend::Function &callee, int64_t leastRolledPasses);
 
 private:
   class Walk;
 
-  std::map<std::pair<const frontend::Function *, bool>, double> calls_;
+  std::map<std::pair<const frontend::Function *, int64_t>, double> calls_;
   std::map<const frontend::Stmt *, llvm::SetVector<uint32_t>> assigned_;
   int64_t visits_ = 0; // To the syntax tree. They are kept in proportion to the operations.
 };

@@ -72,6 +72,17 @@ void clampByBox(Lowerer &entry, Sweep sweep, const Box &box, Values &values) {
   values[0] = boundSum(integers, values[0], count, least, run(entry, sweep)[0]);
 }
 
+/// A sweep adds in pairs, and the fold of a loop in blocks, which takes up to half the gates.
+bool isLongSum(Lowerer &entry, const Expr &expr, const Box &box) {
+  constexpr int64_t kLeastTerms = 256;
+  if (expr.reduction != Reduction::Sum || box.spanned.size() != 1 || !entry.nestsMayRoll() ||
+      entry.context().probe != nullptr)
+    return false;
+  const std::optional<plan::Bounds> span =
+      sweepOf(entry, expr.operands[0], box).spans[box.spanned[0]];
+  return entry.body().region.maximum(span->high - span->low) >= kLeastTerms;
+}
+
 /// In a slot, a reduction is a nest of loops over variables that are added to the frame.
 class SlotReduction {
 public:
@@ -196,7 +207,7 @@ Values reduce(Lowerer &lowerer, const Expr &expr) {
   }
   return unlessEmpty(lowerer, read, box, expr.type->cells, [&] {
     Values values;
-    if (lowerer.slot() != nullptr) {
+    if (lowerer.slot() != nullptr || isLongSum(lowerer, expr, box)) {
       values = SlotReduction(lowerer, expr, box).run(lowerer);
     } else {
       Sweep sweep = sweepOf(lowerer, read, box);

@@ -2,7 +2,7 @@
 // sizes that do not meet it.
 #include "compiler/frontend/requirements.h"
 
-#include "compiler/lowering/lowerer.h"
+#include "compiler/lowering/equations.h"
 #include "runtime/support/option_names.h"
 
 #include <llvm/ADT/ScopeExit.h>
@@ -20,6 +20,8 @@ void Lowerer::runRequirement(const Stmt &stmt) {
   Value *reached =
       slot_ == nullptr ? apart.copyPublic(body_.guard) : sizes.hasPointsIn(body_.region);
   Value *holds = sizes.condition(stmt.exprs[0]);
+  if (loopBody() != nullptr && holds != integers_.constant(-1))
+    throw CannotRoll{"it has a requirement that may not hold"};
   if (!apart.publics.isPublic(holds))
     reject(stmt.exprs[0].range, "this requirement may need numbers of over 64 bits",
            "fix its sizes with " + option("defines"));
@@ -74,6 +76,7 @@ std::optional<std::vector<int64_t>> Lowerer::ruleOut(Mishap mishap,
     return point;
   if (slot_ != nullptr && !unit.atLargest(mishap.region).empty())
     return point;
+  doubtTrace("it may go wrong at some sizes");
   Value *happens = slot_ == nullptr ? mishap.condition : hasPointsIn(mishap.region);
   unit.require({requirement, body_.publics.formula(integers_.negation(happens))});
   return std::nullopt;
@@ -81,7 +84,9 @@ std::optional<std::vector<int64_t>> Lowerer::ruleOut(Mishap mishap,
 
 std::string Lowerer::describe(std::span<const int64_t> point) const {
   const grid::Unit &unit = context_.unit;
-  return (slot_ == nullptr ? "" : " at " + unit.describe(unit.grids[slot_->top], point)) +
+  return (slot_ == nullptr || loopBody() != nullptr
+              ? ""
+              : " at " + unit.describe(unit.grids[slot_->top], point)) +
          unit.describeSizes(point);
 }
 
@@ -95,6 +100,13 @@ Value *Lowerer::hasPointsIn(const grid::Region &region) {
   const grid::Region sizes =
       region.image(std::vector<std::optional<plan::Affine>>(variables.begin(), variables.end()));
   return contains({sizes, sizes.pieces(unit.everywhere(), unit.sizes.size())}, {});
+}
+
+void Lowerer::doubtTrace(std::string_view fault) {
+  for (LoopBody *body = loopBody(); body != nullptr; body = body->parent)
+    for (Value *condition : llvm::make_first_range(body->lowerer.path()))
+      if (!body->publics.isPublic(condition) && body->mayBePublic(condition))
+        throw CannotRoll{std::string(fault)};
 }
 
 void Lowerer::stopWithCaller() {

@@ -1,3 +1,4 @@
+#include "compiler/lowering/equations.h"
 #include "compiler/lowering/outputs.h"
 #include "runtime/plan_views/flatten.h"
 
@@ -11,7 +12,8 @@ using frontend::Function;
 using frontend::Op;
 
 /// What keeps a value from being public, for a message; empty if it is only too wide.
-std::string secretBehind(const grid::Unit &unit, const Value *value) {
+std::string secretBehind(const Context &context, const Value *value) {
+  const grid::Unit &unit = context.unit;
   llvm::SetVector<const Value *> seen;
   seen.insert(value);
   for (size_t i = 0; i < seen.size(); ++i) {
@@ -19,14 +21,29 @@ std::string secretBehind(const grid::Unit &unit, const Value *value) {
       const grid::Store &store = unit.stores[read->number];
       if (store.layout.knownBy)
         return fmt::format("{}'s input", plan::nameOf(*store.layout.knownBy));
+      if (store.isOfVariable && unit.rolledPasses <= kMaxUnrolledAfterAll)
+        throw NeedsUnrolling();
+      if (store.isOfVariable)
+        return "a value that a long loop computes";
       return store.kind == grid::Store::Kind::Wire ? "a grid's wire" : "a secret variable";
     }
     if (llvm::isa<llvm::FreezeInst>(seen[i]))
-      return "a grid's wire";
+      return llvm::isa<llvm::PoisonValue>(llvm::cast<llvm::User>(seen[i])->getOperand(0))
+                 ? "a variable that the loop assigns, or a secret one"
+                 : "a grid's wire";
     if (const auto *instruction = llvm::dyn_cast<llvm::Instruction>(seen[i]))
       seen.insert(instruction->value_op_begin(), instruction->value_op_end());
   }
   return "";
+}
+
+bool isSameExpr(const Expr &a, const Expr &b) {
+  return std::tie(a.kind, a.op, a.reduction, a.type, a.size, a.number, a.grid, a.table, a.callee) ==
+             std::tie(b.kind, b.op, b.reduction, b.type, b.size, b.number, b.grid, b.table,
+                      b.callee) &&
+         llvm::APInt::isSameValue(a.value, b.value) &&
+         a.value.isNegative() == b.value.isNegative() &&
+         std::ranges::equal(a.operands, b.operands, isSameExpr);
 }
 
 bool mayReadWire(const Expr &expr, const Frame &frame) {
@@ -52,15 +69,24 @@ const plan::Circuit &circuitOf(const Function &imported, Context &context) {
 
 Lowerer::Lowerer(Context &context, Body &body, SlotState *slot, Frame *frame)
     : context_(context), body_(body), integers_(body.integers), slot_(slot),
-      memory_(body, context.input, slot == nullptr ? nullptr : slot->captures), frame_(frame) {}
+      memory_(*this, body, slot == nullptr ? nullptr : slot->captures), frame_(frame) {}
+
+Value *Lowerer::import(Value *value, const Body &from) {
+  return &from == &body_ ? value : slot_->captures->from(from.function).scalar(value, body_);
+}
+
+Place Lowerer::import(Place place, const Body &from, std::optional<size_t> except) {
+  for (size_t i = 0; i < place.subscripts.size(); ++i)
+    if (i != except)
+      place.subscripts[i].index = import(place.subscripts[i].index, from);
+  for (Subscript &subscript : place.symbolic)
+    subscript.index = import(subscript.index, from);
+  return place;
+}
 
 void Lowerer::lowerEntry() {
   const Function &entry = *context_.program.entry;
-  const Type &output = *entry.variables[Function::kResult].type;
-  if (output.cells > kMaxOutputCells)
-    reject(entry.head.name.range,
-           fmt::format("the output has more than {} values", kMaxOutputCells),
-           "give the parties less");
+  context_.entry = this;
   const AtLine start(body_, lineOf(context_.program.name.range));
   Frame frame = makeFrame(entry);
   frame_ = &frame;
@@ -78,6 +104,8 @@ void Lowerer::lowerEntry() {
 
 void Lowerer::reject(frontend::SourceRange where, std::string_view message,
                      std::string_view remedy) {
+  if (loopBody() != nullptr)
+    throw CannotRoll{std::string(message)};
   context_.diagnostics.error(where, message).help(remedy).throwIfErrors();
   throw std::logic_error("an error was not counted");
 }
@@ -109,7 +137,7 @@ void Lowerer::requirePublic(Value *value, const Expr &expr, std::string_view wha
     return;
   if (slot_ != nullptr && slot_->isTrial)
     throw CannotRoll();
-  const std::string secret = secretBehind(context_.unit, value);
+  const std::string secret = secretBehind(context_, value);
   if (secret.empty())
     reject(expr.range, fmt::format("{} may not fit in 64 bits", what), "use smaller numbers");
   reject(expr.range, fmt::format("{} depends on {}", what, secret), remedy);
@@ -122,6 +150,7 @@ uint32_t Lowerer::lineOf(frontend::SourceRange where) const {
 
 void Lowerer::run(const Stmt &stmt) {
   const AtLine here(body_, lineOf(stmt.range));
+  context_.statement = stmt.range;
   try {
     spend(1);
     const size_t firstStray = strays_.size();
@@ -129,9 +158,15 @@ void Lowerer::run(const Stmt &stmt) {
     refuseStrays(firstStray);
   } catch (const TooLong &) {
     // The outermost loop is what the user has to change.
-    reject((context_.outermostLoop != nullptr ? *context_.outermostLoop : stmt).range,
-           fmt::format("the program unrolls to more than {} operations", kMaxUnrolled),
-           "write repeated work as a grid, which is never unrolled");
+    const Stmt *loop = context_.outermostLoop;
+    const std::map<frontend::SourceRange, std::string> &reasons = context_.unit.unrolledLoops;
+    const auto reason = loop == nullptr ? reasons.end() : reasons.find(loop->exprs[0].range);
+    reject(
+        (loop != nullptr ? *loop : stmt).range,
+        fmt::format("the program unrolls to more than {} operations", kMaxUnrolled),
+        reason != reasons.end()
+            ? "this loop cannot stay rolled, since " + reason->second
+            : "write repeated work as a grid, or as long loops with affine bounds and subscripts");
   } catch (const grid::TooWide &) {
     reject(stmt.range, "a value in this statement needs millions of bits",
            "store a part of the expression in a variable, which keeps only its low bits");
@@ -146,7 +181,8 @@ void Lowerer::runUnchecked(const Stmt &stmt) {
       run(inner);
     break;
   case Stmt::Kind::Declare: {
-    const Place variable = memory_.create(frame_->function->variables[stmt.number].type);
+    const frontend::Variable &declared = frame_->function->variables[stmt.number];
+    const Place variable = memory_.declare(declared.type, &declared);
     if (!stmt.exprs.empty())
       assign(variable, stmt.exprs[0]);
     frame_->variables[stmt.number] = variable;
@@ -178,6 +214,8 @@ void Lowerer::runUnchecked(const Stmt &stmt) {
 /// `n = c ? n + 1 : n` runs as the `if` that it is, so that its sum is found.
 void Lowerer::runAssignment(const Expr &target, const Expr &source) {
   const Place variable = place(target);
+  if (addAtSecret(variable, target, source))
+    return;
   const Expr &choice = source.kind == Expr::Kind::Convert ? source.operands[0] : source;
   const auto mentionsTarget = [&](const Expr &arm) { return mentions(arm, variableOf(target)); };
   if (choice.kind != Expr::Kind::Choice || !variable.type->isScalar() ||
@@ -192,6 +230,27 @@ void Lowerer::runAssignment(const Expr &target, const Expr &source) {
       [&] { take(choice.operands[2]); });
 }
 
+/// `count[x] = count[x] + 1` at a secret index adds to every element, mostly zero. That takes no
+/// multiplexer, and a loop of it is one sum for each element.
+bool Lowerer::addAtSecret(const Place &place, const Expr &target, const Expr &source) {
+  const Expr &sum = source.kind == Expr::Kind::Convert ? source.operands[0] : source;
+  const auto isSecret = [&](Value *value) { return !body_.publics.isPublic(value); };
+  if (sum.kind != Expr::Kind::Operation || !place.type->isScalar() ||
+      !llvm::is_contained({Op::Add, Op::Subtract, Op::BitXor, Op::BitOr}, sum.op) ||
+      llvm::none_of(place.subscripts, [&](const Subscript &each) { return isSecret(each.index); }))
+    return false;
+  // A condition on the element that is read may be what shows that the sum fits.
+  if (watchesWraps() && llvm::any_of(llvm::make_first_range(path_), isSecret))
+    return false;
+  for (size_t side = 0; side < (sum.op == Op::Subtract ? 1 : 2); ++side) {
+    if (isSameExpr(sum.operands[side], target)) {
+      memory_.update(place, 0, {scalar(sum.operands[1 - side]), sum.op, source.range});
+      return true;
+    }
+  }
+  return false;
+}
+
 void Lowerer::assign(const Place &target, const Expr &source) {
   if (target.type->isScalar())
     memory_.store(target, 0, scalar(source));
@@ -199,21 +258,26 @@ void Lowerer::assign(const Place &target, const Expr &source) {
     memory_.copy(target, place(source));
 }
 
+const llvm::SetVector<uint32_t> &Lowerer::assignedBy(const Stmt &stmt) {
+  const auto [assigned, isNew] = context_.assigned.try_emplace(&stmt);
+  if (isNew)
+    findAssigned(stmt, assigned->second);
+  return assigned->second;
+}
+
 Frame Lowerer::makeFrame(const Function &function) {
   Frame frame{&function, {}, std::vector<size_t>(function.grids.size())};
   for (const frontend::Variable &variable : function.variables)
-    frame.variables.push_back(memory_.create(variable.type));
+    frame.variables.push_back(memory_.declare(variable.type, &variable));
   return frame;
 }
 
 Place Lowerer::call(const Expr &expr) {
   spendOn(expr);
-  expect(context_.projection.ofCall(*expr.callee, loopsMayRoll()));
+  expect(context_.projection.ofCall(*expr.callee, leastRolledPasses()));
   Frame callee = makeFrame(*expr.callee);
   callee.firstCall = frame_->firstCall != nullptr ? frame_->firstCall : &expr;
-  const auto [assigned, isNew] = context_.assigned.try_emplace(expr.callee);
-  if (isNew)
-    findAssigned(expr.callee->body, assigned->second);
+  const llvm::SetVector<uint32_t> &assigned = assignedBy(expr.callee->body);
   for (size_t i = 0; i < expr.operands.size(); ++i) {
     Place &parameter = callee.variables[Function::kFirstParameter + i];
     // A circuit takes bits, as do the standard library's functions of any width, whatever the sign.
@@ -239,8 +303,11 @@ Place Lowerer::call(const Expr &expr) {
     const Place argument = takesBits && given.operands[0].kind == Expr::Kind::Pack
                                ? unpack(given, true)
                                : place(given);
-    if (argument.subscripts.empty() && !argument.outOfRange &&
-        !assigned->second.contains(Function::kFirstParameter + i))
+    const auto staysFree = [&](const Subscript &each) {
+      return loopBody() != nullptr && body_.publics.isPublic(each.index);
+    };
+    if (llvm::all_of(argument.subscripts, staysFree) && !argument.outOfRange &&
+        !assigned.contains(Function::kFirstParameter + i))
       parameter = argument;
     else
       memory_.copy(parameter, argument);
@@ -254,7 +321,7 @@ Place Lowerer::call(const Expr &expr) {
     run(expr.callee->body);
   }
   const Place &result = callee.variables[Function::kResult];
-  if (slot_ != nullptr)
+  if (slot_ != nullptr && loopBody() == nullptr)
     for (const auto &[cell, value] : result.object->cells)
       body_.callResults.emplace_back(value);
   return result;

@@ -332,8 +332,8 @@ Biases findBiases(grid::Unit &unit, size_t number, const char *suffix,
     const bool isPrivate = llvm::all_of(store.read->users(), [&](const llvm::User *read) {
       return bodies.contains(llvm::cast<Instruction>(read)->getFunction());
     });
-    if (!isPrivate || store.read->use_empty() || store.omittedIndex || store.layout.bits < 2 ||
-        store.range.getMinSignedBits() > kMaxConstantBits)
+    if (!isPrivate || store.read->use_empty() || store.omittedIndex || store.isReadOutside ||
+        store.layout.bits < 2 || store.range.getMinSignedBits() > kMaxConstantBits)
       continue;
     const int64_t least = leastOf(store);
     if (least == 0)

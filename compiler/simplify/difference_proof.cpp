@@ -321,7 +321,7 @@ std::vector<ClassFacts> proveDifferences(const grid::Unit &unit, const grid::Gri
   }
   for (const ClassFacts &each : facts)
     if (each.differences[0][0].empty())
-      throw std::logic_error("no path leads through a slot");
+      throw KeepsValues{"a slot does not reach a neighbour whose difference is needed"};
   return facts;
 }
 

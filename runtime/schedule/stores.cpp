@@ -64,6 +64,19 @@ void noteReaches(Layout &layout) {
         slots.reach = std::max(slots.reach, reaches[write.store]);
 }
 
+/// The domain, with one value left of the longest index that a slice and the others give away.
+/// Under a steep schedule that is far smaller than the frame's box.
+std::vector<plan::Interval> boxWithinSlice(const StageLayout &stage) {
+  std::vector<plan::Interval> box = stage.domain;
+  plan::Interval *longest = nullptr;
+  for (size_t i = 0; i < box.size(); ++i)
+    if (stage.source->schedule[i] != 0 && (longest == nullptr || box[i].count() > longest->count()))
+      longest = &box[i];
+  if (longest != nullptr)
+    longest->high = longest->low;
+  return box;
+}
+
 /// Makes the store a ring of slices, if that takes fewer labels than `plane`. Returns the labels.
 int64_t tryRing(const Layout &layout, const plan::Store &source, StoreLayout &store,
                 int64_t plane) {
@@ -74,9 +87,19 @@ int64_t tryRing(const Layout &layout, const plan::Store &source, StoreLayout &st
     const bool spansTask = wavefront.tileSlices != 0 || writer.source->pace == plan::Pace::Ahead;
     slices = std::min(slices, source.window + (spansTask ? wavefront.taskSlices - 1 : 0));
   }
-  if (slices == 0 || slices > UINT32_MAX || writer.sliceVolume() > (plane - 1) / slices)
+  const std::vector<plan::Interval> rest = boxWithinSlice(writer);
+  const bool isSparse = volume(rest) < writer.sliceVolume() / 2;
+  const int64_t sliceLabels = isSparse ? volume(rest) : writer.sliceVolume();
+  if (slices == 0 || slices > UINT32_MAX || sliceLabels > (plane - 1) / slices)
     return plane;
   store.ringSlices = slices;
+  if (isSparse) {
+    std::vector<plan::Affine> indices(rest.size());
+    for (size_t i = 0; i < rest.size(); ++i)
+      indices[i] = rest[i].count() == 1 ? plan::Affine(rest[i].low) : plan::Affine::variable(i);
+    store.offset = rowMajor(rest).substitute(indices);
+    return slices * sliceLabels;
+  }
   std::vector<plan::Interval> box(writer.frame.box.begin() + 1, writer.frame.box.end());
   std::vector<plan::Affine> coordinates(writer.frame.coordinates.begin() + 1,
                                         writer.frame.coordinates.end());

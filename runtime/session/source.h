@@ -21,6 +21,8 @@ struct SourceOptions {
 struct Compiled {
   std::shared_ptr<const plan::Plan> plan;
   std::vector<Diagnostic> warnings;
+  /// The loops of the program's own file that cannot stay rolled, by line, each with why.
+  std::map<unsigned, std::string> unrolledLoops;
 };
 
 /// What the parties run: a program, which compiler/ implements, or a plan. Threads may share it.

@@ -58,6 +58,8 @@ public:
     writeInterface();
     writeCost();
     writeTotals();
+    for (const auto &[number, reason] : job_.unrolledLoops())
+      line("Unrolled: the loop at line {}, since {}", number, reason);
     if (showsStages) {
       const plan::Figures figures = plan::figures(job_.garbled());
       for (size_t i = 0; i < plan_.stages.size(); ++i)
@@ -327,6 +329,9 @@ std::string describeAsJson(const Inspected &job) {
   for (const Party party : plan::kParties)
     json["parties"][plan::keyOf(party)] = {{"gives", fieldsJson(job, plan.inputs, party)},
                                            {"learns", fieldsJson(job, plan.outputs, party)}};
+  json["unrolled_loops"] = Json::array();
+  for (const auto &[line, reason] : job.unrolledLoops())
+    json["unrolled_loops"].push_back({{"line", line}, {"reason", reason}});
   json["figures"] = Json::parse(plan::formatJson(figures));
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

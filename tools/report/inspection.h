@@ -26,6 +26,7 @@ public:
 
   [[nodiscard]] session::Source &source() const { return *source_; }
   [[nodiscard]] const std::vector<Diagnostic> &warnings() const { return compiled_.warnings; }
+  [[nodiscard]] const auto &unrolledLoops() const { return compiled_.unrolledLoops; }
   [[nodiscard]] const plan::Plan &plan() const { return *compiled_.plan; }
   [[nodiscard]] const garble::GarbledJob &garbled() const { return garbled_; }
   [[nodiscard]] const schedule::Schedule &schedule() const { return garbled_.schedule(); }

@@ -85,9 +85,11 @@ frontend::Program checked(const std::string &source, const frontend::CheckOption
 class Compiled {
 public:
   Compiled(const std::string &source, const frontend::CheckOptions &options,
-           compiler::Effort effort = compiler::Effort::Full)
+           compiler::Effort effort = compiler::Effort::Full,
+           frontend::Rolling rolling = frontend::Rolling::WhereItPays)
       : program_(checked(source, options, diagnostics_)) {
     program_.refusesWraps = false;
+    program_.rolling = rolling;
     plan_ = compiler::compile(program_, diagnostics_, effort);
     // Half of the programs are checked for each goal, and a seed always gets the same.
     if (source.size() % 2 == 0)
@@ -95,6 +97,11 @@ public:
     plan::Plan shallow = compiler::compileShallow(plan_, program_, diagnostics_, effort);
     EXPECT_FALSE(emit::hasDeeperStage(shallow, plan_));
     plan_ = std::move(shallow);
+  }
+
+  [[nodiscard]] bool rollsLoops() const {
+    return std::ranges::any_of(
+        plan_.stages, [](const plan::Stage &stage) { return stage.name.starts_with("loop."); });
   }
 
   [[nodiscard]] bool carriesDifferences() const {
@@ -156,6 +163,32 @@ TEST(Agreement, RandomPrograms) {
     for (const compiler::Effort effort : {compiler::Effort::Full, compiler::Effort::Plain})
       Compiled(source, {}, effort).expectAgreement({}, 12, random);
   });
+}
+
+TEST(Agreement, RandomNests) {
+  std::array<uint32_t, 2> counts{}; // Unrolled and rolled.
+  forEachSeed(300, randomNest, [&](const std::string &source, std::mt19937 &random) {
+    const std::array<int64_t, 8> sizes = {1, 2, 3, 4, 5, 7, 9, 12};
+    const int64_t n = sizes[random() % sizes.size()];
+    const int64_t m = sizes[random() % sizes.size()];
+    const bool isSymbolic = random() % 4 == 0;
+    const auto rolling =
+        random() % 8 == 0 ? frontend::Rolling::WhereItPays : frontend::Rolling::Always;
+    SCOPED_TRACE(testing::Message()
+                 << "N = " << n << ", M = " << m << (isSymbolic ? " at most" : "")
+                 << (rolling == frontend::Rolling::Always ? ", all rolled" : ""));
+    frontend::CheckOptions options;
+    (isSymbolic ? options.maxima : options.defines) = {{"N", n}, {"M", m}};
+    const Compiled compiled(source, options, compiler::Effort::Full, rolling);
+    ++counts[compiled.rollsLoops()];
+    if (!isSymbolic)
+      return compiled.expectAgreement({}, 3, random);
+    for (const std::vector<int64_t> &each : {std::vector{n, m}, {0, 0}, {n / 2, m}, {n - 1, m / 2}})
+      compiled.expectAgreement(each, 1, random);
+  });
+  if (counts[0] + counts[1] >= 100) {
+    EXPECT_GT(counts[1], counts[0] / 2) << "few loops stayed rolled";
+  }
 }
 
 TEST(Agreement, RandomRecurrencesAtFixedSizes) {

@@ -24,6 +24,9 @@ namespace wavegate::test {
 /// A valid program over N and M that reads rows of grids, and arrays, at public offsets from secret
 /// amounts of any width and sign.
 [[nodiscard]] std::string randomShifts(uint32_t seed);
+/// A valid program of plain loops over N and M, with updates in place, accumulators and what only
+/// looks like them, guards, secret and strided subscripts, copies of whole arrays, and calls.
+[[nodiscard]] std::string randomNest(uint32_t seed);
 
 /// A recurrence over N and M of the kind whose differences may be bounded, in many spellings.
 struct Alignment {

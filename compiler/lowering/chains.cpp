@@ -1,0 +1,114 @@
+// A grid that is a running total is run as the loop that it stands for. The grid itself is lowered
+// all the same, for what that checks, and is then dropped since nothing reads it.
+#include "compiler/lowering/chains.h"
+
+#include "compiler/analysis/schedule_search.h"
+#include "compiler/lowering/loop_nest.h"
+
+#include <llvm/ADT/ScopeExit.h>
+
+#include <numeric>
+
+namespace wavegate::lowering {
+namespace {
+
+/// Whether all reads of a grid outside its own slots are at its last position.
+class EndReads {
+public:
+  EndReads(const frontend::Function &function, uint32_t grid) : function_(function), grid_(grid) {}
+
+  [[nodiscard]] bool holdsIn(const Expr &expr) const {
+    if (expr.kind == Expr::Kind::GridRead && expr.grid == grid_)
+      return isLast(expr.operands[0]);
+    return llvm::all_of(expr.operands, [&](const Expr &part) { return holdsIn(part); });
+  }
+
+  [[nodiscard]] bool holdsIn(const Stmt &stmt) const {
+    const auto holds = [&](const auto &part) { return holdsIn(part); };
+    if (stmt.kind != Stmt::Kind::Grid)
+      return llvm::all_of(stmt.exprs, holds) && llvm::all_of(stmt.body, holds);
+    return stmt.number == grid_ ||
+           llvm::all_of(function_.grids[stmt.number].slots, [&](const frontend::Slot &slot) {
+             return holdsIn(slot.body) && (!slot.when || holdsIn(*slot.when));
+           });
+  }
+
+private:
+  [[nodiscard]] bool isLast(const Expr &index) const {
+    const plan::Affine &last = function_.grids[grid_].dimensions[0].high;
+    if (index.kind == Expr::Kind::Size)
+      return index.size == last;
+    return index.kind == Expr::Kind::Constant && index.value.isSignedIntN(64) &&
+           last == index.value.getSExtValue();
+  }
+
+  const frontend::Function &function_;
+  uint32_t grid_;
+};
+
+} // namespace
+
+Values foldChain(Lowerer &entry, uint32_t number) {
+  Frame &frame = entry.frame();
+  const frontend::Grid &source = frame.function->grids[number];
+  const grid::Unit &unit = entry.context().unit;
+  const grid::Grid &grid = unit.grids[frame.grids[number]];
+  const std::vector<const grid::Dependence *> reads =
+      grid::readsOf(unit, frame.grids[number], true);
+  const auto isOfPrevious = [&](const grid::Dependence *read) {
+    return !read->guard && read->position[0] == unit.index(0) - 1;
+  };
+  if (grid.domain.size() != 1 || entry.context().probe != nullptr || !entry.nestsMayRoll() ||
+      reads.empty() || !llvm::all_of(reads, isOfPrevious) ||
+      !entry.body().region.where(grid.domain[0].low - grid.domain[0].high - 1).empty() ||
+      !EndReads(*frame.function, number).holdsIn(frame.function->body))
+    return {};
+  Body &body = entry.body();
+  std::vector<size_t> cells(grid.wires.size());
+  std::iota(cells.begin(), cells.end(), 0);
+  const Values first =
+      entry.readWires(frame.grids[number], cells, {body.valueOf(grid.domain[0].low)}, grid.where);
+  if (!llvm::all_of(first, [&](const Value *value) { return body.publics.isPublic(value); }))
+    return {};
+
+  const uint32_t previous = frame.variables.size();
+  const auto remove = llvm::make_scope_exit(
+      [&] { frame.variables.erase(frame.variables.begin() + previous, frame.variables.end()); });
+  const auto forEachCell = [&](Lowerer &lowerer,
+                               llvm::function_ref<void(const Place &, int64_t, size_t)> visit) {
+    size_t next = 0;
+    for (const Place &wire :
+         std::span(lowerer.frame().variables).subspan(previous, source.wires.size()))
+      for (int64_t cell = 0; cell < wire.type->cells; ++cell)
+        visit(wire, cell, next++);
+  };
+  const auto assign = [&](Lowerer &lowerer, const Values &values) {
+    forEachCell(lowerer, [&](const Place &wire, int64_t cell, size_t i) {
+      const Type &type = wire.type->cellType(cell);
+      lowerer.memory().store(wire, cell,
+                             lowerer.integers().wrap(values[i], type.bits, type.isSigned));
+    });
+  };
+  const auto pass = [&](Lowerer &inside, Value * /*number*/) {
+    inside.slot()->isRepeat = true;
+    inside.frame().chain = {number, previous};
+    assign(inside, inside.lowerSlot(number).second);
+  };
+  Loop loop{body.valueOf(grid.domain[0].low + 1), body.valueOf(grid.domain[0].high), grid.where,
+            &source, pass};
+  loop.mustFold = true;
+  for (const uint32_t wire : source.wires) {
+    const frontend::Variable &variable = frame.function->variables[wire];
+    loop.carried.push_back(frame.variables.size());
+    frame.variables.push_back(entry.memory().declare(variable.type, &variable));
+  }
+  assign(entry, first);
+  Values last;
+  if (rollNest(entry, loop, entry.leastRolledPasses()))
+    forEachCell(entry, [&](const Place &wire, int64_t cell, size_t) {
+      last.push_back(entry.integers().builder().CreateFreeze(entry.memory().load(wire, cell)));
+    });
+  return last;
+}
+
+} // namespace wavegate::lowering

@@ -1,0 +1,213 @@
+// Which loops outside slots stay rolled.
+#include "compiler/ir/relation.h"
+#include "compiler/lowering/loop_nest.h"
+
+namespace wavegate::lowering {
+namespace {
+
+using plan::Affine;
+using plan::Formula;
+
+/// A nest is rolled from this many gates. Unrolling finds smaller circuits, above all where passes
+/// wait for one another, so such a nest of few passes may have more.
+constexpr double kLeastRolledGates = 1 << 14;
+constexpr double kLeastChainGates = 1 << 17;
+constexpr double kMaxChainPasses = 4096;
+/// Once this many gates are unrolled, a nest is rolled at an eighth of those.
+constexpr double kUnrolledAllowance = 1 << 15;
+/// A loop that only moves values changes no gate by staying rolled, and later ones gain by it.
+constexpr double kLeastMovingPasses = 32;
+constexpr int64_t kMaxUnrolledCulpritPasses = 4096;
+constexpr int kMaxTraces = 100;
+/// A loop that has failed this often is not tried again.
+constexpr int kMaxFailures = 3;
+
+std::optional<grid::Region> bounded(const grid::Region &region, Formula bound, const Affine &index,
+                                    bool isLow) {
+  if (const Affine *affine = bound.affine())
+    return region.where(isLow ? index - *affine : *affine - index);
+  const uint32_t last = bound.nodes.size() - 1;
+  bound.nodes.push_back({.term = index + (isLow ? 1 : -1)});
+  bound.nodes.push_back({Formula::Op::Less, {isLow ? last : last + 1, isLow ? last + 1 : last}});
+  return grid::whereNotZero(bound, region);
+}
+
+std::optional<Passes> passesOf(Lowerer &outside, const Loop &loop) {
+  Body &body = outside.body();
+  const size_t depth = body.function->arg_size();
+  const Affine index = body.unit.index(depth);
+  const Formula low = body.publics.formula(loop.low);
+  const Formula high = body.publics.formula(loop.high);
+  std::optional<grid::Region> region =
+      bounded(body.region.freeIn(body.unit.sizes.size() + depth), low, index, true);
+  if (region)
+    region = bounded(*region, high, index, false);
+  if (!region || region->hasStride())
+    return std::nullopt;
+  if (region->empty())
+    return Passes{*region, 0, false};
+  const int64_t most = low.affine() != nullptr    ? region->maximum(index - *low.affine()) + 1
+                       : high.affine() != nullptr ? region->maximum(*high.affine() - index) + 1
+                                                  : region->range(index).count();
+  const bool isFixed = low.affine() != nullptr && high.affine() != nullptr &&
+                       (*high.affine() - *low.affine()).isConstant();
+  return Passes{*region, most, !isFixed};
+}
+
+bool pays(const NestSize &size, const Passes &passes, const Context &context) {
+  const bool isShortChain = size.hasChain && size.passes <= kMaxChainPasses;
+  const double least = (isShortChain ? kLeastChainGates : kLeastRolledGates) /
+                       (context.unrolledGates > kUnrolledAllowance ? 8 : 1);
+  return context.rolling == frontend::Rolling::Always || passes.vary ||
+         size.gates + size.passes >= least ||
+         (!size.computes && size.fillsArray && size.passes >= kLeastMovingPasses);
+}
+
+/// Undoes what a trace that is dropped has told the rest of the compiler.
+class Attempt {
+public:
+  explicit Attempt(Context &context)
+      : context_(context), operations_(context.operations), directions_(context.directions),
+        requirements_(context.unit.requirements.size()) {}
+
+  void undo() {
+    context_.operations = operations_;
+    context_.directions = directions_;
+    grid::Unit &unit = context_.unit;
+    for (; unit.requirements.size() > requirements_; unit.requirements.pop_back())
+      unit.required.erase(unit.requirements.back().holds);
+  }
+
+private:
+  Context &context_;
+  int64_t operations_;
+  decltype(Context::directions) directions_;
+  size_t requirements_;
+};
+
+/// A short inner loop that cannot be rolled need not stop the loops around it.
+bool unrollsCulprit(const CannotRoll &failure, NestAdvice &advice) {
+  const LoopBody *culprit = failure.culprit;
+  if (culprit == nullptr || culprit->source == nullptr || culprit->parent->depth() == 0 ||
+      culprit->passes.range(culprit->unit.index(culprit->depth() - 1)).count() >
+          kMaxUnrolledCulpritPasses)
+    return false;
+  advice.rolls[culprit->source] = false;
+  advice.elements.clear();
+  return true;
+}
+
+bool rollOutermost(Lowerer &entry, const Loop &loop, const Passes &passes) {
+  Context &context = entry.context();
+  LoopHistory &history = context.loopHistories[loop.source];
+  const auto leaveUnrolled = [&](const NestSize &size) {
+    context.unrolledGates += size.gates;
+    return false;
+  };
+  if (history.failures >= kMaxFailures)
+    return false;
+  if (loop.statement != nullptr && history.passes == passes.most &&
+      !pays(history.size, passes, context))
+    return leaveUnrolled(history.size);
+  NestAdvice advice = history.advice;
+  std::string reason;
+  for (int trace = 0; trace < kMaxTraces; ++trace) {
+    Attempt attempt(context);
+    auto nest = std::make_unique<LoopNest>(entry, advice);
+    try {
+      nest->trace(loop, passes.region);
+      const NestSize size = nest->size();
+      history.passes = passes.most;
+      history.size = size;
+      history.advice.elements = advice.elements;
+      if (!pays(size, passes, context) || (loop.mustFold && size.hasChain)) {
+        attempt.undo();
+        return leaveUnrolled(size);
+      }
+      nest->run(size);
+      context.unit.rolledPasses += size.passes;
+      context.nests.push_back(std::move(nest));
+      return true;
+    } catch (const Retrace &) {
+      attempt.undo();
+    } catch (const grid::TooIntricate &) {
+      attempt.undo();
+      reason = "its subscripts are too intricate to follow";
+      break;
+    } catch (const CannotRoll &failure) {
+      attempt.undo();
+      reason = reason.empty() ? failure.reason : reason;
+      if (!unrollsCulprit(failure, advice))
+        break;
+      context.unit.unrolledLoops.emplace(failure.culprit->where, failure.reason);
+    }
+  }
+  ++history.failures;
+  history.advice = {};
+  entry.noteUnrolled(loop, reason.empty() ? "it has too many arrays and loops" : reason);
+  return false;
+}
+
+bool followsIndices(Lowerer &outside, const Loop &loop) {
+  Body &body = outside.body();
+  return llvm::any_of(std::array{loop.low, loop.high}, [&](const Value *bound) {
+    return body.publics.formula(bound).variablesFrom(body.unit.sizes.size()) != 0;
+  });
+}
+
+/// Bounds that are not affine give every pass that can happen, each under a guard. Where the loops
+/// around are short, unrolling those is better, since the bounds are then constants.
+bool rollGuarded(Lowerer &outside, const Loop &loop, plan::Interval numbers, int64_t leastPasses) {
+  constexpr int64_t kMaxBound = int64_t{1} << 40;
+  const Body &body = outside.body();
+  if (const LoopBody *around = outside.loopBody();
+      around != nullptr && body.unit.estimateSlots(around->passes, around->depth()) <= kMaxNests &&
+      followsIndices(outside, loop))
+    throw CannotRoll{"a loop in it has bounds that are not affine"};
+  if (numbers.low < -kMaxBound || numbers.high > kMaxBound)
+    return false;
+  const auto pass = [&](Lowerer &inside, Value *number) {
+    Integers &integers = inside.integers();
+    Value *isEarly = integers.less(number, inside.import(loop.low, body));
+    Value *isLate = integers.less(inside.import(loop.high, body), number);
+    inside.branch(
+        integers.apply(frontend::Op::BitOr, isEarly, isLate), [] {},
+        [&] { loop.pass(inside, number); });
+  };
+  Loop guarded = loop;
+  guarded.low = outside.integers().constant(numbers.low);
+  guarded.high = outside.integers().constant(numbers.high);
+  guarded.pass = pass;
+  guarded.hasEveryPass = false;
+  return rollNest(outside, guarded, leastPasses);
+}
+
+} // namespace
+
+bool rollNest(Lowerer &outside, const Loop &loop, int64_t leastPasses) {
+  Body &body = outside.body();
+  const plan::Interval numbers{body.publics.range(loop.low).low,
+                               body.publics.range(loop.high).high};
+  if (numbers.empty() ||
+      static_cast<uint64_t>(numbers.high) - numbers.low < static_cast<uint64_t>(leastPasses - 1))
+    return false;
+  const char *obstacle =
+      !loop.mayRoll                                       ? "it assigns its own counter"
+      : body.function->arg_size() == grid::kRegionIndices ? "it lies inside four rolled loops"
+      : outside.context().nests.size() >= kMaxNests       ? "the program has rolled too many loops"
+                                                          : nullptr;
+  const std::optional<Passes> passes = obstacle == nullptr ? passesOf(outside, loop) : std::nullopt;
+  if (obstacle != nullptr) {
+    outside.noteUnrolled(loop, obstacle);
+    return false;
+  }
+  if (!passes)
+    return rollGuarded(outside, loop, numbers, leastPasses);
+  if (passes->most < leastPasses)
+    return passes->most == 0;
+  LoopBody *around = outside.loopBody();
+  return around != nullptr ? around->nest.traceInner(outside, loop, *passes)
+                           : rollOutermost(outside, loop, *passes);
+}
+
+} // namespace wavegate::lowering
