@@ -76,9 +76,12 @@ private:
   struct State {
     Cuts cuts;
     std::set<size_t> keptWhole;
-    double ranges = 0;      ///< Of the first wavefront that streams.
-    double rangeLabels = 0; ///< The most that a range takes in one wavefront.
-    double lostLabels = 0;  ///< Of the entries that wavefronts could not cut.
+    std::set<size_t> carried; ///< Those of them that a recurrence passes from range to range.
+    double ranges = 0;        ///< Of the first wavefront that streams.
+    double rangeLabels = 0;   ///< The most that a range takes in one wavefront.
+    double lostLabels = 0;    ///< Of the stores that wavefronts could not cut.
+
+    [[nodiscard]] double labels() const { return rangeLabels + lostLabels; }
 
     void stretch(int64_t factor) {
       cuts.stretch(factor);
@@ -113,8 +116,8 @@ private:
     std::optional<State> best;
     if (earliest != Phase::After && labels > mostLabels_ / 4.0)
       for (size_t axis = 0; axis < plan::kMaxStageDimensions; ++axis)
-        if (std::optional<State> tried = tryAxis(wavefront, axis);
-            tried && (!best || tried->lostLabels < best->lostLabels))
+        if (std::optional<State> tried = tryAxis(wavefront, axis, labels);
+            tried && (!best || tried->labels() < best->labels()))
           best = std::move(tried);
     if (best) {
       state_ = std::move(*best);
@@ -125,7 +128,8 @@ private:
     return earliest == Phase::Before ? Phase::Before : Phase::After;
   }
 
-  [[nodiscard]] std::optional<State> tryAxis(const WavefrontLayout &wavefront, size_t axis) const {
+  [[nodiscard]] std::optional<State> tryAxis(const WavefrontLayout &wavefront, size_t axis,
+                                             double usedLabels) const {
     plan::Interval values;
     for (const StageLayout &stage : wavefront.stages) {
       if (axis >= stage.domain.size())
@@ -141,10 +145,16 @@ private:
       const bool enters = layout_.stores[store].enters;
       if (phaseOf(store) == Phase::Before && !enters)
         continue;
+      if (state.carried.contains(store))
+        return std::nullopt;
+      const bool isOwn =
+          !enters && layout_.stores[store].writer->wavefront == state.cuts.phases.size();
       if (pattern && cutStore(store, *pattern, own, state.cuts)) {
         const int64_t extent = layout_.stores[store].shape[pattern->dimension].count();
         labels += labelsOf(store) / std::max<int64_t>(extent, 1) * pattern->stride * own.length;
-      } else if (enters) {
+      } else if (enters || (isOwn && countsSlices(wavefront, axis))) {
+        if (isOwn)
+          state.carried.insert(store);
         state.keptWhole.insert(store);
         state.lostLabels += labelsOf(store);
       } else {
@@ -153,7 +163,9 @@ private:
     }
     state.rangeLabels = std::max(state.rangeLabels, labels);
     state.cuts.wavefronts[state.cuts.phases.size()] = own;
-    return state.rangeLabels <= mostLabels_ ? std::optional(std::move(state)) : std::nullopt;
+    // A range may be larger than a portion should be, and still far below the stores themselves.
+    const double most = std::max<double>({1.0 * mostLabels_, state_.rangeLabels, usedLabels / 4});
+    return state.rangeLabels <= most ? std::optional(std::move(state)) : std::nullopt;
   }
 
   /// Cuts a wavefront in step with a store that is cut already, or else with the first wavefront.
@@ -198,6 +210,16 @@ void Cuts::stretch(int64_t factor) {
   for (auto *cuts : {&wavefronts, &stores})
     for (auto &[number, cut] : *cuts)
       cut.length = checkedMultiply(cut.length, factor);
+}
+
+bool countsSlices(const WavefrontLayout &wavefront, size_t axis) {
+  return std::ranges::all_of(wavefront.stages, [&](const StageLayout &stage) {
+    std::vector<int64_t> alongAxis(stage.domain.size());
+    alongAxis[axis] = 1;
+    return stage.source->schedule == alongAxis &&
+           std::ranges::all_of(stage.source->classes,
+                               [](const plan::SlotClass &slots) { return slots.lag == 0; });
+  });
 }
 
 Cuts findCuts(const Layout &layout, int64_t mostLabels) { return Cutter(layout, mostLabels).run(); }

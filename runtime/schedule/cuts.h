@@ -1,5 +1,6 @@
 // Finds the wavefronts that can stream: their slots fall into ranges of one index, and each range
-// reads only its own part of what the others write.
+// reads only its own part of what the others write. A recurrence can also stream in ranges of
+// slices.
 #pragma once
 
 #include "runtime/schedule/layout.h"
@@ -43,7 +44,10 @@ struct Cuts {
   void stretch(int64_t factor);
 };
 
-/// The ranges are as short as they can be, and none takes over `mostLabels` in one wavefront.
+/// Whether the ranges of an index are ranges of the wavefront's slices, and so keep its order.
+[[nodiscard]] bool countsSlices(const WavefrontLayout &wavefront, size_t axis);
+
+/// The ranges are as short as they can be. One takes over `mostLabels` only to save far more.
 [[nodiscard]] Cuts findCuts(const Layout &layout, int64_t mostLabels);
 
 } // namespace wavegate::schedule

@@ -97,7 +97,9 @@ int64_t Portions::mostRanges() const {
       depth = std::max(depth, whole_.plan.circuits[slots.source->circuit].andDepth());
     const Totals &totals = whole_.stageTotals[number];
     gates += totals.andGates + totals.slots;
-    levels += static_cast<double>(totals.steps) * depth;
+    const size_t axis = cuts_.wavefronts.at(stage.wavefront).axis;
+    const bool dividesSteps = countsSlices(whole_.wavefronts[stage.wavefront], axis);
+    levels += (dividesSteps ? 1.0 : totals.steps) * depth;
   }
   const uint64_t width = whole_.tiling.portionLabels / kLabelsForAGateOfALevel + 1;
   return std::clamp<double>(gates / levels / width, 1, kMostPortionsOfAKind);

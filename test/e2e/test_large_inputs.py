@@ -73,3 +73,17 @@ def test_the_garblers_input_takes_no_bytes(local, write, inputs):
     run = wavegate(*command).json()
     assert run["outputs"] == count_above(5, words)
     assert run["stats"]["bob"]["bytes_sent"] < run["stats"]["table_bytes"] + 10_000
+
+
+def test_a_long_output_streams(local, write):
+    source = program(
+        "Int<4>[N] alice, Int<4>[N] bob",
+        "Int<5>[N] bob",
+        "var Int<32> i; for (i = 0 to N - 1) output.bob[i] = input.alice[i] + input.bob[i];",
+        "const N;",
+    )
+    hers, his = (random.Random(seed).choices(range(-8, 8), k=700_000) for seed in (1, 2))
+    files = ["--alice", write("\n".join(map(str, hers))), "--bob", write(json.dumps(his))]
+    run = wavegate(*local, "--protocol=garbled", write(source), *files)
+    assert run.outputs() == {"bob": [a + b for a, b in zip(hers, his, strict=True)]}
+    assert run.json()["stats"]["bob"]["label_memory_bytes"] < 0.5 * len(hers) * 13 * 16

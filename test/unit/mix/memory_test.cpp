@@ -153,6 +153,37 @@ TEST(Portions, MoveWholeEntriesAndOutputsAPartAtATime) {
   EXPECT_EQ(expectRightInAllProtocols(chain.plan, kLabels, 1), 5U);
 }
 
+TEST(Portions, CarryARecurrenceFromOneToTheNext) {
+  constexpr int64_t kSlices = 40;
+  constexpr int64_t kLanes = 10;
+  Chain chain(kSlices * kLanes);
+  const plan::Affine i = Chain::index();
+  const plan::Affine lane = plan::Affine::variable(1);
+  const std::vector<plan::Bounds> domain = {{0, kSlices - 1}, {0, kLanes - 1}};
+  const size_t terms = chain.add(domain, {Chain::at(Chain::kAlicesFirsts, {i * kLanes + lane}),
+                                          Chain::at(Chain::kBobsList, {i * kLanes + lane})});
+  const size_t sums =
+      chain.add(domain, {Chain::at(terms, {i, lane}), Chain::at(terms + 1, {i - 1, lane})});
+  plan::Plan &plan = chain.plan;
+  plan.stages[0].schedule = plan.stages[1].schedule = {1, 0};
+  plan.stages[0].pace = plan::Pace::Ahead;
+  plan.stages[1].joins = true;
+  plan.stores[terms].window = 1;
+  plan.stores[sums].window = 2;
+  std::vector<plan::SlotClass> &classes = plan.stages[1].classes;
+  classes.push_back(classes[0]);
+  classes[0].region = {{kSlices - 2 - i}};
+  classes[1].region = {{i - (kSlices - 1)}};
+  classes[1].writes = {Chain::at(plan.stores.size(), {lane})};
+  plan.stores.push_back({"ends", kGridBits, {domain[1]}});
+  chain.reduce(plan.stores.size() - 1, 3);
+  chain.plan.outputs[1].type.length = 0;
+  chain.plan.stores[Chain::kListOutput].shape = {{0, -1}};
+  plan::verify(plan);
+  EXPECT_TRUE(Schedule(plan, {}, {.portionLabels = 500}).streams(1));
+  EXPECT_EQ(expectRightInAllProtocols(plan, 500, 1), 5U);
+}
+
 TEST(Portions, RunBetweenWholeJobsOfABatch) {
   Chain chain(0);
   const plan::Affine length = plan::Affine::variable(0);
