@@ -23,7 +23,8 @@ Box boxOf(const plan::Access &read, const plan::Plan &plan, unsigned widened) {
   Box box = plan.stores[read.store].shape;
   for (size_t i = 0; i < box.size(); ++i) {
     const plan::Affine *index = read.position[i].affine();
-    if ((widened >> i & 1) == 0 && index != nullptr && index->variableCount() <= plan.sizes.size())
+    if ((widened >> i & 1) == 0 && index != nullptr && *index != plan::kNowhere &&
+        index->variableCount() <= plan.sizes.size())
       box[i] = {*index, *index};
   }
   return box;

@@ -250,6 +250,24 @@ bool NestArray::fold(Access &write, Access &read, std::vector<size_t> dimensions
   return true;
 }
 
+/// A subscript such as `(i - 1) % 2` is affine in the first passes.
+Values NestArray::positionWhereUnwritten(const Access &read) const {
+  LoopBody &body = *read.body;
+  const std::vector<Formula> all = elementOf(read);
+  const std::span<const Formula> formulas = std::span(all).last(read.position.size());
+  const auto isAffine = [](const Formula &index) { return index.affine() != nullptr; };
+  if (read.sources.empty() || llvm::all_of(formulas, isAffine) || read.unwritten->hasStride())
+    return read.position;
+  const std::optional<Relation> elements = Relation::of(formulas, *read.unwritten);
+  if (!elements || elements->cases().size() != 1 ||
+      !llvm::all_of(elements->cases()[0].values, isAffine))
+    return read.position;
+  Values position;
+  for (const Formula &index : elements->cases()[0].values)
+    position.push_back(body.valueOf(*index.affine()));
+  return position;
+}
+
 bool NestArray::resolve(const Access &read) {
   LoopBody &body = *read.body;
   Integers &integers = body.integers;
@@ -281,13 +299,13 @@ bool NestArray::resolve(const Access &read) {
   if (start_ != nullptr && (read.sources.empty() || !read.unwritten->empty())) {
     Value *condition = read.sources.empty() ? integers.constant(-1) : conditionOf(*read.unwritten);
     Memory &memory = body.lowerer.memory();
+    const Values position = positionWhereUnwritten(read);
     // The first value of a chain stands outside the passes, where their conditions mean nothing.
     const llvm::SaveAndRestore region(body.region, context);
     const llvm::SaveAndRestore guard(body.guard, integers.constant(-1));
     Value *first = integers.constant(0);
     body.lowerer.branch(
-        condition, [&] { first = memory.load(memory.element(start_, leaf_, read.position)); },
-        [] {});
+        condition, [&] { first = memory.load(memory.element(start_, leaf_, position)); }, [] {});
     if (first != integers.constant(0))
       include(condition, first);
   }

@@ -1,4 +1,5 @@
 // Conditions: which side can run where, and what then guards its reads.
+#include "compiler/ir/low_bits.h"
 #include "compiler/lowering/lowerer.h"
 
 #include <llvm/IR/PatternMatch.h>
@@ -32,9 +33,24 @@ Value *Lowerer::simplifiedIndex(Value *value) {
 
 Value *Lowerer::merge(Value *condition, Value *ifTrue, Value *ifFalse, Value *before,
                       const Type &type) {
-  return loopBody() != nullptr && watchesWraps()
-             ? integers_.select(condition, ifTrue, ifFalse)
-             : integers_.merge(condition, ifTrue, ifFalse, before, type);
+  constexpr size_t kRecentStores = 1024;
+  if (!watchesWraps())
+    return integers_.merge(condition, ifTrue, ifFalse, before, type);
+  if (loopBody() != nullptr)
+    return integers_.select(condition, ifTrue, ifFalse);
+  Value *merged = integers_.merge(condition, ifTrue, ifFalse, before, type);
+  // Under the conditions of its store, an arm that has gone into one sum is that sum.
+  for (Value *arm : {ifTrue, ifFalse}) {
+    if (arm == merged || arm == before || llvm::isa<llvm::SelectInst>(merged) ||
+        !arm->use_empty() || Integers::known(arm) != nullptr)
+      continue;
+    const Value *stored = grid::bareAt(arm, type.bits);
+    for (grid::Narrowing &narrowing :
+         llvm::MutableArrayRef(body_.narrowings).take_back(kRecentStores))
+      if (narrowing.value == stored && narrowing.concern == grid::Narrowing::Concern::FromWires)
+        narrowing.value = grid::bareAt(merged, type.bits);
+  }
+  return merged;
 }
 
 /// A public condition that must hold for this one to be `truth`, as `s >= w` must for

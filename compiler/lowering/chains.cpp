@@ -6,8 +6,7 @@
 #include "compiler/lowering/loop_nest.h"
 
 #include <llvm/ADT/ScopeExit.h>
-
-#include <numeric>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace wavegate::lowering {
 namespace {
@@ -49,6 +48,7 @@ private:
 } // namespace
 
 Values foldChain(Lowerer &entry, uint32_t number) {
+  constexpr int64_t kLeastSlots = 256;
   Frame &frame = entry.frame();
   const frontend::Grid &source = frame.function->grids[number];
   const grid::Unit &unit = entry.context().unit;
@@ -59,17 +59,16 @@ Values foldChain(Lowerer &entry, uint32_t number) {
     return !read->guard && read->position[0] == unit.index(0) - 1;
   };
   if (grid.domain.size() != 1 || entry.context().probe != nullptr || !entry.nestsMayRoll() ||
+      !grid.domain[0].low.isConstant() ||
+      !(entry.body().region & entry.context().allowed)
+           .where(grid.domain[0].low - grid.domain[0].high - 1)
+           .empty() ||
+      unit.nestOf(frame.grids[number]).size() > 1 ||
+      entry.body().region.maximum(grid.domain[0].high - grid.domain[0].low) < kLeastSlots ||
       reads.empty() || !llvm::all_of(reads, isOfPrevious) ||
-      !entry.body().region.where(grid.domain[0].low - grid.domain[0].high - 1).empty() ||
       !EndReads(*frame.function, number).holdsIn(frame.function->body))
     return {};
   Body &body = entry.body();
-  std::vector<size_t> cells(grid.wires.size());
-  std::iota(cells.begin(), cells.end(), 0);
-  const Values first =
-      entry.readWires(frame.grids[number], cells, {body.valueOf(grid.domain[0].low)}, grid.where);
-  if (!llvm::all_of(first, [&](const Value *value) { return body.publics.isPublic(value); }))
-    return {};
 
   const uint32_t previous = frame.variables.size();
   const auto remove = llvm::make_scope_exit(
@@ -102,7 +101,11 @@ Values foldChain(Lowerer &entry, uint32_t number) {
     loop.carried.push_back(frame.variables.size());
     frame.variables.push_back(entry.memory().declare(variable.type, &variable));
   }
-  assign(entry, first);
+  {
+    const llvm::SaveAndRestore chain(frame.chain, std::optional(std::pair(number, previous)));
+    const llvm::SaveAndRestore start(frame.chainStart, body.valueOf(grid.domain[0].low));
+    assign(entry, entry.lowerSlot(number).second);
+  }
   Values last;
   if (rollNest(entry, loop, entry.leastRolledPasses()))
     forEachCell(entry, [&](const Place &wire, int64_t cell, size_t) {

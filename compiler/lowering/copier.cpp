@@ -2,6 +2,7 @@
 
 #include "compiler/lowering/loop_nest.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -11,9 +12,6 @@ namespace {
 using frontend::Op;
 using llvm::Instruction;
 using plan::Affine;
-
-/// Only equations that seem to need one another, under conditions left open, nest deeper.
-constexpr unsigned kMaxCopyDepth = 2048;
 
 bool isZero(const Value *value) {
   const llvm::APInt *number = Integers::known(value);
@@ -30,19 +28,21 @@ Copier::Pass &Copier::passOf(const Equation &equation, const Values &position) {
     if (const Affine *affine = formulas.emplace_back(body.publics.formula(index)).affine())
       indices.push_back(*affine);
   const bool isCollapsed = equation.collapsed != 0;
-  Pass &pass = passes_[{equation.body, isCollapsed, std::move(formulas)}];
+  Pass &pass = passes_[{equation.body, isCollapsed, formulas}];
   if (pass.body == nullptr)
-    pass = {equation.body, position,
+    pass = {equation.body, position, std::move(formulas),
             indices.size() == position.size() ? std::optional(body.unit.at(indices)) : std::nullopt,
             isCollapsed};
   return pass;
 }
 
 Value *Copier::compute(const Equation &equation, const Values &position) {
-  const llvm::SaveAndRestore deeper(depth_, depth_ + 1);
-  if (depth_ > kMaxCopyDepth)
-    throw CannotRoll{"no wavefront can order its passes"};
   Pass &pass = passOf(equation, position);
+  // Nothing needs itself, so one of the guards on the way here does not hold.
+  const auto [open, isNew] = open_->emplace(&equation, pass.formulas);
+  if (!isNew)
+    return reader_.integers().constant(0);
+  const auto close = llvm::make_scope_exit([this, entry = open] { open_->erase(entry); });
   const auto shared = equation.body->shared.find(equation.value);
   const bool isShared =
       shared != equation.body->shared.end() && shared->second.equation == &equation;
@@ -201,7 +201,7 @@ Value *Copier::copyPlaceholder(Pass &pass, const Placeholder &placeholder) {
       return compute(*placeholder.equation, *own);
   // What is copied under a guard holds only there, so nothing else may share it.
   Copier guarded(reader_, findsHere_);
-  guarded.depth_ = depth_;
+  guarded.open_ = open_;
   bool never = false;
   const llvm::SaveAndRestore maySplit(reader_.slot() == nullptr ? never : reader_.slot()->maySplit,
                                       false);

@@ -25,6 +25,7 @@ private:
   struct Pass {
     LoopBody *body;
     Values position;
+    std::vector<plan::Formula> formulas;
     std::optional<std::vector<plan::Affine>> variables; ///< If the position is affine.
     bool isCollapsed;
     llvm::DenseMap<const Value *, Value *> copies{0};
@@ -46,7 +47,8 @@ private:
   Lowerer &reader_;
   FindsHere findsHere_;
   std::map<std::tuple<const LoopBody *, bool, std::vector<plan::Formula>>, Pass> passes_;
-  unsigned depth_ = 0;
+  using Open = std::set<std::pair<const Equation *, std::vector<plan::Formula>>>;
+  std::shared_ptr<Open> open_ = std::make_shared<Open>(); // Those that are being copied.
 };
 
 } // namespace wavegate::lowering

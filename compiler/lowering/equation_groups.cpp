@@ -254,7 +254,8 @@ private:
     const grid::Relation toResult = grid::Relation::of(kept, result.region).value();
     result.region = toResult.range().withoutStrides();
     result.value = integers.constant(0);
-    for (const grid::Relation::Case &each : toResult.reversed().last().cases()) {
+    const grid::Relation toLast = toResult.reversed().last();
+    for (const grid::Relation::Case &each : toLast.cases()) {
       Values position = body.indices(body.depth());
       position[fold.dimension] =
           body.valueOfFormula(each.values[unit.sizes.size() + fold.dimension]);
@@ -269,9 +270,16 @@ private:
   static bool fitsBeside(const EquationGroup &a, const EquationGroup &b) {
     const Equation &x = *a.equations[0];
     const Equation &y = *b.equations[0];
-    return a.kind == b.kind && a.kind != GroupKind::Recurrence && x.body == y.body &&
-           x.collapsed == y.collapsed && x.parties == y.parties &&
-           (a.kind == GroupKind::Map ||
+    // Along one index all recurrences keep the same time.
+    const auto isOfOneIndex = [&](const Equation *each) {
+      return each->body == x.body && x.body->depth() == 1;
+    };
+    if (a.kind == GroupKind::Recurrence &&
+        !llvm::all_of(llvm::concat<Equation *const>(a.equations, b.equations), isOfOneIndex))
+      return false;
+    return a.kind == b.kind && x.body == y.body && x.collapsed == y.collapsed &&
+           x.parties == y.parties &&
+           (a.kind != GroupKind::Fold ||
             (x.fold->dimension == y.fold->dimension && x.region.contains(y.region) &&
              y.region.contains(x.region)));
   }
@@ -288,7 +296,9 @@ private:
           if (&other == &component)
             continue;
           const bool sharesSlot =
-              isSamePass && component.kind == GroupKind::Map && fitsBeside(component, other);
+              (component.kind == GroupKind::Map ? isSamePass
+                                                : component.kind == GroupKind::Recurrence) &&
+              fitsBeside(component, other);
           level = std::max(level, facts_.at(used).level + (sharesSlot ? 0 : 1));
           const bool isAlike =
               used->body->depth() == member->body->depth() && used->collapsed == 0 && !used->fold;

@@ -69,7 +69,8 @@ Value *Lowerer::scalar(const Expr &expr, unsigned used) {
   case Expr::Kind::Size:
     return body_.valueOf(expr.size);
   case Expr::Kind::GridIndex:
-    return body_.function->getArg(frame_->firstIndex + expr.number);
+    return frame_->chainStart != nullptr ? frame_->chainStart
+                                         : body_.function->getArg(frame_->firstIndex + expr.number);
   case Expr::Kind::Operation:
     spendOn(expr);
     return operation(expr, used);

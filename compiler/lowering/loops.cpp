@@ -108,10 +108,10 @@ bool Lowerer::repeat(const Loop &loop) {
                      : loop.mayRoll && leastRolled != kNeverRolled && roll(*this, loop))
     return true;
   if (loop.statement != nullptr) {
-    // Too few of the nests in so many passes would stay rolled to matter.
+    // So many passes would use up the nests that a program may have.
     if (nestsMayRoll() &&
         body_.publics.range(loop.high).low / 2 - body_.publics.range(loop.low).high / 2 >
-            static_cast<int64_t>(kMaxNests))
+            static_cast<int64_t>(kMaxNests / 4))
       leastRolled = kNeverRolled;
     expect(context_.projection.ofLoop(
         *loop.statement, loop.low, loop.high,

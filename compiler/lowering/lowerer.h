@@ -31,6 +31,7 @@ struct Frame {
   unsigned firstIndex = 0; ///< How many rolled loops lie around the grid whose slot is running.
   /// A grid whose slots run as a loop, and the first of the variables that hold its previous wires.
   std::optional<std::pair<uint32_t, uint32_t>> chain;
+  Value *chainStart = nullptr; ///< Its index, while its first slot runs in the entry function.
 };
 
 /// Positions of a grid at which some wires are public. Those are never stored: each reader works
@@ -87,6 +88,7 @@ struct Context {
   std::vector<std::shared_ptr<LoopNest>> nests; ///< Arrays that they leave still refer to them.
   std::map<const void *, LoopHistory> loopHistories; ///< By Loop::source.
   std::map<const frontend::Function *, LiveVariables> liveVariables;
+  bool shiftsArrays = false; ///< A loop has been unrolled so that its reads share a barrel shift.
   std::shared_ptr<KnownFlows> knownFlows;
   double unrolledGates = 0;                  ///< Of the nests that were too small to roll.
   std::map<size_t, Parties> partiesOfStores; ///< Of those that hold variables.
@@ -180,7 +182,7 @@ public:
   std::optional<plan::Affine> affineOf(Value *value);
   /// A public value, made affine if it can be.
   Value *simplifiedIndex(Value *value);
-  /// As Integers::merge(), unless that would drop a value that may have to fit its type.
+  /// As Integers::merge(), but it loses no value that may have to fit its type.
   Value *merge(Value *condition, Value *ifTrue, Value *ifFalse, Value *before, const Type &type);
 
   // free_choices.cpp

@@ -158,10 +158,12 @@ bool followsIndices(Lowerer &outside, const Loop &loop) {
 /// Bounds that are not affine give every pass that can happen, each under a guard. Where the loops
 /// around are short, unrolling those is better, since the bounds are then constants.
 bool rollGuarded(Lowerer &outside, const Loop &loop, plan::Interval numbers, int64_t leastPasses) {
+  constexpr double kMaxUnrolledAround = 1 << 16;
   constexpr int64_t kMaxBound = int64_t{1} << 40;
   const Body &body = outside.body();
   if (const LoopBody *around = outside.loopBody();
-      around != nullptr && body.unit.estimateSlots(around->passes, around->depth()) <= kMaxNests &&
+      around != nullptr &&
+      body.unit.estimateSlots(around->passes, around->depth()) <= kMaxUnrolledAround &&
       followsIndices(outside, loop))
     throw CannotRoll{"a loop in it has bounds that are not affine"};
   if (numbers.low < -kMaxBound || numbers.high > kMaxBound)

@@ -10,7 +10,7 @@ namespace wavegate::lowering {
 /// The fewest passes of a loop that stays rolled outside a slot.
 constexpr int64_t kLeastRolledPasses = 8;
 /// Each takes milliseconds to compile, so any further ones are unrolled.
-constexpr size_t kMaxNests = 2048;
+constexpr size_t kMaxNests = 1024;
 
 /// What earlier traces of a nest have shown.
 struct NestAdvice {

@@ -81,6 +81,8 @@ public:
         if (cell.end != nullptr) {
           Equation &equation = body_.nest.addEquation(body_, cell.end, nameOf(object, cell.number));
           equation.isCarried = cell.start != nullptr;
+          // If no pass reads it, only the last one need compute it.
+          equation.isAlwaysCopied = !equation.isCarried;
           start = body_.integers.select(
               follows, body_.refer(equation, body_.valuesOf(previous), follows), start);
           const Type &type = object.type->cellType(cell.number);
@@ -135,6 +137,11 @@ private:
         cell.accumulation = findAccumulation(body_, cell.start, cell.end,
                                              cell.carry->inside.type->cellType(cell.number),
                                              [&](Value *value) { return carriers.of(value)[i]; });
+      // A runner-up mostly makes the comparisons of the chain that it follows, so it stays beside
+      // that.
+      if (cell.accumulation && body_.depth() == 1 && carriers.of(cell.end).count() > 1 &&
+          llvm::is_contained({Op::Min, Op::Max}, cell.accumulation->op))
+        cell.accumulation.reset();
     }
   }
 

@@ -92,6 +92,40 @@ private:
   Value *low_;
 };
 
+/// Whether a read is one of many at a secret amount plus a counter. Those share one barrel shift,
+/// but only if their loop is unrolled.
+bool isShifted(Lowerer &reader, const Subscript &subscript) {
+  constexpr double kMaxShiftedPasses = 1 << 12;
+  constexpr int64_t kLeastShiftedElements = 16;
+  Context &context = reader.context();
+  LoopBody *body = reader.loopBody();
+  if (body == nullptr)
+    return context.shiftsArrays && context.outermostLoop != nullptr;
+  if (body->source == nullptr || reach(subscript) < kLeastShiftedElements)
+    return false;
+  const auto moves = [&](const Value *value) {
+    return body->publics.isPublic(value) &&
+           (body->publics.formula(value).variablesFrom(body->unit.sizes.size()) >>
+            (body->depth() - 1)) != 0;
+  };
+  bool hasCounter = false;
+  bool isAmountFixed = true;
+  body->walk(subscript.index, [&](Value *part) {
+    const Placeholder *placeholder = body->placeholderOf(part);
+    const bool isSource = placeholder != nullptr || body->unit.roleOf(part) != nullptr;
+    const bool takesCounter = llvm::any_of(body->operandsOf(part), moves);
+    hasCounter |= takesCounter;
+    isAmountFixed &= !(isSource && takesCounter) &&
+                     (placeholder == nullptr || placeholder->kind != Placeholder::Kind::Pending);
+    return !isSource;
+  });
+  if (!hasCounter || !isAmountFixed ||
+      body->passes.range(body->unit.index(body->depth() - 1)).count() > kMaxShiftedPasses)
+    return false;
+  context.shiftsArrays = true;
+  throw CannotRoll{"its reads share one shift by a secret amount"};
+}
+
 /// A tree of choices on the index's bits.
 Value *multiplex(Integers &integers, Value *index, std::vector<Value *> values) {
   for (size_t gap = 1, level = 0; gap < values.size(); gap *= 2, ++level) {
@@ -157,9 +191,7 @@ Value *Memory::loadByChoice(const Object &object, int64_t cell, Subscripts subsc
     return loadByChoice(object, cell + i * subscript.array->element().cells,
                         subscripts.drop_front(), publics);
   };
-  if (Value *shifted = owner_.loopBody() == nullptr
-                           ? shifts_.read(subscript.index, reach(subscript), element)
-                           : nullptr)
+  if (Value *shifted = shifts_.read(subscript.index, reach(subscript), element))
     return shifted;
   std::vector<Value *> values(reach(subscript));
   for (size_t i = 0; i < values.size(); ++i)
@@ -242,6 +274,10 @@ std::optional<size_t> Memory::longSubscript(const Place &place, int64_t cell, bo
   const auto *first = llvm::find_if(place.subscripts, [&](const Subscript &subscript) {
     return !body_.publics.isPublic(subscript.index);
   });
+  if (first == place.subscripts.end())
+    return std::nullopt;
+  if (!writes && isShifted(owner_, *first))
+    return std::nullopt;
   double elements = 1;
   for (const Subscript &subscript : SortedSubscripts(place, body_).secrets)
     elements *= reach(subscript);

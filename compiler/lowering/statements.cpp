@@ -119,7 +119,10 @@ void Lowerer::spend(int64_t operations) {
 // A slot is lowered once for each class and attempt, yet counts once. So in a slot only statements
 // and circuits add up, which bounds the work, and a projection stands by itself.
 void Lowerer::spendOn(const Expr &expr) {
-  const int64_t operations = operationsOf(expr, frame_->variables);
+  const int64_t operations = operationsOf(
+      expr, nestsMayRoll() && (loopBody() != nullptr || context_.outermostLoop == nullptr)
+                ? std::span<const Place>()
+                : frame_->variables);
   if (slot_ == nullptr || (expr.kind == Expr::Kind::Call && expr.callee->circuit))
     spend(operations);
   else
