@@ -83,7 +83,7 @@ constexpr bool kForDepth = true;
 // clang-format off
 constexpr auto kPasses = std::to_array<Pass>({
   // ON THE GRID IR.
-  // Unrolls all but grids and long loops in slots, sorts positions into classes, and schedules.
+  // Unrolls all but grids and long loops, sorts positions into classes, and schedules.
   {"lower", Plain, lowerProgram},
   // Before the ranges, which would otherwise treat equal values as unrelated.
   {"clean-up", Plain, [](Work &w) { grid::cleanUp(*w.unit); }},
