@@ -21,7 +21,7 @@ Region takeRegion(isl_set *set) {
   const size_t variables = checked(isl_set_dim(checked(set), isl_dim_set));
   // A set such as the odd numbers and the even ones hides that it needs no remainder.
   set = isl_set_coalesce(set);
-  const Region exact = RawSets::take(set, variables);
+  Region exact = RawSets::take(set, variables);
   if (!exact.hasStride())
     return exact;
   const Region plain = exact.withoutStrides().merged();

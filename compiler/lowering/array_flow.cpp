@@ -41,9 +41,9 @@ constexpr size_t kMaxSplitSources = 8;
 
 /// The sizes, and then these.
 std::vector<Formula> afterSizes(const grid::Unit &unit, std::span<const Affine> values) {
-  std::vector<Formula> formulas;
-  for (size_t i = 0; i < unit.sizes.size(); ++i)
-    formulas.emplace_back(Affine::variable(i));
+  std::vector<Formula> formulas(unit.sizes.size());
+  for (size_t i = 0; i < formulas.size(); ++i)
+    formulas[i] = Affine::variable(i);
   llvm::append_range(formulas, values);
   return formulas;
 }
@@ -187,7 +187,7 @@ void NestArray::findFolds() {
 
 /// The passes that differ only in `dimensions` must form chains, of which each pass reads the one
 /// before and nothing else reads any but the last.
-bool NestArray::fold(Access &write, Access &read, std::vector<size_t> dimensions) {
+bool NestArray::fold(Access &write, Access &read, const std::vector<size_t> &dimensions) {
   LoopBody &body = *write.body;
   Equation &equation = *write.equation;
   const grid::Unit &unit = body.unit;

@@ -11,6 +11,23 @@
 namespace wavegate::lowering {
 namespace {
 
+/// A sum of sizes and small constants.
+std::optional<plan::Affine> ofSizes(const Expr &expr) {
+  constexpr unsigned kBits = 48;
+  if (expr.kind == Expr::Kind::Size)
+    return expr.size;
+  if (expr.kind == Expr::Kind::Constant && expr.value.isSignedIntN(kBits))
+    return expr.value.getSExtValue();
+  if (expr.kind != Expr::Kind::Operation ||
+      (expr.op != frontend::Op::Add && expr.op != frontend::Op::Subtract))
+    return std::nullopt;
+  const std::optional<plan::Affine> left = ofSizes(expr.operands[0]);
+  const std::optional<plan::Affine> right = ofSizes(expr.operands[1]);
+  if (!left || !right)
+    return std::nullopt;
+  return expr.op == frontend::Op::Add ? *left + *right : *left - *right;
+}
+
 /// Whether all reads of a grid outside its own slots are at its last position.
 class EndReads {
 public:
@@ -18,7 +35,7 @@ public:
 
   [[nodiscard]] bool holdsIn(const Expr &expr) const {
     if (expr.kind == Expr::Kind::GridRead && expr.grid == grid_)
-      return isLast(expr.operands[0]);
+      return ofSizes(expr.operands[0]) == function_.grids[grid_].dimensions[0].high;
     return llvm::all_of(expr.operands, [&](const Expr &part) { return holdsIn(part); });
   }
 
@@ -33,14 +50,6 @@ public:
   }
 
 private:
-  [[nodiscard]] bool isLast(const Expr &index) const {
-    const plan::Affine &last = function_.grids[grid_].dimensions[0].high;
-    if (index.kind == Expr::Kind::Size)
-      return index.size == last;
-    return index.kind == Expr::Kind::Constant && index.value.isSignedIntN(64) &&
-           last == index.value.getSExtValue();
-  }
-
   const frontend::Function &function_;
   uint32_t grid_;
 };

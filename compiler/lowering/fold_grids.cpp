@@ -138,7 +138,7 @@ private:
   }
 
   void addFirstLevel(int64_t block) {
-    const double blocks = (count() + block - 1) / block;
+    const double blocks = llvm::divideCeil(count(), block);
     const bool isEager = entry_.context().rolling == frontend::Rolling::Always;
     int64_t chains = followsSource() ? 1 : 0;
     if (chains == 0 && isEager && blocks > 3)
@@ -218,6 +218,7 @@ private:
       const bool follows = chains > 0 && slot.isIn(all.where(index_ - 1));
       const bool leads = chains > 0 && has(chains * block);
       std::vector<Values> parts;
+      parts.reserve(length + 1);
       Copier copier(slot);
       for (int64_t i = 0; i < length; ++i)
         parts.push_back(leaf(slot, copier, firstLeaf + i));

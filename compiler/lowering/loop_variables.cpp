@@ -40,7 +40,8 @@ std::optional<int64_t> incrementOf(const Stmt &stmt, uint32_t variable) {
   int64_t sum = 0;
   for (const Stmt &inner : stmt.body) {
     const std::optional<int64_t> part = incrementOf(inner, variable);
-    if (!part || std::abs(sum += *part) > INT32_MAX)
+    sum += part.value_or(0);
+    if (!part || std::abs(sum) > INT32_MAX)
       return std::nullopt;
   }
   return sum * passes;

@@ -229,7 +229,7 @@ void Memory::branch(Value *condition, llvm::function_ref<void()> ifTrue,
     const std::pair key(&object, Leaf(*object.type, cell).firstCell);
     return whenTrue.leaves.contains(key) || whenFalse.leaves.contains(key);
   };
-  const auto mergeCell = [&](const auto &entry) {
+  const auto mergeCell = [&](const decltype(Journal::cells)::value_type &entry) {
     const Object &object = *entry.first.first;
     const int64_t cell = entry.first.second;
     if (isReplaced(object, cell))

@@ -74,7 +74,7 @@ private:
 
   // array_flow.cpp
   [[nodiscard]] std::vector<plan::Formula> elementOf(const Access &access) const;
-  bool fold(Access &write, Access &read, std::vector<size_t> dimensions);
+  bool fold(Access &write, Access &read, const std::vector<size_t> &dimensions);
   [[nodiscard]] Values positionWhereUnwritten(const Access &read) const;
   bool resolve(const Access &read);
 

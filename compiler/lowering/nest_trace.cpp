@@ -307,8 +307,9 @@ void LoopNest::unrollInner(Lowerer &outside, const Loop &loop, int64_t passes) {
   int64_t done = 0;
   const auto pass = [&](Lowerer &inside, Value *number) {
     loop.pass(inside, number);
-    if (++done <= 2 && (parts() > partsBefore ||
-                        (body.gates() - gatesBefore) * passes / done > kMaxUnrolledInnerGates)) {
+    ++done;
+    if (done <= 2 && (parts() > partsBefore ||
+                      (body.gates() - gatesBefore) * passes / done > kMaxUnrolledInnerGates)) {
       advice_.rolls[loop.source] = true;
       throw Retrace();
     }

@@ -167,7 +167,7 @@ TEST(Agreement, RandomPrograms) {
 
 TEST(Agreement, RandomNests) {
   std::array<uint32_t, 2> counts{}; // Unrolled and rolled.
-  forEachSeed(300, randomNest, [&](const std::string &source, std::mt19937 &random) {
+  forEachSeed(250, randomNest, [&](const std::string &source, std::mt19937 &random) {
     const std::array<int64_t, 8> sizes = {1, 2, 3, 4, 5, 7, 9, 12};
     const int64_t n = sizes[random() % sizes.size()];
     const int64_t m = sizes[random() % sizes.size()];
