@@ -235,9 +235,9 @@ void Memory::branch(Value *condition, llvm::function_ref<void()> ifTrue,
     if (isReplaced(object, cell))
       return;
     Value *before = cellOf(object, cell);
-    const auto valueAfter = [&](const Journal &journal) {
-      const auto *found = journal.cells.find(entry.first);
-      return found != journal.cells.end() ? found->second.after : before;
+    const auto valueAfter = [&](const Journal &journal) -> Value * {
+      return journal.cells.contains(entry.first) ? journal.cells.find(entry.first)->second.after
+                                                 : before;
     };
     setCell(entry.second.object, cell,
             owner_.merge(condition, valueAfter(whenTrue), valueAfter(whenFalse), before,

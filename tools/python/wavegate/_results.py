@@ -75,6 +75,7 @@ class Inspection:
     figures: dict[str, Any]
     text: str
     cost: dict[str, Any]
+    unrolled_loops: list[dict[str, Any]]
 
     def __repr__(self) -> str:
         return self.text.rstrip("\n")
