@@ -1,6 +1,7 @@
 """The standard library, and the examples beside it, agree with plain models and known answers."""
 
 import hashlib
+import json
 import math
 import random
 from fractions import Fraction
@@ -58,6 +59,22 @@ def check(write, inputs):
             expected = {call: model(*case) for call, (_, model) in calls.items()}
             assert dict(zip(calls, got.values(), strict=True)) == expected, case
         assert "warning" not in ended.err
+
+    return run
+
+
+@pytest.fixture
+def call(write, inputs):
+    """Runs code outside any slot, where long loops stay rolled. Returns Bob's output.
+
+    `alice` and `bob` each pair a type with a value.
+    """
+
+    def run(library, kind, body, alice, bob=("Boolean", False)):
+        fields = f"{alice[0]} alice, {bob[0]} bob"
+        source = program(fields, f"{kind} bob", body, f'import "std/{library}.sfdl";')
+        ended = wavegate("simulate", "--json", write(source), *inputs(alice[1], bob[1]))
+        return ended.outputs()["bob"]
 
     return run
 
@@ -161,6 +178,93 @@ def test_sorting_under_a_maximum_length(length, write, inputs):
     assert run.outputs() == {"alice": sorted(v), "bob": selected}
 
 
+def items(length, seed=0):
+    """Values of an Int<9>, with repeats."""
+    return random.Random(length + seed).choices(range(-256, 256), k=length)
+
+
+@pytest.mark.parametrize("k", [0, 63, 64, 65, 1000, 32769])
+def test_sorting_long_arrays(k, call):
+    kind, v = f"Int<9>[{k}]", items(k)
+    assert call("sort", kind, "output.bob = sort(input.alice);", (kind, v)) == sorted(v)
+
+
+@pytest.mark.parametrize(("n", "m"), [(32, 32), (32, 33), (90, 11)])
+def test_sorting_both_parties_items(n, m, call):
+    a, b, kind = items(n), items(m, seed=1), f"Int<9>[{n + m}]"
+    body = f"""var Int<32> i;
+               for (i = 0 to {n - 1}) output.bob[i] = input.alice[i];
+               for (i = 0 to {m - 1}) output.bob[{n} + i] = input.bob[i];
+               output.bob = sort(output.bob);"""
+    assert call("sort", kind, body, (f"Int<9>[{n}]", a), (f"Int<9>[{m}]", b)) == sorted(a + b)
+
+
+def test_one_plan_sorts_every_length(write, inputs, tmp_path):
+    source = program(
+        "Int<9>[N] alice, Boolean bob",
+        "Int<9>[N] alice, Int<9>[N] bob",
+        "output.alice = sort(input.alice); output.bob = top(input.alice, 3);",
+        'import "std/sort.sfdl"; const N;',
+    )
+    plan = tmp_path / "sort.plan"
+    assert wavegate("compile", write(source), "--max=N=150", "-o", plan).status == 0
+    for length in (0, 1, 2, 63, 64, 65, 149, 150):
+        v = items(length)
+        run = wavegate("simulate", "--json", plan, *inputs(v, False))
+        assert run.outputs() == {"alice": sorted(v), "bob": greatest(v, 3)}
+
+
+@pytest.mark.parametrize("k", [0, 1, 7, 300])
+def test_sorting_by_keys(k, call):
+    keys, kind = items(k), f"UInt<9>[{k}]"
+    body = "output.bob = sortBy(input.alice, input.bob);"
+    order = call("sort", kind, body, (kind, list(range(k))), (f"Int<9>[{k}]", keys))
+    assert sorted(order) == list(range(k))
+    assert [keys[i] for i in order] == sorted(keys)
+
+
+@pytest.mark.parametrize(("n", "m"), [(0, 3), (3, 0), (1, 1), (5, 12), (256, 256), (701, 90)])
+def test_merging(n, m, call):
+    a, b = sorted(items(n)), sorted(items(m, seed=1))
+    body, kind = "output.bob = merge(input.alice, input.bob);", f"Int<9>[{n + m}]"
+    assert call("sort", kind, body, (f"Int<9>[{n}]", a), (f"Int<9>[{m}]", b)) == sorted(a + b)
+
+
+def greatest(v, count):
+    best = sorted(v, reverse=True)[:count]
+    return best + [0] * (len(v) - len(best))
+
+
+@pytest.mark.parametrize("k", [1, 2, 3, 5, 8, 11, 13])
+def test_the_greatest_items(k, check):
+    cases = [(items(k, seed),) for seed in range(200)]
+    calls = {
+        f"top(v, {count})": (f"Int<9>[{k}]", lambda v, count=count: greatest(v, count))
+        for count in (0, 1, 2, 3, 4, 5, k + 1)
+    }
+    check("sort", [f"Int<9>[{k}] v"], cases, calls)
+
+
+@pytest.mark.parametrize(
+    ("k", "count"), [(1001, 0), (1001, 1), (1001, 3), (1026, 4), (777, 20), (100, 101)]
+)
+def test_the_greatest_of_many_items(k, count, call):
+    kind, v = f"Int<16>[{k}]", random.Random(count).sample(range(-(2**15), 2**15 - 1), k)
+    v[-1] = 2**15 - 1  # The last block is not whole.
+    body = f"output.bob = top(input.alice, {count});"
+    assert call("sort", kind, body, (kind, v)) == greatest(v, count)
+
+
+@pytest.mark.parametrize("k", [600, 1025])
+def test_selection_in_long_arrays(k, call):
+    v = items(k)
+    body = """output.bob[0] = median(input.alice);
+              output.bob[1] = argMin(input.alice);
+              output.bob[2] = argMax(input.alice);"""
+    expected = [sorted(v)[(k - 1) // 2], v.index(min(v)), v.index(max(v))]
+    assert call("sort", "Int<32>[3]", body, (f"Int<9>[{k}]", v)) == expected
+
+
 @pytest.mark.parametrize(("w", "point"), [(4, 0), (4, 1), (5, 5), (13, 6), (32, 16), (67, 31)])
 def test_fixed_point(w, point, check):
     one = 1 << point
@@ -212,6 +316,40 @@ def test_modular(w, e, check):
     check("modular", [*fields, f"UInt<{e}> n"], cases, calls)
 
 
+@pytest.mark.parametrize("w", [65, 256])
+def test_wide_modular(w, write, inputs, tmp_path):
+    source = program(
+        f"UInt<{w}>[2] alice, UInt<{w}> bob",
+        f"UInt<{w}>[2] bob",
+        """output.bob[0] = modMultiply(input.alice[0], input.alice[1], input.bob);
+           output.bob[1] = modPower(input.alice[0], input.alice[1], input.bob);""",
+        'import "std/modular.sfdl";',
+    )
+    plan, rng, most = tmp_path / "power.plan", random.Random(w), 2**w - 1
+    assert wavegate("compile", write(source), "-o", plan).status == 0
+    drawn = [rng.getrandbits(w) for _ in range(3)]
+    for a, b, m in [drawn, (most, most, most - 2), (most - 2, drawn[0], 0), (most, 0, 1)]:
+        expected = [a * b % (m or 2**w), pow(a, b, m or 2**w)]
+        assert wavegate("simulate", "--json", plan, *inputs([a, b], m)).outputs()["bob"] == expected
+
+
+def test_a_program_keeps_the_digest_that_checkpoints_hold(write, tmp_path):
+    """It is the digest of the program's tokens, and those that each import first had."""
+    source = """program Stored {
+      import "std/sort.sfdl";
+      import "std/modular.sfdl";
+      type Input = struct {UInt<4>[3] alice, UInt<4> bob};
+      type Output = struct {UInt<4> bob};
+      function Output output(Input input) {
+        output.bob = modAdd(median(input.alice), input.alice[0], input.bob);
+      }
+    }"""
+    folder = tmp_path / "prepared"
+    assert wavegate("run", "--local", write(source), "--prepare", folder).status == 0
+    stored = json.loads((folder / "bob/preparation.json").read_text())["source_digest"]
+    assert stored == "35633f24000d9f597f6090ba3bb078fc0935e381ea9f22f661e914a4cefbe07d"
+
+
 def test_aes_sbox_matches_its_definition(check):
     powers = [1]  # Of the generator {03}.
     for _ in range(254):
@@ -235,6 +373,24 @@ def test_aes_key_schedule(check):
     check("aes", ["UInt<128> key"], [(key,) for key in last], calls)
 
 
+@pytest.mark.parametrize("chains", [False, True], ids=["ECB", "CBC"])
+def test_aes_in_a_long_loop(chains, call):
+    known = [  # Appendix F.1.1 of NIST SP 800-38A, whose key is that of FIPS 197.
+        (0x6BC1BEE22E409F96E93D7E117393172A, 0x3AD77BB40D7A3660A89ECAF32466EF97),
+        (0xAE2D8A571E03AC9C9EB76FAC45AF8E51, 0xF5D3D58503B9699DE785895A96FDBAAF),
+        (0x30C81C46A35CE411E5FBC1191A0A52EF, 0x43B1CD7F598ECE23881B00E3ED030688),
+        (0xF69F2445DF4F9B17AD2B417BE66C3710, 0x7B0C785E27E8AD3F8223207104725DD4),
+    ]
+    blocks, ciphertexts = map(list, zip(*random.Random(1).choices(known, k=500), strict=True))
+    block, kind = "input.bob[i]", "UInt<128>[500]"
+    if chains:
+        block += " ^ (i > 0 ? output.bob[i - 1] : 0)"
+        blocks = [x ^ last for x, last in zip(blocks, [0, *ciphertexts], strict=False)]
+    body = f"""var Int<32> i;
+               for (i = 0 to 499) output.bob[i] = aes128Encrypt(input.alice, {block});"""
+    assert call("aes", kind, body, ("UInt<128>", AES_VECTORS[0][0]), (kind, blocks)) == ciphertexts
+
+
 def digest(message):
     return int(hashlib.sha256(bytes(message)).hexdigest(), 16)
 
@@ -243,6 +399,15 @@ def digest(message):
 def test_sha256(length, check):
     cases = [(list(random.Random(seed).randbytes(length)),) for seed in range(3)]
     check("sha256", [f"Char[{length}] text"], cases, {"sha256(text)": ("UInt<256>", digest)})
+
+
+@pytest.mark.parametrize("length", [4023, 4024])
+def test_sha256_of_a_long_message(length, call):
+    text = "".join(random.Random(length).choices("abcdefghij0123", k=length))
+    got = call(
+        "sha256", "UInt<256>", "output.bob = sha256(input.alice);", (f"Char[{length}]", text)
+    )
+    assert got == digest(text.encode())
 
 
 def test_sha256_takes_blocks_as_the_standard_writes_them(check):
