@@ -63,8 +63,8 @@ def test_what_a_wheel_holds_works_alone(tmp_path):
     assert not [path for path in site.rglob("*") if path.is_symlink()]
     assert (site / "wavegate/py.typed").exists()
     assert (site / "wavegate/_core.pyi").exists()
-    standard = sorted(os.listdir(site / "wavegate/share/wavegate/std"))
-    assert standard == sorted(os.listdir(ROOT / "stdlib/std"))
+    standard = {path.name for path in (site / "wavegate/share/wavegate/std").iterdir()}
+    assert standard == {path.name for path in (ROOT / "stdlib/std").iterdir()}
 
     def python(code, *arguments):
         command = [sys.executable, "-S", "-c", code, *arguments]
