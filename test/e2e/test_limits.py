@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import resource
 
 import pytest
@@ -49,6 +50,11 @@ def numbers(body, width=32, declarations="", alice=""):
     return program(inputs, f"Int<{width}> bob", f"var Int<32> i, j, k, n; {body}", declarations)
 
 
+def unrolled(source):
+    """Lets each loop assign its counter, which needs --fairplay and keeps it from being rolled."""
+    return re.sub(r"for \(([ijmn]) = [^()]*\)", r"\g<0> if (0) \1 = 0; else", source)
+
+
 def loop(passes, operator, width):
     step = f"output.bob = (output.bob {operator} input.alice) ^ input.bob;"
     return numbers(f"for (i = 1 to {passes}) {step}", width)
@@ -59,8 +65,6 @@ SQUARE = f"for (i = 0 to k) for (j = 0 to k) {UPDATE}"
 DOUBLING = "function Int<32> f0(Int<32> x) { f0 = x + 1; }" + "".join(
     f"function Int<32> f{k + 1}(Int<32> x) {{ f{k + 1} = f{k}(f{k}(x)); }}" for k in range(40)
 )
-TABLE_OF_COSTS = """var Int<32>[1001][1001] d; for (i = 1 to 1000) for (j = 1 to 1000) d[i][j] =
-  min(d[i - 1][j] + 1, d[i][j - 1] + 1, d[i - 1][j - 1] + (input.alice[i] == input.bob ? 0 : 1));"""
 CUBE = """grid g[i = 0 to 30000][j = 0 to 30000][k = 0 to 30000] { wire Int<32> v;
   slot when (i == 0 || j == 0 || k == 0) { v = input.bob & 0xFFFFFFFF; }
   slot { v = (g[i - 1][j][k].v + g[i][j - 1][k].v + g[i][j][k - 1].v) & 0xFFFFFFFF; } }
@@ -76,7 +80,7 @@ PROGRAMS = {
     "width": (numbers("", 65537), "65536 bits"),
     "type": (numbers("", alice="[1 << 30]"), "4294967296 bits"),
     "table": (numbers("", declarations="const Int<8>[5000][5000] T = [1];"), "4194304 values"),
-    "output": (program("", "Boolean[5000000] bob", ""), "4194304 values"),
+    "output": (program("", "Boolean[2][2][2][2][400000] bob", ""), "4194304 values"),
     "parentheses": (numbers("i = " + "(" * 400000 + "1" + ")" * 400000 + ";"), NESTING),
     "blocks": (numbers("{" * 500000 + "}" * 500000), NESTING),
     "conditions": (numbers("if (i)" * 150000 + "i = 1;"), NESTING),
@@ -91,10 +95,6 @@ PROGRAMS = {
         OPERATIONS,
     ),
     "falling triangle": (numbers(f"for (i = 0 to 9999) for (j = i to 9999) {UPDATE}"), OPERATIONS),
-    "guarded triangle": (
-        numbers(f"for (i = 0 to 1999) for (j = 0 to 1999) if (i < j && i > 0) {{ {UPDATE * 9} }}"),
-        OPERATIONS,
-    ),
     "calls under a test of an input": (
         numbers("for (i = 0 to 9999) if (input.bob > i) n = f12(n);", declarations=DOUBLING),
         OPERATIONS,
@@ -110,7 +110,6 @@ PROGRAMS = {
     ),
     "calls": (numbers("output.bob = f40(input.alice);", declarations=DOUBLING), OPERATIONS),
     "calls in a slot": (numbers(in_slot("v = f40(input.bob);"), declarations=DOUBLING), OPERATIONS),
-    "unrolled grid": (numbers(TABLE_OF_COSTS, alice="[1001]"), OPERATIONS),
     "lookup": (numbers("output.bob = input.alice[input.bob];", alice="[10000000]"), OPERATIONS),
     "product": (numbers("output.bob = input.alice * input.bob;", 65536), GATES),
     "quotient": (numbers("output.bob = input.alice / input.bob;", 65536), GATES),
@@ -128,7 +127,34 @@ PROGRAMS = {
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_programs(name, write):
     source, limit = PROGRAMS[name]
-    assert limit in refusal("inspect", write(source))
+    assert limit in refusal("inspect", "--fairplay", write(unrolled(source)))
+
+
+@pytest.mark.parametrize(
+    "name", ["loop", "square", "triangle", "a loop under a test of a secret", "products"]
+)
+def test_loops_that_stay_rolled_are_within_the_limits(name, write):
+    report = wavegate("inspect", "--json", write(PROGRAMS[name][0])).json()
+    assert report["unrolled_loops"] == []
+
+
+SCATTER = "a[(i * i + i * j) % 1000] += a[j % 1000] ^ input.bob;"
+NOT_AFFINE = {
+    "loop": f"for (i = 0 to 99999999) {SCATTER}",
+    "square": f"for (i = 0 to 9999) for (j = 0 to 9999) {SCATTER}",
+    "guarded triangle": f"""for (i = 0 to 1999) for (j = 0 to 1999)
+        if (i < j && i > 0) {{ {SCATTER * 9} }}""",
+    "table": """var Int<32>[1001][1001] d;
+        for (i = 1 to 1000) for (j = 1 to 1000) d[i][i * j % 1001] =
+          min(d[i - 1][j] + 1, d[i][j - 1] + 1, d[i - 1][j - 1] + (a[i - 1] == input.bob ? 0 : 1));
+        a[1] = d[1000][1];""",
+}
+
+
+@pytest.mark.parametrize("name", NOT_AFFINE)
+def test_long_loops_whose_subscripts_are_not_affine(name, write):
+    body = f"var Int<32>[1000] a = input.alice; {NOT_AFFINE[name]} output.bob = a[1];"
+    assert OPERATIONS in refusal("inspect", write(numbers(body, alice="[1000]")))
 
 
 FAR_WITHIN = {
@@ -174,9 +200,11 @@ FAR_WITHIN = {
 }
 
 
+@pytest.mark.parametrize("spelling", [str, unrolled], ids=["plain", "unrolled"])
 @pytest.mark.parametrize("name", FAR_WITHIN)
-def test_programs_that_only_look_large(name, write):
-    assert wavegate("inspect", "--json", write(FAR_WITHIN[name])).json()["stats"]["slots"] > 0
+def test_programs_that_only_look_large(name, spelling, write):
+    source = write(spelling(FAR_WITHIN[name]))
+    assert wavegate("inspect", "--json", "--fairplay", source).json()["stats"]["slots"] > 0
 
 
 def test_a_long_wavefront():

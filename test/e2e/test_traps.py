@@ -641,10 +641,12 @@ def test_reductions_fit_the_types_that_their_positions_allow(write):
 @pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer needs terabytes of addresses")
 @pytest.mark.parametrize("megabytes", [460, 520, 600, 700])
 def test_a_compiler_that_runs_out_of_memory_says_so(megabytes, write):
-    body = "var Int<32> i; for (i = 0 to 199999) if (a[i] != a[i + 200000]) r = r + 1;"
+    # The loop assigns its counter, so it is unrolled.
+    body = "var Int<32> i; for (i = 0 to 199999) { if (a[i] != a[i + 200000]) r += 1; i = 0; }"
 
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, megabytes << 20))
 
-    ended = wavegate("inspect", write(over("Boolean[400000]", body)), preexec_fn=limit)
+    source = write(over("Boolean[400000]", body))
+    ended = wavegate("inspect", "--fairplay", source, preexec_fn=limit)
     assert "out of memory" in ended.error(4)

@@ -214,7 +214,7 @@ def test_a_signal_in_the_middle_of_gates_on_shares(protocol, victim, number, mes
 
 
 def test_the_peer_is_killed_while_this_side_compiles(party, write):
-    body = "var Int<32> i; for (i = 0 to 1499) output.bob = (output.bob + input.bob) * input.alice;"
+    body = "output.bob = (output.bob + input.bob) * input.alice;" * 1500
     source = write(program("Int<64> alice, Int<64> bob", "Int<64> bob", body))
     alice = party("alice", source, 1, via=0)
     bob = party("bob", source, 1, via=listening_port(alice))
