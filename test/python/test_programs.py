@@ -99,9 +99,12 @@ def count(n):
       type Output = struct {UInt<32> bob};
       function Output output(Input input) {
         var Int<32> i;
-        for (i = 0 to N - 1) if (input.alice[i] != input.bob[i]) output.bob = output.bob + 1;
+        for (i = 0 to N - 1) {
+          if (input.alice[i] != input.bob[i]) output.bob = output.bob + 1;
+          i = 0;  // This keeps the loop unrolled.
+        }
       }
-    }''', defines={"N": n}).compile()
+    }''', defines={"N": n}, fairplay=True).compile()
 count(2)
 pages = int(open("/proc/self/statm").read().split()[0])
 limit = pages * resource.getpagesize() + (400 << 20)
