@@ -110,7 +110,10 @@ PROGRAMS = {
     ),
     "calls": (numbers("output.bob = f40(input.alice);", declarations=DOUBLING), OPERATIONS),
     "calls in a slot": (numbers(in_slot("v = f40(input.bob);"), declarations=DOUBLING), OPERATIONS),
-    "lookup": (numbers("output.bob = input.alice[input.bob];", alice="[10000000]"), OPERATIONS),
+    "lookup in a slot": (
+        numbers(in_slot("v = input.alice[input.bob];"), alice="[10000000]"),
+        OPERATIONS,
+    ),
     "product": (numbers("output.bob = input.alice * input.bob;", 65536), GATES),
     "quotient": (numbers("output.bob = input.alice / input.bob;", 65536), GATES),
     "products": (loop(10000, "*", 64), GATES),

@@ -153,12 +153,11 @@ HAMMING = {
         grid g[i = 0 to N - 1] { wire UInt<1> d; slot { d = input.alice[i] ^ input.bob[i]; } }
         output.bob = sum(g[*].d);"""),
     "chain": hamming("""
-        grid g[i = 0 to N] {
+        grid g[i = 0 to N - 1] {
           wire UInt<32> count;
-          slot when (i == 0) {}
-          slot { count = g[i - 1].count + (input.alice[i - 1] ^ input.bob[i - 1]); }
+          slot { count = (i > 0 ? g[i - 1].count : 0) + (input.alice[i] ^ input.bob[i]); }
         }
-        output.bob = g[N].count;"""),
+        output.bob = g[N - 1].count;"""),
 }
 
 
