@@ -25,7 +25,7 @@ SLOW = wavegate.Program.from_text('''program Slow {
   type Output = struct {Int<64> bob};
   function Output output(Input input) {
     var Int<64> i, x = input.alice;
-    for (i = 1 to 500) { x = x * input.alice + input.bob; i = 0; }  // Assigning i keeps it unrolled.
+    for (i = 1 to 500) { x = x * input.alice + input.bob; i = 0; }  // So it is unrolled.
     output.bob = x;
   }}''', fairplay=True)
 """
