@@ -168,6 +168,20 @@ std::vector<Relation::Case> Relation::findCases() const {
   return contains(whole) ? takeCases(whole.copy()) : found;
 }
 
+std::optional<std::vector<plan::Affine>> affineWithin(std::span<const plan::Formula> formulas,
+                                                      const Region &context) {
+  const std::optional<Relation> values = Relation::of(formulas, context);
+  if (!values || values->cases().size() != 1)
+    return std::nullopt;
+  std::vector<plan::Affine> found;
+  for (const plan::Formula &value : values->cases()[0].values) {
+    if (value.affine() == nullptr)
+      return std::nullopt;
+    found.push_back(*value.affine());
+  }
+  return found;
+}
+
 // Mostly at most one write can come before a read, and that is far quicker to see than which is
 // last.
 std::vector<Relation> Relation::lastWrites(const Access &read, std::span<const Access> writes) {

@@ -27,6 +27,10 @@ public:
 /// A formula that is -1 in `part`, and 0 in the rest of `context`.
 [[nodiscard]] plan::Formula conditionOf(const Region &part, const Region &context);
 
+/// The formulas as they are in `context`, if all are affine there.
+[[nodiscard]] std::optional<std::vector<plan::Affine>>
+affineWithin(std::span<const plan::Formula> formulas, const Region &context);
+
 /// A set of pairs of points, held by isl.
 class Relation {
 public:

@@ -258,13 +258,12 @@ Values NestArray::positionWhereUnwritten(const Access &read) const {
   const auto isAffine = [](const Formula &index) { return index.affine() != nullptr; };
   if (read.sources.empty() || llvm::all_of(formulas, isAffine) || read.unwritten->hasStride())
     return read.position;
-  const std::optional<Relation> elements = Relation::of(formulas, *read.unwritten);
-  if (!elements || elements->cases().size() != 1 ||
-      !llvm::all_of(elements->cases()[0].values, isAffine))
+  const std::optional<std::vector<Affine>> indices = grid::affineWithin(formulas, *read.unwritten);
+  if (!indices)
     return read.position;
   Values position;
-  for (const Formula &index : elements->cases()[0].values)
-    position.push_back(body.valueOf(*index.affine()));
+  for (const Affine &index : *indices)
+    position.push_back(body.valueOf(index));
   return position;
 }
 

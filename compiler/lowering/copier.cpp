@@ -1,5 +1,6 @@
 #include "compiler/lowering/copier.h"
 
+#include "compiler/ir/relation.h"
 #include "compiler/lowering/loop_nest.h"
 
 #include <llvm/ADT/ScopeExit.h>
@@ -16,6 +17,30 @@ using plan::Affine;
 bool isZero(const Value *value) {
   const llvm::APInt *number = Integers::known(value);
   return number != nullptr && number->isZero();
+}
+
+/// At a position such as `N % 2`, the remainders in the pass's own formulas often cancel. Only isl
+/// sees that, and it is too slow to ask at every position.
+bool hasRemainderOfSizes(std::span<const plan::Formula> position, const grid::Unit &unit) {
+  return llvm::any_of(position, [&](const plan::Formula &index) {
+    return index.affine() == nullptr && index.variablesFrom(unit.sizes.size()) == 0;
+  });
+}
+
+std::optional<grid::Region> whereHoldsWithoutStrides(Body &body, const Value *condition) {
+  const std::optional<grid::Region> exact =
+      grid::whereNotZero(body.publics.formula(condition), body.region);
+  if (!exact)
+    return std::nullopt;
+  const grid::Region plain = (exact->withoutStrides() & body.region).merged();
+  return exact->contains(plain) ? std::optional(plain) : std::nullopt;
+}
+
+Value *withoutRemainders(Body &body, Value *index) {
+  const plan::Formula formula = body.publics.formula(index);
+  const auto affine =
+      formula.affine() != nullptr ? std::nullopt : grid::affineWithin({&formula, 1}, body.region);
+  return affine ? body.valueOf(affine->front()) : index;
 }
 
 } // namespace
@@ -101,7 +126,9 @@ Value *Copier::decide(Pass &pass, Value *condition) {
   Body &body = reader_.body();
   if (Integers::known(copied) != nullptr || !body.publics.isPublic(copied))
     return copied;
-  const std::optional<grid::Region> holds = body.publics.region(copied, body.region);
+  std::optional<grid::Region> holds = body.publics.region(copied, body.region);
+  if (!holds && hasRemainderOfSizes(pass.formulas, body.unit))
+    holds = whereHoldsWithoutStrides(body, copied);
   if (!holds)
     return copied;
   if (holds->empty() || holds->contains(body.region))
@@ -185,6 +212,8 @@ Value *Copier::copyPlaceholder(Pass &pass, const Placeholder &placeholder) {
     Value *copied = copy(pass, index);
     if (!reader_.body().publics.isPublic(copied))
       throw CannotRoll{"its subscripts need numbers of over 64 bits"};
+    if (hasRemainderOfSizes(pass.formulas, reader_.body().unit))
+      copied = withoutRemainders(reader_.body(), copied);
     position.push_back(reader_.simplifiedIndex(copied));
   }
   if (placeholder.kind == Kind::Element)

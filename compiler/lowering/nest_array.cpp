@@ -8,6 +8,7 @@ namespace {
 
 /// The analysis takes time with the reads times the writes.
 constexpr size_t kMaxAccesses = 512;
+constexpr int64_t kMostRowsInTurn = 4;
 
 /// Where a condition holds, if it is public and quasi-affine.
 const std::optional<grid::Region> &whereHolds(LoopBody &body, Value *condition) {
@@ -158,6 +159,14 @@ void NestArray::store(Lowerer &writer, llvm::ArrayRef<Value *> position, Value *
     return each.body != &body || !alwaysDiffer(each.position, formulas);
   });
   recent_.push_back({&body, formulas, domain, std::move(choice)});
+}
+
+bool NestArray::hasRowsThatTakeTurns() const {
+  const plan::Affine &rows = leaf_.arrays.front()->length;
+  return rows.isConstant() && rows.constant() <= kMostRowsInTurn &&
+         llvm::any_of(writes_, [](const Access &write) {
+           return !write.body->publics.affine(write.position.front());
+         });
 }
 
 double NestArray::bitsWritten() const {

@@ -21,6 +21,7 @@ public:
   [[nodiscard]] size_t accessCount() const { return reads_.size() + writes_.size(); }
   [[nodiscard]] double bitsWritten() const;
   [[nodiscard]] bool isWritten() const { return !writes_.empty(); }
+  [[nodiscard]] bool hasRowsThatTakeTurns() const;
   [[nodiscard]] const std::string &name() const { return name_; }
 
   /// These are the steps after the trace, and each is taken for all arrays before the next.

@@ -83,7 +83,8 @@ void LoopNest::run(const NestSize &size) {
     array->findFolds();
   std::set<const NestArray *> withStrides;
   for (const std::shared_ptr<NestArray> &array : arrays_)
-    if (array->resolveReads())
+    // The strides of rows that take turns cancel in a reader that asks for row `N % 2`.
+    if (array->resolveReads() && !array->hasRowsThatTakeTurns())
       withStrides.insert(array.get());
   isTraced_ = true;
   for (LoopBody &body : bodies_)

@@ -316,8 +316,37 @@ def test_one_plan_serves_every_size(form, write, tmp_path, inputs):
         a, b = random_dna(n, seed=1), random_dna(m, seed=2)
         printed = wavegate("simulate", "--json", plan, *inputs(a, b)).json()
         assert printed["outputs"] == {"bob": edit_distance(a, b)}
-        if form != "rows that take turns":  # It carries differences only at fixed sizes.
-            assert and_gates(printed) <= 12 * n * m + 30 * (n + m + 1)
+        assert and_gates(printed) <= 12 * n * m + 30 * (n + m + 1)
+
+
+@pytest.mark.parametrize("rows", [2, 3, 4])
+@pytest.mark.parametrize("back", [0, 1])
+def test_any_row_of_those_that_take_turns(rows, back, write, tmp_path, inputs):
+    row = f"(N + {rows - back}) % {rows}"
+    source = loops(
+        "UInt<8>[N] alice, UInt<8>[M] bob",
+        "Result bob",
+        f"""var UInt<8>[M + 1][{rows}] d;
+        for (j = 0 to M) d[0][j] = j + 5;
+        for (i = 1 to N)
+          for (j = 1 to M)
+            d[i % {rows}][j] = (d[(i - 1) % {rows}][j - 1] + d[i % {rows}][j])
+                               ^ (input.alice[i - 1] & input.bob[j - 1]);
+        output.bob.corner = d[{row}][M];
+        for (j = 0 to M) output.bob.row[j] = d[{row}][j];""",
+        "const M; type Result = struct {UInt<8> corner, UInt<8>[M + 1] row};",
+    )
+    plan = tmp_path / "rows.plan"
+    assert wavegate("compile", write(source), "--max=N=900", "--max=M=900", "-o", plan).status == 0
+    for n, m in [(0, 0), (0, 3), (1, 0), *((n, 4) for n in range(1, 7)), (31, 17)]:
+        a, b = numbers(n, 256, seed=n), numbers(m, 256, seed=9)
+        d = [[j + 5 if i == 0 else 0 for j in range(m + 1)] for i in range(rows)]
+        for i, j in itertools.product(range(1, n + 1), range(1, m + 1)):
+            total = d[(i - 1) % rows][j - 1] + d[i % rows][j]
+            d[i % rows][j] = total % 256 ^ (a[i - 1] & b[j - 1])
+        last = d[(n - back) % rows]
+        printed = wavegate("simulate", "--json", plan, *inputs(a, b))
+        assert printed.outputs() == {"bob": {"corner": last[m], "row": last}}
 
 
 def test_a_short_record_pays_for_its_own_length(write, either_way):
