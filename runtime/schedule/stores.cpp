@@ -64,14 +64,37 @@ void noteReaches(Layout &layout) {
         slots.reach = std::max(slots.reach, reaches[write.store]);
 }
 
-/// The domain, with one value left of the longest index that a slice and the others give away.
-/// Under a steep schedule that is far smaller than the frame's box.
+/// Whether the slice is a number whose digits are the indices that it depends on.
+bool countsInDigits(const StageLayout &stage) {
+  std::vector<std::pair<int64_t, int64_t>> digits;
+  for (size_t i = 0; i < stage.domain.size(); ++i)
+    if (const int64_t weight = stage.source->schedule[i]; weight != 0)
+      digits.emplace_back(std::max(weight, plan::checkedMultiply(weight, -1)),
+                          stage.domain[i].count());
+  std::ranges::sort(digits);
+  int64_t reach = 0;
+  for (const auto &[weight, count] : digits) {
+    if (count > 1 && weight <= reach)
+      return false;
+    reach = plan::checkedAdd(reach, plan::checkedMultiply(weight, count - 1));
+  }
+  return true;
+}
+
+/// The domain, with one value left of each index that a slice and the others give away: its digits,
+/// or else the longest. Under a steep schedule that is far smaller than the frame's box.
 std::vector<plan::Interval> boxWithinSlice(const StageLayout &stage) {
   std::vector<plan::Interval> box = stage.domain;
+  const bool hasDigits = countsInDigits(stage);
   plan::Interval *longest = nullptr;
-  for (size_t i = 0; i < box.size(); ++i)
-    if (stage.source->schedule[i] != 0 && (longest == nullptr || box[i].count() > longest->count()))
+  for (size_t i = 0; i < box.size(); ++i) {
+    if (stage.source->schedule[i] == 0)
+      continue;
+    if (hasDigits)
+      box[i].high = box[i].low;
+    else if (longest == nullptr || box[i].count() > longest->count())
       longest = &box[i];
+  }
   if (longest != nullptr)
     longest->high = longest->low;
   return box;

@@ -334,6 +334,17 @@ def test_wide_modular(w, write, inputs, tmp_path):
         assert wavegate("simulate", "--json", plan, *inputs([a, b], m)).outputs()["bob"] == expected
 
 
+def test_a_wide_power_keeps_only_its_latest_pass(write):
+    source = program(
+        "UInt<1024>[2] alice, UInt<1024> bob",
+        "UInt<1024> bob",
+        "output.bob = modPower(input.alice[0], input.bob, input.alice[1]);",
+        'import "std/modular.sfdl";',
+    )
+    stats = wavegate("inspect", "--json", write(source)).json()["stats"]
+    assert stats["label_memory_bytes"] < 100e6
+
+
 def test_a_program_keeps_the_digest_that_checkpoints_hold(write, tmp_path):
     """It is the digest of the program's tokens, and those that each import first had."""
     source = """program Stored {
