@@ -1,6 +1,6 @@
 // Lowering runs the program on symbolic values: calls are expanded, short loops unrolled, and both
-// sides of a secret branch taken. A grid stays rolled: each class of its slots is run once. So does a
-// long loop, which becomes grids.
+// sides of a secret branch taken. A grid stays rolled: each class of its slots is run once. So does
+// a long loop, which becomes grids.
 #pragma once
 
 #include "compiler/analysis/analysis.h"

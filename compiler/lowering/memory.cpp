@@ -166,7 +166,7 @@ void Memory::copy(const Place &target, const Place &source) {
 void Memory::setCell(const std::shared_ptr<Object> &object, int64_t cell, Value *value) {
   Value *&held = object->cells[cell];
   if (object->branchDepth < journals_.size())
-    journals_.back().cells.insert({{object.get(), cell}, {object, held}});
+    journals_.back().cells.insert({{object.get(), cell}, {object, held, nullptr}});
   held = value;
   if (value == nullptr)
     object->cells.erase(cell);
@@ -178,7 +178,7 @@ void Memory::replace(const std::shared_ptr<Object> &object, const Leaf &leaf,
     setCell(object, cell, nullptr);
   std::shared_ptr<Elements> &held = object->leaves[leaf.number];
   if (object->branchDepth < journals_.size())
-    journals_.back().leaves.insert({{object.get(), leaf.firstCell}, {object, held}});
+    journals_.back().leaves.insert({{object.get(), leaf.firstCell}, {object, held, nullptr}});
   held = std::move(elements);
 }
 

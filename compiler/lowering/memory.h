@@ -50,7 +50,7 @@ private:
   struct Change {
     std::shared_ptr<Object> object;
     Contents before; // Null if there were none.
-    Contents after = nullptr;
+    Contents after;
   };
   struct Journal {
     llvm::MapVector<std::pair<const Object *, int64_t>, Change<Value *>> cells;

@@ -156,9 +156,9 @@ private:
                    "a['#] = total(input.bob.z['#], 0);", "b = turned(a);", "p['#] = p['#];",
                    "p['#].flag = '?;", "f = a == b;", "t = sum(c);", "s = max(a);", "a = 0;",
                    "{ var A[N] own; own['#] = '$; own['#] += '$; b['#] = own['#]; }",
-                   "{ grid g[x = 0 to M] { wire A w; slot when (x == 0) { w = s; } "
-                   "slot { w = g[x - 1].w + input.bob.y[x - 1]; } } "
-                   "u = g[M].w + max(g[*].w) + g[input.bob.at].w; }"}),
+                   ("{ grid g[x = 0 to M] { wire A w; slot when (x == 0) { w = s; } "
+                    "slot { w = g[x - 1].w + input.bob.y[x - 1]; } } "
+                    "u = g[M].w + max(g[*].w) + g[input.bob.at].w; }")}),
           1);
     if (kind < 13)
       return fill(g_.pick({"if ('?) { '; }", "if ('?) { '; } else { '; }", "{ '; '; }"}), depth);
