@@ -15,6 +15,9 @@ namespace {
 /// Sixteen full records. It stays in a core's cache between the system call and decryption.
 constexpr size_t kIncomingBytes = 16 * (SSL3_RT_MAX_PLAIN_LENGTH + 22);
 
+/// Less than a full TCP segment on any route, and more than a few heartbeats.
+constexpr ssize_t kSegmentBytes = 256;
+
 /// Far below what AES-GCM allows for one key (RFC 8446, section 5.5); OpenSSL does not count.
 constexpr uint64_t kBytesPerKey = 256 << 20;
 
@@ -46,6 +49,11 @@ Connection::Connection(const TlsContext &context, Descriptor socket, Side side)
   BIO_set_init(bio, 1);
   SSL_set_bio(tls_.get(), bio, bio);
   SSL_set_app_data(tls_.get(), this);
+  SSL_set_msg_callback(
+      tls_.get(), [](int isSent, int, int type, const void *, size_t, SSL *tls, void *) {
+        if (isSent == 0 && type == SSL3_RT_HEADER)
+          static_cast<Connection *>(SSL_get_app_data(tls))->lastReceived_ = Clock::now();
+      });
   if (side == Side::Connector)
     SSL_set_connect_state(tls_.get());
   else
@@ -109,7 +117,8 @@ bool Connection::refill() {
   const ssize_t count = recv(socket_.get(), incoming_.get(), kIncomingBytes, 0);
   if (count > 0) {
     unread_ = {incoming_.get(), static_cast<size_t>(count)};
-    lastReceived_ = Clock::now();
+    if (count >= kSegmentBytes)
+      lastReceived_ = Clock::now();
   } else if (count == 0) {
     lost_ = 0;
   } else if (errno != EAGAIN && errno != EINTR) {

@@ -64,8 +64,10 @@ public:
 
   /// Happens when read() or flush() can advance.
   [[nodiscard]] pollfd event() const;
-  /// When bytes last moved on the socket.
+  /// When a record last began, or a segment of a long one came. A few bytes within a record do not
+  /// count: if its length was altered, heartbeats would take minutes to fill it.
   [[nodiscard]] Clock::time_point lastReceived() const { return lastReceived_; }
+  /// When the socket last took bytes.
   [[nodiscard]] Clock::time_point lastSent() const { return lastSent_; }
 
 private:

@@ -81,3 +81,36 @@ def test_no_fault_gives_a_wrong_answer_or_a_hang(
     # A late fault does no harm, so among a few runs one kind may do none.
     harmless = [kind for kind in KINDS if kind != "pause" and counts[kind, "error"] == 0]
     assert len(harmless) <= (0 if runs >= 90 and aims_well else 2), harmless
+
+
+class StretchingRelay(Relay):
+    """Makes one TLS record of the listener's first connection claim the greatest length."""
+
+    def __init__(self, target_port, record):
+        super().__init__(target_port)
+        self._records_before = record
+        self._pending = b""
+
+    def deliver(self, way, data, target):
+        if way != (0, "from the listener") or self._records_before < 0:
+            return target.sendall(data)
+        self._pending += data
+        while self._records_before > 0 and len(self._pending) >= (
+            size := 5 + int.from_bytes(self._pending[3:5])
+        ):
+            target.sendall(self._pending[:size])
+            self._pending = self._pending[size:]
+            self._records_before -= 1
+        if self._records_before == 0 and len(self._pending) >= 5:
+            target.sendall(self._pending[:3] + (1 << 14).to_bytes(2) + self._pending[5:])
+            self._records_before -= 1
+        return None
+
+
+def test_heartbeats_that_fill_an_altered_record_are_no_sign_of_life(party):
+    options = [f"--timeout={TIMEOUT}", "--protocol=garbled", "--link=loopback"]
+    alice = party("alice", EDIT_DISTANCE, "kitten", *options, via=0)
+    with StretchingRelay(listening_port(alice), record=10) as relay:
+        bob = party("bob", EDIT_DISTANCE, "sitting", *options, via=relay.port)
+        assert "silent" in finish(bob, patience=10 * TIMEOUT).error(3)
+        finish(alice, patience=10 * TIMEOUT).error(3)
