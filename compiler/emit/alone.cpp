@@ -76,8 +76,9 @@ private:
   void copyClass(const plan::SlotClass &slots, plan::Stage &copy) {
     if (llvm::none_of(slots.writes, [&](const auto &write) { return canCompute(write.store); }))
       return;
-    plan::SlotClass &part = copy.classes.emplace_back(slots);
-    keepWrites(plan_, part, [&](size_t store) { return canCompute(store); });
+    // Rewriting may have left a read of a joint store that no gate needs.
+    plan::SlotClass &part = copy.classes.emplace_back(
+        partWriting(plan_, slots, [&](size_t store) { return canCompute(store); }));
     useCopies(part.reads);
     useCopies(part.writes);
   }

@@ -131,14 +131,16 @@ std::vector<Literal> outputsTo(const plan::Plan &plan, const plan::SlotClass &sl
   return outputs;
 }
 
+plan::SlotClass partWriting(Draft &plan, const plan::SlotClass &slots, StoreFilter wanted) {
+  plan::SlotClass part = partOf(plan, slots, outputsTo(plan, slots, wanted), {}, {});
+  part.writes = slots.writes;
+  std::erase_if(part.writes, [&](const plan::Access &write) { return !wanted(write.store); });
+  return part;
+}
+
 void keepWrites(Draft &plan, plan::SlotClass &slots, StoreFilter wanted) {
-  const auto goes = [&](const plan::Access &write) { return !wanted(write.store); };
-  if (llvm::none_of(slots.writes, goes))
-    return;
-  plan::SlotClass rest = partOf(plan, slots, outputsTo(plan, slots, wanted), {}, {});
-  rest.writes = std::move(slots.writes);
-  std::erase_if(rest.writes, goes);
-  slots = std::move(rest);
+  if (!llvm::all_of(slots.writes, [&](const plan::Access &write) { return wanted(write.store); }))
+    slots = partWriting(plan, slots, wanted);
 }
 
 Handover findHandover(const plan::Plan &plan, const plan::SlotClass &slots,

@@ -43,6 +43,9 @@ void forEachOutput(const plan::Plan &plan, const plan::SlotClass &slots,
 using StoreFilter = llvm::function_ref<bool(size_t store)>;
 [[nodiscard]] std::vector<plan::Literal>
 outputsTo(const plan::Plan &plan, const plan::SlotClass &slots, StoreFilter wanted);
+/// The writes to some stores, with only the gates and reads that they need.
+[[nodiscard]] plan::SlotClass partWriting(Draft &plan, const plan::SlotClass &slots,
+                                          StoreFilter wanted);
 /// Drops the writes to other stores, and the gates and reads that only they need.
 void keepWrites(Draft &plan, plan::SlotClass &slots, StoreFilter wanted);
 
