@@ -177,7 +177,7 @@ private:
 
 class ShdlWriter {
 public:
-  explicit ShdlWriter(const Netlist &netlist) : netlist_(netlist) {}
+  ShdlWriter(const Netlist &netlist, Comments comments) : netlist_(netlist), comments_(comments) {}
 
   ShdlText run() && {
     std::vector<std::string> lines;
@@ -242,12 +242,17 @@ private:
   }
 
   void writeComment(const Port &port, std::string_view name, uint32_t bit) {
+    if (bit > 0 && comments_ == Comments::FirstWire) {
+      text_.circuit += '\n';
+      return;
+    }
     fmt::format_to(out(), "\t//output${}${}{}\n", name, bit,
                    bit == 0 && port.type ? typeNote(*port.type, netlist_.types, definedTypes_)
                                          : "");
   }
 
   const Netlist &netlist_;
+  Comments comments_;
   size_t definedTypes_ = 0;
   ShdlText text_;
   uint32_t wire_ = 0;
@@ -259,6 +264,6 @@ Netlist parseShdl(const NamedText &circuit, const NamedText &format) {
   return ShdlReader(circuit, format).run();
 }
 
-ShdlText formatShdl(const Netlist &netlist) { return ShdlWriter(netlist).run(); }
+ShdlText formatShdl(const Netlist &netlist, Comments comments) { return ShdlWriter(netlist, comments).run(); }
 
 } // namespace wavegate::formats

@@ -14,8 +14,11 @@ struct ShdlText {
   std::string format;
 };
 
+/// Which wires of a port get a comment with its name, which the format file has as well.
+enum class Comments { EveryWire, FirstWire };
+
 /// Has a wire for each input, then for each gate, then for each output. parseShdl() gives back the
 /// very same circuit, except that an output of both parties is listed once for each.
-[[nodiscard]] ShdlText formatShdl(const Netlist &netlist);
+[[nodiscard]] ShdlText formatShdl(const Netlist &netlist, Comments comments = Comments::EveryWire);
 
 } // namespace wavegate::formats
