@@ -32,7 +32,12 @@ public:
       int64_t rest = bound.constant;
       for (size_t i = 0; i < k; ++i)
         rest += bound.factors[i] * point[i];
-      constrain(result, bound.factors[k], rest);
+      // Most bounds hold at both ends or at neither, which takes no division to see.
+      const bool holdsLow = rest + bound.factors[k] * result.low >= 0;
+      if (holdsLow != (rest + bound.factors[k] * result.high >= 0))
+        constrain(result, bound.factors[k], rest);
+      else if (!holdsLow)
+        return {};
     }
     return result;
   }

@@ -27,8 +27,12 @@ public:
   }
 
   void walk(const WavefrontLayout &wavefront) {
+    // Where every stage runs ahead, each task counts as a slice.
+    const bool isAllAhead = std::ranges::all_of(wavefront.stages, [](const StageLayout &stage) {
+      return stage.source->pace == plan::Pace::Ahead;
+    });
     for (WavefrontWalker rows(wavefront); rows.next();) {
-      layout_.totals.slices += rows.startsSlice();
+      layout_.totals.slices += isAllAhead ? rows.startsStep() : rows.startsSlice();
       step_ += rows.startsStep();
       for (const Run &run : rows.runs())
         count(run, rows.slice(), wavefront.isOnBorder(*run.slots, rows.slice()));
