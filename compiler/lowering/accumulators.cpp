@@ -20,80 +20,6 @@ unsigned opcodeOf(Op op) {
                             : Instruction::And;
 }
 
-/// Null for a placeholder, whose instructions mean nothing.
-Instruction *instructionOf(const LoopBody &body, Value *value) {
-  return body.placeholderOf(value) == nullptr ? llvm::dyn_cast<Instruction>(value) : nullptr;
-}
-
-/// Without the casts that keep its value.
-Value *bare(LoopBody &body, Value *value) {
-  const auto *cast = llvm::dyn_cast_or_null<llvm::CastInst>(instructionOf(body, value));
-  if (cast == nullptr)
-    return value;
-  Value *source = cast->getOperand(0);
-  if (body.ranges().isExact(*cast))
-    return bare(body, source);
-  // A store in an unsigned type.
-  const auto *cut = llvm::dyn_cast<llvm::TruncInst>(source);
-  if (!llvm::isa<llvm::ZExtInst>(cast) || cut == nullptr)
-    return value;
-  const llvm::ConstantRange values = body.ranges().of(cut->getOperand(0));
-  return values.isAllNonNegative() && values.getActiveBits() <= Integers::widthOf(cut)
-             ? bare(body, cut->getOperand(0))
-             : value;
-}
-
-/// Whether two values are the same expression.
-bool areSame(LoopBody &body, Value *a, Value *b, int &budget) {
-  a = bare(body, a);
-  b = bare(body, b);
-  if (a == b)
-    return true;
-  if (body.publics.isPublic(a) && body.publics.isPublic(b))
-    return body.publics.formula(a) == body.publics.formula(b);
-  const auto same = [&](const auto &first, const auto &second) {
-    return std::ranges::equal(first, second,
-                              [&](Value *x, Value *y) { return areSame(body, x, y, budget); });
-  };
-  if (--budget < 0)
-    return false;
-  const Placeholder *p = body.placeholderOf(a);
-  const Placeholder *q = body.placeholderOf(b);
-  if (p != nullptr && q != nullptr)
-    return p->kind == q->kind && p->kind != Placeholder::Kind::Pending &&
-           std::tie(p->value, p->equation, p->store, p->array) ==
-               std::tie(q->value, q->equation, q->store, q->array) &&
-           same(p->position, q->position);
-  Instruction *x = instructionOf(body, a);
-  Instruction *y = instructionOf(body, b);
-  return x != nullptr && y != nullptr && x->isSameOperationAs(y) &&
-         same(Values(x->value_op_begin(), x->value_op_end()),
-              Values(y->value_op_begin(), y->value_op_end()));
-}
-
-/// Appends the parts of a condition that must all be as told.
-void splitCondition(const LoopBody &body, Value *condition, bool truth, Conditions &parts) {
-  const Instruction *join = instructionOf(body, condition);
-  const unsigned opcode = join == nullptr ? 0 : join->getOpcode();
-  const auto isConstant = [&](unsigned k, bool value) {
-    const llvm::APInt *number = Integers::known(join->getOperand(k));
-    return number != nullptr && number->isZero() != value;
-  };
-  if (opcode == Instruction::Xor && isConstant(1, true))
-    return splitCondition(body, join->getOperand(0), !truth, parts);
-  if (opcode == (truth ? Instruction::And : Instruction::Or)) {
-    splitCondition(body, join->getOperand(0), truth, parts);
-    return splitCondition(body, join->getOperand(1), truth, parts);
-  }
-  for (unsigned arm = 1; arm <= 2 && opcode == Instruction::Select; ++arm) {
-    if (isConstant(3 - arm, !truth)) {
-      splitCondition(body, join->getOperand(0), arm == 1, parts);
-      return splitCondition(body, join->getOperand(arm), truth, parts);
-    }
-  }
-  parts.emplace_back(condition, truth);
-}
-
 /// Follows a variable's value back to its start, through one kind of operation alone.
 class AccumulationFinder {
 public:
@@ -122,7 +48,7 @@ private:
 
   const Link *linkOf(Value *value) {
     if (isExtremeOp(op_))
-      value = bare(body_, value);
+      value = body_.bare(value);
     if (const auto known = known_.find(value); known != known_.end())
       return known->second;
     const Link *link = value == start_ ? &links_.emplace_back(Link{nullptr}) : follow(value);
@@ -137,7 +63,7 @@ private:
   const Link *joinEither(Value *a, Value *b) { return carries_(a) ? join(a, {b}) : join(b, {a}); }
 
   const Link *follow(Value *value) {
-    Instruction *instruction = instructionOf(body_, value);
+    Instruction *instruction = body_.instructionOf(value);
     if (instruction == nullptr || !carries_(value) ||
         (!isExtremeOp(op_) && Integers::widthOf(value) < bits_))
       return nullptr;
@@ -207,10 +133,8 @@ private:
       return nullptr;
     const unsigned heldSide = test->second == (op_ == Op::Max) ? 0 : 1;
     term.conditions.erase(test);
-    constexpr int kComparedValues = 4096;
-    int budget = kComparedValues;
-    if (bare(body_, less->getOperand(heldSide)) != bare(body_, held) ||
-        !areSame(body_, less->getOperand(1 - heldSide), rival, budget) ||
+    if (body_.bare(less->getOperand(heldSide)) != body_.bare(held) ||
+        !body_.areSame(less->getOperand(1 - heldSide), rival) ||
         llvm::any_of(term.conditions, [&](auto &each) { return carries_(each.first); }))
       return nullptr;
     return join(held, std::move(term));
@@ -246,6 +170,28 @@ Value *under(const Conditions &conditions, Value *value, Value *otherwise, Integ
 
 } // namespace
 
+void splitCondition(const LoopBody &body, Value *condition, bool truth, Conditions &parts) {
+  const Instruction *join = body.instructionOf(condition);
+  const unsigned opcode = join == nullptr ? 0 : join->getOpcode();
+  const auto isConstant = [&](unsigned k, bool value) {
+    const llvm::APInt *number = Integers::known(join->getOperand(k));
+    return number != nullptr && number->isZero() != value;
+  };
+  if (opcode == Instruction::Xor && isConstant(1, true))
+    return splitCondition(body, join->getOperand(0), !truth, parts);
+  if (opcode == (truth ? Instruction::And : Instruction::Or)) {
+    splitCondition(body, join->getOperand(0), truth, parts);
+    return splitCondition(body, join->getOperand(1), truth, parts);
+  }
+  for (unsigned arm = 1; arm <= 2 && opcode == Instruction::Select; ++arm) {
+    if (isConstant(3 - arm, !truth)) {
+      splitCondition(body, join->getOperand(0), arm == 1, parts);
+      return splitCondition(body, join->getOperand(arm), truth, parts);
+    }
+  }
+  parts.emplace_back(condition, truth);
+}
+
 std::optional<Accumulation> findAccumulation(LoopBody &body, Value *start, Value *end,
                                              const Type &type,
                                              llvm::function_ref<bool(Value *)> carries) {
@@ -267,6 +213,15 @@ grid::Region collapse(const grid::Unit &unit, const grid::Region &region, size_t
   return region.freeIn(unit.sizes.size() + dimension).within(unit.index(dimension), {});
 }
 
+Value *resultOf(const Equation &fold, Value *value, LoopBody &reader, Value *guard) {
+  LoopBody &body = *fold.body;
+  Equation &result = body.nest.addEquation(body, value, fold.name);
+  result.region = collapse(body.unit, fold.region, fold.fold->dimension).withoutStrides();
+  result.collapsed = fold.collapsed | 1U << fold.fold->dimension;
+  result.isAlwaysCopied = true;
+  return reader.refer(result, reader.indices(reader.depth()), guard);
+}
+
 bool Folder::varies(Value *value) {
   if (const auto *index = llvm::dyn_cast<llvm::Argument>(value))
     return llvm::is_contained(dimensions_, index->getArgNo());
@@ -281,9 +236,9 @@ bool Folder::varies(Value *value) {
 
 /// Takes a term apart, as far as that shows conditions or parts that one party knows.
 void Folder::split(const Term &term, Op op, std::vector<Term> &terms) {
-  Value *value = bare(body_, term.value);
+  Value *value = body_.bare(term.value);
   const Instruction *instruction =
-      body_.publics.isPublic(value) ? nullptr : instructionOf(body_, value);
+      body_.publics.isPublic(value) ? nullptr : body_.instructionOf(value);
   const unsigned opcode = instruction == nullptr ? 0 : instruction->getOpcode();
   for (unsigned arm = 1; arm <= 2 && opcode == Instruction::Select && op == Op::Add; ++arm) {
     if (const llvm::APInt *other = Integers::known(instruction->getOperand(3 - arm));
@@ -380,13 +335,9 @@ Value *Folder::total(const Accumulation &accumulation, Value *start, const std::
   for (const Part &part : parts) {
     Equation &all = fold(part.terms, identity, name);
     Value *value = body_.refer(all, body_.indices(body_.depth()));
-    Equation &result =
-        body_.nest.addEquation(body_, under(part.fixed, value, identity, body_.integers), name);
-    result.region = collapse(body_.unit, all.region, all.fold->dimension).withoutStrides();
-    result.collapsed = all.collapsed | 1U << all.fold->dimension;
-    result.isAlwaysCopied = true;
-    start = reader.integers.apply(accumulation.op, start,
-                                  reader.refer(result, reader.indices(reader.depth()), guard));
+    start = reader.integers.apply(
+        accumulation.op, start,
+        resultOf(all, under(part.fixed, value, identity, body_.integers), reader, guard));
   }
   for (grid::Narrowing narrowing : accumulation.narrowings) {
     narrowing.value = start;

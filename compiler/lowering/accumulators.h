@@ -20,6 +20,10 @@ struct Accumulation {
   std::vector<grid::Narrowing> narrowings; ///< Of its stores. They pass to the total.
 };
 
+/// Appends the parts of a condition that must all be as told.
+void splitCondition(const LoopBody &body, Value *condition, bool truth,
+                    std::vector<std::pair<Value *, bool>> &parts);
+
 /// `end` is the variable after a pass, and `carries` tells what is made from its `start`.
 [[nodiscard]] std::optional<Accumulation>
 findAccumulation(LoopBody &body, Value *start, Value *end, const Type &type,
@@ -57,6 +61,9 @@ private:
   std::vector<Known> known_;
   llvm::DenseMap<const Value *, bool> varies_;
 };
+
+/// Gives `reader` a value of the fold's body that stands where the fold's result does.
+[[nodiscard]] Value *resultOf(const Equation &fold, Value *value, LoopBody &reader, Value *guard);
 
 /// The points of a region, with one index set to 0.
 [[nodiscard]] grid::Region collapse(const grid::Unit &unit, const grid::Region &region,

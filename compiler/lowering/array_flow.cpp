@@ -103,6 +103,59 @@ std::vector<Formula> NestArray::elementOf(const Access &access) const {
   return element;
 }
 
+bool NestArray::isOverwritten(const ShiftedRead &read, std::optional<plan::Interval> added) const {
+  const grid::Unit &unit = home_.unit;
+  const grid::Allowance allowance;
+  // An element counts for one run of the loop, so the indices around that come first.
+  const auto elementAt = [&](LoopBody &body, const Values &position, const grid::Region &domain) {
+    std::vector<Formula> element = afterSizes(unit, ownIndices(unit, read.loop->parent->depth()));
+    for (const Value *index : position)
+      element.push_back(body.publics.formula(index));
+    return Relation::of(element, domain);
+  };
+  const auto timeAt = [&](const LoopBody &body, int64_t time, const grid::Region &domain) {
+    return Relation::of(afterSizes(unit, timeOf(body, time, grid::kRegionIndices)), domain).value();
+  };
+  const unsigned arraysAbove = std::get<unsigned>(read.source);
+  Values position;
+  for (const int64_t index : read.corner)
+    position.push_back(read.reader->integers.constant(index));
+  size_t shifted = unit.sizes.size() + read.loop->parent->depth();
+  const size_t count = shifted + position.size();
+  for (const Subscript &each : read.place.subscripts) {
+    const bool isShifted = each.index == read.index();
+    position[arraysAbove + each.arraysAbove] = isShifted ? read.offset : each.index;
+    shifted += isShifted ? arraysAbove + each.arraysAbove : 0;
+  }
+  const std::optional<Relation> toOffset = elementAt(*read.reader, position, read.region);
+
+  std::vector<Formula> kept;
+  for (size_t i = 0; i < count; ++i)
+    kept.emplace_back(Affine::variable(i));
+  std::vector<Formula> moved = kept;
+  moved[shifted] = Affine::variable(shifted) + Affine::variable(count);
+  grid::Region steps(count + 1);
+  if (added)
+    steps = steps.within(Affine::variable(count), {added->low, added->high});
+  const Relation toReach =
+      Relation::of(kept, steps).value().reversed().then(Relation::of(moved, steps).value());
+
+  return llvm::any_of(writes_, [&](const Access &write) {
+    if (!encloses(read.loop, write.body))
+      return false;
+    const std::optional<Relation> toWritten = elementAt(*write.body, write.position, write.domain);
+    return !toOffset || !toWritten ||
+           !timeAt(*read.reader, read.time, read.region)
+                .reversed()
+                .then(*toOffset)
+                .then(toReach)
+                .then(toWritten->reversed())
+                .then(timeAt(*write.body, write.time, write.domain))
+                .backward()
+                .empty();
+  });
+}
+
 void NestArray::findSources() {
   if (writes_.empty() || reads_.empty())
     return;

@@ -1,6 +1,7 @@
 // Conditions: which side can run where, and what then guards its reads.
 #include "compiler/ir/low_bits.h"
-#include "compiler/lowering/lowerer.h"
+#include "compiler/ir/relation.h"
+#include "compiler/lowering/nest_periods.h"
 
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -97,6 +98,13 @@ Lowerer::Side Lowerer::sideOf(Value *condition, bool truth) {
     side.guard = impliedBy(condition, truth);
   if (side.guard != integers_.constant(-1))
     side.region = body_.publics.region(side.guard, body_.region);
+  if (side.guard != integers_.constant(-1) && !side.region && loopBody() != nullptr &&
+      loopBody()->takesPeriods) {
+    const std::optional<grid::Region> holds =
+        grid::whereNotZero(body_.publics.formula(side.guard), body_.region);
+    if (holds && (holds->empty() || holds->contains(body_.region)))
+      side.region = holds->empty() ? *holds : body_.region;
+  }
   return side;
 }
 
@@ -130,7 +138,10 @@ void Lowerer::runSide(const Side &side, Code code) {
     return code();
   const llvm::SaveAndRestore region(body_.region, side.region.value_or(body_.region));
   const llvm::SaveAndRestore guard(body_.guard, integers_.both(body_.guard, side.guard));
-  code();
+  if (loopBody() != nullptr && !side.region)
+    watchGuard(*loopBody(), side.guard, code);
+  else
+    code();
 }
 
 } // namespace wavegate::lowering

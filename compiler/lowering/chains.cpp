@@ -1,5 +1,6 @@
-// A grid that is a running total is run as the loop that it stands for. The grid itself is lowered
-// all the same, for what that checks, and is then dropped since nothing reads it.
+// A grid that is a running total, or whose wire is a long row, is run as the loop that it stands
+// for. The grid itself is lowered all the same, for what that checks, and is then dropped since
+// nothing reads it.
 #include "compiler/lowering/chains.h"
 
 #include "compiler/analysis/schedule_search.h"
@@ -56,8 +57,9 @@ private:
 
 } // namespace
 
-Values foldChain(Lowerer &entry, uint32_t number) {
+Values runChain(Lowerer &entry, uint32_t number) {
   constexpr int64_t kLeastSlots = 256;
+  constexpr size_t kLeastRowCells = 128;
   Frame &frame = entry.frame();
   const frontend::Grid &source = frame.function->grids[number];
   const grid::Unit &unit = entry.context().unit;
@@ -67,13 +69,16 @@ Values foldChain(Lowerer &entry, uint32_t number) {
   const auto isOfPrevious = [&](const grid::Dependence *read) {
     return !read->guard && read->position[0] == unit.index(0) - 1;
   };
+  const bool isEager = entry.context().rolling == frontend::Rolling::Always;
+  const bool hasRows = grid.wires.size() >= (isEager ? 3 : kLeastRowCells);
   if (grid.domain.size() != 1 || entry.context().probe != nullptr || !entry.nestsMayRoll() ||
       !grid.domain[0].low.isConstant() ||
       !(entry.body().region & entry.context().allowed)
            .where(grid.domain[0].low - grid.domain[0].high - 1)
            .empty() ||
       unit.nestOf(frame.grids[number]).size() > 1 ||
-      entry.body().region.maximum(grid.domain[0].high - grid.domain[0].low) < kLeastSlots ||
+      entry.body().region.maximum(grid.domain[0].high - grid.domain[0].low) <
+          (hasRows ? 2 : kLeastSlots) ||
       reads.empty() || !llvm::all_of(reads, isOfPrevious) ||
       !EndReads(*frame.function, number).holdsIn(frame.function->body))
     return {};
@@ -82,29 +87,20 @@ Values foldChain(Lowerer &entry, uint32_t number) {
   const uint32_t previous = frame.variables.size();
   const auto remove = llvm::make_scope_exit(
       [&] { frame.variables.erase(frame.variables.begin() + previous, frame.variables.end()); });
-  const auto forEachCell = [&](Lowerer &lowerer,
-                               llvm::function_ref<void(const Place &, int64_t, size_t)> visit) {
-    size_t next = 0;
-    for (const Place &wire :
-         std::span(lowerer.frame().variables).subspan(previous, source.wires.size()))
-      for (int64_t cell = 0; cell < wire.type->cells; ++cell)
-        visit(wire, cell, next++);
-  };
-  const auto assign = [&](Lowerer &lowerer, const Values &values) {
-    forEachCell(lowerer, [&](const Place &wire, int64_t cell, size_t i) {
-      const Type &type = wire.type->cellType(cell);
-      lowerer.memory().store(wire, cell,
-                             lowerer.integers().wrap(values[i], type.bits, type.isSigned));
-    });
+  const auto runSlot = [&](Lowerer &lowerer) {
+    lowerer.runSlot(number);
+    const std::vector<Place> &variables = lowerer.frame().variables;
+    for (const auto [i, wire] : llvm::enumerate(source.wires))
+      lowerer.memory().copy(Place(variables[previous + i]), Place(variables[wire]));
   };
   const auto pass = [&](Lowerer &inside, Value * /*number*/) {
     inside.slot()->isRepeat = true;
     inside.frame().chain = {number, previous};
-    assign(inside, inside.lowerSlot(number).second);
+    runSlot(inside);
   };
   Loop loop{body.valueOf(grid.domain[0].low + 1), body.valueOf(grid.domain[0].high), grid.where,
             &source, pass};
-  loop.mustFold = true;
+  loop.mustFold = !hasRows;
   for (const uint32_t wire : source.wires) {
     const frontend::Variable &variable = frame.function->variables[wire];
     loop.carried.push_back(frame.variables.size());
@@ -113,13 +109,14 @@ Values foldChain(Lowerer &entry, uint32_t number) {
   {
     const llvm::SaveAndRestore chain(frame.chain, std::optional(std::pair(number, previous)));
     const llvm::SaveAndRestore start(frame.chainStart, body.valueOf(grid.domain[0].low));
-    assign(entry, entry.lowerSlot(number).second);
+    runSlot(entry);
   }
   Values last;
-  if (rollNest(entry, loop, entry.leastRolledPasses()))
-    forEachCell(entry, [&](const Place &wire, int64_t cell, size_t) {
+  if (!rollNest(entry, loop, 2))
+    return last;
+  for (const Place &wire : std::span(frame.variables).subspan(previous, source.wires.size()))
+    for (int64_t cell = 0; cell < wire.type->cells; ++cell)
       last.push_back(entry.integers().builder().CreateFreeze(entry.memory().load(wire, cell)));
-    });
   return last;
 }
 

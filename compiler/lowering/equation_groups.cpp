@@ -237,7 +237,7 @@ private:
     Value *follows = body.isIn(result.region.preimage(unit.at(previous)));
     Value *earlier = body.add({}, values);
     Value *sum =
-        integers.apply(fold.op, integers.select(follows, earlier, fold.identity), result.value);
+        fold.join(integers.select(follows, earlier, fold.identity), result.value, integers);
     Equation &running = body.nest.addEquation(
         body,
         integers.wrap(sum, std::max(grid::magnitudeBits(values), 1U), !values.isAllNonNegative()),

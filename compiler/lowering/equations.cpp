@@ -57,7 +57,38 @@ Parties partiesOfStore(const Context &context, size_t number) {
   return known == context.partiesOfStores.end() ? kBothParties : known->second;
 }
 
+bool areSameWithin(LoopBody &body, Value *a, Value *b, int &budget) {
+  a = body.bare(a);
+  b = body.bare(b);
+  if (a == b)
+    return true;
+  if (body.publics.isPublic(a) && body.publics.isPublic(b))
+    return body.publics.formula(a) == body.publics.formula(b);
+  const auto same = [&](const auto &first, const auto &second) {
+    return std::ranges::equal(
+        first, second, [&](Value *x, Value *y) { return areSameWithin(body, x, y, budget); });
+  };
+  if (--budget < 0)
+    return false;
+  const Placeholder *p = body.placeholderOf(a);
+  const Placeholder *q = body.placeholderOf(b);
+  if (p != nullptr && q != nullptr)
+    return p->kind == q->kind && p->kind != Placeholder::Kind::Pending &&
+           std::tie(p->value, p->equation, p->store, p->array) ==
+               std::tie(q->value, q->equation, q->store, q->array) &&
+           same(p->position, q->position);
+  llvm::Instruction *x = body.instructionOf(a);
+  llvm::Instruction *y = body.instructionOf(b);
+  return x != nullptr && y != nullptr && x->isSameOperationAs(y) &&
+         same(Values(x->value_op_begin(), x->value_op_end()),
+              Values(y->value_op_begin(), y->value_op_end()));
+}
+
 } // namespace
+
+bool encloses(const LoopBody *outer, const LoopBody *body) {
+  return body != nullptr && (body == outer || encloses(outer, body->parent));
+}
 
 llvm::ConstantRange rangeOfType(const Type &scalar) {
   const auto all = llvm::ConstantRange::getFull(scalar.bits);
@@ -79,6 +110,15 @@ Parties partiesOfEntry(Context &context, const Value *value) {
       known[last] = parties;
   }
   return known.lookup(value);
+}
+
+Value *Fold::join(Value *earlier, Value *later, Integers &integers) const {
+  if (!ranking)
+    return integers.apply(op, earlier, later);
+  Value *first = integers.apply(Op::ShiftRight, earlier, integers.constant(ranking->unrankedBits));
+  Value *second = integers.apply(Op::ShiftRight, later, integers.constant(ranking->unrankedBits));
+  return ranking->prefersLater ? integers.select(integers.less(second, first), earlier, later)
+                               : integers.select(integers.less(first, second), later, earlier);
 }
 
 llvm::ConstantRange Equation::range(int64_t terms) const {
@@ -118,8 +158,10 @@ LoopBody::LoopBody(LoopNest &owner, Lowerer &outside, const grid::Region &points
   integers.builder().SetCurrentDebugLocation(
       outside.integers().builder().getCurrentDebugLocation());
   guard = copyPublic(outside.reachedIf());
-  if (parent != nullptr)
+  if (parent != nullptr) {
     state.owner = parent->state.owner;
+    state.isRepeat = parent->state.isRepeat;
+  }
 }
 
 LoopBody::~LoopBody() {
@@ -178,6 +220,50 @@ Value *LoopBody::isIn(const grid::Region &part) {
 const Placeholder *LoopBody::placeholderOf(const Value *value) const {
   const auto found = placeholders.find(value);
   return found == placeholders.end() ? nullptr : &found->second;
+}
+
+llvm::Instruction *LoopBody::instructionOf(Value *value) const {
+  return placeholderOf(value) == nullptr ? llvm::dyn_cast<llvm::Instruction>(value) : nullptr;
+}
+
+Value *LoopBody::bare(Value *value) {
+  const auto *cast = llvm::dyn_cast_or_null<llvm::CastInst>(instructionOf(value));
+  if (cast == nullptr)
+    return value;
+  Value *operand = cast->getOperand(0);
+  if (ranges().isExact(*cast))
+    return bare(operand);
+  // A store in an unsigned type.
+  const auto *cut = llvm::dyn_cast<llvm::TruncInst>(operand);
+  if (!llvm::isa<llvm::ZExtInst>(cast) || cut == nullptr)
+    return value;
+  const llvm::ConstantRange values = ranges().of(cut->getOperand(0));
+  return values.isAllNonNegative() && values.getActiveBits() <= Integers::widthOf(cut)
+             ? bare(cut->getOperand(0))
+             : value;
+}
+
+bool LoopBody::areSame(Value *a, Value *b) {
+  constexpr int kComparedValues = 4096;
+  int budget = kComparedValues;
+  return areSameWithin(*this, a, b, budget);
+}
+
+bool LoopBody::isChecked(Value *value) {
+  using Concern = grid::Narrowing::Concern;
+  // A wire that may depend on no input counts as one of both parties.
+  const auto hasInput = [&] {
+    bool found = false;
+    walk(value, [&](Value *part) {
+      found |= std::has_single_bit(partiesOf(part, kBothParties));
+      return !found;
+    });
+    return found;
+  };
+  return llvm::any_of(narrowings, [&](const grid::Narrowing &each) {
+    return each.value == value && each.concern != Concern::None &&
+           (each.concern != Concern::WithoutInputs || !hasInput());
+  });
 }
 
 llvm::SmallVector<Value *, 4> LoopBody::operandsOf(Value *value) const {
@@ -306,7 +392,8 @@ Parties LoopBody::partiesOf(Value *value, Parties unsettled) {
 Carriers::Carriers(LoopBody &body, llvm::ArrayRef<Value *> starts)
     : body_(body), none_(starts.size()) {
   for (size_t i = 0; i < starts.size(); ++i)
-    known_.try_emplace(starts[i], none_).first->second.set(i);
+    if (starts[i] != nullptr)
+      known_.try_emplace(starts[i], none_).first->second.set(i);
 }
 
 const llvm::SmallBitVector &Carriers::of(Value *value) {

@@ -13,12 +13,21 @@ namespace wavegate::lowering {
 
 struct LoopBody;
 
-/// An equation whose values along one index are joined into one, in any order.
+/// An equation whose values along one index are joined into one.
 struct Fold {
+  /// The greatest value is chosen by its high bits alone, so the order of the values counts.
+  struct Ranking {
+    unsigned unrankedBits;
+    bool prefersLater;
+  };
+
   frontend::Op op;
   size_t dimension;
   Value *identity;                 ///< A constant.
   std::optional<unsigned> lowBits; ///< If set, no others count.
+  std::optional<Ranking> ranking;
+
+  [[nodiscard]] Value *join(Value *earlier, Value *later, Integers &integers) const;
 };
 
 /// A value of a loop's body that other passes, other loops or the code after the nest may read.
@@ -85,6 +94,14 @@ struct LoopBody : Body {
   Value *isIn(const grid::Region &part);
 
   [[nodiscard]] const Placeholder *placeholderOf(const Value *value) const;
+  /// Null for a placeholder, whose instructions mean nothing.
+  [[nodiscard]] llvm::Instruction *instructionOf(Value *value) const;
+  /// Without the casts that keep its value.
+  [[nodiscard]] Value *bare(Value *value);
+  /// Whether two values are the same expression.
+  [[nodiscard]] bool areSame(Value *a, Value *b);
+  /// Whether the value may be refused, as a wrap or a stray index. Its code must then stay.
+  [[nodiscard]] bool isChecked(Value *value);
   /// What a secret value is made from, within this body.
   [[nodiscard]] llvm::SmallVector<Value *, 4> operandsOf(Value *value) const;
   /// Shows each secret value that `start` needs once, and goes on behind it if told to.
@@ -108,6 +125,13 @@ struct LoopBody : Body {
   std::vector<int64_t> times; ///< When it and each loop around it began, outermost first.
   unsigned phase;             ///< How many loops of its parent come before it.
   unsigned loops = 0;
+  /// The code that runs only at some remainders of the last index by `period`.
+  struct Skipped {
+    int64_t period = 1;
+    double gates = 0;
+    unsigned loops = 0; ///< In one branch.
+  } skipped;
+  bool takesPeriods = false; ///< Each pass stands for several of the source's.
   std::vector<Equation *> equations;
   std::unordered_map<const Value *, Placeholder> placeholders;
   std::multimap<const Value *, size_t> narrowingsOf; ///< Set once all code is there.
@@ -142,6 +166,8 @@ private:
   std::unordered_map<const Value *, llvm::SmallBitVector> known_;
 };
 
+/// Whether `body` is `outer`, or lies within it.
+[[nodiscard]] bool encloses(const LoopBody *outer, const LoopBody *body);
 /// All that a scalar type holds.
 [[nodiscard]] llvm::ConstantRange rangeOfType(const Type &scalar);
 [[nodiscard]] Parties partiesOfEntry(Context &context, const Value *value);

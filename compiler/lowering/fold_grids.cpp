@@ -98,6 +98,11 @@ private:
     return gates;
   }
 
+  [[nodiscard]] bool needsOrder() const {
+    return llvm::any_of(group_.equations,
+                        [](const Equation *each) { return each->fold->ranking.has_value(); });
+  }
+
   [[nodiscard]] bool followsSource() const {
     return body_.depth() > 1 && first_.collapsed == 0 && origin_.isConstant() &&
            (group_.followsRecurrence || (group_.followsGrid && rowCount() >= kLeastSliceLanes &&
@@ -146,6 +151,9 @@ private:
     else if (chains == 0 && rowCount() * blocks * bits() > kMaxLevelLabels)
       chains =
           std::clamp(std::max(kSliceLabels / bits(), kLeastSliceLanes) / rowCount(), 1.0, blocks);
+    // Dealing the blocks among chains would lose their order.
+    if (chains > 1 && needsOrder())
+      chains = rowCount() >= kLeastSliceLanes ? 1 : 0;
     if (body_.depth() == (chains > 1 ? grid::kRegionIndices : 1))
       chains = 0;
     addLevel(block, chains, [&](Lowerer &slot, Copier &copier, const Affine &number) {
@@ -172,7 +180,7 @@ private:
     Values left = join(slot, terms.first(terms.size() / 2));
     const Values right = join(slot, terms.subspan(terms.size() / 2));
     for (size_t i = 0; i < left.size(); ++i)
-      left[i] = slot.integers().apply(group_.equations[i]->fold->op, left[i], right[i]);
+      left[i] = group_.equations[i]->fold->join(left[i], right[i], slot.integers());
     return left;
   }
 
@@ -223,7 +231,8 @@ private:
       for (int64_t i = 0; i < length; ++i)
         parts.push_back(leaf(slot, copier, firstLeaf + i));
       if (follows)
-        parts.push_back(readAll(slot, running, previous, body_.where));
+        parts.insert(needsOrder() ? parts.begin() : parts.end(),
+                     readAll(slot, running, previous, body_.where));
       Values results = join(slot, parts);
       for (const auto [result, equation] : llvm::zip_equal(results, group_.equations))
         if (const llvm::ConstantRange values = equation->range(terms); equation->fold->lowBits)

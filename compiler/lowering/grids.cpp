@@ -135,17 +135,23 @@ void Lowerer::runGrid(const frontend::Grid &source, uint32_t number) {
     ++part;
   }
   builder.launch();
-  if (Values last = foldChain(*this, number); !last.empty())
+  if (Values last = runChain(*this, number); !last.empty())
     context_.chainEnds[builder.number()] = std::move(last);
 }
 
-std::pair<std::string, Values> Lowerer::lowerSlot(uint32_t number) {
+std::string Lowerer::runSlot(uint32_t number) {
   const frontend::Function &function = *frame_->function;
   for (size_t i = 0; i < function.variables.size(); ++i)
     if (function.variables[i].grid == number)
       frame_->variables[i] = memory_.declare(function.variables[i].type, &function.variables[i]);
   std::string name;
   runSlots(function.grids[number], 0, name);
+  return name;
+}
+
+std::pair<std::string, Values> Lowerer::lowerSlot(uint32_t number) {
+  const frontend::Function &function = *frame_->function;
+  const std::string name = runSlot(number);
   Values values;
   for (const uint32_t wire : function.grids[number].wires)
     for (int64_t cell = 0; cell < function.variables[wire].type->cells; ++cell)

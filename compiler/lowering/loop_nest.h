@@ -2,7 +2,7 @@
 // those become maps, folds and recurrences.
 #pragma once
 
-#include "compiler/lowering/equations.h"
+#include "compiler/lowering/nest_shifts.h"
 
 #include <deque>
 
@@ -63,8 +63,10 @@ public:
   void addArrays(LoopBody &body, Object &object, const Place *start);
   /// Has the next trace follow a leaf by position.
   [[noreturn]] void needElements(const Object &object, const Leaf &leaf);
-  /// The order of accesses and loops in the source.
-  [[nodiscard]] int64_t tick() { return ++clock_; }
+  /// A placeholder for a read at a secret subscript, if a shift can serve it. Otherwise null.
+  [[nodiscard]] Value *readShifted(LoopBody &reader, const Place &place, int64_t cell);
+  /// The order of accesses and loops in the source. A shift has the time just before its loop's.
+  [[nodiscard]] int64_t tick() { return clock_ += 2; }
   [[nodiscard]] bool isTraced() const { return isTraced_; }
   /// Null for a wire of a grid outside the nest.
   [[nodiscard]] NestArray *arrayOfWire(size_t store) const {
@@ -81,6 +83,7 @@ private:
   };
 
   void traceLoop(Lowerer &outside, const Loop &loop, const grid::Region &passes);
+  void traceBody(Lowerer &outside, const Loop &loop, const grid::Region &passes, bool takesPeriods);
   void unrollInner(Lowerer &outside, const Loop &loop, int64_t passes);
   [[nodiscard]] std::vector<Result> findResults();
 
@@ -93,6 +96,7 @@ private:
   std::map<size_t, std::shared_ptr<NestArray>> wires_; // By store.
   std::vector<std::pair<Place, Place>>
       variables_; // Live afterwards: in the entry, and in the nest.
+  std::vector<ShiftedRead> shiftedReads_;
   int64_t clock_ = 0;
   bool isTraced_ = false;
 };

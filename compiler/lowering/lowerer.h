@@ -75,7 +75,7 @@ struct Context {
   Projection projection;
   size_t rolledLoops = 0;
   std::map<size_t, std::vector<PublicPart>> publicParts; ///< By grid.
-  std::map<size_t, Values> chainEnds;                    ///< By grid: what foldChain() has given.
+  std::map<size_t, Values> chainEnds;                    ///< By grid: what runChain() has given.
   std::map<const Stmt *, llvm::SetVector<uint32_t>> assigned;
   std::map<const plan::Plan *, plan::Circuit> flattened; ///< By Function::circuitPlan.
   frontend::TypeArena types;                             ///< For variables that reductions add.
@@ -89,7 +89,7 @@ struct Context {
   std::vector<std::shared_ptr<LoopNest>> nests; ///< Arrays that they leave still refer to them.
   std::map<const void *, LoopHistory> loopHistories; ///< By Loop::source.
   std::map<const frontend::Function *, LiveVariables> liveVariables;
-  bool shiftsArrays = false; ///< A loop has been unrolled so that its reads share a barrel shift.
+  bool shiftsArrays = false; ///< The reads of some loop can share a barrel shift.
   std::shared_ptr<KnownFlows> knownFlows;
   double unrolledGates = 0;                  ///< Of the nests that were too small to roll.
   std::map<size_t, Parties> partiesOfStores; ///< Of those that hold variables.
@@ -221,7 +221,9 @@ public:
   Value *narrow(Value *value, const Type &type, frontend::SourceRange where);
 
   // grids.cpp
-  /// Returns the name of the slot that the class runs, and the values of the wires.
+  /// Leaves the wires in their variables, and returns the name of the slot that the class runs.
+  std::string runSlot(uint32_t number);
+  /// Returns that name, and the values of the wires.
   std::pair<std::string, Values> lowerSlot(uint32_t number);
 
   // grid_reads.cpp

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/ir/relation.h"
-#include "compiler/lowering/equations.h"
+#include "compiler/lowering/nest_shifts.h"
 
 namespace wavegate::lowering {
 
@@ -22,6 +22,11 @@ public:
   [[nodiscard]] double bitsWritten() const;
   [[nodiscard]] bool isWritten() const { return !writes_.empty(); }
   [[nodiscard]] bool hasRowsThatTakeTurns() const;
+  [[nodiscard]] const LoopBody &home() const { return home_; }
+  /// Whether the loop of a read may write an element before the read takes it. The read's subscript
+  /// is its offset plus one of `added`, or else anything.
+  [[nodiscard]] bool isOverwritten(const ShiftedRead &read,
+                                   std::optional<plan::Interval> added) const;
   [[nodiscard]] const std::string &name() const { return name_; }
 
   /// These are the steps after the trace, and each is taken for all arrays before the next.

@@ -55,7 +55,7 @@ std::optional<Passes> passesOf(Lowerer &outside, const Loop &loop) {
 }
 
 bool pays(const NestSize &size, const Passes &passes, const Context &context) {
-  const bool isShortChain = size.hasChain && size.passes <= kMaxChainPasses;
+  const bool isShortChain = (size.hasChain || size.selects) && size.passes <= kMaxChainPasses;
   const double least = (isShortChain ? kLeastChainGates : kLeastRolledGates) /
                        (context.unrolledGates > kUnrolledAllowance ? 8 : 1);
   return context.rolling == frontend::Rolling::Always || passes.vary ||
@@ -97,6 +97,14 @@ bool unrollsCulprit(const CannotRoll &failure, NestAdvice &advice) {
   return true;
 }
 
+/// A period multiplies the accesses and the classes of its loop, which may be too much.
+bool dropsPeriods(NestAdvice &advice) {
+  bool hadSome = false;
+  for (int64_t &period : llvm::make_second_range(advice.periods))
+    hadSome |= std::exchange(period, 1) > 1;
+  return hadSome;
+}
+
 bool rollOutermost(Lowerer &entry, const Loop &loop, const Passes &passes) {
   Context &context = entry.context();
   LoopHistory &history = context.loopHistories[loop.source];
@@ -132,10 +140,14 @@ bool rollOutermost(Lowerer &entry, const Loop &loop, const Passes &passes) {
       attempt.undo();
     } catch (const grid::TooIntricate &) {
       attempt.undo();
+      if (dropsPeriods(advice))
+        continue;
       reason = "its subscripts are too intricate to follow";
       break;
     } catch (const CannotRoll &failure) {
       attempt.undo();
+      if (dropsPeriods(advice))
+        continue;
       reason = reason.empty() ? failure.reason : reason;
       if (!unrollsCulprit(failure, advice))
         break;

@@ -14,10 +14,6 @@ using plan::Affine;
 
 constexpr size_t kMaxClassAttempts = 512;
 
-bool encloses(const LoopBody *outer, const LoopBody *body) {
-  return body != nullptr && (body == outer || encloses(outer, body->parent));
-}
-
 class GroupBuilder {
 public:
   GroupBuilder(Lowerer &entry, const EquationGroup &group)
@@ -138,6 +134,9 @@ private:
       axes_.push_back(indices_.size());
       indices_.push_back(name);
     }
+    // The code around the outermost loop has no index, but a grid needs one.
+    if (indices_.empty())
+      indices_.emplace_back("once");
   }
 
   /// Gives the equations in and below a body their addresses, which begin with `outer`.

@@ -17,7 +17,9 @@ struct NestAdvice {
   /// Arrays that are followed by position and not cell by cell: by the variable, or else the type,
   /// and the leaf.
   std::set<std::pair<const void *, size_t>> elements;
-  std::map<const void *, bool> rolls; ///< By Loop::source.
+  std::map<const void *, bool> rolls;      ///< By Loop::source.
+  std::map<const void *, int64_t> periods; ///< How many passes of a loop are traced as one.
+  std::set<const void *> unshifted;        ///< Loops whose reads can share no shift.
 };
 
 /// What a nest would cost if it were unrolled.
@@ -27,6 +29,7 @@ struct NestSize {
   bool computes = false;
   bool fillsArray = false;
   bool hasChain = false; ///< Its passes wait for one another.
+  bool selects = false;  ///< It chooses one of its passes, which takes fewer gates in order.
 };
 
 struct LoopHistory {

@@ -1,8 +1,9 @@
 // Tracing a nest: each loop's body is run once, and what it leaves in variables becomes equations.
-#include "compiler/lowering/accumulators.h"
 #include "compiler/lowering/loop_nest.h"
 #include "compiler/lowering/loop_variables.h"
 #include "compiler/lowering/nest_array.h"
+#include "compiler/lowering/nest_periods.h"
+#include "compiler/lowering/selections.h"
 #include "compiler/lowering/tree.h"
 
 namespace wavegate::lowering {
@@ -59,7 +60,7 @@ public:
   }
 
   void run() {
-    findAccumulations();
+    findFolds();
     const grid::Unit &unit = body_.unit;
     std::vector<plan::Affine> previous = ownIndices(unit, body_.depth());
     previous.back() = previous.back() - 1;
@@ -68,6 +69,8 @@ public:
     Values last = parent_.indices(parent_.depth());
     last.push_back(loop_.high);
     std::vector<std::pair<const Cell *, Value *>> results;
+    for (const Selection &selection : selections_)
+      addSelection(selection, runs, results);
     for (const Cell &cell : cells_) {
       const Object &object = *cell.carry->inside.object;
       const auto before = [&] { return outside_.memory().load(cell.carry->outside, cell.number); };
@@ -75,7 +78,7 @@ public:
       if (cell.accumulation) {
         results.emplace_back(&cell, folder_.total(*cell.accumulation, before(),
                                                   nameOf(object, cell.number), parent_, runs));
-      } else {
+      } else if (!cell.isSelected) {
         if (cell.start != nullptr)
           start = body_.lowerer.import(before(), parent_);
         if (cell.end != nullptr) {
@@ -109,39 +112,63 @@ private:
     Value *end;   ///< Null if no pass changes it, or nothing reads that.
     bool isReadAfter;
     std::optional<Accumulation> accumulation;
+    bool isSelected = false;
+
+    [[nodiscard]] const Type &type() const { return carry->inside.type->cellType(number); }
   };
 
-  /// An accumulator's running value must feed nothing but itself.
-  void findAccumulations() {
-    std::vector<Cell *> changed;
+  void findFolds() {
+    std::vector<LoopScalar> variables;
     Values starts;
     for (Cell &cell : cells_) {
-      if (cell.start != nullptr && cell.end != nullptr) {
-        changed.push_back(&cell);
+      if (cell.end != nullptr) {
+        changed_.push_back(&cell);
+        variables.push_back({cell.start, cell.end, &cell.type()});
         starts.push_back(cell.start);
       }
     }
     Carriers carriers(body_, starts);
-    llvm::SmallBitVector feedsOthers(starts.size());
+    selections_ = findSelections(body_, variables, carriers);
+    for (const Selection &selection : selections_) {
+      if (selection.leader)
+        changed_[*selection.leader]->isSelected = true;
+      for (const size_t member : llvm::make_first_range(selection.values))
+        changed_[member]->isSelected = true;
+    }
+    findAccumulations(carriers);
+  }
+
+  /// An accumulator's running value must feed nothing but itself.
+  void findAccumulations(Carriers &carriers) {
+    llvm::SmallBitVector feedsOthers(changed_.size());
     for (const Equation *equation : body_.equations)
       feedsOthers |= carriers.of(equation->value);
-    for (const Cell &cell : cells_) {
-      llvm::SmallBitVector fed = cell.end == nullptr ? feedsOthers : carriers.of(cell.end);
-      if (const size_t own = llvm::find(changed, &cell) - changed.begin(); own < changed.size())
-        fed.reset(own);
-      feedsOthers |= fed;
-    }
-    for (size_t i = 0; i < changed.size(); ++i) {
-      Cell &cell = *changed[i];
-      if (!feedsOthers[i])
-        cell.accumulation = findAccumulation(body_, cell.start, cell.end,
-                                             cell.carry->inside.type->cellType(cell.number),
+    for (size_t i = 0; i < changed_.size(); ++i)
+      feedsOthers |= llvm::SmallBitVector(carriers.of(changed_[i]->end)).reset(i);
+    for (size_t i = 0; i < changed_.size(); ++i) {
+      Cell &cell = *changed_[i];
+      if (cell.start != nullptr && !cell.isSelected && !feedsOthers[i])
+        cell.accumulation = findAccumulation(body_, cell.start, cell.end, cell.type(),
                                              [&](Value *value) { return carriers.of(value)[i]; });
       // A runner-up mostly makes the comparisons of the chain that it follows, so it stays beside
       // that.
       if (cell.accumulation && body_.depth() == 1 && carriers.of(cell.end).count() > 1 &&
           llvm::is_contained({Op::Min, Op::Max}, cell.accumulation->op))
         cell.accumulation.reset();
+    }
+  }
+
+  void addSelection(const Selection &selection, Value *runs,
+                    std::vector<std::pair<const Cell *, Value *>> &results) {
+    const auto before = [&](size_t member) {
+      return outside_.memory().load(changed_[member]->carry->outside, changed_[member]->number);
+    };
+    const Cell &first = *changed_[selection.values.begin()->first];
+    for (const auto &[member, value] : select(
+             selection, body_, nameOf(*first.carry->inside.object, first.number), runs, before)) {
+      const Type &type = changed_[member]->type();
+      results.emplace_back(changed_[member],
+                           parent_.integers.wrap(value, type.bits, type.isSigned));
     }
   }
 
@@ -152,6 +179,8 @@ private:
   size_t dimension_;
   Folder folder_;
   std::vector<Cell> cells_;
+  std::vector<Cell *> changed_;
+  std::vector<Selection> selections_; // Their variables are numbered as in changed_.
 };
 
 } // namespace
@@ -208,6 +237,16 @@ void LoopNest::needElements(const Object &object, const Leaf &leaf) {
   throw Retrace();
 }
 
+Value *LoopNest::readShifted(LoopBody &reader, const Place &place, int64_t cell) {
+  std::optional<ShiftedRead> read = asShiftedRead(reader, place, cell);
+  if (!read || advice_.unshifted.contains(read->loop->source))
+    return nullptr;
+  entry_.context().shiftsArrays = true;
+  read->time = tick();
+  read->placeholder = reader.addPending(place.type->cellType(cell));
+  return shiftedReads_.emplace_back(std::move(*read)).placeholder;
+}
+
 void LoopNest::trace(const Loop &loop, const grid::Region &passes) {
   LoopBody &root = addBody(entry_, entry_.body().region, {});
   const LoopVariables variables(entry_, loop);
@@ -232,15 +271,27 @@ void LoopNest::trace(const Loop &loop, const grid::Region &passes) {
 }
 
 void LoopNest::traceLoop(Lowerer &outside, const Loop &loop, const grid::Region &passes) {
+  const auto advised = advice_.periods.find(loop.source);
+  if (advised == advice_.periods.end() || advised->second == 1)
+    return traceBody(outside, loop, passes, false);
+  withPeriod(outside, loop, passes, advised->second,
+             [&](const Loop &whole, const grid::Region &periods) {
+               traceBody(outside, whole, periods, true);
+             });
+}
+
+void LoopNest::traceBody(Lowerer &outside, const Loop &loop, const grid::Region &passes,
+                         bool takesPeriods) {
   std::vector<std::string> indices = outside.loopBody()->indexNames;
   const Stmt *statement = loop.statement;
-  indices.push_back(statement != nullptr && statement->step == 1
+  indices.push_back(statement != nullptr && statement->step == 1 && !takesPeriods
                         ? outside.frame().function->variables[statement->exprs[0].number].name.text
                         : "pass");
   const LoopVariables variables(outside, loop);
   LoopBody &body = addBody(outside, passes, std::move(indices));
   body.source = loop.source;
   body.where = loop.where;
+  body.takesPeriods = takesPeriods;
   Lowerer &inside = body.lowerer;
   std::vector<Place> &places = body.frame.variables;
   const auto renew = [&](uint32_t variable) {
@@ -266,6 +317,13 @@ void LoopNest::traceLoop(Lowerer &outside, const Loop &loop, const grid::Region 
   }
   if (body.function->getInstructionCount() > kMaxBodyInstructions)
     throw CannotRoll{"its body is too long"};
+  if (const int64_t period = periodOf(body); period > 1 && variables.counters.empty() &&
+                                             advice_.periods.emplace(loop.source, period).second)
+    throw Retrace();
+  if (!addShifts(outside, body, shiftedReads_)) {
+    advice_.unshifted.insert(loop.source);
+    throw Retrace();
+  }
 
   CellResolver resolver(outside, body, loop);
   for (const auto [carry, use] : llvm::zip_equal(carries, variables.carried))
@@ -326,7 +384,13 @@ NestSize LoopNest::size() {
     size.passes += passes;
     size.gates += passes * body.gates();
     size.hasChain |= llvm::any_of(body.equations, std::mem_fn(&Equation::isCarried));
+    size.selects |= llvm::any_of(body.equations, [](const Equation *each) { return each->fold && each->fold->ranking; });
   }
+  // Unrolled reads share a shift only if their subscript is a plain sum.
+  for (const ShiftedRead &read : shiftedReads_)
+    if (!read.isPlain())
+      size.gates += read.reader->unit.estimateSlots(read.region, read.reader->depth()) *
+                    read.array().capacity * Integers::widthOf(read.placeholder);
   size.computes = size.gates > 0;
   for (const std::shared_ptr<NestArray> &array : arrays_) {
     size.gates += array->bitsWritten();

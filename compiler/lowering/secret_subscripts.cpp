@@ -92,40 +92,6 @@ private:
   Value *low_;
 };
 
-/// Whether a read is one of many at a secret amount plus a counter. Those share one barrel shift,
-/// but only if their loop is unrolled.
-bool isShifted(Lowerer &reader, const Subscript &subscript) {
-  constexpr double kMaxShiftedPasses = 1 << 12;
-  constexpr int64_t kLeastShiftedElements = 16;
-  Context &context = reader.context();
-  LoopBody *body = reader.loopBody();
-  if (body == nullptr)
-    return context.shiftsArrays && context.outermostLoop != nullptr;
-  if (body->source == nullptr || reach(subscript) < kLeastShiftedElements)
-    return false;
-  const auto moves = [&](const Value *value) {
-    return body->publics.isPublic(value) &&
-           (body->publics.formula(value).variablesFrom(body->unit.sizes.size()) >>
-            (body->depth() - 1)) != 0;
-  };
-  bool hasCounter = false;
-  bool isAmountFixed = true;
-  body->walk(subscript.index, [&](Value *part) {
-    const Placeholder *placeholder = body->placeholderOf(part);
-    const bool isSource = placeholder != nullptr || body->unit.roleOf(part) != nullptr;
-    const bool takesCounter = llvm::any_of(body->operandsOf(part), moves);
-    hasCounter |= takesCounter;
-    isAmountFixed &= !(isSource && takesCounter) &&
-                     (placeholder == nullptr || placeholder->kind != Placeholder::Kind::Pending);
-    return !isSource;
-  });
-  if (!hasCounter || !isAmountFixed ||
-      body->passes.range(body->unit.index(body->depth() - 1)).count() > kMaxShiftedPasses)
-    return false;
-  context.shiftsArrays = true;
-  throw CannotRoll{"its reads share one shift by a secret amount"};
-}
-
 /// A tree of choices on the index's bits.
 Value *multiplex(Integers &integers, Value *index, std::vector<Value *> values) {
   for (size_t gap = 1, level = 0; gap < values.size(); gap *= 2, ++level) {
@@ -158,6 +124,9 @@ Value *Memory::load(const Place &place, int64_t cell) {
     return integers_.constant(0);
   if (place.subscripts.empty())
     return cellOf(*place.object, place.firstCell + cell);
+  if (LoopBody *loop = owner_.loopBody())
+    if (Value *shifted = loop->nest.readShifted(*loop, place, cell))
+      return shifted;
   if (const std::optional<size_t> subscript = longSubscript(place, cell, false))
     return loadInBlocks(place, cell, *subscript);
   cell += place.firstCell;
@@ -276,10 +245,14 @@ std::optional<size_t> Memory::longSubscript(const Place &place, int64_t cell, bo
   });
   if (first == place.subscripts.end())
     return std::nullopt;
-  if (!writes && isShifted(owner_, *first))
+  // The reads of an unrolled loop share a shift through their multiplexers.
+  if (const Context &context = owner_.context(); !writes && owner_.loopBody() == nullptr &&
+                                                 context.shiftsArrays &&
+                                                 context.outermostLoop != nullptr)
     return std::nullopt;
   double elements = 1;
-  for (const Subscript &subscript : SortedSubscripts(place, body_).secrets)
+  const SortedSubscripts sorted(place, body_);
+  for (const Subscript &subscript : sorted.secrets)
     elements *= reach(subscript);
   const Object &object = *place.object;
   cell += place.firstCell;
@@ -292,11 +265,15 @@ std::optional<size_t> Memory::longSubscript(const Place &place, int64_t cell, bo
                                              (isInLoop ? kLongBitsInLoop : kLongBits);
   if (!isLong)
     return std::nullopt;
-  const auto isConstant = [&](int64_t element) {
-    return Integers::known(cellOf(object, cell + element * first->array->element().cells));
+  // The samples lie on the diagonal, since a table's border is often constant.
+  const auto isConstant = [&](int64_t halves) {
+    int64_t sample = cell;
+    for (const Subscript &subscript : sorted.secrets)
+      sample += (reach(subscript) - 1) * halves / 2 * subscript.array->element().cells;
+    return Integers::known(cellOf(object, sample)) != nullptr;
   };
-  if (!isAssigned && !writes && elements < kLongConstants && isConstant(0) &&
-      isConstant(reach(*first) / 2) && isConstant(reach(*first) - 1))
+  if (!isAssigned && !writes && elements < kLongConstants && isConstant(0) && isConstant(1) &&
+      isConstant(2))
     return std::nullopt;
   return first - place.subscripts.begin();
 }

@@ -25,6 +25,11 @@ public:
     total = start;
     for (n = 0 to M - 1) {2}
   }}
+  function Int<8> place(B[M] row, A wanted) {{
+    var Int<32> n;
+    for (n = 0 to M - 1) if (row[n] >= wanted) return n;
+    return -1;
+  }}
   function A[N] turned(A[N] items) {{
     var Int<32> n;
     for (n = 1 to N - 1) items[n] = items[n] {3} items[n - 1];
@@ -58,8 +63,7 @@ private:
   }
 
   /// Fills the markers from left to right: '@ a counter, '# a subscript, '? a condition, '$ a
-  /// value,
-  /// '~ a term that reads no variable, and '; a statement.
+  /// value, '~ a term that reads no variable, and '; a statement.
   std::string fill(const std::string &pattern, int depth) {
     std::string text;
     for (size_t i = 0; i < pattern.size(); ++i) {
@@ -81,9 +85,23 @@ private:
                               : g_.pick(counters_);
   }
 
+  std::string shift() {
+    const std::string amount = g_.pick({"input.bob.at", "input.bob.at", "input.alice.k", "u",
+                                        "input.bob.y[i]", "2 * input.bob.at", "b[i]"});
+    const std::string sum =
+        fmt::format("{} {} {}", g_.pick({"'@", "'@", "'@ + '@", "N - '@", "'@ / 2", "'@ + 7"}),
+                    g_.pick({"+", "-"}), amount);
+    return fill(fmt::format(fmt::runtime(g_.pick({"{}", "{}", "{}", "{}", "({}) % 3", "({}) % 4",
+                                                  "({}) & 3", "({}) % N", "({}) / 2"})),
+                            sum),
+                0);
+  }
+
   std::string subscript() {
     if (g_.below(3) != 0)
       return fill(g_.pick({"'@", "'@", "'@", "'@ - 1", "'@ + 1"}), 0);
+    if (g_.below(4) == 0)
+      return shift();
     if (g_.below(6) == 0)
       return fill(g_.pick({"input.bob.at", "input.bob.y['@]", "Table['@]", "'@ * '@", "k", "s"}),
                   0);
@@ -96,7 +114,8 @@ private:
   std::string condition() {
     return fill(g_.pick({"'@ > 1", "'@ == 0", "'@ != '@", "'@ < '@", "'@ % 2 == 0", "('@ & 2) == 0",
                          "'@ + '@ < N", "N > 3", "Table['@] > 1", "'~ < '~", "'~ == '~", "'$ < '$",
-                         "input.bob.at > 2", "f", "'@ > 0 && '~ > 1", "'@ == 0 || '@ == 0"}),
+                         "input.bob.at > 2", "f", "'@ > 0 && '~ > 1", "'@ == 0 || '@ == 0",
+                         "'@ % 3 != 1", "'@ % 3 == 2 && '~ > 1"}),
                 0);
   }
 
@@ -136,7 +155,36 @@ private:
     return fill(fmt::format(fmt::runtime(pattern), target, added), 0);
   }
 
+  /// Variables that take their values from one pass, and near misses of that.
+  std::string selection() {
+    const std::string pattern = g_.pick(
+        {"if ({0} {1} s) {{ s = {0}; k = '@; }}", "if (s {1} {0}) {{ t = '~; s = {0}; k = '@; }}",
+         "if (('?) && {0} {1} s) {{ s = {0}; t = '~; }}", "if ({0} {1} s) k = '@; s = max(s, {0});",
+         "if ('?) {{ if ({0} {1} s) {{ c[1] = '~; s = {0}; }} }}", "if ({0} == '~) t = '~;",
+         "if ({0} {1} '~) {{ t = '~; k = '@; }} else if ('?) {{ t = 1; k = 2; }}",
+         "if (!f && {0} {1} '~) {{ f = true; k = '@; }}", "if (k == 0 && {0} > 1) k = '@ + 1;",
+         "if ({0} {1} 1) {{ if (!f) t = '~; f = true; }}",
+         "if (k {1} 0 && {0} > 1) {{ k = '@; t = '~; }}", "k = place(input.bob.z['#], '~);"});
+    const std::string key = fill("input.alice.x['#]", 0);
+    return fill(fmt::format(fmt::runtime(pattern), key, g_.pick({"<", "<=", ">", ">="})), 0);
+  }
+
+  /// A grid that may run as a loop over its rows.
+  std::string rows() {
+    const std::string element =
+        g_.pick({"x", "3 - x", "x - input.bob.y[r - 1]", "x + input.bob.at"});
+    return fmt::format("{{ grid g[r = 0 to M] {{ wire A[4] w; slot when (r == 0) {{ w[1] = s; }} "
+                       "slot {{ var A[4] old = g[r - 1].w; {} for (x = 0 to 3) w[x] = {}[{}] {} "
+                       "input.bob.y[r - 1]; }} }} u = g[M].w[3]; t = g[M].w[input.bob.at]; }}",
+                       g_.pick({"", "w = old;"}), g_.pick({"old", "old", "w"}), element,
+                       g_.pick({"+", "^"}));
+  }
+
   std::string statement(int depth) {
+    if (g_.below(8) == 0)
+      return selection();
+    if (counters_.empty() && g_.below(4) == 0)
+      return rows();
     const uint32_t kind = g_.below(depth > 0 ? 16 : 10);
     if (kind < 4)
       return accumulation();
