@@ -103,6 +103,21 @@ std::vector<Formula> NestArray::elementOf(const Access &access) const {
   return element;
 }
 
+grid::Region NestArray::box(size_t first) const {
+  grid::Region inside(first + leaf_.arrays.size());
+  for (const auto [i, bounds] : llvm::enumerate(leaf_.shape()))
+    inside = inside.within(Affine::variable(first + i), bounds);
+  return inside;
+}
+
+bool NestArray::liesInside(std::span<const Formula> position, const grid::Region &domain) const {
+  std::vector<Formula> element = afterSizes(home_.unit, {});
+  llvm::append_range(element, position);
+  const std::optional<Relation> toElement =
+      Relation::of(element, domain & home_.lowerer.context().allowed);
+  return toElement && box(home_.unit.sizes.size()).contains(toElement->range());
+}
+
 bool NestArray::isOverwritten(const ShiftedRead &read, std::optional<plan::Interval> added) const {
   const grid::Unit &unit = home_.unit;
   const grid::Allowance allowance;
@@ -175,10 +190,7 @@ void NestArray::findSources() {
   const auto key = std::tuple(leaf_.shape(), writes_.size(), patterns);
   if (!known.contains(key)) {
     const grid::Allowance allowance;
-    const size_t firstIndex = home_.unit.sizes.size() + home_.depth();
-    grid::Region inside(firstIndex + leaf_.arrays.size());
-    for (const auto [i, bounds] : llvm::enumerate(leaf_.shape()))
-      inside = inside.within(Affine::variable(firstIndex + i), bounds);
+    const grid::Region inside = box(home_.unit.sizes.size() + home_.depth());
     std::map<std::pair<std::vector<Formula>, std::string>, std::optional<Relation>> elements;
     std::vector<Relation::Access> writes;
     std::vector<KnownFlows::Flow> flows;

@@ -51,8 +51,10 @@ std::optional<int64_t> incrementOf(const Stmt &stmt, uint32_t variable) {
 
 LoopVariables::LoopVariables(Lowerer &outside, const Loop &loop) : local(loop.local) {
   if (loop.statement == nullptr) {
-    for (const uint32_t variable : loop.carried)
-      carried.push_back({variable, true, true});
+    for (const uint32_t variable : loop.carried) {
+      const bool isRead = !loop.isCall() || variable == frontend::Function::kResult;
+      carried.push_back({variable, isRead, isRead});
+    }
     return;
   }
   const Frame &frame = outside.frame();

@@ -88,6 +88,8 @@ struct Context {
   // For loops outside slots.
   std::vector<std::shared_ptr<LoopNest>> nests; ///< Arrays that they leave still refer to them.
   std::map<const void *, LoopHistory> loopHistories; ///< By Loop::source.
+  size_t nestsOfCalls = 0;
+  std::map<const frontend::Function *, CallHistory> callHistories;
   std::map<const frontend::Function *, LiveVariables> liveVariables;
   bool shiftsArrays = false; ///< The reads of some loop can share a barrel shift.
   std::shared_ptr<KnownFlows> knownFlows;
@@ -140,6 +142,9 @@ struct Loop {
   const Stmt *statement = nullptr; ///< Of a `for`.
   bool hasEveryPass = true;        ///< Otherwise `pass` runs the body for only some numbers.
   bool mustFold = false;           ///< It is rolled only if no pass waits for another.
+  uint64_t earlierCalls = 0;       ///< Of a function whose body is its one pass.
+
+  [[nodiscard]] bool isCall() const { return earlierCalls > 0; }
 };
 
 /// Lowers statements and expressions into one function.
@@ -280,8 +285,11 @@ private:
   bool addAtSecret(const Place &place, const Expr &target, const Expr &source);
   void assign(const Place &target, const Expr &source);
   const llvm::SetVector<uint32_t> &assignedBy(const Stmt &stmt);
+
+  // calls.cpp
   [[nodiscard]] Frame makeFrame(const frontend::Function &function);
   Place call(const Expr &expr);
+  void runCallee();
   [[nodiscard]] bool hasPublicCell(const Place &variable) const;
   void runCircuit(const Frame &callee);
 

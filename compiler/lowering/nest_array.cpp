@@ -72,8 +72,10 @@ NestArray::Conditions NestArray::conditionsIn(LoopBody &body) const {
 NestArray::Recent &NestArray::find(LoopBody &body, llvm::ArrayRef<Value *> position,
                                    const grid::Region &domain) {
   std::vector<plan::Formula> formulas = formulasOf(body, position);
+  // A write outside the array is dropped, so no read may take its value.
   for (Recent &each : recent_)
-    if (each.body == &body && each.position == formulas && each.domain.contains(domain))
+    if (each.body == &body && each.position == formulas && each.domain.contains(domain) &&
+        (!each.isWritten || liesInside(formulas, domain)))
       return each;
   if (accessCount() >= kMaxAccesses)
     throw CannotRoll{fmt::format("it reads and writes '{}' in too many places", name_), &body};
@@ -158,7 +160,7 @@ void NestArray::store(Lowerer &writer, llvm::ArrayRef<Value *> position, Value *
   std::erase_if(recent_, [&](const Recent &each) {
     return each.body != &body || !alwaysDiffer(each.position, formulas);
   });
-  recent_.push_back({&body, formulas, domain, std::move(choice)});
+  recent_.push_back({&body, formulas, domain, std::move(choice), true});
 }
 
 bool NestArray::hasRowsThatTakeTurns() const {

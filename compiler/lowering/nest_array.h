@@ -52,6 +52,7 @@ private:
     std::vector<plan::Formula> position;
     grid::Region domain;
     std::shared_ptr<const Choice> choice;
+    bool isWritten = false;
   };
   struct Source {
     Equation *equation;
@@ -80,6 +81,10 @@ private:
 
   // array_flow.cpp
   [[nodiscard]] std::vector<plan::Formula> elementOf(const Access &access) const;
+  /// The array's elements, after `first` variables that may be anything.
+  [[nodiscard]] grid::Region box(size_t first) const;
+  [[nodiscard]] bool liesInside(std::span<const plan::Formula> position,
+                                const grid::Region &domain) const;
   bool fold(Access &write, Access &read, const std::vector<size_t> &dimensions);
   [[nodiscard]] Values positionWhereUnwritten(const Access &read) const;
   bool resolve(const Access &read);

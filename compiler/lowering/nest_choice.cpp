@@ -17,6 +17,9 @@ constexpr double kMaxChainPasses = 4096;
 constexpr double kUnrolledAllowance = 1 << 15;
 /// A loop that only moves values changes no gate by staying rolled, and later ones gain by it.
 constexpr double kLeastMovingPasses = 32;
+/// A call of this many gates is a nest, once earlier calls of its function have used the allowance.
+constexpr double kLeastCallGates = 1 << 11;
+constexpr double kExpandedAllowance = 1 << 16;
 constexpr int64_t kMaxUnrolledCulpritPasses = 4096;
 constexpr int kMaxTraces = 100;
 /// A loop that has failed this often is not tried again.
@@ -61,6 +64,12 @@ bool pays(const NestSize &size, const Passes &passes, const Context &context) {
   return context.rolling == frontend::Rolling::Always || passes.vary ||
          size.gates + size.passes >= least ||
          (!size.computes && size.fillsArray && size.passes >= kLeastMovingPasses);
+}
+
+/// Stages of their own cost a call its share in the work of others, and its place in their rounds.
+bool paysAsCall(const NestSize &size, const Loop &loop, const Context &context) {
+  return context.rolling == frontend::Rolling::Always ||
+         (size.gates >= kLeastCallGates && size.gates * loop.earlierCalls >= kExpandedAllowance);
 }
 
 /// Undoes what a trace that is dropped has told the rest of the compiler.
@@ -109,13 +118,16 @@ bool rollOutermost(Lowerer &entry, const Loop &loop, const Passes &passes) {
   Context &context = entry.context();
   LoopHistory &history = context.loopHistories[loop.source];
   const auto leaveUnrolled = [&](const NestSize &size) {
-    context.unrolledGates += size.gates;
+    context.unrolledGates += loop.isCall() ? 0 : size.gates;
     return false;
+  };
+  const auto isWorthIt = [&](const NestSize &size) {
+    return loop.isCall() ? paysAsCall(size, loop, context) : pays(size, passes, context);
   };
   if (history.failures >= kMaxFailures)
     return false;
-  if (loop.statement != nullptr && history.passes == passes.most &&
-      !pays(history.size, passes, context))
+  if ((loop.statement != nullptr || loop.isCall()) && history.passes == passes.most &&
+      !isWorthIt(history.size))
     return leaveUnrolled(history.size);
   NestAdvice advice = history.advice;
   std::string reason;
@@ -128,12 +140,13 @@ bool rollOutermost(Lowerer &entry, const Loop &loop, const Passes &passes) {
       history.passes = passes.most;
       history.size = size;
       history.advice.elements = advice.elements;
-      if (!pays(size, passes, context) || (loop.mustFold && size.hasChain)) {
+      if (!isWorthIt(size) || (loop.mustFold && size.hasChain)) {
         attempt.undo();
         return leaveUnrolled(size);
       }
       nest->run(size);
       context.unit.rolledPasses += size.passes;
+      context.nestsOfCalls += loop.isCall();
       context.nests.push_back(std::move(nest));
       return true;
     } catch (const Retrace &) {
@@ -205,11 +218,14 @@ bool rollNest(Lowerer &outside, const Loop &loop, int64_t leastPasses) {
   if (numbers.empty() ||
       static_cast<uint64_t>(numbers.high) - numbers.low < static_cast<uint64_t>(leastPasses - 1))
     return false;
-  const char *obstacle =
-      !loop.mayRoll                                       ? "it assigns its own counter"
-      : body.function->arg_size() == grid::kRegionIndices ? "it lies inside four rolled loops"
-      : outside.context().nests.size() >= kMaxNests       ? "the program has rolled too many loops"
-                                                          : nullptr;
+  const Context &context = outside.context();
+  const size_t nests =
+      loop.isCall() ? context.nestsOfCalls : context.nests.size() - context.nestsOfCalls;
+  const char *obstacle = !loop.mayRoll ? "it assigns its own counter"
+                         : body.function->arg_size() == grid::kRegionIndices
+                             ? "it lies inside four rolled loops"
+                         : nests >= kMaxNests ? "the program has rolled too many loops"
+                                              : nullptr;
   const std::optional<Passes> passes = obstacle == nullptr ? passesOf(outside, loop) : std::nullopt;
   if (obstacle != nullptr) {
     outside.noteUnrolled(loop, obstacle);

@@ -39,4 +39,10 @@ struct LoopHistory {
   int failures = 0;
 };
 
+/// Of a function that the entry function calls.
+struct CallHistory {
+  uint64_t calls = 0;
+  bool hasGrids = false;
+};
+
 } // namespace wavegate::lowering

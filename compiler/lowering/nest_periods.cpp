@@ -24,8 +24,10 @@ grid::Region atRemainder(const grid::Unit &unit, const grid::Region &region, siz
 
 /// The least number such that the remainder of the last index by it decides a condition.
 std::optional<int64_t> periodOfGuard(LoopBody &body, Value *guard) {
-  const std::optional<grid::Region> holds =
-      grid::whereNotZero(body.publics.formula(guard), body.region);
+  const plan::Formula formula = body.publics.formula(guard);
+  if (formula.variablesFrom(body.unit.sizes.size() + body.depth() - 1) == 0)
+    return std::nullopt;
+  const std::optional<grid::Region> holds = grid::whereNotZero(formula, body.region);
   if (!holds || !holds->hasStride())
     return std::nullopt;
   const grid::Region fails = body.region - *holds;

@@ -60,7 +60,8 @@ public:
   }
 
   void run() {
-    findFolds();
+    if (!loop_.isCall())
+      findFolds();
     const grid::Unit &unit = body_.unit;
     std::vector<plan::Affine> previous = ownIndices(unit, body_.depth());
     previous.back() = previous.back() - 1;
@@ -85,7 +86,7 @@ public:
           Equation &equation = body_.nest.addEquation(body_, cell.end, nameOf(object, cell.number));
           equation.isCarried = cell.start != nullptr;
           // If no pass reads it, only the last one need compute it.
-          equation.isAlwaysCopied = !equation.isCarried;
+          equation.isAlwaysCopied = !equation.isCarried && !loop_.isCall();
           start = body_.integers.select(
               follows, body_.refer(equation, body_.valuesOf(previous), follows), start);
           const Type &type = object.type->cellType(cell.number);
@@ -384,7 +385,8 @@ NestSize LoopNest::size() {
     size.passes += passes;
     size.gates += passes * body.gates();
     size.hasChain |= llvm::any_of(body.equations, std::mem_fn(&Equation::isCarried));
-    size.selects |= llvm::any_of(body.equations, [](const Equation *each) { return each->fold && each->fold->ranking; });
+    size.selects |= llvm::any_of(
+        body.equations, [](const Equation *each) { return each->fold && each->fold->ranking; });
   }
   // Unrolled reads share a shift only if their subscript is a plain sum.
   for (const ShiftedRead &read : shiftedReads_)

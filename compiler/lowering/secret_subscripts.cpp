@@ -2,6 +2,7 @@
 // a loop over blocks of those.
 #include "compiler/lowering/long_arrays.h"
 #include "compiler/lowering/loop_nest.h"
+#include "compiler/lowering/nest_array.h"
 
 namespace wavegate::lowering {
 namespace {

@@ -264,6 +264,8 @@ Netlist parseShdl(const NamedText &circuit, const NamedText &format) {
   return ShdlReader(circuit, format).run();
 }
 
-ShdlText formatShdl(const Netlist &netlist, Comments comments) { return ShdlWriter(netlist, comments).run(); }
+ShdlText formatShdl(const Netlist &netlist, Comments comments) {
+  return ShdlWriter(netlist, comments).run();
+}
 
 } // namespace wavegate::formats

@@ -105,7 +105,8 @@ void writeParts(const Plan &plan, const fs::path &folder, std::string_view versi
   std::vector<CircuitFiles> files;
   for (size_t i = 0; i < plan.circuits.size(); ++i) {
     files.push_back(filesOf(i, users[i]));
-    const formats::ShdlText text = formats::formatShdl(netlistOf(plan, plan.circuits[i], users[i]), formats::Comments::FirstWire);
+    const formats::ShdlText text = formats::formatShdl(netlistOf(plan, plan.circuits[i], users[i]),
+                                                       formats::Comments::FirstWire);
     writePart(folder / files[i].circuit, text.circuit, formats::kMaxCircuitFileBytes);
     writePart(folder / files[i].format, text.format, formats::kMaxCircuitFileBytes);
   }

@@ -164,6 +164,9 @@ TEST(Agreement, RandomPrograms) {
   forEachSeed(400, randomProgram, [](const std::string &source, std::mt19937 &random) {
     for (const compiler::Effort effort : {compiler::Effort::Full, compiler::Effort::Plain})
       Compiled(source, {}, effort).expectAgreement({}, 12, random);
+    if (source.size() % 3 == 0)
+      Compiled(source, {}, compiler::Effort::Full, frontend::Rolling::Always)
+          .expectAgreement({}, 4, random);
   });
 }
 
