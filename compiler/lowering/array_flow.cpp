@@ -113,8 +113,7 @@ grid::Region NestArray::box(size_t first) const {
 bool NestArray::liesInside(std::span<const Formula> position, const grid::Region &domain) const {
   std::vector<Formula> element = afterSizes(home_.unit, {});
   llvm::append_range(element, position);
-  const std::optional<Relation> toElement =
-      Relation::of(element, domain & home_.lowerer.context().allowed);
+  const std::optional<Relation> toElement = Relation::of(element, domain);
   return toElement && box(home_.unit.sizes.size()).contains(toElement->range());
 }
 

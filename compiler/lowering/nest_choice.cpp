@@ -180,6 +180,30 @@ bool followsIndices(Lowerer &outside, const Loop &loop) {
   });
 }
 
+/// A number that a loop does not pass. It grows with the size on which the loop's end depends, if
+/// there is one, so that a short input does not pay for the longest.
+Value *ceilingOf(Body &body, const Loop &loop, int64_t highest) {
+  Integers &integers = body.integers;
+  const Formula high = body.publics.formula(loop.high);
+  const unsigned variables = high.variablesFrom(0);
+  const size_t number = std::countr_zero(variables);
+  if (!std::has_single_bit(variables) || number >= body.unit.sizes.size() || highest <= 0)
+    return integers.constant(highest);
+  const Affine size = Affine::variable(number);
+  const size_t depth = body.function->arg_size();
+  const Affine index = body.unit.index(depth);
+  const std::optional<grid::Region> passes =
+      bounded(body.region.freeIn(body.unit.sizes.size() + depth)
+                  .where(index - body.publics.range(loop.low).low),
+              high, index, false);
+  const auto share = static_cast<uint64_t>(body.region.maximum(size) / highest);
+  if (!passes || passes->empty() || share == 0)
+    return integers.constant(highest);
+  const int shift = std::bit_width(share) - 1;
+  Value *scaled = body.valueOf(size + passes->maximum(index * (int64_t{1} << shift) - size));
+  return integers.apply(frontend::Op::ShiftRight, scaled, integers.constant(shift));
+}
+
 /// Bounds that are not affine give every pass that can happen, each under a guard. Where the loops
 /// around are short, unrolling those is better, since the bounds are then constants.
 bool rollGuarded(Lowerer &outside, const Loop &loop, plan::Interval numbers, int64_t leastPasses) {
@@ -203,7 +227,9 @@ bool rollGuarded(Lowerer &outside, const Loop &loop, plan::Interval numbers, int
   };
   Loop guarded = loop;
   guarded.low = outside.integers().constant(numbers.low);
-  guarded.high = outside.integers().constant(numbers.high);
+  guarded.high = ceilingOf(outside.body(), loop, numbers.high);
+  if (!passesOf(outside, guarded))
+    guarded.high = outside.integers().constant(numbers.high);
   guarded.pass = pass;
   guarded.hasEveryPass = false;
   return rollNest(outside, guarded, leastPasses);

@@ -22,10 +22,27 @@ grid::Region atRemainder(const grid::Unit &unit, const grid::Region &region, siz
   return region.preimage(unit.at(position));
 }
 
+/// Whether a formula takes a quotient or a remainder of a variable. It spares isl most guards.
+bool divides(const plan::Formula &formula, size_t variable) {
+  using enum plan::Formula::Op;
+  std::vector<bool> follows;
+  for (const plan::Formula::Node &node : formula.nodes) {
+    follows.push_back((node.op == Term && plan::Formula(node.term).variablesFrom(variable) != 0) ||
+                      llvm::any_of(std::span(node.operands).first(plan::operandCount(node.op)),
+                                   [&](uint32_t operand) -> bool { return follows[operand]; }));
+    const bool masks = node.op == And && (formula.nodes[node.operands[0]].op == Term ||
+                                          formula.nodes[node.operands[1]].op == Term);
+    if (follows.back() &&
+        (masks || llvm::is_contained({Divide, Remainder, ShiftRight, Signed}, node.op)))
+      return true;
+  }
+  return false;
+}
+
 /// The least number such that the remainder of the last index by it decides a condition.
 std::optional<int64_t> periodOfGuard(LoopBody &body, Value *guard) {
   const plan::Formula formula = body.publics.formula(guard);
-  if (formula.variablesFrom(body.unit.sizes.size() + body.depth() - 1) == 0)
+  if (!divides(formula, body.unit.sizes.size() + body.depth() - 1))
     return std::nullopt;
   const std::optional<grid::Region> holds = grid::whereNotZero(formula, body.region);
   if (!holds || !holds->hasStride())

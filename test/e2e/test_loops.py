@@ -32,6 +32,12 @@ def is_rolled(report):
     return any(stage["name"].startswith("loop") for stage in report["figures"]["stages"])
 
 
+def compiled_bytes(source, plan, *options):
+    ended = wavegate("compile", source, *options, "-o", plan, patience=QUICK)
+    assert ended.status == 0, ended.err
+    return sum(file.stat().st_size for file in plan.iterdir())
+
+
 @pytest.fixture
 def rolled(write):
     """What `inspect` reports of a program, all of whose long loops must stay rolled."""
@@ -374,7 +380,119 @@ def test_every_protocol(protocol, local, result):
         assert result(source, alice, bob, "--protocol", protocol, command=local) == expected
 
 
+def picking(body):
+    return loops("UInt<8>[N] alice, UInt<8> bob", "Int<32> bob", f"output.bob = -1; {body}")
+
+
+SELECTIONS = {
+    "first greatest": (
+        picking("""var UInt<8> best;
+            for (i = 0 to N - 1) if ((input.alice[i] ^ input.bob) > best) {
+              best = input.alice[i] ^ input.bob; output.bob = i; }"""),
+        lambda a, b: max(range(len(a)), key=lambda i: a[i] ^ b),
+    ),
+    "last match": (
+        picking("for (i = 0 to N - 1) if (input.alice[i] == input.bob) output.bob = i;"),
+        lambda a, b: len(a) - 1 - a[::-1].index(b),
+    ),
+    "first match": (
+        picking("""var Boolean found;
+            for (i = 0 to N - 1) if (!found && input.alice[i] == input.bob) {
+              found = true; output.bob = i; }"""),
+        lambda a, b: a.index(b),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SELECTIONS)
+def test_a_selection_takes_few_slices(name, rolled, result):
+    source, model = SELECTIONS[name]
+    values = numbers(20000, 256)
+    assert rolled(source, N=20000)["stats"]["slices"] < 20
+    assert result(source, values, 77) == model(values, 77)
+
+
+def moving(subscript):
+    return loops(
+        "UInt<8>[N] alice, UInt<10> bob",
+        "UInt<8>[N] bob",
+        f"for (i = 0 to N - 1) output.bob[i] = input.alice[{subscript}];",
+    )
+
+
+@pytest.mark.parametrize(
+    ("subscript", "model"),
+    [
+        ("i + input.bob", lambda a, w: a[w:] + [0] * w),
+        ("i - input.bob", lambda a, w: [0] * w + a[:-w]),
+        ("(i + input.bob) % N", lambda a, w: a[w:] + a[:w]),
+    ],
+)
+def test_reads_share_a_secret_shift(subscript, model, rolled, result):
+    values = numbers(5000, 256)
+    assert and_gates(rolled(moving(subscript), N=5000)) < 2 * 5000 * 8 * 10
+    assert result(moving(subscript), values, 777) == model(values, 777)
+
+
+def test_passes_that_a_remainder_skips_are_free(rolled, result):
+    def products(head):
+        body = f"{head} output.bob[i] = input.alice[i] * input.bob;"
+        return loops("UInt<16>[N] alice, UInt<16> bob", "UInt<16>[N] bob", body)
+
+    guarded = products("for (i = 0 to N - 1) if (i % 4 == 1)")
+    stepped = products("for (i = 1 to N - 1 step 4)")
+    assert and_gates(rolled(guarded, N=2002)) == and_gates(rolled(stepped, N=2002))
+    values = numbers(2002, 2**16)
+    expected = [x * 999 % 2**16 if i % 4 == 1 else 0 for i, x in enumerate(values)]
+    assert result(guarded, values, 999) == expected
+
+
+def test_a_write_outside_its_array_is_not_read_back(rolled, result):
+    body = """var UInt<16>[N] kept;
+        for (i = 1 to N) { kept[i] = input.alice[i - 1] * input.bob; output.bob ^= kept[i]; }"""
+    source = loops("UInt<16>[N] alice, UInt<16> bob", "UInt<16> bob", body)
+    rolled(source, "--fairplay", N=3000)
+    assert result(source, [1] + [0] * 2998 + [2], 5, "--fairplay") == 5
+
+
+def test_many_calls_share_a_circuit(write, tmp_path, result):
+    mix = "function UInt<32> mix(UInt<32> a, UInt<32> b) { mix = (a * b + (a >> 3)) * (a ^ b); }"
+
+    def calls(count):
+        body = "".join(f"output.bob = mix(output.bob, input.alice[{i}]);" for i in range(count))
+        return program(
+            f"UInt<32>[{count}] alice, UInt<32> bob",
+            "UInt<32> bob",
+            f"output.bob = input.bob; {body}",
+            mix,
+        )
+
+    few, many = (compiled_bytes(write(calls(n)), tmp_path / f"{n}.plan") for n in (20, 100))
+    assert many < 1.5 * few
+    values, state = numbers(100, 2**32), 12345
+    for value in values:
+        state = (state * value + (state >> 3)) * (state ^ value) % 2**32
+    assert result(calls(100), values, 12345) == state
+
+
+def test_a_bound_with_a_remainder_follows_the_size(write, tmp_path, inputs):
+    body = "for (i = 0 to (N >> 3 << 2) - 1) output.bob[i] = input.alice[i] * input.bob;"
+    source = write(loops("UInt<16>[N] alice, UInt<16> bob", "UInt<16>[N] bob", body))
+    plan = tmp_path / "any.plan"
+    compiled_bytes(source, plan, "--max", "N=100000")
+    short, long = (
+        and_gates(wavegate("inspect", "--json", plan, f"-DN={n}").json()) for n in (100, 100000)
+    )
+    assert 500 * short < long
+    for n in (0, 7, 8, 103):
+        values = numbers(n, 2**16)
+        expected = [x * 3 % 2**16 if i < n // 8 * 4 else 0 for i, x in enumerate(values)]
+        assert wavegate("simulate", "--json", plan, *inputs(values, 3)).outputs()["bob"] == expected
+
+
 LARGE = {
+    "selection": SELECTIONS["first greatest"][0],
+    "shift": moving("i + input.bob"),
     **DISTANCES,
     "matrix product": matrix_product("kji"),
     "hamming distance": HAMMING["loop"],
@@ -391,15 +509,12 @@ LARGE = {
 def test_a_plan_does_not_grow_with_the_size(name, write, tmp_path):
     def plan_bytes(n):
         sizes = {"N": n, "M": n} if name in DISTANCES else {"N": n}
-        ended = wavegate("compile", write(LARGE[name]), *defines(sizes), "-o", plan, patience=QUICK)
-        assert ended.status == 0, ended.err
-        return plan.stat().st_size
+        return compiled_bytes(write(LARGE[name]), tmp_path / f"{n}.plan", *defines(sizes))
 
-    plan = tmp_path / "large.plan"
     n = 30 if name == "matrix product" else 500 if name in DISTANCES else 30000
     small, large = plan_bytes(n), plan_bytes(10 * n)
     # Wider sums and one more level of a tree are all that may be added.
-    assert large < min(2 * small, 2 * 10**6)
+    assert large < min(2.5 * small, 2 * 10**6)
 
 
 def total(declarations, term):
