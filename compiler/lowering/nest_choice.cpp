@@ -182,22 +182,28 @@ bool followsIndices(Lowerer &outside, const Loop &loop) {
 
 /// A number that a loop does not pass. It grows with the size on which the loop's end depends, if
 /// there is one, so that a short input does not pay for the longest.
-Value *ceilingOf(Body &body, const Loop &loop, int64_t highest) {
+Value *ceilingOf(Body &body, const Loop &loop, plan::Interval numbers) {
+  auto [lowest, highest] = numbers;
   Integers &integers = body.integers;
   const Formula high = body.publics.formula(loop.high);
   const unsigned variables = high.variablesFrom(0);
   const size_t number = std::countr_zero(variables);
-  if (!std::has_single_bit(variables) || number >= body.unit.sizes.size() || highest <= 0)
+  if (!std::has_single_bit(variables) || number >= body.unit.sizes.size())
     return integers.constant(highest);
   const Affine size = Affine::variable(number);
   const size_t depth = body.function->arg_size();
   const Affine index = body.unit.index(depth);
-  const std::optional<grid::Region> passes =
-      bounded(body.region.freeIn(body.unit.sizes.size() + depth)
-                  .where(index - body.publics.range(loop.low).low),
-              high, index, false);
-  const auto share = static_cast<uint64_t>(body.region.maximum(size) / highest);
-  if (!passes || passes->empty() || share == 0)
+  const std::optional<grid::Region> passes = bounded(
+      body.region.freeIn(body.unit.sizes.size() + depth).where(index - lowest), high, index, false);
+  if (!passes)
+    return integers.constant(highest);
+  if (passes->empty())
+    return integers.constant(lowest - 1);
+  highest = passes->maximum(index);
+  const uint64_t share = highest > 0 && highest - lowest >= kLeastRolledPasses
+                             ? body.region.maximum(size) / highest
+                             : 0;
+  if (share == 0)
     return integers.constant(highest);
   const int shift = std::bit_width(share) - 1;
   Value *scaled = body.valueOf(size + passes->maximum(index * (int64_t{1} << shift) - size));
@@ -209,7 +215,7 @@ Value *ceilingOf(Body &body, const Loop &loop, int64_t highest) {
 bool rollGuarded(Lowerer &outside, const Loop &loop, plan::Interval numbers, int64_t leastPasses) {
   constexpr double kMaxUnrolledAround = 1 << 16;
   constexpr int64_t kMaxBound = int64_t{1} << 40;
-  const Body &body = outside.body();
+  Body &body = outside.body();
   if (const LoopBody *around = outside.loopBody();
       around != nullptr &&
       body.unit.estimateSlots(around->passes, around->depth()) <= kMaxUnrolledAround &&
@@ -227,12 +233,18 @@ bool rollGuarded(Lowerer &outside, const Loop &loop, plan::Interval numbers, int
   };
   Loop guarded = loop;
   guarded.low = outside.integers().constant(numbers.low);
-  guarded.high = ceilingOf(outside.body(), loop, numbers.high);
+  guarded.high = ceilingOf(body, loop, numbers);
   if (!passesOf(outside, guarded))
     guarded.high = outside.integers().constant(numbers.high);
   guarded.pass = pass;
   guarded.hasEveryPass = false;
-  return rollNest(outside, guarded, leastPasses);
+  if (rollNest(outside, guarded, leastPasses))
+    return true;
+  // The conditions around the loop may leave it far fewer passes than its own bounds show.
+  const bool isShorter = body.publics.range(guarded.high).high < numbers.high;
+  if (isShorter)
+    outside.unroll(guarded);
+  return isShorter;
 }
 
 } // namespace

@@ -221,7 +221,8 @@ private:
         fill(g_.pick({"0 to N - 1", "0 to N - 1", "1 to N - 1", "0 to M - 1", "0 to M - 1",
                       "0 to 6", "1 to 3", "N - 1 downto 0", "0 to N step 2", "M downto 1 step 3",
                       "0 to '@", "'@ + 1 to N - 1", "max(0, '@ - 2) to min(M - 1, '@ + 1)",
-                      "0 to N / 2 - 1", "'@ to '@ + 2", "0 to Table['@]"}),
+                      "0 to N / 2 - 1", "0 to N - N % 4", "N % 3 to (N >> 2 << 1) + N % 2",
+                      "'@ to '@ + 2", "0 to Table['@]"}),
              0);
     const std::string &name = counters_.emplace_back(names[counters_.size()]);
     std::string text = fmt::format("for ({} = {}) {{", name, range);
