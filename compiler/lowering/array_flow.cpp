@@ -143,9 +143,7 @@ bool NestArray::isOverwritten(const ShiftedRead &read, std::optional<plan::Inter
   }
   const std::optional<Relation> toOffset = elementAt(*read.reader, position, read.region);
 
-  std::vector<Formula> kept;
-  for (size_t i = 0; i < count; ++i)
-    kept.emplace_back(Affine::variable(i));
+  const std::vector<Formula> kept = plan::ownPosition(0, count);
   std::vector<Formula> moved = kept;
   moved[shifted] = Affine::variable(shifted) + Affine::variable(count);
   grid::Region steps(count + 1);

@@ -229,7 +229,7 @@ private:
     const Interval places = last.range(place_);
     std::vector<Affine> moved = ownIndices(unit_, parent_.depth() + 1);
     moved.back() = place_ - ahead.low - ahead.high;
-    const grid::Region needed =
+    grid::Region needed =
         (last | last.preimage(unit_.at(moved)))
             .hull()
             .within(place_, {places.low + ahead.low, places.high + ahead.high}) &

@@ -93,9 +93,10 @@ std::optional<int64_t> slicesBack(const Plan &plan, const Stage &stage, const Sl
   for (size_t i = 0; i < read.position.size(); ++i) {
     if (writer.schedule[i] == 0)
       continue;
-    if (read.position[i].unguardedAffine() == nullptr)
+    const Affine *index = read.position[i].unguardedAffine();
+    if (index == nullptr || *index == kNowhere)
       return std::nullopt;
-    slices = slices - *read.position[i].unguardedAffine() * writer.schedule[i];
+    slices = slices - *index * writer.schedule[i];
   }
   return slices.isConstant() ? std::optional(slices.constant()) : std::nullopt;
 }

@@ -22,6 +22,16 @@ TEST(Affine, FormatsAsPeopleWrite) {
   EXPECT_EQ((kColumn * -11 + Affine::variable(0)).format(kNames), "N - 11*j");
 }
 
+TEST(SlicesBack, AreUnknownForAReadOfNowhere) {
+  Stage stage;
+  stage.schedule = {5};
+  const auto back = [&](const Affine &index) {
+    return slicesBack(Plan(), stage, SlotClass(), {.position = {index}}, stage, 0);
+  };
+  EXPECT_EQ(back(Affine::variable(0) - 2), 10);
+  EXPECT_EQ(back(kNowhere), std::nullopt);
+}
+
 TEST(Affine, ParsesWhatItFormats) {
   const Point factors = {0, 1, -1, 11, -21, INT64_MAX, INT64_MIN};
   for (const int64_t a : factors) {
