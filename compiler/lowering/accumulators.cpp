@@ -171,7 +171,9 @@ Value *under(const Conditions &conditions, Value *value, Value *otherwise, Integ
 } // namespace
 
 void splitCondition(const LoopBody &body, Value *condition, bool truth, Conditions &parts) {
-  const Instruction *join = body.instructionOf(condition);
+  // A condition that shares its parts may have exponentially many.
+  constexpr size_t kMaxParts = 64;
+  const Instruction *join = parts.size() < kMaxParts ? body.instructionOf(condition) : nullptr;
   const unsigned opcode = join == nullptr ? 0 : join->getOpcode();
   const auto isConstant = [&](unsigned k, bool value) {
     const llvm::APInt *number = Integers::known(join->getOperand(k));

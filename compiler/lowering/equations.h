@@ -131,6 +131,7 @@ struct LoopBody : Body {
     double gates = 0;
     unsigned loops = 0; ///< In one branch.
   } skipped;
+  bool isOverCells = false;  ///< See Loop::isOverCells.
   bool takesPeriods = false; ///< Each pass stands for several of the source's.
   std::vector<Equation *> equations;
   std::unordered_map<const Value *, Placeholder> placeholders;

@@ -72,13 +72,10 @@ void loopOver(
     const std::shared_ptr<Object> object = inside.frame().variables[variable].object;
     pass(inside, number, object);
   };
-  outside.repeat({outside.integers().constant(0),
-                  last,
-                  outside.context().statement,
-                  source,
-                  run,
-                  true,
-                  {variable}});
+  Loop loop{outside.integers().constant(0), last, outside.context().statement, source, run};
+  loop.carried = {variable};
+  loop.isOverCells = true;
+  outside.repeat(loop);
 }
 
 bool copyInLoop(Lowerer &lowerer, const Place &target, const Place &source) {

@@ -142,6 +142,7 @@ struct Loop {
   const Stmt *statement = nullptr; ///< Of a `for`.
   bool hasEveryPass = true;        ///< Otherwise `pass` runs the body for only some numbers.
   bool mustFold = false;           ///< It is rolled only if no pass waits for another.
+  bool isOverCells = false;        ///< It stands for work on a whole array.
   uint64_t earlierCalls = 0;       ///< Of a function whose body is its one pass.
 
   [[nodiscard]] bool isCall() const { return earlierCalls > 0; }

@@ -2,6 +2,8 @@
 #include "compiler/ir/relation.h"
 #include "compiler/lowering/loop_nest.h"
 
+#include <llvm/ADT/ScopeExit.h>
+
 namespace wavegate::lowering {
 namespace {
 
@@ -126,8 +128,10 @@ bool rollOutermost(Lowerer &entry, const Loop &loop, const Passes &passes) {
   };
   if (history.failures >= kMaxFailures)
     return false;
-  if ((loop.statement != nullptr || loop.isCall()) && history.passes == passes.most &&
-      !isWorthIt(history.size))
+  // Constant arguments may have made the calls so far look small, so some are traced again.
+  const bool isKnown =
+      loop.isCall() ? !std::has_single_bit(loop.earlierCalls) : loop.statement != nullptr;
+  if (isKnown && history.passes == passes.most && !isWorthIt(history.size))
     return leaveUnrolled(history.size);
   NestAdvice advice = history.advice;
   std::string reason;
@@ -138,7 +142,7 @@ bool rollOutermost(Lowerer &entry, const Loop &loop, const Passes &passes) {
       nest->trace(loop, passes.region);
       const NestSize size = nest->size();
       history.passes = passes.most;
-      history.size = size;
+      history.size = loop.isCall() && history.size.gates > size.gates ? history.size : size;
       history.advice.elements = advice.elements;
       if (!isWorthIt(size) || (loop.mustFold && size.hasChain)) {
         attempt.undo();
@@ -171,6 +175,62 @@ bool rollOutermost(Lowerer &entry, const Loop &loop, const Passes &passes) {
   history.advice = {};
   entry.noteUnrolled(loop, reason.empty() ? "it has too many arrays and loops" : reason);
   return false;
+}
+
+/// From a trace that is dropped. Nothing if that needs advice.
+std::optional<NestSize> sizeOf(Lowerer &entry, const Loop &loop, const Passes &passes) {
+  Attempt attempt(entry.context());
+  const auto undo = llvm::make_scope_exit([&] { attempt.undo(); });
+  NestAdvice advice;
+  LoopNest nest(entry, advice);
+  try {
+    nest.trace(loop, passes.region);
+    return nest.size();
+  } catch (const Retrace &) {
+    return std::nullopt;
+  } catch (const grid::TooIntricate &) {
+    return std::nullopt;
+  } catch (const CannotRoll &) {
+    return std::nullopt;
+  }
+}
+
+/// Whether some code tests a variable for equality.
+bool singlesOut(const Expr &expr, uint32_t variable) {
+  if (expr.kind == Expr::Kind::Operation &&
+      (expr.op == frontend::Op::Equal || expr.op == frontend::Op::NotEqual) &&
+      llvm::any_of(expr.operands, [&](const Expr &side) {
+        return side.kind == Expr::Kind::Variable && side.number == variable;
+      }))
+    return true;
+  return llvm::any_of(expr.operands, [&](const Expr &part) { return singlesOut(part, variable); });
+}
+
+bool singlesOut(const Stmt &stmt, uint32_t variable) {
+  return llvm::any_of(stmt.exprs, [&](const Expr &part) { return singlesOut(part, variable); }) ||
+         llvm::any_of(stmt.body, [&](const Stmt &part) { return singlesOut(part, variable); });
+}
+
+/// `if (i == 0 || key > best)` is a fold from the second pass on, so the first runs by itself.
+bool rollAfterFirst(Lowerer &entry, const Loop &loop, const Passes &passes) {
+  const Stmt *stmt = loop.statement;
+  if (stmt == nullptr || !loop.hasEveryPass || !singlesOut(stmt->body[0], stmt->exprs[0].number))
+    return false;
+  Integers &integers = entry.integers();
+  Loop rest = loop;
+  rest.low = integers.apply(frontend::Op::Add, loop.low, integers.constant(1));
+  const std::optional<Passes> later = passesOf(entry, rest);
+  if (!later || later->most == 0)
+    return false;
+  const std::optional<NestSize> whole = sizeOf(entry, loop, passes);
+  if (!whole || !whole->hasChain || !pays(*whole, passes, entry.context()))
+    return false;
+  if (const std::optional<NestSize> size = sizeOf(entry, rest, *later); !size || size->hasChain)
+    return false;
+  entry.branch(integers.less(loop.high, loop.low), [] {}, [&] { loop.pass(entry, loop.low); });
+  if (!rollOutermost(entry, rest, *later))
+    entry.unroll(rest);
+  return true;
 }
 
 bool followsIndices(Lowerer &outside, const Loop &loop) {
@@ -274,8 +334,9 @@ bool rollNest(Lowerer &outside, const Loop &loop, int64_t leastPasses) {
   if (passes->most < leastPasses)
     return passes->most == 0;
   LoopBody *around = outside.loopBody();
-  return around != nullptr ? around->nest.traceInner(outside, loop, *passes)
-                           : rollOutermost(outside, loop, *passes);
+  return around != nullptr
+             ? around->nest.traceInner(outside, loop, *passes)
+             : rollAfterFirst(outside, loop, *passes) || rollOutermost(outside, loop, *passes);
 }
 
 } // namespace wavegate::lowering

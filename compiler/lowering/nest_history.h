@@ -26,6 +26,7 @@ struct NestAdvice {
 struct NestSize {
   double gates = 0; ///< With one for each bit that it puts in an array.
   double passes = 0;
+  double ownPasses = 0; ///< Without those over the cells of an array, as for a secret subscript.
   bool computes = false;
   bool fillsArray = false;
   bool hasChain = false; ///< Its passes wait for one another.

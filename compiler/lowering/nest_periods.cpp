@@ -11,7 +11,7 @@ namespace {
 using frontend::Op;
 
 constexpr int64_t kMaxPeriod = 64;
-constexpr double kLeastSkippedGates = 64;
+constexpr double kLeastSkippedGates = 16;
 constexpr double kMaxGatesOfPeriod = 1 << 16;
 
 /// The points of `region` whose last index is `period` times the new one, plus `rest`.

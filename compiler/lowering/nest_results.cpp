@@ -97,7 +97,7 @@ void LoopNest::run(const NestSize &size) {
   for (const Result &result : results)
     wanted.push_back(result.equation);
   const GroupedEquations grouped = groupEquations(wanted);
-  if (grouped.publicLoop != nullptr && size.passes <= kMaxPublicPasses)
+  if (grouped.publicLoop != nullptr && size.ownPasses <= kMaxPublicPasses)
     throw CannotRoll{"it carries a public variable from pass to pass", grouped.publicLoop};
   for (const EquationGroup &group : grouped.groups)
     (group.kind == EquationGroup::Kind::Fold ? buildFolds : buildGrid)(entry_, group);

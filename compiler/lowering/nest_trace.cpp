@@ -293,6 +293,7 @@ void LoopNest::traceBody(Lowerer &outside, const Loop &loop, const grid::Region 
   body.source = loop.source;
   body.where = loop.where;
   body.takesPeriods = takesPeriods;
+  body.isOverCells = loop.isOverCells;
   Lowerer &inside = body.lowerer;
   std::vector<Place> &places = body.frame.variables;
   const auto renew = [&](uint32_t variable) {
@@ -383,6 +384,7 @@ NestSize LoopNest::size() {
   for (LoopBody &body : llvm::drop_begin(bodies_)) {
     const double passes = body.unit.estimateSlots(body.passes, body.depth());
     size.passes += passes;
+    size.ownPasses += body.isOverCells ? 0 : passes;
     size.gates += passes * body.gates();
     size.hasChain |= llvm::any_of(body.equations, std::mem_fn(&Equation::isCarried));
     size.selects |= llvm::any_of(
