@@ -26,6 +26,9 @@ constexpr int64_t kMaxUnrolledCulpritPasses = 4096;
 constexpr int kMaxTraces = 100;
 /// A loop that has failed this often is not tried again.
 constexpr int kMaxFailures = 3;
+/// A nest of this many classes compiles slowly, so a small one stays rolled only a few times.
+constexpr size_t kIntricateClasses = 48;
+constexpr int kMaxIntricateRuns = 4;
 
 std::optional<grid::Region> bounded(const grid::Region &region, Formula bound, const Affine &index,
                                     bool isLow) {
@@ -133,6 +136,9 @@ bool rollOutermost(Lowerer &entry, const Loop &loop, const Passes &passes) {
       loop.isCall() ? !std::has_single_bit(loop.earlierCalls) : loop.statement != nullptr;
   if (isKnown && history.passes == passes.most && !isWorthIt(history.size))
     return leaveUnrolled(history.size);
+  if (history.intricateRuns >= kMaxIntricateRuns && history.passes >= passes.most &&
+      history.size.gates < kLeastChainGates)
+    return leaveUnrolled(history.size);
   NestAdvice advice = history.advice;
   std::string reason;
   for (int trace = 0; trace < kMaxTraces; ++trace) {
@@ -148,7 +154,12 @@ bool rollOutermost(Lowerer &entry, const Loop &loop, const Passes &passes) {
         attempt.undo();
         return leaveUnrolled(size);
       }
+      const size_t grids = context.unit.grids.size();
       nest->run(size);
+      size_t classes = 0;
+      for (const grid::Grid &grid : llvm::drop_begin(context.unit.grids, grids))
+        classes += grid.classes.size();
+      history.intricateRuns += classes >= kIntricateClasses;
       context.unit.rolledPasses += size.passes;
       context.nestsOfCalls += loop.isCall();
       context.nests.push_back(std::move(nest));

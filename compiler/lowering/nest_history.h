@@ -38,6 +38,7 @@ struct LoopHistory {
   int64_t passes = 0; ///< Of the outermost loop, when `size` was found.
   NestSize size;
   int failures = 0;
+  int intricateRuns = 0;
 };
 
 /// Of a function that the entry function calls.

@@ -391,6 +391,12 @@ SELECTIONS = {
               best = input.alice[i] ^ input.bob; output.bob = i; }"""),
         lambda a, b: max(range(len(a)), key=lambda i: a[i] ^ b),
     ),
+    "first least, with no start": (
+        picking("""var UInt<8> best;
+            for (i = 0 to N - 1) if (i == 0 || (input.alice[i] ^ input.bob) < best) {
+              best = input.alice[i] ^ input.bob; output.bob = i; }"""),
+        lambda a, b: a.index(b),
+    ),
     "last match": (
         picking("for (i = 0 to N - 1) if (input.alice[i] == input.bob) output.bob = i;"),
         lambda a, b: len(a) - 1 - a[::-1].index(b),
@@ -447,6 +453,13 @@ def test_passes_that_a_remainder_skips_are_free(rolled, result):
     assert result(guarded, values, 999) == expected
 
 
+def test_a_counter_under_a_remainder_stays_public(write):
+    body = """for (i = 0 to N - 1)
+        if (i % 64 == 0) { output.bob[k] = input.alice[i] & input.bob; k += 1; }"""
+    source = write(loops("UInt<16>[N] alice, UInt<16> bob", "UInt<16>[N] bob", body))
+    assert and_gates(wavegate("inspect", "--json", source, "-DN=2048").json()) == 32 * 16
+
+
 def test_a_write_outside_its_array_is_not_read_back(rolled, result):
     body = """var UInt<16>[N] kept;
         for (i = 1 to N) { kept[i] = input.alice[i - 1] * input.bob; output.bob ^= kept[i]; }"""
@@ -459,7 +472,8 @@ def test_many_calls_share_a_circuit(write, tmp_path, result):
     mix = "function UInt<32> mix(UInt<32> a, UInt<32> b) { mix = (a * b + (a >> 3)) * (a ^ b); }"
 
     def calls(count):
-        body = "".join(f"output.bob = mix(output.bob, input.alice[{i}]);" for i in range(count))
+        step = "output.bob = mix(output.bob, input.alice[{}]) + mix(0, 0);"
+        body = "".join(map(step.format, range(count)))
         return program(
             f"UInt<32>[{count}] alice, UInt<32> bob",
             "UInt<32> bob",
