@@ -164,6 +164,7 @@ private:
          "if ({0} {1} '~) {{ t = '~; k = '@; }} else if ('?) {{ t = 1; k = 2; }}",
          "if (!f && {0} {1} '~) {{ f = true; k = '@; }}", "if (k == 0 && {0} > 1) k = '@ + 1;",
          "if ({0} {1} 1) {{ if (!f) t = '~; f = true; }}",
+         "if ('@ == 0 || {0} {1} s) {{ s = {0}; k = '@; }}",
          "if (k {1} 0 && {0} > 1) {{ k = '@; t = '~; }}", "k = place(input.bob.z['#], '~);"});
     const std::string key = fill("input.alice.x['#]", 0);
     return fill(fmt::format(fmt::runtime(pattern), key, g_.pick({"<", "<=", ">", ">="})), 0);
