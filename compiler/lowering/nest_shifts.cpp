@@ -229,11 +229,10 @@ private:
     const Interval places = last.range(place_);
     std::vector<Affine> moved = ownIndices(unit_, parent_.depth() + 1);
     moved.back() = place_ - ahead.low - ahead.high;
-    grid::Region needed =
-        (last | last.preimage(unit_.at(moved)))
-            .hull()
-            .within(place_, {places.low + ahead.low, places.high + ahead.high}) &
-        parent_.region.freeIn(unit_.sizes.size() + parent_.depth());
+    grid::Region needed = (last | last.preimage(unit_.at(moved)))
+                              .hull()
+                              .within(place_, {places.low + ahead.low, places.high + ahead.high}) &
+                          parent_.region.freeIn(unit_.sizes.size() + parent_.depth());
     if (bit == lowestBit_ || !first_.isPlain())
       return needed;
     const Interval done = addedBy(bit, bits_);
