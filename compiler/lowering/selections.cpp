@@ -197,8 +197,18 @@ private:
              test->getOperand(isHeldFirst ? 0 : 1)}};
   }
 
-  static bool haveSameForm(const HeldTest &a, const HeldTest &b) {
-    return std::tie(a.op, a.isHeldFirst, a.truth) == std::tie(b.op, b.isHeldFirst, b.truth);
+  /// The same, if the test has the form of the selection's. The first one gives it that form.
+  std::optional<std::pair<HeldTest, Value *>> takeTestOf(Selection &selection,
+                                                         Conditions &conditions) {
+    const auto found = takeTest(conditions);
+    if (!found)
+      return std::nullopt;
+    if (selection.test.other == nullptr)
+      selection.test = found->first;
+    const auto formOf = [](const HeldTest &test) {
+      return std::tuple(test.op, test.isHeldFirst, test.truth);
+    };
+    return formOf(found->first) == formOf(selection.test) ? found : std::nullopt;
   }
 
   std::optional<Selection> ledBy(size_t leader) {
@@ -218,15 +228,12 @@ private:
         return std::nullopt;
     }
     const auto beatsHeld = [&](size_t number, Conditions &conditions) {
-      const auto found = takeTest(conditions);
+      const auto found = takeTestOf(selection, conditions);
       if (!found)
         return false;
       const auto &[test, held] = *found;
-      if (selection.test.other == nullptr)
-        selection.test = test;
       const std::optional<Accumulation> earlier = accumulationOf(leader, held);
-      return test.op == Op::Less && haveSameForm(test, selection.test) &&
-             (test.isHeldFirst == test.truth) == (extreme.op == Op::Max) &&
+      return test.op == Op::Less && (test.isHeldFirst == test.truth) == (extreme.op == Op::Max) &&
              body_.areSame(test.other, extreme.terms[number].value) &&
              (number == 0
                   ? body_.bare(held) == variables_[leader].start
@@ -245,16 +252,13 @@ private:
       return std::nullopt;
     Selection selection{leader};
     const auto isOpen = [&](size_t number, Conditions &conditions) {
-      const auto found = takeTest(conditions);
+      const auto found = takeTestOf(selection, conditions);
       if (!found)
         return false;
       const auto &[test, held] = *found;
-      if (selection.test.other == nullptr)
-        selection.test = test;
       const std::optional<Offers> &earlier = replacements_[leader].before(held);
       return Integers::known(test.other) != nullptr && test.other == selection.test.other &&
-             haveSameForm(test, selection.test) && earlier &&
-             std::ranges::equal(*earlier, std::span(*own).first(number));
+             earlier && std::ranges::equal(*earlier, std::span(*own).first(number));
     };
     for (auto [number, offer] : llvm::enumerate(Offers(*own))) {
       // A flag has one closed value, so it may be set again.
