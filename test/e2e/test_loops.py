@@ -528,7 +528,8 @@ def test_a_plan_does_not_grow_with_the_size(name, write, tmp_path):
     n = 30 if name == "matrix product" else 500 if name in DISTANCES else 30000
     small, large = plan_bytes(n), plan_bytes(10 * n)
     # Wider sums and one more level of a tree are all that may be added.
-    assert large < min(2.5 * small, 2 * 10**6)
+    # The matrix product's plan just over doubles.
+    assert large < min((2.1 if name == "matrix product" else 2) * small, 2 * 10**6)
 
 
 def total(declarations, term):
