@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the whole runs of docs/performance.md, with both parties on this machine.
 
-The genomes are cut from two FASTA files of your choice, and the proteins are generated. Every
+The genomes are cut from two FASTA files of your choice, and the rest is generated. Every
 result is compared with that of `wavegate simulate`. A row with a link runs through a relay, which
 is started as `RELAY LISTEN_PORT TARGET_PORT BITS_A_SECOND ROUND_TRIP_MS SECONDS`.
 """
@@ -26,8 +26,9 @@ AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
 
 @dataclass(frozen=True)
 class Row:
-    example: str
-    letters: int | None  # All of them if None.
+    program: str  # Among the examples, or else in tools/benchmarks.
+    letters: int | None = None  # All of them if None.
+    numbers: int = 0  # Of 32 bits, which each party has in place of letters.
     is_protein: bool = False
     from_plan: bool = False
     is_prepared: bool = False
@@ -54,6 +55,10 @@ ROWS = {
     "edit-whole-10g": Row("edit_distance", None, link=(1e10, 1)),
     "sw-1000-1g": Row("smith_waterman", 1000, is_protein=True, link=(1e9, 10)),
     "edit-1500-200m": Row("edit_distance", 1500, link=(2e8, 20)),
+    "loops-5000": Row("edit_distance_loops", 5000),
+    "loops-5000-10g": Row("edit_distance_loops", 5000, link=(1e10, 1)),
+    "sort-1m-1g": Row("sort", numbers=2**20, link=(1e9, 10)),
+    "vectors-10m": Row("vector_sum", numbers=10**7),
 }
 
 
@@ -83,16 +88,22 @@ class Benchmark:
         self.options = options
         self.row = row
         self.folder = folder
-        self.source = ROOT / "examples" / f"{row.example}.sfdl"
+        self.source = ROOT / "examples" / f"{row.program}.sfdl"
+        if not self.source.exists():
+            self.source = ROOT / "tools/benchmarks" / self.source.name
         self.inputs: list[str] = []
         self.sizes: list[str] = []
         for seed, (role, size) in enumerate([("alice", "N"), ("bob", "M")]):
+            self.inputs.append(f"--{role}={folder / role}")
+            if row.numbers:
+                draw = random.Random(seed).getrandbits
+                (folder / role).write_text(json.dumps([draw(32) for _ in range(row.numbers)]))
+                continue
             if row.is_protein:
                 letters = "".join(random.Random(seed).choices(AMINO_ACIDS, k=row.letters or 0))
             else:
                 letters = letters_of(options.genomes[seed])[: row.letters]
             (folder / role).write_text(f">{role}\n{letters}\n")
-            self.inputs.append(f"--{role}={folder / role}")
             self.sizes.append(f"-D{size}={len(letters)}")
         if row.records:
             (folder / "bob").write_text(library_of(row.records, row.letters or 0))
