@@ -1,4 +1,5 @@
 #include "compiler/ir/relation.h"
+#include "compiler/lowering/index_terms.h"
 #include "compiler/lowering/loop_nest.h"
 
 #include <llvm/IR/IntrinsicInst.h>
@@ -32,9 +33,9 @@ private:
     if (parent_ == nullptr) {
       const unsigned width = Integers::widthOf(value);
       return known = reader.add({.kind = Kind::Scalar, .value = value},
-                                llvm::isa<llvm::ZExtInst>(value)
-                                    ? llvm::ConstantRange::getFull(width - 1).zeroExtend(width)
-                                    : llvm::ConstantRange::getFull(width));
+                                AmountBits::of(reader.unit, value).isSigned
+                                    ? llvm::ConstantRange::getFull(width)
+                                    : llvm::ConstantRange::getFull(width - 1).zeroExtend(width));
     }
     Equation *&equation = equations_[value];
     if (equation == nullptr) {
