@@ -1,7 +1,6 @@
 // The reference interpreter, the compiled plan in the clear, and the plan in each protocol must
 // agree. WAVEGATE_TEST_PROGRAMS and WAVEGATE_TEST_FIRST_SEED choose a longer or another stretch of
 // seeds. WAVEGATE_TEST_SOURCE stands in for the text of the program, to cut down one that fails.
-// WAVEGATE_TEST_PROTOCOLS=0 leaves out the runs over a link, whose base transfers take most time.
 #include "compiler/compile.h"
 #include "compiler/emit/shorten_steps.h"
 #include "compiler/frontend/ast.h"
@@ -122,7 +121,7 @@ public:
         EXPECT_TRUE(actual.bob == expected.bob) << "Bob's output, " << how;
       };
       expectRight(clear::simulate(schedule, alice, bob), "in the clear");
-      if (trial == 0 && setting("WAVEGATE_TEST_PROTOCOLS", 1) != 0) {
+      if (trial == 0) {
         std::string how;
         const MakeProtocol protocol = drawProtocol(schedule, random, how);
         expectRight(BothParties(plan_, protocol, sizes, {alice, bob}).run(*lastingLinks()).at(0),
