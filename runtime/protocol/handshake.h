@@ -14,7 +14,7 @@ namespace wavegate::protocol {
 
 /// Changes with any message, with the parameter sets of silent OT, and with the order or numbering
 /// of gates that a plan gives.
-constexpr uint32_t kProtocolVersion = 5;
+constexpr uint32_t kProtocolVersion = 6;
 
 /// What one side knows before it has a plan. All of it is public.
 struct Greeting {

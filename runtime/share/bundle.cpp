@@ -36,6 +36,15 @@ void gather(uint8_t *__restrict to, const uint8_t *from, int64_t stride, uint32_
     to[lane] = from[stride * lane];
 }
 
+/// Most spans are either long, or so short that calling memcpy() would take most of their time.
+void copySpan(uint8_t *__restrict to, const uint8_t *__restrict from, size_t count) {
+  if (count >= 4)
+    return static_cast<void>(std::memcpy(to, from, count));
+  to[0] = from[0];
+  to[count / 2] = from[count / 2];
+  to[count - 1] = from[count - 1];
+}
+
 } // namespace
 
 void Bundle::clear() {
@@ -43,10 +52,12 @@ void Bundle::clear() {
   strips_.clear();
   lists_.operands.clear();
   lists_.listed.clear();
+  spans_.clear();
+  spanEnds_.resize(1);
   lanes_ = level_ = 0;
 }
 
-int64_t Bundle::add(Cohort &cohort, const schedule::Run &run) {
+int64_t Bundle::add(Cohort &cohort, schedule::OperandBuilder &operands, const schedule::Run &run) {
   // A circuit with many registers or operands takes a word of lanes, or as many as fill 8 MiB.
   constexpr uint64_t kMaxWords = 1 << 20;
   const uint64_t wordsForAWord =
@@ -60,13 +71,34 @@ int64_t Bundle::add(Cohort &cohort, const schedule::Run &run) {
     return 0;
   strips_.push_back(
       {&cohort, static_cast<uint32_t>(part.lanes), static_cast<uint32_t>(lists_.operands.size())});
-  cohort.operands().append(part, lists_);
+  operands.append(part, lists_);
+  findSpans(*run.slots->source);
   lanes_ += part.lanes * cohort.jobs();
   return part.lanes;
 }
 
+void Bundle::findSpans(const plan::SlotClass &slots) {
+  const Strip strip = strips_.back();
+  for (size_t number = 0; number < schedule::operandCount(slots); ++number) {
+    const Operand operand = lists_.operands[strip.firstOperand + number];
+    const bool isPublic =
+        number >= slots.reads.size() && number < slots.reads.size() + slots.publics.size();
+    for (uint16_t slot = 0; operand.isListed && !isPublic && slot < strip.slots;) {
+      const int64_t *const addresses = &lists_.listed[operand.first + slot];
+      uint16_t count = 1;
+      if (addresses[0] != kNoAddress) {
+        while (slot + count < strip.slots && addresses[count] == addresses[0] + count)
+          ++count;
+        spans_.push_back({static_cast<uint32_t>(addresses[0]), slot, count});
+      }
+      slot += count;
+    }
+    spanEnds_.push_back(spans_.size());
+  }
+}
+
 uint64_t Bundle::words() const {
-  return code_.registers * wordsFor(lanes_) + lists_.listed.size() +
+  return code_.registers * wordsFor(lanes_) + lists_.listed.size() + spans_.size() +
          lists_.operands.size() * (sizeof(Operand) / sizeof(Word));
 }
 
@@ -117,18 +149,15 @@ void Bundle::load(const Op &op, uint8_t *bytes) const {
     const uint8_t *const plane = strip.cohort->at(uint64_t{op.right} * operand.bitStride);
     if (isContiguous(operand, strip.slots)) {
       std::memcpy(bytes, plane + operand.first * jobs, strip.slots * jobs);
-    } else if (jobs == 1 && !operand.isListed && operand.first != kNoAddress) {
+    } else if (operand.isListed || operand.first == kNoAddress) {
+      std::memset(bytes, 0, strip.slots * jobs);
+      for (const Span span : spansOf(strip.firstOperand + op.left))
+        copySpan(bytes + span.firstSlot * jobs, plane + span.address * jobs, span.slots * jobs);
+    } else if (jobs == 1) {
       gather(bytes, plane + operand.first, operand.stride, strip.slots);
     } else {
-      for (uint32_t slot = 0; slot < strip.slots; ++slot) {
-        const int64_t address = operand.at(slot, lists_.listed.data());
-        if (jobs == 1)
-          bytes[slot] = address == kNoAddress ? 0 : plane[address];
-        else if (address == kNoAddress)
-          std::memset(bytes + slot * jobs, 0, jobs);
-        else
-          std::memcpy(bytes + slot * jobs, plane + address * jobs, jobs);
-      }
+      for (uint32_t slot = 0; slot < strip.slots; ++slot)
+        copySpan(bytes + slot * jobs, plane + (operand.first + operand.stride * slot) * jobs, jobs);
     }
     bytes += strip.slots * jobs;
   }
@@ -153,14 +182,12 @@ void Bundle::store(const Op &op, const uint8_t *bytes) const {
     uint8_t *const plane = strip.cohort->at(uint64_t{op.right} * operand.bitStride);
     if (isContiguous(operand, strip.slots)) {
       std::memcpy(plane + operand.first * jobs, bytes, strip.slots * jobs);
+    } else if (operand.isListed || operand.first == kNoAddress) {
+      for (const Span span : spansOf(strip.firstOperand + op.left))
+        copySpan(plane + span.address * jobs, bytes + span.firstSlot * jobs, span.slots * jobs);
     } else {
-      for (uint32_t slot = 0; slot < strip.slots; ++slot) {
-        const int64_t address = operand.at(slot, lists_.listed.data());
-        if (address != kNoAddress && jobs == 1)
-          plane[address] = bytes[slot];
-        else if (address != kNoAddress)
-          std::memcpy(plane + address * jobs, bytes + slot * jobs, jobs);
-      }
+      for (uint32_t slot = 0; slot < strip.slots; ++slot)
+        copySpan(plane + (operand.first + operand.stride * slot) * jobs, bytes + slot * jobs, jobs);
     }
     bytes += strip.slots * jobs;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/schedule/operand_builder.h"
 #include "runtime/share/code.h"
 #include "runtime/share/cohort.h"
 
@@ -17,7 +18,7 @@ public:
   void clear();
   /// Takes as many of a run's first slots as fit, in each of the cohort's jobs, and returns how
   /// many. Only before the first advance().
-  int64_t add(Cohort &cohort, const schedule::Run &run);
+  int64_t add(Cohort &cohort, schedule::OperandBuilder &operands, const schedule::Run &run);
   /// Runs the next level, whose ANDs `gates` must compute before the next call. Returns false after
   /// the last level. `bytes` is room for kMaxBundleLanes, each of which is 0 or 1.
   bool advance(AndGates &gates, uint8_t *bytes);
@@ -36,6 +37,18 @@ private:
     uint32_t firstOperand;
   };
 
+  /// Neighbouring slots of a strip whose listed addresses are neighbours too.
+  struct Span {
+    uint32_t address;
+    uint16_t firstSlot;
+    uint16_t slots;
+  };
+
+  /// For the operands that the last strip reads and writes.
+  void findSpans(const plan::SlotClass &slots);
+  [[nodiscard]] std::span<const Span> spansOf(size_t operand) const {
+    return {spans_.data() + spanEnds_[operand], spans_.data() + spanEnds_[operand + 1]};
+  }
   void load(const Op &op, uint8_t *bytes) const;
   void loadPublic(const Op &op, uint8_t *bytes) const;
   void store(const Op &op, const uint8_t *bytes) const;
@@ -43,6 +56,8 @@ private:
   const ClassCode &code_;
   std::vector<Strip> strips_;
   schedule::OperandLists lists_;
+  std::vector<Span> spans_;
+  std::vector<uint32_t> spanEnds_ = {0}; // After the 0, one for each operand.
   Words registers_;
   uint64_t capacity_ = 0;
   uint32_t lanes_ = 0;

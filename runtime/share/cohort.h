@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/schedule/operand_builder.h"
+#include "runtime/schedule/schedule.h"
 #include "runtime/support/secret.h"
 
 namespace wavegate::share {
@@ -11,7 +11,7 @@ class Cohort {
 public:
   /// The schedule outlives this. Every share starts as 0, but for what a portion finds in `memory`.
   Cohort(const schedule::Schedule &schedule, uint32_t jobs, SecretBits memory = {})
-      : schedule_(schedule), jobs_(jobs), operands_(schedule.layout()),
+      : schedule_(schedule), jobs_(jobs),
         memory_(schedule::readyMemory(std::move(memory), schedule, 0, jobs)) {}
 
   /// For the next portion.
@@ -19,7 +19,6 @@ public:
 
   [[nodiscard]] const schedule::Schedule &schedule() const { return schedule_; }
   [[nodiscard]] uint32_t jobs() const { return jobs_; }
-  [[nodiscard]] schedule::OperandBuilder &operands() { return operands_; }
   /// The first job's share at an address.
   [[nodiscard]] uint8_t *at(uint64_t address) { return memory_.data() + address * jobs_; }
 
@@ -36,7 +35,6 @@ public:
 private:
   const schedule::Schedule &schedule_;
   uint32_t jobs_;
-  schedule::OperandBuilder operands_;
   SecretBits memory_;
 };
 

@@ -1,6 +1,8 @@
 #include "runtime/share/job_groups.h"
 
-#include "runtime/share/bundle.h"
+#include "runtime/share/strand.h"
+
+#include <numeric>
 
 namespace wavegate::share {
 namespace {
@@ -21,6 +23,11 @@ struct Shape {
 
   [[nodiscard]] uint64_t weight() const { return need->totals.andGates + need->totals.slots + 1; }
 };
+
+void addOrder(const std::vector<AndCounts> &ofStrands, GroupLayout &group) {
+  std::ranges::transform(ofStrands, std::back_inserter(group.orders.emplace_back()),
+                         &AndCounts::supplyWords);
+}
 
 /// Gives each cohort, the heaviest first, to the strand that has least.
 void divideAmongStrands(std::vector<Shape> shapes, uint64_t weight, GroupLayout &group) {
@@ -43,10 +50,41 @@ void divideAmongStrands(std::vector<Shape> shapes, uint64_t weight, GroupLayout 
       rest = rest.subspan(jobs.size());
     }
   }
-  std::ranges::transform(ands, std::back_inserter(group.supplyWords), &AndCounts::supplyWords);
+  addOrder(ands, group);
+}
+
+void divideIntoSwaths(JobCache &cache, const protocol::Sizes &sizes, GroupLayout &group) {
+  const std::shared_ptr<const schedule::Schedule> schedule = cache.at(sizes);
+  const schedule::Layout &layout = schedule->layout();
+  group.strands[0] = {{0}};
+  std::vector<AndCounts> ands(group.strands.size());
+  const auto order = [&] { addOrder(std::exchange(ands, decltype(ands)(ands.size())), group); };
+  for (size_t wavefront = 0; wavefront < group.wavefronts.size(); ++wavefront) {
+    const uint32_t swaths = group.strandsOf(wavefront);
+    if (swaths == 1) {
+      ands[0].add(group.wavefronts[wavefront].ands, 1);
+      continue;
+    }
+    order();
+    const size_t stage = layout.wavefronts[wavefront].stages.data() - layout.stages.data();
+    const std::vector<ClassCode> &classes = cache.codeOf(plan::Party::Alice)[stage].classes;
+    const std::vector<uint64_t> &slots = schedule->stageTotals()[stage].classSlots;
+    for (uint32_t number = 0; number < swaths; ++number)
+      for (size_t i = 0; i < classes.size(); ++i)
+        ands[number].add(classes[i].ands, Swath{number, swaths}.of(slots[i]).count());
+    order();
+  }
+  order();
 }
 
 } // namespace
+
+uint64_t GroupLayout::supplyWords() const {
+  uint64_t words = 0;
+  for (const std::vector<uint64_t> &order : orders)
+    words = std::reduce(order.begin(), order.end(), words);
+  return words;
+}
 
 GroupLayout layOutGroup(JobCache &cache, const protocol::Jobs &jobs, size_t first, size_t strands) {
   GroupLayout group;
@@ -72,22 +110,31 @@ GroupLayout layOutGroup(JobCache &cache, const protocol::Jobs &jobs, size_t firs
     for (size_t i = 0; i < group.wavefronts.size(); ++i)
       group.wavefronts[i].add(shape.need->wavefronts[i], shape.jobs.size());
   group.strands.resize(strands);
-  divideAmongStrands(std::move(shapes), weight, group);
+  if (group.count == 1 && strands > 1)
+    divideIntoSwaths(cache, jobs.sizesOf(first), group);
+  else
+    divideAmongStrands(std::move(shapes), weight, group);
   return group;
 }
 
 size_t countStrands(JobCache &cache, const protocol::Jobs &jobs, uint32_t threads) {
-  const GroupLayout group = layOutGroup(cache, jobs, 0, 1);
   uint64_t ands = 0;
   uint64_t exchanges = 1;
-  for (const Load &load : group.wavefronts) {
-    ands += load.ands.triples + load.ands.products;
-    exchanges += load.exchanges;
-  }
+  uint64_t busy = 1;
+  size_t next = 0;
+  do {
+    const GroupLayout group = layOutGroup(cache, jobs, next, 1);
+    for (const Load &load : group.wavefronts) {
+      ands += load.ands.triples + load.ands.products;
+      exchanges += load.exchanges;
+      busy = std::max(busy, group.count > 1 ? group.count : load.mostSwaths);
+    }
+    next += group.count;
+  } while (next < jobs.count && jobs.isPortion && jobs.isPortion(0) && jobs.isPortion(next));
   // Even on one core, a second strand works while the first waits.
-  return std::clamp<size_t>(std::min<uint64_t>({ands / exchanges / kAndsWorthAnExchange,
-                                                group.count, std::max(threads, 2U)}),
-                            1, kMaxStrands);
+  return std::clamp<size_t>(
+      std::min<uint64_t>({ands / exchanges / kAndsWorthAnExchange, busy, std::max(threads, 2U)}), 1,
+      kMaxStrands);
 }
 
 } // namespace wavegate::share

@@ -26,6 +26,18 @@ double cotsPerSecond(const device::Machine &machine) {
   return !machine.hasFastCache ? 23e6 : machine.hasVaes ? 110e6 : 60e6;
 }
 
+/// Slots of one step need nothing of each other, so strands can take them with no word between
+/// them.
+uint64_t countSwaths(const StageCode &stage, const schedule::Totals &totals) {
+  constexpr uint64_t kSlotsWorthASwath = 1024;
+  constexpr uint64_t kLaneOpsWorthASwath = 1 << 22; // About as long as starting a thread.
+  uint64_t ops = 0;
+  for (size_t i = 0; i < stage.classes.size(); ++i)
+    ops += totals.classSlots[i] * stage.classes[i].ops.size();
+  const uint64_t swaths = std::min(totals.slots / kSlotsWorthASwath, ops / kLaneOpsWorthASwath);
+  return totals.steps == 1 ? std::max<uint64_t>(swaths, 1) : 1;
+}
+
 } // namespace
 
 void Load::add(const Load &other, uint64_t times) {
@@ -34,6 +46,7 @@ void Load::add(const Load &other, uint64_t times) {
   seconds += other.seconds * times;
   levelSeconds = std::max(levelSeconds, other.levelSeconds);
   wordLevels += other.wordLevels * times;
+  mostSwaths = std::max(mostSwaths, other.mostSwaths);
 }
 
 Load loadOf(const Code &code, const schedule::Schedule &schedule, size_t first, size_t count) {
@@ -85,6 +98,8 @@ Load loadOf(const Code &code, const schedule::Schedule &schedule, size_t first, 
     load.exchanges += (slices - 1) * interval + depth;
   for (const auto &[step, exchanges] : steps)
     load.exchanges += exchanges;
+  if (count == 1)
+    load.mostSwaths = countSwaths(code[first], schedule.stageTotals()[first]);
   return load;
 }
 

@@ -13,6 +13,8 @@ struct Load {
   double seconds = 0;      ///< Of one core, for the gates and for moving bits to and from them.
   double levelSeconds = 0; ///< What each strand adds to that, however few its lanes are.
   double wordLevels = 0;   ///< The strands' memory, summed over the exchanges that it is held for.
+  /// Into how many swaths it is worth cutting, if it has the strands to itself. Exact.
+  uint64_t mostSwaths = 1;
 
   /// Adds jobs that run side by side.
   void add(const Load &other, uint64_t times = 1);

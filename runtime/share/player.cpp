@@ -6,8 +6,6 @@
 #include "runtime/share/job_groups.h"
 #include "runtime/support/option_names.h"
 
-#include <numeric>
-
 namespace wavegate::share {
 namespace {
 
@@ -50,8 +48,6 @@ public:
     const ByParty<Start> starts = exchangeStarts(ands);
     const size_t strands =
         countStrands(cache_, run_.jobs, std::min(starts.alice.threads, starts.bob.threads));
-    // Each strand of each group may leave some of its last three words unused.
-    const uint64_t words = ands.supplyWords() + 3 * strands * countGroups();
     if (party_ == options_.sender)
       delta_.emplace();
     const protocol::SessionId id =
@@ -60,7 +56,7 @@ public:
                                                as_bytes(std::span(starts.bob.random))});
     engine_.emplace(run_.link, party_, code,
                     Supply::Options{*options_.device, delta_ ? &*delta_ : nullptr, id, strands,
-                                    words * ot::kCotsPerWord},
+                                    countSupplyWords(strands) * ot::kCotsPerWord},
                     std::bind_front(&SharingPlayer::report, this), options_.strandWords);
   }
 
@@ -74,7 +70,8 @@ public:
   std::unique_ptr<JobGroup> open(size_t first, size_t count, const SecretBits &entries) override {
     auto group = std::make_unique<OpenGroup>();
     group->layout = std::move(next_);
-    engine_->supply().orderProducts(group->layout.supplyWords);
+    for (const std::vector<uint64_t> &order : group->layout.orders)
+      engine_->supply().orderProducts(order);
     group->entries = entries;
     OpenGroup::Job end{};
     for (size_t job = first; job < first + count; ++job) {
@@ -93,10 +90,8 @@ public:
 
   void compute(JobGroup &opened) override {
     auto &group = static_cast<OpenGroup &>(opened);
-    std::vector<std::function<void()>> strands(engine_->strands());
-    for (size_t strand = 0; strand < strands.size(); ++strand)
-      strands[strand] = [this, &group, strand] { runStrand(group, strand); };
-    protocol::sideBySide(run_.link, strands);
+    onStrands(group.layout.count > 1 ? engine_->strands() : 1,
+              [&](uint32_t strand) { runStrand(group, strand); });
   }
 
   /// Each party gets the other's shares of its own outputs, and no others.
@@ -153,11 +148,30 @@ private:
     return starts;
   }
 
-  [[nodiscard]] size_t countGroups() const {
-    size_t groups = 0;
-    for (size_t first = 0; first < run_.jobs.count; ++groups)
-      first += layOutGroup(cache_, run_.jobs, first, 1).count;
-    return groups;
+  [[nodiscard]] uint64_t countSupplyWords(size_t strands) const {
+    uint64_t words = 0;
+    for (size_t first = 0; first < run_.jobs.count;) {
+      const GroupLayout group = layOutGroup(cache_, run_.jobs, first, strands);
+      words += group.supplyWords();
+      first += group.count;
+    }
+    return words;
+  }
+
+  void onStrands(size_t count, const std::function<void(uint32_t strand)> &action) const {
+    std::vector<std::function<void()>> actions(count);
+    for (uint32_t strand = 0; strand < count; ++strand)
+      actions[strand] = [&action, strand] { action(strand); };
+    protocol::sideBySide(run_.link, actions);
+  }
+
+  void runInSwaths(const Strand::Work &whole, uint32_t count) {
+    engine_->endOrder(0);
+    onStrands(count, [&](uint32_t strand) {
+      const Strand::Work work{whole.cohort, whole.slots, {strand, count}};
+      engine_->run(strand, {&work, 1});
+      engine_->endOrder(strand);
+    });
   }
 
   void runStrand(OpenGroup &group, size_t strand) {
@@ -176,7 +190,10 @@ private:
       work.reserve(cohorts.size());
       for (Cohort &cohort : cohorts)
         work.push_back({&cohort, cohort.schedule().layout().wavefronts[wavefront]});
-      engine_->run(strand, work);
+      if (group.layout.count == 1 && group.layout.strandsOf(wavefront) > 1)
+        runInSwaths(work[0], group.layout.strandsOf(wavefront));
+      else
+        engine_->run(strand, work);
     }
     engine_->endOrder(strand);
     for (size_t number = 0; number < cohorts.size(); ++number) {

@@ -4,8 +4,6 @@
 #include "runtime/share/job_groups.h"
 #include "runtime/share/player.h"
 
-#include <numeric>
-
 namespace wavegate::share {
 namespace {
 
@@ -44,8 +42,8 @@ public:
     for (size_t job = 0; job < jobs.count; ++job)
       cost += costAt(jobs.sizesOf(job));
     uint64_t exchanges = 0;
-    for (const Load &load : whole.loads) {
-      const uint64_t padding = bytesOf(load, 1) - load.ands.bytes();
+    for (const auto &[load, strands] : whole.loads) {
+      const uint64_t padding = bytesOf(load, strands) - load.ands.bytes();
       cost += {{padding, padding}};
       exchanges += load.exchanges;
     }
@@ -59,15 +57,14 @@ public:
   double forecast(const protocol::Jobs &given, const protocol::Setting &setting) override {
     const protocol::PortionedJobs portioned(given, *this);
     const protocol::Jobs &jobs = portioned.jobs();
-    const size_t strands = countStrands(
-        cache_, jobs, std::min(setting.machines.alice.threads, setting.machines.bob.threads));
-    const Whole whole = wholeOf(jobs, strands);
+    const uint32_t threads = std::min(setting.machines.alice.threads, setting.machines.bob.threads);
+    const Whole whole = wholeOf(jobs, countStrands(cache_, jobs, threads));
     const ot::SilentBytes supply = ot::silentBytes(whole.cots);
     double gates = 0;
     double cores = 0;
     plan::Cost onLink;
     onLink.bytesSent[options_.sender] = supply.ofSender;
-    for (const Load &load : whole.loads) {
+    for (const auto &[load, strands] : whole.loads) {
       // The supply can be only a little ahead, so it may hold up a wavefront with few exchanges.
       const uint64_t cots = load.ands.supplyWords() * ot::kCotsPerWord;
       const double chain = secondsOfGates(load, strands, setting);
@@ -105,7 +102,7 @@ public:
 private:
   /// Of all groups.
   struct Whole {
-    std::vector<Load> loads;
+    std::vector<std::pair<Load, size_t>> loads; ///< With the strands that each has.
     uint64_t cots = 0;
     double mostBytes = 0;
     double hostSeconds = 0; ///< For moving inputs and outputs to and from their addresses.
@@ -116,16 +113,16 @@ private:
     Whole whole;
     for (size_t first = 0; first < jobs.count;) {
       const GroupLayout group = layOutGroup(cache_, jobs, first, strands);
-      whole.loads.insert(whole.loads.end(), group.wavefronts.begin(), group.wavefronts.end());
-      whole.cots +=
-          ot::kCotsPerWord * std::reduce(group.supplyWords.begin(), group.supplyWords.end());
+      for (size_t i = 0; i < group.wavefronts.size(); ++i)
+        whole.loads.emplace_back(group.wavefronts[i], group.strandsOf(i));
+      whole.cots += ot::kCotsPerWord * group.supplyWords();
       // The entries and outputs of three groups are held at a time, and are a part of their memory.
       whole.mostBytes =
           std::max(whole.mostBytes,
                    group.memoryBytes * (jobs.count > 1 && !jobs.isPortion ? 2 : 1) +
                        group.bytesBesideMemory + cache_.needAt(jobs.sizesOf(first)).bytesOfValues);
-      whole.hostSeconds +=
-          kSecondsForAByte * (group.memoryBytes + group.bytesBesideMemory) / strands;
+      whole.hostSeconds += kSecondsForAByte * (group.memoryBytes + group.bytesBesideMemory) /
+                           std::min(strands, group.count);
       first += group.count;
     }
     return whole;

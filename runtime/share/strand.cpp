@@ -8,7 +8,10 @@ public:
   /// With `keepsBeat`, slices start at multiples of their interval, so that those of several
   /// cohorts can share bundles.
   Cursor(const Work &work, const Code &code, bool keepsBeat)
-      : cohort(*work.cohort), code_(code), rows_(work.slots), keepsBeat_(keepsBeat) {
+      : cohort(*work.cohort), operands(cohort.schedule().layout()), code_(code), rows_(work.slots),
+        swath_(work.swath), keepsBeat_(keepsBeat) {
+    if (swath_.count > 1)
+      passed_.resize(work.slots.stages[0].classes.size());
     fetch();
   }
 
@@ -49,6 +52,7 @@ public:
   }
 
   Cohort &cohort;
+  schedule::OperandBuilder operands;
   schedule::Run rest; ///< What has not started of the current run.
   uint64_t readyAt = 0;
 
@@ -57,6 +61,24 @@ private:
   /// it may start at once.
   bool fetch() {
     readyAt = 0;
+    const bool startsStep = fetchAny();
+    while (hasRow_ && swath_.count > 1 && !cutToSwath())
+      fetchAny();
+    return startsStep;
+  }
+
+  /// Returns whether anything is left of `rest`.
+  bool cutToSwath() {
+    const size_t number = rest.slots - rest.stage->classes.data();
+    const plan::Interval own =
+        swath_.of(cohort.schedule().stageTotals()[stage()].classSlots[number]);
+    const int64_t first = std::exchange(passed_[number], passed_[number] + rest.lanes);
+    rest = rest.firstLanes(std::max<int64_t>(own.high + 1 - first, 0));
+    rest.dropLanes(std::clamp<int64_t>(own.low - first, 0, rest.lanes));
+    return rest.lanes > 0;
+  }
+
+  bool fetchAny() {
     if (hasRow_ && ++index_ < rows_.runs().size()) {
       rest = rows_.runs()[index_];
       return false;
@@ -84,6 +106,8 @@ private:
 
   const Code &code_;
   schedule::WavefrontWalker rows_;
+  Swath swath_;
+  std::vector<int64_t> passed_; // The slots of each class, in any swath.
   bool keepsBeat_;
   bool hasRow_ = false;
   size_t index_ = 0;
@@ -138,7 +162,7 @@ void Strand::gatherStep(Cursor &cursor) {
       own.idle.pop_back();
     }
     words_ -= own.filling->words();
-    const int64_t slots = own.filling->add(cursor.cohort, cursor.rest);
+    const int64_t slots = own.filling->add(cursor.cohort, cursor.operands, cursor.rest);
     words_ += own.filling->words();
     if (slots == 0)
       own.filling = nullptr;

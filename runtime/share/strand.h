@@ -10,6 +10,17 @@ namespace wavegate::share {
 /// exchange, so both parties must have the same.
 constexpr uint64_t kStrandWords = 2 << 20;
 
+/// One of `count` even parts of each class's slots, for strands that take one step together.
+struct Swath {
+  uint32_t number = 0;
+  uint32_t count = 1;
+
+  /// Which of a class's slots it has, numbered in the order of the schedule.
+  [[nodiscard]] plan::Interval of(int64_t slots) const {
+    return {slots * number / count, slots * (number + 1) / count - 1};
+  }
+};
+
 /// One thread's gates on shares. In each exchange it computes a level of all its slots that are
 /// under way, in all of its jobs. The peer has a strand that makes the same calls.
 class Strand {
@@ -18,6 +29,7 @@ public:
   struct Work {
     Cohort *cohort;
     schedule::WavefrontLayout slots;
+    Swath swath; ///< There are several only if `slots` is one whole stage.
   };
 
   /// `report` is told often of the AND gates that were finished since it was last told. It may

@@ -56,6 +56,45 @@ TEST(Sharing, RunsJobsOfManySizesSideBySide) {
   }
 }
 
+/// A wide map of two classes, which meet at a diagonal, after a narrow stage that has ANDs too.
+plan::Plan wideMapPlan() {
+  plan::Plan plan = gridPlan({{{0, 310}, {0, 210}}, {0, 0}, {}, 0, 20, 6});
+  plan::Stage wide = plan.stages[0];
+  plan::Stage show = wide;
+  show.name = "show";
+  show.classes = {wide.classes[1]};
+  show.classes[0].lag = 0;
+  plan::Stage first = wide;
+  first.name = "first";
+  first.domain[0] = {0, 0};
+  first.classes.pop_back();
+  first.classes[0].writes[0].store = plan.stores.size();
+  plan.stores.push_back({"first", kGridBits, first.domain});
+
+  const plan::Affine row = plan::Affine::variable(0);
+  const plan::Affine column = plan::Affine::variable(1);
+  wide.classes[0].reads[1] = {kGridCells + 1, {plan::Affine(0), column}, lowBits(kGridBits)};
+  wide.classes[1] = wide.classes[0];
+  wide.classes[0].region = {{row - column}};
+  wide.classes[1].region = {{column - row - 1}};
+  wide.classes[1].name = "upper";
+  wide.classes[1].circuit = plan.circuits.size();
+  plan.circuits.push_back(mixingCircuit(3 * kGridBits, kGridBits, 23, 5, 9));
+  plan.stages = {first, wide, show};
+  plan::verify(plan);
+  return plan;
+}
+
+TEST(Sharing, CutsAWideMapOfOneJobIntoSwaths) {
+  const plan::Plan plan = wideMapPlan();
+  for (const uint64_t words : {kStrandWords, uint64_t{3000}}) {
+    BothParties both(plan, sharing(Party::Bob, words), SizesList(2));
+    both.mostInAGroup = 1;
+    EXPECT_THAT(both.wrongJobs(), IsEmpty());
+    EXPECT_EQ(both.sides.alice.stats.streams, 3U) << "strands";
+  }
+}
+
 TEST(Sharing, SendsWhatItsCostSaysWhateverTheInputs) {
   const plan::Plan plan = wavefrontPlan();
   std::set<uint64_t> sent;
