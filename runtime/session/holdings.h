@@ -15,6 +15,7 @@ public:
 
   [[nodiscard]] const std::shared_ptr<Source> &source() const { return source_; }
   [[nodiscard]] const Records &records() const { return *records_; }
+  [[nodiscard]] Records &records() { return *records_; }
 
   std::string protocol; ///< As protocolOf() gives it.
   /// These two are those of the request, unless a preparation has settled them.

@@ -160,7 +160,7 @@ void JobList::takeOwn(const std::vector<Pending> &pending, const Terms &terms) {
   totals_.plans = ownParts_.size();
 }
 
-void JobList::checkInputs(const Records &records, bool peerHasSequence) const {
+void JobList::checkInputs(Records &records, bool peerHasSequence) const {
   if (peerHasSequence)
     records.checkAgainstSequence();
   for (const Part *part : ownParts_) {
@@ -168,7 +168,7 @@ void JobList::checkInputs(const Records &records, bool peerHasSequence) const {
     for (size_t job = 0; job < part->size(); ++job) {
       const uint32_t record = part->pairOf(job)[records.party()];
       if (!isChecked[record])
-        std::ignore = part->encodeInput(job, records);
+        records.check(record, part->plan(), part->sizesOf(job));
       isChecked[record] = true;
     }
   }

@@ -74,7 +74,7 @@ public:
   [[nodiscard]] std::span<const Part *const> parts() const { return ownParts_; }
   [[nodiscard]] const std::vector<Diagnostic> &warnings() const { return warnings_; }
   /// Encodes each record once, so that a bad one shows before any has run.
-  void checkInputs(const Records &records, bool peerHasSequence) const;
+  void checkInputs(Records &records, bool peerHasSequence) const;
   [[nodiscard]] Disclosure disclosure(bool isBatch) const;
   /// With no results or figures.
   [[nodiscard]] Outcome outcome(bool isBatch) const;

@@ -84,17 +84,26 @@ void Records::keepPadded(uint32_t record, const Source::Interface &inputs) {
   appendRow(sizes, inputs.sizeNames, known_);
   PackedBits bits = values::encodePacked(at(record), plan::fieldsOf(inputs.fields, party_),
                                          inputs.sizeNames, sizes, source_.filling());
-  if (padded_.empty())
+  if (encoded_.empty())
     requireMemory(count() / 8.0 * bits.size(), "the padded records");
-  padded_.emplace(record, std::move(bits));
+  encoded_.emplace(record, std::move(bits));
 }
 
 PackedBits Records::encode(uint32_t record, const plan::Plan &plan,
                            std::span<const int64_t> sizes) const {
-  if (const auto padded = padded_.find(record); padded != padded_.end())
-    return padded->second;
+  if (const auto kept = encoded_.find(record); kept != encoded_.end())
+    return kept->second;
   return values::encodePacked(at(record), plan::fieldsOf(plan.inputs, party_), plan.variableNames(),
                               sizes, plan.filling);
+}
+
+void Records::check(uint32_t record, const plan::Plan &plan, std::span<const int64_t> sizes) {
+  PackedBits bits = encode(record, plan, sizes);
+  // Wiping a padded text now would show its true length in the time taken.
+  if (isBatch_ || single_.pad())
+    return;
+  encoded_[record] = std::move(bits);
+  single_ = {};
 }
 
 protocol::SizeTable Records::table(const Sizes &common, Fault conflict) const {

@@ -31,6 +31,8 @@ public:
   /// Fails if the record does not suit the party's fields.
   [[nodiscard]] PackedBits encode(uint32_t record, const plan::Plan &plan,
                                   std::span<const int64_t> sizes) const;
+  /// Fails as encode() does. A single run keeps the bits in place of its text, which is larger.
+  void check(uint32_t record, const plan::Plan &plan, std::span<const int64_t> sizes);
 
 private:
   [[nodiscard]] values::Document at(uint32_t record) const {
@@ -46,7 +48,7 @@ private:
   Sizes known_;
   values::Spelling spelling_;
   std::vector<int64_t> sizes_; // As in a SizeTable, over all of the source's sizes.
-  std::map<uint32_t, PackedBits> padded_;
+  std::map<uint32_t, PackedBits> encoded_;
 };
 
 /// The sizes that are left to the records, in the order of their names.

@@ -183,8 +183,7 @@ std::vector<Forecast> forecast(const Request &request, const Sizes &sizes) {
 Outcome simulate(const Request &request, const Observer &observer, const InputWatch &watch) {
   // Often enough to see, and seldom enough for a disk.
   constexpr double kDeliverySeconds = 0.2;
-  const ByParty<Holdings> sides{{plan::Party::Alice, request, true},
-                                {plan::Party::Bob, request, true}};
+  ByParty<Holdings> sides{{plan::Party::Alice, request, true}, {plan::Party::Bob, request, true}};
   std::ignore = openStore(request, {&sides.alice, &sides.bob});
   JobList::Terms terms{.common = sides.alice.records().known()};
   terms.common.add(sides.bob.records().known());
