@@ -16,9 +16,22 @@ constexpr uint32_t kMaxScalarBits = 1 << 16;
 /// A Bristol circuit has all of a party's input in one hexadecimal value, so those may be wider.
 constexpr uint32_t kMaxHexadecimalBits = 1 << 24;
 
+/// Of a Decimal.
+constexpr uint32_t kMaxPlaces = 400;
+constexpr uint32_t kMaxDigestBits = 256;
+
 /// The type of an input or an output.
 struct Type {
   enum class Kind { Boolean, Int, UInt, Char, Enum, Alphabet, Array, Struct };
+  /// What a value stands for in files, where its kind does not tell.
+  enum class Form : uint8_t {
+    Plain,
+    Decimal,  ///< An Int that counts units of 10^-places.
+    Float,    ///< A UInt of 32 or 64 bits, which are those of IEEE 754.
+    Digest,   ///< A UInt that is a hash of a key of any length.
+    Optional, ///< `struct {T value, Boolean present}`. A missing value is zero.
+    Bounded,  ///< `struct {T[n] items, UInt<32> length}`. The items from `length` on are zero.
+  };
 
   Kind kind = Kind::Boolean;
   uint32_t bits = 1;              ///< Of a scalar.
@@ -28,6 +41,8 @@ struct Type {
   std::vector<Type> parts;    ///< An array's element type, or the types of a struct's fields.
   bool isHexadecimal = false; ///< An integer that is printed as a "0x" string.
   bool isTuple = false;       ///< A struct that is read and printed as a list, without its names.
+  Form form = Form::Plain;
+  uint32_t places = 0; ///< A Decimal's.
 
   [[nodiscard]] bool isScalar() const { return kind != Kind::Array && kind != Kind::Struct; }
   [[nodiscard]] bool isSigned() const { return kind == Kind::Boolean || kind == Kind::Int; }
