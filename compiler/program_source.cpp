@@ -1,5 +1,6 @@
 #include "compiler/program_source.h"
 
+#include "compiler/bundled.h"
 #include "compiler/frontend/ast.h"
 #include "compiler/large_stack.h"
 #include "runtime/formats/circuit_files.h"
@@ -7,6 +8,8 @@
 #include "runtime/support/files.h"
 #include "runtime/support/hex.h"
 #include "runtime/support/option_names.h"
+
+#include <fmt/ranges.h>
 
 namespace wavegate::compiler {
 namespace {
@@ -49,7 +52,7 @@ session::Compiled PlanCache::findOr(std::string_view ingredients,
 }
 
 ProgramSource::ProgramSource(std::filesystem::path name, std::string text,
-                             const session::SourceOptions &options, Surroundings surroundings)
+                             const session::SourceOptions &options, Surroundings surroundings, bool isOfEach)
     : Source(options), name_(std::move(name)), text_(std::move(text)),
       surroundings_(std::move(surroundings)),
       effort_(options.optimises ? Effort::Full : Effort::Plain) {
@@ -60,9 +63,10 @@ ProgramSource::ProgramSource(std::filesystem::path name, std::string text,
   static std::mutex parser;
   const std::lock_guard alone(parser);
   onLargeStack([&] {
-    parsed_ = frontend::parse(name_, text_, {surroundings_.libraryFolders, options.fairplay},
+    file_ = frontend::parse(name_, text_, {surroundings_.libraryFolders, options.fairplay},
                               diagnostics_);
   });
+  parsed_ = isOfEach ? file_.each->parsed : file_;
   sizeNames_ = parsed_.sizeNames;
   filling_ = parsed_.filling;
   maxima_ = options.maxima;
@@ -83,8 +87,19 @@ auto ProgramSource::withProgram(const session::Sizes &sizes, const Use &use) {
   const std::lock_guard lock(mutex_);
   std::invoke_result_t<Use, const frontend::Program &> result;
   onLargeStack(
-      [&] { result = use(frontend::check(parsed_, {fixedOf(sizes), maxima_}, diagnostics_)); });
+      [&] { result = use(frontend::check(parsed_, {fixedOf(sizes), maxima_, options_.fractions}, diagnostics_)); });
   return result;
+}
+
+std::optional<session::Source::Each> ProgramSource::each() {
+  const std::lock_guard lock(mutex_);
+  if (const frontend::EachProgram *inner = parsed_.each.get(); inner != nullptr && !each_) {
+    std::vector<plan::Field> outputs;
+    onLargeStack([&] { outputs = frontend::outlineOutputs(parsed_, diagnostics_); });
+    each_ = {std::make_shared<ProgramSource>(name_, text_, options_, surroundings_, true),
+             inner->party, inner->countName, !plan::fieldsOf(outputs, inner->party).empty()};
+  }
+  return each_;
 }
 
 std::vector<plan::Field> ProgramSource::outlineInputs() {
@@ -109,14 +124,14 @@ std::shared_ptr<session::Source> ProgramSource::leavingOpen(const plan::SizeValu
   wider.maxima.insert(maxima.begin(), maxima.end());
   if (wider.maxima == maxima_)
     return shared_from_this();
-  return std::make_shared<ProgramSource>(name_, text_, wider, surroundings_);
+  return std::make_shared<ProgramSource>(name_, text_, wider, surroundings_, parsed_.outer != nullptr);
 }
 
 session::Compiled ProgramSource::compile(const session::Sizes &sizes, plan::Goal goal) {
   // The second party of a local run waits here for the first one's plan.
   const std::lock_guard lock(mutex_);
   const std::string ingredients = fmt::format(
-      "{} {} {} {} {}; {}; {}; {}", digest_, circuitsDigest_, options_.optimises,
+      "{} {} {} {} {} {} {}; {}; {}; {}", digest_, circuitsDigest_, parsed_.outer != nullptr, options_.fractions, options_.optimises,
       goal == plan::Goal::Depth, options_.fairplay, session::formatValues(fixedOf(sizes)),
       session::formatValues(maxima_), diagnostics_.allSourceText());
   return surroundings_.cache->findOr(ingredients, [&] {
@@ -161,6 +176,9 @@ std::vector<GridValues> ProgramSource::computeGrids(const session::Sizes &sizes,
 std::shared_ptr<session::Source> loadSource(const std::filesystem::path &path,
                                             const session::SourceOptions &options,
                                             const Surroundings &surroundings) {
+  for (const std::filesystem::path &library : surroundings.libraryFolders)
+    if (const std::optional<std::filesystem::path> bundled = findBundled(library, path))
+      return loadSource(*bundled, options, surroundings);
   if (plan::isPlan(path))
     return session::PlanSource::load(path, options);
   if (formats::isCircuit(path)) {
@@ -186,6 +204,7 @@ void requireOpenOrFixed(const session::SourceOptions &options) {
 }
 
 session::Compiled compileToKeep(session::Source &source, plan::Goal goal) {
+  source.refuseEach("a plan");
   if (goal == plan::Goal::Depth && !source.hasShallowPlan())
     fail(Fault::Usage, "{} applies to a program; a plan or a circuit is already compiled",
          option("shallow", "true"));

@@ -32,8 +32,9 @@ class ProgramSource final : public session::Source {
 public:
   /// `name` stands for its file, in messages and for imports.
   ProgramSource(std::filesystem::path name, std::string text, const session::SourceOptions &options,
-                Surroundings surroundings);
+                Surroundings surroundings, bool isOfEach = false);
 
+  std::optional<Each> each() override;
   std::vector<plan::Field> outlineInputs() override;
   Interface exactInputs() override;
   std::shared_ptr<Source> leavingOpen(const plan::SizeValues &maxima) override;
@@ -65,11 +66,13 @@ private:
   Effort effort_;
   std::recursive_mutex mutex_;
   frontend::Diagnostics diagnostics_;
-  frontend::ParsedProgram parsed_;
+  frontend::ParsedProgram file_;
+  frontend::ParsedProgram parsed_; // That, or the program of its `each`.
+  std::optional<Each> each_;
   std::optional<std::vector<plan::Field>> outline_;
 };
 
-/// A program, a plan or a circuit, which its content tells apart. Fails if the file is unreadable
+/// A program, a plan or a circuit, which its content tells apart; or the name of a bundled program. Fails if the file is unreadable
 /// or malformed, or if the options cannot apply to it.
 [[nodiscard]] std::shared_ptr<session::Source> loadSource(const std::filesystem::path &path,
                                                           const session::SourceOptions &options,

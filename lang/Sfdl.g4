@@ -12,8 +12,8 @@ program : 'program' name '{' declaration* '}' ;
 
 library : declaration* EOF ;
 
-declaration : constant | typeDefinition | function | importFile | importCircuit | requirement
-  | filling ;
+declaration : constant | typeDefinition | function | importFile | importCircuit | importMatrix
+  | requirement | filling | each ;
 
 constant : 'const' (name | type name) ('=' initializer)? ';' ;
 
@@ -25,6 +25,10 @@ importFile : 'import' STRING ';' ;
 
 importCircuit : 'import' 'circuit' STRING 'as' name ';' ;
 
+importMatrix : 'import' 'matrix' STRING 'for' name 'as' name ';' ;
+
+each : 'each' name program ;
+
 requirement : 'require' expression ';' ;
 
 filling : 'filling' LETTER ';' ;
@@ -35,14 +39,15 @@ generics : '<' name (',' name)* '>' ;
 
 binding : type name ;
 
-// Each length wraps the type to its left: T[2][3] is three arrays of two.
-type : baseType length* ;
+// Each suffix wraps the type to its left: T[2][3] is three arrays of two.
+type : baseType suffix* ;
 
-length : '[' expression ']' ;
+suffix : '[' ('<' '=')? expression ']' | '?' ;
 
 baseType
   : 'Boolean'
-  | ('Int' | 'UInt') '<' width '>'
+  | ('Int' | 'UInt' | 'Digest') '<' width '>'
+  | 'Decimal' '<' width ',' width '>'
   | 'struct' '{' (binding (',' binding)*)? '}'
   | 'enum' '{' name (',' name)* ','? '}'
   | 'alphabet' STRING
@@ -94,19 +99,22 @@ operand : prefix* primary selector* ;
 
 prefix : '-' | '!' | '~' ;
 
-primary : NUMBER | LETTER | STRING | 'true' | 'false' | '(' expression ')' | name arguments? ;
+primary : NUMBER | FRACTION | LETTER | STRING | 'true' | 'false' | '(' expression ')'
+  | name arguments? ;
 
 arguments : '(' (expression (',' expression)*)? ')' ;
 
 // Only Fairplay's words are reserved.
 name
   : NAME | 'UInt' | 'alphabet' | 'import' | 'circuit' | 'as' | 'grid' | 'wire' | 'slot' | 'when'
-  | 'require' | 'filling' | 'downto' | 'step' | 'return'
+  | 'require' | 'filling' | 'downto' | 'step' | 'return' | 'Decimal' | 'Digest' | 'matrix' | 'each'
   ;
 
 UPDATE : ([-+*/%&|^] | '<<' | '>>') '=' ;
 NAME : [a-zA-Z_] [a-zA-Z_0-9]* ;
 NUMBER : [0-9]+ | '0' [xX] [0-9a-fA-F]+ ;
+FRACTION : [0-9]+ ('.' [0-9]+ EXPONENT? | EXPONENT) ;
+fragment EXPONENT : [eE] [-+]? [0-9]+ ;
 LETTER : '\'' (~['\\\r\n] | '\\' ~[\r\n])* '\'' ;
 STRING : '"' (~["\\\r\n] | '\\' ~[\r\n])* '"' ;
 
@@ -116,7 +124,6 @@ COMMENT : '/*' COMMENT_TEXT '*'+ '/' -> skip ;
 fragment COMMENT_TEXT : (~'*' | '*'+ ~[*/])* ;
 
 // No rule accepts these. They let the parser report every lexical error, and only if it gets there.
-FRACTION : [0-9]+ '.' [0-9]+ ;
 OPEN_COMMENT : '/*' COMMENT_TEXT '*'* ;
 OPEN_QUOTE : '\'' (~['\\\r\n] | '\\' ~[\r\n])* | '"' (~["\\\r\n] | '\\' ~[\r\n])* ;
 STRAY : . ;

@@ -44,14 +44,14 @@ llvm::APInt reduceCells(Op op, const std::vector<llvm::APInt> &cells) {
 /// Writes the function for one array. Each row of a nested one is reduced by a function of its own.
 class ReducerWriter {
 public:
-  ReducerWriter(const Expr &call, const Type &array, Context &context)
-      : call_(call), array_(array), context_(context), types_(context.program.types),
+  ReducerWriter(const Expr &call, const Type &array, Context &context, const Function *ofFloats)
+      : call_(call), array_(array), ofFloats_(ofFloats), context_(context), types_(context.program.types),
         op_(operationOf(call.reduction)), range_(call.range) {}
 
   const Function *write() {
     const Type *term = &array_.element();
     if (!term->isScalar()) {
-      ofRow_ = ReducerWriter(call_, *term, context_).write();
+      ofRow_ = ReducerWriter(call_, *term, context_, ofFloats_).write();
       term = ofRow_->variables[Function::kResult].type;
     }
     function_.head.name = {call_.name, range_};
@@ -68,7 +68,7 @@ public:
 private:
   const Type *resultType(const Type &term) {
     const int64_t indexBits = std::bit_width<uint64_t>(std::max<int64_t>(array_.capacity - 1, 1));
-    if (op_ == Op::Add)
+    if (op_ == Op::Add && ofFloats_ == nullptr)
       return types_.integer(term.bits + indexBits, term.isSigned);
     return isComparison(op_) ? types_.integer(indexBits, false) : &term;
   }
@@ -81,9 +81,9 @@ private:
     Stmt loop = makeStmt(Stmt::Kind::For, range_, counter, number(op_ == Op::Add ? 0 : 1),
                          number(array_.length - 1));
     if (isComparison(op_))
-      loop.body = {when(apply(op_, next, kept), {store(kept, next), store(result, counter)})};
+      loop.body = {when(join(next, kept), {store(kept, next), store(result, counter)})};
     else
-      loop.body = {store(kept, apply(op_, kept, next))};
+      loop.body = {store(kept, join(kept, next))};
     std::vector<Stmt> &statements = function_.body.body;
     if (op_ != Op::Add)
       statements.push_back(when(apply(Op::Greater, number(array_.length), number(0)),
@@ -126,6 +126,17 @@ private:
     return expr;
   }
 
+  Expr join(const Expr &left, const Expr &right) {
+    if (ofFloats_ == nullptr)
+      return apply(op_, left, right);
+    Expr call = op_ == Op::Greater ? makeExpr(Expr::Kind::Call, range_, right, left)
+                                   : makeExpr(Expr::Kind::Call, range_, left, right);
+    call.name = call_.name;
+    call.callee = ofFloats_;
+    call.type = ofFloats_->variables[Function::kResult].type;
+    return call;
+  }
+
   [[nodiscard]] Stmt store(const Expr &place, Expr value) const {
     if (value.type->layout != place.type->layout) {
       value = makeExpr(Expr::Kind::Convert, range_, std::move(value));
@@ -142,6 +153,7 @@ private:
 
   const Expr &call_;
   const Type &array_;
+  const Function *ofFloats_;
   Context &context_;
   TypeArena &types_;
   Op op_;
@@ -152,10 +164,10 @@ private:
 
 } // namespace
 
-void reduceArray(Expr &call, Context &context) {
+void reduceArray(Expr &call, Context &context, const Function *ofFloats) {
   const Expr &array = call.operands[0];
-  if (!isFixedPart(array)) {
-    call.callee = ReducerWriter(call, *array.type, context).write();
+  if (!isFixedPart(array) || ofFloats != nullptr) {
+    call.callee = ReducerWriter(call, *array.type, context, ofFloats).write();
     return;
   }
   call.value = reduceCells(operationOf(call.reduction), Folder(context, "a table").cells(array));

@@ -9,6 +9,7 @@ namespace wavegate::frontend {
 namespace {
 
 constexpr size_t kMaxInstances = 10000;
+constexpr std::array<std::string_view, 3> kRoundings = {"round", "floor", "truncate"};
 
 std::optional<Op> builtIn(std::string_view name) {
   if (name == "abs")
@@ -22,21 +23,28 @@ std::string arguments(size_t count) {
   return fmt::format("{} argument{}", count, count == 1 ? "" : "s");
 }
 
-/// The generic parameter that is this type itself, or the whole of its width or length.
-std::optional<size_t> soleGeneric(const TypeSyntax &syntax, const Function &function) {
-  const bool isNamed = syntax.kind == TypeSyntax::Kind::Named;
-  if (!isNamed && (!syntax.size || syntax.size->kind != Expr::Kind::Name))
-    return std::nullopt;
-  const auto generic =
-      std::ranges::find(function.generics, isNamed ? syntax.text : syntax.size->name, &Name::text);
+std::optional<size_t> genericNamed(const std::string &name, const Function &function) {
+  const auto generic = std::ranges::find(function.generics, name, &Name::text);
   if (generic == function.generics.end())
     return std::nullopt;
   return generic - function.generics.begin();
 }
 
+std::optional<size_t> soleGeneric(const std::optional<Expr> &number, const Function &function) {
+  return number && number->kind == Expr::Kind::Name ? genericNamed(number->name, function)
+                                                    : std::nullopt;
+}
+
+/// The generic parameter that is this type itself, or the whole of its width or length.
+std::optional<size_t> soleGeneric(const TypeSyntax &syntax, const Function &function) {
+  return syntax.kind == TypeSyntax::Kind::Named ? genericNamed(syntax.text, function)
+                                                : soleGeneric(syntax.size, function);
+}
+
 void markInferable(const TypeSyntax &syntax, const Function &function, std::vector<bool> &marks) {
-  if (const std::optional<size_t> generic = soleGeneric(syntax, function))
-    marks[*generic] = true;
+  for (const auto generic : {soleGeneric(syntax, function), soleGeneric(syntax.places, function)})
+    if (generic)
+      marks[*generic] = true;
   for (const TypeSyntax &part : syntax.parts)
     markInferable(part, function, marks);
 }
@@ -54,10 +62,18 @@ public:
       : function_(function), context_(context), values_(function.generics.size()) {}
 
   void match(const TypeSyntax &syntax, const Type &type, SourceRange argument) {
-    const bool wantsArray = syntax.kind == TypeSyntax::Kind::Array;
-    if (syntax.kind == TypeSyntax::Kind::Named) {
+    const bool wantsArray =
+        syntax.kind == TypeSyntax::Kind::Array || syntax.kind == TypeSyntax::Kind::Bounded;
+    if (syntax.places && type.form == Type::Form::Decimal && type.kind != Type::Kind::Exact)
+      bind(soleGeneric(syntax.places, function_), plan::Affine(type.places), argument);
+    if (syntax.kind == TypeSyntax::Kind::Bounded && type.form == Type::Form::Bounded) {
+      match(syntax, *type.parts[0], argument);
+    } else if (syntax.kind == TypeSyntax::Kind::Optional) {
+      if (type.form == Type::Form::Optional)
+        match(syntax.parts[0], *type.parts[0], argument);
+    } else if (syntax.kind == TypeSyntax::Kind::Named) {
       if (type.kind != Type::Kind::Exact)
-        bind(syntax, &type, argument);
+        bind(soleGeneric(syntax, function_), &type, argument);
     } else if (wantsArray && type.kind != Type::Kind::Array && soleGeneric(syntax, function_)) {
       context_.reporter.reject(argument, messages::kWantsArray, context_.format(type));
     } else if (wantsArray && type.kind == Type::Kind::Array) {
@@ -66,12 +82,12 @@ public:
       if (soleGeneric(syntax, function_) && type.length.range(context_.sizeRanges).low < 0)
         Folder(context_, "a generic length that may be negative")
             .rejectSymbolic(type.length, argument);
-      bind(syntax, type.length, argument);
+      bind(soleGeneric(syntax, function_), type.length, argument);
     } else if (syntax.kind == TypeSyntax::Kind::Struct && type.kind == Type::Kind::Struct) {
       for (size_t i = 0; i < std::min(syntax.parts.size(), type.parts.size()); ++i)
         match(syntax.parts[i], *type.parts[i], argument);
     } else if (!wantsArray && type.kind != Type::Kind::Exact && !type.symbolic) {
-      bind(syntax, plan::Affine(type.bits), argument);
+      bind(soleGeneric(syntax, function_), plan::Affine(type.bits), argument);
     }
   }
 
@@ -87,8 +103,7 @@ public:
   }
 
 private:
-  void bind(const TypeSyntax &syntax, const Generic &value, SourceRange argument) {
-    const std::optional<size_t> generic = soleGeneric(syntax, function_);
+  void bind(std::optional<size_t> generic, const Generic &value, SourceRange argument) {
     if (!generic)
       return;
     std::optional<Generic> &known = values_[*generic];
@@ -118,8 +133,10 @@ void requireInferable(const Function &syntax, Reporter &reporter) {
 void Checker::checkCall(Expr &expr, const Type *context) {
   const auto *definition = scope_.file().functions.find(expr.name, scope_.time());
   if (definition == nullptr) {
-    if (checkReduction(expr))
+    if (checkReduction(expr) || checkFloatCall(expr))
       return;
+    if (const auto *mode = std::ranges::find(kRoundings, expr.name); mode != kRoundings.end())
+      return checkRounding(expr, mode - kRoundings.begin());
     if (const std::optional<Op> op = builtIn(expr.name))
       return checkBuiltIn(expr, *op, context);
     rejectCallee(expr);
@@ -135,7 +152,7 @@ void Checker::checkCall(Expr &expr, const Type *context) {
     throw Rejected{};
   }
 
-  expr.callee = instance(callable, expr);
+  expr.callee = instance(callable, inferGenerics(*callable.syntax, expr), expr);
   if (grid_ && expr.callee->reachesGrid)
     reporter_.reject(expr.range, messages::kGridThroughCall, expr.name);
   function_.reachesGrid |= expr.callee->reachesGrid;
@@ -146,7 +163,7 @@ void Checker::checkCall(Expr &expr, const Type *context) {
     // Other arguments chose this width, so the caller may not know it.
     if (const Expr &given = expr.operands[i];
         !callable.syntax->generics.empty() && given.kind == Expr::Kind::Constant &&
-        parameter.isScalar() && parameter.kind != Type::Kind::Boolean &&
+        parameter.isScalar() && parameter.kind != Type::Kind::Boolean && !parameter.hasFraction() && !given.type->hasFraction() &&
         !fitsIn(given.value, parameter))
       reporter_.error(given.range, messages::kArgumentWraps, formatExact(given.value),
                       context_.format(parameter), formatExact(wrapExact(given.value, parameter)));
@@ -178,12 +195,23 @@ void Checker::rejectCallee(const Expr &call) {
     }
   }
   std::vector<std::string> names = scope_.file().functions.all(scope_.time());
-  names.insert(names.end(), {"abs", "argmax", "argmin", "max", "min", "sum"});
+  names.insert(names.end(), {"abs", "argmax", "argmin", "max", "min", "round", "sqrt", "sum"});
   reporter_.rejectUnknown({call.name, call.range}, "function", names);
 }
 
-const Function *Checker::instance(Callable &callable, Expr &call) {
-  const std::vector<Generic> values = inferGenerics(*callable.syntax, call);
+const Function *Checker::libraryFunction(const std::string &name,
+                                         const std::vector<int64_t> &widths, SourceRange range) {
+  std::vector<Generic> values(widths.size());
+  std::ranges::transform(widths, values.begin(), [](int64_t bits) { return plan::Affine(bits); });
+  for (const FileScope *file : context_.unseenImports)
+    if (const auto *found = file->functions.find(name, kLatest);
+        found != nullptr && found->meaning->syntax != nullptr)
+      return instance(*found->meaning, values, {.range = range, .name = name});
+  reporter_.reject(range, messages::kLibraryMissing, name);
+}
+
+const Function *Checker::instance(Callable &callable, const std::vector<Generic> &values,
+                                  const Expr &call) {
   const auto [entry, added] = callable.instances.try_emplace(values);
   const Function *&checked = entry->second;
   if (added) {

@@ -17,10 +17,9 @@ bool isOnlyLetters(const Expr &expr) {
 
 bool isAlphabet(const Type *type) { return type != nullptr && type->kind == Type::Kind::Alphabet; }
 
-void wrap(Expr &expr, Expr::Kind kind, const Type *type) {
-  const SourceRange range = expr.range;
-  expr = makeExpr(kind, range, std::move(expr));
-  expr.type = type;
+bool holdsFloat(const Type &type) {
+  return type.isFloat() ||
+         std::ranges::any_of(type.parts, [](const Type *part) { return holdsFloat(*part); });
 }
 
 bool haveOneType(std::span<const Expr> exprs) {
@@ -57,6 +56,10 @@ void Checker::check(Expr &expr, const Type *context) {
   switch (expr.kind) {
   case Expr::Kind::Constant:
     expr.type = types_.exact();
+    break;
+  case Expr::Kind::Fraction:
+    expr.kind = Expr::Kind::Constant;
+    expr.type = types_.formed(*types_.exact(), Type::Form::Decimal, std::exchange(expr.number, 0));
     break;
   case Expr::Kind::Name:
     checkName(expr, scope_.find(expr.name));
@@ -172,6 +175,10 @@ void Checker::checkSelected(Expr &whole) {
 
 void Checker::checkElement(Expr &expr) {
   checkSelected(expr.operands[0]);
+  if (const Type &list = *expr.operands[0].type; list.form == Type::Form::Bounded) {
+    wrap(expr.operands[0], Expr::Kind::Field, list.parts[0]);
+    expr.operands[0].name = list.names[0];
+  }
   const Type &array = *expr.operands[0].type;
   if (array.kind != Type::Kind::Array)
     reporter_.reject(expr.operands[0].range,
@@ -251,8 +258,13 @@ void Checker::checkOperation(Expr &expr, const Type *context) {
   if (expr.op == Op::Negate || expr.op == Op::Abs)
     negated_ = &expr.operands[0];
   checkPeers(expr.operands, selects ? context : nullptr);
+  if (const Type *type = alignFloats(expr.operands))
+    return checkFloatOperation(expr, *type);
+  const std::optional<uint32_t> places = alignDecimals(expr);
   vetWholeOperands(expr, function_, context_);
   const Type &first = *expr.operands[0].type;
+  if (isOrdering(expr.op) && holdsFloat(first))
+    reporter_.reject(expr.range, messages::kOrderOfFloats, context_.format(first));
   const bool byCells =
       isEquality(expr.op) && expr.operands[0].type->layout == expr.operands[1].type->layout;
   if (!byCells)
@@ -260,6 +272,8 @@ void Checker::checkOperation(Expr &expr, const Type *context) {
       pack(operand);
   vetOperands(expr, context_);
   expr.type = resultType(expr);
+  if (places && !isComparison(expr.op))
+    expr.type = types_.formed(*expr.type, Type::Form::Decimal, *places);
   if (function_.isStandard && isOrdering(expr.op) && !first.isScalar())
     orderWithSigns(expr, first, types_.exact());
 }
@@ -289,6 +303,9 @@ void Checker::checkChoice(Expr &expr, const Type *context) {
   for (size_t i = 0; i < 2; ++i)
     if (!arms[i].type->isScalar() && isZeroConstant(arms[1 - i]))
       convert(arms[1 - i], *arms[i].type);
+  if (expr.type = alignFloats(arms); expr.type != nullptr)
+    return;
+  const std::optional<uint32_t> places = alignDecimals(expr);
   vetWholeOperands(expr, function_, context_);
   if (!arms[0].type->isScalar() && arms[0].type->layout == arms[1].type->layout) {
     expr.type = arms[0].type;
@@ -298,9 +315,12 @@ void Checker::checkChoice(Expr &expr, const Type *context) {
   pack(arms[1]);
   vetOperands(expr, context_);
   expr.type = haveOneType(arms) ? arms[0].type : types_.exact();
+  if (places)
+    expr.type = types_.formed(*expr.type, Type::Form::Decimal, *places);
 }
 
 void Checker::pack(Expr &expr) {
+  requireWhole(expr);
   if (expr.type->isScalar())
     return;
   if (expr.kind == Expr::Kind::Reduce)
@@ -310,6 +330,12 @@ void Checker::pack(Expr &expr) {
 }
 
 void Checker::convert(Expr &expr, const Type &target) {
+  if (target.isFloat())
+    return toFloat(expr, target);
+  if (target.hasFraction() || (target.isScalar() && expr.type->hasFraction())) {
+    toUnits(expr, target);
+    return convert(expr, target.hasFraction() ? *target.layout : target);
+  }
   if (expr.kind != Expr::Kind::Reduce || expr.type->isScalar())
     vetStore(expr, target, context_);
   if (expr.type->layout == target.layout)

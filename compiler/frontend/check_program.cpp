@@ -2,10 +2,12 @@
 
 #include "compiler/frontend/checker.h"
 #include "compiler/frontend/constants.h"
+#include "compiler/frontend/each_entries.h"
 #include "compiler/frontend/exact.h"
 #include "compiler/frontend/frontend.h"
 #include "compiler/frontend/out_of_memory.h"
 #include "compiler/frontend/requirements.h"
+#include "compiler/frontend/score_matrix.h"
 #include "compiler/frontend/traps.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -13,7 +15,6 @@
 namespace wavegate::frontend {
 namespace {
 
-constexpr const char *kEntryName = "output";
 constexpr const char *kInputName = "input";
 
 std::optional<int64_t> lookUp(const plan::SizeValues &values, const std::string &name) {
@@ -32,7 +33,7 @@ void requireSize(std::string_view optionName, const std::string &name, int64_t v
 
 void validate(const CheckOptions &options, const ParsedProgram &parsed) {
   std::map<std::string, bool> isSize;
-  for (const Declaration *constant : constantsOf(*parsed.root))
+  for (const Declaration *constant : parsed.constants)
     isSize[constant->binding.name.text] |= constant->isSize();
   for (const auto &[name, value] : options.defines) {
     if (!isSize.contains(name))
@@ -41,6 +42,11 @@ void validate(const CheckOptions &options, const ParsedProgram &parsed) {
     if (isSize[name])
       requireSize("defines", name, value);
   }
+  for (const auto &[name, text] : options.fractions)
+    if (!isSize.contains(name) || isSize[name])
+      fail(Fault::Usage, "{}: {}", option("defines", fmt::format("{}={}", name, text)),
+           isSize.contains(name) ? "a size is a whole number"
+                                 : fmt::format("the program has no constant '{}'", name));
   for (const auto &[name, maximum] : options.maxima) {
     if (!isSize[name])
       fail(Fault::Usage, "{}: the program has no size 'const {};'",
@@ -68,21 +74,29 @@ std::vector<plan::Field> fieldsOf(const Type &whole, bool aliceHasAny) {
   return fields;
 }
 
+/// ResultOfEach gives, as the only input, the exact type of an element of the entry's parameter.
+enum class Extent { Whole, OutlineOfInputs, OutlineOfOutputs, ResultOfEach };
+
 class ProgramChecker {
 public:
-  ProgramChecker(const CheckOptions &options, Diagnostics &diagnostics, bool fairplay, bool outline)
-      : options_(options), diagnostics_(diagnostics), context_(diagnostics, fairplay),
+  ProgramChecker(const CheckOptions &options, Diagnostics &diagnostics, const ParsedProgram &parsed, Extent extent)
+      : diagnostics_(diagnostics), parsed_(parsed), extent_(extent), context_(diagnostics, parsed.fairplay),
         reporter_(context_.reporter) {
-    context_.outline = outline;
+    context_.outline = extent == Extent::OutlineOfInputs || extent == Extent::OutlineOfOutputs;
+    // Before the options are set, since they must not reach a constant that the user cannot see.
+    for (const auto &library : parsed.root->unseenImports)
+      context_.unseenImports.push_back(&checkFile(*library));
+    options_ = options;
   }
 
-  Program run(const Module &root) {
+  Program run() {
+    const Module &root = *parsed_.root;
     context_.program.name = root.name;
     FileScope &file = checkFile(root);
     attempt([&] { checkEntry(file); });
-    if (filling_ != nullptr && diagnostics_.errorCount() == 0)
+    if (filling_ != nullptr && extent_ != Extent::ResultOfEach && diagnostics_.errorCount() == 0)
       attempt([&] { checkFilling(); });
-    if (!context_.outline && diagnostics_.errorCount() == 0)
+    if (extent_ == Extent::Whole && diagnostics_.errorCount() == 0)
       vetLetterFlow(context_);
     diagnostics_.throwIfErrors();
     return std::move(context_.program);
@@ -121,8 +135,19 @@ private:
       return defineFunction(name, function(*declaration.function, file), file);
     case Declaration::Kind::Import:
       return import(checkFile(*declaration.module), file);
-    case Declaration::Kind::Require:
+    case Declaration::Kind::Matrix: {
+      Value value;
       if (!context_.outline)
+        attempt([&] {
+          const Type *letters = Checker(context_, file, kLatest).resolve(*declaration.binding.type);
+          value.expr = tableOf(*declaration.matrix, *letters, declaration.binding, context_);
+        });
+      return file.values.define(name, file.clock, std::move(value), reporter_);
+    }
+    case Declaration::Kind::Each:
+      return;
+    case Declaration::Kind::Require:
+      if (extent_ == Extent::Whole)
         attempt([&] { require(declaration, file); });
       return;
     case Declaration::Kind::Filling:
@@ -203,16 +228,44 @@ private:
       reporter_.reject(name.range, messages::kNeedsValue, name.text);
     Checker checker(context_, file, kLatest);
     const std::optional<int64_t> given = lookUp(options_.defines, name.text);
-    if (!given)
+    const auto fraction = options_.fractions.find(name.text);
+    if (!given && fraction == options_.fractions.end())
       return checker.constant(declaration.binding, *declaration.value);
     if (context_.outline)
       return checker.constant(declaration.binding, {.value = exactOf(*given)});
+    if (!given || (declaration.binding.type && checker.resolve(*declaration.binding.type)->hasFraction()))
+      return overrideFraction(declaration, given ? std::to_string(*given) : fraction->second, checker);
 
     Value value{affineExpr(*given, context_.program.types), true};
     if (declaration.binding.type)
       retype(value.expr, *checker.resolve(*declaration.binding.type), name.text);
     context_.program.defined[name.text] = *given;
     return value;
+  }
+
+  Value overrideFraction(const Declaration &declaration, std::string_view text, Checker &checker) {
+    const Binding &binding = declaration.binding;
+    const std::string given = option("defines", fmt::format("{}={}", binding.name.text, text));
+    const bool isNegative = text.starts_with('-');
+    std::optional<Expr> literal = parseFraction(text.substr(isNegative));
+    if (!literal || !binding.type || !checker.resolve(*binding.type)->hasFraction())
+      fail(Fault::Usage, "{}: {}", given,
+           literal ? "only a constant that is declared a Decimal or a float takes a fraction"
+                   : "that is not a number");
+    if (isNegative)
+      literal->value = applyExact(Op::Negate, literal->value);
+    literal->range = binding.name.range;
+    const Type &type = *checker.resolve(*binding.type);
+    if (!type.isFloat()) {
+      const llvm::APInt scaled = applyExact(Op::Multiply, literal->value, powerOfTen(type.places));
+      const llvm::APInt unit = powerOfTen(literal->number);
+      if (!applyExact(Op::Remainder, scaled, unit).isZero() ||
+          !fitsIn(applyExact(Op::Divide, scaled, unit), type))
+        fail(Fault::Usage, "{}: that is not a value of type '{}'", given, context_.format(type));
+    }
+    if (const std::optional<int64_t> whole = lookUp(options_.defines, binding.name.text))
+      context_.program.defined[binding.name.text] = *whole;
+    return checker.constant(binding, *literal);
   }
 
   /// Gives a value from CheckOptions::defines the declared type of its constant.
@@ -229,7 +282,7 @@ private:
   Callable function(const Function &syntax, FileScope &file) {
     Callable callable{&syntax, &file, file.clock};
     const bool accepted =
-        context_.outline || attempt([&] {
+        extent_ != Extent::Whole || attempt([&] {
           requireInferable(syntax, reporter_);
           if (syntax.generics.empty())
             callable.instances[{}] =
@@ -255,24 +308,42 @@ private:
     const Function &syntax = *callable.syntax;
     if (!syntax.generics.empty() || syntax.parameters.size() > 1)
       reporter_.reject(definition->name.range, messages::kBadEntry);
-    if (context_.outline)
+    if (extent_ != Extent::Whole)
       return outlineEntry(callable);
 
     Program &program = context_.program;
     program.entry = callable.instances.at({});
     program.outputs =
         partyFields(syntax.head, *program.entry->variables[Function::kResult].type, true);
-    if (!syntax.parameters.empty())
+    if (!syntax.parameters.empty() && !parsed_.each)
       program.inputs =
           inputFields(syntax, *program.entry->variables[Function::kFirstParameter].type);
+    if (parsed_.each)
+      joinSharesAtEntry(context_);
+    if (parsed_.outer)
+      splitResultIntoShares(resultThatOuterTakes(), context_);
+  }
+
+  /// The records are not yet counted, and the type of one result cannot depend on that.
+  plan::Type resultThatOuterTakes() {
+    CheckOptions options = options_;
+    for (const std::string &size : parsed_.outer->sizeNames)
+      options.defines.try_emplace(size, 1);
+    return ProgramChecker(options, diagnostics_, *parsed_.outer, Extent::ResultOfEach).run().inputs.at(0).type;
   }
 
   void outlineEntry(const Callable &entry) {
-    if (entry.syntax->parameters.empty())
-      return;
-    const TypeSyntax &syntax = *entry.syntax->parameters[0].type;
-    const Type *type = Checker(context_, *entry.file, entry.time).resolve(syntax);
-    context_.program.inputs = inputFields(*entry.syntax, *type);
+    Checker checker(context_, *entry.file, entry.time);
+    const Function &syntax = *entry.syntax;
+    Program &program = context_.program;
+    if (extent_ == Extent::OutlineOfOutputs)
+      program.outputs = partyFields(syntax.head, *checker.resolve(*syntax.head.type), true);
+    else if (extent_ == Extent::ResultOfEach)
+      program.inputs = {{.type = checker.resolve(syntax.parameters[0].type->parts[0])->toPlan()}};
+    else if (parsed_.each)
+      program.inputs = fieldsOfShares(*checker.resolve(*syntax.parameters[0].type), program.types);
+    else if (!syntax.parameters.empty())
+      program.inputs = inputFields(syntax, *checker.resolve(*syntax.parameters[0].type));
   }
 
   std::vector<plan::Field> inputFields(const Function &entry, const Type &type) {
@@ -294,8 +365,10 @@ private:
     return fields;
   }
 
-  const CheckOptions &options_;
+  CheckOptions options_;
   Diagnostics &diagnostics_;
+  const ParsedProgram &parsed_;
+  Extent extent_;
   Context context_;
   Reporter &reporter_;
   std::map<const Module *, FileScope> files_;
@@ -308,14 +381,20 @@ private:
 std::vector<plan::Field> outlineInputs(const ParsedProgram &parsed, Diagnostics &diagnostics,
                                        const plan::SizeValues &defines) {
   return unlessOutOfMemory([&] {
-    return ProgramChecker({defines}, diagnostics, parsed.fairplay, true).run(*parsed.root).inputs;
+    return ProgramChecker({defines}, diagnostics, parsed, Extent::OutlineOfInputs).run().inputs;
+  });
+}
+
+std::vector<plan::Field> outlineOutputs(const ParsedProgram &parsed, Diagnostics &diagnostics) {
+  return unlessOutOfMemory([&] {
+    return ProgramChecker({}, diagnostics, parsed, Extent::OutlineOfOutputs).run().outputs;
   });
 }
 
 Program check(const ParsedProgram &parsed, const CheckOptions &options, Diagnostics &diagnostics) {
   validate(options, parsed);
   return unlessOutOfMemory([&] {
-    return ProgramChecker(options, diagnostics, parsed.fairplay, false).run(*parsed.root);
+    return ProgramChecker(options, diagnostics, parsed, Extent::Whole).run();
   });
 }
 

@@ -16,6 +16,12 @@ bool picksValue(Reduction reduction) {
   return reduction == Reduction::Min || reduction == Reduction::Max;
 }
 
+const Type *sumType(const Type &term, TypeArena &types) {
+  if (term.form == Type::Form::Decimal)
+    return types.formed(*types.exact(), term.form, term.places);
+  return term.isFloat() ? &term : types.exact();
+}
+
 } // namespace
 
 bool Checker::checkReduction(Expr &call) {
@@ -57,10 +63,12 @@ bool Checker::checkReduction(Expr &call) {
       reporter_.reject(read.range, messages::kReducesWhole, context_.format(whole));
     number += index.constant() * read.type->cells;
   }
+  if (cell.isFloat())
+    reporter_.reject(call.range, messages::kReducesFloats);
   vetReducedType(call, cell, isNegated, "the wire");
   call.kind = Expr::Kind::Reduce;
   call.number = number;
-  call.type = selects ? &cell : reduction == Reduction::Sum ? types_.exact() : positionType(read);
+  call.type = selects ? &cell : reduction == Reduction::Sum ? sumType(cell, types_) : positionType(read);
   call.operands[0] = std::move(read);
   return true;
 }
@@ -77,8 +85,13 @@ void Checker::checkArrayReduction(Expr &call, bool isNegated) {
   if (!cell->isScalar())
     reporter_.reject(array.range, messages::kReducesRecords, context_.format(*cell));
   vetReducedType(call, *cell, isNegated, "each element");
-  call.type = selects ? cell : types_.exact();
-  reduceArray(call, context_);
+  const bool adds = call.reduction == Reduction::Sum;
+  call.type = selects ? cell : adds ? sumType(*cell, types_) : types_.exact();
+  constexpr std::array kFloatJoins = {"floatMin", "floatMax", "floatAdd", "floatLess", "floatLess"};
+  reduceArray(call, context_,
+              cell->isFloat() ? libraryFunction(kFloatJoins[static_cast<size_t>(call.reduction)],
+                                                {cell->bits}, call.range)
+                              : nullptr);
 }
 
 void Checker::vetReducedType(const Expr &call, const Type &cell, bool isNegated,

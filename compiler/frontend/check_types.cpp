@@ -32,6 +32,14 @@ const Type *Checker::resolve(const TypeSyntax &syntax) {
   case TypeSyntax::Kind::Int:
   case TypeSyntax::Kind::UInt:
     return integerType(syntax);
+  case TypeSyntax::Kind::Decimal:
+    return decimalType(syntax);
+  case TypeSyntax::Kind::Digest:
+    return digestType(syntax);
+  case TypeSyntax::Kind::Bounded:
+    return withinLimits(types_.bounded(arrayType(syntax)), syntax.range);
+  case TypeSyntax::Kind::Optional:
+    return withinLimits(types_.optional(resolve(syntax.parts[0])), syntax.range);
   case TypeSyntax::Kind::Enum:
     return enumType(syntax);
   case TypeSyntax::Kind::Alphabet:
@@ -56,7 +64,7 @@ const Type *Checker::namedType(const Name &name) {
   if (const Type *type = predefinedType(name))
     return type;
   std::vector<std::string> names = known.all(scope_.time());
-  names.insert(names.end(), {"Boolean", "Char"});
+  names.insert(names.end(), {"Boolean", "Char", "Float32", "Float64"});
   reporter_.rejectUnknown(name, "type", names);
 }
 
@@ -64,6 +72,8 @@ const Type *Checker::namedType(const Name &name) {
 const Type *Checker::predefinedType(const Name &name) {
   if (name.text == "Char")
     return types_.character();
+  if (name.text == "Float32" || name.text == "Float64")
+    return types_.floating(name.text == "Float32" ? 32 : 64);
   if (name.text != "Input" && name.text != "Output")
     return nullptr;
   std::vector<std::string> names;
@@ -79,7 +89,7 @@ const Type *Checker::predefinedType(const Name &name) {
 }
 
 const Type *Checker::integerType(const TypeSyntax &syntax) {
-  const bool isSigned = syntax.kind == TypeSyntax::Kind::Int;
+  const bool isSigned = syntax.kind == TypeSyntax::Kind::Int || syntax.kind == TypeSyntax::Kind::Decimal;
   if (context_.outline)
     return types_.integer(plan::kMaxScalarBits, isSigned);
   Expr width = *syntax.size;
@@ -88,6 +98,20 @@ const Type *Checker::integerType(const TypeSyntax &syntax) {
   if (!bits.isStrictlyPositive() || bits.ugt(plan::kMaxScalarBits))
     reporter_.reject(width.range, messages::kBadWidth, formatExact(bits), plan::kMaxScalarBits);
   return types_.integer(bits.getSExtValue(), isSigned);
+}
+
+const Type *Checker::decimalType(const TypeSyntax &syntax) {
+  const Type &units = *integerType(syntax);
+  return types_.formed(units, Type::Form::Decimal,
+                       context_.outline ? plan::kMaxPlaces : placesOf(*syntax.places));
+}
+
+const Type *Checker::digestType(const TypeSyntax &syntax) {
+  const Type &bits =
+      *(context_.outline ? types_.integer(plan::kMaxDigestBits, false) : integerType(syntax));
+  if (bits.bits > plan::kMaxDigestBits)
+    reporter_.reject(syntax.size->range, messages::kBadWidth, bits.bits, plan::kMaxDigestBits);
+  return types_.formed(bits, Type::Form::Digest);
 }
 
 const Type *Checker::enumType(const TypeSyntax &syntax) {
@@ -199,9 +223,14 @@ Expr Checker::scalarConstant(Expr &initializer, const Type *type) {
   if (initializer.kind == Expr::Kind::List)
     reporter_.reject(initializer.range, messages::kTableShape, context_.format(*type));
   check(initializer, type);
-  if (type->kind != Type::Kind::Exact)
+  if (type->isFloat())
+    toFloat(initializer, *type);
+  else if (type->hasFraction() || initializer.type->hasFraction())
+    toUnits(initializer, *type);
+  else if (type->kind != Type::Kind::Exact)
     vetStore(initializer, *type, context_);
-  pack(initializer);
+  if (!type->isFloat())
+    pack(initializer);
   Folder folder(context_, "the value of a constant");
   Expr value = folder.scalar(initializer);
   value.type = type;

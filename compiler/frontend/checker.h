@@ -34,6 +34,8 @@ private:
   const Type *namedType(const Name &name);
   const Type *predefinedType(const Name &name);
   const Type *integerType(const TypeSyntax &syntax);
+  const Type *decimalType(const TypeSyntax &syntax);
+  const Type *digestType(const TypeSyntax &syntax);
   const Type *enumType(const TypeSyntax &syntax);
   const Type *alphabetType(const TypeSyntax &syntax);
   const Type *arrayType(const TypeSyntax &syntax);
@@ -73,8 +75,41 @@ private:
   void checkCall(Expr &expr, const Type *context);
   void checkBuiltIn(Expr &expr, Op op, const Type *context);
   [[noreturn]] void rejectCallee(const Expr &call);
-  const Function *instance(Callable &callable, Expr &call);
+  const Function *instance(Callable &callable, const std::vector<Generic> &values, const Expr &call);
+  /// The instance of a function of the unseen imports with these widths.
+  const Function *libraryFunction(const std::string &name, const std::vector<int64_t> &widths,
+                                  SourceRange range);
   std::vector<Generic> inferGenerics(const Function &syntax, Expr &call);
+
+  // check_decimals.cpp
+  /// Makes the operands of an Operation or the arms of a Choice whole numbers, and returns the
+  /// decimal places of the result, or nothing if it has no Decimal operand.
+  std::optional<uint32_t> alignDecimals(Expr &expr);
+  /// Makes a checked number the whole number of units that `target` holds of it.
+  void toUnits(Expr &expr, const Type &target);
+  /// Makes a Decimal or an integer its number of units, times a power of ten.
+  void scaleUnits(Expr &expr, uint32_t exponent);
+  /// Gives a checked integer a signed type that holds it.
+  void giveWidth(Expr &expr);
+  uint32_t placesOf(Expr places);
+  void requireWhole(const Expr &expr);
+  void refuseWholeQuotient(const Expr &expr);
+  /// For `round`, `floor` and `truncate`, numbered as the library's modes are.
+  void checkRounding(Expr &call, uint32_t mode);
+
+  // check_floats.cpp
+  /// Converts checked operands to the widest float among them, and returns that, or null if none.
+  const Type *alignFloats(std::span<Expr> operands);
+  void checkFloatOperation(Expr &expr, const Type &type);
+  /// Returns false, and does nothing, if the call is not of a built-in for floats.
+  bool checkFloatCall(Expr &call);
+  void toFloat(Expr &expr, const Type &target);
+  void roundFloat(Expr &number, uint32_t places, uint32_t mode);
+  /// Makes `expr` a call of the unseen imports. The operands have their parameters' layouts.
+  void callLibrary(Expr &expr, const std::string &name, const std::vector<int64_t> &widths,
+                   std::vector<Expr> operands, const Type *type = nullptr);
+  /// A constant, as the narrowest UInt of at least `bits` that holds it.
+  Expr unsignedConstant(const llvm::APInt &value, int64_t bits, SourceRange range);
 
   // check_reductions.cpp
   /// Returns false, and does nothing, if the call is not of a reduction.

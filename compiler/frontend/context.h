@@ -9,6 +9,8 @@ namespace wavegate::frontend {
 /// The greatest magnitude of a size, a length or a grid's bound.
 constexpr int64_t kMaxExtent = int64_t{1} << 40;
 
+struct FileScope;
+
 /// An array that a letter has indexed.
 struct LetterIndex {
   const Type *letters;
@@ -30,6 +32,7 @@ struct Context {
   std::vector<plan::Interval> sizeRanges;                 ///< Of Program::sizes.
   std::map<const Type *, std::vector<Name>> fields;       ///< Where each struct was first written.
   std::multimap<const Type *, LetterIndex> letterIndices; ///< By the array's type.
+  std::vector<FileScope *> unseenImports;
   bool outline = false; ///< For outlineInputs(): no constant is checked.
   unsigned depth = 0;   ///< Of the checker's own recursion.
   size_t instances = 0; ///< Of generic functions.

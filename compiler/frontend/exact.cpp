@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace wavegate::frontend {
 namespace {
 
@@ -66,6 +68,30 @@ APInt parseExact(std::string_view digits) {
   const bool hexadecimal = digits.starts_with("0x") || digits.starts_with("0X");
   digits.remove_prefix(hexadecimal ? 2 : 0);
   return shrunk(APInt(4 * digits.size() + 1, digits, hexadecimal ? 16 : 10));
+}
+
+llvm::APInt powerOfTen(uint32_t exponent) { return parseExact('1' + std::string(exponent, '0')); }
+
+std::optional<Expr> parseFraction(std::string_view text) {
+  llvm::StringRef rest(text);
+  const auto digits = [&] {
+    const llvm::StringRef taken = rest.take_while(llvm::isDigit);
+    rest = rest.drop_front(taken.size());
+    return taken;
+  };
+  const llvm::StringRef whole = digits();
+  const llvm::StringRef fraction = rest.consume_front(".") ? digits() : "";
+  int16_t exponent = 0;
+  const bool isBad = rest.consume_front_insensitive("e")
+                         ? rest.substr(rest.starts_with("+")).getAsInteger(10, exponent)
+                         : !rest.empty();
+  const int64_t places = std::ssize(fraction) - exponent;
+  if (isBad || (whole.empty() && fraction.empty()) || std::abs(places) > plan::kMaxPlaces)
+    return std::nullopt;
+  const std::string zeros(std::max<int64_t>(-places, 0), '0');
+  return Expr{.kind = Expr::Kind::Fraction,
+              .value = parseExact((whole + fraction + zeros).str()),
+              .number = static_cast<uint32_t>(std::max<int64_t>(places, 0))};
 }
 
 std::string formatExact(const APInt &value) {

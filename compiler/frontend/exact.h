@@ -11,6 +11,11 @@ namespace wavegate::frontend {
 /// `digits` is decimal, or hexadecimal after "0x".
 [[nodiscard]] llvm::APInt parseExact(std::string_view digits);
 
+[[nodiscard]] llvm::APInt powerOfTen(uint32_t exponent);
+
+/// A Fraction for text such as "0.05" or "5e-8", unless that is malformed or past plan::kMaxPlaces.
+[[nodiscard]] std::optional<Expr> parseFraction(std::string_view text);
+
 /// For a message: decimal, or just its width if that is great.
 [[nodiscard]] std::string formatExact(const llvm::APInt &value);
 

@@ -15,6 +15,8 @@ namespace wavegate::frontend {
 
 struct Program;
 struct Module;
+struct Declaration;
+struct EachProgram;
 
 /// The largest source file, in bytes. Parsing can take 500 bytes of memory for each.
 constexpr size_t kMaxSourceBytes = size_t{1} << 20;
@@ -29,6 +31,8 @@ struct ParseOptions {
 struct CheckOptions {
   plan::SizeValues defines; ///< Each fixes a size, or overrides a constant.
   plan::SizeValues maxima;  ///< A size that is not fixed stays symbolic.
+  /// Each overrides a Decimal or a float with a literal, such as "-0.5".
+  std::map<std::string, std::string> fractions;
 };
 
 /// A program and its imports, parsed but not checked.
@@ -42,6 +46,18 @@ struct ParsedProgram {
   /// The letter of `filling '$';`.
   std::optional<char> filling;
   bool fairplay = false; ///< As it was parsed.
+  /// Those of the whole file, since one set of options serves a program and that of its `each`.
+  std::vector<const Declaration *> constants;
+  std::shared_ptr<const EachProgram> each;
+  /// Of the program of an `each`: the one around it, less its `each`.
+  std::shared_ptr<const ParsedProgram> outer;
+};
+
+/// A program that runs on each of one party's records, and whose results `output` gathers.
+struct EachProgram {
+  ParsedProgram parsed;
+  plan::Party party;     ///< Who has the records.
+  std::string countName; ///< The size that counts them.
 };
 
 /// Parses the bytes of the file `path`, and reads and parses what it imports. Throws SourceError
@@ -57,6 +73,10 @@ struct ParsedProgram {
 [[nodiscard]] std::vector<plan::Field> outlineInputs(const ParsedProgram &parsed,
                                                      Diagnostics &diagnostics,
                                                      const plan::SizeValues &defines = {});
+
+/// The same of the outputs.
+[[nodiscard]] std::vector<plan::Field> outlineOutputs(const ParsedProgram &parsed,
+                                                      Diagnostics &diagnostics);
 
 /// Checks a program, with the Diagnostics that parsed it; it may be checked again with other
 /// options. Throws SourceError if it is wrong, and a Fault::Usage Error if an option names no

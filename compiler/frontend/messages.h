@@ -20,8 +20,7 @@ constexpr Message kNotAscii{"only comments and strings may have characters outsi
                             "retype it: it may be a curly quote, a dash or a no-break space"};
 constexpr Message kOpenComment{"this comment never ends", "close it with '*/'"};
 constexpr Message kOpenQuote{"this quote is not closed on its line"};
-constexpr Message kFraction{"numbers are whole, and '{0}' is not",
-                            "scale the values, such as to hundredths"};
+constexpr Message kLongFraction{"a number has at most {0} decimal places, or an exponent of {0}"};
 constexpr Message kLongNumber{"a number has at most {0} digits"};
 constexpr Message kBadLetter{"a character literal holds one ASCII character"};
 constexpr Message kBadEscape{"unknown escape", R"(the escapes are \n, \r, \t, \0, \\, \' and \")"};
@@ -35,6 +34,40 @@ constexpr Message kImportUnreadable{"{0}"};
 constexpr Message kImportCycle{"\"{0}\" imports itself, directly or through other files",
                                "move what the files share into one that imports neither"};
 constexpr Message kImportsTooDeep{"imports are nested more than {0} deep"};
+constexpr Message kBadMatrix{"{0}:{1}: {2}", "a matrix has a line of letters, and then a row for "
+                                             "each that starts with its letter"};
+constexpr Message kMatrixAlphabet{"a matrix is for an alphabet, and '{0}' is none"};
+constexpr Message kNotInMatrix{"the matrix has no row for '{0}', and none for any letter",
+                               "add a row and a column for it, or for X (N among bases)"};
+
+// Programs that run on each record.
+constexpr Message kEachParty{"expected 'alice' or 'bob', the party that has many records"};
+constexpr Message kStrayEach{"a program has at most one 'each', and a library none"};
+constexpr Message kEachResult{"the program of an 'each' must give one field, of the type that the "
+                              "other 'output' takes an array of"};
+constexpr Message kEachResultSize{"the result of an 'each' needs a fixed size, from 1 to {0} bits"};
+constexpr Message kEachParameter{"after 'each', 'output' takes an array of its results",
+                                 "write its parameter as 'Int<32>[R] results', with 'const R;'"};
+
+// Decimals and floats.
+constexpr Message kBadPlaces{"a number has from 0 to {1} decimal places, and this has {0}"};
+constexpr Message kNotWhole{"a whole number is needed here, and '{0}' is of type '{1}'",
+                            "compare it, or take 'round({0})', 'floor({0})' or 'truncate({0})'"};
+constexpr Message kLosesPlaces{"storing '{0}' in '{1}' would lose decimal places",
+                               "write 'round({0}, {2})', or 'floor' or 'truncate' for 'round'"};
+constexpr Message kDecimalQuotient{"a quotient of decimals needs its number of places",
+                                   "write 'round({0}, 4)', or 'floor' or 'truncate' for 'round'"};
+constexpr Message kWholeQuotient{"'{0}' divides whole numbers, and so has no fraction",
+                                 "write 'round({0}, 4)', or make one side a 'Float64(...)'"};
+constexpr Message kMixedNumbers{"'{0}' and '{1}' stand for numbers in different ways",
+                                "copy or compare the numbers one by one"};
+constexpr Message kWantsFloat{"'{0}' takes a float", "write '{0}(Float64({1}))'"};
+constexpr Message kOrderOfFloats{"'{0}' holds floats, so it has no order as a whole",
+                                 "compare the floats themselves, or sort by them with 'sortBy'"};
+constexpr Message kReducesFloats{"a grid's floats cannot be reduced",
+                                 "copy them to an array, or carry the result in a wire"};
+constexpr Message kTooWideToConvert{"this may have over {0} bits", "store it in a variable first"};
+constexpr Message kLibraryMissing{"this needs '{0}' of the standard library, which is missing"};
 
 // Names.
 constexpr Message kUnknown{"unknown {0} '{1}'"};

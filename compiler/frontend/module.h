@@ -7,18 +7,25 @@
 
 namespace wavegate::frontend {
 
+constexpr const char *kEntryName = "output";
+
 struct Module;
+struct ScoreMatrix;
 
 struct Declaration {
-  enum class Kind { Const, Type, Function, Import, Circuit, Require, Filling };
+  enum class Kind { Const, Type, Function, Import, Circuit, Matrix, Require, Filling, Each };
 
   Kind kind = Kind::Const;
-  /// For an Import or a Circuit, the name is the path; for a Require, it is Stmt::text.
+  /// For an Import or a Circuit, the name is the path; for a Require, it is Stmt::text; for an Each,
+  /// the party. A Matrix has its alphabet as the type.
   Binding binding;
-  std::optional<Expr> value; ///< A constant's, a Require's condition or a Filling's Letter.
+  /// A constant's, a Require's condition, a Filling's Letter, or the path of a Matrix as a Text.
+  std::optional<Expr> value;
   /// A Circuit's has only its name, until loading the file makes the declaration a Function.
   std::shared_ptr<const Function> function;
   std::shared_ptr<const Module> module; ///< One object for each file, however often imported.
+  std::shared_ptr<Module> inner; ///< The program of an Each.
+  std::shared_ptr<const ScoreMatrix> matrix; ///< Once its file is loaded.
 
   [[nodiscard]] bool isSize() const { return kind == Kind::Const && !binding.type && !value; }
 };
@@ -31,6 +38,8 @@ struct Module {
   /// difference to what is computed.
   std::string tokens;
   bool isStandard = false; ///< Of the standard library.
+  /// Of a program: the files of the library whose functions the checker calls for its operators.
+  std::vector<std::shared_ptr<const Module>> unseenImports;
 };
 
 enum class FileKind { Program, Library };

@@ -65,6 +65,13 @@ Expr makeExpr(Expr::Kind kind, SourceRange range, Operands... operands) {
   return expr;
 }
 
+/// Makes a checked expression the one operand of a new node.
+inline void wrap(Expr &expr, Expr::Kind kind, const Type *type) {
+  const SourceRange range = expr.range;
+  expr = makeExpr(kind, range, std::move(expr));
+  expr.type = type;
+}
+
 template <typename... Exprs>
 Stmt makeStmt(Stmt::Kind kind, SourceRange range, Exprs... exprs) {
   Stmt stmt{.kind = kind, .range = range};

@@ -52,7 +52,8 @@ struct Failure {
 
 std::string expectation(const Failure &failure) {
   if ((failure.rule == Generated::RuleDeclaration && failure.previous == "import") ||
-      (failure.rule == Generated::RuleImportCircuit && failure.previous == "circuit"))
+      (failure.rule == Generated::RuleImportCircuit && failure.previous == "circuit") ||
+      (failure.rule == Generated::RuleImportMatrix && failure.previous == "matrix"))
     return "a file name in double quotes";
   const bool closing = failure.expected == "'}'";
   if (failure.rule == Generated::RuleLibrary || failure.rule == Generated::RuleDeclaration ||
@@ -160,8 +161,6 @@ private:
   void rejectIfMalformed(const Token &token) {
     const SourceRange range = text_.rangeOf(&token);
     switch (token.getType()) {
-    case Generated::FRACTION:
-      reporter_.reject(range, messages::kFraction, reporter_.quote(range));
     case Generated::OPEN_COMMENT:
       reporter_.reject({range.source, range.begin, range.begin + 2}, messages::kOpenComment);
     case Generated::OPEN_QUOTE:

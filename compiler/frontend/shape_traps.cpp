@@ -59,6 +59,12 @@ public:
 
 private:
   void vetCodes(const Type &a, const Type &b) {
+    if ((a.hasFraction() || b.hasFraction()) && !hasMixedCodes_ &&
+        (a.isFloat() != b.isFloat() || a.places != b.places)) {
+      hasMixedCodes_ = true;
+      context_.reporter.error(range_, messages::kMixedNumbers, context_.format(a),
+                              context_.format(b));
+    }
     if (a.kind == Type::Kind::Enum && b.kind == a.kind && &a != &b) {
       hasMixedCodes_ = true;
       context_.reporter.unlessFairplay(range_, messages::kMixedEnums, context_.format(a),
@@ -98,7 +104,8 @@ private:
 
   /// Whether `b` has `a`'s cells or bits in a plain row, or in a longer array that ends in zeros.
   bool isRegrouped(const Type &a, const Type &b) {
-    if (a.cells == 0 || (a.cells == 1 && b.cells == 1))
+    if (a.cells == 0 || (a.cells == 1 && b.cells == 1 && !a.cellType(0).hasFraction() &&
+                         !b.cellType(0).hasFraction()))
       return true;
     if (a.bits == b.bits && (a.cells == a.bits || b.cells == b.bits) && isStore_)
       return true;

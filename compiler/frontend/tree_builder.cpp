@@ -42,6 +42,20 @@ public:
               std::nullopt,
               std::make_shared<const Function>(Function{.head = {name(circuit->name())}})};
     }
+    if (auto *matrix = rule->importMatrix()) {
+      const antlr4::Token *path = matrix->STRING()->getSymbol();
+      const Name letters = name(matrix->name(0));
+      return {Declaration::Kind::Matrix,
+              {name(matrix->name(1)), TypeSyntax{.range = letters.range, .text = letters.text}},
+              Expr{.kind = Expr::Kind::Text, .range = text_.rangeOf(path), .name = unquoted(path)}};
+    }
+    if (auto *each = rule->each()) {
+      Parser::ProgramContext *inner = each->program();
+      return {.kind = Declaration::Kind::Each,
+              .binding = {name(each->name())},
+              .inner = std::make_shared<Module>(
+                  buildModule(inner->name(), inner->declaration(), text_, reporter_))};
+    }
     if (auto *required = rule->requirement()) {
       Stmt stmt = requirement(required);
       return {Declaration::Kind::Require, {{stmt.text, stmt.range}}, std::move(stmt.exprs[0])};
@@ -111,15 +125,19 @@ private:
   }
 
   TypeSyntax type(Parser::TypeContext *rule) {
-    const std::vector<Parser::LengthContext *> lengths = rule->length();
-    const Nesting nesting = nest(rule, lengths.size());
+    const std::vector<Parser::SuffixContext *> suffixes = rule->suffix();
+    const Nesting nesting = nest(rule, suffixes.size());
     TypeSyntax result = baseType(rule->baseType());
-    for (auto *length : lengths) {
-      TypeSyntax array{.kind = TypeSyntax::Kind::Array,
-                       .range = result.range.through(rangeOf(length)),
-                       .size = expression(length->expression())};
-      array.parts.push_back(std::move(result));
-      result = std::move(array);
+    for (auto *suffix : suffixes) {
+      TypeSyntax wrapped{.kind = TypeSyntax::Kind::Optional,
+                         .range = result.range.through(rangeOf(suffix))};
+      if (suffix->expression() != nullptr) {
+        const bool isBounded = suffix->children[1] != suffix->expression();
+        wrapped.kind = isBounded ? TypeSyntax::Kind::Bounded : TypeSyntax::Kind::Array;
+        wrapped.size = expression(suffix->expression());
+      }
+      wrapped.parts.push_back(std::move(result));
+      result = std::move(wrapped);
     }
     return result;
   }
@@ -127,9 +145,14 @@ private:
   TypeSyntax baseType(Parser::BaseTypeContext *rule) {
     const std::string_view word = firstWord(rule);
     TypeSyntax result{.range = rangeOf(rule)};
-    if (auto *width = rule->width()) {
-      result.kind = word == "Int" ? TypeSyntax::Kind::Int : TypeSyntax::Kind::UInt;
+    if (auto *width = rule->width(0)) {
+      result.kind = word == "Int"    ? TypeSyntax::Kind::Int
+                    : word == "UInt" ? TypeSyntax::Kind::UInt
+                    : word == "Digest" ? TypeSyntax::Kind::Digest
+                                       : TypeSyntax::Kind::Decimal;
       result.size = chain(width, width->operand(), width->arithmetic());
+      if (auto *places = rule->width(1))
+        result.places = chain(places, places->operand(), places->arithmetic());
     } else if (rule->STRING() != nullptr) {
       result.kind = TypeSyntax::Kind::Alphabet;
       result.text = unquoted(rule->STRING()->getSymbol());
@@ -413,6 +436,10 @@ private:
       if (word.size() > kMaxDigits)
         reporter_.reject(rangeOf(rule), messages::kLongNumber, kMaxDigits);
       return {.kind = Expr::Kind::Constant, .value = parseExact(word)};
+    case Parser::FRACTION:
+      if (std::optional<Expr> fraction = word.size() > kMaxDigits ? std::nullopt : parseFraction(word))
+        return *fraction;
+      reporter_.reject(rangeOf(rule), messages::kLongFraction, plan::kMaxPlaces);
     case Parser::STRING:
       return {.kind = Expr::Kind::Text, .name = unquoted(rule->start)};
     case Parser::LETTER:

@@ -75,7 +75,7 @@ const Type &Type::cellType(int64_t cell) const {
 }
 
 plan::Type Type::toPlan() const {
-  plan::Type result{.kind = planKind(kind), .names = names, .letters = letters, .length = length};
+  plan::Type result{.kind = planKind(kind), .names = names, .letters = letters, .length = length, .form = form, .places = places};
   if (isScalar())
     result.bits = bits;
   for (const Type *part : parts)
@@ -85,6 +85,21 @@ plan::Type Type::toPlan() const {
 
 std::string Type::format(std::span<const std::string> sizeNames) const {
   constexpr size_t kNamesShown = 4;
+  switch (form) {
+  case Form::Plain:
+    break;
+  case Form::Decimal:
+    return kind == Kind::Exact ? "decimal" : fmt::format("Decimal<{}, {}>", bits, places);
+  case Form::Float:
+    return fmt::format("Float{}", bits);
+  case Form::Digest:
+    return fmt::format("Digest<{}>", bits);
+  case Form::Optional:
+    return element().format(sizeNames) + '?';
+  case Form::Bounded:
+    return fmt::format("{}[<= {}]", element().element().format(sizeNames),
+                       element().length.format(sizeNames));
+  }
   switch (kind) {
   case Kind::Exact:
     return "integer";
@@ -113,7 +128,7 @@ std::string Type::format(std::span<const std::string> sizeNames) const {
 bool TypeArena::Order::operator()(const Type *a, const Type *b) const {
   const auto key = [](const Type &type) {
     return std::tie(type.kind, type.bits, type.capacity, type.length, type.parts, type.names,
-                    type.letters);
+                    type.letters, type.form, type.places);
   };
   return key(*a) < key(*b);
 }
@@ -152,6 +167,21 @@ const Type *TypeArena::structure(std::vector<std::string> names, std::vector<con
       {.kind = Type::Kind::Struct, .names = std::move(names), .parts = std::move(fields)}, 1));
 }
 
+const Type *TypeArena::formed(const Type &plain, Type::Form form, uint32_t places) {
+  Type type = plain;
+  type.form = form;
+  type.places = places;
+  return intern(std::move(type));
+}
+
+const Type *TypeArena::optional(const Type *value) {
+  return formed(*structure({"value", "present"}, {value, boolean()}), Type::Form::Optional);
+}
+
+const Type *TypeArena::bounded(const Type *array) {
+  return formed(*structure({"items", "length"}, {array, integer(32, false)}), Type::Form::Bounded);
+}
+
 const Type *TypeArena::intern(Type type) {
   if (const auto known = known_.find(&type); known != known_.end())
     return *known;
@@ -164,7 +194,7 @@ const Type *TypeArena::intern(Type type) {
 
 const Type *TypeArena::layoutOf(const Type &type) {
   if (type.kind == Type::Kind::Exact)
-    return &type;
+    return exact();
   if (type.isScalar())
     return integer(type.bits, type.isSigned);
   if (type.kind == Type::Kind::Array)

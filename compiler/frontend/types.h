@@ -24,7 +24,12 @@ struct Type {
   /// Exact is the type of literals and of arithmetic: an integer of any size, never stored.
   enum class Kind { Boolean, Int, UInt, Char, Enum, Alphabet, Array, Struct, Exact };
 
+  /// Only the checker reads a form. It leaves operations on integers, and calls.
+  using Form = plan::Type::Form;
+
   Kind kind = Kind::Exact;
+  Form form = Form::Plain; ///< Exact may be Decimal.
+  uint32_t places = 0;     ///< A Decimal's.
   std::vector<std::string> names;  ///< An enum's members or a struct's fields.
   std::string letters;             ///< An alphabet's, in upper case; the position is the code.
   std::vector<const Type *> parts; ///< An array's element type, or the types of a struct's fields.
@@ -44,6 +49,8 @@ struct Type {
   const Type *layout = nullptr;
 
   [[nodiscard]] bool isScalar() const { return kind != Kind::Array && kind != Kind::Struct; }
+  [[nodiscard]] bool isFloat() const { return form == Form::Float; }
+  [[nodiscard]] bool hasFraction() const { return form == Form::Decimal || isFloat(); }
   [[nodiscard]] const Type &element() const { return *parts.front(); }
   /// The number of cells before a struct's field.
   [[nodiscard]] int64_t cellOffset(size_t field) const;
@@ -71,6 +78,11 @@ public:
   const Type *alphabet(std::string letters);
   const Type *array(const Type *element, const plan::Affine &length, int64_t capacity);
   const Type *structure(std::vector<std::string> names, std::vector<const Type *> fields);
+  /// `plain` in another form.
+  const Type *formed(const Type &plain, Type::Form form, uint32_t places = 0);
+  const Type *floating(int64_t bits) { return formed(*integer(bits, false), Type::Form::Float); }
+  const Type *optional(const Type *value);
+  const Type *bounded(const Type *array);
 
 private:
   struct Order {

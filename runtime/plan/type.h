@@ -62,6 +62,10 @@ struct Field {
   friend bool operator==(const Field &, const Field &) = default;
 };
 
+/// The last input of a program that hides its result under random bits, which no file gives. No
+/// program can write this name, and no stored plan has it.
+constexpr std::string_view kMaskField = "bob's mask";
+
 /// The fields that belong to `party`, in order.
 [[nodiscard]] std::vector<Field> fieldsOf(std::span<const Field> fields, Party party);
 

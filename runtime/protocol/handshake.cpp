@@ -140,17 +140,6 @@ Writer writeGreeting(const Greeting &greeting) {
   return message;
 }
 
-/// Enough results give a party's input away, so it must agree to their number.
-void requireConsent(Link &link, const Greeting &host, const Greeting &guest) {
-  if (guest.records > host.acceptedRecords)
-    disagree(link,
-             fmt::format("{0} brings {1} records, and {2} accepts {3}; each result tells more "
-                         "of {2}'s input, so {2} must agree with {4}",
-                         plan::nameOf(guest.party), guest.records, plan::nameOf(host.party),
-                         host.acceptedRecords,
-                         option("peer_records", std::to_string(guest.records))));
-}
-
 std::string commonProtocol(Link &link, const Both<std::string> &names) {
   if (names.alice != names.bob && names.alice != "auto" && names.bob != "auto")
     disagree(link,
@@ -231,6 +220,15 @@ PlanClaim readPlanClaim(const SecretVector<std::byte> &bytes) {
   return claim;
 }
 
+void requireConsent(Link &link, plan::Party guest, uint64_t records, uint32_t accepted) {
+  if (records > accepted)
+    disagree(link,
+             fmt::format("{0} brings {1} records, and {2} accepts {3}; each result tells more "
+                         "of {2}'s input, so {2} must agree with {4}",
+                         plan::nameOf(guest), records, plan::nameOf(otherParty(guest)), accepted,
+                         option("peer_records", std::to_string(records))));
+}
+
 Meeting greet(Link &link, const Greeting &greeting) try {
   const Writer sent = writeGreeting(greeting);
   const SecretVector<std::byte> received = swapMessages(link, kGreeting, sent);
@@ -257,13 +255,14 @@ Meeting greet(Link &link, const Greeting &greeting) try {
   if (peer.garbler != greeting.garbler)
     disagree(link,
              fmt::format("the garblers differ; both sides need the same {}", option("garbler")));
-  requireConsent(link, greeting, peer);
-  requireConsent(link, peer, greeting);
+  requireConsent(link, peer.party, peer.records, greeting.acceptedRecords);
+  requireConsent(link, party, greeting.records, peer.acceptedRecords);
 
   const std::span<const std::byte> own = sent.bytes();
   const std::span<const std::byte> other = received;
   const Both messages(party, own, other);
   const Both machines(party, greeting.machine, peer.machine);
+  const Both accepted(party, greeting.acceptedRecords, peer.acceptedRecords);
   return {party,
           greeting.version,
           peer.version,
@@ -275,7 +274,7 @@ Meeting greet(Link &link, const Greeting &greeting) try {
           greeting.hasShallowPlan && peer.hasShallowPlan,
           {machines.alice, machines.bob},
           peer.isFromHere,
-          slowerOf(greeting.link, peer.link)};
+          slowerOf(greeting.link, peer.link), {accepted.alice, accepted.bob}};
 } catch (...) {
   link.giveUp(transport::reasonFor(std::current_exception()));
   throw;

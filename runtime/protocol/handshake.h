@@ -62,6 +62,7 @@ struct Meeting {
   plan::ByParty<device::Machine> machines;
   bool sharesMachine = false;
   std::optional<plan::LinkSpeed> link; ///< Of two, the lower rates and the longer round trip.
+  plan::ByParty<uint32_t> acceptedRecords;
 };
 
 /// Two parties who hold the same plan at the same sizes.
@@ -69,6 +70,10 @@ struct Agreement {
   plan::Party party = plan::Party::Alice; ///< This side.
   SessionId id{};                         ///< Covers the meeting, the plan and the sizes.
 };
+
+/// Enough results give a party's input away, so it must have `accepted` as many as its guest brings.
+/// Both sides fail with Fault::Peer if it has not.
+void requireConsent(transport::Link &link, plan::Party guest, uint64_t records, uint32_t accepted);
 
 /// Both sides fail with Fault::Peer, and say what differs, unless they have different names and
 /// the same version, source, garbler and value for each size that both name, and both or neither

@@ -38,7 +38,7 @@ public:
   }
 
 private:
-  [[nodiscard]] bool shapesPlan() const { return !options_.optimises || !options_.maxima.empty(); }
+  [[nodiscard]] bool shapesPlan() const { return !options_.optimises || !options_.maxima.empty() || !options_.fractions.empty(); }
 
   void compareWith(Source &program, const storage::Preparation &preparation) {
     if (!shapesPlan() && !program.digest().empty() && !digest_.empty() &&
@@ -99,6 +99,10 @@ Holdings::Holdings(plan::Party party, const Request &request, bool isLocal)
   if (!request.isBatch && documents.size() != 1)
     fail(Fault::Usage, "a single run takes one input from {}", plan::nameOf(party));
   records_.emplace(*source_, party, documents, request.isBatch);
+  if (request.hasOneRecord[party] && records_->count() > 1)
+    fail(Fault::Input, "{} has {} records, but the program takes one; pick it with {}",
+         plan::nameOf(party), records_->count(),
+         option("record", "NAME", isLocal ? plan::keyOf(party) : ""));
 }
 
 std::string digestOf(std::initializer_list<const Holdings *> sides) {
@@ -107,6 +111,8 @@ std::string digestOf(std::initializer_list<const Holdings *> sides) {
                          ? plan::digest(*source.compile(source.givenSizes()).plan)
                          : source.digest();
   text += '\n' + formatValues(source.givenSizes().values());
+  for (const auto &[name, value] : source.options().fractions)
+    text += fmt::format(", {}={}", name, value);
   for (const Holdings *side : sides)
     text += fmt::format("\n{} {}", plan::keyOf(side->records().party()), side->records().digest());
   const std::string digest = sha256(as_bytes(std::span(text)));

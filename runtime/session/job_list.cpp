@@ -1,5 +1,6 @@
 #include "runtime/session/job_list.h"
 
+#include "runtime/crypto/random.h"
 #include "runtime/plan/files/plan_files.h"
 
 #include <algorithm>
@@ -55,6 +56,17 @@ JobList::Part::Part(std::shared_ptr<Source> source, Sizes sizes,
                     std::shared_ptr<const plan::Plan> plan, const Means &means)
     : source_(std::move(source)), sizes_(std::move(sizes)), plan_(std::move(plan)),
       digest_(plan::digest(*plan_)), garbled_(protocols().front().make(*plan_, means, {})) {}
+
+PackedBits JobList::Part::encodeInput(size_t job, const Records &records) const {
+  PackedBits bits = records.encode(pairOf(job)[records.party()], *plan_, sizesOf(job));
+  for (const plan::Field &field : plan::fieldsOf(plan_->inputs, records.party())) {
+    SecretBits mask(field.name == plan::kMaskField ? field.type.bitCount(sizesOf(job)) : 0);
+    crypto::fillRandom(as_writable_bytes(std::span(mask)));
+    for (const uint8_t byte : mask)
+      bits.append(byte & 1, 1);
+  }
+  return bits;
+}
 
 void JobList::Part::describe(size_t job, const Records &records, const PackedBits &output,
                              Result &result) const {

@@ -41,9 +41,8 @@ public:
       return {size(), std::bind_front(&Part::sizesOf, this)};
     }
 
-    [[nodiscard]] PackedBits encodeInput(size_t job, const Records &records) const {
-      return records.encode(pairOf(job)[records.party()], *plan_, sizesOf(job));
-    }
+    /// With a fresh mask, if the plan takes one.
+    [[nodiscard]] PackedBits encodeInput(size_t job, const Records &records) const;
     /// Adds a party's name and output to the result of a job.
     void describe(size_t job, const Records &records, const PackedBits &output,
                   Result &result) const;

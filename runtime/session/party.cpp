@@ -2,6 +2,7 @@
 
 #include "runtime/plan/files/plan_files.h"
 #include "runtime/plan_views/figures.h"
+#include "runtime/session/consent.h"
 #include "runtime/session/negotiation.h"
 #include "runtime/session/session.h"
 #include "runtime/session/while_linked.h"
@@ -44,6 +45,7 @@ Party::Party(plan::Party party, const Request &request, std::optional<Holdings> 
 
 void Party::greet(transport::Link &link) {
   const Records &records = holdings_.records();
+  trafficBefore_ = link.traffic();
   meeting_ = protocol::greet(link, {.party = party_,
                                     .version = version(),
                                     .sourceDigest = holdings_.source()->digest(),
@@ -56,7 +58,7 @@ void Party::greet(transport::Link &link) {
                                     .hasShallowPlan = holdings_.source()->hasShallowPlan(),
                                     .machine = device_.machine(),
                                     .link = request_.link});
-  figures_.meet = {watch_.lap(), link.traffic()};
+  figures_.meet = {watch_.lap(), link.traffic() - trafficBefore_};
 }
 
 Outcome Party::run(transport::Link &link, const storage::Standing &standing,
@@ -70,6 +72,8 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
       link.giveUp(transport::Reason::Disagreement);
     throw;
   }
+  if (!list->parts().empty())
+    requireConsentToLists(link, *list, meeting_);
   requireDevice();
   Outcome outcome = list->outcome(hasRecordList_);
   // On a link that was given, the choice is the one that `inspect` shows, for two machines.
@@ -87,7 +91,7 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
     request_.store->meet(peerToken_);
 
   const auto announce = [&] {
-    figures_.compile = {watch_.lap(), link.traffic() - figures_.meet.bytes};
+    figures_.compile = {watch_.lap(), link.traffic() - figures_.meet.bytes - trafficBefore_};
     observer_.warnings(list->warnings());
     observer_.disclosure(list->disclosure(hasRecordList_));
     observer_.start(outcome.totals);

@@ -65,6 +65,7 @@ private:
   Pair counts_{1, 1};
   std::vector<uint8_t> done_; ///< For each pair, 1 if this side has its result.
   Figures figures_;
+  transport::Traffic trafficBefore_; ///< Of an earlier run on the link.
 };
 
 } // namespace wavegate::session

@@ -13,6 +13,12 @@ std::string describeRecord(plan::Party party, uint32_t record) {
   return fmt::format("{}'s record {}", plan::nameOf(party), record + 1);
 }
 
+std::vector<plan::Field> fieldsInFile(std::span<const plan::Field> inputs, plan::Party party) {
+  std::vector<plan::Field> fields = plan::fieldsOf(inputs, party);
+  std::erase_if(fields, [](const plan::Field &field) { return field.name == plan::kMaskField; });
+  return fields;
+}
+
 void appendRow(std::vector<int64_t> &table, std::span<const std::string> names,
                const Sizes &sizes) {
   for (const std::string &name : names) {
@@ -82,7 +88,7 @@ void Records::checkAgainstSequence() const {
 void Records::keepPadded(uint32_t record, const Source::Interface &inputs) {
   std::vector<int64_t> sizes;
   appendRow(sizes, inputs.sizeNames, known_);
-  PackedBits bits = values::encodePacked(at(record), plan::fieldsOf(inputs.fields, party_),
+  PackedBits bits = values::encodePacked(at(record), fieldsInFile(inputs.fields, party_),
                                          inputs.sizeNames, sizes, source_.filling());
   if (encoded_.empty())
     requireMemory(count() / 8.0 * bits.size(), "the padded records");
@@ -93,7 +99,7 @@ PackedBits Records::encode(uint32_t record, const plan::Plan &plan,
                            std::span<const int64_t> sizes) const {
   if (const auto kept = encoded_.find(record); kept != encoded_.end())
     return kept->second;
-  return values::encodePacked(at(record), plan::fieldsOf(plan.inputs, party_), plan.variableNames(),
+  return values::encodePacked(at(record), fieldsInFile(plan.inputs, party_), plan.variableNames(),
                               sizes, plan.filling);
 }
 

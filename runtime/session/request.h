@@ -38,6 +38,9 @@ struct Request {
 
   /// Runs each of Alice's records against each of Bob's.
   bool isBatch = false;
+  /// Only a Gathering sets these two.
+  ByParty<bool> hasOneRecord{}; ///< Even in a batch.
+  bool isGathering = false;     ///< The inputs are shares of what the source's each() gave.
   uint32_t peerRecords = 1; ///< The most that a peer elsewhere may bring.
   protocol::Rank rank;
   /// Keeps a batch's results, and knows those of an earlier try.
@@ -76,6 +79,7 @@ struct Disclosure {
   std::map<std::string, plan::Interval> sizes; ///< With the constants, over all pairs.
   std::optional<Pair> records;                 ///< How many each party has, in a batch.
   const plan::Plan *plan = nullptr;            ///< It says who learns what. Null if nothing runs.
+  bool isForEachPair = true; ///< Whether a batch gives the plan's outputs for each pair, or once.
 };
 
 /// Each function may throw to stop the session.

@@ -1,6 +1,7 @@
 #include "runtime/session/session.h"
 
 #include "runtime/clear/simulate.h"
+#include "runtime/session/gathering.h"
 #include "runtime/session/party.h"
 
 #include <deque>
@@ -90,11 +91,13 @@ size_t rootCause(std::span<const Fault> faults) {
 
 Outcome runAs(plan::Party party, const Request &request, const Route &route,
               const Observer &observer) {
+  std::optional<Gathering> gathering;
   std::optional<Holdings> holdings;
   std::optional<Party> player;
   storage::Standing standing;
   try {
-    player.emplace(party, request, holdings, observer, &route.identity()).requireDevice();
+    gathering.emplace(request, observer);
+    player.emplace(party, gathering->firstRequest(party), holdings, gathering->firstObserver(), &route.identity()).requireDevice();
     standing = openStore(request, {&*holdings});
   } catch (...) {
     route.tellOfGivingUp(transport::reasonFor(std::current_exception()));
@@ -103,7 +106,7 @@ Outcome runAs(plan::Party party, const Request &request, const Route &route,
   transport::Link link = route.meet(observer.cancellation());
   player->greet(link);
   std::vector<Result> collected;
-  Outcome outcome = player->run(link, standing, [&](std::span<const Result> results) {
+  Outcome outcome = gathering->run(*player, party, link, &route.identity(), standing, [&](std::span<const Result> results) {
     keep(request, observer, results, collected);
   });
   outcome.results = std::move(collected);
@@ -113,11 +116,12 @@ Outcome runAs(plan::Party party, const Request &request, const Route &route,
 Outcome runLocal(const Request &request, const Observer &observer, double timeout,
                  const Launcher &launcher) {
   const ByParty<Route> routes = Route::local(timeout);
+  const Gathering gathering(request, observer);
   // A party that has a process of its own reads its own input, unless the store needs both.
   ByParty<std::optional<Holdings>> holdings;
   for (const plan::Party party : kParties)
     if (request.store || !launcher)
-      holdings[party].emplace(party, request, true);
+      holdings[party].emplace(party, gathering.firstRequest(party), true);
   const storage::Standing standing = request.store
                                          ? openStore(request, {&*holdings.alice, &*holdings.bob})
                                          : storage::Standing::fresh();
@@ -125,12 +129,12 @@ Outcome runLocal(const Request &request, const Observer &observer, double timeou
   const Play play = [&](plan::Party party, const Deliver &deliver, const auto &cancellation) {
     Ending ending{party};
     try {
-      Party player(party, request, holdings[party], observer, nullptr);
+      Party player(party, gathering.firstRequest(party), holdings[party], gathering.firstObserver(), nullptr);
       transport::Link link = routes[party].meet(cancellation());
       ending.failedToGreet = true;
       player.greet(link);
       ending.failedToGreet = false;
-      ending.outcome = player.run(link, standing, [&](auto results) { deliver(party, results); });
+      ending.outcome = gathering.run(player, party, link, nullptr, standing, [&](auto results) { deliver(party, results); });
     } catch (...) {
       ending.failure = std::current_exception();
     }
@@ -181,6 +185,8 @@ std::vector<Forecast> forecast(const Request &request, const Sizes &sizes) {
 }
 
 Outcome simulate(const Request &request, const Observer &observer, const InputWatch &watch) {
+  if (!request.isGathering && request.source && request.source->each())
+    return Gathering(request, observer).simulate(watch);
   // Often enough to see, and seldom enough for a disk.
   constexpr double kDeliverySeconds = 0.2;
   ByParty<Holdings> sides{{plan::Party::Alice, request, true}, {plan::Party::Bob, request, true}};

@@ -16,6 +16,11 @@ void Source::checkLimits(const Sizes &sizes) const {
     sizes.requireAtMost(name, max, maximaOrigin_);
 }
 
+void Source::refuseEach(std::string_view what) {
+  if (each())
+    fail(Fault::Usage, "a program with 'each' runs in two parts, so it does not suit {}", what);
+}
+
 void Source::addDefines() {
   given_.add(options_.defines, {option("defines"), Fault::Usage});
   checkLimits(given_);
@@ -26,6 +31,9 @@ PlanSource::PlanSource(std::shared_ptr<const plan::Plan> plan, const SourceOptio
   if (!options.maxima.empty() || !options.optimises)
     fail(Fault::Usage, "{} applies to a program; a plan or a circuit is already compiled",
          options.optimises ? option("maxima") : option("optimise", "false"));
+  for (const auto &[name, text] : options.fractions)
+    fail(Fault::Usage, "{}: {} is already compiled", option("defines", name + '=' + text),
+         plan_->program);
   for (const plan::Size &size : plan_->sizes) {
     sizeNames_.push_back(size.name);
     maxima_[size.name] = size.max;

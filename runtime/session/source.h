@@ -15,6 +15,8 @@ struct SourceOptions {
   plan::SizeValues maxima;  ///< These sizes stay symbolic even where their value is known.
   bool optimises = true;
   bool fairplay = false;
+  /// Overrides constants that are decimals or floats, with literals such as "-0.5".
+  std::map<std::string, std::string> fractions;
 };
 
 /// A verified plan, and what the compiler said of it.
@@ -34,7 +36,20 @@ public:
     std::vector<std::string> sizeNames;
   };
 
+  /// The program that runs first, on each record of one party. This source then takes each party's
+  /// shares of those results.
+  struct Each {
+    std::shared_ptr<Source> source;
+    plan::Party party;
+    std::string countName; ///< The size of this source that counts the records.
+    bool partyHasOutput;
+  };
+
   virtual ~Source() = default;
+
+  [[nodiscard]] virtual std::optional<Each> each() { return std::nullopt; }
+  /// Fails with Fault::Usage if there is an each(), which `what` cannot take.
+  void refuseEach(std::string_view what);
 
   [[nodiscard]] const SourceOptions &options() const { return options_; }
   /// What is known before any input is read.

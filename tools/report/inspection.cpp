@@ -243,12 +243,21 @@ Json costJson(const Inspected &job) {
 Inspected::Inspected(std::shared_ptr<session::Source> source, const garble::Scheme &scheme,
                      session::UnsetSize unset)
     : source_(std::move(source)), compiled_(source_->compile(source_->givenSizes())),
-      garbled_(plan(), session::bindSizes(plan(), source_->givenSizes(), unset), scheme) {}
+      garbled_(plan(), session::bindSizes(plan(), source_->givenSizes(), unset), scheme) {
+  if (const std::optional<session::Source::Each> each = source_->each())
+    each_ = std::make_unique<Inspected>(each->source, scheme, unset);
+}
 
 plan::SizeValues Inspected::publicValues() const { return session::publicValues(plan(), sizes()); }
 
 void Inspected::choose(session::Request request) {
   const double compileSeconds = watch_.lap();
+  if (each_) {
+    session::Request first = request;
+    first.pairs = std::max<int64_t>(publicValues().at(source_->each()->countName), 1);
+    each_->choose(first);
+    watch_.lap();
+  }
   request.source = source_;
   link_ = request.link.value_or(plan::kLoopback);
   session::Sizes all = source_->givenSizes();
@@ -313,7 +322,13 @@ std::string formatSeconds(double seconds) {
 }
 
 std::string describeAsText(const Inspected &job, bool showsStages) {
-  return TextWriter(job).write(showsStages);
+  std::string text = TextWriter(job).write(showsStages);
+  if (job.each() == nullptr)
+    return text;
+  return fmt::format("First, for each of {}'s records. A share by itself is a random number.\n\n{}\n"
+                     "Then once, on the shares.\n\n{}",
+                     plan::nameOf(job.source().each()->party),
+                     describeAsText(*job.each(), showsStages), text);
 }
 
 std::string describeAsJson(const Inspected &job) {
@@ -333,6 +348,8 @@ std::string describeAsJson(const Inspected &job) {
   for (const auto &[line, reason] : job.unrolledLoops())
     json["unrolled_loops"].push_back({{"line", line}, {"reason", reason}});
   json["figures"] = Json::parse(plan::formatJson(figures));
+  if (job.each() != nullptr)
+    json["each"] = Json::parse(describeAsJson(*job.each()));
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

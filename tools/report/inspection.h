@@ -24,6 +24,8 @@ public:
   /// Weighs the protocols as a run would under this request, whose source it sets.
   void choose(session::Request request);
 
+  /// The program that runs on each record first, or null.
+  [[nodiscard]] const Inspected *each() const { return each_.get(); }
   [[nodiscard]] session::Source &source() const { return *source_; }
   [[nodiscard]] const std::vector<Diagnostic> &warnings() const { return compiled_.warnings; }
   [[nodiscard]] const auto &unrolledLoops() const { return compiled_.unrolledLoops; }
@@ -47,6 +49,7 @@ public:
 private:
   Stopwatch watch_;
   std::shared_ptr<session::Source> source_;
+  std::unique_ptr<Inspected> each_;
   session::Compiled compiled_;
   garble::GarbledJob garbled_;
   plan::LinkSpeed link_ = plan::kLoopback;

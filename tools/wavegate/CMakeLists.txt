@@ -14,6 +14,11 @@ wavegate_glue_code(wavegate)
 target_link_libraries(wavegate PRIVATE
   wavegate_bench wavegate_options wavegate_program_source wavegate_report CLI11::CLI11)
 
-# The command looks for the standard library in ../share/wavegate.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/stdlib ${PROJECT_BINARY_DIR}/share/wavegate SYMBOLIC)
+# The command looks for the standard library and the bundled programs in ../share/wavegate.
+set(library ${PROJECT_BINARY_DIR}/share/wavegate)
+file(REMOVE_RECURSE ${library})
+file(MAKE_DIRECTORY ${library})
+foreach(folder stdlib/bench stdlib/std examples)
+  cmake_path(GET folder FILENAME name)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${library}/${name} SYMBOLIC)
+endforeach()

@@ -94,6 +94,7 @@ void emitLlvm(const CompileArguments &arguments) {
 
 formats::Netlist flattened(const CompileArguments &arguments) {
   const auto source = loadSource(arguments.source);
+  source->refuseEach("a circuit");
   requireImportsAreSpared(*source, filesToWrite(arguments));
   const report::Inspected job(source, {}, session::UnsetSize::Fails);
   printWarnings(job.warnings());

@@ -1,5 +1,6 @@
 // The subcommands of the command line. docs/command-line.md is its manual.
 
+#include "compiler/bundled.h"
 #include "compiler/compile.h"
 #include "compiler/program_source.h"
 #include "tools/wavegate/commands.h"
@@ -62,6 +63,14 @@ void addKeygen(CLI::App &app, std::string &path) {
   });
 }
 
+void addList(CLI::App &app, std::optional<std::string> &name) {
+  addText(app, "NAME", "", name, "Print this program's source, to read or to change");
+  app.callback([&] {
+    printResult(name ? compiler::sourceOfBundled(libraryFolder(), *name)
+                     : compiler::describeBundled(libraryFolder()));
+  });
+}
+
 void parseAndRun(const std::vector<std::string> &words) {
   CLI::App app("Private two-party computation with garbled circuits and secret sharing",
                "wavegate");
@@ -72,8 +81,10 @@ void parseAndRun(const std::vector<std::string> &words) {
   RunArguments runArguments;
   BenchArguments benchArguments;
   std::string keyPath;
+  std::optional<std::string> listedName;
   app.add_flag("--version", wantsVersion, "Print the version, and the back ends that are usable");
   app.require_subcommand(0, 1);
+  addList(*app.add_subcommand("list", "Describe the programs that run by name"), listedName);
   addCompile(*app.add_subcommand("compile", "Compile to a plan, LLVM IR or one circuit"),
              compileArguments);
   addInspect(*app.add_subcommand("inspect", "Show who learns what, and what a run costs"),
@@ -99,7 +110,7 @@ void parseAndRun(const std::vector<std::string> &words) {
   else if (wantsVersion)
     printVersion();
   else if (app.get_subcommands().empty())
-    fail(Fault::Usage, "give one of compile, inspect, simulate, run, bench and keygen; see "
+    fail(Fault::Usage, "give one of list, compile, inspect, simulate, run, bench and keygen; see "
                        "'wavegate --help'");
 }
 

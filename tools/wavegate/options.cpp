@@ -21,14 +21,27 @@ std::optional<int64_t> parseInteger(std::string_view text) {
   return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
 }
 
+bool isFraction(std::string_view text) {
+  return text.find_first_not_of("0123456789.eE+-") == std::string_view::npos &&
+         text.find_first_of(".eE") != std::string_view::npos;
+}
+
+/// Without `fractions`, it takes only integers.
 void addAssignments(CLI::App &app, const char *flag, plan::SizeValues &values,
-                    const std::string &description) {
-  const auto assign = [flag, &values](const std::vector<std::string> &assignments) {
+                    std::map<std::string, std::string> *fractions, const std::string &description) {
+  const auto assign = [flag, &values, fractions](const std::vector<std::string> &assignments) {
     for (const std::string &text : assignments) {
       const size_t equals = text.find('=');
       if (equals == 0 || equals == std::string::npos)
         fail(Fault::Usage, "{} takes NAME=VALUE, not '{}'", flag, text);
       const std::optional<int64_t> value = parseInteger(text.substr(equals + 1));
+      if (const std::string name = text.substr(0, equals);
+          fractions != nullptr && (fractions->contains(name) || (!value && values.contains(name))))
+        fail(Fault::Usage, "{} gives {} twice", flag, name);
+      if (!value && fractions != nullptr && isFraction(text.substr(equals + 1))) {
+        fractions->emplace(text.substr(0, equals), text.substr(equals + 1));
+        continue;
+      }
       if (!value)
         fail(Fault::Usage, "{} {}: the value must be an integer that fits 64 bits", flag, text);
       const auto &[name, first] = *values.emplace(text.substr(0, equals), *value).first;
@@ -148,7 +161,7 @@ void addOneParty(CLI::App &app, RunArguments &arguments, RunCommand command) {
       ->type_name("FINGERPRINT")
       ->needs(role);
   addCount(app, "--peer-records", "MAX", arguments.peerRecords, UINT32_MAX,
-           "With --each, the most records that the peer may bring; 1 by default")
+           "The most records or sequences that the peer may get results for; 1 by default")
       ->needs(role);
   for (CLI::Option *way :
        {app.add_option("--listen", arguments.listen, "Wait for the peer here"),
@@ -170,11 +183,11 @@ CLI::Option *addText(CLI::App &app, const std::string &flag, const std::string &
 }
 
 void addSource(CLI::App &app, SourceArguments &source, bool isRequired) {
-  app.add_option("SOURCE", source.path, "An SFDL program, a plan, or an SHDL or Bristol circuit")
+  app.add_option("SOURCE", source.path, "A name that list shows, an SFDL program, a plan, or an SHDL or Bristol circuit")
       ->type_name("")
       ->required(isRequired);
-  addAssignments(app, "-D", source.options.defines, "Set a size, or override a constant");
-  addAssignments(app, "--max", source.options.maxima, "Compile for every size from 0 to VALUE");
+  addAssignments(app, "-D", source.options.defines, &source.options.fractions, "Set a size, or override a constant");
+  addAssignments(app, "--max", source.options.maxima, nullptr, "Compile for every size from 0 to VALUE");
   app.add_option_function<int>(
          "-O", [&source](int level) { source.options.optimises = level != 0; },
          "0 keeps recurrences as written; 1 is the default")

@@ -64,6 +64,7 @@ void update(Arguments &arguments, const nb::dict &settings) {
   take("text", arguments.text);
   take("plan", arguments.plan);
   take("defines", arguments.source.options.defines);
+  take("fractions", arguments.source.options.fractions);
   take("maxima", arguments.source.options.maxima);
   take("optimise", arguments.source.options.optimises);
   take("fairplay", arguments.source.options.fairplay);

@@ -68,11 +68,18 @@ def integer(name: str, value: Any, lowest: int, highest: int) -> int:
     return operator.index(value)
 
 
-def constants(name: str, values: Mapping[str, int] | None) -> dict[str, int]:
+def constants(name: str, values: Mapping[str, Any] | None) -> dict[str, int]:
     return {
         key: integer(f"{name}[{key!r}]", value, -(2**63), 2**63 - 1)
         for key, value in (values or {}).items()
     }
+
+
+def overrides(defines: Mapping[str, Constant] | None) -> dict[str, dict[str, Any]]:
+    """The settings for whole values, and for fractions, which go as the text that shows them."""
+    given = dict(defines or {})
+    fractions = {k: str(given.pop(k)) for k in list(given) if isinstance(given[k], float | Decimal)}
+    return {"defines": constants("defines", given), "fractions": fractions}
 
 
 def checked(**settings: Any) -> dict[str, Any]:

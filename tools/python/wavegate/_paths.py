@@ -13,6 +13,10 @@ LIBRARY = PACKAGE / "share" / "wavegate"
 EXAMPLES = LIBRARY / "examples"
 
 
+def is_bundled(path: StrPath) -> bool:
+    return isinstance(path, str) and path.isidentifier() and (EXAMPLES / f"{path}.sfdl").is_file()
+
+
 def fixed(path: StrPath) -> Path:
     """A path that survives a change of directory. "-" is a file too, not standard input."""
     name = os.fsdecode(path)

@@ -14,14 +14,16 @@ from ._inputs import request_for, requests_for
 from ._link import Link
 from ._options import (
     BatchOptions,
+    Constant,
     InspectOptions,
     Role,
     RunOptions,
     checked,
     constants,
+    overrides,
     refuse_unknown,
 )
-from ._paths import LIBRARY, StrPath, fixed
+from ._paths import LIBRARY, StrPath, fixed, is_bundled
 from ._results import BatchResult, Inspection, PairResult, Result, parse_json
 
 if TYPE_CHECKING:
@@ -127,7 +129,7 @@ class _Runnable:
 
 
 class Program(_Runnable):
-    """An SFDL program, a saved plan, or an SHDL or Bristol circuit.
+    """A bundled program by name, an SFDL program, a saved plan, or an SHDL or Bristol circuit.
 
     Each call reads it afresh, but compiles it only if the text or the sizes are new.
 
@@ -139,7 +141,7 @@ class Program(_Runnable):
         self,
         path: StrPath,
         *,
-        defines: Mapping[str, int] | None = None,
+        defines: Mapping[str, Constant] | None = None,
         maxima: Mapping[str, int] | None = None,
         optimise: bool = True,
         fairplay: bool = False,
@@ -149,9 +151,9 @@ class Program(_Runnable):
         if isinstance(path, str) and ("\n" in path or path.rstrip().endswith("}")):
             raise UsageError("Program takes a path; for source text, use Program.from_text")
         self._settings = checked(
-            path=fixed(path),
+            path=Path(path) if is_bundled(path) else fixed(path),
             cache=_core.PlanCache(),
-            defines=constants("defines", defines),
+            **overrides(defines),
             maxima=constants("maxima", maxima),
             optimise=bool(optimise),
             fairplay=bool(fairplay),
@@ -164,7 +166,7 @@ class Program(_Runnable):
         text: str,
         *,
         name: StrPath = "<text>",
-        defines: Mapping[str, int] | None = None,
+        defines: Mapping[str, Constant] | None = None,
         maxima: Mapping[str, int] | None = None,
         optimise: bool = True,
         fairplay: bool = False,
@@ -184,11 +186,13 @@ class Program(_Runnable):
         program._settings |= {"path": Path(name), "text": text}
         return program
 
-    def define(self, /, **values: int) -> Self:
+    def define(self, /, **values: Constant) -> Self:
         """A copy with these sizes or constants set."""
         other = copy.copy(self)
-        defines = self._settings["defines"] | constants("defines", values)
-        other._settings = self._settings | {"defines": defines}
+        other._settings = self._settings | {
+            kind: {k: v for k, v in self._settings[kind].items() if k not in values} | given
+            for kind, given in overrides(values).items()
+        }
         return other
 
     def compile(self, *, shallow: bool = False) -> Plan:
