@@ -52,7 +52,8 @@ session::Compiled PlanCache::findOr(std::string_view ingredients,
 }
 
 ProgramSource::ProgramSource(std::filesystem::path name, std::string text,
-                             const session::SourceOptions &options, Surroundings surroundings, bool isOfEach)
+                             const session::SourceOptions &options, Surroundings surroundings,
+                             bool isOfEach)
     : Source(options), name_(std::move(name)), text_(std::move(text)),
       surroundings_(std::move(surroundings)),
       effort_(options.optimises ? Effort::Full : Effort::Plain) {
@@ -64,7 +65,7 @@ ProgramSource::ProgramSource(std::filesystem::path name, std::string text,
   const std::lock_guard alone(parser);
   onLargeStack([&] {
     file_ = frontend::parse(name_, text_, {surroundings_.libraryFolders, options.fairplay},
-                              diagnostics_);
+                            diagnostics_);
   });
   parsed_ = isOfEach ? file_.each->parsed : file_;
   sizeNames_ = parsed_.sizeNames;
@@ -86,8 +87,10 @@ template <typename Use>
 auto ProgramSource::withProgram(const session::Sizes &sizes, const Use &use) {
   const std::lock_guard lock(mutex_);
   std::invoke_result_t<Use, const frontend::Program &> result;
-  onLargeStack(
-      [&] { result = use(frontend::check(parsed_, {fixedOf(sizes), maxima_, options_.fractions}, diagnostics_)); });
+  onLargeStack([&] {
+    result =
+        use(frontend::check(parsed_, {fixedOf(sizes), maxima_, options_.fractions}, diagnostics_));
+  });
   return result;
 }
 
@@ -124,16 +127,18 @@ std::shared_ptr<session::Source> ProgramSource::leavingOpen(const plan::SizeValu
   wider.maxima.insert(maxima.begin(), maxima.end());
   if (wider.maxima == maxima_)
     return shared_from_this();
-  return std::make_shared<ProgramSource>(name_, text_, wider, surroundings_, parsed_.outer != nullptr);
+  return std::make_shared<ProgramSource>(name_, text_, wider, surroundings_,
+                                         parsed_.outer != nullptr);
 }
 
 session::Compiled ProgramSource::compile(const session::Sizes &sizes, plan::Goal goal) {
   // The second party of a local run waits here for the first one's plan.
   const std::lock_guard lock(mutex_);
   const std::string ingredients = fmt::format(
-      "{} {} {} {} {} {} {}; {}; {}; {}", digest_, circuitsDigest_, parsed_.outer != nullptr, options_.fractions, options_.optimises,
-      goal == plan::Goal::Depth, options_.fairplay, session::formatValues(fixedOf(sizes)),
-      session::formatValues(maxima_), diagnostics_.allSourceText());
+      "{} {} {} {} {} {} {}; {}; {}; {}", digest_, circuitsDigest_, parsed_.outer != nullptr,
+      options_.fractions, options_.optimises, goal == plan::Goal::Depth, options_.fairplay,
+      session::formatValues(fixedOf(sizes)), session::formatValues(maxima_),
+      diagnostics_.allSourceText());
   return surroundings_.cache->findOr(ingredients, [&] {
     const auto small = goal == plan::Goal::Size ? nullptr : compile(sizes).plan;
     return withProgram(sizes, [&](const frontend::Program &program) {

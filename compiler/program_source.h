@@ -72,8 +72,8 @@ private:
   std::optional<std::vector<plan::Field>> outline_;
 };
 
-/// A program, a plan or a circuit, which its content tells apart; or the name of a bundled program. Fails if the file is unreadable
-/// or malformed, or if the options cannot apply to it.
+/// A program, a plan or a circuit, which its content tells apart; or the name of a bundled program.
+/// Fails if the file is unreadable or malformed, or if the options cannot apply to it.
 [[nodiscard]] std::shared_ptr<session::Source> loadSource(const std::filesystem::path &path,
                                                           const session::SourceOptions &options,
                                                           const Surroundings &surroundings);

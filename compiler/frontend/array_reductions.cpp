@@ -45,8 +45,8 @@ llvm::APInt reduceCells(Op op, const std::vector<llvm::APInt> &cells) {
 class ReducerWriter {
 public:
   ReducerWriter(const Expr &call, const Type &array, Context &context, const Function *ofFloats)
-      : call_(call), array_(array), ofFloats_(ofFloats), context_(context), types_(context.program.types),
-        op_(operationOf(call.reduction)), range_(call.range) {}
+      : call_(call), array_(array), ofFloats_(ofFloats), context_(context),
+        types_(context.program.types), op_(operationOf(call.reduction)), range_(call.range) {}
 
   const Function *write() {
     const Type *term = &array_.element();

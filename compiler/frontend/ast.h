@@ -99,11 +99,11 @@ struct Expr {
     Span, ///< The indices from operands[0] to operands[1], or with no operands all of them.
 
     // The checker leaves none of these.
-    Name,   ///< `name`.
+    Name,     ///< `name`.
     Fraction, ///< A literal of `value` units, with `number` decimal places.
-    Letter, ///< A character literal, with its byte in `number`.
-    Text,   ///< A string, in `name`.
-    List,   ///< [operands], in a table.
+    Letter,   ///< A character literal, with its byte in `number`.
+    Text,     ///< A string, in `name`.
+    List,     ///< [operands], in a table.
   };
 
   Kind kind = Kind::Constant;
@@ -126,7 +126,20 @@ struct Expr {
 
 /// A type as written. Only the checker reads it.
 struct TypeSyntax {
-  enum class Kind { Named, Boolean, Int, UInt, Decimal, Digest, Enum, Alphabet, Array, Bounded, Optional, Struct };
+  enum class Kind {
+    Named,
+    Boolean,
+    Int,
+    UInt,
+    Decimal,
+    Digest,
+    Enum,
+    Alphabet,
+    Array,
+    Bounded,
+    Optional,
+    Struct
+  };
 
   Kind kind = Kind::Named;
   SourceRange range;
@@ -134,7 +147,7 @@ struct TypeSyntax {
   std::vector<Name> names;       ///< Members or fields.
   std::vector<TypeSyntax> parts; ///< The element type, or those of the fields.
   std::optional<Expr> size;      ///< A width or a length.
-  std::optional<Expr> places; ///< A Decimal's.
+  std::optional<Expr> places;    ///< A Decimal's.
 };
 
 /// A name with its type as written. Only the checker reads it.

@@ -163,8 +163,8 @@ void Checker::checkCall(Expr &expr, const Type *context) {
     // Other arguments chose this width, so the caller may not know it.
     if (const Expr &given = expr.operands[i];
         !callable.syntax->generics.empty() && given.kind == Expr::Kind::Constant &&
-        parameter.isScalar() && parameter.kind != Type::Kind::Boolean && !parameter.hasFraction() && !given.type->hasFraction() &&
-        !fitsIn(given.value, parameter))
+        parameter.isScalar() && parameter.kind != Type::Kind::Boolean && !parameter.hasFraction() &&
+        !given.type->hasFraction() && !fitsIn(given.value, parameter))
       reporter_.error(given.range, messages::kArgumentWraps, formatExact(given.value),
                       context_.format(parameter), formatExact(wrapExact(given.value, parameter)));
     convert(expr.operands[i], parameter);

@@ -63,8 +63,8 @@ std::optional<uint32_t> Checker::alignDecimals(Expr &expr) {
     requireWhole(*decimal);
   uint32_t places = 0;
   for (const Expr &operand : operands)
-    places = op == Op::Multiply ? places + operand.type->places
-                                : std::max(places, operand.type->places);
+    places =
+        op == Op::Multiply ? places + operand.type->places : std::max(places, operand.type->places);
   if (places > plan::kMaxPlaces)
     reporter_.reject(expr.range, messages::kBadPlaces, places, plan::kMaxPlaces);
   for (Expr &operand : operands) {

@@ -79,9 +79,10 @@ enum class Extent { Whole, OutlineOfInputs, OutlineOfOutputs, ResultOfEach };
 
 class ProgramChecker {
 public:
-  ProgramChecker(const CheckOptions &options, Diagnostics &diagnostics, const ParsedProgram &parsed, Extent extent)
-      : diagnostics_(diagnostics), parsed_(parsed), extent_(extent), context_(diagnostics, parsed.fairplay),
-        reporter_(context_.reporter) {
+  ProgramChecker(const CheckOptions &options, Diagnostics &diagnostics, const ParsedProgram &parsed,
+                 Extent extent)
+      : diagnostics_(diagnostics), parsed_(parsed), extent_(extent),
+        context_(diagnostics, parsed.fairplay), reporter_(context_.reporter) {
     context_.outline = extent == Extent::OutlineOfInputs || extent == Extent::OutlineOfOutputs;
     // Before the options are set, since they must not reach a constant that the user cannot see.
     for (const auto &library : parsed.root->unseenImports)
@@ -233,8 +234,10 @@ private:
       return checker.constant(declaration.binding, *declaration.value);
     if (context_.outline)
       return checker.constant(declaration.binding, {.value = exactOf(*given)});
-    if (!given || (declaration.binding.type && checker.resolve(*declaration.binding.type)->hasFraction()))
-      return overrideFraction(declaration, given ? std::to_string(*given) : fraction->second, checker);
+    if (!given ||
+        (declaration.binding.type && checker.resolve(*declaration.binding.type)->hasFraction()))
+      return overrideFraction(declaration, given ? std::to_string(*given) : fraction->second,
+                              checker);
 
     Value value{affineExpr(*given, context_.program.types), true};
     if (declaration.binding.type)
@@ -329,7 +332,10 @@ private:
     CheckOptions options = options_;
     for (const std::string &size : parsed_.outer->sizeNames)
       options.defines.try_emplace(size, 1);
-    return ProgramChecker(options, diagnostics_, *parsed_.outer, Extent::ResultOfEach).run().inputs.at(0).type;
+    return ProgramChecker(options, diagnostics_, *parsed_.outer, Extent::ResultOfEach)
+        .run()
+        .inputs.at(0)
+        .type;
   }
 
   void outlineEntry(const Callable &entry) {
@@ -393,9 +399,8 @@ std::vector<plan::Field> outlineOutputs(const ParsedProgram &parsed, Diagnostics
 
 Program check(const ParsedProgram &parsed, const CheckOptions &options, Diagnostics &diagnostics) {
   validate(options, parsed);
-  return unlessOutOfMemory([&] {
-    return ProgramChecker(options, diagnostics, parsed, Extent::Whole).run();
-  });
+  return unlessOutOfMemory(
+      [&] { return ProgramChecker(options, diagnostics, parsed, Extent::Whole).run(); });
 }
 
 } // namespace wavegate::frontend

@@ -68,7 +68,9 @@ bool Checker::checkReduction(Expr &call) {
   vetReducedType(call, cell, isNegated, "the wire");
   call.kind = Expr::Kind::Reduce;
   call.number = number;
-  call.type = selects ? &cell : reduction == Reduction::Sum ? sumType(cell, types_) : positionType(read);
+  call.type = selects                       ? &cell
+              : reduction == Reduction::Sum ? sumType(cell, types_)
+                                            : positionType(read);
   call.operands[0] = std::move(read);
   return true;
 }

@@ -89,7 +89,8 @@ const Type *Checker::predefinedType(const Name &name) {
 }
 
 const Type *Checker::integerType(const TypeSyntax &syntax) {
-  const bool isSigned = syntax.kind == TypeSyntax::Kind::Int || syntax.kind == TypeSyntax::Kind::Decimal;
+  const bool isSigned =
+      syntax.kind == TypeSyntax::Kind::Int || syntax.kind == TypeSyntax::Kind::Decimal;
   if (context_.outline)
     return types_.integer(plan::kMaxScalarBits, isSigned);
   Expr width = *syntax.size;

@@ -75,7 +75,8 @@ private:
   void checkCall(Expr &expr, const Type *context);
   void checkBuiltIn(Expr &expr, Op op, const Type *context);
   [[noreturn]] void rejectCallee(const Expr &call);
-  const Function *instance(Callable &callable, const std::vector<Generic> &values, const Expr &call);
+  const Function *instance(Callable &callable, const std::vector<Generic> &values,
+                           const Expr &call);
   /// The instance of a function of the unseen imports with these widths.
   const Function *libraryFunction(const std::string &name, const std::vector<int64_t> &widths,
                                   SourceRange range);

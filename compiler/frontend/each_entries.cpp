@@ -14,7 +14,8 @@ const Type *shareOf(const Type &result, TypeArena &types) {
 }
 
 const Type *sharesOf(const Type &results, TypeArena &types) {
-  const Type *list = types.array(shareOf(results.element(), types), results.length, results.capacity);
+  const Type *list =
+      types.array(shareOf(results.element(), types), results.length, results.capacity);
   return types.structure({"alice_shares", "bob_shares"}, {list, list});
 }
 
@@ -140,7 +141,8 @@ void splitResultIntoShares(const plan::Type &expected, Context &context) {
     writer.add(writer.store(EntryWriter::field(arguments[0], i), writer.input(i)));
   const Expr mask = writer.input(given.parts.size());
   const Expr result = EntryWriter::field(writer.callInner(std::move(arguments)), 0);
-  writer.add(writer.store(EntryWriter::field(writer.result(), 0), writer.exclusiveOr(result, mask)));
+  writer.add(
+      writer.store(EntryWriter::field(writer.result(), 0), writer.exclusiveOr(result, mask)));
   writer.add(writer.store(EntryWriter::field(writer.result(), 1), mask));
   writer.finish();
   program.inputs.push_back({names.back(), Party::Bob, share->toPlan()});

@@ -23,8 +23,10 @@ constexpr unsigned kMaxImportDepth = 64;
 
 /// The files of the library that these tokens may need.
 constexpr std::pair<const char *, const char *> kUnseenImports[] = {
-    {"Float32 ", "std/float.sfdl"},    {"Float64 ", "std/float.sfdl"},
-    {"round ( ", "std/rounding.sfdl"}, {"floor ( ", "std/rounding.sfdl"},
+    {"Float32 ", "std/float.sfdl"},
+    {"Float64 ", "std/float.sfdl"},
+    {"round ( ", "std/rounding.sfdl"},
+    {"floor ( ", "std/rounding.sfdl"},
     {"truncate ( ", "std/rounding.sfdl"}};
 
 /// UTF-8 in which every line ends with a line feed.

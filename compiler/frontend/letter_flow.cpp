@@ -3,6 +3,8 @@
 #include "compiler/frontend/operators.h"
 #include "compiler/frontend/traps.h"
 
+#include <llvm/ADT/SmallVector.h>
+
 #include <llvm/ADT/STLExtras.h>
 
 namespace wavegate::frontend {

@@ -16,15 +16,15 @@ struct Declaration {
   enum class Kind { Const, Type, Function, Import, Circuit, Matrix, Require, Filling, Each };
 
   Kind kind = Kind::Const;
-  /// For an Import or a Circuit, the name is the path; for a Require, it is Stmt::text; for an Each,
-  /// the party. A Matrix has its alphabet as the type.
+  /// For an Import or a Circuit, the name is the path; for a Require, it is Stmt::text; for an
+  /// Each, the party. A Matrix has its alphabet as the type.
   Binding binding;
   /// A constant's, a Require's condition, a Filling's Letter, or the path of a Matrix as a Text.
   std::optional<Expr> value;
   /// A Circuit's has only its name, until loading the file makes the declaration a Function.
   std::shared_ptr<const Function> function;
-  std::shared_ptr<const Module> module; ///< One object for each file, however often imported.
-  std::shared_ptr<Module> inner; ///< The program of an Each.
+  std::shared_ptr<const Module> module;      ///< One object for each file, however often imported.
+  std::shared_ptr<Module> inner;             ///< The program of an Each.
   std::shared_ptr<const ScoreMatrix> matrix; ///< Once its file is loaded.
 
   [[nodiscard]] bool isSize() const { return kind == Kind::Const && !binding.type && !value; }

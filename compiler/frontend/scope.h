@@ -42,7 +42,10 @@ public:
     Name name;
     size_t time = 0;
     Meaning meaning;
+    bool isStandard = false; ///< It gives way to a user's, so that the library can grow.
   };
+
+  explicit Names(const Module &file) : isStandard_(file.isStandard) {}
 
   /// The last definition before `time`, or null.
   [[nodiscard]] const Definition *find(const std::string &name, size_t time) const {
@@ -70,21 +73,29 @@ public:
 
   /// Reports a name that another file has defined.
   void define(const Name &name, size_t time, Meaning meaning, Reporter &reporter) {
-    const Definition *earlier = find(name.text, kLatest);
-    if (earlier != nullptr && earlier->name.range.source != name.range.source)
-      reporter.redefined(name, earlier->name.range, messages::kRedefinesImport);
-    histories_[name.text].push_back({name, time, std::move(meaning)});
+    add({name, time, std::move(meaning), isStandard_}, reporter);
   }
 
   void import(const Names &other, size_t time, Reporter &reporter) {
     for (const auto &[name, history] : other.histories_) {
       const Definition *earlier = find(name, kLatest);
       if (earlier == nullptr || earlier->name.range != history.back().name.range)
-        define(history.back().name, time, history.back().meaning, reporter);
+        add({history.back().name, time, history.back().meaning, history.back().isStandard}, reporter);
     }
   }
 
 private:
+  void add(Definition added, Reporter &reporter) {
+    const Definition *earlier = find(added.name.text, kLatest);
+    if (earlier != nullptr && added.isStandard && !earlier->isStandard)
+      return;
+    if (earlier != nullptr && earlier->name.range.source != added.name.range.source &&
+        earlier->isStandard == added.isStandard)
+      reporter.redefined(added.name, earlier->name.range, messages::kRedefinesImport);
+    histories_[added.name.text].push_back(std::move(added));
+  }
+
+  bool isStandard_;
   std::map<std::string, std::vector<Definition>> histories_;
 };
 
@@ -92,9 +103,9 @@ private:
 struct FileScope {
   const Module *module = nullptr;
   size_t clock = 0; ///< The number of the declaration being checked.
-  Names<Value> values;
-  Names<const Type *> types; ///< Null for a type that was rejected.
-  Names<Callable *> functions;
+  Names<Value> values{*module};
+  Names<const Type *> types{*module}; ///< Null for a type that was rejected.
+  Names<Callable *> functions{*module};
 
   /// Reports one that replaces another value of this file.
   void defineConstant(const Name &name, Value value, Reporter &reporter);

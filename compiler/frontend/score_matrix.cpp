@@ -12,7 +12,7 @@ namespace {
 size_t rowOfLetter(const ScoreMatrix &matrix, char letter) {
   // Among the codes for bases, N is any; among those for amino acids, X is.
   const bool isOfBases = matrix.letters.find_first_of("EFILPQ") == std::string::npos;
-  const std::string standIns = isOfBases ? (letter == 'U' ? "TN" : "N")
+  const std::string standIns = isOfBases       ? (letter == 'U' ? "TN" : "N")
                                : letter == 'U' ? "CX"
                                : letter == 'O' ? "KX"
                                                : "X";
@@ -61,7 +61,8 @@ ScoreMatrix parseScoreMatrix(std::string_view text, const Name &file, Reporter &
       require(!words[column + 1].ltrim('+').getAsInteger(10, matrix.scores[row * count + column]),
               "a score is not a whole number of 32 bits");
   }
-  require(!rows.empty() && rows.size() == matrix.letters.size(), "the file ends before its last row");
+  require(!rows.empty() && rows.size() == matrix.letters.size(),
+          "the file ends before its last row");
   return matrix;
 }
 

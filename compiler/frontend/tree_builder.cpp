@@ -146,8 +146,8 @@ private:
     const std::string_view word = firstWord(rule);
     TypeSyntax result{.range = rangeOf(rule)};
     if (auto *width = rule->width(0)) {
-      result.kind = word == "Int"    ? TypeSyntax::Kind::Int
-                    : word == "UInt" ? TypeSyntax::Kind::UInt
+      result.kind = word == "Int"      ? TypeSyntax::Kind::Int
+                    : word == "UInt"   ? TypeSyntax::Kind::UInt
                     : word == "Digest" ? TypeSyntax::Kind::Digest
                                        : TypeSyntax::Kind::Decimal;
       result.size = chain(width, width->operand(), width->arithmetic());
@@ -437,7 +437,8 @@ private:
         reporter_.reject(rangeOf(rule), messages::kLongNumber, kMaxDigits);
       return {.kind = Expr::Kind::Constant, .value = parseExact(word)};
     case Parser::FRACTION:
-      if (std::optional<Expr> fraction = word.size() > kMaxDigits ? std::nullopt : parseFraction(word))
+      if (std::optional<Expr> fraction =
+              word.size() > kMaxDigits ? std::nullopt : parseFraction(word))
         return *fraction;
       reporter_.reject(rangeOf(rule), messages::kLongFraction, plan::kMaxPlaces);
     case Parser::STRING:

@@ -75,7 +75,12 @@ const Type &Type::cellType(int64_t cell) const {
 }
 
 plan::Type Type::toPlan() const {
-  plan::Type result{.kind = planKind(kind), .names = names, .letters = letters, .length = length, .form = form, .places = places};
+  plan::Type result{.kind = planKind(kind),
+                    .names = names,
+                    .letters = letters,
+                    .length = length,
+                    .form = form,
+                    .places = places};
   if (isScalar())
     result.bits = bits;
   for (const Type *part : parts)

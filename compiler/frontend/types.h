@@ -28,8 +28,8 @@ struct Type {
   using Form = plan::Type::Form;
 
   Kind kind = Kind::Exact;
-  Form form = Form::Plain; ///< Exact may be Decimal.
-  uint32_t places = 0;     ///< A Decimal's.
+  Form form = Form::Plain;         ///< Exact may be Decimal.
+  uint32_t places = 0;             ///< A Decimal's.
   std::vector<std::string> names;  ///< An enum's members or a struct's fields.
   std::string letters;             ///< An alphabet's, in upper case; the position is the code.
   std::vector<const Type *> parts; ///< An array's element type, or the types of a struct's fields.

@@ -274,7 +274,8 @@ Meeting greet(Link &link, const Greeting &greeting) try {
           greeting.hasShallowPlan && peer.hasShallowPlan,
           {machines.alice, machines.bob},
           peer.isFromHere,
-          slowerOf(greeting.link, peer.link), {accepted.alice, accepted.bob}};
+          slowerOf(greeting.link, peer.link),
+          {accepted.alice, accepted.bob}};
 } catch (...) {
   link.giveUp(transport::reasonFor(std::current_exception()));
   throw;

@@ -71,8 +71,8 @@ struct Agreement {
   SessionId id{};                         ///< Covers the meeting, the plan and the sizes.
 };
 
-/// Enough results give a party's input away, so it must have `accepted` as many as its guest brings.
-/// Both sides fail with Fault::Peer if it has not.
+/// Enough results give a party's input away, so it must have `accepted` as many as its guest
+/// brings. Both sides fail with Fault::Peer if it has not.
 void requireConsent(transport::Link &link, plan::Party guest, uint64_t records, uint32_t accepted);
 
 /// Both sides fail with Fault::Peer, and say what differs, unless they have different names and

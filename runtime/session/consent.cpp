@@ -50,7 +50,8 @@ void requireConsentToLists(transport::Link &link, const JobList &list,
       std::set<const protocol::Sizes *> seen;
       for (size_t job = 0; job < part->size(); ++job)
         if (seen.insert(&part->sizesOf(job)).second)
-          results = std::max<uint64_t>(results, resultsOfJob(part->plan(), party, part->sizesOf(job)));
+          results =
+              std::max<uint64_t>(results, resultsOfJob(part->plan(), party, part->sizesOf(job)));
     }
     results *= list.outcome(true).totals.records[party];
     protocol::requireConsent(link, party, results, meeting.acceptedRecords[otherParty(party)]);

@@ -50,7 +50,7 @@ Gathering::Gathering(const Request &request, const Observer &observer)
     first.isBatch = true;
     first.hasOneRecord[otherParty(each_->party)] = true;
     // A party that learns nothing gains nothing by bringing more records.
-    first.peerRecords = party == each_->party     ? 1
+    first.peerRecords = party == each_->party   ? 1
                         : each_->partyHasOutput ? request.peerRecords
                                                 : UINT32_MAX;
   }

@@ -38,7 +38,9 @@ public:
   }
 
 private:
-  [[nodiscard]] bool shapesPlan() const { return !options_.optimises || !options_.maxima.empty() || !options_.fractions.empty(); }
+  [[nodiscard]] bool shapesPlan() const {
+    return !options_.optimises || !options_.maxima.empty() || !options_.fractions.empty();
+  }
 
   void compareWith(Source &program, const storage::Preparation &preparation) {
     if (!shapesPlan() && !program.digest().empty() && !digest_.empty() &&

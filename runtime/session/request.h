@@ -41,7 +41,7 @@ struct Request {
   /// Only a Gathering sets these two.
   ByParty<bool> hasOneRecord{}; ///< Even in a batch.
   bool isGathering = false;     ///< The inputs are shares of what the source's each() gave.
-  uint32_t peerRecords = 1; ///< The most that a peer elsewhere may bring.
+  uint32_t peerRecords = 1;     ///< The most that a peer elsewhere may bring.
   protocol::Rank rank;
   /// Keeps a batch's results, and knows those of an earlier try.
   std::shared_ptr<storage::ResultStore> store;

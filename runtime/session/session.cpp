@@ -97,7 +97,10 @@ Outcome runAs(plan::Party party, const Request &request, const Route &route,
   storage::Standing standing;
   try {
     gathering.emplace(request, observer);
-    player.emplace(party, gathering->firstRequest(party), holdings, gathering->firstObserver(), &route.identity()).requireDevice();
+    player
+        .emplace(party, gathering->firstRequest(party), holdings, gathering->firstObserver(),
+                 &route.identity())
+        .requireDevice();
     standing = openStore(request, {&*holdings});
   } catch (...) {
     route.tellOfGivingUp(transport::reasonFor(std::current_exception()));
@@ -106,9 +109,9 @@ Outcome runAs(plan::Party party, const Request &request, const Route &route,
   transport::Link link = route.meet(observer.cancellation());
   player->greet(link);
   std::vector<Result> collected;
-  Outcome outcome = gathering->run(*player, party, link, &route.identity(), standing, [&](std::span<const Result> results) {
-    keep(request, observer, results, collected);
-  });
+  Outcome outcome = gathering->run(
+      *player, party, link, &route.identity(), standing,
+      [&](std::span<const Result> results) { keep(request, observer, results, collected); });
   outcome.results = std::move(collected);
   return outcome;
 }
@@ -129,12 +132,14 @@ Outcome runLocal(const Request &request, const Observer &observer, double timeou
   const Play play = [&](plan::Party party, const Deliver &deliver, const auto &cancellation) {
     Ending ending{party};
     try {
-      Party player(party, gathering.firstRequest(party), holdings[party], gathering.firstObserver(), nullptr);
+      Party player(party, gathering.firstRequest(party), holdings[party], gathering.firstObserver(),
+                   nullptr);
       transport::Link link = routes[party].meet(cancellation());
       ending.failedToGreet = true;
       player.greet(link);
       ending.failedToGreet = false;
-      ending.outcome = gathering.run(player, party, link, nullptr, standing, [&](auto results) { deliver(party, results); });
+      ending.outcome = gathering.run(player, party, link, nullptr, standing,
+                                     [&](auto results) { deliver(party, results); });
     } catch (...) {
       ending.failure = std::current_exception();
     }

@@ -325,10 +325,10 @@ std::string describeAsText(const Inspected &job, bool showsStages) {
   std::string text = TextWriter(job).write(showsStages);
   if (job.each() == nullptr)
     return text;
-  return fmt::format("First, for each of {}'s records. A share by itself is a random number.\n\n{}\n"
-                     "Then once, on the shares.\n\n{}",
-                     plan::nameOf(job.source().each()->party),
-                     describeAsText(*job.each(), showsStages), text);
+  return fmt::format(
+      "First, for each of {}'s records. A share by itself is a random number.\n\n{}\n"
+      "Then once, on the shares.\n\n{}",
+      plan::nameOf(job.source().each()->party), describeAsText(*job.each(), showsStages), text);
 }
 
 std::string describeAsJson(const Inspected &job) {

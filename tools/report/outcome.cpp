@@ -220,7 +220,9 @@ std::string describe(const session::Disclosure &disclosure) {
   return fmt::format(
       "public: the program, the number of records (Alice {}, Bob {}) and the sizes of each{}{}",
       disclosure.records->alice, disclosure.records->bob, sizes,
-      disclosure.plan == nullptr ? "" : (disclosure.isForEachPair ? "; for each pair, " : "; ") + describeLearners(*disclosure.plan));
+      disclosure.plan == nullptr ? ""
+                                 : (disclosure.isForEachPair ? "; for each pair, " : "; ") +
+                                       describeLearners(*disclosure.plan));
 }
 
 std::string describe(const session::Totals &totals) {

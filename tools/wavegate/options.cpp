@@ -183,11 +183,14 @@ CLI::Option *addText(CLI::App &app, const std::string &flag, const std::string &
 }
 
 void addSource(CLI::App &app, SourceArguments &source, bool isRequired) {
-  app.add_option("SOURCE", source.path, "A name that list shows, an SFDL program, a plan, or an SHDL or Bristol circuit")
+  app.add_option("SOURCE", source.path,
+                 "A name that list shows, an SFDL program, a plan, or an SHDL or Bristol circuit")
       ->type_name("")
       ->required(isRequired);
-  addAssignments(app, "-D", source.options.defines, &source.options.fractions, "Set a size, or override a constant");
-  addAssignments(app, "--max", source.options.maxima, nullptr, "Compile for every size from 0 to VALUE");
+  addAssignments(app, "-D", source.options.defines, &source.options.fractions,
+                 "Set a size, or override a constant");
+  addAssignments(app, "--max", source.options.maxima, nullptr,
+                 "Compile for every size from 0 to VALUE");
   app.add_option_function<int>(
          "-O", [&source](int level) { source.options.optimises = level != 0; },
          "0 keeps recurrences as written; 1 is the default")

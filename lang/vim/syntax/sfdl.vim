@@ -11,14 +11,14 @@ syntax keyword sfdlBoolean true false
 syntax match sfdlKeyword /\<\%(grid\|wire\|as\)\ze\s\+\%(to\>\)\@!\h/
 syntax match sfdlKeyword /\<slot\ze\s*\%({\|when\>\)/
 syntax match sfdlKeyword /\%(\<slot\s\+\)\@<=when\>/
-syntax match sfdlKeyword /\<\%(import\|circuit\)\ze\s*\%("\|circuit\>\)/
+syntax match sfdlKeyword /\<\%(import\|circuit\|matrix\)\ze\s*\%("\|circuit\>\|matrix\>\)\|\<each\ze\s\+\%(alice\|bob\)\>/
 syntax match sfdlKeyword /\<require\ze\s\+\%(to\>\)\@![[:alnum:]_(!]\|\<filling\ze\s*'/
 syntax match sfdlKeyword /\%([[:alnum:]_)\]]\s\+\)\@<=\%(\<\%(to\|downto\|step\|return\|else\)\s\+\)\@<!\<\%(downto\|step\)\ze\s\+\%(to\>\)\@![[:alnum:]_(-]/
 syntax match sfdlKeyword /\<return\>\ze\s*\%([[:alnum:]_(;'~]\|[-!]=\@!\)/
-syntax match sfdlType /\<UInt\ze\s*<\|\<Char\>\|\<alphabet\ze\s*"/
-syntax match sfdlBuiltin /\<\%(abs\|argmax\|argmin\|max\|min\|sum\)\ze\s*(/
+syntax match sfdlType /\<\%(UInt\|Decimal\|Digest\)\ze\s*<\|\<\%(Char\|Float32\|Float64\)\>\|\<alphabet\ze\s*"/
+syntax match sfdlBuiltin /\<\%(abs\|argmax\|argmin\|exp\|floor\|log\|logistic\|max\|min\|round\|sqrt\|sum\|truncate\)\ze\s*(/
 
-syntax match sfdlNumber /\<\%(0[xX]\x\+\|\d\+\)\>/
+syntax match sfdlNumber /\<\%(0[xX]\x\+\|\d\+\%(\.\d\+\)\=\%([eE][-+]\=\d\+\)\=\)\>/
 syntax match sfdlString /"\%([^"\\]\|\\.\)*"\|'\%([^'\\]\|\\.\)*'/
 syntax match sfdlComment "//.*" contains=@Spell
 syntax region sfdlComment start="/\*" end="\*/" contains=@Spell

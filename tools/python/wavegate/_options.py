@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import Any, Literal, TypedDict
 
 from ._calls import Progress
@@ -10,6 +11,7 @@ from ._paths import StrPath, fixed
 from ._results import PairResult
 
 Role = Literal["alice", "bob"]
+Constant = int | float | Decimal
 
 
 class RunOptions(TypedDict, total=False):

@@ -190,7 +190,7 @@ class Program(_Runnable):
         """A copy with these sizes or constants set."""
         other = copy.copy(self)
         other._settings = self._settings | {
-            kind: {k: v for k, v in self._settings[kind].items() if k not in values} | given
+            kind: {k: v for k, v in self._settings.get(kind, {}).items() if k not in values} | given
             for kind, given in overrides(values).items()
         }
         return other
