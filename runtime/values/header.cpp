@@ -96,13 +96,6 @@ std::optional<bool> isHeader(const Row &row, const Row &below, const Header &hea
 
 } // namespace
 
-bool isAnyName(std::string_view text, std::initializer_list<std::string_view> names) {
-  const auto plain = [](char c) { return c == ' ' || c == '-' ? '_' : toUpper(c); };
-  return std::ranges::any_of(names, [&](std::string_view name) {
-    return std::ranges::equal(text, name, {}, plain, plain);
-  });
-}
-
 bool marksMissing(std::string_view text) {
   return text.empty() ||
          (!isDigit(text[0]) &&

@@ -53,13 +53,6 @@ private:
   std::optional<decltype(newNumber())> large_;
 };
 
-/// Removes the digits that `text` starts with, and returns them.
-std::string_view takeDigits(std::string_view &text) {
-  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, isDigit));
-  text.remove_prefix(digits.size());
-  return digits;
-}
-
 } // namespace
 
 void appendInteger(std::string_view text, const Type &type, const Place &place, PackedBits &bits) {
@@ -80,6 +73,8 @@ void appendInteger(std::string_view text, const Type &type, const Place &place, 
   const char *name = type.isSigned() ? "Int" : "UInt";
   if (isNegative && !type.isSigned())
     place.refuse("the value is negative, but UInt<{}> is unsigned", type.bits);
+  if (width > type.bits && type.form == Form::Decimal)
+    place.refuse("the value is too large for Decimal<{}, {}>", type.bits, type.places);
   if (width > type.bits)
     place.refuse("the value needs {0}{1} bits{2}, but {3}<{4}> has {4}",
                  width > mostBits ? "more than " : "", std::min(width, mostBits),

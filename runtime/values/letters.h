@@ -1,29 +1,13 @@
 #pragma once
 
-#include "runtime/plan/type.h"
 #include "runtime/support/secret.h"
+#include "runtime/values/shapes.h"
 
 #include <array>
 #include <span>
 #include <string>
 
 namespace wavegate::values {
-
-using plan::Type;
-using Kind = Type::Kind;
-
-inline bool isText(const Type &type) {
-  return type.kind == Kind::Array &&
-         (type.parts[0].kind == Kind::Char || type.parts[0].kind == Kind::Alphabet);
-}
-/// Whether the type is a text or a list of texts.
-inline bool takesText(const Type &type) {
-  return isText(type) || (type.kind == Kind::Array && isText(type.parts[0]));
-}
-inline bool fitsCell(const Type &type) { return type.isScalar() || isText(type); }
-inline bool takesDigits(const Type &type) {
-  return type.kind == Kind::Int || type.kind == Kind::UInt || type.kind == Kind::Boolean;
-}
 
 /// Gathers a text: bytes for Char, or the codes of an alphabet's letters, in either case.
 class Letters {

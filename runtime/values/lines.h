@@ -29,6 +29,21 @@ inline std::string_view trim(std::string_view text) {
   return text;
 }
 
+/// Removes the digits that `text` starts with, and returns them.
+inline std::string_view takeDigits(std::string_view &text) {
+  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, isDigit));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+/// Whether `text` is one of `names`, but for case, and for spaces, hyphens and underscores.
+inline bool isAnyName(std::string_view text, std::initializer_list<std::string_view> names) {
+  const auto plain = [](char c) { return c == ' ' || c == '-' ? '_' : toUpper(c); };
+  return std::ranges::any_of(names, [&](std::string_view name) {
+    return std::ranges::equal(text, name, {}, plain, plain);
+  });
+}
+
 /// A cursor over lines that end in LF, CRLF or CR. It does not own the text.
 class Lines {
 public:

@@ -51,8 +51,6 @@ private:
   size_t line_;
 };
 
-/// Whether `text` is one of `names`, but for case, and for spaces, hyphens and underscores.
-[[nodiscard]] bool isAnyName(std::string_view text, std::initializer_list<std::string_view> names);
 /// Whether the text is what programs and people write for a missing number.
 [[nodiscard]] bool marksMissing(std::string_view text);
 

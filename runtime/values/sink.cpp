@@ -1,7 +1,9 @@
 #include "runtime/values/sink.h"
 
+#include "runtime/values/fraction.h"
 #include "runtime/values/input.h"
 #include "runtime/values/integer.h"
+#include "runtime/values/key.h"
 #include "runtime/values/lines.h"
 
 #include <charconv>
@@ -34,19 +36,78 @@ char letterOf(JsonKind kind, std::string_view text, const Type &type, const Plac
   return text[0];
 }
 
+void Sink::expect(const Type &type, const Place &place) {
+  const int64_t count = type.bitCount(*settings_.sizes);
+  if (count > kMaxInputBits - static_cast<int64_t>(bits.size()))
+    place.refuse("the input takes more than the limit of {} bits", kMaxInputBits);
+  if (bits.size() == 0)
+    bits.reserve(count);
+}
+
 void Sink::array(const Type &type, int64_t length, const Place &place) {
+  const Type &items = itemsOf(type);
+  const bool isBounded = type.form == Form::Bounded;
   if (const auto &sizes = settings_.sizes) {
-    if (length != type.lengthAt(*sizes))
+    if (const int64_t room = items.lengthAt(*sizes); isBounded ? length > room : length != room)
       place.refuse(
-          "found {}, but the program needs {}{}", counted(type, length), type.lengthAt(*sizes),
-          type.length.isConstant() ? "" : " (" + type.length.format(settings_.sizeNames) + ")");
-    if (type.bitCount(*sizes) > kMaxInputBits - static_cast<int64_t>(bits.size()))
-      place.refuse("the input takes more than the limit of {} bits", kMaxInputBits);
-    if (bits.size() == 0)
-      bits.reserve(type.bitCount(*sizes));
-  } else if (!type.length.isConstant()) {
-    inferSize(type, length, place);
+          "found {}, but the program {} {}{}", counted(type, length),
+          isBounded ? "takes at most" : "needs", room,
+          items.length.isConstant() ? "" : " (" + items.length.format(settings_.sizeNames) + ")");
+    expect(type, place);
+  } else if (!items.length.isConstant()) {
+    inferSize(items, length, place);
   }
+}
+
+void Sink::endArray(const Type &type, int64_t length) {
+  if (const auto &sizes = settings_.sizes; sizes && type.form == Form::Bounded) {
+    appendZeros((itemsOf(type).lengthAt(*sizes) - length) * elementOf(type).bitCount(*sizes));
+    bits.append(length, type.parts[1].bits);
+  }
+}
+
+void Sink::missing(const Type &type, const Place &place) {
+  if (type.form != Form::Optional)
+    place.refuse("the {} is missing; fill it in, or remove its row",
+                 type.form == Form::Digest ? "key" : "value");
+  if (settings_.sizes) {
+    expect(type, place);
+    appendZeros(type.bitCount(*settings_.sizes));
+  }
+}
+
+void Sink::endValue(const Type &type) {
+  for (const Type *outer = &type; settings_.sizes && outer->form == Form::Optional;
+       outer = outer->parts.data())
+    bits.append(1, 1);
+}
+
+void Sink::cell(const Type &type, std::optional<std::string_view> text, const Place &place) {
+  const Type &value = valueOf(type);
+  if (!text || (value.form == Form::Digest && keyOf(*text).empty()))
+    return missing(type, place);
+  if (isText(value)) {
+    string(value, *text, place);
+  } else if (value.kind == Kind::Boolean) {
+    const std::string_view word =
+        !text->empty() && isDigit(text->front()) ? wholeNumber(*text, place, room_) : *text;
+    if (!isAnyName(word, {"true", "1", "false", "0"}))
+      place.refuse("expected TRUE, FALSE, 1 or 0");
+    scalar(value, isAnyName(word, {"true", "1"}) ? JsonKind::True : JsonKind::False, {}, place);
+  } else {
+    const bool isInteger = takesDigits(value) && !takesFraction(value);
+    scalar(value, JsonKind::String, isInteger ? wholeNumber(*text, place, room_) : *text, place);
+  }
+  endValue(type);
+}
+
+void Sink::key(const Type &type, std::string_view text, const Place &place) {
+  const std::string_view bare = keyOf(text);
+  if (bare.empty())
+    place.refuse("the key is empty");
+  checkKey(bare, place);
+  if (settings_.sizes)
+    appendDigest(bare, type.bits, bits);
 }
 
 void Sink::inferSize(const Type &type, int64_t count, const Place &place) {
@@ -93,7 +154,19 @@ void Sink::scalar(const Type &type, JsonKind kind, std::string_view value, const
     if (code < 0)
       place.refuse("{}", letters.refusal(value));
   } else if (kind != JsonKind::Number && kind != JsonKind::String) {
-    refuseKind(kind, "an integer", place);
+    refuseKind(kind,
+               type.form == Form::Digest ? "a key, as a string or an integer"
+               : takesFraction(type)     ? "a number"
+                                         : "an integer",
+               place);
+  } else if (type.form == Form::Digest) {
+    if (kind == JsonKind::Number && holdsAny(value, ".eE"))
+      place.refuse("the key is a float, and may have lost digits; give an integer or a string");
+    return key(type, value, place);
+  } else if (settings_.sizes && type.form == Form::Decimal) {
+    return appendDecimal(value, type, place, room_, bits);
+  } else if (settings_.sizes && type.form == Form::Float) {
+    return appendFloat(value, type, place, bits);
   } else if (settings_.sizes) {
     return appendInteger(value, type, place, bits);
   }
@@ -102,7 +175,7 @@ void Sink::scalar(const Type &type, JsonKind kind, std::string_view value, const
 }
 
 void Sink::noteSequence(const Type &type) {
-  hasSequence |= type.parts[0].kind == Kind::Char || holdsAny(type.parts[0].letters, "*");
+  hasSequence |= elementOf(type).kind == Kind::Char || holdsAny(elementOf(type).letters, "*");
 }
 
 void Sink::noteSpelling(const Type &type, std::string_view text) {
@@ -110,18 +183,21 @@ void Sink::noteSpelling(const Type &type, std::string_view text) {
   // An alphabet ignores case, but may have the '*' that FASTA drops from the end.
   hasRawSequence |=
       !settings_.sizes &&
-      (type.parts[0].kind == Kind::Char ? differsAsFasta(text) : text.ends_with('*')) &&
+      (elementOf(type).kind == Kind::Char ? differsAsFasta(text) : text.ends_with('*')) &&
       consistsOf(text, suits);
 }
 
 void Sink::text(const Type &type, const Letters &letters, const Place &place) {
-  const auto &[names, sizes, pad, filling] = settings_;
+  const auto &sizes = settings_.sizes;
+  // A Bounded has its length to say where it ends.
+  const std::optional<char> pad = type.form == Form::Bounded ? std::nullopt : settings_.pad;
+  const std::optional<char> &filling = settings_.filling;
   const int64_t length = std::max(letters.count, pad && sizes ? type.lengthAt(*sizes) : 0);
   if (sizes || !pad)
     array(type, length, place);
   if (!sizes)
     return;
-  const Type &letterType = type.parts[0];
+  const Type &letterType = elementOf(type);
   const char fill = pad.value_or(filling.value_or(0));
   const int code = pad || filling ? Letters(letterType, false).codeOf(fill) : -1;
   if (pad && code < 0)
@@ -137,6 +213,7 @@ void Sink::text(const Type &type, const Letters &letters, const Place &place) {
         first - letters.codes.begin() + 1, describeLetter({&fill, 1}));
   for (int64_t i = 0; i < length; ++i)
     bits.append(i < letters.count ? letters.codes[i] : code, letterType.bits);
+  endArray(type, length);
 }
 
 void Sink::string(const Type &type, std::string_view bytes, const Place &place) {

@@ -27,13 +27,22 @@ public:
 
   explicit Sink(const Settings &settings) : settings_(settings) {}
 
-  /// Comes before an array's elements, with the number that the document has.
+  /// Comes before the elements of an array or a Bounded, with the number that the document has.
   void array(const Type &type, int64_t length, const Place &place);
+  /// Comes after them, with the same type and number. It fills a Bounded, and gives its length.
+  void endArray(const Type &type, int64_t length);
+  /// Takes the text of a cell, or nothing for a missing value. The type must fitsCell(). A number
+  /// has a decimal point and no spaces around it; a Boolean is TRUE, FALSE, 1 or 0.
+  void cell(const Type &type, std::optional<std::string_view> text, const Place &place);
+  /// Takes the place of a value. Fails unless the type is Optional.
+  void missing(const Type &type, const Place &place);
+  /// Comes after the valueOf() a type. It says that an Optional is present.
+  void endValue(const Type &type);
   /// Takes a value as JSON gives it, and checks it against its type.
   void scalar(const Type &type, JsonKind kind, std::string_view value, const Place &place);
   /// Room for a text of `type`, to be filled and passed to text().
   [[nodiscard]] Letters lettersFor(const Type &type, bool isSequence = false) const {
-    return {type.parts[0], settings_.sizes.has_value(), isSequence};
+    return {elementOf(type), settings_.sizes.has_value(), isSequence};
   }
   void text(const Type &type, const Letters &letters, const Place &place);
   /// A text whose bytes are exactly its letters.
@@ -57,7 +66,13 @@ private:
 
   void inferSize(const Type &type, int64_t count, const Place &place);
 
+  void key(const Type &type, std::string_view text, const Place &place);
+  void appendZeros(int64_t count) { bits.resize(bits.size() + count); }
+  /// Fails if the input would then be too large.
+  void expect(const Type &type, const Place &place);
+
   Settings settings_;
+  SecretVector<char> room_;
   std::map<size_t, Use> firstUses_;
 };
 

@@ -235,14 +235,7 @@ private:
       place.refuse("the value is missing; fill it in, or remove its row");
     if (isNumber && column > 0 && isThousands(cell) && text[0] == '0')
       refuseGroups(row, column - 1, 3);
-    if (isNumber && (type.kind != Kind::Boolean || isDigit(text[0])))
-      text = wholeNumber(text, place, room_);
-    if (type.kind != Kind::Boolean)
-      return sink_.scalar(type, JsonKind::String, text, place);
-    if (!isAnyName(text, {"true", "1", "false", "0"}))
-      place.refuse("expected TRUE, FALSE, 1 or 0");
-    sink_.scalar(type, isAnyName(text, {"true", "1"}) ? JsonKind::True : JsonKind::False, {},
-                 place);
+    sink_.cell(type, text, place);
   } catch (const Error &error) {
     fail(error.fault(), "{}{}", error.what(),
          mayBeHeader_ ? "; if this row is a header, give " + source_.option("header", "true") : "");

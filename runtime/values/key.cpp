@@ -1,0 +1,71 @@
+#include "runtime/values/key.h"
+
+#include "runtime/values/letters.h"
+#include "runtime/values/lines.h"
+
+#include <sodium/crypto_hash_sha256.h>
+
+namespace wavegate::values {
+namespace {
+
+/// As 1.2E+11 or 1e+05 is. Many a hexadecimal key has an 'e', but none has a '+'.
+bool hasExponent(std::string_view key) {
+  key.remove_prefix(key.starts_with('-'));
+  if (takeDigits(key).size() != 1)
+    return false;
+  key.remove_prefix(key.starts_with('.') || key.starts_with(','));
+  takeDigits(key);
+  return (key.starts_with("E+") || key.starts_with("e+")) && consistsOf(key.substr(2), isDigit);
+}
+
+} // namespace
+
+std::string_view keyOf(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
+  for (text = trim(text); text.starts_with(kNoBreakSpace);)
+    text = trim(text.substr(kNoBreakSpace.size()));
+  while (text.ends_with(kNoBreakSpace))
+    text = trim(text.substr(0, text.size() - kNoBreakSpace.size()));
+  return text;
+}
+
+void checkKey(std::string_view key, const Place &place) {
+  if (hasExponent(key))
+    place.refuse("the key is a number with an exponent, as a spreadsheet shortens a long one; save "
+                 "the keys in full, as text");
+  for (size_t length = 0; !key.empty(); key.remove_prefix(length)) {
+    length = static_cast<uint8_t>(key.front()) < 0x80 ? 1 : printableLength(key);
+    if (length == 0)
+      place.refuse("the key holds {}; save the file as UTF-8", describeLetter(key));
+  }
+}
+
+bool mayBeRewritten(std::string_view key) {
+  if (key.starts_with("=\""))
+    return true;
+  key.remove_prefix(key.starts_with('-'));
+  const size_t lead = takeDigits(key).size();
+  if (lead == 0 || key.empty() || !holdsAny(key.substr(0, 1), ".,"))
+    return false;
+  // Groups of three digits, or a fraction that is zero, or both.
+  for (const char mark = key.front(); lead <= 3 && key.starts_with(mark);) {
+    std::string_view rest = key.substr(1);
+    if (takeDigits(rest).size() != 3)
+      break;
+    key = rest;
+  }
+  return key.empty() || (holdsAny(key.substr(0, 1), ".,") &&
+                         consistsOf(key.substr(1), [](char c) { return c == '0'; }));
+}
+
+void appendDigest(std::string_view key, uint32_t width, PackedBits &bits) {
+  std::array<uint8_t, crypto_hash_sha256_BYTES> hash;
+  crypto_hash_sha256(hash.data(), reinterpret_cast<const uint8_t *>(key.data()), key.size());
+  const uint64_t first = bits.size();
+  bits.resize(first + width);
+  for (uint32_t bit = 0; bit < width; bit += 8)
+    bits.write(first + bit, hash[hash.size() - 1 - bit / 8], std::min(width - bit, 8U));
+  sodium_memzero(hash.data(), hash.size());
+}
+
+} // namespace wavegate::values

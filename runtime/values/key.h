@@ -1,0 +1,20 @@
+// Keys, which become digests. A key that was rewritten matches nothing, and no result shows that.
+#pragma once
+
+#include "runtime/support/packed_bits.h"
+#include "runtime/values/place.h"
+
+namespace wavegate::values {
+
+/// The text less the spaces around it, no-break ones too.
+[[nodiscard]] std::string_view keyOf(std::string_view text);
+
+/// Fails if the key is a rounded number, or is not UTF-8.
+void checkKey(std::string_view key, const Place &place);
+/// Whether the key could be an integer that was saved as 123.0, 1,234 or ="123".
+[[nodiscard]] bool mayBeRewritten(std::string_view key);
+
+/// Appends the lowest `width` bits of the key's SHA-256, taken as a big-endian number.
+void appendDigest(std::string_view key, uint32_t width, PackedBits &bits);
+
+} // namespace wavegate::values
