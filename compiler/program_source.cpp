@@ -95,8 +95,13 @@ std::vector<plan::Field> ProgramSource::outlineInputs() {
   return *outline_;
 }
 
-session::Source::Interface ProgramSource::exactInputs() {
-  return withProgram(given_, [](const frontend::Program &program) {
+session::Source::Interface ProgramSource::exactInputs(const session::Sizes &sizes) {
+  // A copy takes the messages about sizes that the run may not have.
+  std::optional<ProgramSource> copy;
+  ProgramSource &checked = sizes.values() == given_.values()
+                               ? *this
+                               : copy.emplace(name_, text_, options_, surroundings_);
+  return checked.withProgram(sizes, [](const frontend::Program &program) {
     Interface exact{program.inputs};
     for (const frontend::Size &size : program.sizes)
       exact.sizeNames.push_back(size.name);

@@ -35,7 +35,7 @@ public:
                 Surroundings surroundings);
 
   std::vector<plan::Field> outlineInputs() override;
-  Interface exactInputs() override;
+  Interface exactInputs(const session::Sizes &sizes) override;
   std::shared_ptr<Source> leavingOpen(const plan::SizeValues &maxima) override;
   [[nodiscard]] bool hasShallowPlan() const override { return true; }
   session::Compiled compile(const session::Sizes &sizes,

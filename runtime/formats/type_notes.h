@@ -14,6 +14,10 @@ inline bool isNameLetter(char c) { return values::isLetter(c) || values::isDigit
 inline std::string spell(const plan::Type &type) {
   std::string text = fmt::format("{} {}{}", plan::kTypeKindKeys[static_cast<size_t>(type.kind)],
                                  type.bits, type.isHexadecimal ? " hexadecimal" : "");
+  if (type.form != plan::Type::Form::Plain)
+    text += fmt::format(" {}", plan::kTypeFormKeys[static_cast<size_t>(type.form)]);
+  if (type.form == plan::Type::Form::Decimal)
+    text += fmt::format(" {}", type.places);
   for (const std::string &member : type.names) {
     if (!values::consistsOf(member, isNameLetter))
       fail(Fault::Input, "cannot write SHDL: the enum's member {} is not a name",
@@ -32,8 +36,15 @@ inline plan::Type readScalarType(WordReader &line) {
     line.refuseWord("the kind of a scalar");
   line.accept(line.peek());
   plan::Type type{.kind = kind, .bits = line.number("a width")};
-  if (kind == plan::Type::Kind::Int || kind == plan::Type::Kind::UInt)
+  if (kind == plan::Type::Kind::Int || kind == plan::Type::Kind::UInt) {
+    using Form = plan::Type::Form;
     type.isHexadecimal = line.accept("hexadecimal");
+    for (const Form form : {Form::Decimal, Form::Float, Form::Digest})
+      if (type.form == Form::Plain && line.accept(plan::kTypeFormKeys[static_cast<size_t>(form)]))
+        type.form = form;
+    if (type.form == Form::Decimal)
+      type.places = line.number("a number of places");
+  }
   while (kind == plan::Type::Kind::Enum && values::consistsOf(line.peek(), isNameLetter))
     line.accept(type.names.emplace_back(line.peek()));
   while (kind == plan::Type::Kind::Alphabet && line.atNumber()) {

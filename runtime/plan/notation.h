@@ -18,6 +18,9 @@ constexpr size_t kMaxTypeDepth = 128;
 /// In the order of Type::Kind.
 constexpr std::array<std::string_view, 8> kTypeKindKeys = {
     "boolean", "int", "uint", "char", "enum", "alphabet", "array", "struct"};
+/// In the order of Type::Form.
+constexpr std::array<std::string_view, 6> kTypeFormKeys = {"plain",  "decimal",  "float",
+                                                           "digest", "optional", "bounded"};
 
 /// Text such as "0-7,9,9".
 [[nodiscard]] std::string formatBits(std::span<const uint32_t> bits);

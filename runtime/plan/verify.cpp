@@ -118,6 +118,32 @@ private:
     checkAffine(type.length, 0);
     for (const Type &part : type.parts)
       checkType(part);
+    checkForm(type);
+  }
+
+  void checkForm(const Type &type) const {
+    using Kind = Type::Kind;
+    using Form = Type::Form;
+    const auto isPair = [&](const char *first, const char *second, Kind kind, uint32_t bits) {
+      return type.kind == Kind::Struct && type.names == std::vector<std::string>{first, second} &&
+             type.parts[1].kind == kind && type.parts[1].bits == bits &&
+             type.parts[1].form == Form::Plain;
+    };
+    require(type.form == Form::Plain || (!type.isHexadecimal && !type.isTuple),
+            "a type with a form is neither hexadecimal nor a tuple");
+    require(type.places <= (type.form == Form::Decimal ? kMaxPlaces : 0),
+            "the places are out of range");
+    require(type.form != Form::Decimal || type.kind == Kind::Int, "a decimal is an int");
+    require(type.form != Form::Float ||
+                (type.kind == Kind::UInt && (type.bits == 32 || type.bits == 64)),
+            "a float is a uint of 32 or 64 bits");
+    require(type.form != Form::Digest || (type.kind == Kind::UInt && type.bits <= kMaxDigestBits),
+            "a digest is a uint of at most 256 bits");
+    require(type.form != Form::Optional || isPair("value", "present", Kind::Boolean, 1),
+            "an optional is a struct of a value and a boolean named present");
+    require(type.form != Form::Bounded ||
+                (isPair("items", "length", Kind::UInt, 32) && type.parts[0].kind == Kind::Array),
+            "a bounded list is a struct of an array of items and a length of 32 bits");
   }
 
   void checkAffine(const Affine &affine, size_t indices) const {

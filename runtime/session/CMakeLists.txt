@@ -1,5 +1,5 @@
 wavegate_library(session
-  SOURCES chooser.cpp holdings.cpp job_list.cpp negotiation.cpp party.cpp protocols.cpp records.cpp
+  SOURCES chooser.cpp foreseen_inputs.cpp holdings.cpp job_list.cpp negotiation.cpp party.cpp protocols.cpp records.cpp
     route.cpp session.cpp sizes.cpp source.cpp tokens.cpp
   PUBLIC wavegate_protocol wavegate_storage wavegate_values
   PRIVATE wavegate_clear wavegate_plan_views OpenSSL::SSL)

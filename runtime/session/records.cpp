@@ -55,20 +55,23 @@ Records::Records(Source &source, plan::Party party, std::span<const values::Docu
     isBatch ? list_.append(document, fields) : void(single_ = document);
   if (count() == 0)
     fail(Fault::Input, "{} has no records", plan::nameOf(party));
-  std::optional<Source::Interface> exact;
+  const plan::SizeValues &given = source.givenSizes().values();
+  const bool hidesLength = std::ranges::any_of(fields, [&](const plan::Field &field) {
+    return values::hidesLength(field.type, source.sizeNames(), given);
+  });
   for (uint32_t record = 0; record < count(); ++record) {
     const values::Document document = at(record);
     if (document.pad())
       checkPadding(source, *document.pad());
     Sizes sizes = source.givenSizes();
     sizes.add(
-        values::inferSizes(document, fields, source.sizeNames(), &spelling_),
+        values::inferSizes(document, fields, source.sizeNames(), &spelling_, given),
         {isBatch ? describeRecord(party, record) : fmt::format("{}'s input", plan::nameOf(party)),
          Fault::Input});
     source.checkLimits(sizes);
     appendRow(sizes_, source.sizeNames(), sizes);
-    if (document.pad())
-      keepPadded(record, exact ? *exact : exact.emplace(source.exactInputs()));
+    if (document.pad() || hidesLength)
+      keepPadded(record, sizes);
     if (!isBatch)
       known_ = std::move(sizes);
   }
@@ -79,11 +82,11 @@ void Records::checkAgainstSequence() const {
     throw Error(Fault::Input, spelling_.refusal);
 }
 
-void Records::keepPadded(uint32_t record, const Source::Interface &inputs) {
-  std::vector<int64_t> sizes;
-  appendRow(sizes, inputs.sizeNames, known_);
-  PackedBits bits = values::encodePacked(at(record), plan::fieldsOf(inputs.fields, party_),
-                                         inputs.sizeNames, sizes, source_.filling());
+void Records::keepPadded(uint32_t record, const Sizes &known) {
+  const ForeseenInputs &inputs =
+      foreseen_.try_emplace(known.values(), source_, party_, known).first->second;
+  PackedBits bits = inputs.encode(at(record), source_.filling());
+  paddedAs_.emplace(record, &inputs);
   if (encoded_.empty())
     requireMemory(count() / 8.0 * bits.size(), "the padded records");
   encoded_.emplace(record, std::move(bits));
@@ -91,6 +94,8 @@ void Records::keepPadded(uint32_t record, const Source::Interface &inputs) {
 
 PackedBits Records::encode(uint32_t record, const plan::Plan &plan,
                            std::span<const int64_t> sizes) const {
+  if (const auto padded = paddedAs_.find(record); padded != paddedAs_.end())
+    padded->second->confirm(plan.inputs, sizes);
   if (const auto kept = encoded_.find(record); kept != encoded_.end())
     return kept->second;
   return values::encodePacked(at(record), plan::fieldsOf(plan.inputs, party_), plan.variableNames(),
@@ -100,7 +105,7 @@ PackedBits Records::encode(uint32_t record, const plan::Plan &plan,
 void Records::check(uint32_t record, const plan::Plan &plan, std::span<const int64_t> sizes) {
   PackedBits bits = encode(record, plan, sizes);
   // Wiping a padded text now would show its true length in the time taken.
-  if (isBatch_ || single_.pad())
+  if (isBatch_ || !paddedAs_.empty())
     return;
   encoded_[record] = std::move(bits);
   single_ = {};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/protocol/record_lists.h"
+#include "runtime/session/foreseen_inputs.h"
 #include "runtime/session/request.h"
 #include "runtime/values/record_list.h"
 
@@ -9,8 +10,8 @@ namespace wavegate::session {
 /// One party's records, and the sizes that each sets. A single run has one.
 class Records {
 public:
-  /// Fails if there is no record, or one has the wrong shape or size. Padded records are encoded
-  /// now, before the parties meet, since that takes a time that follows their true length.
+  /// Fails if there is no record, or one has the wrong shape or size. Records that hide a length
+  /// are encoded now, before the parties meet, since that takes a time that follows the true one.
   Records(Source &source, plan::Party party, std::span<const values::Document> documents,
           bool isBatch);
 
@@ -38,9 +39,10 @@ private:
   [[nodiscard]] values::Document at(uint32_t record) const {
     return isBatch_ ? list_[record] : single_;
   }
-  void keepPadded(uint32_t record, const Source::Interface &inputs);
+  /// `known` has the sizes that are given, and those that the record sets.
+  void keepPadded(uint32_t record, const Sizes &known);
 
-  const Source &source_;
+  Source &source_;
   plan::Party party_;
   bool isBatch_;
   values::RecordList list_;
@@ -49,6 +51,8 @@ private:
   values::Spelling spelling_;
   std::vector<int64_t> sizes_; // As in a SizeTable, over all of the source's sizes.
   std::map<uint32_t, PackedBits> encoded_;
+  std::map<plan::SizeValues, ForeseenInputs> foreseen_; // By the sizes that were known.
+  std::map<uint32_t, const ForeseenInputs *> paddedAs_;
 };
 
 /// The sizes that are left to the records, in the order of their names.

@@ -11,6 +11,10 @@ bool Source::isSize(const std::string &name) const {
   return std::ranges::find(sizeNames_, name) != sizeNames_.end();
 }
 
+int64_t Source::withinLimit(const std::string &name, int64_t value) const {
+  return maxima_.contains(name) ? std::min(value, maxima_.at(name)) : value;
+}
+
 void Source::checkLimits(const Sizes &sizes) const {
   for (const auto &[name, max] : maxima_)
     sizes.requireAtMost(name, max, maximaOrigin_);

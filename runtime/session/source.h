@@ -42,6 +42,8 @@ public:
   /// The sizes that an input or the peer may set.
   [[nodiscard]] const std::vector<std::string> &sizeNames() const { return sizeNames_; }
   [[nodiscard]] bool isSize(const std::string &name) const;
+  /// `value`, or the size's maximum if that is less.
+  [[nodiscard]] int64_t withinLimit(const std::string &name, int64_t value) const;
   /// Fails if a value passes its maximum.
   void checkLimits(const Sizes &sizes) const;
   /// Of a program's tokens; empty for a plan that does not know its program.
@@ -52,8 +54,9 @@ public:
 
   /// The input fields over sizeNames(), or an outline of them; see values::inferSizes().
   [[nodiscard]] virtual std::vector<plan::Field> outlineInputs() = 0;
-  /// The input fields at givenSizes(), which must hold every size.
-  [[nodiscard]] virtual Interface exactInputs() = 0;
+  /// The input fields at `sizes`, which must hold every size. They may be a guess: what is wrong
+  /// with the program at these sizes does not last beyond the failure.
+  [[nodiscard]] virtual Interface exactInputs(const Sizes &sizes) = 0;
   /// This program with further maxima; or this source, if those would change nothing.
   [[nodiscard]] virtual std::shared_ptr<Source> leavingOpen(const plan::SizeValues & /*maxima*/) {
     return shared_from_this();
@@ -90,7 +93,7 @@ public:
                                                     const SourceOptions &options = {});
 
   std::vector<plan::Field> outlineInputs() override { return plan_->inputs; }
-  Interface exactInputs() override { return {plan_->inputs, sizeNames_}; }
+  Interface exactInputs(const Sizes & /*sizes*/) override { return {plan_->inputs, sizeNames_}; }
   Compiled compile(const Sizes & /*sizes*/, plan::Goal /*goal*/ = plan::Goal::Size) override {
     return {plan_};
   }

@@ -106,14 +106,19 @@ struct Row {
   }
 
   /// Each member of an object gets a column. A list stays JSON, as does text with a tab or a line
-  /// end, so that a result is one line.
+  /// end, so that a result is one line. So does an object that may vary, so that rows have the same
+  /// columns.
   void addValue(const std::string &title, const values::Value &value) {
     using Kind = values::Value::Kind;
-    if (value.kind == Kind::Object) {
+    if (value.kind == Kind::Object && !value.mayVary) {
       for (const values::Value &member : value.parts) {
         const std::string key = values::formatJson({.kind = Kind::Text, .text = member.name});
         addValue(title + '.' + key.substr(1, key.size() - 2), member);
       }
+    } else if (value.kind == Kind::Null || value.kind == Kind::Float) {
+      add(title, value.kind == Kind::Null ? "NA" : value.text);
+    } else if (value.mayVary && value.text == "NA") {
+      add(title, "'NA");
     } else if (value.kind == Kind::Text) {
       const bool isPlain = value.text.find_first_of("\t\r\n") == std::string::npos;
       addText(title, isPlain ? value.text : values::formatJson(value));

@@ -1,5 +1,6 @@
 wavegate_library(values
-  SOURCES formats.cpp fraction.cpp header.cpp input.cpp integer.cpp json.cpp key.cpp letters.cpp
+  SOURCES cells.cpp
+    formats.cpp fraction.cpp header.cpp input.cpp integer.cpp json.cpp key.cpp letters.cpp
     output.cpp record_list.cpp records.cpp rows.cpp sink.cpp source.cpp table.cpp text.cpp
     unpack.cpp
   PUBLIC wavegate_plan

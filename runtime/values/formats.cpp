@@ -22,8 +22,8 @@ bool suitsAny(const Type & /*type*/) { return true; }
 constexpr FormatRow kFormats[] = {
     {"json", suitsAny, readJson},
     {"jsonl", suitsAny, readJson},
-    {"fasta", isText, readSequence, opensFasta, forEachRecord},
-    {"fastq", isText, readSequence, opensFastq, forEachRecord},
+    {"fasta", takesText, readSequence, opensFasta, forEachRecord},
+    {"fastq", takesText, readSequence, opensFastq, forEachRecord},
     {"text", isText, readPlainText},
     {"lines", suitsTable, readTable},
     {"csv", suitsTable, readTable},

@@ -65,17 +65,17 @@ std::vector<size_t> namedColumns(const Row &row, std::span<const std::string> na
 /// Whether a row is a header, if that is certain. One that is not must then read as values.
 std::optional<bool> isHeader(const Row &row, const Row &below, const Header &header,
                              const Type &unit) {
-  const Type &type = unit.parts[0];
+  const Type &type = partsOf(unit)[0];
   const bool isNamed = !header.columns.empty();
-  const bool hasNumbers = std::ranges::any_of(unit.parts, takesDigits);
+  const bool hasNumbers = std::ranges::any_of(partsOf(unit), takesDigits);
   // Numbers head the columns from pandas, and, in quotes that the values lack, from R.
   const bool isNumbered =
-      !below.cells.empty() && (header.isNumbered || (hasNumbers && row.cells.back().isQuoted &&
-                                                     !below.cells.back().isQuoted &&
-                                                     !isTitles(row) && unit.kind != Kind::Struct));
+      !below.cells.empty() &&
+      (header.isNumbered || (hasNumbers && row.cells.back().isQuoted &&
+                             !below.cells.back().isQuoted && !isTitles(row) && !isStruct(unit)));
   if (isNumbered)
     return header.labels > 0 ? std::optional(true) : std::nullopt;
-  if (unit.kind == Kind::Struct)
+  if (isStruct(unit))
     return isNamed || hasNumbers ? std::optional(isNamed) : std::nullopt;
   if (header.labels > 0)
     return isTitles(row) && !below.cells.empty();
@@ -85,8 +85,8 @@ std::optional<bool> isHeader(const Row &row, const Row &below, const Header &hea
   if (hasNumbers)
     return isTitles(row) && (isNamed || isSeries || row.cells.size() < below.cells.size() ||
                              !std::ranges::all_of(row.cells, hasDigit));
-  if (!isText(type))
-    return isNamed && std::ranges::count(type.names, row.cells[header.columns[0]].text) == 0;
+  if (!takesWords(type))
+    return isNamed && !isMember(row.cells[header.columns[0]].text, type);
   // Any word may be a text or its title, even the field's name, unless that picks a column.
   if (isNamed && row.cells.size() > 1 && !below.cells.empty())
     return true;
@@ -100,16 +100,17 @@ bool marksMissing(std::string_view text) {
   return text.empty() ||
          (!isDigit(text[0]) &&
           (text[0] == '#' || text.starts_with("Err:") ||
-           isAnyName(text, {"NA", "N/A", "<NA>", "NaN", "null", "None", "ND", "missing", "inf",
-                            "-inf", "?", "-", ".", "\\N", "\u2013", "\u2014"})));
+           isAnyName(text, {"NA",      "N/A", "<NA>", "NaN",  "null",     "None",      "ND",
+                            "missing", "inf", "-inf", "+inf", "infinity", "-infinity", "+infinity",
+                            "-nan",    "?",   "-",    ".",    "\\N",      "\u2013",    "\u2014"})));
 }
 
 Header takeHeader(const Source &source, Rows &rows, const Row &comment, const Type &unit,
                   const plan::Field &field) {
   constexpr size_t kMaxTitleLines = 40;
-  const bool isStruct = unit.kind == Kind::Struct;
+  const bool isStruct = values::isStruct(unit);
   const std::span<const std::string> names = isStruct ? unit.names : std::span(&field.name, 1);
-  const bool hasNumbers = std::ranges::any_of(unit.parts, takesDigits);
+  const bool hasNumbers = std::ranges::any_of(partsOf(unit), takesDigits);
   if (source.options.header == false)
     return {.isUsual = !isStruct ||
                        (hasNumbers && std::ranges::none_of(comment.cells, [&](const Cell &cell) {
@@ -126,10 +127,8 @@ Header takeHeader(const Source &source, Rows &rows, const Row &comment, const Ty
     if (best.line == 0 || !header.columns.empty() ||
         (isTitles(row) && row.cells.size() > best.cells.size()))
       std::tie(best, data) = std::tie(row, ahead);
-    const auto isMember = [&](const Type &part) {
-      return std::ranges::count(part.names, row.cells[0].text) > 0;
-    };
-    if (!isTitles(row) || std::ranges::any_of(unit.parts, isMember) ||
+    const auto hasMember = [&](const Type &part) { return isMember(row.cells[0].text, part); };
+    if (!isTitles(row) || std::ranges::any_of(partsOf(unit), hasMember) ||
         (!hasNumbers && row.cells.size() >= names.size()))
       break;
   }
@@ -158,7 +157,8 @@ Header takeHeader(const Source &source, Rows &rows, const Row &comment, const Ty
   const std::optional<bool> verdict = isHeader(best, below, header, unit);
   const bool isNamed = !header.columns.empty();
   if (isStruct || !hasNumbers)
-    header.isUsual = isStruct ? isNamed : isNamed && verdict == true && !isText(unit.parts[0]);
+    header.isUsual =
+        isStruct ? isNamed : isNamed && verdict == true && !takesWords(partsOf(unit)[0]);
   else
     header.isUsual = (isNamed && &unit == &field.type) ||
                      (header.labels == hasCorner && (hasCorner || isTitles(best)));

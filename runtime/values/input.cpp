@@ -1,6 +1,8 @@
 #include "runtime/values/input.h"
 
 #include "runtime/support/option_names.h"
+#include "runtime/values/cells.h"
+#include "runtime/values/key.h"
 #include "runtime/values/readers.h"
 
 #include <cassert>
@@ -11,11 +13,26 @@ namespace {
 /// Matches JSON to a type.
 struct JsonReader {
   void read(JsonValue value, const Type &type, const Place &place) {
+    const bool isKey = valueOf(type).form == Form::Digest && value.kind() == JsonKind::String;
+    if (isKey && keyOf(value.text()).empty())
+      return sink.missing(type, place);
+    if (type.form == Form::Optional && value.kind() == JsonKind::Null)
+      return sink.missing(type, place);
+    if (isKey && !source.options.format && isMissing(value.text(), type))
+      place.refuse("this could be a missing key or a key; write null, or give {}",
+                   source.formatOption(formatName));
+    if (isKey)
+      vetKey(value.text(), source, formatName, place);
+    readValue(value, valueOf(type), place);
+    sink.endValue(type);
+  }
+
+  void readValue(JsonValue value, const Type &type, const Place &place) {
     if (type.isScalar()) {
       sink.scalar(type, value.kind(), value.text(), place);
     } else if (isText(type) && value.kind() == JsonKind::String) {
       readText(value.text(), type, place);
-    } else if (type.kind == Kind::Struct && !type.isTuple) {
+    } else if (isStruct(type) && !type.isTuple) {
       readObject(value, type, place);
     } else {
       readList(value, type, place);
@@ -23,7 +40,7 @@ struct JsonReader {
   }
 
   void readText(std::string_view letters, const Type &type, const Place &place) {
-    if (source.options.doubtsStrings && type.parts[0].kind == Kind::Char) {
+    if (source.options.doubtsStrings && elementOf(type).kind == Kind::Char) {
       const bool mayBeSequence = vetText(letters, openLists > 0, source, place);
       hasListedWord |= openLists > 0 && !mayBeSequence;
       hasListedDoubt |= openLists > 0 && differsAsFasta(letters);
@@ -48,7 +65,7 @@ struct JsonReader {
     JsonValue element = list.first();
     ++openLists;
     for (size_t i = 0; i < list.size(); ++i, element = element.next()) {
-      const Type &part = type.parts[type.isTuple ? i : 0];
+      const Type &part = partsOf(type)[type.isTuple ? i : 0];
       if (isText(type))
         letters.push_back(letterOf(element.kind(), element.text(), part, place.element(i)));
       else
@@ -57,6 +74,8 @@ struct JsonReader {
     --openLists;
     if (isText(type))
       readText({letters.data(), letters.size()}, type, place);
+    else
+      sink.endArray(type, static_cast<int64_t>(list.size()));
   }
 
   void readObject(JsonValue object, const Type &type, const Place &place) {
@@ -74,15 +93,19 @@ struct JsonReader {
       members[number] = key.next();
     }
     for (size_t i = 0; i < members.size(); ++i) {
-      if (!members[i])
+      if (members[i])
+        read(*members[i], type.parts[i], place.member(type.names[i]));
+      else if (type.parts[i].form == Form::Optional)
+        sink.missing(type.parts[i], place);
+      else
         place.refuse("the key \"{}\" is missing", type.names[i]);
-      read(*members[i], type.parts[i], place.member(type.names[i]));
     }
   }
 
   const Source &source;
   Sink &sink;
   int openLists = 0;
+  std::string_view formatName = source.place == source.name ? "json" : "jsonl";
   bool hasListedWord = false, hasListedDoubt = false;
 };
 
@@ -99,15 +122,31 @@ void readJsonLines(const Source &source, const Type &type, Sink &sink) {
     const JsonTree tree = JsonTree::parse(lines.line(), source.name, lines.number());
     if (!tree.problem.empty())
       throw Error(Fault::Input, tree.problem);
-    JsonReader{source, sink, 1}.read(JsonValue(tree), type.parts[0], source.at(lines.number()));
+    JsonReader{source, sink, 1, "jsonl"}.read(JsonValue(tree), elementOf(type),
+                                              source.at(lines.number()));
   }
+  sink.endArray(type, static_cast<int64_t>(count));
 }
 
 /// Whether the value of a party's only field stands under that field's name.
 bool isWrapped(JsonValue value, const plan::Field &field) {
   return value.kind() == JsonKind::Object && value.size() == 1 && !field.name.empty() &&
          value.first().text() == field.name &&
-         (field.type.isScalar() || std::ranges::count(field.type.names, field.name) == 0);
+         (!isStruct(valueOf(field.type)) ||
+          std::ranges::count(valueOf(field.type).names, field.name) == 0);
+}
+
+/// A file that holds one scalar, and no quotes.
+void readWord(const Source &source, const Type &type, Sink &sink) {
+  const std::string_view word = trim(source.text());
+  const Place place(source.place);
+  const bool isKey = valueOf(type).form == Form::Digest;
+  if ((isKey || type.form == Form::Optional) && isMissing(word, type))
+    return sink.missing(type, place);
+  if (isKey && holdsAny(word, "\r\n"))
+    place.refuse("the program takes one key, but there are several lines");
+  sink.scalar(valueOf(type), JsonKind::String, word, place);
+  sink.endValue(type);
 }
 
 Sink read(const Document &document, std::span<const plan::Field> fields, Sink sink) {
@@ -129,8 +168,8 @@ Sink read(const Document &document, std::span<const plan::Field> fields, Sink si
   const bool hasRecords = row.forEachRecord != nullptr;
   if (row.suits(type))
     row.read(source, format, field, sink);
-  else if (!hasRecords && type.isScalar())
-    sink.scalar(type, JsonKind::String, trim(source.text()), Place(source.place));
+  else if (!hasRecords && valueOf(type).isScalar())
+    readWord(source, type, sink);
   else
     source.at(0).refuse("{} does not suit the type of this input; write JSON",
                         hasRecords ? "FASTA or FASTQ" : "that format");
@@ -142,7 +181,7 @@ Sink read(const Document &document, std::span<const plan::Field> fields, Sink si
 void readJson(const Source &source, Format format, const plan::Field &field, Sink &sink) {
   const Type &type = field.type;
   const bool mayBeLines =
-      type.kind == Kind::Array && !isText(type) && (source.format || !type.parts[0].isScalar());
+      isList(type) && !isText(type) && (source.format || !valueOf(elementOf(type)).isScalar());
   if (format == Format::JsonLines ? mayBeLines : !source.format && listsStructs(source, field))
     return readJsonLines(source, type, sink);
   if (!source.json.problem.empty())
@@ -164,8 +203,7 @@ void readJson(const Source &source, Format format, const plan::Field &field, Sin
 
 bool listsStructs(const Source &source, const plan::Field &field) {
   const std::string_view line = source.lines().skip().line();
-  if (field.type.kind != Kind::Array || field.type.parts[0].kind != Kind::Struct ||
-      !line.starts_with('{'))
+  if (!isList(field.type) || !isStruct(valueOf(elementOf(field.type))) || !line.starts_with('{'))
     return false;
   const JsonTree first = JsonTree::parse(line, source.name);
   return first.problem.empty() && !isWrapped(JsonValue(first), field);
@@ -183,14 +221,28 @@ plan::Field wholeOf(std::span<const plan::Field> fields) {
 }
 
 plan::SizeValues inferSizes(const Document &document, std::span<const plan::Field> fields,
-                            std::span<const std::string> sizeNames, Spelling *spelling) {
-  Sink sink = read(document, fields, Sink({.sizeNames = sizeNames, .pad = document.pad()}));
+                            std::span<const std::string> sizeNames, Spelling *spelling,
+                            const plan::SizeValues &given) {
+  Sink sink = read(document, fields,
+                   Sink({.sizeNames = sizeNames, .pad = document.pad(), .given = &given}));
   if (spelling != nullptr) {
     spelling->isSequence |= sink.hasSequence;
     if (sink.hasRawSequence && spelling->refusal.empty())
       spelling->refusal = refusalBesideSequence(*document.source(), wholeOf(fields).type);
   }
+  sink.found.merge(sink.least);
   return std::move(sink.found);
+}
+
+bool hidesLength(const Type &type, std::span<const std::string> sizeNames,
+                 const plan::SizeValues &given) {
+  bool isFixed = type.form == Form::Bounded;
+  const plan::Affine &length = itemsOf(type).length;
+  for (size_t size = 0; size < length.variableCount(); ++size)
+    isFixed &= length.coefficient(size) == 0 || given.contains(sizeNames[size]);
+  return isFixed || std::ranges::any_of(type.parts, [&](const Type &part) {
+           return hidesLength(part, sizeNames, given);
+         });
 }
 
 PackedBits encodePacked(const Document &document, std::span<const plan::Field> fields,

@@ -97,10 +97,18 @@ struct Spelling {
 /// an empty array is left out, as is one for which several values make the array empty. Fails if
 /// the shape is wrong, no size gives a length, or two uses of a size disagree. It adds to
 /// `spelling`.
+///
+/// The bound of a Bounded sets no size that is `given`, and fails if the list passes it. Any other
+/// size that only bounds use gets the least value at which the lists fit.
 [[nodiscard]] plan::SizeValues inferSizes(const Document &document,
                                           std::span<const plan::Field> fields,
                                           std::span<const std::string> sizeNames,
-                                          Spelling *spelling = nullptr);
+                                          Spelling *spelling = nullptr,
+                                          const plan::SizeValues &given = {});
+
+/// Whether the type has a Bounded whose bound no file sets, so that its length is a secret.
+[[nodiscard]] bool hidesLength(const plan::Type &type, std::span<const std::string> sizeNames,
+                               const plan::SizeValues &given);
 
 /// The bits of one party's `fields`. `sizes` has a value for each of `sizeNames`, in order.
 /// Fails if a shape, a length or a value does not suit its type, or if a text holds the program's

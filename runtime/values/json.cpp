@@ -22,21 +22,31 @@ std::string_view literalAt(std::string_view text, size_t at) {
   return {text.begin() + at, std::find_if_not(text.begin() + at, text.end(), inNumber)};
 }
 
-bool isPlainInteger(std::string_view literal) {
+bool isJsonNumber(std::string_view literal) {
   literal.remove_prefix(literal.starts_with('-'));
-  return consistsOf(literal, isDigit) && (literal.size() == 1 || literal.front() != '0');
+  const std::string_view whole = takeDigits(literal);
+  bool isValid = whole.size() == 1 || (!whole.empty() && whole.front() != '0');
+  if (literal.starts_with('.')) {
+    literal.remove_prefix(1);
+    isValid &= !takeDigits(literal).empty();
+  }
+  if (literal.starts_with('e') || literal.starts_with('E')) {
+    literal.remove_prefix(holdsAny(literal.substr(1, 1), "+-") ? 2 : 1);
+    isValid &= !takeDigits(literal).empty();
+  }
+  return isValid && literal.empty();
 }
 
 bool hasEscapes(std::string_view literal) { return holdsAny(literal, "\\"); }
 
 /// The text's shape, with every byte in its place. The parser gets only this, since it neither
-/// wipes its copies nor takes integers of any width. It still has to see escapes, to check them.
+/// wipes its copies nor takes numbers of any size. It still has to see escapes, to check them.
 SecretVector<char> shapeOf(std::string_view text) {
   SecretVector<char> shape(text.begin(), text.end());
   for (size_t at = 0; at < text.size();) {
     const std::string_view literal = literalAt(text, at);
     const std::span<char> own(&shape[at], std::max<size_t>(literal.size(), 1));
-    if (isPlainInteger(literal)) {
+    if (isJsonNumber(literal)) {
       std::fill(own.begin(), own.end(), ' ');
       own.back() = '0';
     } else if (literal.starts_with('"') && !hasEscapes(literal)) {
@@ -61,10 +71,9 @@ std::string_view throughFirstScalar(std::string_view text, size_t start) {
 /// A common slip, or else the parser's reason, less its position and its quotation of the input.
 std::string_view reasonOf(const nlohmann::json::exception &error, std::string_view text,
                           size_t offset) {
-  constexpr int kNumberOverflow = 406;
   const std::string_view next = text.substr(offset, 1);
-  if (error.id == kNumberOverflow)
-    return "write an integer in full, without an exponent";
+  if (text.substr(offset).starts_with("NaN") || text.substr(offset).starts_with("Infinity"))
+    return R"(write null for a missing value, and "nan" or "inf" in quotes)";
   if (holdsAny(next, "/#'"))
     return next == "'" ? "strings take double quotes" : "JSON has no comments";
   if (holdsAny(next, "]}") && trim(text.substr(0, offset)).ends_with(','))

@@ -30,6 +30,7 @@ struct Record {
 /// Passes on each record, or only the one that the source's options pick.
 void forEachRecord(const Source &source, Format format,
                    const std::function<void(const Record &)> &take);
+/// One record for a text, and every record for a list of texts.
 void readSequence(const Source &source, Format format, const plan::Field &field, Sink &sink);
 void readJson(const Source &source, Format format, const plan::Field &field, Sink &sink);
 

@@ -14,7 +14,7 @@ bool isReadAsUsual(const Source &source, const plan::Field &field, Format format
   if (usual == Format::Table && rowOf(format).read == readTable)
     return isUsualTable(source, field);
   if (format == Format::Text && !source.format && isText(field.type) &&
-      field.type.parts[0].kind == Kind::Char) {
+      elementOf(field.type).kind == Kind::Char) {
     const std::string_view literal = literalText(source);
     return !isSpace(literal.back()) && !holdsAny(literal, "\r");
   }
@@ -25,7 +25,7 @@ bool isReadAsUsual(const Source &source, const plan::Field &field, Format format
 Lines linesBelowHeader(const Source &source, const Type &type, Format format) {
   Lines lines = source.lines();
   const Lines first = Lines(lines).skip();
-  if (source.options.header == true && (type.isScalar() || format == Format::Lines))
+  if (source.options.header == true && (valueOf(type).isScalar() || format == Format::Lines))
     return Lines(first).advance();
   if (!source.options.header && source.format != Format::JsonLines && takesDigits(type) &&
       (first.line() == "0" || first.line() == "\"0\"") && !Lines(first).advance().skip().done())
@@ -69,7 +69,7 @@ void RecordList::append(const Document &document, std::span<const plan::Field> f
     return add({.text = source->text()});
   Lines lines = linesBelowHeader(*source, type, format);
   for (uint32_t next = lines.number(); !lines.skip().done(); lines.advance()) {
-    if (type.isScalar() && !source->format && lines.number() != next)
+    if (valueOf(type).isScalar() && !source->format && lines.number() != next)
       source->at(next).refuse("this blank line could be a missing record or nothing; fill it in, "
                               "or give {} to skip it",
                               source->formatOption("jsonl"));

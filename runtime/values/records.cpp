@@ -77,6 +77,48 @@ void addLine(std::string_view line, Letters &letters, const Place &place) {
   }
 }
 
+void readRecord(const Source &source, const Record &record, const Type &type, const Place &place,
+                Sink &sink) {
+  sink.noteSequence(type);
+  Letters letters = sink.lettersFor(type, true);
+  letters.expect(record.text.size());
+  // Each line waits for the next, since a '*' that closes the last is not a letter.
+  std::string_view held;
+  size_t heldNumber = 0;
+  for (Lines lines = record.body; !lines.skip(kCommentMarks).done(); lines.advance()) {
+    const std::string_view line = lines.line();
+    if (const size_t last = line.find_last_not_of(kBlanks); last != std::string_view::npos) {
+      addLine(std::exchange(held, line.substr(0, last + 1)), letters, source.at(heldNumber));
+      heldNumber = lines.number();
+    }
+  }
+  addLine(held.substr(0, held.size() - held.ends_with('*')), letters, source.at(heldNumber));
+  const std::string_view header = record.header;
+  if (letters.count == 0 && header.size() >= kLongerThanAWord &&
+      consistsOf(header.substr(header.size() - kLongerThanAWord), isLetter))
+    source.at(record.line)
+        .refuse("the record is empty, but its header ends in what looks like a sequence; "
+                "start the letters on a new line");
+  sink.text(type, letters, place);
+}
+
+void readRecords(const Source &source, Format format, const Type &list, Sink &sink) {
+  int64_t count = 0;
+  forEachRecord(source, format, [&](const Record &record) {
+    if (!trim(record.text).starts_with(format == Format::Fastq ? '@' : '>') &&
+        holdsAny(trim(record.text), "\r\n"))
+      source.at(record.line)
+          .refuse("with no headers, the lines could be one sequence or many; for many, give {}",
+                  source.formatOption("lines"));
+    ++count;
+  });
+  sink.array(list, count, Place(source.place));
+  forEachRecord(source, format, [&](const Record &record) {
+    readRecord(source, record, elementOf(list), source.at(record.line), sink);
+  });
+  sink.endArray(list, count);
+}
+
 } // namespace
 
 void forEachRecord(const Source &source, Format format,
@@ -107,6 +149,8 @@ void forEachRecord(const Source &source, Format format,
 
 void readSequence(const Source &source, Format format, const plan::Field &field, Sink &sink) {
   const Type &type = field.type;
+  if (!isText(type))
+    return readRecords(source, format, type, sink);
   std::vector<Record> records;
   size_t count = 0;
   forEachRecord(source, format, [&](const Record &record) {
@@ -119,27 +163,7 @@ void readSequence(const Source &source, Format format, const plan::Field &field,
                 "{} or {} (1 to {}), or take all with {}",
                 source.option("record", "NAME"), source.option("record", "NUMBER"), count,
                 option("each"));
-  sink.noteSequence(type);
-  Letters letters = sink.lettersFor(type, true);
-  letters.expect(records[0].text.size());
-  // Each line waits for the next, since a '*' that closes the last is not a letter.
-  std::string_view held;
-  size_t heldNumber = 0;
-  for (Lines lines = records[0].body; !lines.skip(kCommentMarks).done(); lines.advance()) {
-    const std::string_view line = lines.line();
-    if (const size_t last = line.find_last_not_of(kBlanks); last != std::string_view::npos) {
-      addLine(std::exchange(held, line.substr(0, last + 1)), letters, source.at(heldNumber));
-      heldNumber = lines.number();
-    }
-  }
-  addLine(held.substr(0, held.size() - held.ends_with('*')), letters, source.at(heldNumber));
-  const std::string_view header = records[0].header;
-  if (letters.count == 0 && header.size() >= kLongerThanAWord &&
-      consistsOf(header.substr(header.size() - kLongerThanAWord), isLetter))
-    source.at(records[0].line)
-        .refuse("the record is empty, but its header ends in what looks like a sequence; "
-                "start the letters on a new line");
-  sink.text(type, letters, Place(source.place));
+  readRecord(source, records[0], type, Place(source.place), sink);
 }
 
 } // namespace wavegate::values

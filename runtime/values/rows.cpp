@@ -84,12 +84,11 @@ bool Rows::next(Row &row) {
   row.blankLine = row.emptyCellsLine = 0;
   while (at_ < text_.size()) {
     readRow(row);
-    const size_t width = row.cells.size();
+    const size_t width = row.width = row.cells.size();
     // A lone "" is how a missing value is saved in a table of one column.
     while (!row.cells.empty() && row.cells.back().text.empty() &&
            (width > 1 || !row.cells[0].isQuoted))
       row.cells.pop_back();
-    row.hasEmptyEnd = row.cells.size() < width;
     if (!row.cells.empty())
       return true;
     row.blankLine = row.blankLine == 0 ? row.line : row.blankLine;

@@ -17,7 +17,7 @@ struct Cell {
 struct Row {
   size_t line = 0;
   std::vector<Cell> cells;   ///< Up to the last that is not empty.
-  bool hasEmptyEnd = false;  ///< Whether empty cells follow those.
+  size_t width = 0;          ///< With the empty cells that follow those.
   size_t blankLine = 0;      ///< The first of the empty rows just above, or 0.
   size_t emptyCellsLine = 0; ///< The first of those rows that has separators, or 0.
 };

@@ -21,6 +21,8 @@ inline const Type &itemsOf(const Type &type) {
 /// Whether the type is an array or a Bounded.
 inline bool isList(const Type &type) { return itemsOf(type).kind == Kind::Array; }
 inline const Type &elementOf(const Type &list) { return itemsOf(list).parts[0]; }
+/// A list's element type, or the types of a struct's fields.
+inline std::span<const Type> partsOf(const Type &type) { return itemsOf(type).parts; }
 /// Whether the type is a struct whose fields a file gives.
 inline bool isStruct(const Type &type) {
   return type.kind == Kind::Struct && type.form == Form::Plain;
@@ -40,6 +42,14 @@ inline bool takesDigits(const Type &type) {
   const Type &value = valueOf(type);
   return value.form != Form::Digest &&
          (value.kind == Kind::Int || value.kind == Kind::UInt || value.kind == Kind::Boolean);
+}
+/// Whether a cell of the type may hold any word, as a title does.
+inline bool takesWords(const Type &type) {
+  return isText(valueOf(type)) || valueOf(type).form == Form::Digest;
+}
+/// Whether the type is an enum that has this member.
+inline bool isMember(std::string_view name, const Type &type) {
+  return valueOf(type).kind == Kind::Enum && std::ranges::count(valueOf(type).names, name) > 0;
 }
 inline bool takesFraction(const Type &type) {
   return valueOf(type).form == Form::Decimal || valueOf(type).form == Form::Float;

@@ -7,6 +7,7 @@
 #include "runtime/values/lines.h"
 
 #include <charconv>
+#include <utility>
 
 namespace wavegate::values {
 namespace {
@@ -44,18 +45,20 @@ void Sink::expect(const Type &type, const Place &place) {
     bits.reserve(count);
 }
 
-void Sink::array(const Type &type, int64_t length, const Place &place) {
-  const Type &items = itemsOf(type);
+void Sink::checkLength(const Type &type, int64_t count, int64_t room, const Place &place) const {
   const bool isBounded = type.form == Form::Bounded;
-  if (const auto &sizes = settings_.sizes) {
-    if (const int64_t room = items.lengthAt(*sizes); isBounded ? length > room : length != room)
-      place.refuse(
-          "found {}, but the program {} {}{}", counted(type, length),
-          isBounded ? "takes at most" : "needs", room,
-          items.length.isConstant() ? "" : " (" + items.length.format(settings_.sizeNames) + ")");
+  if (const plan::Affine &length = itemsOf(type).length; isBounded ? count > room : count != room)
+    place.refuse("found {}, but the program {} {}{}", counted(type, count),
+                 isBounded ? "takes at most" : "needs", room,
+                 length.isConstant() ? "" : " (" + length.format(settings_.sizeNames) + ")");
+}
+
+void Sink::array(const Type &type, int64_t length, const Place &place) {
+  if (settings_.sizes) {
+    checkLength(type, length, itemsOf(type).lengthAt(*settings_.sizes), place);
     expect(type, place);
-  } else if (!items.length.isConstant()) {
-    inferSize(items, length, place);
+  } else if (!itemsOf(type).length.isConstant()) {
+    type.form == Form::Bounded ? inferBound(type, length, place) : inferSize(type, length, place);
   }
 }
 
@@ -108,6 +111,26 @@ void Sink::key(const Type &type, std::string_view text, const Place &place) {
   checkKey(bare, place);
   if (settings_.sizes)
     appendDigest(bare, type.bits, bits);
+}
+
+void Sink::inferBound(const Type &type, int64_t count, const Place &place) {
+  const plan::Affine &length = itemsOf(type).length;
+  int64_t fixed = length.constant();
+  std::optional<size_t> open;
+  for (size_t size = 0; size < length.variableCount(); ++size) {
+    const std::string &name = settings_.sizeNames[size];
+    const int64_t factor = length.coefficient(size);
+    if (settings_.given != nullptr && settings_.given->contains(name))
+      fixed = plan::checkedAdd(fixed, plan::checkedMultiply(factor, settings_.given->at(name)));
+    else if (factor < 0 || (factor > 0 && std::exchange(open, size)))
+      return;
+  }
+  if (!open)
+    return checkLength(type, count, std::max<int64_t>(fixed, 0), place);
+  int64_t &value = least[settings_.sizeNames[*open]];
+  if (count > 0)
+    value = std::max(
+        value, -plan::floorDivide(plan::checkedSubtract(fixed, count), length.coefficient(*open)));
 }
 
 void Sink::inferSize(const Type &type, int64_t count, const Place &place) {

@@ -23,6 +23,8 @@ public:
     std::optional<std::span<const int64_t>> sizes;
     std::optional<char> pad;
     std::optional<char> filling;
+    const plan::SizeValues *given =
+        nullptr; ///< Sizes that a Bounded is filled to, and does not set.
   };
 
   explicit Sink(const Settings &settings) : settings_(settings) {}
@@ -52,6 +54,7 @@ public:
   void noteSpelling(const Type &type, std::string_view text);
 
   plan::SizeValues found;
+  plan::SizeValues least; ///< The least value of each size at which every Bounded fits.
   PackedBits bits;
   bool hasSequence = false;    ///< Of Char, or of an alphabet with '*'.
   bool hasRawSequence = false; ///< A text that FASTA could hold, but would read differently.
@@ -65,6 +68,9 @@ private:
   };
 
   void inferSize(const Type &type, int64_t count, const Place &place);
+  void inferBound(const Type &type, int64_t count, const Place &place);
+  /// Fails unless a list that has `room` for so many elements can have `count`.
+  void checkLength(const Type &type, int64_t count, int64_t room, const Place &place) const;
 
   void key(const Type &type, std::string_view text, const Place &place);
   void appendZeros(int64_t count) { bits.resize(bits.size() + count); }

@@ -41,7 +41,7 @@ std::string Source::option(std::string_view optionName, std::string_view value) 
 
 Format Source::usualFormat(const Type &type) const {
   const Lines first = firstLineOf(text());
-  if (opensJson(trim(text()), first, type) || type.isScalar()) {
+  if (opensJson(trim(text()), first, type) || type.isScalar() || type.form == Form::Optional) {
     if (json.problem.empty())
       return Format::Json;
     if (JsonTree::parse(lines().skip().line(), name).problem.empty())

@@ -150,7 +150,7 @@ void readPlainText(const Source &source, Format /*format*/, const plan::Field &f
                              return c >= 'A' && c <= 'Z';
                            });
   text = text.substr(0, spacesCount ? text.find_first_of("\r\n", end) : end);
-  if (type.parts[0].kind == Kind::Char && differsAsFasta(text))
+  if (elementOf(type).kind == Kind::Char && differsAsFasta(text))
     vetText(text, false, source, Place(source.place));
   letters.expect(text.size());
   for (Lines lines(text); !lines.done(); lines.advance()) {

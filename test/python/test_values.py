@@ -2,10 +2,14 @@
 
 import gzip
 import json
+import math
 import os
+from decimal import Decimal
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from Bio import SeqIO
 from Bio.Seq import MutableSeq, Seq
@@ -20,6 +24,9 @@ NUMBERS = echo("Int<70>[N]", "const N;")
 ROWS = echo("struct {Int<8> x, Boolean y}[2]")
 DNA = echo("Dna[N]", 'import "std/bio.sfdl"; const N;')
 TEXTS = echo("Char[N][M]", "const N; const M;")
+FLOATS = echo("Float64[N]", "const N;")
+GAPS = echo("Int<70>?[N]", "const N;")
+TABLE = echo("struct {Digest<32> id, Decimal<32, 2>? cost, Char[<= 9]? note}[<= N]", "const N;")
 CYCLE = []
 CYCLE.append(CYCLE)
 
@@ -60,6 +67,14 @@ CYCLE.append(CYCLE)
         (TEXT, Seq(""), ""),
         (DNA, SeqRecord(MutableSeq("acgt"), id="private"), "ACGT"),
         (echo("Char[2][2]"), [Seq("ab"), SeqRecord(Seq("cd*"))], ["AB", "CD"]),
+        (FLOATS, np.array([0.1, 2, -np.inf]), [0.1, 2.0, -math.inf]),
+        (FLOATS, np.array([0.1], dtype="f4"), [float(np.float32(0.1))]),
+        (GAPS, np.array([1, np.nan]), [1, None]),
+        (GAPS, np.ma.array([1, 2], mask=[0, 1]), [1, None]),
+        (GAPS, pd.Series([2**62 + 1, None], dtype="Int64"), [2**62 + 1, None]),
+        (GAPS, [None, math.nan, 3], [None, None, 3]),
+        (echo("Int<8>[2][2]"), pd.DataFrame([[1, 2], [3, 4]]), [[1, 2], [3, 4]]),
+        (echo("Char[<= 3][2]"), [Seq("a"), Seq("cde")], ["A", "CDE"]),
         (echo("Char[4]", "filling '$';"), Input("ab", pad="$"), "ab$$"),
     ],
 )
@@ -80,10 +95,17 @@ def test_integers_pass_the_limit_on_decimal_digits(sign):
     [
         (echo("Int<8>"), 128, "needs 9 bits"),
         (echo("Int<8>"), True, "expected an integer"),
-        (echo("Int<8>"), 2.0, "found a float"),
-        (NUMBERS, np.array([1.0]), "float64"),
+        (echo("Int<8>"), 2.0, "without a fraction"),
+        (NUMBERS, np.array([1.5]), "without a fraction"),
+        (NUMBERS, np.array([2.0**53]), "without a fraction"),
+        (NUMBERS, np.array([1j]), "complex128"),
+        (FLOATS, [math.nan], "found null"),
+        (echo("Decimal<32, 2>"), 0.1 + 0.2, "17 decimal places"),
+        (TABLE, pd.DataFrame({"id": [1], "cost": [1]}), 'no column "note"'),
+        (TABLE, pd.DataFrame({"id": [1, None], "cost": 1, "note": "a"}), "the key is missing"),
+        (TABLE, pd.DataFrame({"id": ["1.0"], "cost": 1, "note": "a"}), "format='csv'"),
         (NUMBERS, np.array([1], dtype="datetime64[ns]"), "datetime64"),
-        (NUMBERS, np.ma.array([1, 2], mask=[0, 1]), r"\$\[1\]: a value is missing"),
+        (NUMBERS, np.ma.array([1, 2], mask=[0, 1]), r"\$\[1\]: .* found null"),
         (NUMBERS, {1, 2}, "found a set"),
         (NUMBERS, CYCLE, "holds itself"),
         (NUMBERS, [1, Path("x")], r"\$\[1\].*Path"),
@@ -129,6 +151,28 @@ def test_integers_pass_the_limit_on_decimal_digits(sign):
 def test_a_bad_value_is_refused(program, given, message):
     with pytest.raises(InputError, match=message):
         program.simulate(given)
+
+
+def test_decimals_and_floats_come_back_as_such():
+    program = echo("struct {Decimal<128, 30> d, Decimal<8, 0> whole, Float64[2] f}")
+    exact = Decimal("-1234567.000000000000000000000000000001")
+    given = {"d": exact, "whole": 5, "f": [5e-324, "nan"]}
+    [pair] = program.simulate_each(wavegate.Records([given]))
+    for result in (program.simulate(given).bob, pair.outputs["bob"]):
+        assert (result["d"], result["whole"], result["f"][0]) == (exact, 5, 5e-324)
+        assert (type(result["whole"]), type(result["f"][0])) == (Decimal, float)
+        assert math.isnan(result["f"][1])
+
+
+def test_a_frame_is_read_as_a_table():
+    frame = pd.DataFrame(
+        {"other": 0, "Note": ['a,"b', None], "ID": [123.0, 7.0], "cost": [np.nan, 0.25]}
+    )
+    keys = ["0x" + sha256(key).hexdigest()[-8:] for key in (b"123", b"7")]
+    assert TABLE.simulate(frame).bob == [
+        {"id": keys[0], "cost": None, "note": 'a,"b'},
+        {"id": keys[1], "cost": Decimal("0.25"), "note": None},
+    ]
 
 
 def test_several_fields_are_a_dict():

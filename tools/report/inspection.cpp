@@ -19,6 +19,21 @@ using plan::Type;
 
 /// As a program would write it.
 std::string formatType(const Type &type, std::span<const std::string> sizeNames) {
+  switch (type.form) {
+  case Type::Form::Decimal:
+    return fmt::format("Decimal<{}, {}>", type.bits, type.places);
+  case Type::Form::Float:
+    return fmt::format("Float{}", type.bits);
+  case Type::Form::Digest:
+    return fmt::format("Digest<{}>", type.bits);
+  case Type::Form::Optional:
+    return formatType(type.parts.front(), sizeNames) + "?";
+  case Type::Form::Bounded:
+    return fmt::format("{}[<= {}]", formatType(type.parts.front().parts.front(), sizeNames),
+                       type.parts.front().length.format(sizeNames));
+  case Type::Form::Plain:
+    break;
+  }
   switch (type.kind) {
   case Type::Kind::Boolean:
     return "Boolean";

@@ -169,13 +169,21 @@ private:
     if (depth > kMaxTypeDepth)
       node.refuse(fmt::format("types nest more than {} deep", kMaxTypeDepth));
     node.allowOnly({"kind", "bits", "hexadecimal", "tuple", "members", "letters", "length",
-                    "element", "fields"});
+                    "element", "fields", "form", "places"});
     const auto *kind = std::ranges::find(kTypeKindKeys, node["kind"].text());
     if (kind == kTypeKindKeys.end())
       node["kind"].refuse(fmt::format("{} is not a kind of type", quote(node["kind"].text())));
     type.kind = static_cast<Kind>(kind - kTypeKindKeys.begin());
     type.isHexadecimal = node.has("hexadecimal") && node["hexadecimal"].boolean();
     type.isTuple = node.has("tuple") && node["tuple"].boolean();
+    if (node.has("form")) {
+      const auto *form = std::ranges::find(kTypeFormKeys, node["form"].text());
+      if (form == kTypeFormKeys.end())
+        node["form"].refuse(fmt::format("{} is not a form of type", quote(node["form"].text())));
+      type.form = static_cast<Type::Form>(form - kTypeFormKeys.begin());
+    }
+    if (node.has("places"))
+      read(node["places"], type.places);
     if (type.isScalar())
       read(node["bits"], type.bits);
     if (type.kind == Kind::Enum)

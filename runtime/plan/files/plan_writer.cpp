@@ -130,6 +130,10 @@ private:
       result["hexadecimal"] = true;
     if (type.isTuple)
       result["tuple"] = true;
+    if (type.form != Type::Form::Plain)
+      result["form"] = kTypeFormKeys[static_cast<size_t>(type.form)];
+    if (type.places != 0)
+      result["places"] = type.places;
     if (type.kind == Kind::Enum)
       result["members"] = type.names;
     if (type.kind == Kind::Alphabet)

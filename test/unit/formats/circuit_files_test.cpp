@@ -181,6 +181,9 @@ TEST(Shdl, RefusesADamagedTypeNote) {
   refuses("0 = uint", "expected a width");
   refuses("0 = uint 1 Red", "expected the end of the line");
   refuses("0 = uint 2", R"(the 2 bits of "x", but x.fmt has no such port)");
+  refuses("0 = int 1 decimal", "expected a number of places");
+  refuses("0 = uint 1 decimal 2", "a decimal is an int");
+  refuses("0 = uint 1 float", "32 or 64 bits");
   refuses("0 = char 1", "a Char has eight bits");
   refuses("0 = enum 1 A B C", "an enum does not fit");
   refuses("0 = alphabet 1 256", "more than one byte");

@@ -192,6 +192,26 @@ TEST_F(Verifier, ChecksTheInterface) {
   rejectsType("an alphabet does not fit", {.kind = Kind::Alphabet, .letters = "ACG"});
   rejectsType("an array has one element type", {.kind = Kind::Array});
   rejectsType("need a name each", {.kind = Kind::Struct, .names = {"x", "x"}, .parts = {{}, {}}});
+  using Form = Type::Form;
+  rejectsType("a decimal is an int", {.kind = Kind::UInt, .form = Form::Decimal});
+  rejectsType("places are out of range", {.kind = Kind::Int, .places = 1});
+  rejectsType("places are out of range",
+              {.kind = Kind::Int, .form = Form::Decimal, .places = kMaxPlaces + 1});
+  rejectsType("32 or 64 bits", {.kind = Kind::UInt, .bits = 16, .form = Form::Float});
+  rejectsType("at most 256 bits", {.kind = Kind::UInt, .bits = 257, .form = Form::Digest});
+  rejectsType("neither hexadecimal",
+              {.kind = Kind::UInt, .isHexadecimal = true, .form = Form::Digest});
+  rejectsType("an optional is", {.form = Form::Optional});
+  rejectsType("an optional is", {.kind = Kind::Struct,
+                                 .names = {"value", "present"},
+                                 .parts = {{}, unsignedType(1)},
+                                 .form = Form::Optional});
+  for (const std::vector<Type> &parts :
+       {std::vector<Type>{{}, unsignedType(32)}, {arrayType({}, 2), unsignedType(31)}})
+    rejectsType("a bounded list is", {.kind = Kind::Struct,
+                                      .names = {"items", "length"},
+                                      .parts = parts,
+                                      .form = Form::Bounded});
   rejectsType("a variable is unknown", arrayType({}, Affine::variable(2)));
   rejects("do not begin with the inputs", [&] { plan.stores[1].bits = 9; });
 }

@@ -38,6 +38,18 @@ TEST(Lines, KeepTextOnOneLineAndSafeFromSpreadsheets) {
         "1\t1\t" + cell + "\n");
 }
 
+TEST(Lines, HaveTheSameColumnsWhateverIsMissing) {
+  const Value point{
+      .kind = Kind::Object, .parts = {{Kind::Decimal, "-0.50", "x"}}, .mayVary = true};
+  for (const auto &[value, cell] :
+       {std::pair<Value, std::string>({.kind = Kind::Null, .mayVary = true}, "NA"),
+        {{.kind = Kind::Text, .text = "NA", .mayVary = true}, "'NA"},
+        {{Kind::Float, "-inf"}, "-inf"},
+        {point, R"("{""x"":-0.50}")"}})
+    EXPECT_EQ(formatLines(Format::Tsv, resultFor(0, value)),
+              "alice_record\tbob_record\tbob\n1\t1\t" + cell + "\n");
+}
+
 class ResultFiles : public test::InScratchFolder {
 protected:
   [[nodiscard]] std::filesystem::path path() const { return scratch / "results"; }

@@ -33,6 +33,23 @@ inline Type array(const Type &element, const plan::Affine &length) {
 inline Type structure(std::vector<std::string> names, std::vector<Type> parts) {
   return {.kind = Kind::Struct, .names = std::move(names), .parts = std::move(parts)};
 }
+inline Type inForm(Type type, Type::Form form, uint32_t places = 0) {
+  type.form = form;
+  type.places = places;
+  return type;
+}
+inline Type decimal(uint32_t bits, uint32_t places) {
+  return inForm(signedInt(bits), Type::Form::Decimal, places);
+}
+inline Type floating(uint32_t bits) { return inForm(unsignedInt(bits), Type::Form::Float); }
+inline Type digest(uint32_t bits) { return inForm(unsignedInt(bits), Type::Form::Digest); }
+inline Type optional(const Type &value) {
+  return inForm(structure({"value", "present"}, {value, boolean()}), Type::Form::Optional);
+}
+inline Type bounded(const Type &element, const plan::Affine &bound) {
+  return inForm(structure({"items", "length"}, {array(element, bound), unsignedInt(32)}),
+                Type::Form::Bounded);
+}
 inline Fields only(const Type &type) { return {{.name = "alice", .type = type}}; }
 
 inline Document document(const std::string &bytes, const InputOptions &options = {}) {

@@ -202,9 +202,7 @@ TEST(Table, OfTextsHasOneOnEachLine) {
                             {"1b\n2c\nNA\n", ":3: column 1: this could be a missing value"},
                             {"email\na@b.c\n", ":1: this row could be a header"},
                             {"alice\nbobby\n", ":1: this row could be a header"},
-                            {"# a b\nd@e.f\n", ":1: this line could be a comment"},
-                            {">a\nAC\n", ": FASTA or FASTQ does not suit"},
-                            {"@a\nAC\n+\nII\n", ": FASTA or FASTQ does not suit"}});
+                            {"# a b\nd@e.f\n", ":1: this line could be a comment"}});
 }
 
 TEST(Table, OfTextsNeverGuessesWhetherAWordIsATitle) {

@@ -65,6 +65,15 @@ std::unique_ptr<const report::Inspected> inspected(Call &call, const Arguments &
   return job;
 }
 
+/// The results as parse_json() in _results.py takes them.
+std::vector<session::Result> typed(std::vector<session::Result> results) {
+  for (session::Result &result : results)
+    for (const plan::Party party : plan::kParties)
+      if (auto &output = result.outputs[party])
+        output = values::typedForPython(*output);
+  return results;
+}
+
 } // namespace
 
 void compile(Call &call, const Arguments &arguments, const bool &isShallow) {
@@ -99,7 +108,8 @@ void run(Call &call, const Arguments &arguments) {
         *arguments.output, arguments.resultFormat(), arguments.resumes);
   session::Observer observer = observerOf(call);
   observer.results = [&call](std::span<const session::Result> results) {
-    call.post("lines", storage::formatLines(storage::Format::JsonLines, results));
+    call.post("lines", storage::formatLines(storage::Format::JsonLines,
+                                            typed({results.begin(), results.end()})));
   };
   session::Outcome outcome;
   std::vector<compiler::GridValues> grids;
@@ -119,6 +129,7 @@ void run(Call &call, const Arguments &arguments) {
     outcome = session::simulate(request, observer,
                                 compiler::watchGrids(*request.source, arguments.grids, grids));
   }
+  outcome.results = typed(std::move(outcome.results));
   call.post("result", report::formatJson(outcome, request, watch.seconds(), grids));
 }
 

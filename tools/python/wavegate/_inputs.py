@@ -1,16 +1,19 @@
 """From a party's input in Python to what the runtime reads: a file, its content, or JSON."""
 
 import json
+import math
 import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from . import _core
 from ._errors import UsageError
+from ._numbers import plain_number, with_integers
 from ._options import integer
 from ._paths import fixed
 
@@ -77,7 +80,11 @@ def request_for(given: object) -> _core.InputRequest:
         value = bytes(value)
     is_literal = format == "text" and not isinstance(value, os.PathLike)
     is_content = format is not None and not is_literal and isinstance(value, str | bytes)
-    if not (isinstance(value, os.PathLike) or is_content):
+    is_frame = _is(value, "pandas", "DataFrame")
+    header = True if is_frame else options.header
+    if is_frame and ((record, options.header) != (None, None) or format not in (None, "csv")):
+        raise UsageError("a DataFrame takes no record or header, and no format but 'csv'")
+    if not (isinstance(value, os.PathLike) or is_content or is_frame):
         if (record, options.header) != (None, None) or (format is not None and not is_literal):
             raise UsageError(
                 "record, format and header apply only to a file; name it with a pathlib.Path"
@@ -94,6 +101,8 @@ def request_for(given: object) -> _core.InputRequest:
             form, path = "file", fixed(value)
         elif is_content and isinstance(value, str | bytes):
             form, content = "content", value
+        elif is_frame:
+            form, content = "content", _table_of(value)
         elif (letters := _letters_of(value, "$")) is not None:
             form, content = "content", f">{_name_of(value)}\n{letters}\n"
         elif value is None:
@@ -106,7 +115,7 @@ def request_for(given: object) -> _core.InputRequest:
     encoded = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     code = None if pad is None else ord(pad)
     return _core.InputRequest(
-        form, encoded, path, record, code, format, options.header, reading.has_sequence
+        form, encoded, path, record, code, format, header, reading.has_sequence
     )
 
 
@@ -121,7 +130,8 @@ def requests_for(given: object) -> list[_core.InputRequest]:
         return [request_for(given)]
     if isinstance(given.values, Mapping):
         raise UsageError("Records would take the keys of a dict; give its values()")
-    if _is_one_text(given.values) or not isinstance(given.values, Iterable):
+    is_one = _is_one_text(given.values) or _is(given.values, "pandas", "DataFrame")
+    if is_one or not isinstance(given.values, Iterable):
         raise UsageError(
             "Records takes several inputs, such as a list of strings; a file needs no Records"
         )
@@ -186,19 +196,51 @@ def _name_of(sequence: object) -> str:
 def _from_numpy(value: Any, place: str) -> object:
     if value.dtype.names:
         return list(value) if value.ndim else {name: value[name] for name in value.dtype.names}
+    if value.dtype.kind == "f" and value.dtype.itemsize <= 8:
+        return with_integers(value.tolist(), value.dtype.itemsize) if value.ndim else value.tolist()
     if value.dtype.kind not in "biuSUTO" and value.size:
         raise _RefusedError(
             f"{place}: an array or scalar of {value.dtype} has no exact meaning; "
-            "scale it and convert it to integers"
+            "convert it to integers or to float64"
         )
     if value.dtype.kind == "S":
         return sys.modules["numpy"].char.decode(value, "utf-8", "surrogateescape").tolist()
     return value.tolist()
 
 
-def _are_short_integers(items: list[Any]) -> bool:
+def _from_series(series: Any) -> Any:
+    kind, itemsize = series.dtype.kind, getattr(series.dtype, "itemsize", 0)
+    is_float = kind == "f" and 0 < itemsize <= 8
+    return with_integers(series.tolist(), itemsize) if is_float else series.tolist()
+
+
+def _table_of(frame: Any) -> str:
+    """As CSV, so that its columns are picked as a file's are. Its index is left out."""
+
+    def cell(value: Any, place: str) -> str:
+        if type(value) is int and value.bit_length() <= _DECIMAL_BITS:
+            return str(value)
+        is_number = isinstance(value, float | Decimal)
+        plain = value if isinstance(value, str) else _plain(value, place, 1, _Reading(True))
+        if isinstance(plain, list | dict):
+            raise _RefusedError(f"{place}: a cell holds one number or text, but found several")
+        if isinstance(plain, str) and not is_number:
+            return '"' + plain.replace('"', '""') + '"'
+        return "NA" if plain is None else str(plain)
+
+    columns = [
+        [cell(str(name), "$")] + [cell(value, f"$.{name}") for value in _from_series(series)]
+        for name, series in frame.items()
+    ]
+    return "".join(",".join(row) + "\n" for row in zip(*columns, strict=True))
+
+
+def _are_plain_numbers(items: list[Any]) -> bool:
     """Millions of them take a tenth of the time that _plain() would take for each."""
-    return set(map(type, items)) == {int} and max(map(int.bit_length, items)) <= _DECIMAL_BITS
+    types = set(map(type, items))
+    if types == {float}:
+        return all(map(math.isfinite, items))
+    return types == {int} and max(map(int.bit_length, items)) <= _DECIMAL_BITS
 
 
 def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
@@ -212,8 +254,19 @@ def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
     if isinstance(value, int):
         # Python will not write a long integer in decimal.
         return value if value.bit_length() <= _DECIMAL_BITS else hex(value)
-    if _is(value, "numpy.ma.core", "MaskedConstant") or value is None:
-        raise _RefusedError(f"{place}: a value is missing")
+    if isinstance(value, float | Decimal):
+        return plain_number(value)
+    is_na = value is getattr(sys.modules.get("pandas"), "NA", None)
+    if value is None or is_na or _is(value, "numpy.ma.core", "MaskedConstant"):
+        return None
+    if _is(value, "pandas", "Series", "Index"):
+        return _plain(_from_series(value), place, depth + 1, reading)
+    if _is(value, "pandas", "DataFrame"):
+        columns = {name: _from_series(series) for name, series in value.items()}
+        if len(columns) != len(value.columns):
+            raise _RefusedError(f"{place}: two columns have one name")
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return _plain(rows, place, depth + 1, reading)
     if _is(value, "numpy", "ndarray", "generic"):
         return _plain(_from_numpy(value, place), place, depth + 1, reading)
     if (letters := _letters_of(value, place)) is not None:
@@ -225,11 +278,11 @@ def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
         return {
             key: _plain(item, f"{place}.{key}", depth + 1, reading) for key, item in value.items()
         }
-    if isinstance(value, list) and _are_short_integers(value):
+    if isinstance(value, list) and _are_plain_numbers(value):
         return value
     if isinstance(value, Sequence):
         return [_plain(item, f"{place}[{i}]", depth + 1, reading) for i, item in enumerate(value)]
     raise _RefusedError(
-        f"{place}: expected an int, bool, str, bytes, list, dict, array or sequence, "
+        f"{place}: expected a number, bool, str, bytes, list, dict, array, frame or sequence, "
         f"but found a {type(value).__name__}"
     )

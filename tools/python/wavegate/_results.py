@@ -8,8 +8,15 @@ from typing import Any
 
 
 def parse_json(text: str) -> Any:
-    """Exact at any width: int() alone refuses a string of more than 4,300 digits."""
-    return json.loads(text, parse_int=lambda s: int(s) if len(s) < 600 else int(Decimal(s)))
+    """Exact at any width: int() alone refuses a string of more than 4,300 digits.
+
+    The module ends each Decimal with "E0", and no other number.
+    """
+    return json.loads(
+        text,
+        parse_int=lambda s: int(s) if len(s) < 600 else int(Decimal(s)),
+        parse_float=lambda s: Decimal(s) if s.endswith("E0") else float(s),
+    )
 
 
 @dataclass(frozen=True, repr=False)
