@@ -1,6 +1,7 @@
 #include "runtime/values/cells.h"
 
 #include "runtime/values/key.h"
+#include "runtime/values/letters.h"
 
 namespace wavegate::values {
 namespace {
@@ -39,7 +40,14 @@ bool isMissing(std::string_view text, const Type &type) {
 
 void vetKey(std::string_view text, const Source &source, std::string_view format,
             const Place &place) {
-  if (!source.options.format && mayBeRewritten(keyOf(text)))
+  if (source.options.format)
+    return;
+  const std::string_view key = keyOf(text);
+  if (const std::string_view hidden = fromHiddenCharacter(key); !hidden.empty())
+    place.refuse("the key holds {}, so it would not match one that looks the same; remove that or "
+                 "save the keys in Unicode's form NFC, or give {} to take it as it is",
+                 describeLetter(hidden), source.formatOption(format));
+  if (mayBeRewritten(key))
     place.refuse("the key could be an integer that pandas or a spreadsheet rewrote, and would then "
                  "match nothing; save plain digits, or give {} to take it as it is",
                  source.formatOption(format));

@@ -58,6 +58,25 @@ bool mayBeRewritten(std::string_view key) {
                          consistsOf(key.substr(1), [](char c) { return c == '0'; }));
 }
 
+std::string_view fromHiddenCharacter(std::string_view key) {
+  constexpr std::pair<unsigned long, unsigned long> kHidden[] = {
+      {0x00, 0x1f},     {0x7f, 0xa0},     {0xad, 0xad}, // Controls, no-break space, soft hyphen.
+      {0x300, 0x36f},   {0x1160, 0x11ff}, {0x3099, 0x309a},  // Accents, parts of Hangul and kana.
+      {0x2000, 0x200f}, {0x2028, 0x202f}, {0xfeff, 0xfeff}}; // Other spaces and marks of layout.
+  while (!key.empty()) {
+    size_t length = 1;
+    if (const auto byte = static_cast<uint8_t>(key.front()); byte < ' ' || byte > '~') {
+      const auto [code, bytes] = firstCharacter(key);
+      for (const auto &[first, last] : kHidden)
+        if (bytes != 0 && first <= code && code <= last)
+          return key;
+      length = std::max(length, bytes);
+    }
+    key.remove_prefix(length);
+  }
+  return key;
+}
+
 void appendDigest(std::string_view key, uint32_t width, PackedBits &bits) {
   std::array<uint8_t, crypto_hash_sha256_BYTES> hash;
   crypto_hash_sha256(hash.data(), reinterpret_cast<const uint8_t *>(key.data()), key.size());

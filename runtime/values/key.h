@@ -13,6 +13,9 @@ namespace wavegate::values {
 void checkKey(std::string_view key, const Place &place);
 /// Whether the key could be an integer that was saved as 123.0, 1,234 or ="123".
 [[nodiscard]] bool mayBeRewritten(std::string_view key);
+/// The key from its first character on that cannot be seen, or that Unicode usually joins to the
+/// one before it. Empty if there is none.
+[[nodiscard]] std::string_view fromHiddenCharacter(std::string_view key);
 
 /// Appends the lowest `width` bits of the key's SHA-256, taken as a big-endian number.
 void appendDigest(std::string_view key, uint32_t width, PackedBits &bits);

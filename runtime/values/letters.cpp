@@ -8,9 +8,7 @@
 #include <numeric>
 
 namespace wavegate::values {
-namespace {
 
-/// The code and the length of the UTF-8 character that starts `text`, or zeros.
 std::pair<unsigned long, size_t> firstCharacter(std::string_view text) {
   unsigned long code = 0;
   const int length = UTF8_getc(reinterpret_cast<const unsigned char *>(text.data()),
@@ -19,8 +17,6 @@ std::pair<unsigned long, size_t> firstCharacter(std::string_view text) {
     return {};
   return {code, length};
 }
-
-} // namespace
 
 Letters::Letters(const Type &type, bool areKept, bool isSequence)
     : alphabet_(type.letters), areKept_(areKept) {

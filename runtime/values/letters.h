@@ -36,6 +36,9 @@ private:
 /// Whether FASTA would read other letters, or none. Gaps count in a text as in an alignment.
 [[nodiscard]] bool differsAsFasta(std::string_view text);
 
+/// The code and the length of the UTF-8 character that starts `text`, or zeros.
+[[nodiscard]] std::pair<unsigned long, size_t> firstCharacter(std::string_view text);
+
 /// The bytes taken by the printable UTF-8 character that starts `text`, or 0 if none does.
 [[nodiscard]] size_t printableLength(std::string_view text);
 

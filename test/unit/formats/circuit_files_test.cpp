@@ -3,6 +3,7 @@
 #include "runtime/formats/circuit_files.h"
 #include "runtime/formats/shdl.h"
 #include "runtime/formats/truth_table.h"
+#include "runtime/formats/type_notes.h"
 #include "runtime/plan_views/figures.h"
 #include "runtime/plan_views/flatten.h"
 #include "runtime/values/input.h"
@@ -163,6 +164,20 @@ TEST(Shdl, NamesTheLineAtFault) {
   refuses("", "Bob output integer \"output.bob\" [ 1 ]",
           "gives Bob two ports named \"output.bob\"");
   refuses("", "Bob output integer \"\xff\" [ 1 ]", "not printable");
+}
+
+TEST(Shdl, KeepsTheFormOfAScalar) {
+  using Form = plan::Type::Form;
+  for (const plan::Type &type :
+       {plan::Type{.kind = plan::Type::Kind::Int, .bits = 9, .form = Form::Decimal, .places = 2},
+        {.kind = plan::Type::Kind::UInt, .bits = 32, .form = Form::Float},
+        {.kind = plan::Type::Kind::UInt, .bits = 5, .form = Form::Digest}}) {
+    const std::string note = spell(type);
+    const NamedText file{.name = "note", .text = note};
+    WordReader line(file);
+    ASSERT_TRUE(line.nextLine());
+    EXPECT_EQ(readScalarType(line), type) << note;
+  }
 }
 
 TEST(Shdl, RefusesADamagedTypeNote) {

@@ -264,7 +264,7 @@ TEST_F(PlanFiles, NameTheDamageInTheJson) {
   refusesEdit("[\"mul\", 0, 1]", "[\"mul\", 0]", "\"mul\" takes 2 numbers");
   refusesEdit("[\"mul\", 0, 1]", "[]", "the list is too short");
   refusesEdit("\"0-7\"", "\"0-4000000000\"", "reads[0].bits: expected numbers");
-  refusesEdit("\"store\": 9", "\"store\": 12", "reads[0].store: number 12 does not exist");
+  refusesEdit("\"store\": 10", "\"store\": 13", "reads[0].store: number 13 does not exist");
   refusesEdit("\"schedule\": [1, 1]", "\"schedule\": [2, 2]",
               "plan.json: invalid plan: stage grid");
   for (const char *name : {"../plan/0-grid-inner.circuit", "/0-grid-inner.circuit", "..", ""})

@@ -156,6 +156,8 @@ TEST(Digests, RefuseKeysThatWouldMatchNothing) {
                     {"x,id\n1,1.2E+11\n", "!an exponent"},
                     {"x,id\n1,1e+05\n", "!an exponent"},
                     {"x,id\n1,M\xfcller\n", "!UTF-8"},
+                    {"x,id\n1,Mu\u0308ller\n", "!U+0308"},
+                    {"x,id\n1,a\u00a0b\n", "!U+00A0"},
                     {"x,id\n1,\n", "!the key is missing"},
                     {"x,id\n1,nan\n", "!the key is missing"},
                     {"x,id\n1,.\n", "!the key is missing"},
