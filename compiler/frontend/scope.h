@@ -80,7 +80,8 @@ public:
     for (const auto &[name, history] : other.histories_) {
       const Definition *earlier = find(name, kLatest);
       if (earlier == nullptr || earlier->name.range != history.back().name.range)
-        add({history.back().name, time, history.back().meaning, history.back().isStandard}, reporter);
+        add({history.back().name, time, history.back().meaning, history.back().isStandard},
+            reporter);
     }
   }
 

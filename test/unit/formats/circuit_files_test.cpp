@@ -3,6 +3,7 @@
 #include "runtime/formats/circuit_files.h"
 #include "runtime/formats/shdl.h"
 #include "runtime/formats/truth_table.h"
+#include "runtime/formats/type_notes.h"
 #include "runtime/plan_views/figures.h"
 #include "runtime/plan_views/flatten.h"
 #include "runtime/values/input.h"
@@ -165,6 +166,20 @@ TEST(Shdl, NamesTheLineAtFault) {
   refuses("", "Bob output integer \"\xff\" [ 1 ]", "not printable");
 }
 
+TEST(Shdl, KeepsTheFormOfAScalar) {
+  using Form = plan::Type::Form;
+  for (const plan::Type &type :
+       {plan::Type{.kind = plan::Type::Kind::Int, .bits = 9, .form = Form::Decimal, .places = 2},
+        {.kind = plan::Type::Kind::UInt, .bits = 32, .form = Form::Float},
+        {.kind = plan::Type::Kind::UInt, .bits = 5, .form = Form::Digest}}) {
+    const std::string note = spell(type);
+    const NamedText file{.name = "note", .text = note};
+    WordReader line(file);
+    ASSERT_TRUE(line.nextLine());
+    EXPECT_EQ(readScalarType(line), type) << note;
+  }
+}
+
 TEST(Shdl, RefusesADamagedTypeNote) {
   const auto refuses = [](const std::string &note, const char *words) {
     const std::string gates = "0 output input //output$x$0 wavegate-type " + note;
@@ -181,6 +196,9 @@ TEST(Shdl, RefusesADamagedTypeNote) {
   refuses("0 = uint", "expected a width");
   refuses("0 = uint 1 Red", "expected the end of the line");
   refuses("0 = uint 2", R"(the 2 bits of "x", but x.fmt has no such port)");
+  refuses("0 = int 1 decimal", "expected a number of places");
+  refuses("0 = uint 1 decimal 2", "a decimal is an int");
+  refuses("0 = uint 1 float", "32 or 64 bits");
   refuses("0 = char 1", "a Char has eight bits");
   refuses("0 = enum 1 A B C", "an enum does not fit");
   refuses("0 = alphabet 1 256", "more than one byte");

@@ -26,11 +26,12 @@ Plan richPlan() {
   plan.tables = {{INT64_MIN, 3, INT64_MAX}, {}};
   const plan::Type record{
       .kind = Kind::Struct,
-      .names = {"flag", "count", "letter", "suit", "bases"},
+      .names = {"flag", "count", "letter", "suit", "price", "bases"},
       .parts = {{},
                 {.kind = Kind::Int, .bits = 65, .isHexadecimal = true},
                 {.kind = Kind::Char, .bits = 8},
                 {.kind = Kind::Enum, .bits = 2, .names = {"a", "b", "é\""}},
+                {.kind = Kind::Int, .bits = 9, .form = plan::Type::Form::Decimal, .places = 2},
                 arrayType({.kind = Kind::Alphabet, .bits = 2, .letters = "ACGT"},
                           Affine::variable(0) * 2 - 1)},
       .isTuple = true};
@@ -144,11 +145,13 @@ TEST(Digest, CoversEveryPart) {
       [&] { plan.outputs[0].party = Party::Bob; },
       [&] { plan.outputs[0].type.kind = Kind::Int; },
       [&] { plan.outputs[0].type.isHexadecimal = true; },
+      [&] { plan.outputs[0].type.form = plan::Type::Form::Decimal; },
+      [&] { plan.outputs[0].type.places = 1; },
       [&] { plan.inputs[0].type.length = 4; },
       [&] { plan.tables[1].push_back(0); },
-      [&] { ++plan.stores[9].window; },
-      [&] { plan.stores[10].shape[0].low = 0; },
-      [&] { plan.stores[11].knownBy = Party::Bob; },
+      [&] { ++plan.stores[10].window; },
+      [&] { plan.stores[11].shape[0].low = 0; },
+      [&] { plan.stores[12].knownBy = Party::Bob; },
       [&] { grid.computedBy = Party::Bob; },
       [&] { plan.circuits[0].gates[0].left = ~plan.circuits[0].gates[0].left; },
       [&] { plan.circuits[0].gates[0].right = ~plan.circuits[0].gates[0].right; },
@@ -261,7 +264,7 @@ TEST_F(PlanFiles, NameTheDamageInTheJson) {
   refusesEdit("[\"mul\", 0, 1]", "[\"mul\", 0]", "\"mul\" takes 2 numbers");
   refusesEdit("[\"mul\", 0, 1]", "[]", "the list is too short");
   refusesEdit("\"0-7\"", "\"0-4000000000\"", "reads[0].bits: expected numbers");
-  refusesEdit("\"store\": 9", "\"store\": 12", "reads[0].store: number 12 does not exist");
+  refusesEdit("\"store\": 10", "\"store\": 13", "reads[0].store: number 13 does not exist");
   refusesEdit("\"schedule\": [1, 1]", "\"schedule\": [2, 2]",
               "plan.json: invalid plan: stage grid");
   for (const char *name : {"../plan/0-grid-inner.circuit", "/0-grid-inner.circuit", "..", ""})
