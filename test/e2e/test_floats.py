@@ -1,0 +1,269 @@
+"""Floats agree with NumPy's to the bit, and with exact fractions where NumPy has no such operation."""
+
+import itertools
+import random
+import re
+import subprocess
+import sys
+from decimal import Context, Decimal
+from fractions import Fraction
+from math import floor, inf, isfinite, trunc
+
+import numpy as np
+import pytest
+
+from harness import ROOT, program, wavegate
+
+IMPORT = 'import "std/float.sfdl";'
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+class Format:
+    """Makes operands as bits, and turns bits into NumPy's floats and back."""
+
+    def __init__(self, width):
+        self.width = width
+        self.real, self.word = np.dtype(f"f{width // 8}"), np.dtype(f"u{width // 8}")
+        self.fraction = np.finfo(self.real).nmant
+        self.special = (1 << (width - 1 - self.fraction)) - 1
+        self.bias = self.special >> 1
+        self.sign = 1 << (width - 1)
+        self.infinity = self.special << self.fraction
+        self.nan = self.infinity | 1 << (self.fraction - 1)
+
+    def floats(self, bits):
+        return np.asarray(bits, self.word).view(self.real)
+
+    def bits(self, floats):
+        floats = np.asarray(floats).astype(self.real)
+        return np.where(np.isnan(floats), self.word.type(self.nan), floats.view(self.word))
+
+    def edges(self):
+        one = 1 << self.fraction
+        fields = [0, 1, 2, self.bias - 1, self.bias, self.special - 1, self.special]
+        sizes = [field * one + low for field in fields for low in (0, 1, one >> 1, one - 1)]
+        return np.array([sign | size for sign in (0, self.sign) for size in sizes], self.word)
+
+    def draw(self, rng, fields):
+        """Floats with these exponent fields. Runs of equal bits make ties and long carries."""
+        count, top = len(fields), 1 << self.fraction
+
+        def run():
+            return (1 << rng.integers(self.fraction + 1, size=count)) - 1
+
+        noise = rng.integers(top, size=count)
+        kinds = [noise, noise & run(), noise & ~run(), noise | run(), run() ^ run() ^ run()]
+        fraction = np.choose(rng.integers(len(kinds), size=count), kinds).astype(self.word)
+        head = np.clip(fields, 0, self.special) + rng.integers(2, size=count) * (self.special + 1)
+        return head.astype(self.word) << self.fraction | fraction
+
+    def near(self, rng, centres):
+        """Exponent fields that are often very close to the centres, and always within reach."""
+        reach = rng.choice([1, self.fraction + 4], len(centres))
+        return centres + rng.integers(-reach, reach + 1)
+
+    def pairs(self, seed, count):
+        """Operands whose sums cancel, and whose products and quotients overflow or underflow."""
+        rng = np.random.default_rng(seed)
+        anywhere = rng.integers(self.special + 1, size=(2, count))
+        ends = self.near(rng, rng.choice([0, self.bias, self.special], count))
+        first = np.clip(np.where(rng.integers(2, size=count), anywhere[0], ends), 0, self.special)
+        end = rng.choice([0, self.special], count)
+        centres = [anywhere[1], first, first, end + self.bias - first, first + self.bias - end]
+        second = self.near(rng, np.choose(rng.integers(len(centres), size=count), centres))
+        a, b = self.draw(rng, first), self.draw(rng, second)
+        neighbours = a ^ (b & (self.sign | 7))
+        return a, np.where(rng.integers(16, size=count), b, neighbours)
+
+    def nearest(self, number):
+        """The bits of the float that is nearest to a fraction."""
+        size = abs(number)
+        if size == 0:
+            return 0
+        exponent = size.numerator.bit_length() - size.denominator.bit_length()
+        exponent = max(exponent - (size < Fraction(2) ** exponent), 1 - self.bias)
+        digits = round(size / Fraction(2) ** (exponent - self.fraction))
+        bits = min(((exponent + self.bias - 1) << self.fraction) + digits, self.infinity)
+        return bits | self.sign * (number < 0)
+
+
+@pytest.fixture(params=[32, 64])
+def form(request):
+    return Format(request.param)
+
+
+@pytest.fixture
+def compute(write, inputs):
+    """Gives the results of calls on each pair of Alice's `a` and Bob's `b`, from a rolled loop."""
+
+    def run(kind, calls, a, b=None, constants=""):
+        b = [0] * len(a) if b is None else b
+        results = ", ".join(f"{result}[N] r{i}" for i, result in enumerate(calls.values()))
+        stores = " ".join(f"output.bob.r{i}[i] = {call};" for i, call in enumerate(calls))
+        source = program(
+            f"{kind}[N] alice, {kind}[N] bob",
+            f"struct {{{results}}} bob",
+            f"""var Int<32> i;
+                var {kind} a, b;
+                for (i = 0 to N - 1) {{ a = input.alice[i]; b = input.bob[i]; {stores} }}""",
+            f"{IMPORT} const N; const UInt<32> Single = 0; const UInt<64> Double = 0; {constants}",
+        )
+        operands = inputs(*(x.tolist() if isinstance(x, np.ndarray) else x for x in (a, b)))
+        ended = wavegate("simulate", "--json", write(source), *operands)
+        outputs = ended.outputs()["bob"]
+        assert "warning" not in ended.err
+        return {call: outputs[f"r{i}"] for i, call in enumerate(calls)}
+
+    return run
+
+
+def assert_same(call, got, expected, *operands):
+    expected = expected.tolist() if isinstance(expected, np.ndarray) else expected
+    if got != expected:
+        cases = zip(got, expected, *operands, strict=True)
+        wrong = [[hex(number) for number in case] for case in cases if case[0] != case[1]]
+        pytest.fail(f"{call} has {len(wrong)} wrong; got, expected, operands: {wrong[:3]}")
+
+
+def check_exact_operations(compute, form, a, b):
+    x, y = form.floats(a), form.floats(b)
+    other = Format(96 - form.width)
+    word = f"UInt<{form.width}>"
+    numbers = {
+        "floatAdd(a, b)": x + y,
+        "floatSubtract(a, b)": x - y,
+        "floatMultiply(a, b)": x * y,
+        "floatDivide(a, b)": x / y,
+        # NumPy leaves the order of the two zeros open.
+        "floatMin(a, b)": np.where(x == y, form.floats(a | b), np.minimum(x, y)),
+        "floatMax(a, b)": np.where(x == y, form.floats(a & b), np.maximum(x, y)),
+        "floatSqrt(a)": np.sqrt(x),
+        "floatNegate(a)": -x,
+        "floatAbs(a)": np.abs(x),
+        "floatResize(b, a)": x,
+    }
+    cases = {call: (word, form.bits(floats)) for call, floats in numbers.items()} | {
+        "floatLess(a, b)": ("Boolean", x < y),
+        "floatLessEqual(a, b)": ("Boolean", x <= y),
+        "floatEqual(a, b)": ("Boolean", x == y),
+        f"floatResize({like(other)}, a)": (f"UInt<{other.width}>", other.bits(x)),
+    }
+    got = compute(word, {call: kind for call, (kind, _) in cases.items()}, a, b)
+    for call, (_, expected) in cases.items():
+        assert_same(call, got[call], expected, a, b)
+
+
+def like(form):
+    return "Single" if form.width == 32 else "Double"
+
+
+def test_exact_operations(compute, form):
+    edges = np.array(list(itertools.product(form.edges(), repeat=2))).T
+    check_exact_operations(compute, form, *np.hstack([edges, form.pairs(1, 5000)]))
+
+
+def test_narrowing_rounds_at_both_ends_of_the_range(compute):
+    single, double, rng = Format(32), Format(64), np.random.default_rng(2)
+    a = double.draw(rng, double.bias + single.near(rng, rng.choice([-137, 0, 127], 4000)))
+    [got] = compute("UInt<64>", {"floatResize(Single, a)": "UInt<32>"}, a).values()
+    assert_same("floatResize", got, single.bits(double.floats(a)), a)
+
+
+def scale_constants(places):
+    return " ".join(f"const UInt<{(10**d).bit_length() + d % 3}> Ten{d} = {10**d};" for d in places)
+
+
+def hard_integers(form, width, scale, count):
+    """Integers of all lengths, and those at and beside a tie between two floats."""
+    rng, top = random.Random(width), 1 << (width - 1)
+    numbers = [0, 1, -1, top - 1, -top]
+    for _ in range(count):
+        plain = rng.getrandbits(rng.randrange(width))
+        bits = min(form.nearest(Fraction(plain, scale)), form.infinity - 2)
+        tie = sum(map(Fraction, form.floats([bits, bits + 1]).tolist())) / 2
+        beside = floor(tie * scale) + rng.choice([-1, 0, 0, 1])
+        numbers.append(rng.choice([plain, beside]) * rng.choice([-1, 1]))
+    return [n for n in numbers if -top <= n < top]
+
+
+@pytest.mark.parametrize(
+    ("width", "places"), [(1, [0, 1]), (9, [0, 2]), (64, [0, 1, 18]), (1200, [0, 45, 330])]
+)
+def test_scaled_integers_become_the_nearest_float(compute, form, width, places):
+    a = [n for d in places for n in hard_integers(form, width, 10**d, 200)]
+    calls = {f"floatFromScaled({like(form)}, a, Ten{d})": f"UInt<{form.width}>" for d in places}
+    got = compute(f"Int<{width}>", calls, a, constants=scale_constants(places))
+    for d, call in zip(places, calls, strict=True):
+        assert_same(call, got[call], [form.nearest(Fraction(n, 10**d)) for n in a], a)
+
+
+def check_rounding(compute, form, a, places, width):
+    cases = list(itertools.product(places, enumerate([round, floor, trunc])))
+    calls = {f"floatRounded(a, Ten{d}, {mode})": f"Int<{width}>" for d, (mode, _) in cases}
+    got = compute(f"UInt<{form.width}>", calls, a, constants=scale_constants(places))
+    exact = [Fraction(x) if isfinite(x) else 0 for x in form.floats(a).tolist()]
+    half = 1 << (width - 1)
+    for (d, (_, model)), call in zip(cases, calls, strict=True):
+        expected = [(model(x * 10**d) + half) % (2 * half) - half for x in exact]
+        assert_same(call, list(map(int, got[call])), expected, a)
+
+
+@pytest.mark.parametrize(("width", "places"), [(32, [0, 2]), (1400, [0, 100])])
+def test_floats_round_to_scaled_integers(compute, form, width, places):
+    rng = np.random.default_rng(3)
+    fields = [rng.integers(form.special, size=200), form.near(rng, np.full(500, form.bias + 2))]
+    a = np.hstack([form.edges(), form.draw(rng, np.hstack(fields))])
+    check_rounding(compute, form, a, places, width)
+
+
+PRECISE = Context(prec=40, traps=[])
+FUNCTIONS = {
+    "floatExp(a)": PRECISE.exp,
+    "floatLog(a)": PRECISE.ln,
+    "floatLogistic(a)": lambda x: PRECISE.divide(1, PRECISE.add(1, PRECISE.exp(x.copy_negate()))),
+}
+
+
+def arguments_of_functions(form, count):
+    """Any floats, those for which exp is finite, and those near 1 or an end of a table's step."""
+    rng, reach = np.random.default_rng(4), (form.bias + form.fraction + 2) * np.log(2)
+    small = form.floats(form.draw(rng, form.bias - rng.integers(1, form.fraction + 9, size=count)))
+    numbers = [
+        rng.uniform(-reach, reach, count),
+        rng.uniform(-4, 4, count),
+        small,
+        1 + small,
+        rng.integers(64, 256, size=count) / 128 + small / 256,
+    ]
+    return np.hstack([form.edges(), form.pairs(5, count)[0], *map(form.bits, numbers)])
+
+
+def error_in_ulps(form, bits, exact):
+    """None if the result is the nearest float, as a zero, an infinity or a NaN must be."""
+    got = float(form.floats([bits])[0])
+    rounded = form.real.type(float(exact))
+    if exact == 0 or not isfinite(rounded) or not isfinite(got):
+        return 0 if bits == form.bits([rounded])[0] else inf
+    below = abs(rounded) if Decimal(float(abs(rounded))) <= exact.copy_abs() else None
+    unit = np.spacing(np.nextafter(abs(rounded), 0) if below is None else below)
+    return float(abs(PRECISE.subtract(Decimal(got), exact)) / Decimal(float(unit)))
+
+
+def check_functions(compute, form, count):
+    a, word = arguments_of_functions(form, count), f"UInt<{form.width}>"
+    got = compute(word, dict.fromkeys(FUNCTIONS, word), a)
+    arguments = [Decimal(x) for x in form.floats(a).tolist()]
+    for call, model in FUNCTIONS.items():
+        cases = zip(got[call], arguments, strict=True)
+        error, worst = max((error_in_ulps(form, bits, model(x)), float(x)) for bits, x in cases)
+        print(f"{call}, {form.width} bits: {error:.3f} ulp at {worst}, among {len(a)}")
+        assert error < 1, (call, worst)
+
+
+def test_functions_are_within_one_ulp(compute, form):
+    check_functions(compute, form, 300)
+
+
+def test_tables_are_as_their_tool_prints_them():
+    printed = subprocess.check_output([sys.executable, ROOT / "tools/float_tables.py"], text=True)
+    assert printed == (ROOT / "stdlib/std/float/tables.sfdl").read_text()
