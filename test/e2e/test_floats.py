@@ -2,19 +2,17 @@
 
 import itertools
 import random
-import re
 import subprocess
 import sys
-from decimal import Context, Decimal
 from fractions import Fraction
-from math import floor, inf, isfinite, trunc
+from math import floor, isfinite, trunc
 
 import numpy as np
 import pytest
 
 from harness import ROOT, program, wavegate
 
-IMPORT = 'import "std/float.sfdl";'
+LIBRARY = 'import "std/float.sfdl"; const UInt<32> Single = 0; const UInt<64> Double = 0;'
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
@@ -93,6 +91,12 @@ def form(request):
 
 
 @pytest.fixture
+def large(request):
+    if not request.config.option.large:
+        pytest.skip("this is long; give --large")
+
+
+@pytest.fixture
 def compute(write, inputs):
     """Gives the results of calls on each pair of Alice's `a` and Bob's `b`, from a rolled loop."""
 
@@ -106,7 +110,7 @@ def compute(write, inputs):
             f"""var Int<32> i;
                 var {kind} a, b;
                 for (i = 0 to N - 1) {{ a = input.alice[i]; b = input.bob[i]; {stores} }}""",
-            f"{IMPORT} const N; const UInt<32> Single = 0; const UInt<64> Double = 0; {constants}",
+            f"{LIBRARY} const N; {constants}",
         )
         operands = inputs(*(x.tolist() if isinstance(x, np.ndarray) else x for x in (a, b)))
         ended = wavegate("simulate", "--json", write(source), *operands)
@@ -162,6 +166,12 @@ def test_exact_operations(compute, form):
     check_exact_operations(compute, form, *np.hstack([edges, form.pairs(1, 5000)]))
 
 
+@pytest.mark.usefixtures("large")
+def test_exact_operations_on_a_million_operands(compute, form):
+    for seed in range(10, 20):
+        check_exact_operations(compute, form, *form.pairs(seed, 100_000))
+
+
 def test_narrowing_rounds_at_both_ends_of_the_range(compute):
     single, double, rng = Format(32), Format(64), np.random.default_rng(2)
     a = double.draw(rng, double.bias + single.near(rng, rng.choice([-137, 0, 127], 4000)))
@@ -175,7 +185,7 @@ def scale_constants(places):
 
 def hard_integers(form, width, scale, count):
     """Integers of all lengths, and those at and beside a tie between two floats."""
-    rng, top = random.Random(width), 1 << (width - 1)
+    rng, top = random.Random(count), 1 << (width - 1)
     numbers = [0, 1, -1, top - 1, -top]
     for _ in range(count):
         plain = rng.getrandbits(rng.randrange(width))
@@ -186,15 +196,19 @@ def hard_integers(form, width, scale, count):
     return [n for n in numbers if -top <= n < top]
 
 
-@pytest.mark.parametrize(
-    ("width", "places"), [(1, [0, 1]), (9, [0, 2]), (64, [0, 1, 18]), (1200, [0, 45, 330])]
-)
-def test_scaled_integers_become_the_nearest_float(compute, form, width, places):
-    a = [n for d in places for n in hard_integers(form, width, 10**d, 200)]
+def check_scaled(compute, form, width, places, count):
+    a = [n for d in places for n in hard_integers(form, width, 10**d, count)]
     calls = {f"floatFromScaled({like(form)}, a, Ten{d})": f"UInt<{form.width}>" for d in places}
     got = compute(f"Int<{width}>", calls, a, constants=scale_constants(places))
     for d, call in zip(places, calls, strict=True):
         assert_same(call, got[call], [form.nearest(Fraction(n, 10**d)) for n in a], a)
+
+
+@pytest.mark.parametrize(
+    ("width", "places"), [(1, [0, 1]), (9, [0, 2]), (64, [0, 1, 18]), (1200, [0, 45, 330])]
+)
+def test_scaled_integers_become_the_nearest_float(compute, form, width, places):
+    check_scaled(compute, form, width, places, 200)
 
 
 def check_rounding(compute, form, a, places, width):
@@ -216,17 +230,25 @@ def test_floats_round_to_scaled_integers(compute, form, width, places):
     check_rounding(compute, form, a, places, width)
 
 
-PRECISE = Context(prec=40, traps=[])
+@pytest.mark.usefixtures("large")
+def test_a_million_conversions_each_way(compute, form):
+    for seed in range(10):
+        check_scaled(compute, form, 80, [0, 6], 50_000 + seed)
+        rng = np.random.default_rng(seed)
+        a = form.draw(rng, form.bias + rng.integers(-30, 70, size=100_000))
+        check_rounding(compute, form, a, [seed], 64)
+
+
 FUNCTIONS = {
-    "floatExp(a)": PRECISE.exp,
-    "floatLog(a)": PRECISE.ln,
-    "floatLogistic(a)": lambda x: PRECISE.divide(1, PRECISE.add(1, PRECISE.exp(x.copy_negate()))),
+    "floatExp(a)": np.exp,
+    "floatLog(a)": np.log,
+    "floatLogistic(a)": lambda x: 1 / (1 + np.exp(-x)),
 }
 
 
-def arguments_of_functions(form, count):
+def arguments_of_functions(form, seed, count):
     """Any floats, those for which exp is finite, and those near 1 or an end of a table's step."""
-    rng, reach = np.random.default_rng(4), (form.bias + form.fraction + 2) * np.log(2)
+    rng, reach = np.random.default_rng(seed), (form.bias + form.fraction + 2) * np.log(2)
     small = form.floats(form.draw(rng, form.bias - rng.integers(1, form.fraction + 9, size=count)))
     numbers = [
         rng.uniform(-reach, reach, count),
@@ -235,33 +257,108 @@ def arguments_of_functions(form, count):
         1 + small,
         rng.integers(64, 256, size=count) / 128 + small / 256,
     ]
-    return np.hstack([form.edges(), form.pairs(5, count)[0], *map(form.bits, numbers)])
+    return np.hstack([form.edges(), form.pairs(seed, count)[0], *map(form.bits, numbers)])
 
 
-def error_in_ulps(form, bits, exact):
-    """None if the result is the nearest float, as a zero, an infinity or a NaN must be."""
-    got = float(form.floats([bits])[0])
-    rounded = form.real.type(float(exact))
-    if exact == 0 or not isfinite(rounded) or not isfinite(got):
-        return 0 if bits == form.bits([rounded])[0] else inf
-    below = abs(rounded) if Decimal(float(abs(rounded))) <= exact.copy_abs() else None
-    unit = np.spacing(np.nextafter(abs(rounded), 0) if below is None else below)
-    return float(abs(PRECISE.subtract(Decimal(got), exact)) / Decimal(float(unit)))
-
-
-def check_functions(compute, form, count):
-    a, word = arguments_of_functions(form, count), f"UInt<{form.width}>"
-    got = compute(word, dict.fromkeys(FUNCTIONS, word), a)
-    arguments = [Decimal(x) for x in form.floats(a).tolist()]
-    for call, model in FUNCTIONS.items():
-        cases = zip(got[call], arguments, strict=True)
-        error, worst = max((error_in_ulps(form, bits, model(x)), float(x)) for bits, x in cases)
-        print(f"{call}, {form.width} bits: {error:.3f} ulp at {worst}, among {len(a)}")
-        assert error < 1, (call, worst)
+def largest_errors(compute, form, a):
+    """In units of the last place. Where 0, infinity or NaN is right, anything else is too far."""
+    if np.finfo(np.longdouble).nmant < 63:
+        pytest.skip("long double is too narrow to judge by")
+    word = f"UInt<{form.width}>"
+    errors = {}
+    for call, got in compute(word, dict.fromkeys(FUNCTIONS, word), a).items():
+        exact = FUNCTIONS[call](form.floats(a).astype(np.longdouble))
+        nearest = form.bits(exact)
+        exponent = np.maximum(np.frexp(exact)[1] - 1, 1 - form.bias)
+        error = np.ldexp(np.abs(form.floats(got) - exact), form.fraction - exponent)
+        is_special = (exact == 0) | ~np.isfinite(form.floats(nearest))
+        differs = np.where(np.array(got, form.word) == nearest, 0, np.inf)
+        errors[call] = np.where(is_special, differs, error).max()
+    return errors
 
 
 def test_functions_are_within_one_ulp(compute, form):
-    check_functions(compute, form, 300)
+    errors = largest_errors(compute, form, arguments_of_functions(form, 0, 3000))
+    assert all(error < 1 for error in errors.values()), errors
+
+
+@pytest.mark.usefixtures("large")
+def test_functions_on_three_million_arguments(compute, form):
+    for seed in range(1, 11):
+        errors = largest_errors(compute, form, arguments_of_functions(form, seed, 50_000))
+        print(errors)
+        assert all(error < 1 for error in errors.values()), errors
+
+
+# The AND gates at 32 and 64 bits, of a result that is cut to that width.
+COSTS = {
+    "floatAdd(a, b)": (545, 1192),
+    "floatMultiply(a, b)": (1169, 3740),
+    "floatDivide(a, b)": (1310, 4522),
+    "floatSqrt(a)": (523, 1977),
+    "floatMin(a, b)": (157, 317),
+    "floatLess(a, b) ? 1 : 0": (104, 204),
+    "floatExp(a)": (1613, 4755),
+    "floatLog(a)": (1513, 4882),
+    "floatLogistic(a)": (2630, 8536),
+    "floatFromScaled(a, signed, Ten0)": (224, 506),
+    "floatFromScaled(a, signed, Ten6)": (605, 1308),
+    "floatRounded(a, Ten0, 0)": (443, 960),
+}
+
+
+@pytest.mark.parametrize("call", COSTS)
+def test_the_cost_in_a_loop_of_a_million_passes(write, form, call):
+    word, passes = f"UInt<{form.width}>", 10**6
+    source = program(
+        f"{word}[2][{passes}] alice, {word}[2][{passes}] bob",
+        f"{word}[{passes}] bob",
+        f"""var Int<32> i;
+            for (i = 0 to {passes - 1}) {{
+              var {word} a = input.alice[i][0] ^ input.bob[i][0];
+              var {word} b = input.alice[i][1] ^ input.bob[i][1];
+              var Int<{form.width}> signed = a;
+              output.bob[i] = {call};
+            }}""",
+        LIBRARY + scale_constants([0, 6]),
+    )
+    gates = wavegate("inspect", "--json", write(source)).json()["cost"]["and_gates"]
+    assert gates / passes == pytest.approx(COSTS[call][form.width == 64], rel=0.01)
+
+
+def test_a_recurrence_in_the_slots_of_a_grid(either_way, write, inputs, form):
+    """Every function takes values from wires, which the compiler watches for wraps."""
+    word, other = f"UInt<{form.width}>", Format(96 - form.width)
+    source = program(
+        f"{word}[3] alice, {word}[3] bob",
+        f"{word}[2] bob",
+        f"""grid g[i = 0 to 2][j = 0 to 2] {{
+              wire {word} value, echo;
+              slot when (i == 0 || j == 0) {{ value = floatAdd(input.alice[i], input.bob[j]); }}
+              slot {{
+                var {word} a = g[i - 1][j].value, b = g[i][j - 1].value;
+                var {word} c = floatResize(a, floatResize({like(other)}, floatMultiply(a, b)));
+                var Int<64> cents = floatRounded(c, Ten2, 0) & 0xFFFFFFFFFFFFFFFF;
+                c = floatDivide(floatFromScaled(a, cents, Ten2), floatSqrt(floatAbs(a)));
+                value = floatLess(a, b) ? floatSubtract(c, floatMin(a, b)) : floatNegate(c);
+                echo = floatLogistic(floatLog(floatExp(value)));
+              }}
+            }}
+            output.bob[0] = g[2][2].value;
+            output.bob[1] = g[2][2].echo;""",
+        LIBRARY + scale_constants([2]),
+    )
+    x, y = np.random.default_rng(6).uniform(-1, 2, (2, 3)).astype(form.real)
+    value = np.add.outer(x, y)
+    for i, j in itertools.product([1, 2], repeat=2):
+        a, b = value[i - 1, j], value[i, j - 1]
+        c = round(Fraction(float(np.float32(a * b))), 2)
+        c = form.floats([form.nearest(c)])[0] / np.sqrt(abs(a))
+        value[i, j] = c - min(a, b) if a < b else -c
+    operands = inputs(form.bits(x).tolist(), form.bits(y).tolist())
+    got, echo = form.floats(wavegate(*either_way, write(source), *operands).outputs()["bob"])
+    assert got == value[2, 2] != 0
+    assert echo == pytest.approx(1 / (1 + np.exp(-got)), rel=1e-5)
 
 
 def test_tables_are_as_their_tool_prints_them():
