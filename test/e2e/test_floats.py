@@ -293,8 +293,8 @@ def test_functions_on_three_million_arguments(compute, form):
 # The AND gates at 32 and 64 bits, of a result that is cut to that width.
 COSTS = {
     "floatAdd(a, b)": (545, 1192),
-    "floatMultiply(a, b)": (1169, 3740),
-    "floatDivide(a, b)": (1310, 4522),
+    "floatMultiply(a, b)": (1255, 4025),
+    "floatDivide(a, b)": (1296, 4484),
     "floatSqrt(a)": (523, 1977),
     "floatMin(a, b)": (157, 317),
     "floatLess(a, b) ? 1 : 0": (104, 204),
