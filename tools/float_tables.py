@@ -40,8 +40,8 @@ def source():
         steps.append(f"  [\n{listed(losses, '    ')}\n  ]")
     rows = ",\n".join(steps)
     return f"""\
-// The constants of elementary.sfdl, as tools/float_tables.py prints them. They have {POINT} fraction
-// bits unless stated, and a signed index is in two's complement.
+// The constants of elementary.sfdl, as tools/float_tables.py prints them. They have {POINT}
+// fraction bits unless stated, and a signed index is in two's complement.
 
 const FloatPoint = {POINT};
 const FloatLogOfTwo = {fixed(Decimal(2).ln()):#x};
@@ -50,10 +50,10 @@ const FloatLogOfTwo = {fixed(Decimal(2).ln()):#x};
 const FloatBitsPerNat = {fixed(1 / Decimal(2).ln(), 14)};
 
 {table("exp(i / 128), for a signed i.", f"UInt<{POINT + 1}>", "FloatPowers", powers)}
-{table("About 1 / (1 + i / 128), with 8 fraction bits.", "UInt<9>", "FloatReciprocals", reciprocals)}
+{table("About 1 / (1 + i / 128), in 256ths.", "UInt<9>", "FloatReciprocals", reciprocals)}
 {table("Their logarithms, negated.", f"UInt<{POINT}>", "FloatReciprocalLogs", logs)}
-// For each step, u - log(1 + u), where u is a signed i in units of 2^-q, and q is 12 + 5 step. These
-// have {POINT - 8} + q fraction bits.
+// For each step, u - log(1 + u), where u is a signed i in units of 2^-q, and q is 12 + 5 step.
+// These have {POINT - 8} + q fraction bits.
 const UInt<60>[64][{len(steps)}] FloatStepLosses = [
 {rows}
 ];

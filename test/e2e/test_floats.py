@@ -1,4 +1,4 @@
-"""Floats agree with NumPy's to the bit, and with exact fractions where NumPy has no such operation."""
+"""Floats agree with NumPy's to the bit, or with exact fractions where it has no such operation."""
 
 import itertools
 import random
@@ -286,7 +286,7 @@ def test_functions_are_within_one_ulp(compute, form):
 def test_functions_on_three_million_arguments(compute, form):
     for seed in range(1, 11):
         errors = largest_errors(compute, form, arguments_of_functions(form, seed, 50_000))
-        print(errors)
+        print({call: f"{error:.3f}" for call, error in errors.items()})
         assert all(error < 1 for error in errors.values()), errors
 
 
