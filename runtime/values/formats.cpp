@@ -1,14 +1,17 @@
 // The input formats. A new one is a reader in this folder, and a row at the end of kFormats.
+#include "runtime/values/columns.h"
 #include "runtime/values/readers.h"
 
 namespace wavegate::values {
 namespace {
 
-bool opensFasta(Lines lines, const Type & /*type*/) { return lines.line().starts_with('>'); }
+bool opensFasta(Lines lines, const Type & /*type*/) {
+  return lines.skip(kCommentMarks).line().starts_with('>');
+}
 
 /// A '+' line tells FASTQ from other text with an '@', and so do letters where a sequence is due.
 bool opensFastq(Lines lines, const Type &type) {
-  if (!takesText(type) || !lines.line().starts_with('@'))
+  if (!takesText(type) || !lines.skip(kCommentMarks).line().starts_with('@'))
     return false;
   if (consistsOf(lines.advance().skip().line(), isLetter) && isText(type))
     return true;
@@ -30,6 +33,8 @@ constexpr FormatRow kFormats[] = {
     {"tsv", suitsTable, readTable},
     {"spaces", suitsTable, readTable},
     {"", suitsTable, readTable},
+    {"vcf", suitsColumns, readVcf, opensVcf},
+    {"pgs", suitsColumns, readPgs, opensPgs},
 };
 
 } // namespace

@@ -17,6 +17,8 @@ namespace wavegate::values {
 
 /// Of a file, both as stored and as inflated. A human chromosome fits.
 constexpr size_t kMaxFileBytes = size_t{256} << 20;
+/// Of a VCF or BCF file, as inflated. The variants of a human genome fit, with their notes.
+constexpr size_t kMaxVcfBytes = size_t{2} << 30;
 /// It is held twice while it is converted.
 constexpr size_t kMaxUtf16Bytes = size_t{64} << 20;
 
@@ -36,14 +38,14 @@ constexpr size_t kMaxRecords = 1 << 22;
 constexpr int64_t kMaxInputBits = int64_t{1} << 31;
 
 struct InputOptions {
-  /// Picks one record of a FASTA or FASTQ file, by name or by number from 1. An error for any
-  /// other kind of file.
+  /// Picks one record of a FASTA or FASTQ file, or one sample of a VCF, by name or by number from
+  /// 1. An error for any other kind of file.
   std::optional<std::string> record;
   /// Fills each text up to its type's length with this letter, which it must not hold. A text then
   /// sets no size.
   std::optional<char> pad;
   /// Names the form of a file whose content could be of two: json, jsonl, fasta, fastq, text,
-  /// lines, csv, tsv or spaces. Any other name is a Fault::Usage.
+  /// lines, csv, tsv, spaces, vcf or pgs. Any other name is a Fault::Usage.
   std::optional<std::string> format;
   /// Whether a table's first row names its columns, where its content leaves that open.
   std::optional<bool> header;

@@ -27,6 +27,8 @@ struct Record {
   }
 };
 
+/// Whether `option` asks for a record. A bare number may be a name too, as chromosomes' are.
+[[nodiscard]] bool picks(std::string_view option, const Record &record, size_t number);
 /// Passes on each record, or only the one that the source's options pick.
 void forEachRecord(const Source &source, Format format,
                    const std::function<void(const Record &)> &take);
@@ -51,6 +53,14 @@ void readTable(const Source &source, Format format, const plan::Field &field, Si
 /// Whether the separator and the header are the usual ones; see Header::isUsual.
 [[nodiscard]] bool isUsualTable(const Source &source, const plan::Field &field);
 
+[[nodiscard]] bool isBcf(std::string_view bytes);
+/// Whether the bytes start with the signature of VCF or of BCF.
+[[nodiscard]] bool startsAsVcf(std::string_view bytes);
+[[nodiscard]] bool opensVcf(Lines lines, const Type &type);
+void readVcf(const Source &source, Format format, const plan::Field &field, Sink &sink);
+[[nodiscard]] bool opensPgs(Lines lines, const Type &type);
+void readPgs(const Source &source, Format format, const plan::Field &field, Sink &sink);
+
 /// Whether each line is one struct of the field's list, and not a whole value.
 [[nodiscard]] bool listsStructs(const Source &source, const plan::Field &field);
 /// What is particular to one format.
@@ -58,7 +68,7 @@ struct FormatRow {
   std::string_view name; ///< Empty if no option can name it.
   bool (*suits)(const Type &);
   void (*read)(const Source &, Format, const plan::Field &, Sink &);
-  /// Tells the format by its first lines below any comments, if it has a signature.
+  /// Tells the format by its first lines, if it has a signature.
   bool (*opens)(Lines, const Type &) = nullptr;
   /// Splits a file of named sequences; null for any other format.
   decltype(&values::forEachRecord) forEachRecord = nullptr;

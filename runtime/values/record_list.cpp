@@ -102,9 +102,14 @@ std::optional<std::string_view> RecordList::nameOf(size_t index) const {
 
 std::string RecordList::digest() const {
   Blake2b<32> hash;
-  for (const Entry &entry : entries_)
+  for (const Entry &entry : entries_) {
     hash.add(std::array<int64_t, 2>{std::ssize(entry.text), readings_[entry.document]})
         .add(entry.text);
+    // The samples of a VCF share its text.
+    const Source *source = documents_[entry.document].source();
+    if (entry.line == 0 && source != nullptr && source->options.record)
+      hash.add(std::string_view(*source->options.record));
+  }
   const auto digest = hash.finish();
   return hexOf(as_bytes(std::span(digest)));
 }

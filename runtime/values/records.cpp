@@ -43,22 +43,6 @@ Record takeRecord(const Source &source, Format format, Lines &lines) {
   return {hasHeader ? trim(start.line().substr(1)) : "", letters, start.number(), since(start)};
 }
 
-/// Whether `option` asks for a record. A bare number may be a name too, as chromosomes' are.
-bool picks(std::string_view option, const Record &record, size_t number) {
-  const auto names = [&](std::string_view name) {
-    return name == record.header || name == record.name();
-  };
-  const std::string_view value = option.substr(option.find('=') + 1);
-  if (option.starts_with("name="))
-    return names(value);
-  const bool isNumber = option.starts_with("number=");
-  const std::string_view digits = isNumber ? value : option;
-  size_t wanted = 0;
-  if (consistsOf(digits, isDigit))
-    std::from_chars(digits.begin(), digits.end(), wanted);
-  return wanted == number || (!isNumber && names(option));
-}
-
 void addLine(std::string_view line, Letters &letters, const Place &place) {
   while (!(line = letters.append(line)).empty()) {
     const char c = line.front();
@@ -120,6 +104,21 @@ void readRecords(const Source &source, Format format, const Type &list, Sink &si
 }
 
 } // namespace
+
+bool picks(std::string_view option, const Record &record, size_t number) {
+  const auto names = [&](std::string_view name) {
+    return name == record.header || name == record.name();
+  };
+  const std::string_view value = option.substr(option.find('=') + 1);
+  if (option.starts_with("name="))
+    return names(value);
+  const bool isNumber = option.starts_with("number=");
+  const std::string_view digits = isNumber ? value : option;
+  size_t wanted = 0;
+  if (consistsOf(digits, isDigit))
+    std::from_chars(digits.begin(), digits.end(), wanted);
+  return wanted == number || (!isNumber && names(option));
+}
 
 void forEachRecord(const Source &source, Format format,
                    const std::function<void(const Record &)> &take) {

@@ -29,6 +29,8 @@ public:
 
   explicit Sink(const Settings &settings) : settings_(settings) {}
 
+  [[nodiscard]] bool findsSizes() const { return !settings_.sizes; }
+
   /// Comes before the elements of an array or a Bounded, with the number that the document has.
   void array(const Type &type, int64_t length, const Place &place);
   /// Comes after them, with the same type and number. It fills a Bounded, and gives its length.

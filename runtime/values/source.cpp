@@ -51,7 +51,7 @@ Format Source::usualFormat(const Type &type) const {
     };
     return consistsOf(trim(text()), inWord) ? Format::Text : Format::Json;
   }
-  if (const std::optional<Format> opened = formatOpening(Lines(first).skip(kCommentMarks), type))
+  if (const std::optional<Format> opened = formatOpening(first, type))
     return *opened;
   if (isText(type))
     return Format::Text;
@@ -64,14 +64,19 @@ Format Source::formatFor(const Type &type) const {
   const Format found = format ? *format : usualFormat(type);
   if (!format && takesText(type) && found != Format::Json && found != Format::JsonLines)
     refuseOtherFormats(text(), *this, at(0));
-  if (rowOf(found).forEachRecord != nullptr)
+  if (found != Format::Vcf && isBcf(text()))
+    at(0).refuse("this cannot be read, as it is BCF, which gives only a list of variants");
+  if (found != Format::Vcf && text().size() > kMaxFileBytes)
+    at(0).refuse("it holds more than the limit of {} MiB", kMaxFileBytes >> 20);
+  if (rowOf(found).forEachRecord != nullptr || isBcf(text()))
     return found;
   if (const size_t zero = text().find('\0'); zero != std::string_view::npos)
     at(firstLine - 1 + positionOf(text(), zero).line)
         .refuse("a zero byte, so this is no text; save the file as UTF-8, or give raw bytes as a "
                 "JSON list");
-  if (options.record)
-    at(0).refuse("{} applies only to a sequence in a FASTA or FASTQ file", option("record"));
+  if (options.record && found != Format::Vcf)
+    at(0).refuse("{} applies only to a sequence in a FASTA or FASTQ file, or a sample of a VCF",
+                 option("record"));
   return found;
 }
 

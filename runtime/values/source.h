@@ -9,7 +9,7 @@ namespace wavegate::values {
 
 /// Table is one whose separator is still to be found. Each is the number of a row in
 /// formats.cpp, and digests hold these numbers.
-enum class Format { Json, JsonLines, Fasta, Fastq, Text, Lines, Csv, Tsv, Spaces, Table };
+enum class Format { Json, JsonLines, Fasta, Fastq, Text, Lines, Csv, Tsv, Spaces, Table, Vcf, Pgs };
 
 /// What starts a comment in FASTA.
 constexpr std::string_view kCommentMarks = ";#";

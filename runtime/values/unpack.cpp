@@ -1,42 +1,17 @@
-#include "runtime/support/descriptor.h"
 #include "runtime/support/encoding.h"
-#include "runtime/support/files.h"
+#include "runtime/values/hts_stream.h"
 #include "runtime/values/readers.h"
 
-#include <fcntl.h>
-#include <htslib/bgzf.h>
-#include <htslib/hfile.h>
 #include <htslib/hts.h>
-#include <sys/mman.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include <climits>
-#include <cstring>
 #include <list>
-#include <mutex>
 #include <ranges>
 
 namespace wavegate::values {
 namespace {
-
-/// htslib gets a descriptor and never a name, which it could take for a URL. A few bytes go through
-/// a pipe, since a limit on the size of files holds for one in memory too.
-hFILE *streamOf(std::string_view bytes) {
-  static std::once_flag silenced;
-  std::call_once(silenced, hts_set_log_level, HTS_LOG_OFF);
-  int ends[2] = {-1, -1};
-  if (bytes.size() > PIPE_BUF || pipe2(ends, O_CLOEXEC) != 0)
-    ends[0] = fcntl(ends[1] = memfd_create("input", MFD_CLOEXEC), F_DUPFD_CLOEXEC, 0);
-  const Descriptor reader(ends[0]);
-  if (const Descriptor writer(ends[1]); !reader || !writeAll(writer.get(), bytes))
-    fail(Fault::Machine, "cannot hold an input in memory: {}", std::strerror(errno));
-  lseek(reader.get(), 0, SEEK_SET);
-  hFILE *stream = hdopen(fcntl(reader.get(), F_DUPFD_CLOEXEC, 0), "r");
-  return stream != nullptr ? stream : throw std::bad_alloc();
-}
-
-void wipe(hFILE *stream) { sodium_memzero(stream->buffer, stream->limit - stream->buffer); }
 
 htsFormat recognise(std::string_view bytes) {
   const StackWiper wiper;
@@ -53,9 +28,7 @@ using Take = std::function<void(std::string_view)>;
 void inflateBgzf(std::string_view packed, const Place &place, const Take &take) {
   constexpr size_t kZerosOfEndBlock = 9;
   const auto close = [](BGZF *file) {
-    wipe(file->fp);
-    sodium_memzero(file->uncompressed_block, BGZF_MAX_BLOCK_SIZE);
-    sodium_memzero(file->compressed_block, BGZF_MAX_BLOCK_SIZE);
+    wipe(file);
     bgzf_close(file);
   };
   packed = packed.substr(0, packed.find_last_not_of('\0') + 1 + kZerosOfEndBlock);
@@ -126,10 +99,13 @@ void refuseBinaryFormats(std::string_view bytes, const Place &place) {
 
 SecretText unpack(SecretText bytes, const Place &place) {
   size_t size = 0;
+  size_t limit = kMaxFileBytes;
   const auto measure = [&](std::string_view piece) {
+    if (size == 0 && startsAsVcf(piece))
+      limit = kMaxVcfBytes;
     size += piece.size();
-    if (size > kMaxFileBytes)
-      place.refuse("it holds more than the limit of {} MiB", kMaxFileBytes >> 20);
+    if (size > limit)
+      place.refuse("it holds more than the limit of {} MiB", limit >> 20);
   };
   if (!bytes.expose().starts_with("\x1f\x8b")) {
     measure(bytes.expose());
@@ -140,7 +116,7 @@ SecretText unpack(SecretText bytes, const Place &place) {
     bytes.reserve(size);
     inflateGzip(packed.expose(), place, [&](std::string_view piece) { bytes.append(piece); });
   }
-  if (!holdsAny(bytes.expose().substr(0, 1), ">[{"))
+  if (!holdsAny(bytes.expose().substr(0, 1), ">[{") && !isBcf(bytes.expose()))
     refuseBinaryFormats(bytes.expose(), place);
   if (isMarkedUtf16(bytes.expose()) && bytes.expose().size() > kMaxUtf16Bytes)
     place.refuse("it is larger than the limit of {} MiB for UTF-16; save it as UTF-8",

@@ -1,2 +1,3 @@
 wavegate_unit_test(values SOURCES forms_test.cpp json_test.cpp records_test.cpp table_test.cpp text_test.cpp
-  LINK wavegate_values wavegate::zlib wavegate::gmp)
+  pgs_test.cpp vcf_test.cpp
+  LINK wavegate_values wavegate::hts wavegate::zlib wavegate::gmp)

@@ -1,12 +1,11 @@
 #include "runtime/support/files.h"
 #include "runtime/values/input.h"
 #include "test/unit/test_data.h"
+#include "test/unit/values/gzip.h"
 #include "test/unit/values/helpers.h"
 
 #include <gmock/gmock.h>
 #include <unistd.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include <random>
 
@@ -27,20 +26,6 @@ using Refusals = std::vector<std::pair<std::string, std::string>>;
 void expectRefusals(const Type &type, const Refusals &refusals) {
   for (const auto &[file, message] : refusals)
     EXPECT_THAT(outcome(file, type), StartsWith("error: " + message)) << file;
-}
-
-std::string gzip(const std::string &bytes) {
-  z_stream stream{};
-  EXPECT_EQ(deflateInit2(&stream, 6, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY), Z_OK);
-  std::string packed(deflateBound(&stream, bytes.size()), '\0');
-  stream.next_in = reinterpret_cast<const Bytef *>(bytes.data());
-  stream.avail_in = bytes.size();
-  stream.next_out = reinterpret_cast<Bytef *>(packed.data());
-  stream.avail_out = packed.size();
-  EXPECT_EQ(deflate(&stream, Z_FINISH), Z_STREAM_END);
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  return packed;
 }
 
 std::string utf16(const std::string &ascii, bool bigEndian) {

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "runtime/values/source.h"
+
+#include <htslib/vcf.h>
+
+namespace wavegate::values {
+
+/// A cursor over the records of a VCF or BCF file, which htslib parses. It fails for a file that is
+/// damaged or cut short, also where htslib would read on.
+class VcfFile {
+public:
+  explicit VcfFile(const Source &source);
+
+  [[nodiscard]] std::span<const std::string_view> samples() const { return samples_; }
+  /// Those of the header, and of the records so far.
+  [[nodiscard]] std::vector<std::string_view> contigs() const;
+
+  /// False at the end. Without a sample, it reads no further than the alleles.
+  bool next(std::optional<size_t> sample = {});
+
+  /// The record's line, or its number in a BCF file.
+  [[nodiscard]] Place place() const { return source_.at(number_); }
+  [[nodiscard]] std::string_view chrom() const { return bcf_seqname(header_.get(), record_.get()); }
+  [[nodiscard]] uint64_t position() const { return record_->pos + 1; }
+  [[nodiscard]] std::string_view id() const { return record_->d.id; }
+  /// REF, and then each ALT.
+  [[nodiscard]] std::span<char *const> alleles() const {
+    return {record_->d.allele, record_->n_allele};
+  }
+
+  /// The rest need a sample. Whether the record has an END past its REF.
+  [[nodiscard]] bool reachesPastRef() const;
+  /// Whether neither FILTER nor the sample's FT names a filter that failed.
+  [[nodiscard]] bool passes() const;
+  [[nodiscard]] bool hasGenotypes() const { return field("GT") != nullptr; }
+  /// Counts each allele in the sample's GT. False if any part of that is missing.
+  bool countAlleles(SecretVector<uint32_t> &copies) const;
+
+private:
+  /// Wipes what it can, and frees.
+  struct Release {
+    void operator()(htsFile *file) const;
+    void operator()(bcf_hdr_t *header) const;
+    void operator()(bcf1_t *record) const;
+  };
+
+  void openText();
+  void openBinary();
+  bool nextLine(std::optional<size_t> sample);
+  bool nextBinary(std::optional<size_t> sample);
+  void checkAlleles() const;
+  [[nodiscard]] const bcf_fmt_t *field(const char *key) const;
+  [[nodiscard]] uint8_t *valuesOf(const bcf_fmt_t &format) const {
+    return format.p + sample_ * format.size;
+  }
+
+  const Source &source_;
+  Lines lines_;
+  size_t number_ = 0;
+  std::vector<std::string_view> cells_;
+  size_t width_ = 0; ///< Of the header's last line.
+  SecretVector<char> line_;
+  std::vector<std::string_view> samples_;
+  size_t sample_ = 0; ///< Among those that htslib has.
+  std::unique_ptr<htsFile, Release> binary_;
+  std::unique_ptr<bcf_hdr_t, Release> header_;
+  std::unique_ptr<bcf1_t, Release> record_;
+};
+
+} // namespace wavegate::values
