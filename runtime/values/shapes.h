@@ -17,6 +17,9 @@ inline const Type &valueOf(const Type &type) {
 inline const Type &itemsOf(const Type &type) {
   return type.form == Form::Bounded ? type.parts[0] : type;
 }
+// The results would dangle.
+const Type &valueOf(const Type &&) = delete;
+const Type &itemsOf(const Type &&) = delete;
 
 /// Whether the type is an array or a Bounded.
 inline bool isList(const Type &type) { return itemsOf(type).kind == Kind::Array; }

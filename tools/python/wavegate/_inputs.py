@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from . import _core
 from ._errors import UsageError
@@ -81,9 +81,12 @@ def request_for(given: object) -> _core.InputRequest:
     is_literal = format == "text" and not isinstance(value, os.PathLike)
     is_content = format is not None and not is_literal and isinstance(value, str | bytes)
     is_frame = _is(value, "pandas", "DataFrame")
-    header = True if is_frame else options.header
-    if is_frame and ((record, options.header) != (None, None) or format not in (None, "csv")):
-        raise UsageError("a DataFrame takes no record or header, and no format but 'csv'")
+    header = options.header
+    if is_frame and (record is not None or header is False or format not in (None, "csv")):
+        raise UsageError("a DataFrame has a header, no records and no format but 'csv'")
+    # Titles that are words must name the fields, as in a file. Others could pass for values.
+    if is_frame and not all(str(title)[:1].isalpha() for title in cast(Any, value).columns):
+        header = True
     if not (isinstance(value, os.PathLike) or is_content or is_frame):
         if (record, options.header) != (None, None) or (format is not None and not is_literal):
             raise UsageError(
