@@ -1,4 +1,5 @@
 // Scoring files of the PGS Catalog, as https://www.pgscatalog.org/downloads/ describes them.
+#include "runtime/values/cells.h"
 #include "runtime/values/columns.h"
 #include "runtime/values/integer.h"
 #include "runtime/values/key.h"
@@ -139,9 +140,8 @@ private:
       if (!isHuman)
         chromosomes_.note(textOf(chrom_).value_or(""));
       hasPositions = hasPositions || (textOf(chrom_) && textOf(pos_));
-      const std::string_view weight = *textOf(weight_);
-      hasDecimalCommas_ |= weight.substr(weight.starts_with('-')).starts_with("0,");
-      lastIsShort_ = row_.cells.size() < titles_.cells.size() && !row_.hasEmptyEnd;
+      decimalMarks_.note(*textOf(weight_));
+      lastIsShort_ = row_.width < titles_.cells.size();
     }
     checkLength(count);
     if (!hasPositions && (columns_.takes(kPgsChrom) || columns_.takes(kPgsPos)))
@@ -201,14 +201,11 @@ private:
   }
 
   [[nodiscard]] std::string_view weight() {
-    const std::string_view text = *textOf(weight_);
-    if (!hasDecimalCommas_)
-      return text;
-    if (holdsAny(text, "."))
-      at(weight_).refuse("this weight has a point, but others have a decimal comma");
-    room_.assign(text.begin(), text.end());
-    std::ranges::replace(room_, ',', '.');
-    return {room_.data(), room_.size()};
+    const Text text = decimalMarks_.withPoint(*textOf(weight_), false, room_);
+    if (!text)
+      at(weight_).refuse("the weight's mark could be for thousands or decimals; save the weights "
+                         "with decimal points");
+    return *text;
   }
 
   void addRow() {
@@ -237,7 +234,8 @@ private:
   std::array<Column, 2> ids_, others_; ///< The second stands in where the first has no value.
   std::vector<std::pair<Column, const NonAdditive *>> marks_;
   Chromosomes chromosomes_;
-  bool hasDecimalCommas_ = false, lastIsShort_ = false;
+  DecimalMarks decimalMarks_;
+  bool lastIsShort_ = false;
   AllelePair pair_;
   SecretVector<char> room_;
 };

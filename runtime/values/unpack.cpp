@@ -9,6 +9,7 @@
 #include <climits>
 #include <list>
 #include <ranges>
+#include <utility>
 
 namespace wavegate::values {
 namespace {

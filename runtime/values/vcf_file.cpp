@@ -8,6 +8,8 @@
 
 #include <htslib/hts_endian.h>
 
+#include <utility>
+
 namespace wavegate::values {
 namespace {
 
@@ -205,6 +207,7 @@ bool VcfFile::nextLine(std::optional<size_t> sample) {
       (samples_.empty() || cells_[vcf_column::Format] != "GT" || last.size() != 3))
     place().refuse("the last line has no line end, so the file may be cut short; copy it again, or "
                    "end the line if it is whole");
+  lines_.advance();
   if (!consistsOf(cells_[Pos], isDigit))
     place().refuse("POS must be in plain digits");
   line_.clear();

@@ -1,6 +1,6 @@
 #include "runtime/values/record_list.h"
 #include "test/fuzz/targets.h"
-#include "test/unit/values/helpers.h"
+#include "test/unit/values/variant_rows.h"
 
 namespace wavegate::fuzz {
 namespace {
@@ -26,6 +26,8 @@ const std::vector<values::test::Fields> &inputShapes() {
                    kN)),
       only(bounded(bounded(alphabet("ACGT"), kM), kN)),
       only(array(array(optional(floating(64)), kM), kN)),
+      only(variantRows({"chrom", "pos", "id", "ref", "alt", "ref_count", "alt_count"})),
+      only(variantRows({"chrom", "pos", "id", "effect_allele", "other_allele", "effect_weight"})),
       only(array(structure({"id"}, {optional(digest(61))}), kN))};
   return shapes;
 }
@@ -61,6 +63,14 @@ void readInput(std::string_view bytes) {
 }
 
 Cases inputSeeds() {
+  const std::string titles = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t";
+  const std::string header = "##fileformat=VCFv4.2\n##contig=<ID=1>\n"
+                             "##FORMAT=<ID=GT,Number=1,Type=String>\n" +
+                             titles + "a\n" + '\0';
+  // One record: A to C at 5, with the genotype 0/1.
+  const std::string bcf = "BCF\2\2"s + static_cast<char>(header.size()) + "\0\0\0"s + header +
+                          "\x1e\0\0\0\5\0\0\0\0\0\0\0\4\0\0\0\1\0\0\0\1\0\x80\x7f\0\0\2\0\1\0\0\1"
+                          "\7\27A\27C\0\x11\1\x21\2\4"s;
   return {
       "\0\0plain text\n"s,
       "\0\0\"a\\n\\u00e9 \xc3\xa9\""s,
@@ -93,7 +103,15 @@ Cases inputSeeds() {
       "\x0a\0>a\nAC\n>b\n>c\nGTT\n"s,
       "\x0a\0@a\nAC\n+\n@!\n@b\nG\n+\n!\n"s,
       "\x0b\0a,b\n0.1,\nnan,1e308\n"s,
-      "\x0c\0id,x\n123,1\nNA,2\n\"a b\",3\n"s};
+      "\x0c\x0f##fileformat=VCFv4.2\n##contig=<ID=chr1>\n"s + titles +
+          "a\tb\n"
+          "chr1\t5\trs1\tCTT\tC,cta,<*>\t.\tPASS\tEND=7\tGT:FT\t0\t1|2:PASS\n"
+          "23\t9\t.\tA\t.\t.\tq10\t.\tGT\t./.\t0/0\n",
+      "\x0c\0"s + bcf,
+      "\x0d\0###PGS CATALOG SCORING FILE\n#variants_number=2\n"
+      "rsID\teffect_allele\teffect_weight\tis_dominant\thm_chr\thm_pos\thm_inferOtherAllele\n"
+      "rs1\tAT\t-1e-2\tFalse\t23\t5\tATT\nrs2\tC\t0,5\t\t\t\tA/G\n"s,
+      "\x0e\0id,x\n123,1\nNA,2\n\"a b\",3\n"s};
 }
 
 } // namespace

@@ -76,8 +76,8 @@ TEST(Pgs, RefusesWhatItCannotReadRight) {
       {titles + "1;5;A;1;1;1\n", "in:2: the row has 6 cells"},
       {titles + "1;1.2E+08;A;1;1\n", "in:2: column 2: the number has an exponent"},
       {titles + "1;-5;A;1;1\n", "in:2: column 2: expected a position"},
-      {titles + "1;5;A;0,5;1\n1;6;A;1.234;1\n", "in:3: column 4: this weight has a point"},
-      {titles + "1;5;A;1,234;1\n", "in:2: $.effect_weight: expected a number"},
+      {titles + "1;5;A;0,5;1\n1;6;A;1.234;1\n", "in:3: column 4: the weight's mark could"},
+      {titles + "1;5;A;1,234;1\n", "in:2: column 4: the weight's mark could"},
       {"effect_weight;" + titles, "in:1: two columns are headed \"effect_weight\""}};
   for (const auto &[file, message] : refusals)
     EXPECT_THAT(rowsOf(file, kWeight), testing::StartsWith("error: " + message));

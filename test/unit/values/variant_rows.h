@@ -6,26 +6,14 @@ namespace wavegate::values::test {
 
 /// A list of at most N rows. Each field is Optional, and its name tells its type.
 inline Type variantRows(const std::vector<std::string> &names) {
-  const auto formed = [](Type type, Type::Form form) {
-    type.form = form;
-    return type;
-  };
-  const auto upTo = [&](const Type &element, const plan::Affine &most) {
-    return formed(structure({"items", "length"}, {array(element, most), unsignedInt(32)}),
-                  Type::Form::Bounded);
-  };
   std::vector<Type> parts;
-  for (const std::string &name : names) {
-    const Type value =
-        name == "pos"             ? unsignedInt(32)
-        : name.ends_with("count") ? unsignedInt(2)
-        : name.ends_with("weight")
-            ? Type{.kind = Kind::Int, .bits = 32, .form = Type::Form::Decimal, .places = 4}
-            : upTo(character(), 16);
-    parts.push_back(
-        formed(structure({"value", "present"}, {value, boolean()}), Type::Form::Optional));
-  }
-  return upTo(structure(names, parts), kN);
+  parts.reserve(names.size());
+  for (const std::string &name : names)
+    parts.push_back(optional(name == "pos"              ? unsignedInt(32)
+                             : name.ends_with("count")  ? unsignedInt(2)
+                             : name.ends_with("weight") ? decimal(32, 4)
+                                                        : bounded(character(), 16)));
+  return bounded(structure(names, parts), kN);
 }
 
 /// The outcome() for such a list, with a line for each row, and spaces between its values.
