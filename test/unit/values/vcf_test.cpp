@@ -176,7 +176,7 @@ TEST(Vcf, IsAnErrorWhereverARecordIsCut) {
   };
   expectErrors(file, first.size() + 1);
   expectErrors(first.substr(0, first.size() - 1), 1 + first.rfind("chr1"));
-  expectErrors(vcfOf(""), 1);
+  expectErrors(vcfOf(""), std::string_view("##fileformat=VCF").size());
   expectErrors(rewritten(file, "wbu"), rewritten(first, "wbu").size() + 1);
   expectErrors(rewritten(file, "wb"), 1);
   EXPECT_EQ(rowsOf(first.substr(0, first.size() - 1), kCall), "1 5 A C 1 1\n");
