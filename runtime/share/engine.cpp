@@ -10,7 +10,7 @@ constexpr size_t kCoresToSpareOne = 8;
 
 Engine::Member::Member(Engine &engine, size_t number, plan::Party party, bool isSender,
                        const Code &code, uint64_t strandWords)
-    : connection(engine.link_, engine.hasCoresToSpare_),
+    : connection(engine.link_, number < engine.spinningStrands_),
       gates(
           party, isSender,
           [this, &engine, number](std::span<ot::Products> products) {
@@ -32,10 +32,12 @@ Engine::Member::Member(Engine &engine, size_t number, plan::Party party, bool is
           strandWords) {}
 
 Engine::Engine(transport::Link &link, plan::Party party, const Code &code,
-               const Supply::Options &options, Report report, uint64_t strandWords)
-    : link_(link), report_(std::move(report)),
-      hasCoresToSpare_(options.device.machine().cores >= kCoresToSpareOne * options.strands),
+               const Supply::Options &options, Report report, uint64_t strandWords,
+               bool isFirstAlone)
+    : link_(link), report_(std::move(report)), spinningStrands_(isFirstAlone ? 1 : options.strands),
       supply_(link, options) {
+  if (options.device.machine().cores < kCoresToSpareOne * spinningStrands_)
+    spinningStrands_ = 0;
   for (size_t number = 0; number < options.strands; ++number)
     members_.emplace_back(*this, number, party, options.delta != nullptr, code, strandWords);
 }

@@ -14,9 +14,9 @@ public:
   using Report = std::function<void(size_t strand, uint64_t andGates)>;
 
   /// The peer makes its engine at the same point among its Duplexes and Streams. The link and the
-  /// code outlive this.
+  /// code outlive this. With `isFirstAlone`, the other strands only take swaths of its work.
   Engine(transport::Link &link, plan::Party party, const Code &code, const Supply::Options &options,
-         Report report, uint64_t strandWords = kStrandWords);
+         Report report, uint64_t strandWords = kStrandWords, bool isFirstAlone = false);
 
   [[nodiscard]] size_t strands() const { return members_.size(); }
   [[nodiscard]] Supply &supply() { return supply_; }
@@ -46,7 +46,7 @@ private:
 
   transport::Link &link_;
   Report report_;
-  bool hasCoresToSpare_; // One for each strand.
+  size_t spinningStrands_; // The first so many have a core to spare.
   std::atomic<uint64_t> andGates_ = 0;
   Supply supply_;
   std::deque<Member> members_;

@@ -125,6 +125,8 @@ size_t countStrands(JobCache &cache, const protocol::Jobs &jobs, uint32_t thread
   do {
     const GroupLayout group = layOutGroup(cache, jobs, next, 1);
     for (const Load &load : group.wavefronts) {
+      if (group.count == 1 && load.mostSwaths == 1)
+        continue;
       ands += load.ands.triples + load.ands.products;
       exchanges += load.exchanges;
       busy = std::max(busy, group.count > 1 ? group.count : load.mostSwaths);

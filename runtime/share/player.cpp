@@ -57,7 +57,8 @@ public:
     engine_.emplace(run_.link, party_, code,
                     Supply::Options{*options_.device, delta_ ? &*delta_ : nullptr, id, strands,
                                     countSupplyWords(strands) * ot::kCotsPerWord},
-                    std::bind_front(&SharingPlayer::report, this), options_.strandWords);
+                    std::bind_front(&SharingPlayer::report, this), options_.strandWords,
+                    !run_.jobs.mayJoin(0, 1));
   }
 
   void startDevice() override { run_.progress(0, work_.gateBytes); }

@@ -76,6 +76,7 @@ private:
   static auto membersOf(values::Value &value) {
     return std::tie(value.kind, value.name, value.text, value.parts, value.json);
   }
+  static auto membersOf(values::WrittenJson &json) { return std::tie(json.text, json.inexact); }
   static auto membersOf(Diagnostic &diagnostic) {
     return std::tie(diagnostic.severity, diagnostic.message, diagnostic.file, diagnostic.line,
                     diagnostic.column, diagnostic.excerpt);
