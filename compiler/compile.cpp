@@ -95,6 +95,8 @@ constexpr auto kPasses = std::to_array<Pass>({
   {"refuse-wraps", Plain, refuseWraps},
   // Before the algebra, since it needs each recurrence as it is written.
   {"differences", Full, [](Work &w) { simplify::carryDifferences(*w.unit); }},
+  // After the differences, which save more, and which a saturated wire would rule out.
+  {"thresholds", Full, [](Work &w) { simplify::saturateAtThresholds(*w.unit, *w.entryRanges); }},
   // The last pass that changes the code of a small plan's slots.
   {"algebra", Full, [](Work &w) { simplify::applyAlgebra(*w.unit, *w.entryRanges); }},
   // After the algebra, which would undo it.

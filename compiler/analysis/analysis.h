@@ -16,6 +16,9 @@ void scheduleGrid(Unit &unit, size_t grid, frontend::Diagnostics &diagnostics);
 /// of the entry function.
 [[nodiscard]] Ranges narrowStores(Unit &unit);
 
+/// Proves anew the ranges of a grid of the entry function, whose code or sources have changed.
+void narrowAgain(Unit &unit, size_t grid);
+
 /// What ranges tell about the loops in slots, for lowering the program again.
 struct LoopAdvice {
   /// Loops whose running least or greatest value may wrap, so that their order matters.

@@ -212,6 +212,14 @@ void proveRanges(Unit &unit, size_t grid) {
     proveLooseBounds(nest);
 }
 
+void narrowToRange(Store &store) {
+  if (store.kind != Store::Kind::Capture && store.kind != Store::Kind::Wire)
+    return;
+  if (store.range.isEmptySet())
+    store.range = zeroLike(store.range);
+  store.layout.bits = magnitudeBits(store.range);
+}
+
 } // namespace
 
 Nest::Nest(Unit &owner, size_t number) : unit(owner), grid(number) {
@@ -241,14 +249,18 @@ Ranges narrowStores(Unit &unit) {
       proveRanges(unit, grid->number);
     }
   }
-  for (Store &store : unit.stores) {
-    if (store.kind != Store::Kind::Capture && store.kind != Store::Kind::Wire)
-      continue;
-    if (store.range.isEmptySet())
-      store.range = zeroLike(store.range);
-    store.layout.bits = magnitudeBits(store.range);
-  }
+  for (Store &store : unit.stores)
+    narrowToRange(store);
   return ranges;
+}
+
+void narrowAgain(Unit &unit, size_t grid) {
+  const std::vector<size_t> stores = Nest(unit, grid).stores;
+  for (const size_t store : stores)
+    unit.stores[store].bounds = {};
+  proveRanges(unit, grid);
+  for (const size_t store : stores)
+    narrowToRange(unit.stores[store]);
 }
 
 } // namespace wavegate::grid

@@ -26,6 +26,13 @@ bool servesOnly(const llvm::Value *value, const llvm::Value *extreme) {
   });
 }
 
+double countSlots(const grid::Unit &unit, std::span<const grid::SlotClass> classes) {
+  double count = 0;
+  for (const grid::SlotClass &slots : classes)
+    count += unit.slotsAtLargest(slots.region, slots.body->arg_size());
+  return count;
+}
+
 double estimateAddedGates(const grid::Unit &unit, std::span<const grid::SlotClass> classes,
                           std::span<const grid::SlotClass> replaced) {
   const auto andsOf = [&](const grid::SlotClass &slots) -> double {

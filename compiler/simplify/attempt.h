@@ -11,6 +11,9 @@ namespace wavegate::simplify {
 /// Whether nothing but `extreme` needs the value, by way of casts and its own comparison.
 [[nodiscard]] bool servesOnly(const llvm::Value *value, const llvm::Value *extreme);
 
+/// Roughly how many slots `classes` have at the largest sizes.
+[[nodiscard]] double countSlots(const grid::Unit &unit, std::span<const grid::SlotClass> classes);
+
 /// Roughly the AND gates that `classes` take at the largest sizes, beyond those of the classes that
 /// they would replace, one for one, if any.
 [[nodiscard]] double estimateAddedGates(const grid::Unit &unit,

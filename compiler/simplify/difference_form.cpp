@@ -45,13 +45,8 @@ void addSums(grid::Unit &unit, size_t source, std::span<const size_t> levels,
       ->insertAfter(llvm::cast<llvm::Instruction>(from.marker->user_back()));
   // The extra gates then come to a few hundredths for each slot of the grid.
   constexpr double kSlotsForEachShallowSum = 2000;
-  const auto countSlots = [&](const std::vector<grid::SlotClass> &all) {
-    double count = 0;
-    for (const grid::SlotClass &slots : all)
-      count += unit.slotsAtLargest(slots.region, from.domain.size());
-    return count;
-  };
-  const bool areFew = countSlots(classes) * kSlotsForEachShallowSum < countSlots(from.classes);
+  const bool areFew =
+      countSlots(unit, classes) * kSlotsForEachShallowSum < countSlots(unit, from.classes);
   for (grid::SlotClass &slots : classes)
     slots.prefersShallow = areFew;
   sums.classes = std::move(classes);

@@ -11,6 +11,10 @@ namespace wavegate::simplify {
 /// grid adds them up for the positions that are read. Each recurrence gets its Grid::form.
 void carryDifferences(grid::Unit &unit);
 
+/// Where a recurrence's wire shows only through comparisons with public values, and its values past
+/// those are proved not to matter, stores it in fewer bits. `entry` is kept up to date.
+void saturateAtThresholds(grid::Unit &unit, grid::Ranges &entry);
+
 /// Factors common terms out of min, max and choices, drops branches that cannot win, and counts
 /// wires from their least value. `entry` is kept up to date.
 void applyAlgebra(grid::Unit &unit, grid::Ranges &entry);
