@@ -35,6 +35,7 @@ public:
     function_.reachesGrid = inner_.reachesGrid;
     function_.isStandard = true;
     function_.variables = {{inner_.head.name, result}, {{"input", range_}, input}};
+    function_.parameters = {{function_.variables.back().name}};
   }
 
   [[nodiscard]] Expr result() const { return variableExpr(function_, Function::kResult, range_); }
