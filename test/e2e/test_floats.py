@@ -364,3 +364,43 @@ def test_a_recurrence_in_the_slots_of_a_grid(either_way, write, inputs, form):
 def test_tables_are_as_their_tool_prints_them():
     printed = subprocess.check_output([sys.executable, ROOT / "tools/float_tables.py"], text=True)
     assert printed == (ROOT / "stdlib/std/float/tables.sfdl").read_text()
+
+
+def written(floats):
+    """As JSON has them."""
+    return [x if isfinite(x) else str(x) for x in floats.tolist()]
+
+
+def test_the_operators_of_the_types(write, inputs, form):
+    real = f"Float{form.width}"
+    edges = np.array(list(itertools.product(form.edges()[::3], repeat=2))).T
+    x, y = form.floats(np.hstack([edges, form.pairs(7, 300)]))
+    tenth = form.real.type(0.1)
+    numbers = {
+        "x + y * x": x + y * x,
+        "(x - y) / -y": (x - y) / -y,
+        "sqrt(abs(x))": np.sqrt(np.abs(x)),
+        "0.1 * x + 3": tenth * x + 3,
+        "x >= y ? x : 5e-8": np.where(x >= y, x, form.real.type(5e-8)),
+        "x != y && !(x > 1) ? i : -0.0": np.where((x != y) & ~(x > 1), np.arange(len(x)), -0.0),
+        "Float32(x) * Float64(y)": x.astype(np.float32) * y.astype(np.float64),
+    }
+    stores = " ".join(f"output.bob[{k}][i] = {text};" for k, text in enumerate(numbers))
+    source = program(
+        f"{real}[N] alice, {real}[N] bob",
+        f"{real}[N][{len(numbers)}] bob",
+        f"""var Int<32> i;
+            for (i = 0 to N - 1) {{ var {real} x = input.alice[i], y = input.bob[i]; {stores} }}""",
+        "const N;",
+    )
+    ended = wavegate("simulate", "--json", write(source), *inputs(written(x), written(y)))
+    for (text, expected), got in zip(numbers.items(), ended.outputs()["bob"], strict=True):
+        got = form.bits(list(map(float, got))).tolist()
+        assert_same(text, got, form.bits(expected), form.bits(x), form.bits(y))
+
+
+def test_the_program_of_the_manual(either_way, write, inputs):
+    source = (ROOT / "docs/numbers.md").read_text().split("## Floats")[1].split("```")[1]
+    model = {"weights": [0.8, -1.5e-2, 2], "intercept": -0.25}
+    ended = wavegate(*either_way, write(source), *inputs(model, [1.5, 70, 0.125]))
+    assert ended.outputs()["bob"] == pytest.approx(1 / (1 + np.exp(-0.15)), rel=1e-6)
