@@ -382,7 +382,8 @@ def test_the_operators_of_the_types(write, inputs, form):
         "sqrt(abs(x))": np.sqrt(np.abs(x)),
         "0.1 * x + 3": tenth * x + 3,
         "x >= y ? x : 5e-8": np.where(x >= y, x, form.real.type(5e-8)),
-        "x != y && !(x > 1) ? i : -0.0": np.where((x != y) & ~(x > 1), np.arange(len(x)), -0.0),
+        "x != y && !(x > 1) ? i : -y": np.where((x != y) & ~(x > 1), np.arange(len(x)), -y),
+        "x * -0.0": x * -0.0,
         "Float32(x) * Float64(y)": x.astype(np.float32) * y.astype(np.float64),
     }
     stores = " ".join(f"output.bob[{k}][i] = {text};" for k, text in enumerate(numbers))
