@@ -166,7 +166,7 @@ private:
                         kind->title, kind->cause);
     }
     if (!textOf(effect_) || !textOf(weight_))
-      at().refuse("the row has no {}; the file may be cut short",
+      at().refuse("the row has no {}; fill it in, or remove the row",
                   textOf(effect_) ? "effect_weight" : "effect_allele");
   }
 

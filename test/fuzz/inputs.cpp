@@ -40,8 +40,8 @@ void readInput(std::string_view bytes) {
   const values::test::Fields &fields =
       inputShapes()[static_cast<uint8_t>(bytes[0]) % inputShapes().size()];
   const uint8_t choice = bytes[1];
-  constexpr std::array kFormats = {"json",  "jsonl", "fasta", "fastq", "text",
-                                   "lines", "csv",   "tsv",   "spaces"};
+  constexpr std::array kFormats = {"json", "jsonl", "fasta",  "fastq", "text", "lines",
+                                   "csv",  "tsv",   "spaces", "vcf",   "pgs"};
   values::InputOptions options;
   if (const size_t number = choice % 16; number >= 14)
     options.record = number == 15 ? "b" : "2";
