@@ -24,7 +24,8 @@ constexpr size_t kRecordRoom = 1 << 16;
 
 template <typename Size>
 void makeRoom(char *&buffer, Size &size) {
-  if ((buffer = static_cast<char *>(calloc(kRecordRoom, 1))) == nullptr)
+  buffer = static_cast<char *>(calloc(kRecordRoom, 1));
+  if (buffer == nullptr)
     throw std::bad_alloc();
   size = kRecordRoom;
 }
