@@ -8,7 +8,6 @@ is started as `RELAY LISTEN_PORT TARGET_PORT BITS_A_SECOND ROUND_TRIP_MS SECONDS
 
 import argparse
 import json
-import random
 import socket
 import statistics
 import subprocess
@@ -20,15 +19,18 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import benchmark_inputs as made
+
 ROOT = Path(__file__).resolve().parents[1]
-AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
+GIGABIT = (1e9, 10)
 
 
 @dataclass(frozen=True)
 class Row:
     program: str  # Among the examples, or else in tools/benchmarks.
     letters: int | None = None  # All of them if None.
-    numbers: int = 0  # Of 32 bits, which each party has in place of letters.
+    files: made.Files | None = None  # In place of letters.
+    defines: tuple[str, ...] = ()
     is_protein: bool = False
     from_plan: bool = False
     is_prepared: bool = False
@@ -46,31 +48,31 @@ ROWS = {
     "sw-1000": Row("smith_waterman", 1000, is_protein=True),
     "each-1000": Row("smith_waterman", 150, is_protein=True, records=1000),
     "cubic-60": Row("smith_waterman_cubic", 60, is_protein=True),
-    "each-1000-1g": Row("smith_waterman", 150, is_protein=True, records=1000, link=(1e9, 10)),
+    "each-1000-1g": Row("smith_waterman", 150, is_protein=True, records=1000, link=GIGABIT),
     "each-1000-10g": Row("smith_waterman", 150, is_protein=True, records=1000, link=(1e10, 1)),
-    "edit-5000-1g": Row("edit_distance", 5000, link=(1e9, 10)),
+    "edit-5000-1g": Row("edit_distance", 5000, link=GIGABIT),
     "edit-5000-near": Row("edit_distance", 5000, link=(1e9, 0.2)),
     "each-60-300m": Row("smith_waterman", 60, is_protein=True, records=60, link=(3e8, 2)),
     "edit-5000-10g": Row("edit_distance", 5000, link=(1e10, 1)),
     "edit-whole-10g": Row("edit_distance", None, link=(1e10, 1)),
-    "sw-1000-1g": Row("smith_waterman", 1000, is_protein=True, link=(1e9, 10)),
+    "sw-1000-1g": Row("smith_waterman", 1000, is_protein=True, link=GIGABIT),
     "edit-1500-200m": Row("edit_distance", 1500, link=(2e8, 20)),
     "loops-5000": Row("edit_distance_loops", 5000),
     "loops-5000-10g": Row("edit_distance_loops", 5000, link=(1e10, 1)),
-    "sort-1m-1g": Row("sort", numbers=2**20, link=(1e9, 10)),
-    "vectors-10m": Row("vector_sum", numbers=10**7),
+    "sort-1m-1g": Row("sort", files=made.numbers(2**20), link=GIGABIT),
+    "vectors-10m": Row("vector_sum", files=made.numbers(10**7)),
+    "search": Row("search", files=made.query_and_library(1000, 150), link=GIGABIT),
+    "align": Row("align", 1000, defines=("-DCigar=1",), link=GIGABIT),
+    "find-reads": Row("find_reads", files=made.reads_and_reference(100, 150), link=GIGABIT),
+    "linked-sum": Row("linked_sum", files=made.ids_and_values(10**6), link=GIGABIT),
+    "risk-score": Row("risk_score", files=made.weights_and_variants(10**6), link=GIGABIT),
+    "association": Row("association", files=made.allele_counts(500_000), link=GIGABIT),
 }
 
 
 def letters_of(fasta: Path) -> str:
     lines = fasta.read_text().splitlines()
     return "".join(line.strip() for line in lines if not line.startswith(">")).upper()
-
-
-def library_of(records: int, letters: int) -> str:
-    generator = random.Random(records)
-    lengths = [generator.randint(letters * 4 // 5, letters * 6 // 5) for _ in range(records)]
-    return "".join(f">{n}\n{''.join(generator.choices(AMINO_ACIDS, k=n))}\n" for n in lengths)
 
 
 def free_port() -> int:
@@ -93,20 +95,21 @@ class Benchmark:
             self.source = ROOT / "tools/benchmarks" / self.source.name
         self.inputs: list[str] = []
         self.sizes: list[str] = []
+        genomes = [letters_of(genome) for genome in options.genomes]
+        files = row.files and row.files(genomes)
         for seed, (role, size) in enumerate([("alice", "N"), ("bob", "M")]):
             self.inputs.append(f"--{role}={folder / role}")
-            if row.numbers:
-                draw = random.Random(seed).getrandbits
-                (folder / role).write_text(json.dumps([draw(32) for _ in range(row.numbers)]))
+            if files:
+                (folder / role).write_text(files[seed])
                 continue
             if row.is_protein:
-                letters = "".join(random.Random(seed).choices(AMINO_ACIDS, k=row.letters or 0))
+                letters = made.protein(seed, row.letters or 0)
             else:
-                letters = letters_of(options.genomes[seed])[: row.letters]
+                letters = genomes[seed][: row.letters]
             (folder / role).write_text(f">{role}\n{letters}\n")
             self.sizes.append(f"-D{size}={len(letters)}")
         if row.records:
-            (folder / "bob").write_text(library_of(row.records, row.letters or 0))
+            (folder / "bob").write_text(made.library_of(row.records, row.letters or 0))
             self.inputs.append("--each")
         self.fingerprints = {
             role: subprocess.check_output(
@@ -120,7 +123,7 @@ class Benchmark:
             self.source = folder / "plan"
 
     def wavegate(self, command: str, *arguments: str) -> str:
-        line = [self.options.binary, command, self.source, *arguments]
+        line = [self.options.binary, command, self.source, *self.row.defines, *arguments]
         ended = subprocess.run(line, capture_output=True, text=True, check=False)
         if ended.returncode != 0:
             sys.exit(f"wavegate {command} failed: {ended.stderr}")
@@ -132,9 +135,9 @@ class Benchmark:
     def party(self, role: str, peer: str, *arguments: str) -> subprocess.Popen[bytes]:
         line = [self.options.binary, "run", self.source, "--json", f"--as={role}", *arguments]
         line += [f"--input={self.folder / role}", f"--key={self.folder / role}.key"]
-        line += [f"--peer={self.fingerprints[peer]}"]
+        line += [f"--peer={self.fingerprints[peer]}", "--peer-records=1000", *self.row.defines]
         if self.row.records:
-            line += ["--each", f"--peer-records={self.row.records}"]
+            line += ["--each"]
         with (
             (self.folder / f"{role}.out").open("w") as out,
             (self.folder / f"{role}.err").open("w") as err,

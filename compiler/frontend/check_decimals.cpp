@@ -137,6 +137,13 @@ void Checker::requireWhole(const Expr &expr) {
 void Checker::refuseWholeQuotient(const Expr &expr) {
   if (isQuotient(expr))
     reporter_.reject(expr.range, messages::kWholeQuotient, reporter_.quote(expr.range));
+  const bool passesFractions =
+      expr.kind == Expr::Kind::Operation && !expr.type->hasFraction() &&
+      (expr.op == Op::Add || expr.op == Op::Subtract || expr.op == Op::Multiply ||
+       expr.op == Op::Negate || expr.op == Op::Abs || expr.op == Op::Min || expr.op == Op::Max);
+  if (passesFractions)
+    for (const Expr &operand : expr.operands)
+      refuseWholeQuotient(operand);
 }
 
 void Checker::checkRounding(Expr &call, uint32_t mode) {

@@ -263,7 +263,7 @@ void Checker::checkOperation(Expr &expr, const Type *context) {
   const std::optional<uint32_t> places = alignDecimals(expr);
   vetWholeOperands(expr, function_, context_);
   const Type &first = *expr.operands[0].type;
-  if (isOrdering(expr.op) && holdsFloat(first))
+  if ((isOrdering(expr.op) || isEquality(expr.op)) && holdsFloat(first))
     reporter_.reject(expr.range, messages::kOrderOfFloats, context_.format(first));
   const bool byCells =
       isEquality(expr.op) && expr.operands[0].type->layout == expr.operands[1].type->layout;

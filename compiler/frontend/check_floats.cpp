@@ -31,10 +31,13 @@ bool isMadeOfConstants(const Expr &expr) {
           std::ranges::all_of(expr.operands, isMadeOfConstants));
 }
 
-/// The bits of the float that is nearest to so many units.
-llvm::APInt nearestFloat(const llvm::APInt &units, uint32_t places, int64_t bits, bool isNegated) {
+/// The bits of the float that is nearest to so many units, unless that is infinite or wrongly zero.
+std::optional<llvm::APInt> nearestFloat(const llvm::APInt &units, uint32_t places, int64_t bits,
+                                        bool isNegated) {
   llvm::APFloat number(bits == 32 ? llvm::APFloat::IEEEsingle() : llvm::APFloat::IEEEdouble(),
                        fmt::format("{}e-{}", llvm::toString(units, 10, true), places));
+  if (number.isInfinity() || number.isZero() != units.isZero())
+    return std::nullopt;
   if (isNegated && units.isZero())
     number.changeSign();
   const llvm::APInt pattern = number.bitcastToAPInt().zext(bits + 1);
@@ -60,7 +63,8 @@ const Type *Checker::alignFloats(std::span<Expr> operands) {
 }
 
 void Checker::checkFloatOperation(Expr &expr, const Type &type) {
-  const Op op = expr.op;
+  // The library turns an order round with `~`.
+  const Op op = expr.op == Op::Complement && function_.isStandard ? Op::Negate : expr.op;
   const char *name = floatFunctionOf(op);
   if (name == nullptr)
     requireWhole(expr.operands[0]);
@@ -119,9 +123,10 @@ void Checker::toFloat(Expr &expr, const Type &target) {
   scaleUnits(expr, 0);
   if (isMadeOfConstants(expr)) {
     const llvm::APInt units = Folder(context_, "a number").fixed(expr);
-    expr = {.range = range,
-            .type = &target,
-            .value = nearestFloat(units, places, target.bits, isNegated)};
+    const std::optional<llvm::APInt> nearest = nearestFloat(units, places, target.bits, isNegated);
+    if (!nearest)
+      reporter_.reject(range, messages::kOutsideFloat, context_.format(target));
+    expr = {.range = range, .type = &target, .value = *nearest};
     return;
   }
   giveWidth(expr);

@@ -56,13 +56,14 @@ constexpr Message kNotWhole{"a whole number is needed here, and '{0}' is of type
 constexpr Message kLosesPlaces{"storing '{0}' in '{1}' would lose decimal places",
                                "write 'round({0}, {2})', or 'floor' or 'truncate' for 'round'"};
 constexpr Message kDecimalQuotient{"a quotient of decimals needs its number of places",
-                                   "write 'round({0}, 4)', or 'floor' or 'truncate' for 'round'"};
+                                   "write 'round({0}, 4)', or make one side a 'Float64(...)'"};
 constexpr Message kWholeQuotient{"'{0}' divides whole numbers, and so has no fraction",
                                  "write 'round({0}, 4)', or make one side a 'Float64(...)'"};
 constexpr Message kMixedNumbers{"'{0}' and '{1}' stand for numbers in different ways",
                                 "copy or compare the numbers one by one"};
+constexpr Message kOutsideFloat{"this number is too large or too small for a '{0}'"};
 constexpr Message kWantsFloat{"'{0}' takes a float", "write '{0}(Float64({1}))'"};
-constexpr Message kOrderOfFloats{"'{0}' holds floats, so it has no order as a whole",
+constexpr Message kOrderOfFloats{"'{0}' holds floats, so it cannot be compared as a whole",
                                  "compare the floats themselves, or sort by them with 'sortBy'"};
 constexpr Message kReducesFloats{"a grid's floats cannot be reduced",
                                  "copy them to an array, or carry the result in a wire"};

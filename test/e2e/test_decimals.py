@@ -50,7 +50,9 @@ def test_arithmetic_is_exact(write):
 
     def units(bits):
         limit = 2 ** (bits - 1)
-        return draw.choice([0, 50, -150, 250, 1250, -limit, limit - 1, draw.randrange(-limit, limit)])
+        return draw.choice(
+            [0, 50, -150, 250, 1250, -limit, limit - 1, draw.randrange(-limit, limit)]
+        )
 
     rows = [(Decimal(units(32)) / 100, Decimal(units(24)) / 10**4, units(12)) for _ in range(300)]
     stores = "".join(f"output.bob[i][{k}] = {text};" for k, text in enumerate(EXPRESSIONS))
@@ -76,15 +78,16 @@ def test_arithmetic_is_exact(write):
 def test_decimals_and_floats_sort(write, inputs):
     source = program(
         "Decimal<16, 1>[4] alice, Float32[4] bob",
-        "Decimal<16, 1>[4] alice, Float32[4] bob, UInt<8>[2] bob_at",
+        "Decimal<16, 1>[4] alice, Float32[4] bob, UInt<8>[3] bob_at",
         """output.alice = sort(input.alice); output.bob = sort(input.bob);
-        output.bob_at[0] = argMax(input.alice); output.bob_at[1] = argmin(input.bob);""",
+        output.bob_at[0] = argMax(input.alice); output.bob_at[1] = argmin(input.bob);
+        output.bob_at[2] = argMax(input.bob);""",
         'import "std/sort.sfdl";',
     )
     values = [0.5, -2.5, 30.0, -1.5]
     assert wavegate("simulate", "--json", write(source), *inputs(values, values)).outputs() == {
         "alice": sorted(values),
-        "bob": {"bob": sorted(values), "bob_at": [2, 1]},
+        "bob": {"bob": sorted(values), "bob_at": [2, 1, 2]},
     }
 
 
@@ -99,6 +102,9 @@ def test_decimals_and_floats_sort(write, inputs):
         ("a = n / 3;", "divides whole numbers"),
         ("f = n / 3;", "divides whole numbers"),
         ("f = f + n / 3;", "divides whole numbers"),
+        ("f = f + (1 + -(n / 2));", "divides whole numbers"),
+        ("f = 1e309;", "too large or too small"),
+        ("var Float64[2] fs; if (fs == fs) n = 1;", "cannot be compared as a whole"),
         ("a = a << 1;", "a whole number is needed"),
         ("f = f & 1;", "a whole number is needed"),
         ("if (f) n = 1;", "a whole number is needed"),
@@ -114,7 +120,9 @@ def test_decimals_and_floats_sort(write, inputs):
 def test_what_would_lose_a_fraction_is_refused(statement, message, write):
     declarations = """var Decimal<32, 2> a; var Int<32> n = input.alice; var Float64 f;
                       var Int<32>[2] ns; var Decimal<32, 2>[2] as;"""
-    ended = wavegate("inspect", write(program("Int<32> alice", "Int<8> bob", declarations + statement)))
+    ended = wavegate(
+        "inspect", write(program("Int<32> alice", "Int<8> bob", declarations + statement))
+    )
     assert ended.status == 1
     assert message in ended.err
 
@@ -174,8 +182,12 @@ def scoring(matrix_path, letters):
 def test_a_matrix_is_imported_for_any_alphabet(name, letters, scored_as, write):
     matrix = substitution_matrices.load(name)
     saved = write(format(matrix, "%i").replace("\n", "\r\n"))
-    run = wavegate("simulate", "--json", write(scoring(saved, letters)), "--alice", write(letters + "A"))
-    assert run.outputs()["bob"] == [[matrix[a][b] for b in scored_as + "A"] for a in scored_as + "A"]
+    run = wavegate(
+        "simulate", "--json", write(scoring(saved, letters)), "--alice", write(letters + "A")
+    )
+    assert run.outputs()["bob"] == [
+        [matrix[a][b] for b in scored_as + "A"] for a in scored_as + "A"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -197,4 +209,6 @@ def test_a_bad_matrix_is_refused(text, message, write):
 def test_a_name_of_the_library_gives_way(order, write):
     declarations = "".join(['import "std/bio.sfdl";', "type Protein = Int<8>;"][::order])
     source = program("Protein alice", "Protein bob", "output.bob = -input.alice;", declarations)
-    assert wavegate("simulate", "--json", write(source), "--alice", write("5")).outputs() == {"bob": -5}
+    assert wavegate("simulate", "--json", write(source), "--alice", write("5")).outputs() == {
+        "bob": -5
+    }

@@ -78,7 +78,8 @@ def test_search_takes_one_query(write):
 
 
 @pytest.mark.parametrize(
-    "command", [["compile", "-DRecords=2"], ["run", "--local", "--each"], ["run", "--local", "--prepare=p"]]
+    "command",
+    [["compile", "-DRecords=2"], ["run", "--local", "--each"], ["run", "--local", "--prepare=p"]],
 )
 def test_what_does_not_suit_two_parts_is_refused(command, tmp_path):
     assert "runs in two parts" in wavegate(*command, "search", cwd=tmp_path).error(2)
@@ -123,15 +124,31 @@ READS = program(
     [
         (gathering(), {"alice": "-3", "bob": "1\n2\n-7\n"}, "bob", False, {"alice": 12}),
         (gathering(learner="bob"), {"alice": "-3", "bob": "1\n2\n-7\n"}, "bob", True, {"bob": 12}),
-        (READS, {"alice": '["a", "ba", ""]', "bob": '"b"'}, "alice", True, {"alice": [False, True, False]}),
+        (
+            READS,
+            {"alice": '["a", "ba", ""]', "bob": '"b"'},
+            "alice",
+            True,
+            {"alice": [False, True, False]},
+        ),
     ],
 )
-def test_records_count_if_their_owner_learns(source, given, guest, needs_consent, result, party, write):
+def test_records_count_if_their_owner_learns(
+    source, given, guest, needs_consent, result, party, write
+):
     path = write(source)
 
     def ends(*consent):
         started = [
-            party(role, path, None, "--json", "--input", write(text), *(consent if role != guest else []))
+            party(
+                role,
+                path,
+                None,
+                "--json",
+                "--input",
+                write(text),
+                *(consent if role != guest else []),
+            )
             for role, text in given.items()
         ]
         return [finish(process) for process in started]

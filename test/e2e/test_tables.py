@@ -40,7 +40,9 @@ def library(write, inputs):
     """Gives Bob's output of a body that uses the library."""
 
     def run(fields, result, body, alice, bob, *options):
-        source = program(fields, f"{result} bob", body, 'import "std/table.sfdl"; const N; const M;')
+        source = program(
+            fields, f"{result} bob", body, 'import "std/table.sfdl"; const N; const M;'
+        )
         return outputs_of("simulate", "--json", write(source), *inputs(alice, bob), *options)["bob"]
 
     return run

@@ -31,7 +31,7 @@ _GZIP = re.compile(rb"\x1f\x8b\x08[\0-\x1f].{14}", re.DOTALL)
 class Input:
     """A party's input, with options.
 
-    `record` picks one record of a FASTA or FASTQ file, by its name or by its number from 1.
+    `record` picks a record of FASTA or FASTQ, or a sample of a VCF, by name or by number from 1.
     `pad` fills each text with this letter up to the length in `defines`, to hide its own.
     `format` and `header` settle how a file is read. With a `format`, a str or bytes is what such
     a file would hold, and "text" takes any value literally.
