@@ -40,7 +40,9 @@ def library(write, inputs):
     """Gives Bob's output of a body that uses the library."""
 
     def run(fields, result, body, alice, bob, *options):
-        source = program(fields, f"{result} bob", body, 'import "std/table.sfdl"; const N; const M;')
+        source = program(
+            fields, f"{result} bob", body, 'import "std/table.sfdl"; const N; const M;'
+        )
         return outputs_of("simulate", "--json", write(source), *inputs(alice, bob), *options)["bob"]
 
     return run
@@ -80,7 +82,8 @@ def test_join(library, m, n, left_bound, right_bound):
     left = frame(zip(random_keys(rng, m), range(m), strict=True), "key left")
     right = frame([(key, rng.randint(-9, 9)) for key in random_keys(rng, n)], "key right")
     got = library(
-        "struct {Int<8> key, UInt<8> left}[<= N] alice, struct {Int<8> key, Int<5> right}[<= M] bob",
+        """struct {Int<8> key, UInt<8> left}[<= N] alice,
+           struct {Int<8> key, Int<5> right}[<= M] bob""",
         "struct {Int<8> key, UInt<8> left, Int<5>? right}[<= N]",
         "output.bob = join(input.alice, input.bob);",
         records(left),
@@ -136,6 +139,29 @@ def test_groups_and_distinct_keys(library, count, bound):
     assert got == {"groups": records(groups), "keys": sorted(table.key.unique())}
 
 
+def test_rows_past_the_length_take_no_part(library):
+    got = library(
+        "struct {UInt<8> key, UInt<8> value}[<= N] alice, struct {UInt<8> k, UInt<8> v}[<= M] bob",
+        "struct {UInt<8> key, UInt<8> left, UInt<8>? right}[<= N]",
+        "input.alice.length = 2; input.bob.length = 1; output.bob = join(input.alice, input.bob);",
+        records(frame([(7, 1), (5, 2), (6, 3)], "key value")),
+        records(frame([(7, 10), (5, 20), (7, 30)], "k v")),
+    )
+    assert got == [{"key": 5, "left": 2, "right": None}, {"key": 7, "left": 1, "right": 10}]
+
+
+def test_keys_of_text_and_values_of_floats(library):
+    table = frame([("eye", 0.5), ("ear", -2.25), ("eye", -0.125), ("", 1e300)], "key value")
+    got = library(
+        "struct {Char[<= 3] key, Float64 value}[<= N] alice, Boolean[M] bob",
+        "struct {Char[<= 3] key, Float64? sum, UInt<32> count}[<= N]",
+        "output.bob = groupBy(input.alice);",
+        records(table),
+        [],
+    )
+    assert {row["key"]: float(row["sum"]) for row in got} == dict(table.groupby("key").value.sum())
+
+
 def test_a_sum_that_does_not_fit_is_missing(library):
     rows = [(1, 200), (2, 200), (1, 56), (2, 55), (1, 0)]
     got = library(
@@ -170,7 +196,7 @@ def people(rng, count, first=0):
 
 @pytest.mark.parametrize(
     ("n", "m", "first", "bounds"),
-    [(0, 0, 0, {}), (40, 30, 1000, {}), (700, 1100, 0, {}), (50, 70, 0, {"N": 64, "M": 100})],
+    [(0, 0, 0, {}), (40, 30, 1000, {}), (3000, 66_000, 0, {}), (50, 70, 0, {"N": 64, "M": 100})],
     ids=["empty", "no match", "many", "padded"],
 )
 def test_linked_sum(tables, n, m, first, bounds):
@@ -190,11 +216,12 @@ def test_linked_sum_runs_privately(local, tables):
     assert outputs_of(*local, "linked_sum", *tables(alice, bob)) == linked_sum(alice, bob)
 
 
-def test_each_party_sorts_its_own_rows():
-    sizes = padding(N=100_000, M=100_000)
-    stats = wavegate("inspect", "--json", "linked_sum", *sizes).json()["stats"]
-    # The merge takes 3,000 for each id. A joint sort would take over 20,000 more.
-    assert stats["and_gates"] < 3_600 * 100_000
+@pytest.mark.parametrize(("name", "gates"), [("linked_sum", 4_300), ("risk_score", 8_500)])
+def test_each_party_sorts_its_own_rows(name, gates):
+    """A joint sort would take over 30,000 more gates for each row."""
+    rows = 2_000_000
+    stats = wavegate("inspect", "--json", name, *padding(N=rows, M=rows)).json()["stats"]
+    assert stats["and_gates"] < gates * rows
 
 
 VCF_HEADER = """##fileformat=VCFv4.2
@@ -291,7 +318,7 @@ def test_association(tables, threshold):
     rng = random.Random(threshold or 0)
 
     def draw(size):
-        spread = 1 + int(size**0.5) * 6
+        spread = 1 + int(size**0.5) * 20
         return [size + rng.randrange(spread) for _ in COUNTS]
 
     sizes = [int(2 ** rng.uniform(0, 23)) for _ in range(300)]
