@@ -100,7 +100,7 @@ std::optional<session::Source::Each> ProgramSource::each() {
     std::vector<plan::Field> outputs;
     onLargeStack([&] { outputs = frontend::outlineOutputs(parsed_, diagnostics_); });
     each_ = {std::make_shared<ProgramSource>(name_, text_, options_, surroundings_, true),
-             inner->party, inner->countName, !plan::fieldsOf(outputs, inner->party).empty()};
+             inner->party, inner->countName, std::move(outputs)};
   }
   return each_;
 }

@@ -47,7 +47,8 @@ public:
       for (const Arc &arc : bitArcs_)
         if (arc.from != Arc::kSource && isClear[arc.from] && !isClear[arc.to])
           entering += arc.capacity;
-      if (budget.spend(std::max(entering - inputBits_, 0.0)))
+      // Sorted or tagged rows are a little longer than those that were given, at any length.
+      if (budget.spend(std::max(entering - 2 * inputBits_, 0.0)))
         return cutAt(isClear);
     }
     return {};

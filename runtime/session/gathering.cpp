@@ -1,6 +1,9 @@
 #include "runtime/session/gathering.h"
 
-#include "runtime/support/option_names.h"
+#include "runtime/protocol/messages.h"
+
+#include <future>
+#include <thread>
 
 namespace wavegate::session {
 namespace {
@@ -44,31 +47,35 @@ Gathering::Gathering(const Request &request, const Observer &observer)
     request.source->refuseEach("a preparation");
   if (request.isBatch)
     request.source->refuseEach("a batch");
+  const bool hasOutput = !plan::fieldsOf(each_->outputs, each_->party).empty();
   for (const plan::Party party : plan::kParties) {
     Request &first = firstRequests_[party] = request;
     first.source = each_->source;
     first.isBatch = true;
     first.hasOneRecord[otherParty(each_->party)] = true;
     // A party that learns nothing gains nothing by bringing more records.
-    first.peerRecords = party == each_->party   ? 1
-                        : each_->partyHasOutput ? request.peerRecords
-                                                : UINT32_MAX;
+    first.peerRecords = party == each_->party ? 1 : hasOutput ? request.peerRecords : UINT32_MAX;
   }
   firstObserver_.results = nullptr;
   firstObserver_.disclosure = [this, &observer](Disclosure facts) {
-    const Compiled second = compileSecond(facts.records.value()[each_->party]);
-    facts.plan = second.plan.get();
+    const plan::Plan learners{.outputs = each_->outputs};
+    facts.plan = &learners;
     facts.isForEachPair = false;
     observer.disclosure(facts);
   };
 }
 
-Compiled Gathering::compileSecond(uint32_t records) const {
+void Gathering::startCompilingSecond(uint32_t records) const {
   Sizes sizes = request_.source->givenSizes();
   sizes.add({{each_->countName, records}},
             {fmt::format("{}'s records", plan::nameOf(each_->party)), Fault::Input});
   request_.source->checkLimits(sizes);
-  return request_.source->compile(sizes);
+  std::ignore = request_.source->exactInputs(sizes);
+  // It owns what it uses, since a run that fails does not wait for it. The source keeps the plan,
+  // and a fault shows again when the second part asks for that.
+  std::thread(std::packaged_task<void()>([source = request_.source, sizes] {
+    std::ignore = source->compile(sizes);
+  })).detach();
 }
 
 Request Gathering::secondRequest(std::vector<Result> shares) const {
@@ -93,6 +100,7 @@ Outcome Gathering::run(Party &first, plan::Party party, transport::Link &link,
                        const Party::Deliver &deliver) const {
   if (!each_)
     return first.run(link, standing, deliver);
+  protocol::givingUpOnFailure(link, [&] { startCompilingSecond(first.recordsOf(each_->party)); });
   std::vector<Result> shares;
   Outcome outcome = first.run(link, standing, [&](std::span<const Result> some) {
     shares.insert(shares.end(), some.begin(), some.end());

@@ -27,8 +27,8 @@ public:
   [[nodiscard]] Outcome simulate(const InputWatch &watch) const;
 
 private:
-  /// Done before the first part runs, so that a fault of the second shows at once.
-  [[nodiscard]] Compiled compileSecond(uint32_t records) const;
+  /// Checks the second part at once, and compiles it while the first waits for the link.
+  void startCompilingSecond(uint32_t records) const;
   [[nodiscard]] Request secondRequest(std::vector<Result> shares) const;
 
   const Request &request_;

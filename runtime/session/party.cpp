@@ -165,8 +165,7 @@ JobList::Terms Party::agreeOnTerms(transport::Link &link, const storage::Standin
                        .rank = request_.rank,
                        .copies = request_.prepare ? request_.pairs : 1,
                        .conflict = isLocal_ ? Fault::Input : Fault::Peer};
-  counts_[party_] = holdings_.records().count();
-  counts_[other] = std::max(meeting_.peerRecords, 1U);
+  counts_ = {recordsOf(plan::Party::Alice), recordsOf(plan::Party::Bob)};
   done_.resize(protocol::countPairs(counts_.alice, counts_.bob, terms.conflict));
   for (const Pair pair : standing.done)
     if (pair.alice < counts_.alice && pair.bob < counts_.bob)

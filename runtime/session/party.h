@@ -23,6 +23,10 @@ public:
   void requireDevice() const { device_.requireUsable(); }
 
   void greet(transport::Link &link);
+  /// Once they have greeted.
+  [[nodiscard]] uint32_t recordsOf(plan::Party party) const {
+    return party == party_ ? holdings_.records().count() : std::max(meeting_.peerRecords, 1U);
+  }
   /// Runs the pairs whose result either side lacks, and delivers those that this side lacks.
   [[nodiscard]] Outcome run(transport::Link &link, const storage::Standing &standing,
                             const Deliver &deliver);

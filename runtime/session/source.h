@@ -41,8 +41,8 @@ public:
   struct Each {
     std::shared_ptr<Source> source;
     plan::Party party;
-    std::string countName; ///< The size of this source that counts the records.
-    bool partyHasOutput;
+    std::string countName;            ///< The size of this source that counts the records.
+    std::vector<plan::Field> outputs; ///< An outline of this source's.
   };
 
   virtual ~Source() = default;

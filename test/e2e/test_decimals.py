@@ -63,7 +63,8 @@ def test_arithmetic_is_exact(write):
         for (i = 0 to N - 1) {{
           var Decimal<32, 2> a = input.alice[i].a; var Decimal<24, 4> b = input.alice[i].b;
           var Int<12> n = input.alice[i].n; bs[i] = b; {stores} }}
-        output.bob_all[0] = sum(bs); output.bob_all[1] = min(bs); output.bob_all[2] = argmax(bs);""",
+        output.bob_all[0] = sum(bs); output.bob_all[1] = min(bs);
+        output.bob_all[2] = argmax(bs);""",
         "const N;" + ROW,
     )
     table = "[" + ",".join(f'{{"a": {a:f}, "b": {b:f}, "n": {n}}}' for a, b, n in rows) + "]"
