@@ -51,7 +51,10 @@ void BitMemory::load(const Operand &operand, const Lanes &lanes, std::span<const
   if (count == 1 && first != kNoAddress) {
     forEachBit([&](uint64_t address) { *to = words_[address / kWordBits] >> address % kWordBits; });
   } else if (hasStride(operand, lanes, 1)) {
-    forEachBit([&](uint64_t address) { words::extractBits(to, words_.data(), address, count); });
+    forEachBit([&](uint64_t address) {
+      prefetchAfter(address);
+      words::extractBits(to, words_.data(), address, count);
+    });
   } else if (hasStride(operand, lanes, 0)) {
     forEachBit([&](uint64_t address) { std::fill_n(to, lanes.wordsForABit, -Word{get(address)}); });
   } else if (hasStride(operand, lanes, -1)) {
@@ -96,20 +99,30 @@ BitMemory::Move *BitMemory::planMoves(const Operand &operand, const Lanes &lanes
 void BitMemory::gather(const Operand &operand, const Lanes &lanes, std::span<const uint32_t> bits,
                        Word *to) const {
   const auto *const bytes = reinterpret_cast<const uint8_t *>(words_.data());
-  std::array<Move, kWordBits> moves;
-  for (uint32_t lane = 0; lane < lanes.count; lane += kWordBits, ++to) {
-    const Lanes some{lanes.listed, lanes.first + lane, std::min(lanes.count - lane, kWordBits), 1};
-    const std::span<const Move> planned(moves.data(), planMoves(operand, some, moves.data()));
+  // A plane at a time, so that each line of memory is fetched once.
+  constexpr uint32_t kWordsAtATime = 8;
+  std::array<Move, kWordsAtATime * kWordBits> moves;
+  std::array<Move *, kWordsAtATime + 1> ends{moves.data()};
+  for (uint32_t lane = 0; lane < lanes.count; to += kWordsAtATime) {
+    uint32_t count = 0;
+    for (; count < kWordsAtATime && lane < lanes.count; ++count, lane += kWordBits)
+      ends[count + 1] = planMoves(
+          operand, {lanes.listed, lanes.first + lane, std::min(lanes.count - lane, kWordBits), 1},
+          ends[count]);
     for (size_t i = 0; i < bits.size(); ++i) {
       const uint64_t plane = uint64_t{bits[i]} * operand.bitStride;
-      Word word = 0;
-      for (const Move &move : planned) {
-        const uint64_t address = plane + move.address;
-        Word window = 0;
-        std::memcpy(&window, bytes + address / 8, sizeof window);
-        word |= (window >> address % 8 & move.mask) * move.spread;
+      if (ends[count] != moves.data())
+        prefetchAfter(plane + moves[0].address);
+      for (uint32_t k = 0; k < count; ++k) {
+        Word word = 0;
+        for (const Move &move : std::span(ends[k], ends[k + 1])) {
+          const uint64_t address = plane + move.address;
+          Word window = 0;
+          std::memcpy(&window, bytes + address / 8, sizeof window);
+          word |= (window >> address % 8 & move.mask) * move.spread;
+        }
+        to[i * lanes.wordsForABit + k] = word;
       }
-      to[i * lanes.wordsForABit] = word;
     }
   }
 }
@@ -117,12 +130,17 @@ void BitMemory::gather(const Operand &operand, const Lanes &lanes, std::span<con
 void BitMemory::storeAdjacent(uint64_t address, const Word *from, uint32_t count) {
   const unsigned shift = address % kWordBits;
   Word *to = &words_[address / kWordBits];
-  for (uint32_t lane = 0; lane < count; lane += kWordBits, ++to, ++from) {
-    const Word mask = ~Word{0} >> (kWordBits - std::min(count - lane, kWordBits));
-    to[0] ^= (to[0] ^ *from << shift) & mask << shift;
-    if (shift != 0)
-      to[1] ^= (to[1] ^ *from >> (kWordBits - shift)) & mask >> (kWordBits - shift);
+  prefetchAfter(address);
+  const auto carryOf = [shift](Word word) { return word >> 1 >> (kWordBits - 1 - shift); };
+  Word carry = to[0] & ~(~Word{0} << shift);
+  for (; count > kWordBits; count -= kWordBits, ++to, ++from) {
+    *to = *from << shift | carry;
+    carry = carryOf(*from);
   }
+  const Word mask = ~Word{0} >> (kWordBits - count);
+  const Word last = *from & mask;
+  to[0] = (to[0] & ~mask << shift) | last << shift | carry;
+  to[1] = (to[1] & ~carryOf(mask)) | carryOf(last);
 }
 
 void BitMemory::store(const Operand &operand, const Lanes &lanes, std::span<const uint32_t> bits,

@@ -50,6 +50,11 @@ private:
               Word *to) const;
   /// For one word of lanes. Returns the end of the moves.
   static Move *planMoves(const schedule::Operand &operand, const Lanes &lanes, Move *moves);
+  /// Wide values have more planes than a processor follows by itself.
+  void prefetchAfter(uint64_t address) const {
+    constexpr uint64_t kWordsAhead = 16;
+    __builtin_prefetch(&words_[std::min(address / kWordBits + kWordsAhead, words_.size() - 1)]);
+  }
   void storeAdjacent(uint64_t address, const Word *from, uint32_t count);
 
   words::Words words_;

@@ -26,6 +26,10 @@ k           k      s               k      k       s           k        c  c  c
   k           n  k       s
   for (step = K downto 0 step 2) return step; return -K; return = downto; return -= step; return;
   k             k      n k    n  k            k                                           k
+  import matrix "m" for B as S; each bob program Q { each = matrix; }
+  k      k      s   k     k     k        k
+  var Decimal<8, 1> d = round(5e3); var Digest<8> Decimal; var Float32 x = sqrt(Digest);
+  k   t       n  n      f     n     k   t      n           k   t           f
 """.strip("\n").splitlines()
 LINES, MARKS = SAMPLE[::2], SAMPLE[1::2]
 

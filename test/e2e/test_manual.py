@@ -92,7 +92,7 @@ def test_the_programs_of_the_language_and_library(write, inputs):
         return wavegate("simulate", write(source), "--json", *inputs(alice, bob)).outputs()
 
     blocks = programs_of("language.md")
-    matches, function, search, generics, constants, required, grid, hashed = blocks
+    matches, function, search, generics, constants, required, gathering, grid, hashed = blocks
     assert result(matches, "ACGT", "ACGA") == {"alice": 3, "bob": False}
 
     uses = "difference(input.bob, -100), total(input.alice), last(input.alice)"
@@ -118,6 +118,13 @@ def test_the_programs_of_the_language_and_library(write, inputs):
     source = program("Char[N] alice, Char[M] bob", "Int<32> bob", body, declarations)
     whole = sum(ord(letter) * 31**k for k, letter in enumerate(reversed("overflowed")))
     assert result(source, "ABCDE", "overflowed") == {"bob": (whole + 2**31) % 2**32 - 2**31}
+
+    distance = program(
+        "Int<8> alice, Int<8> bob", "Int<32> bob", "output.bob = abs(input.alice - input.bob);"
+    )
+    source = write(gathering.replace("program Distance { ... }", distance))
+    files = ["--alice", write("10"), "--bob", write("3\n14\n-9\n")]
+    assert wavegate("simulate", source, "--json", *files).outputs() == {"alice": 4}
 
     [imported] = programs_of("stdlib.md")
     declarations, body = imported.split("...")
