@@ -190,6 +190,9 @@ std::shared_ptr<session::Source> loadSource(const std::filesystem::path &path,
   for (const std::filesystem::path &library : surroundings.libraryFolders)
     if (const std::optional<std::filesystem::path> bundled = findBundled(library, path))
       return loadSource(*bundled, options, surroundings);
+  if (std::error_code unknown; path != "-" && path == path.stem() && !exists(path, unknown))
+    fail(Fault::Input, "cannot read {}: no file has that name, and no program of 'wavegate list'",
+         path.string());
   if (plan::isPlan(path))
     return session::PlanSource::load(path, options);
   if (formats::isCircuit(path)) {

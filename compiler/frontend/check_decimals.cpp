@@ -141,8 +141,9 @@ void Checker::refuseWholeQuotient(const Expr &expr) {
       expr.kind == Expr::Kind::Operation && !expr.type->hasFraction() &&
       (expr.op == Op::Add || expr.op == Op::Subtract || expr.op == Op::Multiply ||
        expr.op == Op::Negate || expr.op == Op::Abs || expr.op == Op::Min || expr.op == Op::Max);
-  if (passesFractions)
-    for (const Expr &operand : expr.operands)
+  const bool isChoice = expr.kind == Expr::Kind::Choice && !expr.type->hasFraction();
+  if (passesFractions || isChoice)
+    for (const Expr &operand : std::span(expr.operands).subspan(isChoice ? 1 : 0))
       refuseWholeQuotient(operand);
 }
 
@@ -159,6 +160,8 @@ void Checker::checkRounding(Expr &call, uint32_t mode) {
   else
     parts.push_back(std::move(number));
   checkPeers(parts, nullptr);
+  for (const Expr &part : parts)
+    refuseWholeQuotient(part);
   if (const Type *type = alignFloats(parts)) {
     if (divides)
       callLibrary(call, "floatDivide", {type->bits}, std::move(parts), type);

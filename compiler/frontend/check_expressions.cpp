@@ -265,6 +265,13 @@ void Checker::checkOperation(Expr &expr, const Type *context) {
   const Type &first = *expr.operands[0].type;
   if ((isOrdering(expr.op) || isEquality(expr.op)) && holdsFloat(first))
     reporter_.reject(expr.range, messages::kOrderOfFloats, context_.format(first));
+  if (const Type &last = *expr.operands.back().type;
+      isEquality(expr.op) &&
+      (first.form == Type::Form::Digest || last.form == Type::Form::Digest) &&
+      first.layout != last.layout && first.kind != Type::Kind::Exact &&
+      last.kind != Type::Kind::Exact)
+    reporter_.reject(expr.range, messages::kMixedDigests, context_.format(first),
+                     context_.format(last));
   const bool byCells =
       isEquality(expr.op) && expr.operands[0].type->layout == expr.operands[1].type->layout;
   if (!byCells)
@@ -323,10 +330,21 @@ void Checker::pack(Expr &expr) {
   requireWhole(expr);
   if (expr.type->isScalar())
     return;
+  requirePlainParts(*expr.type, expr.range);
   if (expr.kind == Expr::Kind::Reduce)
     return convertPosition(expr, *types_.integer(64, true));
   requireNumber(*expr.type, expr.range);
   wrap(expr, Expr::Kind::Pack, types_.exact());
+}
+
+// The library orders any rows as numbers.
+void Checker::requirePlainParts(const Type &type, SourceRange range) {
+  if (type.form == Type::Form::Optional && !function_.isStandard)
+    reporter_.reject(range, messages::kOptionalAsNumber, context_.format(type));
+  if (type.form == Type::Form::Bounded && !function_.isStandard)
+    reporter_.reject(range, messages::kBoundedAsNumber, context_.format(type));
+  if (type.parts.size() == 1)
+    requirePlainParts(type.element(), range);
 }
 
 void Checker::convert(Expr &expr, const Type &target) {
@@ -343,8 +361,10 @@ void Checker::convert(Expr &expr, const Type &target) {
   if (expr.kind == Expr::Kind::Reduce && !expr.type->isScalar())
     return convertPosition(expr, target);
   pack(expr);
-  if (!isZeroConstant(expr))
+  if (!isZeroConstant(expr)) {
+    requirePlainParts(target, expr.range);
     requireNumber(target, expr.range);
+  }
   wrap(expr, Expr::Kind::Convert, &target);
 }
 

@@ -264,7 +264,8 @@ private:
       const llvm::APInt unit = powerOfTen(literal->number);
       if (!applyExact(Op::Remainder, scaled, unit).isZero() ||
           !fitsIn(applyExact(Op::Divide, scaled, unit), type))
-        fail(Fault::Usage, "{}: that is not a value of type '{}'", given, context_.format(type));
+        fail(Fault::Usage, "{}: that is not a value of type '{}', which has {} decimal places",
+             given, context_.format(type), type.places);
     }
     if (const std::optional<int64_t> whole = lookUp(options_.defines, binding.name.text))
       context_.program.defined[binding.name.text] = *whole;

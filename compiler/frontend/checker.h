@@ -68,6 +68,8 @@ private:
   void pack(Expr &expr);
   /// Gives a checked expression the layout of `target`.
   void convert(Expr &expr, const Type &target);
+  /// Refuses a missing value or a bounded list as one number, since its flag or length would count.
+  void requirePlainParts(const Type &type, SourceRange range);
   void requireNumber(const Type &type, SourceRange range);
   [[noreturn]] void rejectGridUse(const Grid &grid, SourceRange range);
 

@@ -57,10 +57,18 @@ constexpr Message kLosesPlaces{"storing '{0}' in '{1}' would lose decimal places
                                "write 'round({0}, {2})', or 'floor' or 'truncate' for 'round'"};
 constexpr Message kDecimalQuotient{"a quotient of decimals needs its number of places",
                                    "write 'round({0}, 4)', or make one side a 'Float64(...)'"};
-constexpr Message kWholeQuotient{"'{0}' divides whole numbers, and so has no fraction",
-                                 "write 'round({0}, 4)', or make one side a 'Float64(...)'"};
+constexpr Message kWholeQuotient{
+    "'{0}' divides whole numbers, and so has no fraction",
+    "divide last, as in 'round(100 * a / b, 4)', or write 'Float64(a) / b'"};
 constexpr Message kMixedNumbers{"'{0}' and '{1}' stand for numbers in different ways",
                                 "copy or compare the numbers one by one"};
+constexpr Message kOptionalAsNumber{
+    "'{0}' may be missing, so it is neither a number nor another type",
+    "use its fields 'value' and 'present'"};
+constexpr Message kBoundedAsNumber{"'{0}' is a bounded list, and neither a number nor another type",
+                                   "use its fields 'items' and 'length'"};
+constexpr Message kMixedDigests{"a '{0}' and a '{1}' differ even for the same key",
+                                "give both keys one type of digest"};
 constexpr Message kOutsideFloat{"this number is too large or too small for a '{0}'"};
 constexpr Message kWantsFloat{"'{0}' takes a float", "write '{0}(Float64({1}))'"};
 constexpr Message kOrderOfFloats{"'{0}' holds floats, so it cannot be compared as a whole",

@@ -262,6 +262,7 @@ Meeting greet(Link &link, const Greeting &greeting) try {
   const std::span<const std::byte> other = received;
   const Both messages(party, own, other);
   const Both machines(party, greeting.machine, peer.machine);
+  const Both sequences(party, greeting.hasSequence, peer.hasSequence);
   const Both accepted(party, greeting.acceptedRecords, peer.acceptedRecords);
   return {party,
           greeting.version,
@@ -269,7 +270,7 @@ Meeting greet(Link &link, const Greeting &greeting) try {
           uniteSizes(link, {party, greeting.sizes, peer.sizes}, Missing::IsAllowed),
           deriveId("wavegate meeting", {messages.alice, messages.bob}),
           peer.records,
-          peer.hasSequence,
+          {sequences.alice, sequences.bob},
           commonProtocol(link, {party, greeting.protocol, peer.protocol}),
           greeting.hasShallowPlan && peer.hasShallowPlan,
           {machines.alice, machines.bob},

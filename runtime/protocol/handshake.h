@@ -56,7 +56,7 @@ struct Meeting {
   plan::SizeValues sizes;
   SessionId id{}; ///< From fresh randomness of both sides.
   uint32_t peerRecords = 0;
-  bool peerHasSequence = false;
+  plan::ByParty<bool> hasSequence;
   std::string protocol;        ///< "auto", unless a side insists on one.
   bool hasShallowPlan = false; ///< Both have.
   plan::ByParty<device::Machine> machines;

@@ -86,7 +86,7 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
   for (size_t i = 0; i < runners.size(); ++i)
     runners[i].protocol->requireRoom(jobsOf(*list->parts()[i], deliver));
   if (!holdings_.draft)
-    list->checkInputs(holdings_.records(), meeting_.peerHasSequence);
+    list->checkInputs(holdings_.records(), meeting_.hasSequence[otherParty(party_)]);
   if (request_.store && !isLocal_)
     request_.store->meet(peerToken_);
 

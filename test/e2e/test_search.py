@@ -119,6 +119,13 @@ READS = program(
 )
 
 
+EQUAL_READS = (
+    READS.replace("Char[<= 3]", "Dna[2]")
+    .replace("Char bob", "Dna bob")
+    .replace("const R;", 'const R; type Dna = alphabet "ACGT";')
+)
+
+
 @pytest.mark.parametrize(
     ("source", "given", "guest", "needs_consent", "result"),
     [
@@ -127,6 +134,13 @@ READS = program(
         (
             READS,
             {"alice": '["a", "ba", ""]', "bob": '"b"'},
+            "alice",
+            True,
+            {"alice": [False, True, False]},
+        ),
+        (
+            EQUAL_READS,
+            {"alice": ">1\nAC\n>2\nCC\n>3\nGC\n", "bob": '"C"'},
             "alice",
             True,
             {"alice": [False, True, False]},

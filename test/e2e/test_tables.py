@@ -216,7 +216,7 @@ def test_linked_sum_runs_privately(local, tables):
     assert outputs_of(*local, "linked_sum", *tables(alice, bob)) == linked_sum(alice, bob)
 
 
-@pytest.mark.parametrize(("name", "gates"), [("linked_sum", 4_300), ("risk_score", 8_500)])
+@pytest.mark.parametrize(("name", "gates"), [("linked_sum", 4_300), ("risk_score", 9_000)])
 def test_each_party_sorts_its_own_rows(name, gates):
     """A joint sort would take over 30,000 more gates for each row."""
     rows = 2_000_000
@@ -292,6 +292,7 @@ def test_risk_score_picks_the_right_record(score):
         (30, "G", "A"): 2,
         (30, "G", None): 2,
         (30, "A", "G"): 0,
+        (30, "G", "GT"): 0,
         (40, "T", "TA"): 1,
         (40, "TA", "T"): 0,
         (50, "C", None): 1,

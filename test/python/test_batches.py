@@ -93,7 +93,7 @@ def test_an_exception_stops_a_batch_and_frees_its_file(distance, tmp_path):
 def test_the_peer_hears_of_a_bad_record(pair):
     alice = pair.start_alice(MILLIONAIRES.run_each_as, 1)
     with pytest.raises(wavegate.InputError):
-        MILLIONAIRES.run_each_as("bob", wavegate.Records([2, 1.5]), link=pair.bob)
+        MILLIONAIRES.run_each_as("bob", wavegate.Records([2, 1j]), link=pair.bob)
     with pytest.raises(wavegate.PeerError, match="its input is not valid"):
         alice.result(PATIENCE)
 

@@ -145,7 +145,7 @@ def test_a_warning_comes_once_and_points_at_the_caller():
         (lambda: Program(EDIT_DISTANCE).compile(), wavegate.Error, "defines={'N': VALUE}"),
         (lambda: MILLIONAIRES.define(X=1).inspect(), UsageError, "defines={'X': 1}"),
         (lambda: MILLIONAIRES.define(X=2**63), UsageError, "takes an integer"),
-        (lambda: MILLIONAIRES.define(X=1.5), UsageError, "takes an integer"),
+        (lambda: MILLIONAIRES.define(X="1"), UsageError, "takes an integer"),
         (lambda: Program(EDIT_DISTANCE, tile=2).inspect(), UsageError, "^tile needs schedule"),
         (lambda: MILLIONAIRES.run_local(1, 2, device="tpu"), UsageError, "^device takes"),
         (lambda: MILLIONAIRES.run_local(1, 2, threads=0), UsageError, "^threads takes"),
@@ -196,3 +196,16 @@ def test_a_kept_plan_never_outlives_a_change_of_the_files(tmp_path):
 
 def test_a_program_can_go_to_another_process():
     assert pickle.loads(pickle.dumps(MILLIONAIRES)).simulate(2, 1).alice is True
+
+
+def test_bundled_programs_run_by_name_with_fractions_and_records():
+    search = wavegate.Program("search", defines={"Top": 1})
+    assert search.run_local("WWC", wavegate.Records(["AA", "WW"])).alice == [
+        {"record": 2, "score": 22}
+    ]
+    row = {"id": "rs1", "case_ref": 30, "case_alt": 20, "control_ref": 20, "control_alt": 30}
+    association = wavegate.Program("association")  # The pooled statistic is 8.
+    below, above = (
+        association.define(Threshold=t).run_local([row], [row]).bob for t in (7.99, 8.01)
+    )
+    assert below != above

@@ -124,11 +124,11 @@ def test_the_peer_may_be_the_command(pair):
 
 def test_the_peer_hears_of_a_bad_input_but_not_its_details(pair):
     alice = pair.start_alice(MILLIONAIRES.run_as, 5)
-    with pytest.raises(InputError, match="float"):
-        MILLIONAIRES.run_as("bob", 1.5, link=pair.bob)
+    with pytest.raises(InputError, match="complex"):
+        MILLIONAIRES.run_as("bob", 1j, link=pair.bob)
     with pytest.raises(PeerError, match="input") as failure:
         alice.result()
-    assert "float" not in str(failure.value)
+    assert "complex" not in str(failure.value)
 
 
 def test_a_key_is_never_replaced(pair):

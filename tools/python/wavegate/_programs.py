@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from . import _core
 from ._calls import COMPUTING, RUNNING, WRITING, Progress, stream
 from ._errors import InputError, UsageError
-from ._inputs import request_for, requests_for
+from ._inputs import Records, request_for, requests_for
 from ._link import Link
 from ._options import (
     BatchOptions,
@@ -42,10 +42,16 @@ class _Runnable:
         return self._run_one({"alice": alice, "bob": bob}, options, local=True)
 
     def run_as(
-        self, role: Role, input: object = None, *, link: Link, **options: Unpack[RunOptions]
+        self,
+        role: Role,
+        input: object = None,
+        *,
+        link: Link,
+        peer_records: int = 1,
+        **options: Unpack[RunOptions],
     ) -> Result:
-        """Runs one party against a peer."""
-        return self._run_one({role: input}, options, link, role=role)
+        """Runs one party against a peer, which may get results for `peer_records` sequences."""
+        return self._run_one({role: input}, options, link, role=role, peer_records=peer_records)
 
     def run_each_local(
         self, alice: object = None, bob: object = None, **options: Unpack[BatchOptions]
@@ -97,7 +103,10 @@ class _Runnable:
         **settings: Any,
     ) -> Result:
         refuse_unknown(options, RunOptions)
-        values = {party: [request_for(value)] for party, value in inputs.items()}
+        values = {
+            party: requests_for(value) if isinstance(value, Records) else [request_for(value)]
+            for party, value in inputs.items()
+        }
         whole = self._run(options, link, values=values, **settings)
         grids = {grid["wire"]: grid["values"] for grid in whole.get("grids", [])}
         return Result(whole["outputs"], whole["stats"], grids)
