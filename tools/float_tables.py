@@ -10,25 +10,25 @@ STEP_UNITS = (12, 17, 22, 27)
 getcontext().prec = 60
 
 
-def fixed(number, point=POINT):
+def fixed(number: Decimal, point: int = POINT) -> int:
     return round(number * 2**point)
 
 
-def signed_indices(bits):
+def signed_indices(bits: int) -> list[int]:
     """The numbers that the indices 0, 1, ... stand for in two's complement."""
     return [*range(1 << (bits - 1)), *range(-(1 << (bits - 1)), 0)]
 
 
-def listed(numbers, indent):
+def listed(numbers: list[int], indent: str) -> str:
     text = ", ".join(f"{number:#x}" for number in numbers)
     return textwrap.fill(text, 100, initial_indent=indent, subsequent_indent=indent)
 
 
-def table(comment, kind, name, numbers):
+def table(comment: str, kind: str, name: str, numbers: list[int]) -> str:
     return f"// {comment}\nconst {kind}[{len(numbers)}] {name} = [\n{listed(numbers, '  ')}\n];\n"
 
 
-def source():
+def source() -> str:
     # The ends are exact, so that nothing cancels in the logarithm of a number near 1.
     reciprocals = [256, *(round(256 / (1 + (i + 0.5) / 128)) for i in range(1, 127)), 128]
     logs = [fixed(-(Decimal(c) / 256).ln()) for c in reciprocals]
