@@ -11,7 +11,7 @@ getcontext().prec = 60
 
 
 def fixed(number: Decimal, point: int = POINT) -> int:
-    return round(number * 2**point)
+    return round(number * (1 << point))
 
 
 def signed_indices(bits: int) -> list[int]:
