@@ -36,8 +36,8 @@ PlanSource::PlanSource(std::shared_ptr<const plan::Plan> plan, const SourceOptio
     fail(Fault::Usage, "{} applies to a program; a plan or a circuit is already compiled",
          options.optimises ? option("maxima") : option("optimise", "false"));
   for (const auto &[name, text] : options.fractions)
-    fail(Fault::Usage, "{}: {} is already compiled", option("defines", name + '=' + text),
-         plan_->program);
+    fail(Fault::Usage, "{}: {} is already compiled",
+         option("defines", fmt::format("{}={}", name, text)), plan_->program);
   for (const plan::Size &size : plan_->sizes) {
     sizeNames_.push_back(size.name);
     maxima_[size.name] = size.max;
