@@ -4,18 +4,20 @@
 
 #include <isl/flow.h>
 #include <isl/map.h>
+#include <isl/schedule.h>
 #include <isl/set.h>
 #include <isl/union_map.h>
+#include <isl/union_set.h>
 
 #include <algorithm>
+#include <deque>
+#include <map>
 #include <string>
 
 namespace wavegate::grid {
 namespace {
 
 using namespace isl;
-
-std::string nameOfWrite(size_t number) { return "write" + std::to_string(number); }
 
 Region takeRegion(isl_set *set) {
   const size_t variables = checked(isl_set_dim(checked(set), isl_dim_set));
@@ -53,6 +55,39 @@ isl_map *onlyLater(isl_map *pairs, std::span<const plan::Affine> first,
   }
   isl_map_free(pairs);
   return later;
+}
+
+struct Statement {
+  Owned<isl_space, isl_space_free> points;
+  std::span<const plan::Affine> time;
+};
+
+/// The schedule tree of statements whose times agree before `level`. A schedule map will not do:
+/// isl takes an index with one value for a place in the text, and then sorts the writes wrongly.
+isl_schedule *treeOf(const std::vector<const Statement *> &statements, size_t level) {
+  const auto spaceOf = [](const Statement *each) { return isl_space_copy(each->points.get()); };
+  if (level == statements[0]->time.size()) {
+    isl_union_set *points = isl_union_set_empty_ctx(context());
+    for (const Statement *each : statements)
+      points = isl_union_set_add_set(points, isl_set_universe(spaceOf(each)));
+    return isl_schedule_from_domain(points);
+  }
+  if (const std::optional<size_t> variable = statements[0]->time[level].soleVariable()) {
+    isl_union_pw_aff *index = isl_union_pw_aff_empty_ctx(context());
+    for (const Statement *each : statements)
+      index = isl_union_pw_aff_add_pw_aff(
+          index, isl_pw_aff_var_on_domain(isl_local_space_from_space(spaceOf(each)), isl_dim_set,
+                                          *variable));
+    return isl_schedule_insert_partial_schedule(treeOf(statements, level + 1),
+                                                isl_multi_union_pw_aff_from_union_pw_aff(index));
+  }
+  std::map<int64_t, std::vector<const Statement *>> groups;
+  for (const Statement *each : statements)
+    groups[each->time[level].constant()].push_back(each);
+  isl_schedule *sequence = treeOf(groups.begin()->second, level + 1);
+  for (auto group = std::next(groups.begin()); group != groups.end(); ++group)
+    sequence = isl_schedule_sequence(sequence, treeOf(group->second, level + 1));
+  return sequence;
 }
 
 std::vector<Relation::Case> takeCases(isl_map *map) {
@@ -212,36 +247,29 @@ std::vector<Relation> Relation::lastWrites(const Access &read, std::span<const A
 }
 
 std::vector<Relation> Relation::lastOfMany(const Access &read, std::span<const Access> writes) {
-  const auto named = [](const Relation *relation, const std::string &name) {
-    return isl_union_map_from_map(
-        isl_map_set_tuple_name(relation->copy(), isl_dim_in, name.c_str()));
+  std::deque<Statement> statements;
+  std::vector<const Statement *> all;
+  const auto add = [&](const Access &access, const std::string &name) {
+    isl_map *element =
+        checked(isl_map_set_tuple_name(access.element->copy(), isl_dim_in, name.c_str()));
+    Owned<isl_space, isl_space_free> points(isl_space_domain(isl_map_get_space(element)));
+    all.push_back(&statements.emplace_back(Statement{std::move(points), access.time}));
+    return isl_union_map_from_map(element);
   };
-  const auto timeOf = [](const Access &access) {
-    return of(std::vector<plan::Formula>(access.time.begin(), access.time.end()),
-              access.element->domain())
-        .value();
-  };
-  const Relation readTime = timeOf(read);
   isl_union_map *written = isl_union_map_empty_ctx(context());
-  isl_union_map *times = named(&readTime, "read");
-  for (size_t i = 0; i < writes.size(); ++i) {
-    written = isl_union_map_union(written, named(writes[i].element, nameOfWrite(i)));
-    const Relation time = timeOf(writes[i]);
-    times = isl_union_map_union(times, named(&time, nameOfWrite(i)));
-  }
-  isl_union_access_info *accesses = isl_union_access_info_from_sink(named(read.element, "read"));
+  for (size_t i = 0; i < writes.size(); ++i)
+    written = isl_union_map_union(written, add(writes[i], "write" + std::to_string(i)));
+  isl_union_access_info *accesses = isl_union_access_info_from_sink(add(read, "read"));
   accesses = isl_union_access_info_set_must_source(accesses, written);
-  accesses = isl_union_access_info_set_schedule_map(accesses, times);
+  accesses = isl_union_access_info_set_schedule(accesses, treeOf(all, 0));
   const Owned<isl_union_flow, isl_union_flow_free> flow(
       checked(isl_union_access_info_compute_flow(accesses)));
   const Owned<isl_union_map, isl_union_map_free> found(
       checked(isl_union_flow_get_must_dependence(flow.get())));
   std::vector<Relation> sources;
   for (size_t i = 0; i < writes.size(); ++i) {
-    isl_space *space =
-        isl_space_map_from_set(isl_space_domain(isl_map_get_space(readTime.map_.get())));
-    space = isl_space_set_tuple_name(space, isl_dim_in, nameOfWrite(i).c_str());
-    space = isl_space_set_tuple_name(space, isl_dim_out, "read");
+    isl_space *space = isl_space_map_from_domain_and_range(
+        isl_space_copy(all[i]->points.get()), isl_space_copy(all.back()->points.get()));
     isl_map *source = isl_map_reverse(isl_union_map_extract_map(found.get(), space));
     sources.push_back(
         Relation(isl_map_reset_tuple_id(isl_map_reset_tuple_id(source, isl_dim_in), isl_dim_out)));

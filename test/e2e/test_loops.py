@@ -594,3 +594,23 @@ def test_inspect_names_an_unrolled_loop(step, options, reason, write):
     assert loop["line"] == line
     assert reason in loop["reason"]
     assert f"Unrolled: the loop at line {line}, since {loop['reason']}\n" in wavegate(*command).out
+
+
+def test_writes_of_single_passes_keep_their_order(result):
+    source = loops(
+        "Int<16>[N] alice, Int<16>[N] bob",
+        "Int<16> bob",
+        """var Int<16>[N] a;
+        for (i = 0 to N - 1) {
+          if (i == N - 1) a[0] = a[0] ^ input.alice[i];
+          a[i / N] = (a[i / N] >> 1) ^ (input.alice[i] & input.bob[i]);
+          if (i == N - 2) a[0] = a[0] ^ input.bob[i];
+        }
+        output.bob = a[0];""",
+    )
+    alice, bob = numbers(300, 30000), numbers(300, 30000, 1)
+    expected = 0
+    for i in range(300):
+        expected ^= alice[i] * (i == 299)
+        expected = (expected >> 1) ^ (alice[i] & bob[i]) ^ (bob[i] * (i == 298))
+    assert result(source, alice, bob) == expected
