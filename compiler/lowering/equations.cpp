@@ -77,7 +77,7 @@ bool areSameWithin(LoopBody &body, Value *a, Value *b, int &budget) {
     return p->kind == q->kind && p->kind != Placeholder::Kind::Pending &&
            std::tie(p->value, p->equation, p->store, p->array) ==
                std::tie(q->value, q->equation, q->store, q->array) &&
-           same(p->position, q->position);
+           same(body.operandsOf(a), body.operandsOf(b));
   llvm::Instruction *x = body.instructionOf(a);
   llvm::Instruction *y = body.instructionOf(b);
   return x != nullptr && y != nullptr && x->isSameOperationAs(y) &&

@@ -161,7 +161,7 @@ Value *Memory::loadByChoice(const Object &object, int64_t cell, Subscripts subsc
     return loadByChoice(object, cell + i * subscript.array->element().cells,
                         subscripts.drop_front(), publics);
   };
-  if (Value *shifted = shifts_.read(subscript.index, reach(subscript), element))
+  if (Value *shifted = shifts_.read(subscript.index, reach(subscript), element, owner_.loopBody()))
     return shifted;
   std::vector<Value *> values(reach(subscript));
   for (size_t i = 0; i < values.size(); ++i)

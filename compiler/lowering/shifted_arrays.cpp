@@ -1,6 +1,7 @@
 #include "compiler/lowering/shifted_arrays.h"
 
 #include "compiler/ir/low_bits.h"
+#include "compiler/lowering/equations.h"
 
 namespace wavegate::lowering {
 namespace {
@@ -8,7 +9,8 @@ namespace {
 constexpr size_t kMaxAmounts = 16;
 constexpr unsigned kMaxOffsetBits = 48;
 
-/// Whether two values are computed alike. Each pass of a loop spells its amount anew.
+/// Whether two values are computed alike. Each pass of a loop spells its amount anew. This will
+/// not do in a rolled loop, where all placeholders look alike.
 bool isSpeltAlike(const llvm::Value *a, const llvm::Value *b, int &budget) {
   const auto *first = llvm::dyn_cast<llvm::Instruction>(a);
   const auto *second = llvm::dyn_cast<llvm::Instruction>(b);
@@ -44,7 +46,8 @@ struct ShiftedArrays::Tree {
   Element element;
 };
 
-llvm::Value *ShiftedArrays::read(llvm::Value *index, int64_t length, Element element) {
+llvm::Value *ShiftedArrays::read(llvm::Value *index, int64_t length, Element element,
+                                 LoopBody *loop) {
   if (length < 2)
     return nullptr;
   const unsigned indexBits = llvm::Log2_64_Ceil(length);
@@ -59,7 +62,8 @@ llvm::Value *ShiftedArrays::read(llvm::Value *index, int64_t length, Element ele
   const auto amount = llvm::find_if(amounts_, [&](const Amount &known) {
     int budget = 64;
     return known.term.isSubtracted == terms.amount.isSubtracted &&
-           isSpeltAlike(known.term.value, terms.amount.value, budget);
+           (loop != nullptr ? loop->areSame(known.term.value, terms.amount.value)
+                            : isSpeltAlike(known.term.value, terms.amount.value, budget));
   });
   if (amount == amounts_.end()) {
     amounts_.push_front({terms.amount, offset});

@@ -7,6 +7,8 @@
 
 namespace wavegate::lowering {
 
+struct LoopBody;
+
 /// Reads of an array at one secret amount plus many constants, as in `p[c - w]` for each c. A tree
 /// of choices on the bits of the amount shares its nodes with those for the other constants, and
 /// together they are a barrel shift. A tree on the bits of each index would share nothing.
@@ -17,8 +19,8 @@ public:
   explicit ShiftedArrays(Body &body) : body_(body) {}
 
   /// The element at `index`, or any if that is not below `length`. Null unless an earlier index has
-  /// had the same amount and another constant.
-  llvm::Value *read(llvm::Value *index, int64_t length, Element element);
+  /// had the same amount and another constant. `loop` is the body, if that is a rolled loop's.
+  llvm::Value *read(llvm::Value *index, int64_t length, Element element, LoopBody *loop);
 
 private:
   struct Amount {

@@ -614,3 +614,22 @@ def test_writes_of_single_passes_keep_their_order(result):
         expected ^= alice[i] * (i == 299)
         expected = (expected >> 1) ^ (alice[i] & bob[i]) ^ (bob[i] * (i == 298))
     assert result(source, alice, bob) == expected
+
+
+def test_reads_at_different_secrets_share_no_shift(result):
+    source = loops(
+        "UInt<4>[N] alice, UInt<4>[N] bob",
+        "UInt<4> bob",
+        """var UInt<4> s, u;
+        for (i = 0 to N - 1) {
+          s = input.alice[s + 1] ^ input.bob[i];
+          u = input.alice[u + 2] ^ s;
+        }
+        output.bob = u;""",
+    )
+    alice, bob = numbers(300, 16), numbers(300, 16, 1)
+    s = u = 0
+    for each in bob:
+        s = alice[s + 1] ^ each
+        u = alice[u + 2] ^ s
+    assert result(source, alice, bob) == u

@@ -63,7 +63,7 @@ private:
   }
 
   /// Fills the markers from left to right: '@ a counter, '# a subscript, '? a condition, '$ a
-  /// value, '~ a term that reads no variable, and '; a statement.
+  /// value, '~ a term that reads no variable, '^ a neighbour, and '; a statement.
   std::string fill(const std::string &pattern, int depth) {
     std::string text;
     for (size_t i = 0; i < pattern.size(); ++i) {
@@ -73,6 +73,7 @@ private:
               : marker == '?' ? condition()
               : marker == '$' ? value(depth)
               : marker == '~' ? term()
+              : marker == '^' ? neighbour()
               : marker == ';' ? statement(depth - 1)
                               : std::string(1, pattern[i]);
     }
@@ -94,6 +95,15 @@ private:
     return fill(fmt::format(fmt::runtime(g_.pick({"{}", "{}", "{}", "{}", "({}) % 3", "({}) % 4",
                                                   "({}) & 3", "({}) % N", "({}) / 2"})),
                             sum),
+                0);
+  }
+
+  /// One of several secrets that have the same form, plus a constant.
+  std::string neighbour() {
+    const std::string amount =
+        g_.pick({"input.alice.x['@]", "input.bob.y['@]", "a['@]", "b['@]", "b[0]", "s", "u"});
+    return fill(fmt::format(fmt::runtime(g_.pick({"{} + {}", "{1} - {0}", "({} + {}) & 3"})),
+                            amount, g_.below(3)),
                 0);
   }
 
@@ -199,16 +209,31 @@ private:
       return fmt::format("if ({0} > {1}) {{ u = {0}; {0} = {1}; {1} = u; }}", left, right);
     }
     if (kind == 9)
-      return fill(
-          g_.pick({"a = b;", "b = a;", "m['#] = m['#];", "k += 1;", "k -= 2;", "f = f || '?;",
-                   "if ('?) f = true;", "f = f && ('?);", "s = total(m['#], s);",
-                   "a['#] = total(input.bob.z['#], 0);", "b = turned(a);", "p['#] = p['#];",
-                   "p['#].flag = '?;", "f = a == b;", "t = sum(c);", "s = max(a);", "a = 0;",
-                   "{ var A[N] own; own['#] = '$; own['#] += '$; b['#] = own['#]; }",
-                   ("{ grid g[x = 0 to M] { wire A w; slot when (x == 0) { w = s; } "
-                    "slot { w = g[x - 1].w + input.bob.y[x - 1]; } } "
-                    "u = g[M].w + max(g[*].w) + g[input.bob.at].w; }")}),
-          1);
+      return fill(g_.pick({"a = b;",
+                           "b = a;",
+                           "m['#] = m['#];",
+                           "k += 1;",
+                           "k -= 2;",
+                           "f = f || '?;",
+                           "if ('?) f = true;",
+                           "f = f && ('?);",
+                           "s = total(m['#], s);",
+                           "a['#] = total(input.bob.z['#], 0);",
+                           "b = turned(a);",
+                           "p['#] = p['#];",
+                           "p['#].flag = '?;",
+                           "f = a == b;",
+                           "t = sum(c);",
+                           "s = max(a);",
+                           "a = 0;",
+                           "a['#] = input.alice.x['^] + input.bob.y['^] - input.alice.x['^];",
+                           "b['^] += b['^];",
+                           "t = c['^] ^ m['^]['#] ^ a['^];",
+                           "{ var A[N] own; own['#] = '$; own['#] += '$; b['#] = own['#]; }",
+                           ("{ grid g[x = 0 to M] { wire A w; slot when (x == 0) { w = s; } "
+                            "slot { w = g[x - 1].w + input.bob.y[x - 1]; } } "
+                            "u = g[M].w + max(g[*].w) + g[input.bob.at].w; }")}),
+                  1);
     if (kind < 13)
       return fill(g_.pick({"if ('?) { '; }", "if ('?) { '; } else { '; }", "{ '; '; }"}), depth);
     return loop(depth);
