@@ -53,7 +53,7 @@ function(wavegate_unit_test name)
   add_executable(${name}_test ${ARG_SOURCES})
   wavegate_configure(${name}_test)
   # Tests compile twice as fast unoptimised, and their time goes into the libraries.
-  target_compile_options(${name}_test PRIVATE -O0)
+  target_compile_options(${name}_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   target_link_libraries(${name}_test PRIVATE ${ARG_LINK} GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 LABELS ${name}
     ENVIRONMENT XDG_STATE_HOME=${PROJECT_BINARY_DIR}/state)

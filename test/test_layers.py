@@ -23,6 +23,10 @@ LAYERS = {
     "runtime/ot": "runtime/crypto runtime/device/cpu runtime/ot/cpu runtime/ot/cuda/expander.h",
     "runtime/ot/cpu": "runtime/device/cpu runtime/ot",
     "runtime/ot/cuda": "runtime/device/cuda runtime/ot",
+    "runtime/curves": """runtime/crypto runtime/device runtime/device/cuda/gpu.h
+        runtime/curves/cpu/multiplier.h runtime/curves/cuda/multiplier.h""",
+    "runtime/curves/cpu": "runtime/crypto runtime/device/cpu runtime/curves",
+    "runtime/curves/cuda": "runtime/device/cuda runtime/curves",
     "runtime/transport": "runtime/crypto",
     "runtime/device": "runtime/device/cpu/instruction_set.h",
     "runtime/device/cpu": "runtime/device runtime/crypto/constant_time.h",
@@ -41,10 +45,12 @@ LAYERS = {
         runtime/device runtime/protocol""",
     "runtime/mix": """runtime/plan runtime/schedule runtime/transport runtime/protocol
         runtime/crypto runtime/ot runtime/garble runtime/share""",
+    "runtime/sets": """runtime/values runtime/crypto runtime/curves runtime/transport
+        runtime/device/cpu runtime/protocol""",
     "runtime/plan_views": "runtime/plan runtime/formats runtime/plan/files runtime/garble",
     "runtime/session": """runtime/plan runtime/values runtime/schedule runtime/clear runtime/crypto
         runtime/transport runtime/device runtime/plan/files runtime/protocol runtime/storage
-        runtime/garble runtime/plan_views runtime/share runtime/mix""",
+        runtime/garble runtime/plan_views runtime/share runtime/mix runtime/sets runtime/curves""",
     "compiler/frontend": "LLVM ANTLR runtime/plan runtime/formats",
     "compiler/interpreter": "LLVM runtime/plan compiler/frontend",
     "compiler/ir": "LLVM runtime/plan compiler/frontend",
@@ -59,9 +65,9 @@ LAYERS = {
         runtime/session compiler/frontend compiler/interpreter compiler/ir compiler/analysis
         compiler/lowering compiler/circuit compiler/simplify compiler/emit""",
     "tools/report": """runtime/plan runtime/plan/files runtime/garble runtime/plan_views
-        runtime/session compiler""",
+        runtime/session runtime/protocol/stats.h compiler""",
     "tools/report/page": "LLVM runtime/values runtime/plan/files compiler tools/report",
-    "tools/wavegate/bench": "runtime/clear runtime/crypto runtime/ot runtime/garble",
+    "tools/wavegate/bench": "runtime/clear runtime/crypto runtime/ot runtime/curves runtime/garble",
     "tools/wavegate": """runtime/plan runtime/formats runtime/plan/files runtime/storage
         runtime/garble runtime/session compiler tools/report tools/report/page
         runtime/plan_views tools/wavegate/bench""",

@@ -2,8 +2,9 @@
 """Times the whole runs of docs/performance.md, with both parties on this machine.
 
 The genomes are cut from two FASTA files of your choice, and the rest is generated. Every
-result is compared with that of `wavegate simulate`. A row with a link runs through a relay, which
-is started as `RELAY LISTEN_PORT TARGET_PORT BITS_A_SECOND ROUND_TRIP_MS SECONDS`.
+result is compared with that of `wavegate simulate`, or of Python's sets. A row with a link runs
+through a relay, which is started as
+`RELAY LISTEN_PORT TARGET_PORT BITS_A_SECOND ROUND_TRIP_MS SECONDS`.
 """
 
 import argparse
@@ -23,11 +24,12 @@ import benchmark_inputs as made
 
 ROOT = Path(__file__).resolve().parents[1]
 GIGABIT = (1e9, 10)
+INTERSECT = "intersect"
 
 
 @dataclass(frozen=True)
 class Row:
-    program: str  # Among the examples, or else in tools/benchmarks.
+    program: str  # Among the examples, or else in tools/benchmarks; or INTERSECT.
     letters: int | None = None  # All of them if None.
     files: made.Files | None = None  # In place of letters.
     defines: tuple[str, ...] = ()
@@ -75,6 +77,9 @@ ROWS = {
     "linked-sum": Row("linked_sum", files=made.ids_and_values(10**6), link=GIGABIT),
     "risk-score": Row("risk_score", files=made.weights_and_variants(10**6), link=GIGABIT),
     "association": Row("association", files=made.allele_counts(500_000), link=GIGABIT),
+    "intersect-10k": Row(INTERSECT, files=made.lists_of_ids(10**4)),
+    "intersect-1m-1g": Row(INTERSECT, files=made.lists_of_ids(2**20), link=GIGABIT),
+    "intersect-10m": Row(INTERSECT, files=made.lists_of_ids(10**7)),
 }
 
 
@@ -125,13 +130,22 @@ class Benchmark:
             ).strip()
             for role in ("alice", "bob")
         }
-        self.expected = self.figures("simulate", *self.inputs)["outputs"]
+        if files and row.program == INTERSECT:
+            count = len(set(files[0].split()).intersection(files[1].split()))
+            self.expected = {"alice": count, "bob": count}
+        else:
+            self.expected = self.figures("simulate", *self.inputs)["outputs"]
         if row.from_plan:
             self.wavegate("compile", *self.sizes, f"-o{folder / 'plan'}")
             self.source = folder / "plan"
 
+    def start_of(self, command: str) -> list[str | Path]:
+        if self.row.program == INTERSECT:
+            return [self.options.binary, INTERSECT]
+        return [self.options.binary, command, self.source, *self.row.defines]
+
     def wavegate(self, command: str, *arguments: str) -> str:
-        line = [self.options.binary, command, self.source, *self.row.defines, *arguments]
+        line = [*self.start_of(command), *arguments]
         ended = subprocess.run(line, capture_output=True, text=True, check=False)
         if ended.returncode != 0:
             sys.exit(f"wavegate {command} failed: {ended.stderr}")
@@ -141,9 +155,11 @@ class Benchmark:
         return figures_of(self.wavegate(command, "--json", *arguments))
 
     def party(self, role: str, peer: str, *arguments: str) -> subprocess.Popen[bytes]:
-        line = [self.options.binary, "run", self.source, "--json", f"--as={role}", *arguments]
+        line = [*self.start_of("run"), "--json", f"--as={role}", *arguments]
         line += [f"--input={self.folder / role}", f"--key={self.folder / role}.key"]
-        line += [f"--peer={self.fingerprints[peer]}", "--peer-records=1000", *self.row.defines]
+        line += [f"--peer={self.fingerprints[peer]}"]
+        if self.row.program != INTERSECT:
+            line += ["--peer-records=1000"]
         if self.row.records:
             line += ["--each"]
         with (
@@ -175,7 +191,9 @@ class Benchmark:
 
     def run(self, device: str, protocol: str) -> tuple[float, Any]:
         """The seconds of the whole command, or of its online phase, and its figures."""
-        options = [f"--device={device}", f"--protocol={protocol}", *self.options.option]
+        options = [f"--device={device}", *self.options.option]
+        if self.row.program != INTERSECT:
+            options.append(f"--protocol={protocol}")
         if self.row.is_prepared:
             folder = self.folder / "prepared"
             self.figures("run", "--local", *options, *self.sizes, f"--prepare={folder}")
@@ -200,13 +218,17 @@ def describe(name: str, device: str, runs: list[tuple[float, Any]]) -> str:
     forecast = (
         f" forecast {stats['forecast_seconds']:.3f} s," if "forecast_seconds" in stats else ""
     )
+    waits = (
+        f", tables {bob['seconds']['tables']:.3f} s, waited most for the {stats['waited_most']}"
+        if "waited_most" in stats
+        else ""
+    )
     return (
-        f"{name:14} {device:9} on {stats['device']:9} {stats['protocol']:7} {median:7.3f} s"
+        f"{name:15} {device:9} on {stats['device']:9} {stats.get('protocol', ''):7} {median:7.3f} s"
         f" ({times[0]:.3f} to {times[-1]:.3f}),{forecast}"
-        f" tables {bob['seconds']['tables']:.3f} s,"
         f" {(alice['bytes_sent'] + bob['bytes_sent']) / 1e6:.1f} MB sent,"
-        f" {max(alice['peak_memory_bytes'], bob['peak_memory_bytes']) / 1e6:.0f} MB a party,"
-        f" waited most for the {stats['waited_most']}"
+        f" {max(alice['peak_memory_bytes'], bob['peak_memory_bytes']) / 1e6:.0f} MB a party"
+        f"{waits}"
     )
 
 

@@ -46,6 +46,15 @@ def reads_and_reference(count: int, letters: int) -> Files:
     return files
 
 
+def lists_of_ids(count: int) -> Files:
+    """They share half of their ids, which stand in no order."""
+
+    def ids(first: int) -> str:
+        return "".join(f"P{n * 2654435761 % 10**10:010}\n" for n in range(first, first + count))
+
+    return lambda _: (ids(0), ids(count // 2))
+
+
 def ids_and_values(count: int) -> Files:
     def files(_: Sequence[str]) -> Sequence[str]:
         draw = random.Random(0)

@@ -11,9 +11,8 @@
 namespace wavegate::device {
 namespace {
 
-/// Before the plan says what a job costs, a GPU is started on a guess if the sizes multiply to this
-/// much and the compiler takes this long. A wrong guess can delay the end by its start-up.
-constexpr double kLargeVolume = 1e6;
+/// Before the plan says what a job costs, a GPU is started on a guess if the volume is large and
+/// the compiler takes this long. A wrong guess can delay the end by its start-up.
 constexpr std::chrono::milliseconds kSlowCompile{60};
 /// A prepared run that gains less than this is not worth loading into a GPU.
 constexpr double kGpuLoadedSeconds = 0.05;

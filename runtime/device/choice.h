@@ -31,6 +31,8 @@ struct Options {
 /// likely. A process that has made one must not fork.
 class Choice {
 public:
+  static constexpr double kLargeVolume = 1e6;
+
   /// `available` has the device of `options`, and is in the order of preference, with the CPU last.
   Choice(Options options, std::span<const Device> available);
 

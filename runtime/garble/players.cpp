@@ -93,9 +93,9 @@ void TableRun::exchangeStarts() {
       liveTransfers += need.transfers;
     tableBytes_ += need.cost.gateBytes;
   }
-  Start own{.wantedStreams = options_.streams,
-            .cores = std::max(usableCores() / (options_.scheme.division.hasTurns() ? 2 : 1), 1U),
-            .roundTripMicroseconds = static_cast<uint32_t>(run_.link.roundTrip().count()),
+  Start own{.streams = {options_.streams,
+                        std::max(usableCores() / (options_.scheme.division.hasTurns() ? 2 : 1), 1U),
+                        static_cast<uint32_t>(run_.link.roundTrip().count())},
             .kind = options_.draft != nullptr ? RunKind::Preparing : RunKind::Live,
             .garbler = parties_.garbler == plan::Party::Bob,
             .jobs = run_.jobs.count,
@@ -129,7 +129,8 @@ void TableRun::exchangeStarts() {
                                                 as_bytes(std::span(starts.evaluator.random))});
   using Direction = transport::Stream::Direction;
   stream.emplace(run_.link, garbles ? Direction::Send : Direction::Receive,
-                 agreeOnStreams(own, peer), tableBytes_);
+                 transport::agreeOnConnections(own.streams, peer.streams, tableBytes_),
+                 tableBytes_);
   run_.stats.streams = stream->connections();
 }
 

@@ -7,13 +7,6 @@
 namespace wavegate::garble {
 namespace {
 
-/// A connection moves this in some 10 ms, which repays its handshake.
-constexpr uint64_t kBytesWorthAStream = 16 << 20;
-constexpr uint64_t kMaxDefaultStreams = 16;
-/// Linux lets a connection have 3 to 4 MB under way, so 10 Gb/s takes one for each 3 ms.
-constexpr uint64_t kWindowBytes = 3'000'000;
-constexpr uint64_t kRoundTripMicrosecondsAStream = 3000;
-
 std::string describeTiles(uint64_t slices) {
   return slices == 0 ? "wavefront" : fmt::format("cross-slice with tiles of {} slices", slices);
 }
@@ -44,21 +37,6 @@ std::optional<std::string> differenceOf(const Start &own, const Start &peer) {
     return "the peer derives a different run from the plan; both sides need the same version of "
            "Wavegate";
   return std::nullopt;
-}
-
-unsigned agreeOnStreams(const Start &one, const Start &other) {
-  const auto [low, high] = std::minmax(one.wantedStreams, other.wantedStreams);
-  if (high != 0)
-    return std::min(low != 0 ? low : high, transport::kMaxStreamConnections);
-  // Half the cores: the rest are for the engine, or for the peer on the same machine.
-  const uint64_t byCores = std::min(one.cores, other.cores) / 2;
-  const uint64_t forCiphers =
-      std::min({one.tableBytes / kBytesWorthAStream, byCores, kMaxDefaultStreams});
-  const uint64_t roundTrip = std::max(one.roundTripMicroseconds, other.roundTripMicroseconds);
-  const uint64_t forDistance =
-      std::min(one.tableBytes / kWindowBytes, roundTrip / kRoundTripMicrosecondsAStream);
-  return std::clamp<uint64_t>(std::max(forCiphers, forDistance), 1,
-                              transport::kMaxStreamConnections);
 }
 
 protocol::Busy compareSheets(TimeSheet garbler, TimeSheet evaluator) {

@@ -3,6 +3,7 @@
 
 #include "runtime/protocol/messages.h"
 #include "runtime/protocol/stats.h"
+#include "runtime/transport/stream.h"
 
 namespace wavegate::garble {
 
@@ -11,9 +12,7 @@ enum class RunKind : uint32_t { Live, Preparing, Prepared };
 struct Start {
   /// Fresh for each run. The garbler's is also the starting tweak S.
   std::array<uint8_t, 16> random;
-  uint32_t wantedStreams; ///< Or zero.
-  uint32_t cores;
-  uint32_t roundTripMicroseconds; ///< Or zero.
+  transport::StreamWish streams;
   RunKind kind;
   uint32_t garbler;   ///< 0 for Alice.
   uint32_t firstPair; ///< The first job of a preparation that this side has not spent.
@@ -27,8 +26,6 @@ struct Start {
 
 /// Why the two sides cannot run together, or nothing.
 [[nodiscard]] std::optional<std::string> differenceOf(const Start &own, const Start &peer);
-/// The number of data connections that both sides arrive at.
-[[nodiscard]] unsigned agreeOnStreams(const Start &one, const Start &other);
 
 /// How a side spent its time, in microseconds.
 struct TimeSheet {

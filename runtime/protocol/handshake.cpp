@@ -243,6 +243,10 @@ Meeting greet(Link &link, const Greeting &greeting) try {
   if (peer.party == party)
     disagree(link, fmt::format("both sides are {}; one must be {}", plan::nameOf(party),
                                plan::nameOf(plan::otherParty(party))));
+  if ((greeting.protocol == kIntersection) != (peer.protocol == kIntersection))
+    disagree(link, fmt::format(
+                       "the commands differ: only {} intersects sets, and the other runs a program",
+                       plan::nameOf(peer.protocol == kIntersection ? peer.party : party)));
   if (!greeting.sourceDigest.empty() && !peer.sourceDigest.empty() &&
       greeting.sourceDigest != peer.sourceDigest)
     disagree(link, "the programs differ: " +

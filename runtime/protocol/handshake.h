@@ -16,6 +16,9 @@ namespace wavegate::protocol {
 /// of gates that a plan gives.
 constexpr uint32_t kProtocolVersion = 6;
 
+/// The protocol in the greeting of a party that intersects sets, and runs no program.
+constexpr const char *kIntersection = "intersect";
+
 /// What one side knows before it has a plan. All of it is public.
 struct Greeting {
   plan::Party party = plan::Party::Alice;

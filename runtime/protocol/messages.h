@@ -29,6 +29,8 @@ enum MessageType : transport::MessageType {
   kShareStart,
   kOutputShares,
   kDividedStart,
+  kSetTerms,
+  kMatches,
 };
 
 /// A plan::LinkSpeed as it travels: three binary64 numbers.

@@ -6,6 +6,30 @@
 #include <cassert>
 
 namespace wavegate::transport {
+namespace {
+
+/// A connection moves this in some 10 ms, which repays its handshake.
+constexpr uint64_t kBytesWorthAStream = 16 << 20;
+constexpr uint64_t kMaxDefaultStreams = 16;
+/// Linux lets a connection have 3 to 4 MB under way, so 10 Gb/s takes one for each 3 ms.
+constexpr uint64_t kWindowBytes = 3'000'000;
+constexpr uint64_t kRoundTripMicrosecondsAStream = 3000;
+
+} // namespace
+
+unsigned agreeOnConnections(const StreamWish &one, const StreamWish &other, uint64_t totalBytes) {
+  const auto [low, high] = std::minmax(one.connections, other.connections);
+  if (high != 0)
+    return std::min(low != 0 ? low : high, kMaxStreamConnections);
+  // Half the cores: the rest are for the engine, or for the peer on the same machine.
+  const uint64_t byCores = std::min(one.cores, other.cores) / 2;
+  const uint64_t forCiphers =
+      std::min({totalBytes / kBytesWorthAStream, byCores, kMaxDefaultStreams});
+  const uint64_t roundTrip = std::max(one.roundTripMicroseconds, other.roundTripMicroseconds);
+  const uint64_t forDistance =
+      std::min(totalBytes / kWindowBytes, roundTrip / kRoundTripMicrosecondsAStream);
+  return std::clamp<uint64_t>(std::max(forCiphers, forDistance), 1, kMaxStreamConnections);
+}
 
 class Stream::Workers {
 public:

@@ -7,6 +7,16 @@ namespace wavegate::transport {
 /// Stripe s of a stream travels on connection s mod N, with no framing.
 constexpr uint64_t kStripeBytes = 256 << 10;
 
+/// What one side tells the other, so that both arrive at one number of connections.
+struct StreamWish {
+  uint32_t connections; ///< Or zero.
+  uint32_t cores;
+  uint32_t roundTripMicroseconds; ///< Or zero.
+};
+
+[[nodiscard]] unsigned agreeOnConnections(const StreamWish &one, const StreamWish &other,
+                                          uint64_t totalBytes);
+
 /// A known number of bytes from one party to the other, over data connections of its own, with a
 /// thread for each. Only offsets in the stream decide which connection carries a byte, so each
 /// side cuts it into buffers as it likes.

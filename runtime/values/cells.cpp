@@ -38,6 +38,11 @@ bool isMissing(std::string_view text, const Type &type) {
           isAnyName(text, {"NA", "N/A", "NaN", "-NaN", "null", "None", "missing"}));
 }
 
+bool isMissingKey(std::string_view text) {
+  static const Type key{.kind = Kind::UInt, .form = Form::Digest};
+  return isMissing(text, key);
+}
+
 void vetKey(std::string_view text, const Source &source, std::string_view format,
             const Place &place) {
   if (source.options.format)

@@ -10,6 +10,8 @@ namespace wavegate::values {
 /// words do: "-" is a missing number, but it is a text.
 [[nodiscard]] bool isMissing(std::string_view text, const Type &type);
 
+[[nodiscard]] bool isMissingKey(std::string_view text);
+
 /// Fails if a key may not be what its owner typed, unless the source's format was named.
 void vetKey(std::string_view text, const Source &source, std::string_view format,
             const Place &place);

@@ -40,28 +40,6 @@ bool isTitleOf(const Cell &cell, std::string_view name) {
   return isAnyName(trim(cell.text.substr(cell.text.starts_with('#'))), {name});
 }
 
-/// None if the row has none of `names`. Fails if it has only some.
-std::vector<size_t> namedColumns(const Row &row, std::span<const std::string> names,
-                                 const Place &place) {
-  std::vector<size_t> columns;
-  std::string_view missing;
-  for (const std::string &name : names) {
-    const bool hasExact = std::ranges::count(row.cells, name, &Cell::text) > 0;
-    const auto isNamed = [&](const Cell &cell) {
-      return hasExact ? cell.text == name : isTitleOf(cell, name);
-    };
-    const auto count = std::ranges::count_if(row.cells, isNamed);
-    if (count > 1)
-      place.refuse("two columns are headed \"{}\"", name);
-    if (count == 1)
-      columns.push_back(std::ranges::find_if(row.cells, isNamed) - row.cells.begin());
-    missing = count == 0 ? name : missing;
-  }
-  if (!columns.empty() && !missing.empty())
-    place.refuse("the header has no column \"{}\"", missing);
-  return columns;
-}
-
 /// Whether a row is a header, if that is certain. One that is not must then read as values.
 std::optional<bool> isHeader(const Row &row, const Row &below, const Header &header,
                              const Type &unit) {
@@ -95,6 +73,38 @@ std::optional<bool> isHeader(const Row &row, const Row &below, const Header &hea
 }
 
 } // namespace
+
+bool isTableComment(std::string_view line) {
+  return line == "#" || line.starts_with("# ") ||
+         (line.starts_with("##") && line.find_first_not_of('#') != std::string_view::npos);
+}
+
+bool marksTotal(std::string_view text) {
+  return !text.empty() && isLetter(text[0]) &&
+         isAnyName(trim(text.substr(0, text.find_first_of(":(="))),
+                   {"total", "totals", "grand total", "subtotal", "sum", "average", "mean"});
+}
+
+std::vector<size_t> namedColumns(const Row &row, std::span<const std::string> names,
+                                 const Place &place) {
+  std::vector<size_t> columns;
+  std::string_view missing;
+  for (const std::string &name : names) {
+    const bool hasExact = std::ranges::count(row.cells, name, &Cell::text) > 0;
+    const auto isNamed = [&](const Cell &cell) {
+      return hasExact ? cell.text == name : isTitleOf(cell, name);
+    };
+    const auto count = std::ranges::count_if(row.cells, isNamed);
+    if (count > 1)
+      place.refuse("two columns are headed \"{}\"", name);
+    if (count == 1)
+      columns.push_back(std::ranges::find_if(row.cells, isNamed) - row.cells.begin());
+    missing = count == 0 ? name : missing;
+  }
+  if (!columns.empty() && !missing.empty())
+    place.refuse("the header has no column \"{}\"", missing);
+  return columns;
+}
 
 bool marksMissing(std::string_view text) {
   return text.empty() ||

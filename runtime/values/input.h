@@ -55,6 +55,7 @@ struct InputOptions {
   bool doubtsStrings = false;
   /// Some text in this JSON was put in capitals, as FASTA is.
   bool hasSequence = false;
+  size_t maxBytes = kMaxFileBytes; ///< Of anything but a VCF.
 };
 
 /// What InputOptions::format may name.

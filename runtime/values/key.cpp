@@ -6,9 +6,8 @@
 #include <sodium/crypto_hash_sha256.h>
 
 namespace wavegate::values {
-namespace {
 
-/// As 1.2E+11 or 1e+05 is. Many a hexadecimal key has an 'e', but none has a '+'.
+// Many a hexadecimal key has an 'e', but none has a '+'.
 bool hasExponent(std::string_view key) {
   key.remove_prefix(key.starts_with('-'));
   if (takeDigits(key).size() != 1)
@@ -17,8 +16,6 @@ bool hasExponent(std::string_view key) {
   takeDigits(key);
   return (key.starts_with("E+") || key.starts_with("e+")) && consistsOf(key.substr(2), isDigit);
 }
-
-} // namespace
 
 std::string_view keyOf(std::string_view text) {
   constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
@@ -33,10 +30,14 @@ void checkKey(std::string_view key, const Place &place) {
   if (hasExponent(key))
     place.refuse("the key is a number with an exponent, as a spreadsheet shortens a long one; save "
                  "the keys in full, as text");
-  for (size_t length = 0; !key.empty(); key.remove_prefix(length)) {
-    length = static_cast<uint8_t>(key.front()) < 0x80 ? 1 : printableLength(key);
+  requireUtf8(key, "the key", place);
+}
+
+void requireUtf8(std::string_view text, std::string_view what, const Place &place) {
+  for (size_t length = 0; !text.empty(); text.remove_prefix(length)) {
+    length = static_cast<uint8_t>(text.front()) < 0x80 ? 1 : printableLength(text);
     if (length == 0)
-      place.refuse("the key holds {}; save the file as UTF-8", describeLetter(key));
+      place.refuse("{} holds {}; save the file as UTF-8", what, describeLetter(text));
   }
 }
 

@@ -11,6 +11,10 @@ namespace wavegate::values {
 
 /// Fails if the key is a rounded number, or is not UTF-8.
 void checkKey(std::string_view key, const Place &place);
+/// `what` names the text in the message.
+void requireUtf8(std::string_view text, std::string_view what, const Place &place);
+/// As 1.2E+11 or 1e+05 has.
+[[nodiscard]] bool hasExponent(std::string_view key);
 /// Whether the key could be an integer that was saved as 123.0, 1,234 or ="123".
 [[nodiscard]] bool mayBeRewritten(std::string_view key);
 /// The key from its first character on that cannot be seen, or that Unicode usually joins to the

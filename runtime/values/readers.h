@@ -11,7 +11,7 @@ namespace wavegate::values {
 
 /// What a file holds: gzip is inflated, UTF-16 becomes UTF-8, and a byte-order mark goes. Fails for
 /// damage, and for the other compressions and binary formats that it knows.
-[[nodiscard]] SecretText unpack(SecretText bytes, const Place &place);
+[[nodiscard]] SecretText unpack(SecretText bytes, size_t limit, const Place &place);
 /// Fails for alignments and annotated sequences, whose labels would pass for letters.
 void refuseOtherFormats(std::string_view text, const Source &source, const Place &place);
 
@@ -32,6 +32,8 @@ struct Record {
 /// Passes on each record, or only the one that the source's options pick.
 void forEachRecord(const Source &source, Format format,
                    const std::function<void(const Record &)> &take);
+/// Adds a record's letters. Fails for any other sign but a blank and a final '*'.
+void readLetters(const Source &source, const Record &record, Letters &letters);
 /// One record for a text, and every record for a list of texts.
 void readSequence(const Source &source, Format format, const plan::Field &field, Sink &sink);
 void readJson(const Source &source, Format format, const plan::Field &field, Sink &sink);
@@ -56,6 +58,7 @@ void readTable(const Source &source, Format format, const plan::Field &field, Si
 [[nodiscard]] bool isBcf(std::string_view bytes);
 /// Whether the bytes start with the signature of VCF or of BCF.
 [[nodiscard]] bool startsAsVcf(std::string_view bytes);
+[[nodiscard]] bool hasVcfHeader(Lines lines);
 [[nodiscard]] bool opensVcf(Lines lines, const Type &type);
 void readVcf(const Source &source, Format format, const plan::Field &field, Sink &sink);
 [[nodiscard]] bool opensPgs(Lines lines, const Type &type);

@@ -65,24 +65,7 @@ void readRecord(const Source &source, const Record &record, const Type &type, co
                 Sink &sink) {
   sink.noteSequence(type);
   Letters letters = sink.lettersFor(type, true);
-  letters.expect(record.text.size());
-  // Each line waits for the next, since a '*' that closes the last is not a letter.
-  std::string_view held;
-  size_t heldNumber = 0;
-  for (Lines lines = record.body; !lines.skip(kCommentMarks).done(); lines.advance()) {
-    const std::string_view line = lines.line();
-    if (const size_t last = line.find_last_not_of(kBlanks); last != std::string_view::npos) {
-      addLine(std::exchange(held, line.substr(0, last + 1)), letters, source.at(heldNumber));
-      heldNumber = lines.number();
-    }
-  }
-  addLine(held.substr(0, held.size() - held.ends_with('*')), letters, source.at(heldNumber));
-  const std::string_view header = record.header;
-  if (letters.count == 0 && header.size() >= kLongerThanAWord &&
-      consistsOf(header.substr(header.size() - kLongerThanAWord), isLetter))
-    source.at(record.line)
-        .refuse("the record is empty, but its header ends in what looks like a sequence; "
-                "start the letters on a new line");
+  readLetters(source, record, letters);
   sink.text(type, letters, place);
 }
 
@@ -104,6 +87,27 @@ void readRecords(const Source &source, Format format, const Type &list, Sink &si
 }
 
 } // namespace
+
+void readLetters(const Source &source, const Record &record, Letters &letters) {
+  letters.expect(record.text.size());
+  // Each line waits for the next, since a '*' that closes the last is not a letter.
+  std::string_view held;
+  size_t heldNumber = 0;
+  for (Lines lines = record.body; !lines.skip(kCommentMarks).done(); lines.advance()) {
+    const std::string_view line = lines.line();
+    if (const size_t last = line.find_last_not_of(kBlanks); last != std::string_view::npos) {
+      addLine(std::exchange(held, line.substr(0, last + 1)), letters, source.at(heldNumber));
+      heldNumber = lines.number();
+    }
+  }
+  addLine(held.substr(0, held.size() - held.ends_with('*')), letters, source.at(heldNumber));
+  const std::string_view header = record.header;
+  if (letters.count == 0 && header.size() >= kLongerThanAWord &&
+      consistsOf(header.substr(header.size() - kLongerThanAWord), isLetter))
+    source.at(record.line)
+        .refuse("the record is empty, but its header ends in what looks like a sequence; "
+                "start the letters on a new line");
+}
 
 bool picks(std::string_view option, const Record &record, size_t number) {
   const auto names = [&](std::string_view name) {

@@ -23,7 +23,8 @@ std::string_view Cell::unescaped(SecretVector<char> &room) const {
   return {begin, end};
 }
 
-Rows::Rows(std::string_view name, const Lines &start, std::string_view separators, bool hasQuotes)
+Rows::Rows(std::string_view name, const Lines &start, std::string_view separators, bool hasQuotes,
+           size_t maxCells)
     : name_(name), text_(start.rest()), tabsArePadding_(separators != "\t"), line_(start.number()) {
   std::array<char, 256> shapes;
   shapes.fill('x');
@@ -33,10 +34,9 @@ Rows::Rows(std::string_view name, const Lines &start, std::string_view separator
     shapes[separator] = ',';
   const auto shapeOf = [&](uint8_t byte) { return shapes[byte]; };
   const size_t ends = std::ranges::count(text_, ',', shapeOf);
-  if (ends > kMaxJsonValues &&
-      ends - std::min(std::ranges::count(text_, '\r'), std::ranges::count(text_, '\n')) >
-          kMaxJsonValues)
-    Place(name_).refuse("the table has more than the limit of {} cells", kMaxJsonValues);
+  if (ends > maxCells &&
+      ends - std::min(std::ranges::count(text_, '\r'), std::ranges::count(text_, '\n')) > maxCells)
+    Place(name_).refuse("the table has more than the limit of {} cells", maxCells);
   shape_ = std::make_shared<SecretVector<char>>(text_.size() + 1);
   std::ranges::transform(text_, shape_->begin(), shapeOf);
 }
@@ -55,6 +55,7 @@ std::optional<std::string_view> Rows::takeCell() try {
 void Rows::readRow(Row &row) {
   row.line = line_;
   row.cells.clear();
+  const size_t start = at_;
   for (bool isLast = false; !isLast; ++at_) {
     const Place place(name_, line_);
     if (row.cells.size() == kMaxColumns)
@@ -74,6 +75,7 @@ void Rows::readRow(Row &row) {
     }
     isLast = at_ == text_.size() || isLineEnd(text_[at_]);
   }
+  row.text = text_.substr(start, at_ - 1 - start);
   // Python's csv module ends its lines with two CRs on Windows.
   const std::string_view end = text_.substr(at_ - 1);
   at_ += end.starts_with("\r\r\n") ? 2 : end.starts_with("\r\n");

@@ -16,6 +16,7 @@ struct Cell {
 
 struct Row {
   size_t line = 0;
+  std::string_view text;     ///< As it is written, less its line end.
   std::vector<Cell> cells;   ///< Up to the last that is not empty.
   size_t width = 0;          ///< With the empty cells that follow those.
   size_t blankLine = 0;      ///< The first of the empty rows just above, or 0.
@@ -28,7 +29,7 @@ public:
   /// Any of `separators` parts cells, and a run of spaces does so once. Unless `hasQuotes`, a quote
   /// is a byte like any other.
   Rows(std::string_view name, const Lines &start, std::string_view separators,
-       bool hasQuotes = true);
+       bool hasQuotes = true, size_t maxCells = kMaxJsonValues);
 
   /// False at the end. Fails, with the line, for a quote that is out of place.
   bool next(Row &row);
@@ -51,6 +52,13 @@ private:
   size_t line_;
 };
 
+/// A spreadsheet's errors, such as #N/A and ####, and labels such as #1 are not comments.
+[[nodiscard]] bool isTableComment(std::string_view line);
+/// Whether a cell labels a row of sums or means.
+[[nodiscard]] bool marksTotal(std::string_view text);
+/// None if the row has none of `names`. Fails if it has only some.
+[[nodiscard]] std::vector<size_t> namedColumns(const Row &row, std::span<const std::string> names,
+                                               const Place &place);
 /// Whether the text is what programs and people write for a missing number.
 [[nodiscard]] bool marksMissing(std::string_view text);
 

@@ -17,17 +17,15 @@ bool opensJson(std::string_view text, Lines first, const Type &type) {
          (opens(first.skip("#/").line()) && holdsAny(text.substr(text.size() - 1), "]}\""));
 }
 
-Lines firstLineOf(std::string_view text) {
-  constexpr size_t kLongestPreamble = 1 << 20;
-  return Lines(text.substr(0, kLongestPreamble)).skip();
-}
+Lines firstLineOf(std::string_view text) { return Lines(text.substr(0, kLongestPreamble)).skip(); }
 
 } // namespace
 
 Source::Source(SecretText bytes, std::string documentName, InputOptions documentOptions)
     : name(std::move(documentName)), options(std::move(documentOptions)),
       format(options.format ? std::optional(formatNamed(*options.format)) : std::nullopt),
-      unpacked(unpack(std::move(bytes), at(0))), json(JsonTree::parse(text(), name)) {}
+      unpacked(unpack(std::move(bytes), options.maxBytes, at(0))),
+      json(JsonTree::parse(text(), name)) {}
 
 Source::Source(const Source &whole, std::string_view part, size_t line, Format partFormat)
     : name(whole.name), place(fmt::format("{}:{}", name, line)), firstLine(line),
@@ -83,9 +81,9 @@ Format Source::formatFor(const Type &type) const {
 std::optional<char> Document::pad() const { return source_ ? source_->options.pad : std::nullopt; }
 
 Document Document::load(const std::filesystem::path &path, InputOptions options) {
-  return Document(std::make_shared<Source>(readSecretFile(path, kMaxFileBytes),
-                                           path == "-" ? "standard input" : path.string(),
-                                           std::move(options)));
+  SecretText bytes = readSecretFile(path, options.maxBytes);
+  return Document(std::make_shared<Source>(
+      std::move(bytes), path == "-" ? "standard input" : path.string(), std::move(options)));
 }
 
 Document Document::fromBytes(std::string_view bytes, std::string name, InputOptions options) {

@@ -14,7 +14,8 @@ enum class Format { Json, JsonLines, Fasta, Fastq, Text, Lines, Csv, Tsv, Spaces
 /// What starts a comment in FASTA.
 constexpr std::string_view kCommentMarks = ";#";
 constexpr size_t kLongerThanAWord = 30;
-constexpr size_t kSampleBytes = 1 << 16; ///< As much of a text as shows what it holds.
+constexpr size_t kLongestPreamble = 1 << 20; ///< As much of a file as shows its format.
+constexpr size_t kSampleBytes = 1 << 16;     ///< As much of a text as shows what it holds.
 
 /// What a Document holds.
 struct Source {

@@ -15,18 +15,6 @@ bool isRowType(const Type &type) {
 
 bool isOptional(const Type &type) { return type.form == Form::Optional; }
 
-/// A spreadsheet's errors, such as #N/A and ####, and labels such as #1 are not comments.
-bool isTableComment(std::string_view line) {
-  return line == "#" || line.starts_with("# ") ||
-         (line.starts_with("##") && line.find_first_not_of('#') != std::string_view::npos);
-}
-
-bool marksTotal(std::string_view text) {
-  return !text.empty() && isLetter(text[0]) &&
-         isAnyName(trim(text.substr(0, text.find_first_of(":(="))),
-                   {"total", "totals", "grand total", "subtotal", "sum", "average", "mean"});
-}
-
 bool isThousands(const Cell &cell) {
   return !cell.isQuoted && cell.text.size() == 3 && consistsOf(cell.text, isDigit);
 }

@@ -98,9 +98,8 @@ void refuseBinaryFormats(std::string_view bytes, const Place &place) {
 
 } // namespace
 
-SecretText unpack(SecretText bytes, const Place &place) {
+SecretText unpack(SecretText bytes, size_t limit, const Place &place) {
   size_t size = 0;
-  size_t limit = kMaxFileBytes;
   const auto measure = [&](std::string_view piece) {
     if (size == 0 && startsAsVcf(piece))
       limit = kMaxVcfBytes;

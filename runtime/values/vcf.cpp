@@ -13,35 +13,8 @@ constexpr std::string_view kVcfColumns[] = {"chrom", "pos",       "id",       "r
                                             "alt",   "ref_count", "alt_count"};
 constexpr size_t kRefCount = 5, kAltCount = 6;
 
-/// The others stand for any allele that the caller did not see.
-bool namesAllele(std::string_view alt) { return alt != "<NON_REF>" && alt != "<*>"; }
-
 size_t countAlts(const VcfFile &file) {
   return std::ranges::count_if(file.alleles().subspan(1), namesAllele);
-}
-
-size_t pickSample(const Source &source, std::span<const std::string_view> samples) {
-  const std::optional<std::string> &option = source.options.record;
-  const Place place = source.at(0);
-  if (samples.empty())
-    place.refuse("the VCF has no sample, and so no genotypes");
-  if (!option && samples.size() > 1)
-    place.refuse("the VCF has {} samples; pick one with {} or {} (1 to {})", samples.size(),
-                 source.option("record", "NAME"), source.option("record", "NUMBER"),
-                 samples.size());
-  std::vector<size_t> picked;
-  for (size_t number = 1; number <= samples.size(); ++number)
-    if (!option || picks(*option, {samples[number - 1], Lines("")}, number))
-      picked.push_back(number);
-  if (picked.empty())
-    place.refuse(
-        "there is no sample {}; give a name from the #CHROM line, or a number from 1 to {}",
-        quoteName(*option), samples.size());
-  if (picked.size() > 1)
-    place.refuse("{} {} could mean two samples; write {} or {}", source.option("record"),
-                 quoteName(*option), source.option("record", fmt::format("number={}", picked[0])),
-                 source.option("record", fmt::format("number={}", picked[1])));
-  return picked[0] - 1;
 }
 
 class VcfReader {
@@ -126,6 +99,30 @@ private:
 };
 
 } // namespace
+
+size_t pickSample(const Source &source, std::span<const std::string_view> samples) {
+  const std::optional<std::string> &option = source.options.record;
+  const Place place = source.at(0);
+  if (samples.empty())
+    place.refuse("the VCF has no sample, and so no genotypes");
+  if (!option && samples.size() > 1)
+    place.refuse("the VCF has {} samples; pick one with {} or {} (1 to {})", samples.size(),
+                 source.option("record", "NAME"), source.option("record", "NUMBER"),
+                 samples.size());
+  std::vector<size_t> picked;
+  for (size_t number = 1; number <= samples.size(); ++number)
+    if (!option || picks(*option, {samples[number - 1], Lines("")}, number))
+      picked.push_back(number);
+  if (picked.empty())
+    place.refuse(
+        "there is no sample {}; give a name from the #CHROM line, or a number from 1 to {}",
+        quoteName(*option), samples.size());
+  if (picked.size() > 1)
+    place.refuse("{} {} could mean two samples; write {} or {}", source.option("record"),
+                 quoteName(*option), source.option("record", fmt::format("number={}", picked[0])),
+                 source.option("record", fmt::format("number={}", picked[1])));
+  return picked[0] - 1;
+}
 
 void readVcf(const Source &source, Format /*format*/, const plan::Field &field, Sink &sink) {
   const StackWiper wiper;

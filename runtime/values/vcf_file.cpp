@@ -75,11 +75,13 @@ bool startsAsVcf(std::string_view bytes) {
   return isBcf(bytes) || bytes.starts_with("##fileformat=VCF");
 }
 
-bool opensVcf(Lines lines, const Type &type) {
+bool opensVcf(Lines lines, const Type &type) { return suitsColumns(type) && hasVcfHeader(lines); }
+
+bool hasVcfHeader(Lines lines) {
   const bool isMarked = startsAsVcf(lines.line());
   while (!isMarked && lines.line().starts_with("##"))
     lines.advance().skip();
-  return suitsColumns(type) && (isMarked || lines.line().starts_with(kFixedTitles));
+  return isMarked || lines.line().starts_with(kFixedTitles);
 }
 
 void VcfFile::Release::operator()(htsFile *file) const {
@@ -103,8 +105,9 @@ void VcfFile::Release::operator()(bcf1_t *record) const {
   bcf_destroy(record);
 }
 
-VcfFile::VcfFile(const Source &source)
-    : source_(source), lines_(source.lines()), record_(bcf_init()) {
+VcfFile::VcfFile(const Source &source, bool takesAllSamples)
+    : source_(source), takesAllSamples_(takesAllSamples), lines_(source.lines()),
+      record_(bcf_init()) {
   if (!record_)
     throw std::bad_alloc();
   silenceHtslib();
@@ -138,7 +141,10 @@ void VcfFile::openText() {
   samples_.assign(cells_.begin() + std::min<size_t>(vcf_column::FirstSample, width_), cells_.end());
   lines_.advance();
   checkIndices(header, source_.at(0));
-  header.append(kFixedTitles) += "\tFORMAT\tsample\n";
+  header.append(kFixedTitles) += "\tFORMAT\tsample";
+  for (size_t other = 1; takesAllSamples_ && other < samples_.size(); ++other)
+    header += fmt::format("\t{}", other);
+  header += '\n';
   if (header_.reset(bcf_hdr_init("r")); !header_)
     throw std::bad_alloc();
   if (bcf_hdr_parse(header_.get(), header.data()) != 0)
@@ -172,6 +178,11 @@ std::vector<std::string_view> VcfFile::contigs() const {
     if (contig.key != nullptr)
       names.emplace_back(contig.key);
   return names;
+}
+
+uint64_t VcfFile::lengthOf(std::string_view contig) const {
+  const int number = bcf_hdr_name2id(header_.get(), std::string(contig).c_str());
+  return number < 0 ? 0 : header_->id[BCF_DT_CTG][number].val->info[0];
 }
 
 bool VcfFile::next(std::optional<size_t> sample) {
@@ -220,14 +231,16 @@ bool VcfFile::nextLine(std::optional<size_t> sample) {
   };
   for (const size_t column : {Chrom, Pos, Id, Ref, Alt})
     pass(cells_[column]);
-  if (sample) {
+  if (sample || takesAllSamples_) {
     const bool hasEnd = cells_[Info].find("END=") != std::string_view::npos;
-    for (const std::string_view cell : {{"."},
-                                        cells_[Filter],
-                                        hasEnd ? cells_[Info] : ".",
-                                        cells_[vcf_column::Format],
-                                        cells_[FirstSample + *sample]})
+    for (const std::string_view cell : {{"."}, cells_[Filter], hasEnd ? cells_[Info] : "."})
       pass(cell);
+  }
+  if (sample) {
+    pass(cells_[vcf_column::Format]);
+    std::ranges::for_each(std::span(cells_).subspan(FirstSample + (takesAllSamples_ ? 0 : *sample),
+                                                    takesAllSamples_ ? samples_.size() : 1),
+                          pass);
   }
   line_.back() = '\0';
   // Later versions of htslib read a few bytes past the end, and would reallocate to do so.
@@ -264,31 +277,43 @@ bool VcfFile::passes() const {
   const bcf_fmt_t *own = field("FT");
   if (own == nullptr || own->type != BCF_BT_CHAR)
     return true;
-  const std::string_view padded(reinterpret_cast<const char *>(valuesOf(*own)), own->size);
+  const std::string_view padded(reinterpret_cast<const char *>(valuesOf(*own, sample_)), own->size);
   // BCF's missing string is one byte that is no letter.
   return namesNoFailure(padded.substr(0, padded.find_first_of({"\0\a", 2})));
 }
 
 bool VcfFile::countAlleles(SecretVector<uint32_t> &copies) const {
+  copies.assign(record_->n_allele, 0);
   const bcf_fmt_t *genotypes = field("GT");
   if (genotypes == nullptr || genotypes->n == 0)
     return false;
   if (genotypes->type < BCF_BT_INT8 || genotypes->type > BCF_BT_INT32)
     place().refuse("damaged BCF file: GT does not hold integers");
-  copies.assign(record_->n_allele, 0);
-  uint8_t *next = valuesOf(*genotypes);
-  for (int ploidy = 0; ploidy < genotypes->n; ++ploidy) {
-    const int64_t code = bcf_dec_int1(next, genotypes->type, &next);
+  if (!takesAllSamples_)
+    return addAlleles(*genotypes, sample_, copies);
+  bool isWhole = true;
+  for (size_t sample = 0; sample < samples_.size(); ++sample)
+    isWhole &= addAlleles(*genotypes, sample, copies);
+  return isWhole;
+}
+
+bool VcfFile::addAlleles(const bcf_fmt_t &genotypes, size_t sample,
+                         SecretVector<uint32_t> &copies) const {
+  bool isWhole = true;
+  uint8_t *next = valuesOf(genotypes, sample);
+  for (int ploidy = 0; ploidy < genotypes.n; ++ploidy) {
+    const int64_t code = bcf_dec_int1(next, genotypes.type, &next);
     // Such a code ends a genotype that is shorter than another sample's.
     if (code < 0)
-      return ploidy > 0;
+      return isWhole && ploidy > 0;
     if (bcf_gt_is_missing(code))
-      return false;
-    if (bcf_gt_allele(code) >= std::ssize(copies))
+      isWhole = false;
+    else if (bcf_gt_allele(code) >= std::ssize(copies))
       place().refuse("GT names an allele that the record does not have");
-    ++copies[bcf_gt_allele(code)];
+    else
+      ++copies[bcf_gt_allele(code)];
   }
-  return true;
+  return isWhole;
 }
 
 } // namespace wavegate::values

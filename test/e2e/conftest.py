@@ -109,10 +109,10 @@ def port():
 
 
 @pytest.fixture
-def party(background, keys, port, write, device):
-    """Starts one party. By default Alice listens, and each has the right keys."""
+def one_party(background, keys, port, device):
+    """Starts a command as one party. By default Alice listens, and each has the right keys."""
 
-    def launch(role, source, value, *extra, listens=None, via=port, key=None, peer=None, **process):
+    def launch(role, command, *extra, listens=None, via=port, key=None, peer=None, **process):
         listens = role == "alice" if listens is None else listens
         other = "bob" if role == "alice" else "alice"
         options = {
@@ -121,10 +121,29 @@ def party(background, keys, port, write, device):
             "--peer": keys[peer or other][1],
             "--listen" if listens else "--connect": f"127.0.0.1:{via}",
         }
-        if value is not None:
-            options["--input"] = write(json.dumps(value))
-        if "--device" not in extra:
+        if not any(str(word).startswith("--device") for word in extra):
             options["--device"] = device
-        return background("run", source, *itertools.chain(*options.items()), *extra, **process)
+        return background(*command, *itertools.chain(*options.items()), *extra, **process)
+
+    return launch
+
+
+@pytest.fixture
+def party(one_party, write):
+    """Starts one party of a run, with its input as a value."""
+
+    def launch(role, source, value, *extra, **options):
+        given = [] if value is None else ["--input", write(json.dumps(value))]
+        return one_party(role, ["run", source, *given], *extra, **options)
+
+    return launch
+
+
+@pytest.fixture
+def side(one_party, write):
+    """Starts one party of an intersection, with the content of its file."""
+
+    def launch(role, content, *extra, **options):
+        return one_party(role, ["intersect", "--input", write(content)], *extra, **options)
 
     return launch

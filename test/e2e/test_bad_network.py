@@ -45,18 +45,38 @@ def test_no_fault_gives_a_wrong_answer_or_a_hang(
     choice = [f"--protocol={protocol}", f"--link={link}"]
     options = [f"--timeout={TIMEOUT}", "--streams=2", "--device", "cpu", *choice]
 
+    def start(role, **way):
+        return party(role, plan, values[role], *options, **way)
+
+    harm_runs(start, distance, connections, runs, aims_well=protocol != "turns")
+
+
+def test_nor_in_an_intersection(side):
+    items = {"alice": range(90), "bob": range(60, 200)}
+
+    def start(role, **way):
+        content = "".join(f"{item}\n" for item in items[role])
+        return side(role, content, f"--timeout={TIMEOUT}", "--device=cpu", **way)
+
+    harm_runs(start, 30, 3, max(RUNS // 6, 36), aims_well=False)
+
+
+def harm_runs(start, result, connections, runs, aims_well):
+    """Connections of different lengths that open at once may swap numbers, and so escape a fault.
+
+    A run that has none such `aims_well`.
+    """
+
     def run(roles, make_relay):
-        first = party(roles[0], plan, values[roles[0]], *options, listens=True, via=0)
+        first = start(roles[0], listens=True, via=0)
         with make_relay(listening_port(first)) as relay:
-            second = party(
-                roles[1], plan, values[roles[1]], *options, listens=False, via=relay.port
-            )
+            second = start(roles[1], listens=False, via=relay.port)
             return relay, [finish(side, patience=10 * TIMEOUT) for side in (first, second)]
 
     orders = [("alice", "bob"), ("bob", "alice")]
     unharmed = [run(roles, Relay) for roles in orders]
     for relay, ends in unharmed:
-        assert [end.json() for end in ends] == [distance] * 2
+        assert [end.json() for end in ends] == [result] * 2
         assert len(relay.lengths) == 2 * connections
 
     def harm(seed):
@@ -64,7 +84,7 @@ def test_no_fault_gives_a_wrong_answer_or_a_hang(
         relay, ends = run(orders[seed % 2], lambda port: FaultyRelay(port, seed, carried))
         for end in ends:
             if end.status == 0:
-                assert end.json() == distance, (seed, relay)
+                assert end.json() == result, (seed, relay)
             else:
                 assert end.error(3).startswith("wavegate: error: "), (seed, relay)
         outcome = "right" if ends[0].status == ends[1].status == 0 else "error"
@@ -73,8 +93,6 @@ def test_no_fault_gives_a_wrong_answer_or_a_hang(
     with ThreadPoolExecutor(4 if IS_SANITIZED else 8) as pool:
         counts = collections.Counter(pool.map(harm, range(runs)))
     print(sorted(counts.items()))
-    # Connections of different lengths that open at once may swap numbers, and so escape a fault.
-    aims_well = protocol != "turns"
     missed = sum(counts[kind, "missed"] for kind in KINDS)
     assert missed < (max(runs / 5, 15) if aims_well else runs / 3 + 10)
     assert counts["pause", "right"] > 0

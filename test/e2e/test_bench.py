@@ -9,7 +9,8 @@ from harness import BINARY, EDIT_DISTANCE, NO_GPU, ROOT, random_dna, wavegate
 def test_everything_is_measured(device):
     run = wavegate("bench", "--json", "--device", device, "--threads=1", "-DCount=99")
     stats = run.json()["stats"]
-    for name in ("garble_and", "evaluate_and", "triples", "silent_cot", "ot", "link_bytes"):
+    rates = "garble_and evaluate_and triples multiplications silent_cot ot link_bytes"
+    for name in rates.split():
         assert stats[f"{name}_per_s"] > 0
     first = stats["back_ends"][0]
     assert device in ("auto", first["device"])
@@ -31,7 +32,7 @@ def test_what_the_machine_lacks():
 
 def test_the_script_times_whole_runs(write, device):
     genomes = [write(f">genome\n{random_dna(90, seed)}\n") for seed in (1, 2)]
-    rows = ["edit-whole", "prepared-5000", "sw-60"]
+    rows = ["edit-whole", "prepared-5000", "sw-60", "intersect-10k"]
     options = [f"--binary={BINARY}", f"--device={device}", "--repeat=1"]
     command = [sys.executable, ROOT / "tools/benchmark.py", *genomes, *options]
     lines = subprocess.check_output([*command, *(f"--row={row}" for row in rows)], text=True)

@@ -283,7 +283,7 @@ Transcript transcriptFor(uint8_t choice) {
   const plan::Plan plan = xorPlan(bobsBits != 0);
   const plan::Cost cost = garble::GarbledJob(plan, {}).cost();
   peer.addPlain(
-      kStart, garble::Start{.cores = 2,
+      kStart, garble::Start{.streams = {.cores = 2},
                             .jobs = jobs,
                             .bytesSent = {jobs * cost.bytesSent.alice, jobs * cost.bytesSent.bob}});
   if (isBatch(choice) && partyIsBob && !isDivided(choice))

@@ -1,6 +1,6 @@
 # Text, JSON and the page of `inspect --html`, for the command and for Python. It prints nothing.
 wavegate_library(report
-  SOURCES inspection.cpp outcome.cpp
+  SOURCES inspection.cpp intersection.cpp outcome.cpp
     page/dependences.cpp page/grid_map.cpp page/html.cpp page/lines.cpp page/page.cpp
     page/stages.cpp
   PUBLIC wavegate_plan_views wavegate_program_source wavegate_session

@@ -3,6 +3,7 @@
 
 #include "runtime/support/units.h"
 #include "tools/report/inspection.h"
+#include "tools/report/phases.h"
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -11,24 +12,20 @@ namespace wavegate::report {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using NamedPhases = std::vector<std::pair<const char *, protocol::Phase>>;
-
-double rounded(double seconds) { return std::round(seconds * 1e4) / 1e4; }
 
 Json jsonOf(const session::Figures &figures, bool isPrepared) {
   const protocol::RunStats &run = figures.run;
   const transport::Traffic all = figures.meet.bytes + figures.compile.bytes + run.total().bytes;
-  Json json{
-      {"device", run.device},
-      {"streams", run.streams},
-      {"bytes_sent", all.sent},
-      {"bytes_received", all.received},
-      {"slots", run.work.slots},
-      {"slices", run.work.slices},
-      {"and_gates", run.work.andGates},
-      {"table_bytes", run.work.gateBytes},
-      {"label_memory_bytes", run.labelBytes},
-      {"peak_memory_bytes", figures.peakMemoryBytes != 0 ? Json(figures.peakMemoryBytes) : Json()}};
+  Json json{{"device", run.device},
+            {"streams", run.streams},
+            {"bytes_sent", all.sent},
+            {"bytes_received", all.received},
+            {"slots", run.work.slots},
+            {"slices", run.work.slices},
+            {"and_gates", run.work.andGates},
+            {"table_bytes", run.work.gateBytes},
+            {"label_memory_bytes", run.labelBytes},
+            {"peak_memory_bytes", bytesOrNull(figures.peakMemoryBytes)}};
   NamedPhases phases = {{"read", figures.read},       {"meet", figures.meet},
                         {"compile", figures.compile}, {"setup", run.setup},
                         {"tables", run.tables},       {"outputs", run.outputs}};
@@ -36,10 +33,7 @@ Json jsonOf(const session::Figures &figures, bool isPrepared) {
     json["tables_in_gpu_memory"] = run.tablesWereHeld;
     phases.insert(phases.end(), {{"load", run.load}, {"online", run.online()}});
   }
-  for (const auto &[name, phase] : phases) {
-    json["seconds"][name] = rounded(phase.seconds);
-    json["bytes"][name] = {{"sent", phase.bytes.sent}, {"received", phase.bytes.received}};
-  }
+  addPhases(phases, json);
   json["seconds"].update({{"release", rounded(figures.releaseSeconds)},
                           {"choose", rounded(figures.chooseSeconds)},
                           {"engine_start", rounded(run.parts.engineStart)},
@@ -170,11 +164,7 @@ std::string summarise(const session::Outcome &outcome, const session::Request &r
     phases.insert(phases.end(), {{"setup", run.setup},
                                  {protocol == "garbled" ? "tables" : "gates", run.tables},
                                  {request.prepare ? "store" : "outputs", run.outputs}});
-  std::vector<std::string> parts;
-  for (const auto &[name, phase] : phases)
-    parts.push_back(fmt::format("{} {:.2f} s ({})", name, phase.seconds,
-                                formatQuantity(phase.bytes.sent + phase.bytes.received, "B")));
-  return fmt::format("{}; waited most for {}\n", fmt::join(parts, ", "),
+  return fmt::format("{}; waited most for {}\n", describePhases(phases),
                      describeBusiest(run.busy.most(), protocol, request));
 }
 

@@ -8,7 +8,7 @@ wavegate_glue_code(wavegate_options)
 
 add_executable(wavegate
   bench.cpp child.cpp compile.cpp completion.cpp console.cpp inspect.cpp interruption.cpp
-  local_pair.cpp main.cpp run.cpp version.cpp)
+  intersect.cpp local_pair.cpp main.cpp run.cpp version.cpp)
 wavegate_configure(wavegate)
 wavegate_glue_code(wavegate)
 target_link_libraries(wavegate PRIVATE

@@ -26,6 +26,18 @@ plan::ByParty<std::string> devicesOf(const std::string &devices, bool isLocal) {
   return each;
 }
 
+void checkStandardInput(const RunArguments &run) {
+  if (std::ranges::count(std::array{std::optional(run.source.path), run.input.path,
+                                    run.inputs.alice.path, run.inputs.bob.path},
+                         "-") > 1)
+    fail(Fault::Usage, "only one of {}the inputs can come from standard input",
+         run.source.path.empty() ? "" : "SOURCE and ");
+}
+
+const InputArguments &inputOf(const RunArguments &run, plan::Party owner) {
+  return run.role && owner == run.party() ? run.input : run.inputs[owner];
+}
+
 void checkPreparing(const RunArguments &run) {
   if (run.prepare == "" || run.prepared == "")
     fail(Fault::Usage, "the folder of a preparation needs a name");
@@ -59,10 +71,7 @@ session::Request RunArguments::request() const {
          option("output", "FILE"));
   if (resultFormat() == storage::Format::Tsv && json && !hasResultFile())
     fail(Fault::Usage, "--json and TSV cannot both go to standard output");
-  if (std::ranges::count(
-          std::array{std::optional(source.path), input.path, inputs.alice.path, inputs.bob.path},
-          "-") > 1)
-    fail(Fault::Usage, "only one of SOURCE and the inputs can come from standard input");
+  checkStandardInput(*this);
   session::Request request{
       .sourceOptions = source.options,
       .protocol = protocol,
@@ -79,8 +88,31 @@ session::Request RunArguments::request() const {
       .prepared = prepared};
   std::ignore = session::protocolOf(request);
   for (const plan::Party owner : plan::kParties)
-    if (const InputArguments &given = role && owner == party() ? input : inputs[owner]; given.path)
+    if (const InputArguments &given = inputOf(*this, owner); given.path)
       request.inputs[owner] = {session::fileInput(*given.path, given.options)};
+  return request;
+}
+
+session::SetRequest RunArguments::setRequest() const {
+  checkStandardInput(*this);
+  session::requireOneOf(sets::kRevealNames, "reveal", sets.reveal);
+  session::SetRequest request{
+      .rules = sets.rules,
+      .reveal = static_cast<sets::Reveal>(std::ranges::find(sets::kRevealNames, sets.reveal) -
+                                          sets::kRevealNames.begin()),
+      .to = sets.to ? std::optional(partyNamed("to", *sets.to)) : std::nullopt,
+      .padTo = sets.padTo,
+      .peerItems = sets.peerItems,
+      .link = link ? std::optional(plan::LinkSpeed::parse(*link)) : std::nullopt,
+      .devices = devicesOf(device, !role),
+      .threads = threads,
+      .streams = streams};
+  for (const plan::Party owner : plan::kParties) {
+    const InputArguments &given = inputOf(*this, owner);
+    if (given.path)
+      request.inputs[owner] = session::fileOfItems(*given.path, given.options);
+    request.inputs[owner].columns = given.columns.empty() ? sets.columns : given.columns;
+  }
   return request;
 }
 

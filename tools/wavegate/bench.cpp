@@ -125,6 +125,10 @@ void runBench(const BenchArguments &arguments) {
       const double triples = bench::timeSilentTransfer(contender.backEnd->name, threads) / 2;
       print(fmt::format("  {:11} {}\n", "triples", formatQuantity(triples, "/s")));
       members += fmt::format(R"(, "triples_per_s": {:.0f})", triples);
+      const double products = bench::timeMultiplications(contender.backEnd->name, threads);
+      print(
+          fmt::format("  {:11} {}\n", "ristretto", formatQuantity(products, " multiplications/s")));
+      members += fmt::format(R"(, "multiplications_per_s": {:.0f})", products);
     }
     if (backEnds.empty())
       stats = members;

@@ -29,12 +29,15 @@ struct BenchArguments : RunArguments {
 /// Where the standard library is. The build tree has the layout of an installed one.
 [[nodiscard]] std::filesystem::path libraryFolder();
 [[nodiscard]] std::shared_ptr<session::Source> loadSource(const SourceArguments &arguments);
+/// Prints the port, if the system chose one to listen on.
+[[nodiscard]] session::Route openRoute(const RunArguments &arguments);
 
 void compile(const CompileArguments &arguments);
 void inspect(const InspectArguments &arguments);
 void simulate(const RunArguments &arguments);
 /// With --local, each party gets a process of its own; so call it before any thread starts.
 void run(const RunArguments &arguments);
+void intersect(const RunArguments &arguments);
 void runBench(const BenchArguments &arguments);
 void printVersion();
 

@@ -65,6 +65,8 @@ void printDiagnostic(std::string_view text) noexcept {
   writeAll(STDERR_FILENO, text);
 }
 
+void printNotice(const std::string &line) { printDiagnostic("wavegate: " + line + '\n'); }
+
 void printWarnings(std::span<const Diagnostic> warnings) {
   printDiagnostic(formatDiagnostics(warnings));
 }
@@ -105,8 +107,8 @@ void ProgressBar::update(uint64_t done, uint64_t total) {
 
   const int percent = finished_ ? 100 : std::min<int>(99, 100.0 * done / total);
   const double rate = done / seconds;
-  std::string line = fmt::format(
-      "{:3}%  {}, ", percent, formatQuantity(total == 0 ? 0 : rate * andGates_ / total, " AND/s"));
+  std::string line = fmt::format("{:3}%  {}, ", percent,
+                                 formatQuantity(total == 0 ? 0 : rate * work_ / total, unit_));
   if (tables_ == Tables::AreSent)
     line += formatQuantity(rate, "B/s") + ", ";
   line += describeTime(done, total, seconds);

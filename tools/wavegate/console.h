@@ -19,6 +19,7 @@ void printResult(std::string_view text);
 
 /// To standard error, in place of a progress bar if one is showing. Safe in a signal handler.
 void printDiagnostic(std::string_view text) noexcept;
+void printNotice(const std::string &line);
 void printWarnings(std::span<const Diagnostic> warnings);
 
 [[nodiscard]] bool diagnosticsGoToTerminal() noexcept;
@@ -46,14 +47,17 @@ private:
 class ProgressBar {
 public:
   enum class Tables { AreSent, AreOnlyCounted };
-  ProgressBar(Tables tables, uint64_t andGates) : tables_(tables), andGates_(andGates) {}
+  /// It shows the rate of `work` in this unit.
+  ProgressBar(Tables tables, uint64_t work, const char *unit = " AND/s")
+      : tables_(tables), work_(work), unit_(unit) {}
 
-  /// In Cost::gateBytes. The last call has done == total.
+  /// In bytes, if tables are sent. The last call has done == total.
   void update(uint64_t done, uint64_t total);
 
 private:
   Tables tables_;
-  uint64_t andGates_;
+  uint64_t work_;
+  const char *unit_;
   Stopwatch watch_;
   double nextShowing_ = 1;
   bool finished_ = false;

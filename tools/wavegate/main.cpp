@@ -79,6 +79,7 @@ void parseAndRun(const std::vector<std::string> &words) {
   InspectArguments inspectArguments;
   RunArguments simulateArguments;
   RunArguments runArguments;
+  RunArguments intersectArguments;
   BenchArguments benchArguments;
   std::string keyPath;
   std::optional<std::string> listedName;
@@ -98,8 +99,14 @@ void parseAndRun(const std::vector<std::string> &words) {
     run(runArguments);
   }),
                 runArguments, RunCommand::Run);
-  addBench(*app.add_subcommand("bench", "Measure garbling, evaluating, triples, oblivious transfer "
-                                        "and the link; or SOURCE's gates"),
+  addIntersectOptions(
+      *app.add_subcommand("intersect", "Find what two private sets share")->callback([&] {
+        intersect(intersectArguments);
+      }),
+      intersectArguments);
+  addBench(*app.add_subcommand("bench",
+                               "Measure garbling, evaluating, triples, oblivious transfer, curves "
+                               "and the link; or SOURCE's gates"),
            benchArguments);
   addKeygen(*app.add_subcommand("keygen", "Make a key, and print its fingerprint"), keyPath);
 
@@ -110,8 +117,9 @@ void parseAndRun(const std::vector<std::string> &words) {
   else if (wantsVersion)
     printVersion();
   else if (app.get_subcommands().empty())
-    fail(Fault::Usage, "give one of list, compile, inspect, simulate, run, bench and keygen; see "
-                       "'wavegate --help'");
+    fail(Fault::Usage,
+         "give one of list, compile, inspect, simulate, run, intersect, bench and keygen; see "
+         "'wavegate --help'");
 }
 
 } // namespace

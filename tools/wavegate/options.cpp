@@ -150,6 +150,19 @@ void addPreparing(CLI::App &app, RunArguments &arguments, CLI::Option *each) {
       ->excludes(prepare);
 }
 
+void addTimeout(CLI::App &app, RunArguments &arguments) {
+  app.add_option("--timeout", arguments.timeout,
+                 "How long the peer may be absent or silent; 60 by default")
+      ->type_name("SECONDS");
+}
+
+void addColumns(CLI::App &app, const std::string &flag, std::vector<std::string> &columns,
+                const std::string &owner) {
+  app.add_option(flag, columns, "A column of the key in " + owner + " table; repeat it for several")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+}
+
 void addOneParty(CLI::App &app, RunArguments &arguments, RunCommand command) {
   app.option_defaults()->group("One party");
   CLI::Option *role = addText(app, "--as", "alice|bob", arguments.role, "This party")
@@ -161,9 +174,10 @@ void addOneParty(CLI::App &app, RunArguments &arguments, RunCommand command) {
   app.add_option("--peer", arguments.peer, "What the peer's keygen printed")
       ->type_name("FINGERPRINT")
       ->needs(role);
-  addCount(app, "--peer-records", "MAX", arguments.peerRecords, UINT32_MAX,
-           "The most records or sequences that the peer may get results for; 1 by default")
-      ->needs(role);
+  if (command != RunCommand::Intersect)
+    addCount(app, "--peer-records", "MAX", arguments.peerRecords, UINT32_MAX,
+             "The most records or sequences that the peer may get results for; 1 by default")
+        ->needs(role);
   for (CLI::Option *way :
        {app.add_option("--listen", arguments.listen, "Wait for the peer here"),
         app.add_option("--connect", arguments.connect, "Reach the peer there")}) {
@@ -231,7 +245,7 @@ void addTuning(CLI::App &app, RunArguments &arguments, const std::string &aboutD
       ->type_name(fmt::format("{}", fmt::join(session::deviceNames(), "|")));
   addCount(app, "--threads", "N", arguments.threads, 1024,
            "Threads of the CPU back end, for each party");
-  addCount(app, "--streams", "N", arguments.streams, 32, "TLS connections that carry the tables");
+  addCount(app, "--streams", "N", arguments.streams, 32, "TLS connections that carry the data");
 }
 
 void addRunOptions(CLI::App &app, RunArguments &arguments, RunCommand command) {
@@ -251,9 +265,7 @@ void addRunOptions(CLI::App &app, RunArguments &arguments, RunCommand command) {
             "by default probed if need be");
   addTuning(app, arguments, "Where the gates run; with --local, also ALICE,BOB");
   addGarbler(app, arguments.source);
-  app.add_option("--timeout", arguments.timeout,
-                 "How long the peer may be absent or silent; 60 by default")
-      ->type_name("SECONDS");
+  addTimeout(app, arguments);
   CLI::Option *each = addBatch(app, arguments, command);
   if (command == RunCommand::Run) {
     addPreparing(app, arguments, each);
@@ -263,6 +275,37 @@ void addRunOptions(CLI::App &app, RunArguments &arguments, RunCommand command) {
   }
   addOneParty(app, arguments, command);
   addReadingOfAll(app, arguments);
+}
+
+void addIntersectOptions(CLI::App &app, RunArguments &arguments) {
+  SetArguments &given = arguments.sets;
+  app.add_option("--reveal", given.reveal,
+                 "What the result is; by default, the number of shared items")
+      ->type_name(fmt::format("{}", fmt::join(sets::kRevealNames, "|")));
+  addText(app, "--to", "alice|bob", given.to, "The only party that gets it");
+  addCount(app, "--pad-to", "N", given.padTo, values::kMaxItems,
+           "Pass for a set of this size, so that the true one stays secret");
+  addCount(app, "--peer-items", "MAX", given.peerItems, UINT32_MAX,
+           "The most items that the peer may have; by default 1000, or four times this side's");
+  addJson(app, arguments.json);
+  addText(app, "--link", "RATE,TIME", arguments.link,
+          "Its rate and round trip, as 1Gb/s,10ms, for the choice of a device");
+  addTuning(app, arguments, "Where the points are multiplied; with --local, also ALICE,BOB");
+  addTimeout(app, arguments);
+  app.option_defaults()->group("Both parties on this machine");
+  addBothInputs(app, arguments, app.add_flag("--local", arguments.local, "Over loopback"));
+  addColumns(app, "--alice-column", arguments.inputs.alice.columns, "Alice's");
+  addColumns(app, "--bob-column", arguments.inputs.bob.columns, "Bob's");
+  addOneParty(app, arguments, RunCommand::Intersect);
+  app.option_defaults()->group("Reading inputs");
+  addReading(app, {&arguments.input, &arguments.inputs.alice, &arguments.inputs.bob}, "--", "each");
+  addColumns(app, "--column", given.columns, "each");
+  CLI::Option *kmers = addCount(app, "--kmers", "K", given.rules.kmers, values::kMaxKmerLetters,
+                                "The items are all stretches of K letters in FASTA or FASTQ");
+  app.add_flag("--canonical", given.rules.isCanonical,
+               "A k-mer and its reverse complement are one item")
+      ->needs(kmers);
+  app.add_flag("--ignore-case", given.rules.ignoresCase, "A to Z are a to z");
 }
 
 std::optional<std::string> parse(CLI::App &app, std::vector<std::string> words) {

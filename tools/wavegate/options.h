@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/garble/scheme.h"
-#include "runtime/session/request.h"
+#include "runtime/session/intersection.h"
 
 namespace CLI {
 class App;
@@ -25,9 +25,19 @@ struct SourceArguments {
 struct InputArguments {
   std::optional<std::string> path;
   values::InputOptions options;
+  std::vector<std::string> columns; ///< Of `intersect`.
 };
 
-/// Of `simulate` and of `run`.
+struct SetArguments {
+  std::vector<std::string> columns; ///< For a party that has none of its own.
+  values::ItemRules rules;
+  std::string reveal = "count";
+  std::optional<std::string> to;
+  std::optional<uint32_t> padTo;
+  std::optional<uint32_t> peerItems;
+};
+
+/// Of `simulate`, `run` and `intersect`.
 struct RunArguments {
   SourceArguments source;
   bool json = false;
@@ -59,9 +69,12 @@ struct RunArguments {
   std::vector<std::string> listen; ///< Only wavegate-mpi takes several, as with `connect`.
   std::vector<std::string> connect;
 
+  SetArguments sets;
+
   /// These fail with Fault::Usage if a word is wrong, or two options do not go together. The
   /// request has no source and no store yet.
   [[nodiscard]] session::Request request() const;
+  [[nodiscard]] session::SetRequest setRequest() const;
   [[nodiscard]] plan::Party party() const;
   [[nodiscard]] storage::Format resultFormat() const;
   [[nodiscard]] const std::vector<std::string> &addresses() const;
@@ -87,8 +100,9 @@ void addPairs(CLI::App &app, RunArguments &arguments);
 /// Adds --device, --threads and --streams.
 void addTuning(CLI::App &app, RunArguments &arguments, const std::string &aboutDevices);
 
-enum class RunCommand { Simulate, Run, Rank };
+enum class RunCommand { Simulate, Run, Rank, Intersect };
 void addRunOptions(CLI::App &app, RunArguments &arguments, RunCommand command);
+void addIntersectOptions(CLI::App &app, RunArguments &arguments);
 
 /// Returns the help, if that is what `words` ask for. Fails with Fault::Usage if they are wrong.
 [[nodiscard]] std::optional<std::string> parse(CLI::App &app, std::vector<std::string> words);

@@ -45,7 +45,7 @@ public:
       bar_.emplace(tables, totals.cost.andGates);
     };
     observer.progress = [this](uint64_t done, uint64_t total) { bar_->update(done, total); };
-    observer.notice = [](const std::string &line) { printDiagnostic("wavegate: " + line + '\n'); };
+    observer.notice = printNotice;
     observer.results = std::bind_front(&Command::printLines, this);
   }
 
@@ -99,10 +99,7 @@ private:
 
 void runOneParty(Command &command, const RunArguments &arguments) {
   const plan::Party party = arguments.party();
-  const session::RouteOptions way = arguments.route();
-  const session::Route route(way, arguments.timeout, command.observer.notice);
-  if (way.listens && transport::Endpoint::parse(way.address).port == 0)
-    printDiagnostic(fmt::format("listening on {}\n", route.endpoint().format()));
+  const session::Route route = openRoute(arguments);
   route.orTellOfBadProgram([&] { command.loadProgram(); });
   std::optional<DeferredStop> stop; // It acts once the session has wiped its secrets.
   command.observer.cancellation = [&] {
@@ -112,6 +109,14 @@ void runOneParty(Command &command, const RunArguments &arguments) {
 }
 
 } // namespace
+
+session::Route openRoute(const RunArguments &arguments) {
+  const session::RouteOptions way = arguments.route();
+  session::Route route(way, arguments.timeout, printNotice);
+  if (way.listens && transport::Endpoint::parse(way.address).port == 0)
+    printDiagnostic(fmt::format("listening on {}\n", route.endpoint().format()));
+  return route;
+}
 
 void simulate(const RunArguments &arguments) {
   Command command(arguments, ProgressBar::Tables::AreOnlyCounted);

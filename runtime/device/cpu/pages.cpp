@@ -5,6 +5,8 @@
 #include <sodium/utils.h>
 #include <sys/mman.h>
 
+#include <array>
+
 namespace wavegate::device::cpu {
 
 Pages::Pages(uint64_t count, Content content) : content_(content) {
@@ -17,7 +19,7 @@ Pages::Pages(uint64_t count, Content content) : content_(content) {
   if (memory == MAP_FAILED)
     fail(Fault::Machine, "not enough memory for {} MiB of {}",
          (count - 1) / ((1 << 20) / sizeof(Block)) + 1,
-         content == Content::Labels ? "wire labels" : "garbled tables");
+         std::array{"wire labels", "garbled tables", "items", "points"}[static_cast<int>(content)]);
   blocks_ = {static_cast<Block *>(memory), count};
   // Only advice: large pages mean fewer faults, and fewer misses when a slot reads many rows.
   madvise(memory, blocks_.size_bytes(), MADV_HUGEPAGE);
@@ -26,7 +28,7 @@ Pages::Pages(uint64_t count, Content content) : content_(content) {
 Pages::~Pages() {
   if (blocks_.empty())
     return;
-  if (content_ == Content::Labels)
+  if (content_ == Content::Labels || content_ == Content::Items)
     sodium_memzero(blocks_.data(), blocks_.size_bytes());
   munmap(blocks_.data(), blocks_.size_bytes());
 }

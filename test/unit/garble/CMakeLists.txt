@@ -11,7 +11,7 @@ wavegate_unit_test(garble
 if(TARGET wavegate_garble_cpu_x86)
   add_test(NAME Kernels.ExportNoFunctions
     COMMAND ${CMAKE_NM} --defined-only --extern-only $<TARGET_OBJECTS:wavegate_garble_cpu_x86>
-      $<TARGET_OBJECTS:wavegate_ot_x86>
+      $<TARGET_OBJECTS:wavegate_ot_x86> $<TARGET_OBJECTS:wavegate_curves_x86>
     COMMAND_EXPAND_LISTS)
   set_tests_properties(Kernels.ExportNoFunctions PROPERTIES FAIL_REGULAR_EXPRESSION " [TW] _Z")
 endif()

@@ -1,8 +1,8 @@
 # The linker puts the tests' own functions between the runtime and the system.
 wavegate_unit_test(secrets
   SOURCES constant_time_test.cpp hand_over_test.cpp masks_test.cpp parties.cpp randomness_test.cpp
-    register_spills.cpp taps.cpp traces.cpp wiping_test.cpp
-  LINK wavegate_clear wavegate_mix wavegate_plan_views wavegate_values)
+    register_spills.cpp sets_test.cpp taps.cpp traces.cpp wiping_test.cpp
+  LINK wavegate_clear wavegate_mix wavegate_plan_views wavegate_sets wavegate_values)
 target_link_options(secrets_test PRIVATE -Wl,--wrap=getrandom)
 function(wavegate_tap macro symbol)
   set_property(SOURCE taps.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${symbol}")
@@ -33,6 +33,6 @@ else()
   target_compile_definitions(wavegate_crypto PUBLIC $<BUILD_INTERFACE:WAVEGATE_VALGRIND_MARKS>)
   add_test(NAME valgrind.ConstantTime
     COMMAND ${WAVEGATE_VALGRIND} --quiet --suppressions=${CMAKE_CURRENT_SOURCE_DIR}/valgrind.supp
-      $<TARGET_FILE:secrets_test> --gtest_filter=ConstantTime.*)
+      $<TARGET_FILE:secrets_test> --gtest_filter=ConstantTime*)
   set_tests_properties(valgrind.ConstantTime PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION SKIPPED)
 endif()

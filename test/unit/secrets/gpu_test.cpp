@@ -1,3 +1,5 @@
+#include "runtime/curves/cuda/kernels.h"
+#include "runtime/curves/multiplier.h"
 #include "runtime/garble/cuda/engine.h"
 #include "test/unit/secrets/parties.h"
 #include "test/unit/secrets/silent_parties.h"
@@ -90,6 +92,30 @@ TEST_F(Gpu, FreesNoSecretOfSilentOt) {
   };
   expandWatched(OnGpu{}, onLabels);
   EXPECT_GT(freed, 20);
+}
+
+TEST_F(Gpu, FreesNoScalarOrItem) {
+  Traces traces;
+  const curves::Scalar scalar = curves::Scalar::draw();
+  curves::cuda::Digits digits{};
+  scalar.exposeDigits(digits);
+  const std::string_view items[] = {"a secret item"};
+  traces.add(items[0].data());
+  for (size_t at = 0; at < 8; ++at)
+    traces.add(&digits.digits[at]);
+  size_t freed = 0;
+  gpuWatch.onFree = [&](std::span<const std::byte> contents) {
+    ++freed;
+    EXPECT_EQ(traces.countIn(contents), 0);
+  };
+  std::array<std::byte, curves::kPointBytes> point{};
+  EXPECT_TRUE(curves::makeMultiplier("cuda", 0)->multiply(
+      {curves::domainOf("in"), {}, curves::kPointBytes}, scalar, {items}, point));
+  EXPECT_GT(freed, 4);
+  // Registers are all that the kernel has, since its local memory could not be wiped.
+  cudaFuncAttributes kernel{};
+  ASSERT_EQ(cudaFuncGetAttributes(&kernel, curves::cuda::productKernel()), cudaSuccess);
+  EXPECT_EQ(kernel.localSizeBytes, 0);
 }
 
 TEST_F(Gpu, AFaultAtAnyWaitEndsSilentOt) {

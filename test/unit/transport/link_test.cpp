@@ -99,6 +99,30 @@ void expectTransfer(Link &from, Link &to, unsigned connections, size_t total, Si
   EXPECT_TRUE(areSame(sent, received));
 }
 
+TEST(Streams, FollowWishesAndThenTheJobAndTheCores) {
+  const auto streams = [](uint32_t wish, uint32_t otherWish, uint32_t cores, uint64_t bytes) {
+    const StreamWish one{wish, cores};
+    const StreamWish other{otherWish, 64};
+    EXPECT_EQ(agreeOnConnections(one, other, bytes), agreeOnConnections(other, one, bytes));
+    return agreeOnConnections(one, other, bytes);
+  };
+  EXPECT_EQ(streams(0, 0, 16, 74'000'000'000), 8);
+  EXPECT_EQ(streams(0, 0, 16, 1'000'000), 1);
+  EXPECT_EQ(streams(0, 0, 1, 74'000'000'000), 1);
+  EXPECT_EQ(streams(0, 12, 2, 1'000'000), 12);
+  EXPECT_EQ(streams(3, 12, 2, 1'000'000), 3);
+  EXPECT_EQ(streams(0, 1000, 2, 1'000'000), 32);
+}
+
+TEST(Streams, AreEnoughForALongRoundTrip) {
+  constexpr uint64_t kBytes = 8'000'000'000;
+  const StreamWish near{.cores = 2};
+  const StreamWish far{.cores = 2, .roundTripMicroseconds = 50'000};
+  EXPECT_EQ(agreeOnConnections(near, near, kBytes), 1);
+  EXPECT_EQ(agreeOnConnections(near, far, kBytes), 16);
+  EXPECT_EQ(agreeOnConnections(far, near, kBytes), 16);
+}
+
 TEST(ControlConnection, ChangesItsKeyEvery256MebibytesEachWay) {
   Links links = Loopback().link();
   const Bytes sent = noise(1 << 20);

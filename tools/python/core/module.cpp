@@ -93,6 +93,14 @@ void update(Arguments &arguments, const nb::dict &settings) {
   take("peer_records", arguments.peerRecords);
   take("listen", arguments.listen);
   take("connect", arguments.connect);
+  take("columns", arguments.columns);
+  take("kmers", arguments.sets.rules.kmers);
+  take("canonical", arguments.sets.rules.isCanonical);
+  take("ignore_case", arguments.sets.rules.ignoresCase);
+  take("reveal", arguments.sets.reveal);
+  take("to", arguments.sets.to);
+  take("pad_to", arguments.sets.padTo);
+  take("peer_items", arguments.sets.peerItems);
 }
 
 /// A function that starts `work` on copies of its arguments.
@@ -155,7 +163,17 @@ void bindRequests(nb::module_ &module) {
             request->options.hasSequence = hasSequence;
           },
           "form"_a, "content"_a, "path"_a, "record"_a.none(), "pad"_a.none(), "format"_a.none(),
-          "header"_a.none(), "has_sequence"_a);
+          "header"_a.none(), "has_sequence"_a)
+      .def_static(
+          "of_items",
+          [](const nb::bytes &lines, bool isLiteral) {
+            return InputRequest{
+                "items",
+                std::make_shared<SecretText>(std::string_view(lines.c_str(), lines.size())),
+                {},
+                {.format = isLiteral ? std::optional("lines") : std::nullopt}};
+          },
+          "lines"_a, "is_literal"_a);
   nb::class_<Arguments>(module, "Arguments").def(nb::init<>()).def("update", update, "settings"_a);
 }
 
@@ -166,6 +184,7 @@ void bindWork(nb::module_ &module) {
   module.def("render_page", starter(renderPage), "arguments"_a);
   module.def("run", starter(run), "arguments"_a);
   module.def("run_rank", starter(runRank), "arguments"_a, "rank"_a);
+  module.def("intersect", starter(intersect), "arguments"_a);
   module.def("keygen", starter(keygen), "path"_a);
   module.def("find_back_ends", starter(findBackEnds));
 }

@@ -35,6 +35,19 @@ session::Input inputOf(const InputRequest &input, const std::string &name) {
   };
 }
 
+session::SetInput setOf(const InputRequest &input, const std::string &name) {
+  if (input.form == "file")
+    return session::fileOfItems(input.path, input.options);
+  const auto load = [input, name](size_t maxBytes) {
+    if (input.form == "refused")
+      fail(Fault::Input, "{}: {}", name, input.content->expose());
+    values::InputOptions options = input.options;
+    options.maxBytes = maxBytes;
+    return values::Document::fromBytes(input.content->expose(), name, options);
+  };
+  return {.load = load, .isList = input.form == "items"};
+}
+
 } // namespace
 
 std::shared_ptr<session::Source> Arguments::load() const {
@@ -59,6 +72,18 @@ session::Request Arguments::requestWithValues() const {
           record, given->second.size() == 1
                       ? fmt::format("{}'s input", plan::nameOf(party))
                       : fmt::format("{}'s record {}", plan::nameOf(party), own.size() + 1)));
+  }
+  return result;
+}
+
+session::SetRequest Arguments::setRequestWithValues() const {
+  session::SetRequest result = setRequest();
+  for (const plan::Party party : plan::kParties) {
+    if (const auto given = values.find(plan::keyOf(party)); given != values.end()) {
+      result.inputs[party] =
+          setOf(given->second.at(0), fmt::format("{}'s input", plan::nameOf(party)));
+      result.inputs[party].columns = columns.at(given->first);
+    }
   }
   return result;
 }

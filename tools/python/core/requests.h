@@ -14,8 +14,8 @@ struct Plan {
 };
 
 struct InputRequest {
-  /// "none"; "file"; "content" of a file, "json", or "literal" JSON whose strings are not doubted,
-  /// each in `content`; or "refused", with the reason in `content`.
+  /// "none"; "file"; "content" of a file, "json", "literal" JSON whose strings are not doubted, or
+  /// the lines of "items", each in `content`; or "refused", with the reason in `content`.
   std::string form;
   std::shared_ptr<const SecretText> content;
   std::filesystem::path path;
@@ -30,11 +30,13 @@ struct Arguments : command::RunArguments {
   std::optional<Plan> plan;
   /// By the key of a party. With none, the inputs are the command's files.
   std::map<std::string, std::vector<InputRequest>> values;
+  std::map<std::string, std::vector<std::string>> columns; ///< By the key of a party.
 
   /// Null if a preparation holds the program.
   [[nodiscard]] std::shared_ptr<session::Source> load() const;
   /// With no source and no store yet.
   [[nodiscard]] session::Request requestWithValues() const;
+  [[nodiscard]] session::SetRequest setRequestWithValues() const;
 };
 
 /// As the package's keyword arguments are written.

@@ -4,6 +4,7 @@
 #include "runtime/plan_views/figures.h"
 #include "runtime/support/stopwatch.h"
 #include "tools/report/inspection.h"
+#include "tools/report/intersection.h"
 #include "tools/report/outcome.h"
 #include "tools/report/page/page.h"
 
@@ -44,12 +45,17 @@ session::Observer observerOf(Call &call) {
       .results = [](auto) {}};
 }
 
-session::Outcome runOneParty(Call &call, const Arguments &arguments, session::Request &request,
-                             const session::Observer &observer) {
+session::Route routeOf(Call &call, const Arguments &arguments) {
   const session::RouteOptions way = arguments.route();
-  const session::Route route(way, arguments.timeout, observer.notice);
+  session::Route route(way, arguments.timeout, observerOf(call).notice);
   if (way.listens)
     call.post("listening", route.endpoint().format());
+  return route;
+}
+
+session::Outcome runOneParty(Call &call, const Arguments &arguments, session::Request &request,
+                             const session::Observer &observer) {
+  const session::Route route = routeOf(call, arguments);
   request.source = route.orTellOfBadProgram([&] { return arguments.load(); });
   return session::runAs(arguments.party(), request, route, observer);
 }
@@ -140,6 +146,21 @@ void runRank(Call &call, const Arguments &arguments, const std::pair<uint32_t, u
   request.store = std::make_shared<RankStore>(call, arguments.resultFormat());
   const session::Outcome outcome = runOneParty(call, arguments, request, observerOf(call));
   call.post("result", report::formatJson(outcome, request, watch.seconds()));
+}
+
+void intersect(Call &call, const Arguments &arguments) {
+  const Stopwatch watch;
+  const session::SetRequest request = arguments.setRequestWithValues();
+  const session::Observer usual = observerOf(call);
+  const session::SetObserver observer{
+      usual.cancellation,
+      [&call](const sets::Deal &deal) { call.post("disclosure", report::describe(deal)); },
+      usual.progress, usual.notice};
+  const session::SetOutcome outcome =
+      arguments.local
+          ? session::intersectLocal(request, observer, arguments.timeout)
+          : session::intersectAs(arguments.party(), request, routeOf(call, arguments), observer);
+  call.post("result", report::formatJson(outcome, watch.seconds()));
 }
 
 void keygen(Call &call, const std::filesystem::path &path) {

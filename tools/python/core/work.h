@@ -21,6 +21,9 @@ void run(Call &call, const Arguments &arguments);
 /// the batch's format.
 void runRank(Call &call, const Arguments &arguments, const std::pair<uint32_t, uint32_t> &rank);
 
+/// Plays one party, or both if the arguments are local. It posts the object of --json.
+void intersect(Call &call, const Arguments &arguments);
+
 void keygen(Call &call, const std::filesystem::path &path);
 /// Posts the CPU's instruction set, the GPU's name or nothing, and why no GPU is usable or nothing.
 void findBackEnds(Call &call);

@@ -24,6 +24,7 @@ from ._options import BatchOptions, RunOptions
 from ._paths import EXAMPLES
 from ._programs import Plan, Preparation, Program
 from ._results import BatchResult, Inspection, PairResult, Result
+from ._sets import Intersection, IntersectOptions, intersect, intersect_as
 
 __version__ = _core.version()
 
@@ -39,6 +40,8 @@ __all__ = [
     "Input",
     "InputError",
     "Inspection",
+    "IntersectOptions",
+    "Intersection",
     "Link",
     "MachineError",
     "PairResult",
@@ -52,5 +55,7 @@ __all__ = [
     "UsageError",
     "__version__",
     "back_ends",
+    "intersect",
+    "intersect_as",
     "keygen",
 ]

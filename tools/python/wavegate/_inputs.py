@@ -54,7 +54,7 @@ class Records:
     pad: str | None = None
 
 
-class _RefusedError(Exception):
+class RefusedError(Exception):
     """Its message names a place and a type, and never a value."""
 
 
@@ -66,8 +66,11 @@ class _Reading:
     has_sequence: bool = False
 
 
-def request_for(given: object) -> _core.InputRequest:
-    """A bad value is refused only once the work runs, which then tells the peer."""
+def request_for(given: object, missing: str = "NA") -> _core.InputRequest:
+    """A bad value is refused only once the work runs, which then tells the peer.
+
+    `missing` is the cell for a frame's missing value.
+    """
     options = given if isinstance(given, Input) else Input(given)
     value, record, pad, format = options.value, options.record, options.pad, options.format
     if pad is not None and not (isinstance(pad, str) and len(pad) == 1 and pad.isascii()):
@@ -80,7 +83,7 @@ def request_for(given: object) -> _core.InputRequest:
         value = bytes(value)
     is_literal = format == "text" and not isinstance(value, os.PathLike)
     is_content = format is not None and not is_literal and isinstance(value, str | bytes)
-    is_frame = _is(value, "pandas", "DataFrame")
+    is_frame = is_of(value, "pandas", "DataFrame")
     header = options.header
     if is_frame and (record is not None or header is False or format not in (None, "csv")):
         raise UsageError("a DataFrame has a header, no records and no format but 'csv'")
@@ -105,21 +108,26 @@ def request_for(given: object) -> _core.InputRequest:
         elif is_content and isinstance(value, str | bytes):
             form, content = "content", value
         elif is_frame:
-            form, content = "content", _table_of(value)
-        elif (letters := _letters_of(value, "$")) is not None:
+            form, content = "content", _table_of(value, missing)
+        elif (letters := letters_of(value, "$")) is not None:
             form, content = "content", f">{_name_of(value)}\n{letters}\n"
         elif value is None:
             form = "none"
         else:
             form = "literal" if is_literal else "json"
             content = json.dumps(_plain(value, "$", 0, reading), separators=(",", ":"))
-    except _RefusedError as refusal:
-        form, content = "refused", str(refusal)
+    except RefusedError as error:
+        return refusal(str(error))
     encoded = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     code = None if pad is None else ord(pad)
     return _core.InputRequest(
         form, encoded, path, record, code, format, header, reading.has_sequence
     )
+
+
+def refusal(reason: str) -> _core.InputRequest:
+    content = reason.encode(errors="backslashreplace")
+    return _core.InputRequest("refused", content, Path(), None, None, None, None, False)
 
 
 def requests_for(given: object) -> list[_core.InputRequest]:
@@ -133,7 +141,7 @@ def requests_for(given: object) -> list[_core.InputRequest]:
         return [request_for(given)]
     if isinstance(given.values, Mapping):
         raise UsageError("Records would take the keys of a dict; give its values()")
-    is_one = _is_one_text(given.values) or _is(given.values, "pandas", "DataFrame")
+    is_one = _is_one_text(given.values) or is_of(given.values, "pandas", "DataFrame")
     if is_one or not isinstance(given.values, Iterable):
         raise UsageError(
             "Records takes several inputs, such as a list of strings; a file needs no Records"
@@ -151,18 +159,18 @@ def _refuse_files(text: str | bytes, place: str) -> None:
     # Path.is_file() raises on a long text.
     if _FILE_NAME.fullmatch(os.fsdecode(text)) or os.path.isfile(text):  # noqa: PTH113
         remedy = "a pathlib.Path" if place == "$" else "what the file holds"
-        raise _RefusedError(
+        raise RefusedError(
             f"{place}: this could be the name of a file, or a text; give {remedy}, or "
             "Input(value, format='text')"
         )
     if isinstance(text, bytes) and _GZIP.match(text):
-        raise _RefusedError(
+        raise RefusedError(
             f"{place}: these bytes could be a FASTA or FASTQ file, or a text; give Input(value, "
             "format=...) with 'fasta', 'fastq' or 'text'"
         )
 
 
-def _is(value: object, module: str, *names: str) -> bool:
+def is_of(value: object, module: str, *names: str) -> bool:
     """A package that nobody has imported has made no value, so it need not be installed."""
     loaded = sys.modules.get(module)
     return any(isinstance(value, getattr(loaded, name, ())) for name in names)
@@ -171,22 +179,22 @@ def _is(value: object, module: str, *names: str) -> bool:
 def _is_one_text(value: object) -> bool:
     return (
         isinstance(value, str | bytes)
-        or _is(value, "Bio.SeqRecord", "SeqRecord")
-        or _is(value, "Bio.Seq", "Seq", "MutableSeq")
+        or is_of(value, "Bio.SeqRecord", "SeqRecord")
+        or is_of(value, "Bio.Seq", "Seq", "MutableSeq")
     )
 
 
-def _letters_of(value: Any, place: str) -> str | None:
+def letters_of(value: Any, place: str) -> str | None:
     """Of a Biopython sequence or record; None for anything else."""
-    if _is(value, "Bio.SeqRecord", "SeqRecord"):
+    if is_of(value, "Bio.SeqRecord", "SeqRecord"):
         value = value.seq
-    elif not _is(value, "Bio.Seq", "Seq", "MutableSeq"):
+    elif not is_of(value, "Bio.Seq", "Seq", "MutableSeq"):
         return None
     if value is None or not getattr(value, "defined", True):
-        raise _RefusedError(f"{place}: the sequence's letters are not defined")
+        raise RefusedError(f"{place}: the sequence's letters are not defined")
     letters = value if isinstance(value, str) else bytes(value).decode("latin-1")
     if not (letters.isascii() and letters.isprintable()) or any(c in letters for c in " >;#"):
-        raise _RefusedError(f"{place}: the sequence holds a space, or a sign that is no letter")
+        raise RefusedError(f"{place}: the sequence holds a space, or a sign that is no letter")
     return letters
 
 
@@ -202,7 +210,7 @@ def _from_numpy(value: Any, place: str) -> object:
     if value.dtype.kind == "f" and value.dtype.itemsize <= 8:
         return with_integers(value.tolist(), value.dtype.itemsize) if value.ndim else value.tolist()
     if value.dtype.kind not in "biuSUTO" and value.size:
-        raise _RefusedError(
+        raise RefusedError(
             f"{place}: an array or scalar of {value.dtype} has no exact meaning; "
             "convert it to integers or to float64"
         )
@@ -217,7 +225,15 @@ def _from_series(series: Any) -> Any:
     return with_integers(series.tolist(), itemsize) if is_float else series.tolist()
 
 
-def _table_of(frame: Any) -> str:
+def values_of(collection: Any) -> Any:
+    """As Python's own numbers and strings, if it is an array or a column."""
+    if is_of(collection, "pandas", "Series", "Index"):
+        return _from_series(collection)
+    is_array = is_of(collection, "numpy", "ndarray") and collection.ndim > 0
+    return _from_numpy(collection, "$") if is_array else collection
+
+
+def _table_of(frame: Any, missing: str) -> str:
     """As CSV, so that its columns are picked as a file's are. Its index is left out."""
 
     def cell(value: Any, place: str) -> str:
@@ -226,10 +242,10 @@ def _table_of(frame: Any) -> str:
         is_number = isinstance(value, float | Decimal)
         plain = value if isinstance(value, str) else _plain(value, place, 1, _Reading(True))
         if isinstance(plain, list | dict):
-            raise _RefusedError(f"{place}: a cell holds one number or text, but found several")
+            raise RefusedError(f"{place}: a cell holds one number or text, but found several")
         if isinstance(plain, str) and not is_number:
             return '"' + plain.replace('"', '""') + '"'
-        return "NA" if plain is None else str(plain)
+        return missing if plain is None else str(plain)
 
     columns = [
         [cell(str(name), "$")] + [cell(value, f"$.{name}") for value in _from_series(series)]
@@ -249,7 +265,7 @@ def _are_plain_numbers(items: list[Any]) -> bool:
 def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
     """As json.dumps() takes it."""
     if depth > _DEEPEST:
-        raise _RefusedError("the value is nested too deeply, or holds itself")
+        raise RefusedError("the value is nested too deeply, or holds itself")
     if isinstance(value, str | bytes | bytearray) and not reading.is_literal:
         _refuse_files(value if isinstance(value, str) else bytes(value), place)
     if isinstance(value, bool | str):
@@ -260,24 +276,24 @@ def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
     if isinstance(value, float | Decimal):
         return plain_number(value)
     is_na = value is getattr(sys.modules.get("pandas"), "NA", None)
-    if value is None or is_na or _is(value, "numpy.ma.core", "MaskedConstant"):
+    if value is None or is_na or is_of(value, "numpy.ma.core", "MaskedConstant"):
         return None
-    if _is(value, "pandas", "Series", "Index"):
+    if is_of(value, "pandas", "Series", "Index"):
         return _plain(_from_series(value), place, depth + 1, reading)
-    if _is(value, "pandas", "DataFrame"):
+    if is_of(value, "pandas", "DataFrame"):
         columns = {name: _from_series(series) for name, series in value.items()}
         if len(columns) != len(value.columns):
-            raise _RefusedError(f"{place}: two columns have one name")
+            raise RefusedError(f"{place}: two columns have one name")
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
         return _plain(rows, place, depth + 1, reading)
-    if _is(value, "numpy", "ndarray", "generic"):
+    if is_of(value, "numpy", "ndarray", "generic"):
         return _plain(_from_numpy(value, place), place, depth + 1, reading)
-    if (letters := _letters_of(value, place)) is not None:
+    if (letters := letters_of(value, place)) is not None:
         reading.has_sequence = True
         return letters.upper().removesuffix("*")
     if isinstance(value, Mapping):
         if not all(isinstance(key, str) for key in value):
-            raise _RefusedError(f"{place}: the keys of a dict must be strings")
+            raise RefusedError(f"{place}: the keys of a dict must be strings")
         return {
             key: _plain(item, f"{place}.{key}", depth + 1, reading) for key, item in value.items()
         }
@@ -285,7 +301,7 @@ def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
         return value
     if isinstance(value, Sequence):
         return [_plain(item, f"{place}[{i}]", depth + 1, reading) for i, item in enumerate(value)]
-    raise _RefusedError(
+    raise RefusedError(
         f"{place}: expected a number, bool, str, bytes, list, dict, array, frame or sequence, "
         f"but found a {type(value).__name__}"
     )

@@ -56,11 +56,18 @@ _MOST = {
     "tile": 1 << 16,
     "pairs": 1 << 20,
     "peer_records": 2**32 - 1,
+    "peer_items": 2**32 - 1,
+    "pad_to": 1 << 27,
+    "kmers": 1024,
 }
 _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "timeout": float,
     "resume": bool,
     "output": fixed,
+    "canonical": bool,
+    "ignore_case": bool,
+    "reveal": str,
+    "to": str,
 }
 
 

@@ -17,6 +17,10 @@ struct GateTimes {
 [[nodiscard]] GateTimes timeGates(const garble::GarbledJob &job,
                                   const garble::EngineFactory &makeEngine);
 
+/// Items a second that are hashed to ristretto255, multiplied and encoded, from the host's memory
+/// and back.
+[[nodiscard]] double timeMultiplications(const std::string &device, unsigned threads);
+
 // Below, both ends run in this process, on threads of their own, with TLS over loopback.
 // Each function fails with Fault::Machine if what arrives is wrong.
 

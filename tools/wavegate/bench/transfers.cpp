@@ -146,9 +146,8 @@ double timeObliviousTransfer() {
 }
 
 LinkRate timeLink(unsigned streams) {
-  const garble::Start wish{
-      .wantedStreams = streams, .cores = usableCores(), .tableBytes = UINT64_MAX};
-  const unsigned count = garble::agreeOnStreams(wish, wish);
+  const transport::StreamWish wish{streams, usableCores()};
+  const unsigned count = transport::agreeOnConnections(wish, wish, UINT64_MAX);
   const uint64_t total = kBytesAStream * std::min(count, usableCores());
   std::vector<std::byte> sent(kBuffers * kBufferBytes);
   std::vector<std::byte> received(sent.size());

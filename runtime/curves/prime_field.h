@@ -1,0 +1,90 @@
+#pragma once
+
+#include "runtime/curves/natural.h"
+
+namespace wavegate::curves {
+
+/// Arithmetic modulo an odd prime p whose top bit is clear, in Montgomery's form: an element holds
+/// x·R mod p, with R = 2^(its bits). It takes constant time. A kernel gets it as an argument.
+template <typename Limb, unsigned Count>
+class PrimeField {
+public:
+  using Number = Natural<Limb, Count>;
+  struct Element {
+    Number form;
+  };
+
+  explicit PrimeField(const Number &prime) : prime_(prime) {
+    // Each of Newton's steps doubles the bits that are right.
+    for (unsigned bits = 1; bits < Number::kLimbBits; bits *= 2)
+      negatedInverse_ *= 2 + prime[0] * negatedInverse_;
+    for (unsigned bit = 0; bit < 2 * Count * Number::kLimbBits; ++bit)
+      squareOfR_ = sum(squareOfR_, squareOfR_);
+  }
+
+  /// `number` need not be below p.
+  [[nodiscard]] WAVEGATE_PORTABLE Element elementOf(const Number &number) const {
+    return product(squareOfR_, {number});
+  }
+  /// Of `low` + `high`·R. That of random bits is as good as uniform.
+  [[nodiscard]] WAVEGATE_PORTABLE Element elementOf(const Number &low, const Number &high) const {
+    return sum(elementOf(low), elementOf(elementOf(high).form));
+  }
+  /// It is below p.
+  [[nodiscard]] WAVEGATE_PORTABLE Number numberOf(const Element &a) const {
+    return product(a, {{{1}}}).form;
+  }
+
+  [[nodiscard]] WAVEGATE_PORTABLE Element sum(Element a, const Element &b) const {
+    a.form.add(b.form);
+    a.form.subtractUnlessBelow(prime_);
+    return a;
+  }
+
+  [[nodiscard]] WAVEGATE_PORTABLE Element difference(Element a, const Element &b) const {
+    Number correction{};
+    correction.assignIf(a.form.subtract(b.form), prime_);
+    a.form.add(correction);
+    return a;
+  }
+
+  /// Each step adds a row of the product, and then the multiple of p that clears the lowest limb.
+  [[nodiscard]] WAVEGATE_PORTABLE Element product(const Element &a, const Element &b) const {
+    static_assert(Count % 2 == 0);
+    Natural<Limb, 2 * Count> sums[2] = {};
+    WAVEGATE_UNROLLED
+    for (unsigned i = 0; i < Count; ++i) {
+      auto &aligned = sums[i % 2];
+      auto &shifted = sums[1 - i % 2];
+      Carries<Limb> carries;
+      aligned[i] = carries.add(aligned[i], shifted[i]);
+      shifted.addAlternate(i + 1, a.form, 1, b.form[i], carries);
+      aligned.addAlternate(i, a.form, 0, b.form[i]);
+      const Limb multiple = aligned[i] * negatedInverse_;
+      shifted.addAlternate(i + 1, prime_, 1, multiple);
+      aligned.addAlternate(i, prime_, 0, multiple);
+    }
+    return sum({sums[0].template part<Count>(Count)}, {sums[1].template part<Count>(Count)});
+  }
+
+  /// By Fermat's theorem, so that of 0 is 0.
+  [[nodiscard]] WAVEGATE_PORTABLE Element inverse(const Element &a) const {
+    Number exponent = prime_;
+    exponent.subtract({{2}});
+    Element power = elementOf({{1}});
+    WAVEGATE_ROLLED
+    for (unsigned bit = Count * Number::kLimbBits; bit-- > 0;) {
+      power = product(power, power);
+      if ((byteOf(exponent, bit / 8) >> bit % 8 & 1) != 0)
+        power = product(power, a);
+    }
+    return power;
+  }
+
+private:
+  Number prime_;
+  Limb negatedInverse_ = 1; // -1/p, modulo the base of the limbs.
+  Element squareOfR_ = {{{1}}};
+};
+
+} // namespace wavegate::curves

@@ -1,0 +1,10 @@
+wavegate_unit_test(curves SOURCES fields_test.cpp ristretto255_test.cpp
+  LINK wavegate_curves wavegate_device_cuda wavegate::gmp nlohmann_json::nlohmann_json)
+if(WAVEGATE_HAS_CUDA)
+  target_sources(curves_test PRIVATE kernels.cu)
+  target_compile_definitions(curves_test PRIVATE WAVEGATE_HAS_CUDA)
+endif()
+if(TARGET wavegate_curves_x86)
+  target_sources(curves_test PRIVATE trials_avx2.cpp)
+  set_source_files_properties(trials_avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-O1")
+endif()
