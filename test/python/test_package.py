@@ -100,7 +100,7 @@ def test_a_wheel_has_the_notices_of_the_other_packages(tmp_path):
     assert notices["python"] >= notices["Unspecified"] | {"llvm.txt", "nanobind.txt"}
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/intersect.md"])
 def test_the_manual_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)

@@ -20,7 +20,11 @@ void appendResult(const session::SharedItems &shared, sets::Reveal reveal, std::
   json += '[';
   for (const std::string_view &text : shared.texts) {
     json += &text == shared.texts.data() ? "" : ",";
-    json += nlohmann::json(text).dump();
+    // The library takes half a microsecond for each text, and nearly none needs an escape.
+    if (std::ranges::any_of(text, [](uint8_t c) { return c < ' ' || c == '"' || c == '\\'; }))
+      json += nlohmann::json(text).dump();
+    else
+      json.append("\"").append(text) += '"';
   }
   json += ']';
 }
