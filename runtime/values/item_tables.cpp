@@ -1,5 +1,4 @@
 // The items of a table: the cells of each row's key, with tabs between them.
-#include "runtime/support/blake2b.h"
 #include "runtime/values/cells.h"
 #include "runtime/values/item_readers.h"
 #include "runtime/values/key.h"
@@ -11,13 +10,6 @@
 namespace wavegate::values {
 namespace {
 
-uint64_t hashOfTitles(std::span<const std::string> names) {
-  Blake2b<16> hash;
-  for (const std::string &name : names)
-    hash.add(name + '\t');
-  return std::bit_cast<std::array<uint64_t, 2>>(hash.finish())[0];
-}
-
 class KeyReader {
 public:
   explicit KeyReader(ItemSink &sink) : sink_(sink), source_(sink.source), rows_(open()) {}
@@ -28,14 +20,10 @@ public:
     else
       takeTitles();
     sink_.list.shape.columns = std::max<size_t>(columns_.size(), 1);
-    if (std::vector<std::string> names = sink_.options.columns;
-        sink_.list.header && names.size() > 1) {
-      for (std::string &name : names)
-        std::ranges::transform(name, name.begin(), toUpper);
-      sink_.list.shape.orderedTitles = hashOfTitles(names);
-      std::ranges::sort(names);
-      sink_.list.shape.titles = hashOfTitles(names);
-    }
+    if (sink_.list.header && sink_.options.columns.empty() && columns_.size() > 1)
+      source_.at(titles_.line)
+          .refuse("the table has several columns; give {} for each of its key",
+                  source_.option("column", "NAME"));
     for (Row row; rows_.next(row);)
       readRow(row);
     sink_.finish(formatName());
@@ -151,8 +139,8 @@ private:
       place.refuse("a key cannot hold a tab or a line end");
     const std::string_view text = sink_.vet(cell.unescaped(room_), formatName(), place);
     if (!source_.format && !text.empty() && isMissingKey(text))
-      place.refuse("this could be a missing key, which would match the peer's missing ones; leave "
-                   "the cell empty, or give {} to take it as it is",
+      place.refuse("this could be a missing key, which would match the peer's missing ones; remove "
+                   "the row, or give {} to take it as it is",
                    source_.formatOption(formatName()));
     return text;
   }
@@ -166,23 +154,37 @@ private:
           row.cells.size(), sink_.list.header ? "header" : "first", width_);
     if (row.text == sink_.list.header || row.text.starts_with("\xef\xbb\xbf"))
       place.refuse("the header stands here again, as where files were joined; remove it");
-    if (!source_.format && width_ > 1 && columns_[0] < row.cells.size() &&
-        marksTotal(trim(row.cells[columns_[0]].text)))
-      place.refuse("this could be a row of totals; remove it, or give {} to keep it",
+    if (source_.format || width_ == 1)
+      return;
+    if ((columns_[0] < row.cells.size() && marksTotal(trim(row.cells[columns_[0]].text))) ||
+        (row.width == 1 && holdsAny(row.text.substr(0, 1), "#(")))
+      place.refuse("this could be a row of totals or a footer; remove it, or give {} to keep it",
                    source_.formatOption(formatName()));
+    for (const Cell &cell : row.cells)
+      if (cell.isQuoted && separator_ == "\t" && holdsAny(cell.text, "\r\n") &&
+          holdsAny(cell.text, "\t"))
+        place.refuse("a quote here could be a stray one that swallows the rows below; remove it, "
+                     "or give {} if it opens a cell of several lines",
+                     source_.formatOption(formatName()));
   }
 
   void readRow(const Row &row) {
     check(row);
     key_.clear();
     std::string_view key;
+    bool lacksPart = false;
     for (const size_t column : columns_) {
       key = readCell(row, column);
+      lacksPart |= key.empty();
       key_.insert(key_.end(), key.begin(), key.end());
       key_.push_back('\t');
     }
     if (key_.size() == columns_.size())
       return;
+    if (lacksPart && !source_.format)
+      source_.at(row.line).refuse("a cell of the key is empty, so the row would match others that "
+                                  "lack it; remove the row, or give {} to take it as it is",
+                                  source_.formatOption(formatName()));
     if (columns_.size() > 1 || row.cells[columns_[0]].isQuoted) {
       const std::span<char> kept = sink_.list.keep({key_.data(), key_.size() - 1});
       key = {kept.data(), kept.size()};

@@ -9,12 +9,25 @@
 namespace wavegate::values {
 namespace {
 
+/// Only its end tells one <DEL> from another at the same place.
+std::optional<uint64_t> endOfSymbolic(const VcfFile &file, size_t allele) {
+  const std::string_view alt = file.alleles()[allele];
+  if (!alt.starts_with('<'))
+    return std::nullopt;
+  if (isAnyName(alt.substr(1, 3), {"DEL", "DUP", "INV", "CNV"}) && !file.reachesPastRef()) {
+    if (const std::optional<uint64_t> length = file.structuralLength(allele))
+      return file.position() + *length;
+    file.place().refuse("a structural variant has neither END nor SVLEN, so it would match any "
+                        "other of its kind at this place; add one");
+  }
+  return file.reachesPastRef() ? std::optional(file.end()) : std::nullopt;
+}
+
 class VariantItems {
 public:
   explicit VariantItems(ItemSink &sink) : sink_(sink) {}
 
-  /// Returns whether the file's names of chromosomes meant what was assumed.
-  bool read() {
+  void read() {
     const Source &source = sink_.source;
     VcfFile file(source, !source.options.record);
     std::optional<size_t> sample;
@@ -24,16 +37,17 @@ public:
       sample = 0;
     while (file.next(sample))
       addRecord(file);
-    const Chromosomes assumed = chromosomes_;
-    const std::vector<std::string_view> names = file.contigs();
-    for (const std::string_view name : names)
-      chromosomes_.note(name);
-    for (const std::string_view name : names)
-      if (chromosomes_.usualName(name) == "1")
+    Chromosomes all;
+    for (const std::string_view name : file.contigs()) {
+      all.note(name);
+      if (bareChromosome(name) == "1")
         sink_.list.shape.genomeMark = std::max(sink_.list.shape.genomeMark, file.lengthOf(name));
-    return std::ranges::all_of(names, [&](std::string_view name) {
-      return assumed.usualName(name) == chromosomes_.usualName(name);
-    });
+    }
+    // The peer's file could be read the other way, so neither is guessed.
+    if (numberedSex_ && !source.format && all.usualName("23") == "X")
+      numberedSex_->refuse("chromosomes 23 and 24 could be PLINK's X and Y; name them so, as with "
+                           "'plink --output-chr MT', or give {} to keep the numbers",
+                           source.formatOption("vcf"));
   }
 
 private:
@@ -54,12 +68,13 @@ private:
       if (!namesAllele(alt) || alt == "*" || (hasGenotypes && copies_[allele] == 0))
         continue;
       pair_.set(file.position(), file.alleles()[0], alt);
-      const std::string_view chrom = chromosomes_.usualName(file.chrom());
+      const std::string_view chrom = bareChromosome(file.chrom());
+      if (!numberedSex_ && (chrom == "23" || chrom == "24"))
+        numberedSex_ = file.place();
       const std::string_view second = pair_.second.value_or("");
-      // Only its end tells one <DEL> from another at the same place.
+      const std::optional<uint64_t> end = endOfSymbolic(file, allele);
       const std::string_view item =
-          alt.starts_with('<') && file.reachesPastRef()
-              ? keep("{}:{}:{}:{}:{}", chrom, pair_.position, pair_.first, second, file.end())
+          end ? keep("{}:{}:{}:{}:{}", chrom, pair_.position, pair_.first, second, *end)
               : keep("{}:{}:{}:{}", chrom, pair_.position, pair_.first, second);
       requireUtf8(item, "the record", file.place());
       std::string_view row;
@@ -75,7 +90,7 @@ private:
   }
 
   ItemSink &sink_;
-  Chromosomes chromosomes_;
+  std::optional<Place> numberedSex_; ///< The first item on chromosome 23 or 24.
   AllelePair pair_;
   SecretVector<uint32_t> copies_;
   SecretVector<char> text_;
@@ -87,8 +102,7 @@ void readVariantItems(ItemSink &sink) {
   ItemList &list = sink.list;
   list.shape.kind = ItemShape::Kind::Variant;
   list.header = "chrom\tpos\tid\tref\talt\tref_count\talt_count";
-  for (VariantItems reader(sink); !reader.read(); list.rows.clear())
-    list.items.clear();
+  VariantItems(sink).read();
 }
 
 } // namespace wavegate::values

@@ -1,5 +1,6 @@
 #include "runtime/values/items.h"
 
+#include "runtime/support/blake2b.h"
 #include "runtime/support/machine.h"
 #include "runtime/support/option_names.h"
 #include "runtime/values/item_readers.h"
@@ -20,6 +21,17 @@ bool isVisibleAscii(std::string_view text) {
   return isVisible;
 }
 
+/// Whether several lines all have equally many of a separator, with no space after it as in a name.
+bool linesHaveColumns(Lines lines, char separator) {
+  const auto marks = std::ranges::count(lines.skip().line(), separator);
+  size_t count = 0;
+  for (; marks != 0 && !lines.done(); lines.advance().skip(), ++count)
+    if (std::ranges::count(lines.line(), separator) != marks ||
+        lines.line().find(std::string{separator, ' '}) != std::string_view::npos)
+      return false;
+  return count > 1;
+}
+
 void readItemLines(ItemSink &sink) {
   const Source &source = sink.source;
   Lines lines = source.lines();
@@ -31,6 +43,10 @@ void readItemLines(ItemSink &sink) {
     source.at(lines.number())
         .refuse("this line could be a comment or an item; remove it, or give {} to keep it",
                 source.formatOption("lines"));
+  if (!source.format && !sink.options.isList &&
+      (linesHaveColumns(lines, ',') || linesHaveColumns(lines, ';')))
+    source.at(0).refuse("this could be a table or a list; give {} for its key, or {}",
+                        source.option("column", "NAME"), source.formatOption("lines"));
   sink.expect(std::min<size_t>(std::ranges::count(lines.rest(), '\n') + 1, kMaxItems),
               source.at(0));
   for (; !lines.done(); lines.advance()) {
@@ -105,8 +121,9 @@ void checkItemOptions(const Source &source, Format format, const ItemOptions &op
     whole.refuse("{} needs FASTA or FASTQ; for a sequence with no header, give {}", option("kmers"),
                  source.formatOption("fasta"));
   if (!options.columns.empty() && !isTableFormat(format))
-    whole.refuse("{} applies only to a table; for one, give {} or {}", source.option("column"),
-                 source.formatOption("csv"), source.formatOption("tsv"));
+    whole.refuse("{} applies only to a table; give it for the other party alone, or for a table "
+                 "give {} or {}",
+                 source.option("column"), source.formatOption("csv"), source.formatOption("tsv"));
   if (source.options.record && !hasSequences && format != Format::Vcf)
     whole.refuse("{} applies only to a sequence in a FASTA or FASTQ file, or a sample of a VCF",
                  source.option("record"));
@@ -123,12 +140,39 @@ void checkItemOptions(const Source &source, Format format, const ItemOptions &op
         .refuse("a zero byte, so this is no text; save the file as UTF-8");
 }
 
+/// That of what a packed file holds.
+std::string_view extensionOf(std::string_view name) {
+  const size_t dot = std::min(name.rfind('.'), name.size());
+  return isAnyName(name.substr(dot), {".gz", ".bgz"}) ? extensionOf(name.substr(0, dot))
+                                                      : name.substr(dot);
+}
+
+uint64_t hashOfTitles(std::span<const std::string> names) {
+  Blake2b<16> hash;
+  for (const std::string &name : names)
+    hash.add(name + '\t');
+  return std::bit_cast<std::array<uint64_t, 2>>(hash.finish())[0];
+}
+
+/// What the options say of the items. An empty file must not differ in it from a full one.
+ItemShape shapeByOptions(const Source *source, const ItemOptions &options) {
+  ItemShape shape;
+  shape.columns = std::max<size_t>(options.columns.size(), 1);
+  if (std::vector<std::string> names = options.columns;
+      names.size() > 1 && (source == nullptr || source->options.header != false)) {
+    for (std::string &name : names)
+      std::ranges::transform(name, name.begin(), toUpper);
+    shape.orderedTitles = hashOfTitles(names);
+    std::ranges::sort(names);
+    shape.titles = hashOfTitles(names);
+  }
+  return shape;
+}
+
 } // namespace
 
 std::string_view extensionOfTable(std::string_view name) {
-  for (const std::string_view packed : {".gz", ".bgz"})
-    name.remove_suffix(name.ends_with(packed) ? packed.size() : 0);
-  const std::string_view extension = name.substr(std::min(name.rfind('.'), name.size()));
+  const std::string_view extension = extensionOf(name);
   return isAnyName(extension, {".csv"}) ? "csv" : isAnyName(extension, {".tsv"}) ? "tsv" : "";
 }
 
@@ -153,7 +197,14 @@ std::string_view ItemSink::vet(std::string_view text, std::string_view format, c
         "the items in full, or give {} to take it as it is",
         source.formatOption(format));
   const bool isQuoted = text.size() > 1 && text.starts_with('"') && text.ends_with('"');
-  if ((isQuoted || mayBeRewritten(text)) && doubtful_++ == 0)
+  if (!isQuoted && !mayBeRewritten(text))
+    return text;
+  // A spreadsheet quotes or groups only the few cells that need it.
+  if (holdsAny(text, ",") || (isQuoted && holdsAny(text.substr(1, text.size() - 2), "\"")))
+    place.refuse("the item is in quotes or has grouped digits, as a spreadsheet saves it, and "
+                 "would match nothing; save it plainly, or give {} to take it as it is",
+                 source.formatOption(format));
+  if (doubtful_++ == 0)
     firstDoubtful_ = format == "json" ? source.at(0) : place;
   return text;
 }
@@ -197,9 +248,15 @@ void ItemSink::finish(std::string_view format) const {
 
 ItemList::ItemList(Document document, const ItemOptions &options) : document_(std::move(document)) {
   const Source *source = document_.source();
-  shape.columns = std::max<size_t>(options.columns.size(), 1);
-  if (source == nullptr || trim(source->text()).empty())
+  shape = shapeByOptions(source, options);
+  if (source == nullptr)
     return;
+  if (trim(source->text()).empty()) {
+    if (source->format ? source->format == Format::Vcf
+                       : isAnyName(extensionOf(source->name), {".vcf", ".bcf"}))
+      shape.kind = ItemShape::Kind::Variant;
+    return;
+  }
   const StackWiper wiper;
   const Format format = formatOfItems(*source, options);
   checkItemOptions(*source, format, options);
@@ -220,10 +277,15 @@ ItemList::ItemList(Document document, const ItemOptions &options) : document_(st
 }
 
 void ItemList::dropRepeats(std::span<const uint32_t> firsts) {
-  for (size_t i = 0; hasTable_ && i < rows.size(); ++i) {
+  const bool hasVariants = shape.kind == ItemShape::Kind::Variant;
+  for (size_t i = 0; (hasTable_ || hasVariants) && i < rows.size(); ++i) {
     if (firsts[i] == i || rows[i] == rows[firsts[i]])
       continue;
     const Source &source = *document_.source();
+    if (hasVariants)
+      source.at(0).refuse("two records that differ give the variant {}, and {} gives one row for "
+                          "each; join them, or remove one with 'bcftools norm -d exact'",
+                          items[i], option("reveal", "rows"));
     const auto lineOf = [&](size_t row) {
       return positionOf(source.text(), rows[row].data() - source.text().data()).line;
     };

@@ -50,7 +50,7 @@ public:
   ItemList &operator=(const ItemList &) = delete;
 
   /// Keeps one of each item. `firsts` has, for each, the index of the first that equals it. Fails
-  /// if rows are kept and those of a table differ, since one would be lost.
+  /// if rows are kept and those of one item differ, since one would be lost.
   void dropRepeats(std::span<const uint32_t> firsts);
   /// A copy that lasts as long as this.
   [[nodiscard]] std::span<char> keep(std::string_view text);

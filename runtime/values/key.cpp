@@ -18,11 +18,14 @@ bool hasExponent(std::string_view key) {
 }
 
 std::string_view keyOf(std::string_view text) {
-  constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
-  for (text = trim(text); text.starts_with(kNoBreakSpace);)
-    text = trim(text.substr(kNoBreakSpace.size()));
-  while (text.ends_with(kNoBreakSpace))
-    text = trim(text.substr(0, text.size() - kNoBreakSpace.size()));
+  for (size_t before = 0; before != text.size();) {
+    before = text.size();
+    text = trim(text);
+    for (const std::string_view space : {"\u00a0", "\u3000"}) {
+      text.remove_prefix(text.starts_with(space) ? space.size() : 0);
+      text.remove_suffix(text.ends_with(space) ? space.size() : 0);
+    }
+  }
   return text;
 }
 
@@ -62,8 +65,9 @@ bool mayBeRewritten(std::string_view key) {
 std::string_view fromHiddenCharacter(std::string_view key) {
   constexpr std::pair<unsigned long, unsigned long> kHidden[] = {
       {0x00, 0x1f},     {0x7f, 0xa0},     {0xad, 0xad}, // Controls, no-break space, soft hyphen.
-      {0x300, 0x36f},   {0x1160, 0x11ff}, {0x3099, 0x309a},  // Accents, parts of Hangul and kana.
-      {0x2000, 0x200f}, {0x2028, 0x202f}, {0xfeff, 0xfeff}}; // Other spaces and marks of layout.
+      {0x300, 0x36f},   {0x1160, 0x11ff}, {0x3099, 0x309a}, // Accents, parts of Hangul and kana.
+      {0x2000, 0x200f}, {0x2028, 0x202f}, {0x205f, 0x206f}, // Other spaces and marks of layout.
+      {0xfeff, 0xfeff}};
   while (!key.empty()) {
     size_t length = 1;
     if (const auto byte = static_cast<uint8_t>(key.front()); byte < ' ' || byte > '~') {

@@ -7,20 +7,6 @@
 namespace wavegate::values {
 namespace {
 
-/// Also less what a table adds to a number, as in "01" and "1.0".
-std::string_view bareChromosome(std::string_view name) {
-  if (name.size() > 3 && isAnyName(name.substr(0, 3), {"chr"}) &&
-      !isAnyName(name.substr(0, 5), {"chrom"}))
-    name.remove_prefix(3);
-  std::string_view rest = name;
-  if (const std::string_view number = takeDigits(rest);
-      !number.empty() && (rest.empty() || rest == ".0"))
-    return number.substr(std::min(number.find_first_not_of('0'), number.size() - 1));
-  if (isAnyName(name, {"X", "XY", "PAR1", "PAR2"}))
-    return "X";
-  return isAnyName(name, {"Y"}) ? "Y" : isAnyName(name, {"M", "MT"}) ? "MT" : name;
-}
-
 std::string_view inCapitals(std::string_view allele, SecretVector<char> &room) {
   if (!consistsOf(allele, isLetter))
     return allele;
@@ -34,6 +20,20 @@ bool isRunOfBases(std::string_view allele) {
 }
 
 } // namespace
+
+/// Also less what a table adds to a number, as in "01" and "1.0".
+std::string_view bareChromosome(std::string_view name) {
+  if (name.size() > 3 && isAnyName(name.substr(0, 3), {"chr"}) &&
+      !isAnyName(name.substr(0, 5), {"chrom"}))
+    name.remove_prefix(3);
+  std::string_view rest = name;
+  if (const std::string_view number = takeDigits(rest);
+      !number.empty() && (rest.empty() || rest == ".0"))
+    return number.substr(std::min(number.find_first_not_of('0'), number.size() - 1));
+  if (isAnyName(name, {"X", "XY", "PAR1", "PAR2"}))
+    return "X";
+  return isAnyName(name, {"Y"}) ? "Y" : isAnyName(name, {"M", "MT"}) ? "MT" : name;
+}
 
 void Chromosomes::note(std::string_view name) {
   // PLINK's numbers for humans end at 26.

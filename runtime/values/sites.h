@@ -9,12 +9,15 @@
 
 namespace wavegate::values {
 
+/// Less "chr", and with MT for M. The result may point into `name`.
+[[nodiscard]] std::string_view bareChromosome(std::string_view name);
+
 class Chromosomes {
 public:
   /// To be told each name that the file has, before usualName() is asked.
   void note(std::string_view name);
-  /// Less "chr", and with MT for M. 23 and 24 are X and Y, as PLINK numbers them for humans, unless
-  /// the file shows that they are not. The result may point into `name`.
+  /// The bare name, but 23 and 24 are X and Y, as PLINK numbers them for humans, unless the file
+  /// shows that they are not.
   [[nodiscard]] std::string_view usualName(std::string_view name) const;
 
 private:

@@ -91,8 +91,8 @@ void refuseBinaryFormats(std::string_view bytes, const Place &place) {
   if (found.format == bam || found.format == cram || found.format == bcf ||
       found.compression != no_compression) {
     const std::unique_ptr<char, decltype(&free)> name(hts_format_description(&found), free);
-    place.refuse("this cannot be read, as it is {}; unpack it, or convert it to FASTA",
-                 name ? name.get() : "");
+    place.refuse("this cannot be read, as it is {}; {}", name ? name.get() : "",
+                 found.format == bam || found.format == cram ? "convert it to FASTA" : "unpack it");
   }
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/values/hts_stream.h"
 #include "runtime/values/readers.h"
 
+#include <charconv>
 #include <htslib/hts_endian.h>
 
 #include <utility>
@@ -232,7 +233,8 @@ bool VcfFile::nextLine(std::optional<size_t> sample) {
   for (const size_t column : {Chrom, Pos, Id, Ref, Alt})
     pass(cells_[column]);
   if (sample || takesAllSamples_) {
-    const bool hasEnd = cells_[Info].find("END=") != std::string_view::npos;
+    const bool hasEnd =
+        cells_[Info].find("END=") != std::string_view::npos || holdsAny(cells_[Alt], "<");
     for (const std::string_view cell : {{"."}, cells_[Filter], hasEnd ? cells_[Info] : "."})
       pass(cell);
   }
@@ -268,6 +270,28 @@ const bcf_fmt_t *VcfFile::field(const char *key) const {
 
 bool VcfFile::reachesPastRef() const {
   return record_->rlen > std::ssize(std::string_view(alleles()[0]));
+}
+
+std::optional<uint64_t> VcfFile::structuralLength(size_t allele) const {
+  const bcf_info_t *info = bcf_get_info(header_.get(), record_.get(), "SVLEN");
+  if (info == nullptr || info->len <= 0)
+    return std::nullopt;
+  int64_t length = 0;
+  if (info->type == BCF_BT_CHAR) { // As from text, whose ##INFO lines are not read.
+    std::string_view rest(reinterpret_cast<const char *>(info->vptr), info->len);
+    for (size_t i = 1; i < allele; ++i)
+      rest.remove_prefix(rest.find(',') + 1);
+    std::from_chars(rest.data(), rest.data() + rest.size(), length);
+  } else if (info->type >= BCF_BT_INT8 && info->type <= BCF_BT_INT32) {
+    const size_t shift = bcf_type_shift[info->type];
+    uint8_t *next = nullptr;
+    length = bcf_dec_int1(info->vptr + ((std::min<size_t>(allele, info->len) - 1) << shift),
+                          info->type, &next);
+    // The eight lowest values of a width mark missing ones.
+    length = length < 8 - (int64_t{1} << ((8 << shift) - 1)) ? 0 : length;
+  }
+  const auto size = static_cast<uint64_t>(length);
+  return length == 0 ? std::nullopt : std::optional(length < 0 ? 0 - size : size);
 }
 
 bool VcfFile::passes() const {

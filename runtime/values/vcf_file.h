@@ -42,6 +42,8 @@ public:
   [[nodiscard]] uint64_t end() const { return record_->pos + record_->rlen; }
   /// Whether the record has an END past its REF.
   [[nodiscard]] bool reachesPastRef() const;
+  /// The size of an ALT allele's SVLEN, if it has one.
+  [[nodiscard]] std::optional<uint64_t> structuralLength(size_t allele) const;
   /// Whether neither FILTER nor the sample's FT names a filter that failed.
   [[nodiscard]] bool passes() const;
   [[nodiscard]] bool hasGenotypes() const { return field("GT") != nullptr; }

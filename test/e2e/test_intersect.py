@@ -86,6 +86,9 @@ def test_padding_hides_the_sizes_and_matches_nothing(intersect):
     assert small["outputs"] == large["outputs"] == both(["P00001"])
     assert small["stats"]["sizes"] == both(60)
     assert small["stats"]["alice"]["bytes"] == large["stats"]["alice"]["bytes"]
+    assert intersect((".vcf", ""), vcf(["1 5 . A C . . ."]), "--pad-to=9").outputs() == both(0)
+    columns = ["--alice-column=a", "--alice-column=b", "--bob-column=b", "--bob-column=a"]
+    assert "different orders" in intersect("", "a,b\n1,2\n", "--pad-to=9", *columns).error(3)
     assert intersect("", "", "--pad-to=9").outputs() == both(0)
     assert "3 different items, which is more than --pad-to 2" in intersect(
         "a\nb\nc\na\n", "a\n", "--pad-to=2"
@@ -109,7 +112,7 @@ def test_the_peer_may_not_list_every_id(intersect):
     [
         "b\r\n\r\n  a b\t\r\né",
         "\ufeffa b\rb\ré\rb\r",
-        "b\u00a0\na b\né\n".encode("utf-16"),
+        "b\u00a0\n\u3000a b\né\n".encode("utf-16"),
         gzip.compress("é\nb\na b\n".encode()),
         '["b", "a b", "\\u00e9", ""]',
     ],
@@ -135,6 +138,10 @@ def test_items_are_text(items, intersect):
         ("1.2E+11\n", "with an exponent", ["1.2E+11"]),
         ("12.0\n13.0\n", "pandas or a spreadsheet", ["12.0", "13.0"]),
         ('"a"\n"b"\n', "in quotes", ['"a"', '"b"']),
+        ('a\nb\n"c, d"\n', ":3: the item is in quotes", ['"c, d"', "a", "b"]),
+        ("998\n999\n1,000\n", "grouped digits", ["1,000", "998", "999"]),
+        ("id,n\na,1\n", "a table or a list", ["a,1", "id,n"]),
+        ("a\u2060\n", "U+2060", ["a\u2060"]),
         ("# ids\na\n", "a comment or an item", ["# ids", "a"]),
         (">a\nAC\n", "give --kmers K", [">a", "AC"]),
         ('{"a": 1}', "expected a JSON list", ['{"a": 1}']),
@@ -152,7 +159,7 @@ def test_what_is_no_list(intersect):
     assert intersect("a" * 65536, "a" * 65536).outputs() == both(1)
 
 
-@pytest.mark.parametrize("ending", [".csv", ".TSV", ".csv.gz"])
+@pytest.mark.parametrize("ending", [".csv", ".TSV", ".csv.gz", ".CSV.GZ"])
 def test_a_header_passes_for_no_item(ending, intersect, items):
     assert "--alice-column NAME" in intersect((ending, "id\n1\n"), "id\n").error(1)
     assert items((ending, "id\n1\n"), "--column=id") == ["1"]
@@ -183,6 +190,8 @@ def test_tables_as_they_are_saved(content, items):
         ("n,id\nSmith, J,a\n", "has 3 cells, but the header has 2"),
         ("id,n\na,1\nid,n\nb,2\n", ":3: the header stands here again"),
         ("id,n\na,1\nTotal,1\n", "a row of totals"),
+        ("id,n\na,1\n(1 row)\n", "or a footer"),
+        ('id\tn\na\t"tall\nb\t6"\n', "swallows the rows"),
         ("id,n\n12.0,1\n", "pandas or a spreadsheet"),
         ('id,n\n"a\n', "a quote is not closed"),
     ],
@@ -194,6 +203,9 @@ def test_a_table_in_doubt(content, cause, intersect):
 def test_keys_of_several_columns(intersect):
     alice, bob = "a,b\n1,23\n12,3\n4,\n", "y\tz\tx\n3\t0\t12\n\t0\t4\n123\t0\t\n"
     hers = ["--alice-column=a", "--alice-column=b", "--reveal=items"]
+    assert ":4: a cell of the key is empty" in intersect(alice, "", *hers).error(1)
+    assert "several columns" in intersect((".csv", alice), "", "--header").error(1)
+    hers += ["--alice-input-format=csv", "--bob-input-format=tsv"]
     shared = both(["12\t3", "4\t"])
     assert intersect(alice, bob, *hers, "--column=x", "--column=y").outputs() == shared
     numbers = ["--bob-no-header", "--bob-column=3", "--bob-column=1"]
@@ -202,7 +214,7 @@ def test_keys_of_several_columns(intersect):
         alice, bob, *hers, "--column=x"
     ).error(3)
     assert "in different orders" in intersect(
-        alice, alice, *hers, "--column=B", "--column=a"
+        alice, alice.replace(",", "\t"), *hers, "--column=B", "--column=a"
     ).error(3)
 
 
@@ -238,7 +250,7 @@ def test_rows_need_keys_of_their_own(intersect):
 
 
 def test_variants_have_one_spelling(intersect):
-    alice = vcf(["chr1 10 rs1 CTT C,ct,GTT . . .", "chrM 7 . A C,* . q10 .", "23 9 . A G . . ."])
+    alice = vcf(["chr1 10 rs1 CTT C,ct,GTT . . .", "chrM 7 . A C,* . q10 .", "chrx 9 . A G . . ."])
     bob = vcf(["1 10 . CT C . . .", "1 10 . C G . . .", "MT 7 . A *,C . . .", "X 9 . A G . . ."])
     shared = ["1:10:C:G", "1:10:CT:C", "MT:7:A:C", "X:9:A:G"]
     assert intersect(alice, bob, "--reveal=items").outputs() == both(shared)
@@ -256,6 +268,19 @@ def test_only_variants_that_are_carried_count(items):
         "23:1:A:C",
         "30:1:A:C",
     ]
+
+
+def test_variants_in_doubt(intersect, items):
+    plink = vcf(["23 9 . A G . . ."])
+    assert "PLINK's X and Y" in intersect(plink, plink).error(1)
+    assert items(plink, "--input-format=vcf") == ["23:9:A:G"]
+    assert items(vcf(["1 70 . N <DEL>,<DUP> . . SVLEN=-100,7"])) == [
+        "1:70:N:<DEL>:170",
+        "1:70:N:<DUP>:77",
+    ]
+    assert "neither END nor SVLEN" in intersect(vcf(["1 70 . N <DEL> . . ."]), "").error(1)
+    twice = vcf(["1 5 . A G . . . GT 0/1", "1 5 . AT GT . . . GT 1/1"], "ann")
+    assert "give the variant 1:5:A:G" in intersect(twice, twice, "--reveal=rows").error(1)
 
 
 def test_rows_of_variants(intersect):

@@ -53,9 +53,17 @@ def test_frames():
     bob = pd.DataFrame({"key": [3, None, 1], "day": ["z", "y", "q"]})
     assert shared(alice, bob, column={"alice": "id", "bob": "key"}) == ["1", "3"]
     columns = {"alice": ["id", "day"], "bob": ["key", "day"]}
-    assert shared(alice.dropna(), bob, column=columns) == ["3\tz"]
+    assert shared(alice.dropna(), bob.dropna(), column=columns) == ["3\tz"]
     rows = wavegate.intersect(alice, [3], column={"alice": "id"}, reveal="rows")
     assert (rows.alice, rows.headers) == (['3,"z"'], {"alice": '"id","day"'})
+
+
+def test_a_frame_is_a_table():
+    assert shared(pd.DataFrame({"id": ["a", "b"]}), ["a"]) == ["a"]
+    dated = pd.DataFrame({"id": ["a", "b"], "born": pd.to_datetime(["1980-02-03", None])})
+    assert shared(dated, ["1980-02-03", "NaT"], column={"alice": "born"}) == ["1980-02-03"]
+    with pytest.raises(wavegate.UsageError, match="needs column="):
+        wavegate.intersect(dated, dated)
 
 
 def test_sequences():

@@ -89,8 +89,7 @@ void addReading(CLI::App &app, const std::vector<InputArguments *> &inputs,
 CLI::Option *addInput(CLI::App &app, InputArguments &input, const std::string &flag,
                       const std::string &recordFlag, const std::string &owner) {
   CLI::Option *file =
-      addText(app, flag, "FILE", input.path,
-              owner + " input: JSON, FASTA, CSV, VCF or text; - for standard input");
+      addText(app, flag, "FILE", input.path, owner + " input file; - for standard input");
   addText(app, recordFlag, "NAME", input.options.record,
           "Its FASTA record or VCF sample, by name or by number from 1")
       ->needs(file);

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, cast
@@ -239,6 +240,8 @@ def _table_of(frame: Any, missing: str) -> str:
     def cell(value: Any, place: str) -> str:
         if type(value) is int and value.bit_length() <= _DECIMAL_BITS:
             return str(value)
+        if isinstance(value, date):
+            return missing if str(value) == "NaT" else value.isoformat().removesuffix("T00:00:00")
         is_number = isinstance(value, float | Decimal)
         plain = value if isinstance(value, str) else _plain(value, place, 1, _Reading(True))
         if isinstance(plain, list | dict):

@@ -78,6 +78,7 @@ def _intersect(
     if not by_party.keys() <= {"alice", "bob"}:
         raise UsageError("a dict of columns has the keys 'alice' and 'bob'")
     has_sequences = options.get("kmers") is not None
+    columns = {party: _names(by_party.get(party), given) for party, given in inputs.items()}
     arguments = _core.Arguments()
     arguments.update(
         checked(
@@ -86,7 +87,7 @@ def _intersect(
             **(link._settings() if link else {}),
             library=LIBRARY,
             values={party: [_request(given, has_sequences)] for party, given in inputs.items()},
-            columns={party: _names(by_party.get(party)) for party in inputs},
+            columns=columns,
         )
     )
     hear = {"listening": (link and link.on_listen) or len}
@@ -95,7 +96,12 @@ def _intersect(
     return Intersection(whole["outputs"], whole["stats"], headers=whole.get("headers"))
 
 
-def _names(columns: Columns | None) -> list[str]:
+def _names(columns: Columns | None, given: object) -> list[str]:
+    value: Any = given.value if isinstance(given, Input) else given
+    if columns is None and is_of(value, "pandas", "DataFrame"):
+        if len(value.columns) > 1:
+            raise UsageError("a DataFrame of several columns needs column= for its key")
+        columns = list(value.columns)
     several = [columns] if isinstance(columns, str | int) else columns
     return [str(name) for name in ([] if several is None else several)]
 
@@ -157,7 +163,9 @@ def _text_of(place: int, item: Any) -> str:
     """A missing value is a blank line, and so no item."""
     if is_of(item, "numpy", "generic"):
         item = item.item()
-    if isinstance(item, str) or type(item) is int:
+    if isinstance(item, str):
+        return item
+    if type(item) is int:
         return str(item)
     if isinstance(item, bytes):
         return item.decode(errors="surrogateescape")
