@@ -15,6 +15,7 @@
 #include "compiler/ir/printer.h"
 #include "compiler/lowering/probes.h"
 #include "compiler/simplify/simplify.h"
+#include "runtime/plan/guards.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/raw_ostream.h>
@@ -58,6 +59,19 @@ void lowerProgram(Work &w) {
 }
 
 void findRanges(Work &w) { w.entryRanges = grid::narrowStores(*w.unit); }
+
+/// A cheat could give any bits for its own work.
+void separateOwnWork(Work &w) {
+  if (!w.program.isActive)
+    emit::separateOwnWork(*w.unit, w.plan, w.labels);
+}
+
+/// Their gates count for the program's first line.
+void guardInputs(Work &w) {
+  plan::guardInputs(w.plan);
+  for (const plan::Circuit &circuit : std::span(w.plan.circuits).subspan(w.plan.gateLines.size()))
+    w.plan.gateLines.emplace_back(circuit.gates.size(), w.diagnostics.lineOf(w.program.name.range));
+}
 
 void followLoopAdvice(Work &w) {
   while (grid::adviseOnLoops(*w.unit, w.advice)) {
@@ -130,7 +144,7 @@ constexpr auto kPasses = std::to_array<Pass>({
   // Before own work: what needs only one index often needs only one party's input.
   {"invariants", Full, [](Work &w) { emit::hoistInvariants(*w.unit, w.plan, w.labels); }},
   // Spends the labels that the invariants leave.
-  {"own-work", Full, [](Work &w) { emit::separateOwnWork(*w.unit, w.plan, w.labels); }},
+  {"own-work", Full, separateOwnWork},
   // After own work, which settles who computes each store.
   {"copies", Full, [](Work &w) { emit::removeCopies(w.plan); }},
   // Before the next, since what runs ahead is kept only for its own slice.
@@ -156,6 +170,8 @@ void runThrough(std::string_view last, Work &work) {
 
 emit::Draft draftPlan(Work work) {
   runThrough(kPasses.back().name, work);
+  if (work.program.isActive)
+    guardInputs(work);
   plan::verify(work.plan);
   return std::move(work.plan);
 }

@@ -5,6 +5,7 @@
 #include "compiler/large_stack.h"
 #include "runtime/formats/circuit_files.h"
 #include "runtime/plan/files/plan_files.h"
+#include "runtime/plan/guards.h"
 #include "runtime/support/files.h"
 #include "runtime/support/hex.h"
 #include "runtime/support/option_names.h"
@@ -71,26 +72,43 @@ ProgramSource::ProgramSource(std::filesystem::path name, std::string text,
   sizeNames_ = parsed_.sizeNames;
   filling_ = parsed_.filling;
   maxima_ = options.maxima;
+  // Under active security each side gives maxima of its own, which must not shape the plan.
+  if (!options.isActive)
+    open_ = maxima_;
+  else if (parsed_.each != nullptr)
+    fail(Fault::Usage,
+         "a program with 'each' passes shares between its two parts, which a cheat "
+         "could change, so it does not suit {}",
+         option("security", "active"));
   maximaOrigin_ = option("maxima");
   digest_ = sha256(as_bytes(std::span(parsed_.canonicalText)));
   circuitsDigest_ = digestOfCircuits(parsed_.importedFiles);
   addDefines();
 }
 
-plan::SizeValues ProgramSource::fixedOf(const session::Sizes &sizes) const {
-  plan::SizeValues fixed = sizes.values();
-  std::erase_if(fixed, [&](const auto &size) { return maxima_.contains(size.first); });
-  return fixed;
+frontend::CheckOptions ProgramSource::checkOptionsAt(const session::Sizes &sizes) const {
+  frontend::CheckOptions options{sizes.values(), open_, options_.fractions, options_.isActive};
+  std::erase_if(options.defines, [&](const auto &size) { return open_.contains(size.first); });
+  for (const auto &size : maxima_)
+    if (!options.defines.contains(size.first))
+      options.maxima.insert(size);
+  return options;
+}
+
+std::shared_ptr<ProgramSource>
+ProgramSource::copyWith(const session::SourceOptions &options) const {
+  auto copy = std::make_shared<ProgramSource>(name_, text_, options, surroundings_,
+                                              parsed_.outer != nullptr);
+  copy->open_.insert(open_.begin(), open_.end());
+  return copy;
 }
 
 template <typename Use>
 auto ProgramSource::withProgram(const session::Sizes &sizes, const Use &use) {
   const std::lock_guard lock(mutex_);
   std::invoke_result_t<Use, const frontend::Program &> result;
-  onLargeStack([&] {
-    result =
-        use(frontend::check(parsed_, {fixedOf(sizes), maxima_, options_.fractions}, diagnostics_));
-  });
+  onLargeStack(
+      [&] { result = use(frontend::check(parsed_, checkOptionsAt(sizes), diagnostics_)); });
   return result;
 }
 
@@ -115,12 +133,8 @@ std::vector<plan::Field> ProgramSource::outlineInputs() {
 
 session::Source::Interface ProgramSource::exactInputs(const session::Sizes &sizes) {
   // A copy takes the messages about sizes that the run may not have.
-  std::optional<ProgramSource> copy;
-  ProgramSource &checked =
-      sizes.values() == given_.values()
-          ? *this
-          : copy.emplace(name_, text_, options_, surroundings_, parsed_.outer != nullptr);
-  return checked.withProgram(sizes, [](const frontend::Program &program) {
+  const auto copy = sizes.values() == given_.values() ? nullptr : copyWith(options_);
+  return (copy ? *copy : *this).withProgram(sizes, [](const frontend::Program &program) {
     Interface exact{program.inputs};
     for (const frontend::Size &size : program.sizes)
       exact.sizeNames.push_back(size.name);
@@ -129,22 +143,26 @@ session::Source::Interface ProgramSource::exactInputs(const session::Sizes &size
 }
 
 std::shared_ptr<session::Source> ProgramSource::leavingOpen(const plan::SizeValues &maxima) {
+  plan::SizeValues open = open_;
+  open.insert(maxima.begin(), maxima.end());
+  if (open == open_)
+    return shared_from_this();
   session::SourceOptions wider = options_;
   wider.maxima.insert(maxima.begin(), maxima.end());
-  if (wider.maxima == maxima_)
-    return shared_from_this();
-  return std::make_shared<ProgramSource>(name_, text_, wider, surroundings_,
-                                         parsed_.outer != nullptr);
+  const std::shared_ptr<ProgramSource> copy = copyWith(wider);
+  copy->open_ = std::move(open);
+  return copy;
 }
 
 session::Compiled ProgramSource::compile(const session::Sizes &sizes, plan::Goal goal) {
   // The second party of a local run waits here for the first one's plan.
   const std::lock_guard lock(mutex_);
+  const frontend::CheckOptions checked = checkOptionsAt(sizes);
   const std::string ingredients = fmt::format(
-      "{} {} {} {} {} {} {}; {}; {}; {}", digest_, circuitsDigest_, parsed_.outer != nullptr,
-      options_.fractions, options_.optimises, goal == plan::Goal::Depth, options_.fairplay,
-      session::formatValues(fixedOf(sizes)), session::formatValues(maxima_),
-      diagnostics_.allSourceText());
+      "{} {} {} {} {} {} {} {}; {}; {}; {}", options_.isActive, digest_, circuitsDigest_,
+      parsed_.outer != nullptr, options_.fractions, options_.optimises, goal == plan::Goal::Depth,
+      options_.fairplay, session::formatValues(checked.defines),
+      session::formatValues(checked.maxima), diagnostics_.allSourceText());
   return surroundings_.cache->findOr(ingredients, [&] {
     const auto small = goal == plan::Goal::Size ? nullptr : compile(sizes).plan;
     return withProgram(sizes, [&](const frontend::Program &program) {
@@ -201,7 +219,11 @@ std::shared_ptr<session::Source> loadSource(const std::filesystem::path &path,
       netlist.circuit = shrink(netlist.circuit);
       return session::Compiled{std::make_shared<plan::Plan>(formats::planOf(std::move(netlist)))};
     });
-    return std::make_shared<session::PlanSource>(shrunk.plan, options);
+    if (!options.isActive)
+      return std::make_shared<session::PlanSource>(shrunk.plan, options);
+    const auto guarded = std::make_shared<plan::Plan>(*shrunk.plan);
+    plan::guardInputs(*guarded);
+    return std::make_shared<session::PlanSource>(guarded, options, true);
   }
   std::string text = readFile(path, frontend::kMaxSourceBytes);
   if (!text.empty() && text[0] >= '0' && text[0] <= '9')

@@ -58,12 +58,15 @@ private:
   /// Gives the checked program to `use`, on a large stack and for one thread at a time.
   template <typename Use>
   auto withProgram(const session::Sizes &sizes, const Use &use);
-  [[nodiscard]] plan::SizeValues fixedOf(const session::Sizes &sizes) const;
+  [[nodiscard]] frontend::CheckOptions checkOptionsAt(const session::Sizes &sizes) const;
+  [[nodiscard]] std::shared_ptr<ProgramSource>
+  copyWith(const session::SourceOptions &options) const;
 
   std::filesystem::path name_;
   std::string text_;
   Surroundings surroundings_;
   Effort effort_;
+  plan::SizeValues open_; // The maxima of the sizes that stay symbolic even where they are known.
   std::recursive_mutex mutex_;
   frontend::Diagnostics diagnostics_;
   frontend::ParsedProgram file_;

@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_subdirectory(cheat)
 add_subdirectory(unit)
 add_subdirectory(fuzz)
 if(WAVEGATE_PYTHON)

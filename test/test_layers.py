@@ -45,12 +45,14 @@ LAYERS = {
         runtime/device runtime/protocol""",
     "runtime/mix": """runtime/plan runtime/schedule runtime/transport runtime/protocol
         runtime/crypto runtime/ot runtime/garble runtime/share""",
+    "runtime/dual": "runtime/plan runtime/crypto runtime/protocol runtime/storage runtime/garble",
     "runtime/sets": """runtime/values runtime/crypto runtime/curves runtime/transport
         runtime/device/cpu runtime/protocol""",
     "runtime/plan_views": "runtime/plan runtime/formats runtime/plan/files runtime/garble",
     "runtime/session": """runtime/plan runtime/values runtime/schedule runtime/clear runtime/crypto
         runtime/transport runtime/device runtime/plan/files runtime/protocol runtime/storage
-        runtime/garble runtime/plan_views runtime/share runtime/mix runtime/sets runtime/curves""",
+        runtime/garble runtime/plan_views runtime/share runtime/mix runtime/sets runtime/curves
+        runtime/dual""",
     "compiler/frontend": "LLVM ANTLR runtime/plan runtime/formats",
     "compiler/interpreter": "LLVM runtime/plan compiler/frontend",
     "compiler/ir": "LLVM runtime/plan compiler/frontend",

@@ -264,6 +264,7 @@ struct Program {
   /// No option changes it. Tests do, so that small programs take the paths of large ones.
   Rolling rolling = Rolling::WhereItPays;
   bool fairplay = false; ///< As ParseOptions::fairplay.
+  bool isActive = false; ///< As CheckOptions::isActive.
 
   /// The function `output`. It returns a struct, and takes one struct or nothing.
   const Function *entry = nullptr;

@@ -400,8 +400,10 @@ std::vector<plan::Field> outlineOutputs(const ParsedProgram &parsed, Diagnostics
 
 Program check(const ParsedProgram &parsed, const CheckOptions &options, Diagnostics &diagnostics) {
   validate(options, parsed);
-  return unlessOutOfMemory(
+  Program program = unlessOutOfMemory(
       [&] { return ProgramChecker(options, diagnostics, parsed, Extent::Whole).run(); });
+  program.isActive = options.isActive;
+  return program;
 }
 
 } // namespace wavegate::frontend

@@ -33,6 +33,7 @@ struct CheckOptions {
   plan::SizeValues maxima;  ///< A size that is not fixed stays symbolic.
   /// Each overrides a Decimal or a float with a literal, such as "-0.5".
   std::map<std::string, std::string> fractions;
+  bool isActive = false; ///< The plan is for active security.
 };
 
 /// A program and its imports, parsed but not checked.

@@ -97,6 +97,8 @@ std::string rewriteGrid(grid::Unit &unit, size_t number, const std::vector<size_
   grid::Grid &grid = unit.grids[number];
   if (unit.nestOf(number).size() > 1)
     throw KeepsValues{"its slots have loops"};
+  if (grid.domain.size() == grid::kRegionIndices)
+    throw KeepsValues{"it has no index to spare"};
   for (const grid::SlotClass &slots : grid.classes)
     if (isLarge(*slots.body))
       throw KeepsValues{"its slots are too large for the proof"};

@@ -104,7 +104,7 @@ private:
   }
 
   [[nodiscard]] grid::Region linesFrom(const grid::Region &region, size_t place) const {
-    // No grid of a program uses the last index, so it can count the moves.
+    // The grid does not use the last index, so that can count the moves.
     const plan::Affine moves = unit_.index(grid::kRegionIndices - 1);
     return moved(region, place, moves).where(moves).freeIn(*moves.soleVariable());
   }

@@ -111,7 +111,9 @@ private:
       own[i] = own[i].withColour(bits[i]);
     if (!seeded_)
       seeded_.emplace(receive(protocol::kInputLabels, 1)[0]);
-    group.labels.garbler = seeded_->next(group.entries.garbler.size());
+    const size_t pads = bits.size() - group.entries.evaluator.size();
+    group.labels.garbler = seeded_->next(group.entries.garbler.size() + pads);
+    group.splitPads();
   }
 
   void chooseAtRandom(const OpenGroup &group) {

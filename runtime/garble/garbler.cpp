@@ -92,7 +92,9 @@ private:
   enum Section : uint8_t { kMaskKey, kOwnZeros, kPads, kOwnOutputZeros, kPeerOutputZeros };
 
   void sendLabels(OpenGroup &group, const SecretBits &bits) {
-    group.labels.evaluator = withoutColours(transfers_->offer(group.entries.evaluator.size()));
+    const size_t pads = bits.size() - group.entries.garbler.size();
+    group.labels.evaluator =
+        withoutColours(transfers_->offer(group.entries.evaluator.size() + pads));
     if (!seeded_) {
       const Labels seed = crypto::randomLabels(1);
       link_.sendExactly(protocol::kInputLabels, as_bytes(std::span(seed)));
@@ -102,6 +104,8 @@ private:
     // The evaluator's labels stand for the bits, and the engine needs those for 0.
     for (size_t i = 0; i < bits.size(); ++i)
       own[i] = delta_->encode(own[i], bits[i]);
+    group.splitPads();
+    group.delta = &*delta_;
   }
 
   void drawLabelsToStore(OpenGroup &group) {

@@ -150,12 +150,11 @@ double secondsOfTables(double bytes, const protocol::Setting &setting) {
 }
 
 plan::Cost costOfRun(const GarbledJob &job, const plan::Cost &ofJobs, uint64_t transfersOfOthers) {
-  // TCP, TLS, the hello, the greeting, the plan, the start, the transfers and the outputs.
-  constexpr uint64_t kRounds = 8;
   constexpr uint64_t kFixedBytes = sizeof(Start) + sizeof(TimeSheet);
   const uint64_t transfers = job.transfers() + transfersOfOthers;
   const ot::SilentBytes bytes = ot::bytesOfTransfers(transfers);
-  plan::Cost cost{{kFixedBytes, kFixedBytes}, kRounds + (transfers >= ot::kLeastSilentTransfers)};
+  plan::Cost cost{{kFixedBytes, kFixedBytes},
+                  kRoundsOfRun + (transfers >= ot::kLeastSilentTransfers)};
   // With the seed of the garbler's labels.
   cost.bytesSent[job.scheme().garbler] += bytes.ofSender + sizeof(Block);
   cost.bytesSent[job.scheme().evaluator()] += bytes.ofReceiver;

@@ -26,7 +26,12 @@ struct Options {
   storage::Preparation *preparation = nullptr;
   /// For a scheme with a division, in a live run. It outlives the player.
   Partner *partner = nullptr;
+  /// The peer may cheat, so silent OT is off; and a second garbling takes half of the cores.
+  bool isOfDualExecution = false;
 };
+
+/// TCP, TLS, the hello, the greeting, the plan, the start, the transfers, their check, the outputs.
+constexpr uint64_t kRoundsOfRun = 9;
 
 /// `plan` has passed plan::verify(), and outlives the result.
 [[nodiscard]] std::unique_ptr<protocol::Protocol> makeProtocol(const plan::Plan &plan,

@@ -35,6 +35,16 @@ Labels SeededLabels::next(size_t count) {
   return labels;
 }
 
+void OpenGroup::splitPads() {
+  const auto split = [](Labels &all, size_t kept) {
+    Labels rest(all.begin() + kept, all.end());
+    all.resize(kept);
+    return rest;
+  };
+  pads = {split(labels.garbler, entries.garbler.size()),
+          split(labels.evaluator, entries.evaluator.size())};
+}
+
 size_t Sections::blocksBefore(size_t section) const {
   return std::accumulate(lengths_.begin(), lengths_.begin() + section, size_t{0});
 }
@@ -89,12 +99,12 @@ void TableRun::exchangeStarts() {
   for (size_t job = 0; job < run_.jobs.count; ++job) {
     const auto &need = cache_.needAt(run_.jobs.sizesOf(job));
     cost += need.cost;
-    if (options_.scheme.garbling == Garbling::WithInputs)
+    if (options_.scheme.garbling == Garbling::WithInputs && !options_.isOfDualExecution)
       liveTransfers += need.transfers;
     tableBytes_ += need.cost.gateBytes;
   }
-  Start own{.streams = {options_.streams,
-                        std::max(usableCores() / (options_.scheme.division.hasTurns() ? 2 : 1), 1U),
+  const bool isOneOfTwo = options_.scheme.division.hasTurns() || options_.isOfDualExecution;
+  Start own{.streams = {options_.streams, std::max(usableCores() / (isOneOfTwo ? 2 : 1), 1U),
                         static_cast<uint32_t>(run_.link.roundTrip().count())},
             .kind = options_.draft != nullptr ? RunKind::Preparing : RunKind::Live,
             .garbler = parties_.garbler == plan::Party::Bob,

@@ -58,12 +58,18 @@ private:
 struct OpenGroup final : protocol::Player::JobGroup {
   OpenGroup(size_t first, garble::JobGroup group) : firstJob(first), jobs(std::move(group)) {}
 
+  /// Moves the labels beyond the entries into `pads`.
+  void splitPads();
+
   size_t firstJob;
   garble::JobGroup jobs;
   ByRole<std::vector<uint32_t>> entries;
   /// This side's labels of the entries or, once they are computed, of the outputs.
   ByRole<Labels> labels;
-  Labels maskKeys; ///< One for each job, if its tables are stored.
+  /// The labels of any bits that open() got beyond the entries. Both sides have equally many.
+  ByRole<Labels> pads;
+  const crypto::Delta *delta = nullptr; ///< On the garbler's side of a live run.
+  Labels maskKeys;                      ///< One for each job, if its tables are stored.
 };
 
 /// A side's stored secrets of each job: sections, whose lengths are the same for every job.
@@ -124,7 +130,7 @@ public:
   // These hold once the starts are exchanged.
   Block salt{};
   protocol::SessionId id{};   ///< Covers the agreement and both starts.
-  uint64_t liveTransfers = 0; ///< Of all the jobs, or 0 unless the run is live.
+  uint64_t liveTransfers = 0; ///< Of all the jobs, or 0 unless silent OT may serve them.
   PipelineStats counts{};
   std::unique_ptr<Engine> engine;
   std::optional<transport::Stream> stream; ///< It uses the engine's buffers, so it ends first.

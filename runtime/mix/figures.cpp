@@ -21,7 +21,7 @@ constexpr double kBytesOfAGate = 2 * garble::kRowBytes;
 constexpr double kQueueSeconds = 4e-3;
 /// Those of a garbled run, and the starts, transfers and time sheets of a second garbling or of
 /// the supplies.
-constexpr uint64_t kFixedRounds = 12;
+constexpr uint64_t kFixedRounds = 14;
 
 void putOnShares(Division &division, size_t first, size_t count) {
   for (size_t stage = first; stage < first + count; ++stage)

@@ -184,17 +184,7 @@ public:
       if (!sides_[garbler])
         continue;
       sides_[garbler]->player->finish();
-      const protocol::RunStats &own = sides_[garbler]->stats;
-      stats.device = own.device;
-      stats.labelBytes += own.labelBytes;
-      stats.streams += own.streams;
-      for (const auto part :
-           {&protocol::PartSeconds::engineStart, &protocol::PartSeconds::waitingForLink,
-            &protocol::PartSeconds::waitingForEngine})
-        stats.parts.*part = std::max(stats.parts.*part, own.parts.*part);
-      for (const auto part :
-           {&protocol::Busy::garbler, &protocol::Busy::link, &protocol::Busy::evaluator})
-        stats.busy.*part = std::max(stats.busy.*part, own.busy.*part);
+      stats.addGarbling(sides_[garbler]->stats);
     }
     if (stats.device == "cpu")
       stats.device = ofTriples.value_or(stats.device);

@@ -4,7 +4,7 @@ if(WAVEGATE_HAS_CUDA)
 endif()
 wavegate_library(ot
   SOURCES base_ot.cpp cot.cpp cpu/expander.cpp cpu/kernels_portable.cpp cpu/trees.cpp expander.cpp
-    extension.cpp iknp.cpp iterations.cpp silent_ot.cpp transpose.cpp ${cuda_sources}
+    extension.cpp fold.cpp iknp.cpp iterations.cpp silent_ot.cpp transpose.cpp ${cuda_sources}
   PUBLIC wavegate_crypto wavegate_device
   PRIVATE wavegate_device_cuda)
 # Alone in its object file, so that a test can link its own in its place.

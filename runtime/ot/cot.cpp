@@ -52,7 +52,8 @@ SilentBytes bytesOfTransfers(uint64_t total) {
   if (total == 0)
     return {};
   if (total < kLeastSilentTransfers)
-    return {kSetupBytesOfSender, kSetupBytesOfReceiver + bytesOfReceiver(total)};
+    return {kSetupBytesOfSender + kCheckBytesOfSender,
+            kSetupBytesOfReceiver + bytesOfReceiver(total)};
   const SilentBytes random = silentBytes(inWholeWords(total));
   return {random.ofSender, random.ofReceiver + (total + 7) / 8};
 }

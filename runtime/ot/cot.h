@@ -2,9 +2,9 @@
 // with or without the sender's offset, as it chooses.
 //
 // The parties make one object each, with the same session id and total, and call it with the same
-// public counts. A small total goes by IKNP, whose first transfer takes a round trip. A large one
-// takes random COTs from silent OT, and a round trip more; the receiver then sends each choice XOR
-// its random one. Messages are under 1 MiB, and their sizes follow from the counts alone; for a
+// public counts. A small total goes by IKNP, whose check takes a round trip in each call. A large
+// one takes random COTs from silent OT, and a round trip more; the receiver then sends each choice
+// XOR its random one. Messages are under 1 MiB, and their sizes follow from the counts alone; for a
 // count of 0 nothing is sent. The session id is public, and new for every pair of objects. A
 // malformed message is a Fault::Peer.
 #pragma once

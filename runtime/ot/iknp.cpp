@@ -2,7 +2,10 @@
 // each extended transfer. Its width is counted in blocks.
 #include "runtime/ot/iknp.h"
 
+#include "runtime/crypto/random.h"
+#include "runtime/ot/fold.h"
 #include "runtime/ot/transpose.h"
+#include "runtime/support/error.h"
 
 #include <algorithm>
 #include <cstring>
@@ -16,9 +19,38 @@ constexpr size_t kBlockBits = 128;
 /// lines long, so that the blocks of a column fall into different cache sets.
 constexpr size_t kMaxWidth = 124;
 
-/// The width of the next matrix, when so many transfers remain.
-size_t matrixWidth(size_t remaining) {
-  return std::min(kMaxWidth, (remaining + kBlockBits - 1) / kBlockBits);
+/// The width of all matrices of a call. Their last block hides the choices in the check.
+size_t widthFor(size_t transfers) { return (transfers + kBlockBits - 1) / kBlockBits + 1; }
+
+/// Gives `visit` each matrix, the number of blocks of a row before it, and its width.
+template <typename Visit>
+void eachMatrix(std::span<Block> matrices, const Visit &visit) {
+  const size_t total = matrices.size() / kBaseTransfers;
+  for (size_t first = 0; first < total; first += kMaxWidth) {
+    const size_t width = std::min(kMaxWidth, total - first);
+    visit(matrices.subspan(first * kBaseTransfers, width * kBaseTransfers), first, width);
+  }
+}
+
+/// One for each block of a row. The last is 1.
+std::vector<Block> weightsFrom(const Block &seed, size_t width) {
+  constexpr size_t kAtOnce = 1 << 20;
+  std::vector<Block> weights(width);
+  crypto::Prg stream(seed);
+  for (size_t first = 0; first < width; first += kAtOnce)
+    stream.xorInto(std::span(weights).subspan(first, std::min(kAtOnce, width - first)));
+  weights.back() = {1, 0};
+  return weights;
+}
+
+/// Row 0 is left out, since bit 0 of the offset is public. Its fold stays zero.
+SecretVector<Block> foldRows(std::span<Block> matrices, std::span<const Block> weights) {
+  SecretVector<Block> folds(kBaseTransfers);
+  eachMatrix(matrices, [&](std::span<Block> matrix, size_t first, size_t width) {
+    for (size_t k = 1; k < kBaseTransfers; ++k)
+      folds[k] ^= fold(weights.subspan(first, width), matrix.subspan(k * width, width));
+  });
+  return folds;
 }
 
 /// Writes the columns of a matrix to the start of `labels`, and returns the rest. Spoils the
@@ -31,68 +63,97 @@ std::span<Block> takeColumns(std::span<Block> matrix, std::span<Block> labels) {
     transposeTwoSquares(&matrix[block], width, labels.data());
     labels = labels.subspan(kAtOnce);
   }
-  if (block == width)
+  if (block == width || labels.empty())
     return labels;
   SecretVector<Block> last(2 * kAtOnce);
   for (size_t k = 0; k < kBaseTransfers; ++k)
-    std::copy_n(&matrix[k * width + block], width - block, &last[2 * k]);
+    std::copy_n(&matrix[k * width + block], std::min<size_t>(width - block, 2), &last[2 * k]);
   transposeTwoSquares(last.data(), 2, &last[kAtOnce]);
   std::copy_n(&last[kAtOnce], labels.size(), labels.begin());
   return {};
 }
 
-/// Fills `row` with the first bits, and with zeros where they run out.
+/// Overwrites the first bits of `row`.
 void packBits(std::span<const uint8_t> bits, std::span<Block> row) {
-  std::ranges::fill(row, Block{});
   auto *bytes = reinterpret_cast<unsigned char *>(row.data());
-  const size_t count = std::min(bits.size(), row.size() * kBlockBits);
-  for (size_t i = 0; i < count / 8; ++i) {
+  for (size_t i = 0; i < bits.size() / 8; ++i) {
     uint64_t eight = 0;
     std::memcpy(&eight, &bits[8 * i], sizeof eight);
     // The product gathers the low bit of every byte in the top byte.
     bytes[i] = eight * 0x0102040810204080 >> 56;
   }
-  for (size_t i = count / 8 * 8; i < count; ++i)
-    bytes[i / 8] |= bits[i] << i % 8;
+  for (size_t i = bits.size() / 8 * 8; i < bits.size(); ++i)
+    bytes[i / 8] = (bytes[i / 8] & ~(1 << i % 8)) | bits[i] << i % 8;
+}
+
+void takeAllColumns(std::span<Block> matrices, std::span<Block> labels) {
+  eachMatrix(matrices, [&](std::span<Block> matrix, size_t, size_t) {
+    labels = takeColumns(matrix, labels);
+  });
 }
 
 } // namespace
 
 void IknpSender::extend(std::span<Block> labels) {
-  while (!labels.empty()) {
-    const size_t width = matrixWidth(labels.size());
-    matrix_.resize(kBaseTransfers * width);
-    channel_.receive(std::as_writable_bytes(std::span(matrix_)));
+  const size_t total = widthFor(labels.size());
+  matrices_.resize(kBaseTransfers * total);
+  eachMatrix(matrices_, [&](std::span<Block> matrix, size_t, size_t width) {
+    channel_.receive(std::as_writable_bytes(matrix));
     for (size_t k = 0; k < kBaseTransfers; ++k) {
-      const std::span row = std::span(matrix_).subspan(k * width, width);
+      const std::span row = matrix.subspan(k * width, width);
       const uint64_t choice = baseChoice(offset_, k);
       for (Block &block : row)
         block = block.times(choice);
       streams_[k].xorInto(row);
     }
-    labels = takeColumns(matrix_, labels);
+  });
+
+  Block seed = crypto::randomBlock();
+  crypto::makePublic(seed);
+  channel_.send(std::as_bytes(std::span(&seed, 1)));
+  const SecretVector<Block> folds = foldRows(matrices_, weightsFrom(seed, total));
+  takeAllColumns(matrices_, labels);
+  SecretVector<Block> claims(kBaseTransfers); // The fold of the choices stands for row 0.
+  channel_.receive(std::as_writable_bytes(std::span(claims)));
+  uint64_t difference = 0;
+  for (size_t k = 1; k < kBaseTransfers; ++k) {
+    const Block rest = folds[k] ^ claims[k] ^ claims[0].times(baseChoice(offset_, k));
+    difference |= rest.low | rest.high;
   }
+  // Which rows differ would show bits of the offset.
+  uint64_t hasFailed = crypto::opaque(difference | (0 - difference)) >> 63;
+  crypto::makePublic(hasFailed);
+  if (hasFailed != 0)
+    fail(Fault::Peer, "the peer failed the check of its oblivious transfers, so it cheats or its "
+                      "machine is faulty");
 }
 
 void IknpReceiver::extend(std::span<const uint8_t> choices, std::span<Block> labels) {
-  while (!labels.empty()) {
-    const size_t width = matrixWidth(labels.size());
-    packed_.resize(width);
-    matrix_.resize(kBaseTransfers * width);
-    message_.resize(matrix_.size());
-    packBits(choices.last(labels.size()), packed_);
+  const size_t total = widthFor(labels.size());
+  packed_.resize(total);
+  crypto::fillRandom(std::as_writable_bytes(std::span(packed_).last(std::min<size_t>(total, 2))));
+  packBits(choices, packed_);
+  matrices_.assign(kBaseTransfers * total, {});
+  eachMatrix(matrices_, [&](std::span<Block> matrix, size_t first, size_t width) {
+    message_.resize(matrix.size());
     for (size_t k = 0; k < kBaseTransfers; ++k) {
-      const std::span row = std::span(matrix_).subspan(k * width, width);
+      const std::span row = matrix.subspan(k * width, width);
       const std::span masked = std::span(message_).subspan(k * width, width);
-      std::memset(row.data(), 0, row.size_bytes());
       zeroStreams_[k].xorInto(row);
       for (size_t i = 0; i < width; ++i)
-        masked[i] = row[i] ^ packed_[i];
+        masked[i] = row[i] ^ packed_[first + i];
       oneStreams_[k].xorInto(masked);
     }
     channel_.send(std::as_bytes(std::span(message_)));
-    labels = takeColumns(matrix_, labels);
-  }
+  });
+
+  Block seed{};
+  channel_.receive(std::as_writable_bytes(std::span(&seed, 1)));
+  const std::vector<Block> weights = weightsFrom(seed, total);
+  SecretVector<Block> claims = foldRows(matrices_, weights);
+  claims[0] = fold(weights, packed_);
+  channel_.send(std::as_bytes(std::span(claims)));
+  takeAllColumns(matrices_, labels);
 }
 
 } // namespace wavegate::ot

@@ -1,6 +1,8 @@
-// Extends 128 base transfers to any number of correlated ones, in the semi-honest model (Ishai,
-// Kilian, Nissim and Petrank, CRYPTO 2003). Only the receiver sends. A set of base keys serves one
-// pair of these objects: a second would reveal the XOR of their choices.
+// Extends 128 base transfers to any number of correlated ones (Ishai, Kilian, Nissim and Petrank,
+// CRYPTO 2003). Each call checks that the receiver made one choice in all rows, by the revised test
+// of Keller, Orsini and Scholl (ePrint 2015/546). Bit 0 of a label is not checked, so whoever fears
+// a cheat must overwrite it. A set of base keys serves one pair of these objects: a second would
+// reveal the XOR of their choices.
 #pragma once
 
 #include "runtime/crypto/prg.h"
@@ -12,9 +14,10 @@ namespace wavegate::ot {
 constexpr uint64_t kSetupBytesOfSender = kBaseReceiverBytes;
 constexpr uint64_t kSetupBytesOfReceiver = kBaseSenderBytes;
 
-/// What the receiver sends besides, in one call for `count` transfers. The sender sends nothing.
+/// What each sends besides, in one call for `count` transfers.
+constexpr uint64_t kCheckBytesOfSender = sizeof(Block);
 [[nodiscard]] constexpr uint64_t bytesOfReceiver(uint64_t count) {
-  return (count + kBaseTransfers - 1) / kBaseTransfers * kBaseTransfers * sizeof(Block);
+  return ((count + kBaseTransfers - 1) / kBaseTransfers + 2) * kBaseTransfers * sizeof(Block);
 }
 
 /// Each call of extend() matches one of the receiver's, of the same length.
@@ -24,14 +27,14 @@ public:
   IknpSender(Channel &channel, const Block &offset, const BaseKeys &keys)
       : channel_(channel), offset_(offset), streams_(keys.begin(), keys.end()) {}
 
-  /// Gives the next rows Q[n].
+  /// Gives the next rows Q[n]. Fails with Fault::Peer if the check does; the offset is then spent.
   void extend(std::span<Block> labels);
 
 private:
   Channel &channel_;
   const Block &offset_;
   std::vector<crypto::Prg> streams_;
-  SecretVector<Block> matrix_;
+  SecretVector<Block> matrices_;
 };
 
 class IknpReceiver {
@@ -48,7 +51,7 @@ private:
   std::vector<crypto::Prg> zeroStreams_;
   std::vector<crypto::Prg> oneStreams_;
   SecretVector<Block> packed_;
-  SecretVector<Block> matrix_;
+  SecretVector<Block> matrices_;
   SecretVector<Block> message_;
 };
 

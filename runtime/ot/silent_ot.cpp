@@ -104,7 +104,7 @@ SilentBytes silentBytes(uint64_t totalCots) {
   if (totalCots == 0)
     return {};
   const uint64_t levels = totalCots <= kMostPlainCots ? 0 : treeLevelsOf(totalCots);
-  return {kSetupBytesOfSender + levels * sizeof(Block),
+  return {kSetupBytesOfSender + kCheckBytesOfSender + levels * sizeof(Block),
           kSetupBytesOfReceiver + bytesOfReceiver(bootstrapCots(totalCots))};
 }
 

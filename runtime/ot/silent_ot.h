@@ -1,7 +1,7 @@
 // Silent OT: any number of random correlated transfers (COTs), for under half a bit each.
 //
 // The parties make one object each, with the same session id and total, and make the same calls
-// with the same counts. The first call takes three flights, and after it only the sender sends.
+// with the same counts. The first call takes five flights, and after it only the sender sends.
 // Nothing travels ahead of the call that needs it, so both may stop after any call. Messages are
 // under 1 MiB, and their sizes follow from the counts alone. The session id is public, and new for
 // every pair of objects. Devices and threads may differ between the parties.

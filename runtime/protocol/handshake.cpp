@@ -136,6 +136,7 @@ Writer writeGreeting(const Greeting &greeting) {
   message.put(machine.threads);
   message.put(machine.spareMebibytes);
   message.put(std::bit_cast<LinkSpeedBits>(greeting.link.value_or(plan::LinkSpeed{})));
+  message.put(greeting.tests);
   message.put(hostTag(random));
   return message;
 }
@@ -149,6 +150,16 @@ std::string commonProtocol(Link &link, const Both<std::string> &names) {
                              ? fmt::format(", and {} by itself means garbled", option("garbler"))
                              : ""));
   return names.alice == "auto" ? names.bob : names.alice;
+}
+
+void compareSecurity(Link &link, const Both<uint32_t> &tests) {
+  if ((tests.alice == 0) != (tests.bob == 0))
+    disagree(link, fmt::format("the security differs: only {} has {}; both must give it",
+                               tests.bob == 0 ? "Alice" : "Bob", option("security", "active")));
+  if (tests.alice != tests.bob)
+    disagree(link, fmt::format("the tests differ: Alice has {} and Bob has {}; both need the same",
+                               option("tests", std::to_string(tests.alice)),
+                               option("tests", std::to_string(tests.bob))));
 }
 
 std::optional<plan::LinkSpeed> slowerOf(std::optional<plan::LinkSpeed> one,
@@ -202,6 +213,7 @@ Greeting readGreeting(const SecretVector<std::byte> &bytes) {
   greeting.hasSequence = flags[5] != 0;
   if (const auto link = message.get<LinkSpeedBits>(); link != LinkSpeedBits())
     greeting.link = std::bit_cast<plan::LinkSpeed>(link);
+  greeting.tests = message.get<uint32_t>();
   const auto tag = message.get<SessionId>();
   greeting.isFromHere = tag != SessionId() && tag == hostTag(random);
   message.require(isWord(greeting.protocol) && std::ranges::max(flags) <= 1 &&
@@ -247,6 +259,7 @@ Meeting greet(Link &link, const Greeting &greeting) try {
     disagree(link, fmt::format(
                        "the commands differ: only {} intersects sets, and the other runs a program",
                        plan::nameOf(peer.protocol == kIntersection ? peer.party : party)));
+  compareSecurity(link, {party, greeting.tests, peer.tests});
   if (!greeting.sourceDigest.empty() && !peer.sourceDigest.empty() &&
       greeting.sourceDigest != peer.sourceDigest)
     disagree(link, "the programs differ: " +

@@ -14,7 +14,7 @@ namespace wavegate::protocol {
 
 /// Changes with any message, with the parameter sets of silent OT, and with the order or numbering
 /// of gates that a plan gives.
-constexpr uint32_t kProtocolVersion = 6;
+constexpr uint32_t kProtocolVersion = 7;
 
 /// The protocol in the greeting of a party that intersects sets, and runs no program.
 constexpr const char *kIntersection = "intersect";
@@ -34,6 +34,7 @@ struct Greeting {
   bool hasShallowPlan = false; ///< It can compile the program for depth.
   device::Machine machine{};
   std::optional<plan::LinkSpeed> link{}; ///< As its user gave it.
+  uint32_t tests = 0;                    ///< Of active security; zero if this side trusts its peer.
   bool isFromHere = false;               ///< Of one that was read: its sender runs on this machine.
 };
 
@@ -79,8 +80,9 @@ struct Agreement {
 void requireConsent(transport::Link &link, plan::Party guest, uint64_t records, uint32_t accepted);
 
 /// Both sides fail with Fault::Peer, and say what differs, unless they have different names and
-/// the same version, source, garbler and value for each size that both name, and both or neither
-/// has records, and neither has more than the other accepts, and they insist on no two protocols.
+/// the same version, security, source, garbler and value for each size that both name, and both or
+/// neither has records, and neither has more than the other accepts, and they insist on no two
+/// protocols.
 [[nodiscard]] Meeting greet(transport::Link &link, const Greeting &greeting);
 
 /// Both sides fail with Fault::Peer, and say what differs, unless they give the same digest, in

@@ -31,6 +31,9 @@ enum MessageType : transport::MessageType {
   kDividedStart,
   kSetTerms,
   kMatches,
+  kTestPoint,
+  kConfirmation,
+  kPadLabels,
 };
 
 /// A plan::LinkSpeed as it travels: three binary64 numbers.

@@ -16,6 +16,9 @@ using Sizes = std::vector<int64_t>;
 /// Gets the Cost::gateBytes that are done, and their total, which may be zero. It may throw.
 using Progress = std::function<void(uint64_t done, uint64_t total)>;
 
+/// Takes this party's outputs of a group of jobs, once it may have them.
+using Release = std::function<void(const SecretBits &outputs)>;
+
 /// Jobs of one plan; a single run has one. Both parties have the same sizes for each. The functions
 /// are called in the order of the jobs, from any thread, but never two at once. They may throw.
 struct Jobs {
@@ -23,7 +26,7 @@ struct Jobs {
   std::function<const Sizes &(size_t job)> sizesOf;
   /// Empty, as is `deliver`, if the inputs do not exist yet.
   std::function<PackedBits(size_t job)> inputOf;
-  /// Gets this party's outputs of the jobs from `first` on, as soon as they are known.
+  /// Gets this party's outputs of the jobs from `first` on, as soon as they are released.
   std::function<void(size_t first, std::span<const PackedBits> outputs)> deliver;
   uint32_t mostInAGroup = 1 << 16; ///< Both sides must give one number.
   /// Only PortionedJobs sets it. A portion runs alone, in the memory of the one before it.
@@ -99,6 +102,9 @@ public:
   virtual void requireRoom(const Jobs &jobs) = 0;
   /// The player must not outlive this.
   [[nodiscard]] virtual std::unique_ptr<Player> play(const Run &run) = 0;
+  /// Gets what Player::close() returned for each group, and how many whole jobs end with that. It
+  /// may keep `use` beyond the run, and use the link's messages.
+  virtual void release(SecretBits outputs, size_t /*endedJobs*/, Release use) { use(outputs); }
 };
 
 /// Takes the jobs through the plan's stages: first those that this party computes alone, in the

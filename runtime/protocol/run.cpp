@@ -7,6 +7,35 @@
 namespace wavegate::protocol {
 namespace {
 
+/// This party's outputs of a job or a portion.
+struct Outputs {
+  PortionedJobs::Place place;
+  std::vector<schedule::BitRange> ranges;
+  uint64_t wholeBits; ///< Of the whole job, at its first portion.
+};
+
+/// Puts the outputs of groups together, and delivers those of whole jobs.
+struct OutputCollector {
+  void take(std::span<const Outputs> group, std::span<const uint8_t> bits) {
+    std::vector<PackedBits> finished;
+    for (const auto &[place, ranges, wholeBits] : group) {
+      if (place.isFirst)
+        unfinished.resize(wholeBits);
+      for (const auto &[first, count] : ranges) {
+        unfinished.write(first, bits.first(count));
+        bits = bits.subspan(count);
+      }
+      if (place.isLast)
+        finished.push_back(std::exchange(unfinished, {}));
+    }
+    if (deliver && !finished.empty())
+      deliver(group.front().place.job, finished);
+  }
+
+  decltype(Jobs::deliver) deliver;
+  PackedBits unfinished;
+};
+
 class RunLoop {
 public:
   RunLoop(const Run &run, Protocol &protocol)
@@ -32,34 +61,28 @@ public:
         sideBySide([&] { player_->compute(*current->group); },
                    [&] {
                      if (computed)
-                       deliver(*computed, close(*computed));
+                       release(*computed, player_->close(*computed->group));
                      next = openNext();
                    });
         computed = std::exchange(current, std::move(next));
       }
     });
     during(stats.outputs, [&] {
-      const std::vector<PackedBits> outputs = close(*computed);
+      SecretBits outputs = player_->close(*computed->group);
       // Decoding a large job's outputs takes memory, so the player gives up its own first.
       const bool isLarge = !portioned_.placeOf(computed->firstJob).isFirst;
-      if (!isLarge)
-        deliver(*computed, outputs);
-      player_->finish();
       if (isLarge) {
+        player_->finish();
         computed->group.reset();
         player_.reset();
-        deliver(*computed, outputs);
       }
+      release(*computed, std::move(outputs));
+      if (!isLarge)
+        player_->finish();
     });
   }
 
 private:
-  /// This party's outputs of a job or a portion.
-  struct Outputs {
-    std::vector<schedule::BitRange> ranges;
-    uint64_t wholeBits; ///< Of the whole job, at its first portion.
-  };
-
   struct OpenGroup {
     size_t firstJob;
     std::vector<Outputs> outputs;
@@ -91,7 +114,7 @@ private:
       const uint64_t wholeBits = place.isFirst ? readInput(place.job) : 0;
       const auto schedule = protocol_.scheduleAt(run_.jobs.sizesOf(job));
       clear::appendEntries(*schedule, party, known_, entries);
-      opened.outputs.push_back({schedule->outputRanges(party), wholeBits});
+      opened.outputs.push_back({place, schedule->outputRanges(party), wholeBits});
       if (place.isLast)
         known_ = {};
     }
@@ -111,28 +134,12 @@ private:
     return schedule->outputBitCount(party);
   }
 
-  /// Returns the outputs of the whole jobs that end with the group.
-  std::vector<PackedBits> close(const OpenGroup &opened) {
-    const SecretBits bits = player_->close(*opened.group);
-    std::vector<PackedBits> finished;
-    std::span rest(bits);
-    for (size_t job = opened.firstJob; const Outputs &outputs : opened.outputs) {
-      const PortionedJobs::Place place = portioned_.placeOf(job++);
-      if (place.isFirst)
-        output_.resize(outputs.wholeBits);
-      for (const auto &[first, count] : outputs.ranges) {
-        output_.write(first, rest.first(count));
-        rest = rest.subspan(count);
-      }
-      if (place.isLast)
-        finished.push_back(std::exchange(output_, {}));
-    }
-    return finished;
-  }
-
-  void deliver(const OpenGroup &closed, std::span<const PackedBits> outputs) const {
-    if (whole_.deliver && !outputs.empty())
-      whole_.deliver(portioned_.placeOf(closed.firstJob).job, outputs);
+  void release(OpenGroup &closed, SecretBits bits) {
+    const size_t endedJobs =
+        std::ranges::count_if(closed.outputs, [](const Outputs &job) { return job.place.isLast; });
+    protocol_.release(std::move(bits), endedJobs,
+                      [collector = collector_, group = std::move(closed.outputs)](
+                          const SecretBits &outputs) { collector->take(group, outputs); });
   }
 
   const Jobs &whole_;
@@ -141,8 +148,9 @@ private:
   Protocol &protocol_;
   std::unique_ptr<Player> player_;
   size_t nextJob_ = 0;
-  PackedBits known_;  // The input of the job that is being opened, and what was derived from it.
-  PackedBits output_; // Of the job that is being closed.
+  PackedBits known_; // The input of the job that is being opened, and what was derived from it.
+  const std::shared_ptr<OutputCollector> collector_ =
+      std::make_shared<OutputCollector>(whole_.deliver);
 };
 
 } // namespace

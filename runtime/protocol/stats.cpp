@@ -20,4 +20,15 @@ RunStats &RunStats::operator+=(const RunStats &later) {
   return *this;
 }
 
+void RunStats::addGarbling(const RunStats &own) {
+  device = own.device;
+  labelBytes += own.labelBytes;
+  streams += own.streams;
+  for (const auto part :
+       {&PartSeconds::engineStart, &PartSeconds::waitingForLink, &PartSeconds::waitingForEngine})
+    parts.*part = std::max(parts.*part, own.parts.*part);
+  for (const auto part : {&Busy::garbler, &Busy::link, &Busy::evaluator})
+    busy.*part = std::max(busy.*part, own.busy.*part);
+}
+
 } // namespace wavegate::protocol

@@ -61,6 +61,8 @@ struct RunStats {
 
   /// Adds a later run on the same link.
   RunStats &operator+=(const RunStats &later);
+  /// Adds the device, the memory and the waits of a garbling that ran beside any others.
+  void addGarbling(const RunStats &own);
 
   /// The last three phases together.
   [[nodiscard]] Phase online() const {

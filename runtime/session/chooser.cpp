@@ -263,7 +263,9 @@ Choice Chooser::describe(const Method &method) {
   Choice choice{terms_.rows[method.row].name, method.goal};
   for (size_t part = 0; part < list_->parts().size(); ++part)
     addLater(choice.cost, runnersOf(method)[part].protocol->costOf(list_->parts()[part]->jobs()));
+  choice.isActive = means_.isActive;
   choice.garbles[means_.garbler] = method.row == 0;
+  choice.garbles[otherParty(means_.garbler)] = means_.isActive;
   for (const garble::Division &division : method.divisions)
     for (const plan::Party party : plan::kParties)
       choice.garbles[party] |=

@@ -56,6 +56,18 @@ private:
   }
 };
 
+/// A cheat could otherwise choose the circuit, or exhaust this machine.
+void requireBoundsOnPeer(const Source &source, const Records &records) {
+  const std::vector<std::string> names = openSizes(source, records.known());
+  const std::vector<int64_t> sizes = records.table(records.known(), Fault::Input).values;
+  for (size_t i = 0; i < sizes.size(); ++i)
+    if (const std::string &name = names[i % names.size()];
+        sizes[i] == protocol::SizeTable::kUnset && !source.options().maxima.contains(name))
+      fail(Fault::Usage, "under {} the peer may not set {} as it likes; give {} or {}",
+           option("security", "active"), name, option("defines", name + "=VALUE"),
+           option("maxima", name + "=VALUE"));
+}
+
 } // namespace
 
 Holdings::Holdings(plan::Party party, const Request &request, bool isLocal)
@@ -101,6 +113,8 @@ Holdings::Holdings(plan::Party party, const Request &request, bool isLocal)
   if (!request.isBatch && documents.size() != 1)
     fail(Fault::Usage, "a single run takes one input from {}", plan::nameOf(party));
   records_.emplace(*source_, party, documents, request.isBatch);
+  if (request.isActive() && !isLocal)
+    requireBoundsOnPeer(*source_, *records_);
   if (request.hasOneRecord[party] && records_->count() > 1)
     fail(Fault::Input, "{} has {} records, but the program takes one; pick it with {}",
          plan::nameOf(party), records_->count(),
@@ -115,6 +129,8 @@ std::string digestOf(std::initializer_list<const Holdings *> sides) {
   text += '\n' + formatValues(source.givenSizes().values());
   for (const auto &[name, value] : source.options().fractions)
     text += fmt::format(", {}={}", name, value);
+  if (source.options().isActive)
+    text += ", active";
   for (const Holdings *side : sides)
     text += fmt::format("\n{} {}", plan::keyOf(side->records().party()), side->records().digest());
   const std::string digest = sha256(as_bytes(std::span(text)));

@@ -31,8 +31,8 @@ private:
   std::optional<Records> records_;
 };
 
-/// Covers the program, its constants and the records; and after a plus sign, any circuits that the
-/// program imports. Checkpoints store it.
+/// Covers the program, its constants, the security and the records; and after a plus sign, any
+/// circuits that the program imports. Checkpoints store it.
 [[nodiscard]] std::string digestOf(std::initializer_list<const Holdings *> sides);
 
 } // namespace wavegate::session

@@ -188,7 +188,7 @@ void JobList::checkInputs(Records &records, bool peerHasSequence) const {
 
 Disclosure JobList::disclosure(bool isBatch) const {
   return {ranges_, isBatch ? std::optional(totals_.records) : std::nullopt,
-          parts_.empty() ? nullptr : &parts_.front().plan()};
+          parts_.empty() ? nullptr : &parts_.front().plan(), true, means_.isActive};
 }
 
 Outcome JobList::outcome(bool isBatch) const {

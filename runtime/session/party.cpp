@@ -43,6 +43,11 @@ Party::Party(plan::Party party, const Request &request, std::optional<Holdings> 
   figures_.read = {watch_.lap()};
 }
 
+void Party::logTestsWith(const transport::Fingerprint &peer) {
+  if (request_.isActive())
+    testLog_.emplace(peer.format(), request_.failedTests);
+}
+
 void Party::greet(transport::Link &link) {
   const Records &records = holdings_.records();
   trafficBefore_ = link.traffic();
@@ -57,7 +62,8 @@ void Party::greet(transport::Link &link) {
                                     .garbler = holdings_.garbler,
                                     .hasShallowPlan = holdings_.source()->hasShallowPlan(),
                                     .machine = device_.machine(),
-                                    .link = request_.link});
+                                    .link = request_.link,
+                                    .tests = request_.isActive() ? request_.tests : 0});
   figures_.meet = {watch_.lap(), link.traffic() - trafficBefore_};
 }
 
@@ -76,6 +82,10 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
     requireConsentToLists(link, *list, meeting_);
   requireDevice();
   Outcome outcome = list->outcome(hasRecordList_);
+  if (request_.isActive())
+    examiner_.emplace(link, dual::Examiner::Terms{party_, meeting_.id, outcome.totals.pairs,
+                                                  request_.tests / request_.rank.count,
+                                                  testLog_ ? &*testLog_ : nullptr});
   // On a link that was given, the choice is the one that `inspect` shows, for two machines.
   const auto chooser = std::make_shared<Chooser>(
       list, means(),
@@ -92,8 +102,8 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
 
   const auto announce = [&] {
     figures_.compile = {watch_.lap(), link.traffic() - figures_.meet.bytes - trafficBefore_};
-    observer_.warnings(list->warnings());
     observer_.disclosure(list->disclosure(hasRecordList_));
+    observer_.warnings(list->warnings());
     observer_.start(outcome.totals);
   };
   uint64_t doneBefore = 0;
@@ -198,9 +208,11 @@ std::shared_ptr<const JobList> Party::compile(transport::Link &link, const JobLi
   return list;
 }
 
-Means Party::means() const {
-  return {holdings_.garbler, holdings_.tiling,      request_.streams,
-          &device_,          holdings_.draft.get(), holdings_.preparation.get()};
+Means Party::means() {
+  return {holdings_.garbler,     holdings_.tiling,
+          request_.streams,      &device_,
+          holdings_.draft.get(), holdings_.preparation.get(),
+          request_.isActive(),   &examiner_};
 }
 
 Party::Settled Party::choose(transport::Link &link, const JobList &list,

@@ -22,6 +22,9 @@ public:
   /// compiler wait for CUDA to answer.
   void requireDevice() const { device_.requireUsable(); }
 
+  /// Under active security, fails if tests with this peer have not passed, and records this run's.
+  void logTestsWith(const transport::Fingerprint &peer);
+
   void greet(transport::Link &link);
   /// Once they have greeted.
   [[nodiscard]] uint32_t recordsOf(plan::Party party) const {
@@ -42,7 +45,7 @@ private:
                                             const storage::Standing &standing);
   [[nodiscard]] std::shared_ptr<const JobList> compile(transport::Link &link,
                                                        const JobList::Terms &terms);
-  [[nodiscard]] Means means() const;
+  [[nodiscard]] Means means();
   /// Settles the method with the peer, and then the device. It puts the choice into `totals`.
   [[nodiscard]] Settled choose(transport::Link &link, const JobList &list,
                                const std::shared_ptr<Chooser> &chooser, Totals &totals);
@@ -68,6 +71,8 @@ private:
   protocol::Token peerToken_{};
   Pair counts_{1, 1};
   std::vector<uint8_t> done_; ///< For each pair, 1 if this side has its result.
+  std::optional<storage::TestLog> testLog_;
+  std::optional<dual::Examiner> examiner_;
   Figures figures_;
   transport::Traffic trafficBefore_; ///< Of an earlier run on the link.
 };

@@ -1,5 +1,6 @@
 #include "runtime/session/protocols.h"
 
+#include "runtime/dual/dual_execution.h"
 #include "runtime/garble/back_end.h"
 #include "runtime/garble/garbling.h"
 #include "runtime/mix/mixing.h"
@@ -34,7 +35,9 @@ std::unique_ptr<protocol::Protocol> makeDivided(const plan::Plan &plan, const Me
 constexpr std::array kProtocols = {
     ProtocolRow{"garbled",
                 [](const plan::Plan &plan, const Means &means, const garble::Division &) {
-                  return garble::makeProtocol(plan, garblingWith(means));
+                  return means.isActive
+                             ? dual::makeProtocol(plan, garblingWith(means, 2), means.examiner)
+                             : garble::makeProtocol(plan, garblingWith(means));
                 }},
     ProtocolRow{"shared",
                 [](const plan::Plan &plan, const Means &means, const garble::Division &) {
@@ -49,6 +52,25 @@ constexpr std::array kProtocols = {
                   return std::optional(figures.pickTurns(setting));
                 }},
 };
+
+void refuseWhatTrustsThePeer(const Request &request) {
+  const std::string active = option("security", "active");
+  if (request.protocol != "auto" && request.protocol != kProtocols.front().name)
+    fail(Fault::Usage, "{} is safe only against an honest peer; leave it or {} out",
+         option("protocol", request.protocol), active);
+  if (request.prepare || request.prepared)
+    fail(Fault::Usage,
+         "stored tables are known to be safe only against an honest peer; leave {} "
+         "or {} out",
+         option(request.prepare ? "prepare" : "prepared"), active);
+  if (request.garbler)
+    fail(Fault::Usage, "under {} both parties garble; leave {} out", active, option("garbler"));
+  if (request.tests < request.rank.count)
+    fail(Fault::Usage,
+         "each rank has a test of its own, which may give a cheat one bit; to accept "
+         "that, give {}",
+         option("tests", std::to_string(request.rank.count)));
+}
 
 } // namespace
 
@@ -68,6 +90,13 @@ std::string_view protocolOf(const Request &request) {
     fail(Fault::Usage, "{} is not a link's rate and round trip",
          option("link", request.link->format()));
   const std::string_view garbled = kProtocols.front().name;
+  if (request.isActive()) {
+    refuseWhatTrustsThePeer(request);
+    return garbled;
+  }
+  if (request.tests != 1 || request.failedTests != 0)
+    fail(Fault::Usage, "{} needs {}", option(request.tests != 1 ? "tests" : "failed_tests"),
+         option("security", "active"));
   // A garbler may be named because only it is trusted. In every other protocol its peer could
   // garble, or flip a share.
   if (request.garbler && request.protocol == "auto")

@@ -2,15 +2,11 @@
 #pragma once
 
 #include "runtime/device/choice.h"
+#include "runtime/dual/examiner.h"
 #include "runtime/mix/figures.h"
 #include "runtime/session/request.h"
 
 #include <set>
-
-namespace wavegate::storage {
-class Draft;
-class Preparation;
-} // namespace wavegate::storage
 
 namespace wavegate::session {
 
@@ -23,6 +19,8 @@ struct Means {
   const device::Choice *device = nullptr;
   storage::Draft *draft = nullptr;
   storage::Preparation *preparation = nullptr;
+  bool isActive = false; ///< Garbling is then dual execution.
+  std::optional<dual::Examiner> *examiner = nullptr;
 };
 
 struct ProtocolRow {
@@ -44,6 +42,9 @@ struct ProtocolRow {
 /// garbler. Fails with Fault::Usage if the protocol or the link is wrong, or does not go with the
 /// other options.
 [[nodiscard]] std::string_view protocolOf(const Request &request);
+
+/// Of the semi-honest mode, and of active security.
+constexpr std::array<std::string_view, 2> kSecurityNames = {"semi-honest", "active"};
 
 /// In the order of preference, and so the CPU last.
 [[nodiscard]] std::vector<device::Device> devices();

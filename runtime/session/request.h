@@ -46,11 +46,19 @@ struct Request {
   /// Keeps a batch's results, and knows those of an earlier try.
   std::shared_ptr<storage::ResultStore> store;
 
+  /// These two apply if the source is for active security.
+  uint32_t tests = 1;       ///< Of a batch, through all ranks.
+  uint32_t failedTests = 0; ///< How many with this peer the user knows of, and goes on after.
+
   /// Stores `pairs` jobs in this folder, before their inputs exist.
   std::optional<std::filesystem::path> prepare;
   uint32_t pairs = 1;
   /// Spends jobs that this folder stores.
   std::optional<std::filesystem::path> prepared;
+
+  [[nodiscard]] bool isActive() const {
+    return (source ? source->options() : sourceOptions).isActive;
+  }
 };
 
 /// A protocol, and what it costs.
@@ -59,6 +67,7 @@ struct Choice {
   plan::Goal goal = plan::Goal::Size;
   plan::Cost cost{};
   ByParty<bool> garbles{};
+  bool isActive = false; ///< Each party then garbles all.
 };
 
 /// The work of this process, which both parties know.
@@ -80,6 +89,7 @@ struct Disclosure {
   std::optional<Pair> records;                 ///< How many each party has, in a batch.
   const plan::Plan *plan = nullptr;            ///< It says who learns what. Null if nothing runs.
   bool isForEachPair = true; ///< Whether a batch gives the plan's outputs for each pair, or once.
+  bool isActive = false;
 };
 
 /// Each function may throw to stop the session.

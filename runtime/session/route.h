@@ -29,6 +29,7 @@ public:
   /// With the port that was bound, if it listens.
   [[nodiscard]] const transport::Endpoint &endpoint() const { return endpoint_; }
   [[nodiscard]] const transport::Identity &identity() const { return link_.identity; }
+  [[nodiscard]] const transport::Fingerprint &peer() const { return link_.peer; }
 
   [[nodiscard]] transport::Link meet(std::stop_token cancel) const;
   /// For a party that cannot take part: looks briefly for a waiting peer, to tell it so.

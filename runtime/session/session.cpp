@@ -62,6 +62,7 @@ Outcome runAs(plan::Party party, const Request &request, const Route &route,
         .emplace(party, gathering->firstRequest(party), holdings, gathering->firstObserver(),
                  &route.identity())
         .requireDevice();
+    player->logTestsWith(route.peer());
     standing = openStore(request, {&*holdings});
   } catch (...) {
     route.tellOfGivingUp(transport::reasonFor(std::current_exception()));
@@ -133,7 +134,9 @@ std::vector<Forecast> forecast(const Request &request, const Sizes &sizes) {
   for (const plan::Party party : kParties)
     terms.machines[party] = device::describe(
         {request.devices[party], request.threads, link == plan::kLoopback}, devices());
-  const Means means{request.garbler.value_or(plan::Party::Alice), request.tiling};
+  const Means means{.garbler = request.garbler.value_or(plan::Party::Alice),
+                    .tiling = request.tiling,
+                    .isActive = request.isActive()};
   const JobList::Terms jobs{sizes, {{1}, {1}}, {}, {}, request.pairs};
   Chooser chooser(std::make_shared<JobList>(request.source, jobs, means), means, terms);
   const Method chosen = chooser.choose(link).value();

@@ -30,8 +30,14 @@ void Source::addDefines() {
   checkLimits(given_);
 }
 
-PlanSource::PlanSource(std::shared_ptr<const plan::Plan> plan, const SourceOptions &options)
+PlanSource::PlanSource(std::shared_ptr<const plan::Plan> plan, const SourceOptions &options,
+                       bool isMadeForOptions)
     : Source(options), plan_(std::move(plan)) {
+  if (options.isActive && !isMadeForOptions)
+    fail(Fault::Usage,
+         "{} needs the program, since a plan trusts each party's own work, and could "
+         "be any circuit; each side compiles the source itself",
+         option("security", "active"));
   if (!options.maxima.empty() || !options.optimises)
     fail(Fault::Usage, "{} applies to a program; a plan or a circuit is already compiled",
          options.optimises ? option("maxima") : option("optimise", "false"));

@@ -17,6 +17,8 @@ struct SourceOptions {
   bool fairplay = false;
   /// Overrides constants that are decimals or floats, with literals such as "-0.5".
   std::map<std::string, std::string> fractions;
+  /// For active security: the plan trusts no party's input or work, and `maxima` only bound sizes.
+  bool isActive = false;
 };
 
 /// A verified plan, and what the compiler said of it.
@@ -101,8 +103,10 @@ protected:
 /// A plan, or a circuit that was read as one.
 class PlanSource : public Source {
 public:
-  /// Fails with Fault::Usage if an option applies only to a program.
-  PlanSource(std::shared_ptr<const plan::Plan> plan, const SourceOptions &options);
+  /// Fails with Fault::Usage if an option applies only to a program, or to a plan that was made
+  /// here for these options.
+  PlanSource(std::shared_ptr<const plan::Plan> plan, const SourceOptions &options,
+             bool isMadeForOptions = false);
   /// Reads the folder of a plan.
   [[nodiscard]] static std::shared_ptr<Source> load(const std::filesystem::path &folder,
                                                     const SourceOptions &options = {});

@@ -8,8 +8,8 @@ namespace wavegate::share {
 namespace {
 
 /// TCP, TLS, the hello, the greeting, the plan and the start; the same two for the data
-/// connections; the base transfers; and the outputs.
-constexpr uint64_t kFixedRounds = 10;
+/// connections; the base transfers; their check; and the outputs.
+constexpr uint64_t kFixedRounds = 11;
 /// The supply's buffers, silent OT's own, and each strand's bundles and messages.
 constexpr double kSupplyBytes = 200e6;
 constexpr double kStrandBytes = 4.0 * kStrandWords * sizeof(Word);

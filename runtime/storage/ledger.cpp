@@ -1,7 +1,6 @@
 #include "runtime/storage/ledger.h"
 
 #include "runtime/support/descriptor.h"
-#include "runtime/support/error.h"
 #include "runtime/support/files.h"
 #include "runtime/support/hex.h"
 
@@ -9,51 +8,24 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace wavegate::storage {
 namespace {
 
-[[noreturn]] void refuseLedger(std::string_view problem) {
-  fail(Fault::Machine,
-       "cannot record that the preparation is spent: {}; set XDG_STATE_HOME to a folder that lasts",
-       problem);
-}
-
-[[noreturn]] void refuseLedgerAt(const std::filesystem::path &path) {
-  refuseLedger(fmt::format("{}: {}", path.string(), std::strerror(errno)));
-}
-
-/// As the XDG Base Directory Specification has it, which ignores relative paths.
-std::filesystem::path stateHome() {
-  if (const char *state = std::getenv("XDG_STATE_HOME"); state != nullptr && *state == '/')
-    return state;
-  if (const char *home = std::getenv("HOME"); home != nullptr && *home == '/')
-    return std::filesystem::path(home) / ".local/state";
-  refuseLedger("HOME is not set");
-}
-
-void makeDurableFolders(const std::filesystem::path &folder) {
-  if (std::error_code absent; is_directory(folder, absent))
-    return;
-  makeDurableFolders(folder.parent_path());
-  if (mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST)
-    refuseLedgerAt(folder);
-  syncFolder(folder.parent_path());
+/// The hash keeps an id from naming another folder.
+std::string entryNameOf(const Record &record) {
+  return fmt::format("{}.{}", sha256(as_bytes(std::span(record.id))), plan::keyOf(record.party));
 }
 
 } // namespace
 
 LedgerEntry::LedgerEntry(const Record &record)
-    // The hash keeps an id from naming another folder.
-    : path_(
-          stateHome() / "wavegate/spent-1" /
-          fmt::format("{}.{}", sha256(as_bytes(std::span(record.id))), plan::keyOf(record.party))),
-      isFolder_(record.pairs > 1), firstPair_(record.firstPair) {
-  const std::filesystem::path folder = isFolder_ ? path_ : path_.parent_path();
-  makeDurableFolders(folder);
-  if (access((folder / ".").c_str(), isFolder_ ? R_OK | W_OK : W_OK) != 0)
-    refuseLedgerAt(folder);
+    : isFolder_(record.pairs > 1), firstPair_(record.firstPair),
+      folder_(isFolder_ ? "spent-1/" + entryNameOf(record) : "spent-1",
+              "that the preparation is spent"),
+      path_(isFolder_ ? folder_.path() : folder_.path() / entryNameOf(record)) {
+  if (access((folder_.path() / ".").c_str(), isFolder_ ? R_OK | W_OK : W_OK) != 0)
+    folder_.refuseAt(folder_.path());
 }
 
 size_t LedgerEntry::countLaterRuns() const {
@@ -70,7 +42,7 @@ bool LedgerEntry::spend(uint32_t endPair) const {
   if (!file && errno == EEXIST)
     return false;
   if (!file || fsync(file.get()) != 0)
-    refuseLedgerAt(run);
+    folder_.refuseAt(run);
   syncFolder(run.parent_path());
   // Each run looks only after it has made its file, so of two at once at least one sees the other.
   const bool isAlone = countLaterRuns() == 1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/storage/record.h"
+#include "runtime/storage/state_folder.h"
 
 namespace wavegate::storage {
 
@@ -22,9 +23,10 @@ public:
 private:
   [[nodiscard]] size_t countLaterRuns() const;
 
-  std::filesystem::path path_;
   bool isFolder_;
   uint32_t firstPair_;
+  StateFolder folder_;
+  std::filesystem::path path_;
 };
 
 } // namespace wavegate::storage

@@ -7,8 +7,9 @@
 
 namespace wavegate {
 
-/// Where a failure lies. The values are the command's exit statuses.
-enum class Fault { Input = 1, Usage = 2, Peer = 3, Machine = 4 };
+/// Where a failure lies. The values are the command's exit statuses. Test is a test of active
+/// security that failed or was left open, now or earlier.
+enum class Fault { Input = 1, Usage = 2, Peer = 3, Machine = 4, Test = 5 };
 
 /// A failure that a user can act on: the message gives its place and cause, and never a secret.
 /// Any other exception is a bug in Wavegate, or std::bad_alloc.

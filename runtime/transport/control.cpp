@@ -42,6 +42,8 @@ const char *describe(Reason reason) {
     return "what it received was wrong or stopped coming";
   case Reason::BadPreparation:
     return "its preparation is missing, damaged or already used";
+  case Reason::FailedTest:
+    return "a test of active security failed or was left open, in this run or an earlier one";
   }
   return "this version of Wavegate does not know its reason";
 }

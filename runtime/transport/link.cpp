@@ -48,6 +48,8 @@ Reason reasonFor(const std::exception_ptr &failure) {
       return Reason::Usage;
     case Fault::Peer:
       return Reason::BadPeer;
+    case Fault::Test:
+      return Reason::FailedTest;
     default:
       return Reason::Machine;
     }

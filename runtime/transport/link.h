@@ -39,6 +39,7 @@ enum class Reason : uint8_t {
   Disagreement,   ///< The roles, programs or sizes do not match.
   BadPeer,        ///< What it received was wrong, or stopped coming.
   BadPreparation, ///< It is missing, damaged or spent.
+  FailedTest,     ///< Of active security.
 };
 
 /// An Error whose fault would give the peer the wrong reason.

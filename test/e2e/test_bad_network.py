@@ -51,6 +51,17 @@ def test_no_fault_gives_a_wrong_answer_or_a_hang(
     harm_runs(start, distance, connections, runs, aims_well=protocol != "turns")
 
 
+def test_nor_under_active_security(party):
+    values = {"alice": random_dna(37, seed=1), "bob": random_dna(45, seed=2)}
+    options = [f"--timeout={TIMEOUT}", "--streams=2", "--device=cpu", "-DN=37", "-DM=45"]
+    options += ["--security=active", "--failed-tests=9999"]
+
+    def start(role, **way):
+        return party(role, EDIT_DISTANCE, values[role], *options, **way)
+
+    harm_runs(start, edit_distance(*values.values()), 5, max(RUNS // 6, 36), aims_well=False)
+
+
 def test_nor_in_an_intersection(side):
     items = {"alice": range(90), "bob": range(60, 200)}
 
@@ -86,7 +97,8 @@ def harm_runs(start, result, connections, runs, aims_well):
             if end.status == 0:
                 assert end.json() == result, (seed, relay)
             else:
-                assert end.error(3).startswith("wavegate: error: "), (seed, relay)
+                status = 5 if "error: the test of active security was left" in end.err else 3
+                assert end.error(status).startswith("wavegate: error: "), (seed, relay)
         outcome = "right" if ends[0].status == ends[1].status == 0 else "error"
         return relay.kind, outcome if relay.struck else "missed"
 

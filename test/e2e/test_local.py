@@ -90,9 +90,10 @@ def test_diagnostics_come_once(inputs, write):
         return wavegate("run", "--local", "--json", source, *inputs(1, 2))
 
     warned = run("var Int<32> n = input.bob << 20, unused = (n << n) >> n;")
-    alone = wavegate("inspect", warned.err.split(":")[0])
-    assert (warned.status, warned.err.partition("public: ")[0]) == (0, alone.err)
-    assert "warning:" in warned.err
+    warnings = warned.err.partition("\n")[2]
+    alone = wavegate("inspect", warnings.split(":")[0])
+    assert (warned.status, warnings[: len(alone.err)]) == (0, alone.err)
+    assert warnings.count("warning:") == alone.err.count("warning:") > 0
     refused = run("output.bob = missing;")
     assert (refused.status, refused.err.count("error:")) == (1, 1)
 

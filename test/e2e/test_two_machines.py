@@ -237,7 +237,7 @@ def test_a_run_starts_by_saying_what_it_reveals(party, write):
     for side in party("alice", source, [5, 6, 7], "--json"), party("bob", source, 1):
         assert finish(side).err.splitlines()[0] == (
             "public: the program and its sizes (N=3); Alice learns no output; "
-            "Bob learns output.bob_is_less, output.bob_first"
+            "Bob learns output.bob_is_less, output.bob_first; security: semi-honest"
         )
 
 

@@ -1,4 +1,5 @@
 // A peer that has the right key, and sends the input as it is on a real control connection.
+#include "runtime/dual/examiner.h"
 #include "runtime/garble/start.h"
 #include "runtime/mix/player.h"
 #include "runtime/protocol/record_lists.h"
@@ -120,7 +121,9 @@ void readOverLink(std::string_view bytes) {
     require(party == plan::Party::Bob, "Alice takes no guessed label");
   } catch (const Error &error) {
     // This is as far as fixed bytes can get with Alice.
-    if (std::string_view(error.what()).find("not genuine") == std::string_view::npos)
+    if (const std::string_view cause = error.what();
+        cause.find(choice >= kWithTransfers ? "failed the check" : "not genuine") ==
+        std::string_view::npos)
       throw;
   }
 }
@@ -201,6 +204,23 @@ void readShares(std::string_view bytes) {
   });
 }
 
+/// The test of active security.
+void readTest(std::string_view bytes) {
+  const plan::Party party = partyOf(takeChoice(bytes));
+  withLinkedPeer(bytes, 0, [&](transport::Link &link) {
+    dual::Examiner examiner(link, {party});
+    examiner.hear({garble::Labels(2), garble::Labels(2)}, {garble::Labels(1), garble::Labels(1)},
+                  crypto::Delta());
+    try {
+      examiner.withhold({0}, 1, [](const SecretBits &) {});
+      require(false, "no fixed bytes pass a test");
+    } catch (const Error &error) {
+      if (error.fault() != Fault::Test)
+        throw;
+    }
+  });
+}
+
 /// A link takes a thousand times as long as a reader, so these two also get bytes directly.
 void readMessage(std::string_view bytes) {
   const std::span message = as_bytes(std::span(bytes.substr(!bytes.empty())));
@@ -243,6 +263,7 @@ public:
       message.put(std::array<uint8_t, 7>{0, 1, 1, 0, 1, 0, 1});
       message.put(std::array<uint32_t, 3>{4, 2, 8192});
       message.put(std::bit_cast<protocol::LinkSpeedBits>(link));
+      message.put(uint32_t{0}); // No test of active security.
       message.put(protocol::SessionId{});
     }
     add(type, message);
@@ -263,6 +284,13 @@ public:
   plan::LinkSpeed link = plan::kLoopback; ///< Zeros, if the peer's user gave none.
   Cases alone;                            ///< The greeting and the plan, for their readers.
 };
+
+std::array<uint8_t, 32> somePoint() {
+  const std::array<uint8_t, 32> scalar{5};
+  std::array<uint8_t, 32> point{};
+  require(crypto_scalarmult_ristretto255_base(point.data(), scalar.data()) == 0, "5G is a point");
+  return point;
+}
 
 Transcript transcriptFor(uint8_t choice) {
   using namespace protocol;
@@ -288,17 +316,18 @@ Transcript transcriptFor(uint8_t choice) {
                             .bytesSent = {jobs * cost.bytesSent.alice, jobs * cost.bytesSent.bob}});
   if (isBatch(choice) && partyIsBob && !isDivided(choice))
     peer.addPlain(kJobGroup, jobs);
-  const std::array<uint8_t, 32> scalar{5};
-  std::array<uint8_t, 32> point{};
-  require(crypto_scalarmult_ristretto255_base(point.data(), scalar.data()) == 0, "5G is a point");
+  const std::array<uint8_t, 32> point = somePoint();
   if (partyIsBob) {
     for (uint64_t message = 0; message < 16 * bobsBits; ++message)
       peer.addPlain(kTransfer, point, 16);
+    if (bobsBits != 0)
+      peer.addPlain(kTransfer, Block{});
     peer.addPlain(kInputLabels, Block{});
     peer.addPlain(kDecoding, uint8_t{1});
   } else {
     if (bobsBits != 0) {
       peer.addPlain(kTransfer, point);
+      peer.addPlain(kTransfer, Block{}, 256);
       peer.addPlain(kTransfer, Block{}, 128);
     }
     peer.addPlain(kOutputLabels, Block{}, jobs);
@@ -366,8 +395,21 @@ Cases sharesSeeds() {
   return seeds;
 }
 
+Cases testSeeds() {
+  Cases seeds;
+  for (const uint8_t choice : {0, 1}) {
+    Transcript peer(choice);
+    peer.addPlain(protocol::kTestPoint, somePoint());
+    peer.addPlain(protocol::kConfirmation, protocol::SessionId{});
+    peer.addPlain(protocol::kPadLabels, Block{});
+    seeds.push_back(peer.bytes);
+  }
+  return seeds;
+}
+
 } // namespace
 
+const Target kActiveTest{"active", readTest, testSeeds};
 const Target kChoices{"choice", readChoice, choiceSeeds};
 const Target kShares{"shares", readShares, sharesSeeds};
 const Target kMessages{"messages", readMessage, messageSeeds};

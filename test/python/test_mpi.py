@@ -118,6 +118,16 @@ def test_each_rank_chooses_for_its_part_of_the_link(cluster):
     assert "garbled" not in last["stats"]["protocol"]
 
 
+def test_each_rank_has_a_test_of_active_security(cluster):
+    active = ["--security=active", "--max=N=200", "--max=M=200"]
+    alice, _ = cluster(active, active)
+    assert (alice[0], "give --tests 2" in alice[2]) == (2, True), alice
+    alice, bob = cluster([*active, "--tests=2"], [*active, "--tests=2"])
+    assert (alice[0], bob[0]) == (0, 0), (alice, bob)
+    lines = map(json.loads, alice[1].splitlines())
+    assert sorted(line["outputs"]["alice"] for line in lines) == sorted(DISTANCES)
+
+
 def test_ranks_garble_in_turns(cluster):
     link = "--link=from-alice=1Gb/s,from-bob=500Mb/s,1ms"
     alice, bob = cluster(["--json", "--protocol=turns", link], [])

@@ -2,6 +2,7 @@
 
 #include "runtime/garble/garbling.h"
 #include "runtime/plan/files/plan_files.h"
+#include "runtime/session/protocols.h"
 #include "runtime/support/option_names.h"
 #include "runtime/support/units.h"
 
@@ -119,16 +120,14 @@ private:
   void writeCost() {
     const plan::Cost cost = job_.cost();
     const std::vector<session::Forecast> &forecasts = job_.forecasts();
-    if (forecasts.empty())
-      line("\nProtocol: garbled; {} shows what a run would choose", option("link"));
+    line("\nSecurity: {}", session::kSecurityNames[job_.choice().isActive]);
+    if (forecasts.empty() && !job_.choice().isActive)
+      line("Protocol: garbled; {} shows what a run would choose", option("link"));
     else
-      line("\nProtocol: {}", nameOf(forecasts.front()));
+      line("Protocol: {}", nameOf(job_.choice()));
     for (const Party party : plan::kParties)
       writeBytes(fmt::format("Bytes from {}", plan::nameOf(party)), cost.bytesSent[party]);
-    if (const std::string garblers = forecasts.empty()
-                                         ? plan::nameOf(job_.garbled().scheme().garbler)
-                                         : garblersOf(forecasts.front());
-        !garblers.empty())
+    if (const std::string garblers = garblersOf(job_.choice()); !garblers.empty())
       line("Garbler: {}", garblers);
     line("Rounds: {}", cost.rounds);
     line("{}:", forecasts.empty() ? "Time on the link, by its rate and round trip"
@@ -150,7 +149,7 @@ private:
       line("Of which half gates, at 16 bytes: {}", totals.halfGates);
     if (job_.garbled().scheme().tiling.slices != 0)
       line("Corrections: {}", totals.corrections);
-    writeBytes("Table bytes", totals.tableBytes);
+    writeBytes("Table bytes", job_.tableBytes());
     writeBytes("Label memory bytes", job_.labelBytes());
     if (const size_t portions = job_.schedule().portionCount(); portions > 1)
       line("Portions: {}", portions);
@@ -233,13 +232,13 @@ Json jsonOf(const session::Choice &choice) {
   return {{"bytes_sent", {{"alice", cost.bytesSent.alice}, {"bob", cost.bytesSent.bob}}},
           {"rounds", cost.rounds},
           {"and_gates", cost.andGates},
+          {"security", session::kSecurityNames[choice.isActive]},
           {"protocol", choice.protocol},
           {"shallow", choice.goal == plan::Goal::Depth}};
 }
 
 Json costJson(const Inspected &job) {
-  Json json = job.forecasts().empty() ? jsonOf({"garbled", {}, job.cost()})
-                                      : jsonOf(job.forecasts().front());
+  Json json = jsonOf(job.choice());
   for (const auto &[link, seconds] : job.times()) {
     json["links"].push_back(report::jsonOf(link));
     json["links"].back()["seconds"] = seconds;
@@ -258,7 +257,19 @@ Json costJson(const Inspected &job) {
 Inspected::Inspected(std::shared_ptr<session::Source> source, const garble::Scheme &scheme,
                      session::UnsetSize unset)
     : source_(std::move(source)), compiled_(source_->compile(source_->givenSizes())),
-      garbled_(plan(), session::bindSizes(plan(), source_->givenSizes(), unset), scheme) {
+      garbled_(plan(), session::bindSizes(plan(), source_->givenSizes(), unset), scheme),
+      oneRun_{.protocol = session::protocols().front().name,
+              .cost = garble::costOfRun(garbled_, garbled_.cost()),
+              .isActive = source_->options().isActive} {
+  oneRun_.garbles[scheme.garbler] = true;
+  if (oneRun_.isActive) {
+    const protocol::Sizes own(sizes().begin(), sizes().end());
+    oneRun_.garbles = {true, true};
+    oneRun_.cost = session::protocols()
+                       .front()
+                       .make(plan(), {.tiling = scheme.tiling, .isActive = true}, {})
+                       ->costOf({1, [&](size_t) -> const protocol::Sizes & { return own; }});
+  }
   if (const std::optional<session::Source::Each> each = source_->each())
     each_ = std::make_unique<Inspected>(each->source, scheme, unset);
 }
@@ -284,11 +295,6 @@ void Inspected::choose(session::Request request) {
     forecast.seconds += compileSeconds + chooseSeconds;
 }
 
-plan::Cost Inspected::cost() const {
-  return forecasts_.empty() ? garble::costOfRun(garbled_, garbled_.cost())
-                            : forecasts_.front().cost;
-}
-
 std::vector<LinkTime> Inspected::times() const {
   if (!forecasts_.empty())
     return {{link_, forecasts_.front().seconds}};
@@ -299,7 +305,8 @@ std::vector<LinkTime> Inspected::times() const {
 }
 
 uint64_t Inspected::labelBytes() const {
-  return (schedule().runLabels() + garbled_.code().sharedLabels) * sizeof(Block);
+  return (schedule().runLabels() + garbled_.code().sharedLabels) * sizeof(Block) *
+         (oneRun_.isActive ? 2 : 1);
 }
 
 std::vector<FieldDescription> describeFields(const Inspected &job,
@@ -317,6 +324,8 @@ std::string nameOf(const session::Choice &choice) {
 }
 
 std::string garblersOf(const session::Choice &choice) {
+  if (choice.isActive)
+    return "Alice and Bob, each the whole circuit";
   if (choice.garbles.alice == choice.garbles.bob)
     return choice.garbles.alice ? "Alice and Bob, in turns" : "";
   return plan::nameOf(choice.garbles.alice ? Party::Alice : Party::Bob);
@@ -352,7 +361,7 @@ std::string describeAsJson(const Inspected &job) {
   Json json{{"program", plan.program}, {"digest", plan::digest(plan)}};
   json["cost"] = costJson(job);
   json["stats"] = {
-      {"and_gates", figures.totals.andGates},      {"table_bytes", figures.totals.tableBytes},
+      {"and_gates", figures.totals.andGates},      {"table_bytes", job.tableBytes()},
       {"label_memory_bytes", job.labelBytes()},    {"slots", figures.totals.slots},
       {"slices", figures.totals.slices},           {"half_gates", figures.totals.halfGates},
       {"corrections", figures.totals.corrections}, {"sizes", job.publicValues()}};

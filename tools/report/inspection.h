@@ -39,7 +39,12 @@ public:
   /// What choose() has weighed, with its choice first. The seconds include compiling.
   [[nodiscard]] const std::vector<session::Forecast> &forecasts() const { return forecasts_; }
   /// The cost of that choice, or else of one garbled run.
-  [[nodiscard]] plan::Cost cost() const;
+  [[nodiscard]] plan::Cost cost() const { return choice().cost; }
+  [[nodiscard]] const session::Choice &choice() const {
+    return forecasts_.empty() ? oneRun_ : forecasts_.front();
+  }
+  /// Of one pair, in both executions if there are two.
+  [[nodiscard]] uint64_t tableBytes() const { return oneRun_.cost.gateBytes; }
   /// The whole time of that choice, or else the time of garbling's bytes and rounds on three links,
   /// slowest first.
   [[nodiscard]] std::vector<LinkTime> times() const;
@@ -52,6 +57,7 @@ private:
   std::unique_ptr<Inspected> each_;
   session::Compiled compiled_;
   garble::GarbledJob garbled_;
+  session::Choice oneRun_;
   plan::LinkSpeed link_ = plan::kLoopback;
   std::vector<session::Forecast> forecasts_;
 };

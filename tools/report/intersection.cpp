@@ -33,6 +33,7 @@ nlohmann::ordered_json statsOf(const session::SetOutcome &outcome, double second
   const sets::Deal &deal = outcome.deal;
   nlohmann::ordered_json stats{{"device", ""},
                                {"seconds", rounded(seconds)},
+                               {"security", "semi-honest"},
                                {"sizes", {{"alice", deal.sizes.alice}, {"bob", deal.sizes.bob}}},
                                {"receiver", plan::keyOf(deal.receiver)}};
   std::string devices;
@@ -109,7 +110,8 @@ std::string summarise(const session::SetOutcome &outcome) {
 }
 
 std::string describe(const sets::Deal &deal) {
-  return fmt::format("public: the sizes of the sets (Alice {}, Bob {}); {} {} items they share",
+  return fmt::format("public: the sizes of the sets (Alice {}, Bob {}); {} {} items they share; "
+                     "security: semi-honest",
                      deal.sizes.alice, deal.sizes.bob,
                      deal.learns.alice == deal.learns.bob
                          ? "both learn"

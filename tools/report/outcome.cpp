@@ -1,6 +1,7 @@
 // Outputs are spliced into the JSON as text, since the library would round wide integers.
 #include "tools/report/outcome.h"
 
+#include "runtime/session/protocols.h"
 #include "runtime/support/units.h"
 #include "tools/report/inspection.h"
 #include "tools/report/phases.h"
@@ -66,7 +67,9 @@ Json statsOf(const session::Outcome &outcome, const session::Request &request, d
             {"table_bytes", totals.cost.gateBytes},
             {"seconds", rounded(seconds)}};
   if (!totals.protocol.empty())
-    json.update({{"protocol", totals.protocol}, {"shallow", totals.goal == plan::Goal::Depth}});
+    json.update({{"security", session::kSecurityNames[totals.isActive]},
+                 {"protocol", totals.protocol},
+                 {"shallow", totals.goal == plan::Goal::Depth}});
   if (!totals.protocol.empty() && !request.prepare && !request.prepared)
     json["rounds"] = totals.cost.rounds;
   if (totals.link) {
@@ -204,15 +207,18 @@ std::string describe(const session::Disclosure &disclosure) {
                          ? fmt::format("{}={}", name, range.low)
                          : fmt::format("{} from {} to {}", name, range.low, range.high));
   const std::string sizes = ranges.empty() ? "" : fmt::format(" ({})", fmt::join(ranges, ", "));
+  const std::string_view security = session::kSecurityNames[disclosure.isActive];
   if (!disclosure.records)
-    return fmt::format("public: the program and its sizes{}; {}", sizes,
-                       describeLearners(*disclosure.plan));
-  return fmt::format(
-      "public: the program, the number of records (Alice {}, Bob {}) and the sizes of each{}{}",
-      disclosure.records->alice, disclosure.records->bob, sizes,
-      disclosure.plan == nullptr ? ""
-                                 : (disclosure.isForEachPair ? "; for each pair, " : "; ") +
-                                       describeLearners(*disclosure.plan));
+    return fmt::format("public: the program and its sizes{}; {}; security: {}", sizes,
+                       describeLearners(*disclosure.plan), security);
+  return fmt::format("public: the program, the number of records (Alice {}, Bob {}) and the sizes "
+                     "of each{}{}; security: {}",
+                     disclosure.records->alice, disclosure.records->bob, sizes,
+                     disclosure.plan == nullptr
+                         ? ""
+                         : (disclosure.isForEachPair ? "; for each pair, " : "; ") +
+                               describeLearners(*disclosure.plan),
+                     security);
 }
 
 std::string describe(const session::Totals &totals) {

@@ -64,6 +64,11 @@ garble::Scheme SourceArguments::scheme() const {
   return {party};
 }
 
+void SourceArguments::setSecurity(const std::string &name) {
+  session::requireOneOf(session::kSecurityNames, "security", name);
+  options.isActive = name == session::kSecurityNames.back();
+}
+
 session::Request RunArguments::request() const {
   checkPreparing(*this);
   if (resumes && !hasResultFile())
@@ -83,6 +88,8 @@ session::Request RunArguments::request() const {
       .streams = streams,
       .isBatch = each,
       .peerRecords = peerRecords,
+      .tests = tests,
+      .failedTests = failedTests,
       .prepare = prepare,
       .pairs = pairs.value_or(1),
       .prepared = prepared};
@@ -95,6 +102,11 @@ session::Request RunArguments::request() const {
 
 session::SetRequest RunArguments::setRequest() const {
   checkStandardInput(*this);
+  if (source.options.isActive)
+    fail(Fault::Usage,
+         "intersecting sets is safe only against an honest peer; for {}, run a "
+         "program such as set_intersection",
+         option("security", "active"));
   session::requireOneOf(sets::kRevealNames, "reveal", sets.reveal);
   session::SetRequest request{
       .rules = sets.rules,

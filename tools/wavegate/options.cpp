@@ -135,6 +135,9 @@ CLI::Option *addBatch(CLI::App &app, RunArguments &arguments, RunCommand command
     app.add_flag("--resume", arguments.resumes, "Go on with the batch in that file, if it exists")
         ->needs(ofBatches(addText(app, "-o,--output", "FILE", arguments.output,
                                   "Where the results go, so that the batch can be resumed")));
+  if (command != RunCommand::Simulate)
+    ofBatches(addCount(app, "--tests", "R", arguments.tests, UINT32_MAX,
+                       "With --security active: test R times, for earlier results; 1 by default"));
   return each;
 }
 
@@ -155,6 +158,13 @@ void addTimeout(CLI::App &app, RunArguments &arguments) {
       ->type_name("SECONDS");
 }
 
+void addSecurity(CLI::App &app, SourceArguments &source, const std::string &description) {
+  app.add_option_function<std::string>(
+         "--security", [&source](const std::string &name) { source.setSecurity(name); },
+         description)
+      ->type_name(fmt::format("{}", fmt::join(session::kSecurityNames, "|")));
+}
+
 void addColumns(CLI::App &app, const std::string &flag, std::vector<std::string> &columns,
                 const std::string &owner) {
   app.add_option(flag, columns, "A column of the key in " + owner + " table; repeat it for several")
@@ -173,10 +183,15 @@ void addOneParty(CLI::App &app, RunArguments &arguments, RunCommand command) {
   app.add_option("--peer", arguments.peer, "What the peer's keygen printed")
       ->type_name("FINGERPRINT")
       ->needs(role);
-  if (command != RunCommand::Intersect)
+  if (command != RunCommand::Intersect) {
     addCount(app, "--peer-records", "MAX", arguments.peerRecords, UINT32_MAX,
              "The most records or sequences that the peer may get results for; 1 by default")
         ->needs(role);
+    app.add_option("--failed-tests", arguments.failedTests,
+                   "With --security active: go on after this many with this peer; 0 by default")
+        ->type_name("MAX")
+        ->needs(role);
+  }
   for (CLI::Option *way :
        {app.add_option("--listen", arguments.listen, "Wait for the peer here"),
         app.add_option("--connect", arguments.connect, "Reach the peer there")}) {
@@ -229,6 +244,7 @@ void addGarbler(CLI::App &app, SourceArguments &source) {
 void addJson(CLI::App &app, bool &json) { app.add_flag("--json", json, "Print one JSON object"); }
 
 void addChoice(CLI::App &app, RunArguments &arguments, const std::string &aboutLink) {
+  addSecurity(app, arguments.source, "With active, a peer that cheats learns at most one bit more");
   app.add_option("--protocol", arguments.protocol, "How the gates run; by default, the fastest way")
       ->type_name(fmt::format("{}", fmt::join(session::protocolNames(), "|")));
   addText(app, "--link", "RATE,TIME", arguments.link, aboutLink);
@@ -287,6 +303,7 @@ void addIntersectOptions(CLI::App &app, RunArguments &arguments) {
   addCount(app, "--peer-items", "MAX", given.peerItems, UINT32_MAX,
            "The most items that the peer may have; by default 1000, or four times this side's");
   addJson(app, arguments.json);
+  addSecurity(app, arguments.source, "Only semi-honest, which is the default");
   addText(app, "--link", "RATE,TIME", arguments.link,
           "Its rate and round trip, as 1Gb/s,10ms, for the choice of a device");
   addTuning(app, arguments, "Where the points are multiplied; with --local, also ALICE,BOB");

@@ -18,8 +18,9 @@ struct SourceArguments {
   std::optional<uint32_t> tile;
   std::optional<std::string> garbler;
 
-  /// Fails with Fault::Usage if a word is wrong, or two do not go together.
+  /// These fail with Fault::Usage if a word is wrong, or two do not go together.
   [[nodiscard]] garble::Scheme scheme() const;
+  void setSecurity(const std::string &name);
 };
 
 struct InputArguments {
@@ -53,6 +54,7 @@ struct RunArguments {
   std::optional<std::string> format;
   std::optional<std::string> output;
   bool resumes = false;
+  uint32_t tests = 1;
 
   std::optional<std::string> prepare;
   std::optional<uint32_t> pairs;
@@ -66,6 +68,7 @@ struct RunArguments {
   std::string key;
   std::string peer;
   uint32_t peerRecords = 1;
+  uint32_t failedTests = 0;
   std::vector<std::string> listen; ///< Only wavegate-mpi takes several, as with `connect`.
   std::vector<std::string> connect;
 
@@ -93,7 +96,7 @@ void addSource(CLI::App &app, SourceArguments &source, bool isRequired = true);
 void addSchedule(CLI::App &app, SourceArguments &source);
 void addGarbler(CLI::App &app, SourceArguments &source);
 void addJson(CLI::App &app, bool &json);
-/// Adds --protocol and --link.
+/// Adds --security, --protocol and --link.
 void addChoice(CLI::App &app, RunArguments &arguments, const std::string &aboutLink);
 /// Adds --pairs, for `inspect`.
 void addPairs(CLI::App &app, RunArguments &arguments);

@@ -195,6 +195,30 @@ TEST(Agreement, RandomNests) {
   }
 }
 
+// Summing differences takes an index of its own.
+TEST(Agreement, ANestThatUsesEveryIndex) {
+  const std::string source = R"(program Deep {
+    type Input = struct {UInt<1> alice, UInt<4>[7][7] bob};
+    type Output = struct {UInt<1>[7] alice};
+    function UInt<1> least(UInt<4>[7] row) {
+      var Int<32> n;
+      for (n = 0 to 6) if (row[n] < least) least = row[n];
+    }
+    function Output output(Input input) {
+      var Int<32> i, j, h;
+      var UInt<1>[7] a;
+      for (i = 0 to 6) for (j = 0 to 6) {
+        for (h = 1 to 2) a[h + h] ^= 1;
+        for (h = 0 to 6) { a[2] = least(input.bob[j]); a[i] = input.alice; }
+      }
+      output.alice = a;
+    }
+  })";
+  std::mt19937 random(1);
+  Compiled(source, {}, compiler::Effort::Full, frontend::Rolling::Always)
+      .expectAgreement({}, 3, random);
+}
+
 TEST(Agreement, RandomRecurrencesAtFixedSizes) {
   forEachSeed(100, randomRecurrence, [](const std::string &source, std::mt19937 &random) {
     const std::array<int64_t, 8> sizes = {0, 1, 2, 3, 5, 8, 13, 35};

@@ -1,6 +1,7 @@
 #include "runtime/crypto/random.h"
 #include "runtime/ot/base_ot.h"
 #include "runtime/ot/cot.h"
+#include "runtime/ot/fold.h"
 #include "runtime/ot/iknp.h"
 #include "runtime/ot/transpose.h"
 #include "runtime/support/error.h"
@@ -121,22 +122,32 @@ TEST(Iknp, SendsChoicesUnderBothStreamsAndNeverRewindsThem) {
   const std::array keys = {randomLabels(kBaseTransfers), randomLabels(kBaseTransfers)};
   const SecretBits choices = seededBits(128 * 300);
   SecretVector<Block> labels(choices.size());
-  // A second call must go on where the streams stopped.
+  // A second call must go on where the streams stopped: past the block that hides the choices.
   IknpReceiver receiver(link.evaluator, keys);
+  for (int call = 0; call < 2; ++call)
+    link.garbler.send(Message(sizeof(Block)));
   receiver.extend(std::span(choices).first(128), std::span(labels).first(128));
   receiver.extend(std::span(choices).subspan(128), std::span(labels).subspan(128));
-  ASSERT_GT(link.evaluator.sent.size(), 1U);
+  std::vector<Message> matrices = link.evaluator.sent;
+  matrices.pop_back();
+  matrices.erase(matrices.begin() + 1);
+  ASSERT_GT(matrices.size(), 2U);
   size_t first = 0;
-  for (const Message &message : link.evaluator.sent) {
+  std::vector<Block> hiding;
+  for (const Message &message : matrices) {
     const size_t width = message.size() / sizeof(Block) / kBaseTransfers;
     for (const size_t k : {0, 63, 64, 127}) {
-      for (size_t i = 0; i < width; ++i) {
+      for (size_t block = first; block < first + width; ++block) {
         Block sent{};
-        std::memcpy(&sent, &message[(k * width + i) * sizeof sent], sizeof sent);
-        const Block zeroStream = streamBlock(keys[0][k], first + i);
-        const Block unmasked = sent ^ zeroStream ^ streamBlock(keys[1][k], first + i);
+        std::memcpy(&sent, &message[(k * width + block - first) * sizeof sent], sizeof sent);
+        const Block zeroStream = streamBlock(keys[0][k], block);
+        const Block unmasked = sent ^ zeroStream ^ streamBlock(keys[1][k], block);
+        if (block == 1 || block == 301) {
+          hiding.push_back(unmasked);
+          continue;
+        }
         for (size_t bit = 0; bit < 128; ++bit) {
-          const size_t n = (first + i) * 128 + bit;
+          const size_t n = (block - (block > 1)) * 128 + bit;
           ASSERT_EQ(bitOf(unmasked, bit), choices[n]);
           ASSERT_EQ(bitOf(labels[n], k), bitOf(zeroStream, bit));
         }
@@ -144,11 +155,43 @@ TEST(Iknp, SendsChoicesUnderBothStreamsAndNeverRewindsThem) {
     }
     first += width;
   }
-  EXPECT_EQ(first * 128, choices.size());
+  EXPECT_EQ((first - 2) * 128, choices.size());
+  hiding.emplace_back();
+  EXPECT_EQ(distinct(hiding), 3);
+}
+
+TEST(Iknp, FoldsInTheFieldOfTheCheck) {
+  const auto product = [](Block a, Block b) { return fold({&a, 1}, {&b, 1}); };
+  constexpr uint64_t kTop = uint64_t{1} << 63;
+  EXPECT_EQ(product({3, 0}, {3, 0}), (Block{5, 0}));
+  EXPECT_EQ(product({0, kTop}, {2, 0}), (Block{0x87, 0}));
+  // x^254 = x^127 + x^126 + x^12 + x^6 + x^5 + x^2 + x + 1.
+  EXPECT_EQ(product({0, kTop}, {0, kTop}), (Block{0x1067, kTop | kTop >> 1}));
+  std::mt19937_64 random(1);
+  std::vector<Block> weights;
+  std::vector<Block> row;
+  for (int length = 0; length < 200; ++length) {
+    ASSERT_EQ(fold(weights, row), foldPortably(weights, row));
+    weights.push_back({random(), random()});
+    row.push_back({random(), random()});
+  }
+}
+
+TEST(Iknp, CatchesOtherChoicesInAnyMatrix) {
+  for (const size_t spoilt : {1, 2, 3}) {
+    MemoryLink link;
+    link.evaluator.alter = [&](size_t number, Message &matrix) {
+      for (size_t row = 60; number == spoilt && row < 110; ++row)
+        matrix[row * matrix.size() / kBaseTransfers] ^= std::byte{8};
+    };
+    const Delta delta;
+    const SecretBits choices = seededBits(40'000);
+    EXPECT_THROW(transfer(link, delta, choices).first.get(), Error);
+  }
 }
 
 TEST(CorrelatedOt, GivesTheLabelOfEachChoice) {
-  for (const size_t count : {1, 7, 127, 128, 129, 16895, 16896, 16897, 100003}) {
+  for (const size_t count : {1, 7, 127, 128, 129, 15743, 15744, 15745, 15872, 15873, 100003}) {
     SCOPED_TRACE(count);
     MemoryLink link;
     const Delta delta;
@@ -161,7 +204,7 @@ TEST(CorrelatedOt, GivesTheLabelOfEachChoice) {
     for (size_t i = 0; i < count; ++i)
       ASSERT_EQ(labels[i], delta.encode(zeros[i], choices[i])) << i;
     EXPECT_EQ(distinct(zeros), count);
-    EXPECT_EQ(link.garbler.bytesSent(), kSetupBytesOfSender);
+    EXPECT_EQ(link.garbler.bytesSent(), kSetupBytesOfSender + kCheckBytesOfSender);
     EXPECT_EQ(link.evaluator.bytesSent(), kSetupBytesOfReceiver + bytesOfReceiver(count));
     for (const Message &message : link.evaluator.sent)
       EXPECT_LE(message.size(), 1U << 20);

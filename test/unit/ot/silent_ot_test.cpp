@@ -98,7 +98,8 @@ TEST(SilentOt, SendsOnlyWhatItsCallsNeedInSizesThatShowNothing) {
       for (const test::Message &message : end->sent)
         sizes.push_back(message.size());
     EXPECT_EQ(session.link.garbler.bytesSent(),
-              kSetupBytesOfSender + kB9.treesFor(kB12.baseSize() + 6464) * 9 * sizeof(Block));
+              kSetupBytesOfSender + kCheckBytesOfSender +
+                  kB9.treesFor(kB12.baseSize() + 6464) * 9 * sizeof(Block));
     return sizes;
   };
   const std::vector<size_t> sizes = sizesOfASession();

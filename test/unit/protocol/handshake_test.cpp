@@ -48,7 +48,7 @@ protected:
 };
 
 // Parties with other sets would get wrong results and no error, so the version must name them.
-static_assert(kProtocolVersion == 6 && ot::kB9.columns() == 1'228'800 &&
+static_assert(kProtocolVersion == 7 && ot::kB9.columns() == 1'228'800 &&
               ot::kB9.baseSize() == 87'168 && ot::kB12.columns() == 17'203'200 &&
               ot::kB12.baseSize() == 574'720 && ot::kMostPlainCots == 88'704);
 

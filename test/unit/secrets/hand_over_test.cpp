@@ -173,10 +173,10 @@ TEST_F(HandOvers, AreAllThatTravelsBesideTwoGarbledRuns) {
     uint64_t &ofEvaluator = cost.bytesSent[otherParty(party)];
     ofEvaluator += kJobs * ot::bytesOfReceiver(entries) - ot::bytesOfReceiver(kJobs * entries);
     ofEvaluator += ot::kSetupBytesOfReceiver + ot::bytesOfReceiver(1);
-    cost.bytesSent[party] += ot::kSetupBytesOfSender;
+    cost.bytesSent[party] += ot::kSetupBytesOfSender + kJobs * ot::kCheckBytesOfSender;
     for (const Blocks &zeros : garbler[party].entered) {
       ofEvaluator += ot::bytesOfReceiver(zeros.size());
-      cost.bytesSent[party] += zeros.size() * sizeof(Block);
+      cost.bytesSent[party] += zeros.size() * sizeof(Block) + ot::kCheckBytesOfSender;
     }
   }
   EXPECT_EQ(traffic.sent, cost.bytesSent.alice);

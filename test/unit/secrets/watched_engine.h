@@ -6,14 +6,17 @@
 
 namespace wavegate::test {
 
-/// Shows what goes into another engine before that gets it, and what comes out.
+/// Shows what goes into another engine before that gets it, and what comes out. A watch may
+/// change labels and tables.
 class WatchedEngine final : public garble::Engine {
 public:
   struct Watch {
-    using OnLabels = std::function<void(std::span<const uint32_t>, std::span<const Block>)>;
-    OnLabels onWrite;
-    OnLabels onRead;
-    std::function<void(const garble::Chunk &)> onChunk;
+    using OnLabels = std::function<void(std::span<const uint32_t>, std::span<Block>)>;
+    OnLabels onWrite = [](auto, auto) {};
+    OnLabels onRead = [](auto, auto) {};
+    std::function<void(const garble::Chunk &)> onChunk = [](const garble::Chunk &) {};
+    /// For a garbler whose start() does all the work.
+    std::function<void(std::span<Block> rows)> onTables = [](std::span<Block>) {};
   };
 
   WatchedEngine(std::unique_ptr<Engine> inner, Watch watch)
@@ -27,13 +30,16 @@ public:
   void start(const garble::Chunk &chunk, size_t index) override {
     watch_.onChunk(chunk);
     inner_->start(chunk, index);
+    if (chunk.rows != 0)
+      watch_.onTables(buffer(index).first(chunk.rows));
   }
   void finish(size_t index) override { inner_->finish(index); }
 
   void clearLabels(uint64_t end) override { inner_->clearLabels(end); }
   void writeLabels(std::span<const uint32_t> addresses, std::span<const Block> labels) override {
-    watch_.onWrite(addresses, labels);
-    inner_->writeLabels(addresses, labels);
+    SecretVector<Block> watched(labels.begin(), labels.end());
+    watch_.onWrite(addresses, watched);
+    inner_->writeLabels(addresses, watched);
   }
   void readLabels(std::span<const uint32_t> addresses, std::span<Block> labels) override {
     inner_->readLabels(addresses, labels);

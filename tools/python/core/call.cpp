@@ -58,8 +58,8 @@ void blockSignals() {
 } // namespace
 
 const char *kindOf(Fault fault) {
-  return std::array{"input_error", "usage_error", "peer_error",
-                    "machine_error"}[static_cast<int>(fault) - 1];
+  return std::array{"input_error", "usage_error", "peer_error", "machine_error",
+                    "security_error"}[static_cast<int>(fault) - 1];
 }
 
 std::shared_ptr<Call> Call::start(std::function<void(Call &)> work) {

@@ -74,6 +74,10 @@ void update(Arguments &arguments, const nb::dict &settings) {
   take("grids", arguments.grids);
   take("garbler", arguments.source.garbler);
   take("protocol", arguments.protocol);
+  if (settings.contains("security"))
+    arguments.source.setSecurity(nb::cast<std::string>(settings["security"]));
+  take("tests", arguments.tests);
+  take("failed_tests", arguments.failedTests);
   take("link_speed", arguments.link);
   take("device", arguments.device);
   take("threads", arguments.threads);

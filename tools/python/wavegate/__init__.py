@@ -15,6 +15,7 @@ from ._errors import (
     InputError,
     MachineError,
     PeerError,
+    SecurityError,
     UsageError,
 )
 from ._inputs import Input, Records
@@ -52,6 +53,7 @@ __all__ = [
     "Records",
     "Result",
     "RunOptions",
+    "SecurityError",
     "UsageError",
     "__version__",
     "back_ends",

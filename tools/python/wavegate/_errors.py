@@ -44,6 +44,13 @@ class MachineError(Error):
     """A fault of this machine: GPU, memory or disk."""
 
 
+class SecurityError(Error):
+    """A test of active security failed or was left open, in this run or an earlier one.
+
+    It is no PeerError, since a retry could give a cheat another bit.
+    """
+
+
 class CompileWarning(UserWarning):
     """A warning of the compiler."""
 
@@ -55,10 +62,11 @@ ERRORS: dict[str, type[Error]] = {
     "usage_error": UsageError,
     "peer_error": PeerError,
     "machine_error": MachineError,
+    "security_error": SecurityError,
 }
 
 
 def exit_status(error: Error) -> int:
     """The command's, for the same fault."""
-    statuses = {UsageError: 2, PeerError: 3, MachineError: 4}
+    statuses = {UsageError: 2, PeerError: 3, MachineError: 4, SecurityError: 5}
     return statuses.get(type(error), 1)

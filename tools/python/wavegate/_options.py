@@ -11,6 +11,7 @@ from ._paths import StrPath, fixed
 from ._results import PairResult
 
 Role = Literal["alice", "bob"]
+Security = Literal["semi-honest", "active"]
 Constant = int | float | Decimal
 
 
@@ -20,6 +21,8 @@ class RunOptions(TypedDict, total=False):
     `link_speed` is its `--link`.
     """
 
+    security: Security
+    failed_tests: int
     protocol: Literal["auto", "garbled", "shared", "turns"]
     link_speed: str | None
     device: str | tuple[str, str]
@@ -33,6 +36,7 @@ class RunOptions(TypedDict, total=False):
 class InspectOptions(TypedDict, total=False):
     """The keyword arguments that say which run is inspected."""
 
+    security: Security
     protocol: Literal["auto", "garbled", "shared", "turns"]
     link_speed: str | None
     pairs: int | None
@@ -42,8 +46,9 @@ class InspectOptions(TypedDict, total=False):
 
 
 class BatchOptions(RunOptions, total=False):
-    """`output`, `format` and `resume` are as on the command line."""
+    """`output`, `format`, `resume` and `tests` are as on the command line."""
 
+    tests: int
     output: StrPath | None
     format: str | None
     resume: bool
@@ -56,6 +61,7 @@ _MOST = {
     "tile": 1 << 16,
     "pairs": 1 << 20,
     "peer_records": 2**32 - 1,
+    "tests": 2**32 - 1,
     "peer_items": 2**32 - 1,
     "pad_to": 1 << 27,
     "kmers": 1024,
@@ -66,6 +72,8 @@ _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "output": fixed,
     "canonical": bool,
     "ignore_case": bool,
+    "failed_tests": lambda value: integer("failed_tests", value, 0, 2**32 - 1),
+    "security": str,
     "reveal": str,
     "to": str,
 }

@@ -13,7 +13,7 @@ from ._calls import RUNNING, Progress, stream
 from ._errors import UsageError
 from ._inputs import Input, RefusedError, is_of, letters_of, refusal, request_for, values_of
 from ._link import Link
-from ._options import Role, checked, refuse_unknown
+from ._options import Role, Security, checked, refuse_unknown
 from ._paths import LIBRARY
 from ._results import Result, parse_json
 
@@ -37,6 +37,7 @@ class IntersectOptions(TypedDict, total=False):
     kmers: int | None
     canonical: bool
     ignore_case: bool
+    security: Security
     link_speed: str | None
     device: str | tuple[str, str]
     threads: int | None

@@ -1,0 +1,66 @@
+#include "runtime/storage/test_log.h"
+
+#include "runtime/support/error.h"
+#include "runtime/support/files.h"
+#include "runtime/support/option_names.h"
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+namespace wavegate::storage {
+namespace {
+
+/// A test that closes removes its file before it lets go of the lock.
+bool wasLeftOpen(const std::filesystem::path &test) {
+  const Descriptor file(::open(test.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file && flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    return false;
+  return access(test.c_str(), F_OK) == 0;
+}
+
+} // namespace
+
+TestLog::TestLog(const std::string &peer, uint32_t tolerated)
+    : folder_(std::filesystem::path("tests-1") / peer, "the tests of active security"),
+      tolerated_(tolerated) {
+  if (access(folder_.path().c_str(), R_OK | W_OK) != 0)
+    folder_.refuseAt(folder_.path());
+  requireFewFailures();
+}
+
+void TestLog::requireFewFailures() const {
+  size_t count = 0;
+  for (const auto &entry : std::filesystem::directory_iterator(folder_.path()))
+    count += !entry.path().filename().string().starts_with('.') && wasLeftOpen(entry.path());
+  if (count > tolerated_)
+    fail(Fault::Test,
+         "{} test(s) of active security with this peer failed or were left open, as {} records; "
+         "each may have given a cheat one bit of this side's input, and so may the next. To go on "
+         "all the same, give {}",
+         count, folder_.path().string(), option("failed_tests", std::to_string(count)));
+}
+
+void TestLog::open() {
+  requireFewFailures();
+  // Under a hidden name, no other run counts it before it is locked.
+  std::string hidden =
+      folder_.path() / fmt::format(".{:%FT%H-%M-%SZ}.XXXXXX", fmt::gmtime(std::time(nullptr)));
+  lock_ = Descriptor(mkostemp(hidden.data(), O_CLOEXEC));
+  if (!lock_ || flock(lock_.get(), LOCK_EX) != 0 || fsync(lock_.get()) != 0)
+    folder_.refuseAt(hidden);
+  open_ = folder_.path() / std::filesystem::path(hidden).filename().string().substr(1);
+  if (rename(hidden.c_str(), open_.c_str()) != 0)
+    folder_.refuseAt(open_);
+  syncFolder(folder_.path());
+}
+
+void TestLog::close() {
+  if (unlink(open_.c_str()) != 0 && errno != ENOENT)
+    folder_.refuseAt(open_);
+  syncFolder(folder_.path());
+  lock_ = Descriptor();
+}
+
+} // namespace wavegate::storage
