@@ -245,6 +245,8 @@ public:
     return std::make_unique<DualPlayer>(run, garblings_, examiner_->value());
   }
 
+  [[nodiscard]] bool releasesLast() const override { return true; }
+
   void release(SecretBits outputs, size_t endedJobs, protocol::Release use) override {
     examiner_->value().withhold(std::move(outputs), endedJobs, std::move(use));
   }

@@ -9,7 +9,8 @@
 namespace wavegate::dual {
 
 EqualityTest::EqualityTest(transport::Link &link, plan::Party party, const protocol::SessionId &id,
-                           std::span<const uint8_t, kSecretBytes> secret)
+                           std::span<const uint8_t, kSecretBytes> secret,
+                           const std::function<void()> &takeTurn)
     : link_(link), party_(party), key_(crypto_hash_sha512_BYTES) {
   using Point = std::array<uint8_t, crypto_core_ristretto255_BYTES>;
   SecretVector<uint8_t> base(sizeof(Point));
@@ -22,8 +23,12 @@ EqualityTest::EqualityTest(transport::Link &link, plan::Party party, const proto
   if (crypto_scalarmult_ristretto255(points[party].data(), scalar.data(), base.data()) != 0)
     throw std::logic_error("a random multiple of a hashed point is the identity");
   crypto::makePublic(points[party]);
+  if (party == plan::Party::Alice)
+    takeTurn();
   const Point &peer = points[otherParty(party)] =
       protocol::exchangePlain(link, protocol::kTestPoint, points[party]);
+  if (party == plan::Party::Bob)
+    takeTurn();
 
   constexpr std::string_view kTag = "wavegate test key";
   SecretVector<uint8_t> text(kTag.begin(), kTag.end());

@@ -14,9 +14,11 @@ constexpr uint64_t kBytesOfEqualityTest = 64;
 class EqualityTest {
 public:
   /// Exchanges the points, which tell nothing. `id` is new for each test. Fails with Fault::Peer if
-  /// the peer's is no point, or the identity.
+  /// the peer's is no point, or the identity. Alice calls `takeTurn` before she sends hers, and Bob
+  /// once he has it. So runs that wait for their turns take them in one order on both sides.
   EqualityTest(transport::Link &link, plan::Party party, const protocol::SessionId &id,
-               std::span<const uint8_t, kSecretBytes> secret);
+               std::span<const uint8_t, kSecretBytes> secret,
+               const std::function<void()> &takeTurn);
 
   /// Exchanges the confirmations. The peer may learn the answer, and hang up.
   [[nodiscard]] bool confirm() const;

@@ -2,6 +2,8 @@
 
 #include "runtime/dual/equality.h"
 
+#include <thread>
+
 namespace wavegate::dual {
 
 Examiner::Examiner(transport::Link &link, const Terms &terms)
@@ -45,8 +47,11 @@ void Examiner::withhold(SecretBits outputs, size_t endedJobs, protocol::Release 
 void Examiner::test() {
   SecretVector<uint8_t> secret(kSecretBytes);
   crypto_hash_sha512_final(hash_.data(), secret.data());
-  const EqualityTest equality(link_, terms_.party, testId_,
-                              std::span(secret).first<kSecretBytes>());
+  const EqualityTest equality(
+      link_, terms_.party, testId_, std::span(secret).first<kSecretBytes>(), [&] {
+        for (; terms_.log != nullptr && !terms_.log->takeTurn(terms_.party); link_.check())
+          std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      });
   if (terms_.log != nullptr)
     terms_.log->open();
   try {

@@ -3,6 +3,7 @@
 #include "runtime/support/error.h"
 
 #include <bit>
+#include <cctype>
 #include <numeric>
 
 namespace wavegate::plan {
@@ -10,6 +11,13 @@ namespace {
 
 /// Its lowest bit comes first.
 using Word = std::vector<Literal>;
+
+Word constantWord(uint64_t value, size_t bits) {
+  Word word(bits);
+  for (size_t i = 0; i < bits; ++i)
+    word[i] = Literal::constant((value >> i & 1) != 0);
+  return word;
+}
 
 /// A stage with one slot for each position of a shape.
 class GuardStage {
@@ -31,6 +39,15 @@ public:
     return addInputs(bits);
   }
 
+  /// The stage's own result at the last index before, or 0. Its slots then run in that order.
+  Literal readBefore() {
+    std::vector<Formula> position = ownPosition(plan_.sizes.size(), stage_.domain.size());
+    position.back() = *position.back().affine() - 1;
+    slots_.reads.push_back({plan_.stores.size(), position, {0}});
+    stage_.schedule.back() = 1;
+    return addInputs(1)[0];
+  }
+
   Word publicValue(const Affine &value, uint32_t bits) {
     slots_.publics.push_back({value, firstNumbers(bits)});
     return addInputs(bits);
@@ -41,6 +58,11 @@ public:
     for (size_t i = 0; i < left.size(); ++i)
       borrow = differ(borrow, both(differ(~left[i], borrow), differ(right[i], borrow)));
     return borrow;
+  }
+
+  void replaceIf(Literal condition, Word &value, const Word &other) {
+    for (size_t i = 0; i < value.size(); ++i)
+      value[i] = differ(value[i], both(condition, differ(value[i], other[i])));
   }
 
   Literal both(Literal left, Literal right) { return circuit_.addGate(GateKind::And, left, right); }
@@ -116,6 +138,8 @@ private:
       const size_t length =
           guard(type.parts[1], store + storeCount(type.parts[0]), presence, &bound);
       walk(type.parts[0], store, markItems(length, bound));
+    } else if (const std::optional<size_t> filling = fillingOf(type)) {
+      guardText(type.parts[0], store, presence, constantWord(*filling, type.parts[0].bits));
     } else {
       for (const Type &part : type.parts) {
         walk(part, store, presence);
@@ -135,19 +159,45 @@ private:
     Literal isKept = presence ? stage.read(*presence, 1)[0] : Literal::constant(true);
     if (bound != nullptr) {
       const Word most = stage.publicValue(*bound, type.bits);
-      const Literal isPast = stage.isLess(most, value);
-      for (size_t i = 0; i < value.size(); ++i)
-        value[i] = stage.differ(value[i], stage.both(isPast, stage.differ(value[i], most[i])));
+      stage.replaceIf(stage.isLess(most, value), value, most);
     }
-    if (hasUnusedCodes) {
-      Word count(type.bits);
-      for (size_t i = 0; i < count.size(); ++i)
-        count[i] = Literal::constant((codes >> i & 1) != 0);
-      isKept = stage.both(isKept, stage.isLess(value, count));
-    }
+    if (hasUnusedCodes)
+      isKept = stage.both(isKept, stage.isLess(value, constantWord(codes, type.bits)));
     for (Literal &bit : value)
       bit = stage.both(bit, isKept);
     return guarded_[store] = std::move(stage).finish(std::move(value), stages_);
+  }
+
+  /// Its code, if the type is a text that can hold it.
+  [[nodiscard]] std::optional<size_t> fillingOf(const Type &type) const {
+    if (!plan_.filling || type.kind != Type::Kind::Array)
+      return std::nullopt;
+    if (type.parts[0].kind == Type::Kind::Char)
+      return static_cast<uint8_t>(*plan_.filling);
+    const size_t code = type.parts[0].letters.find(static_cast<char>(std::toupper(*plan_.filling)));
+    return code == std::string::npos ? std::nullopt : std::optional(code);
+  }
+
+  void guardText(const Type &letter, size_t store, Presence presence, const Word &filling) {
+    const Store text = plan_.stores[store];
+    const size_t letters = guard(letter, store, std::nullopt);
+    GuardStage scan(plan_, text.name + ".ended", text.shape);
+    const Word each = scan.read(letters, letter.bits);
+    const Literal endedBefore = scan.readBefore();
+    Literal isFilling = Literal::constant(true);
+    for (size_t i = 0; i < each.size(); ++i)
+      isFilling = scan.both(isFilling, ~scan.differ(each[i], filling[i]));
+    const Literal hasEnded = ~scan.both(~endedBefore, ~isFilling);
+    const size_t ended = std::move(scan).finish({hasEnded}, stages_);
+
+    GuardStage fill(plan_, "filled." + text.name, text.shape);
+    Word value = fill.read(letters, letter.bits);
+    const Literal isPastEnd = fill.read(ended, 1)[0];
+    const Literal isKept = presence ? fill.read(*presence, 1)[0] : Literal::constant(true);
+    fill.replaceIf(isPastEnd, value, filling);
+    for (Literal &bit : value)
+      bit = fill.both(bit, isKept);
+    guarded_[store] = std::move(fill).finish(std::move(value), stages_);
   }
 
   size_t markItems(size_t length, const Affine &bound) {

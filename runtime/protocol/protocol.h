@@ -102,6 +102,8 @@ public:
   virtual void requireRoom(const Jobs &jobs) = 0;
   /// The player must not outlive this.
   [[nodiscard]] virtual std::unique_ptr<Player> play(const Run &run) = 0;
+  /// Whether the last release() must end the run, so that the peer cannot spoil it afterwards.
+  [[nodiscard]] virtual bool releasesLast() const { return false; }
   /// Gets what Player::close() returned for each group, and how many whole jobs end with that. It
   /// may keep `use` beyond the run, and use the link's messages.
   virtual void release(SecretBits outputs, size_t /*endedJobs*/, Release use) { use(outputs); }

@@ -70,14 +70,15 @@ public:
     during(stats.outputs, [&] {
       SecretBits outputs = player_->close(*computed->group);
       // Decoding a large job's outputs takes memory, so the player gives up its own first.
-      const bool isLarge = !portioned_.placeOf(computed->firstJob).isFirst;
-      if (isLarge) {
+      const bool finishesFirst =
+          !portioned_.placeOf(computed->firstJob).isFirst || protocol_.releasesLast();
+      if (finishesFirst) {
         player_->finish();
         computed->group.reset();
         player_.reset();
       }
       release(*computed, std::move(outputs));
-      if (!isLarge)
+      if (!finishesFirst)
         player_->finish();
     });
   }

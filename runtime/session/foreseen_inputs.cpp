@@ -8,6 +8,8 @@
 namespace wavegate::session {
 namespace {
 
+constexpr int64_t kUsualSize = 1024;
+
 bool usesSize(const plan::Type &type, size_t size) {
   return type.length.coefficient(size) != 0 ||
          std::ranges::any_of(type.parts,
@@ -30,7 +32,7 @@ std::vector<plan::Field> withFixedLengths(std::vector<plan::Field> fields,
 } // namespace
 
 ForeseenInputs::ForeseenInputs(Source &source, plan::Party party, const Sizes &known)
-    : party_(party), guessed_(openSizes(source, known)) {
+    : source_(source), known_(known), party_(party), guessed_(openSizes(source, known)) {
   if (guessed_.empty()) {
     learn(source, known);
     return;
@@ -43,17 +45,13 @@ ForeseenInputs::ForeseenInputs(Source &source, plan::Party party, const Sizes &k
         guessed_ = {names[size]};
         refuse();
       }
-  constexpr int64_t kUsualSize = 1024;
   int64_t largest = 1;
   for (const auto &[name, value] : known.values())
     largest = source.isSize(name) ? std::max(largest, value) : largest;
   std::string complaint;
   for (const int64_t guess : {largest, largest == kUsualSize ? 2 * kUsualSize : kUsualSize}) {
-    Sizes sizes = known;
-    for (const std::string &name : guessed_)
-      sizes.add({{name, source.withinLimit(name, guess)}}, {"a guess", Fault::Usage});
     try {
-      learn(source, sizes);
+      learn(source, withGuess(guess));
       return;
     } catch (const Error &error) {
       // What is wrong at both guesses is wrong with the program.
@@ -62,6 +60,20 @@ ForeseenInputs::ForeseenInputs(Source &source, plan::Party party, const Sizes &k
     }
   }
   refuse();
+}
+
+Sizes ForeseenInputs::withGuess(int64_t guess) const {
+  Sizes sizes = known_;
+  for (const std::string &name : guessed_)
+    sizes.add({{name, source_.withinLimit(name, guess)}}, {"a guess", Fault::Usage});
+  return sizes;
+}
+
+bool ForeseenInputs::followGuess() const try {
+  return !guessed_.empty() &&
+         fieldsInFile(source_.exactInputs(withGuess(kUsualSize + 1)).fields, party_) != own_.fields;
+} catch (const Error &) {
+  return false;
 }
 
 void ForeseenInputs::learn(Source &source, const Sizes &sizes) {
@@ -77,14 +89,18 @@ void ForeseenInputs::refuse() const {
   for (const std::string &name : guessed_)
     options.push_back(option("defines", name + "=VALUE"));
   fail(Fault::Usage,
-       "{}'s input hides a length, so the sizes that its type needs must be agreed beforehand; "
-       "give {}",
+       "the sizes that the type of {}'s input needs must be agreed beforehand, or a refusal could "
+       "tell the peer what it hides; give {}",
        plan::nameOf(party_), fmt::join(options, " and "));
 }
 
-PackedBits ForeseenInputs::encode(const values::Document &record,
-                                  std::optional<char> filling) const {
+PackedBits ForeseenInputs::encode(const values::Document &record, std::optional<char> filling) const
+    try {
   return values::encodePacked(record, own_.fields, own_.sizeNames, sizes_, filling);
+} catch (const Error &) {
+  if (followGuess())
+    refuse();
+  throw;
 }
 
 void ForeseenInputs::confirm(std::span<const plan::Field> inputs,

@@ -5,7 +5,7 @@
 
 namespace wavegate::session {
 
-/// A party's exact input fields before the parties have met, for a record that hides a length.
+/// A party's exact input fields before the parties have met, for a record whose refusal could leak.
 /// The sizes that are left to the peer seldom bear on them, so those are guessed.
 class ForeseenInputs {
 public:
@@ -18,9 +18,14 @@ public:
   void confirm(std::span<const plan::Field> inputs, std::span<const int64_t> sizes) const;
 
 private:
+  [[nodiscard]] Sizes withGuess(int64_t guess) const;
+  /// Whether the fields do, so that a record's fault may be the guess's.
+  [[nodiscard]] bool followGuess() const;
   void learn(Source &source, const Sizes &sizes);
   [[noreturn]] void refuse() const;
 
+  Source &source_;
+  Sizes known_;
   plan::Party party_;
   std::vector<std::string> guessed_;
   Source::Interface own_;

@@ -112,7 +112,7 @@ Holdings::Holdings(plan::Party party, const Request &request, bool isLocal)
   }
   if (!request.isBatch && documents.size() != 1)
     fail(Fault::Usage, "a single run takes one input from {}", plan::nameOf(party));
-  records_.emplace(*source_, party, documents, request.isBatch);
+  records_.emplace(*source_, party, documents, request.isBatch, request.isActive() && !isLocal);
   if (request.isActive() && !isLocal)
     requireBoundsOnPeer(*source_, *records_);
   if (request.hasOneRecord[party] && records_->count() > 1)

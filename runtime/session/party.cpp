@@ -194,6 +194,8 @@ JobList::Terms Party::agreeOnTerms(transport::Link &link, const storage::Standin
   peerToken_ = peer.token;
   terms.tables[other] = std::move(peer.sizes);
   std::ranges::transform(done_, peer.done, std::back_inserter(terms.done), std::bit_and());
+  if (testLog_ && terms.done != done_)
+    testLog_->allowRepeat(request_.rank.number == 0);
   return terms;
 }
 

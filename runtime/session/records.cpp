@@ -44,7 +44,7 @@ void checkPadding(const Source &source, char pad) {
 } // namespace
 
 Records::Records(Source &source, plan::Party party, std::span<const values::Document> documents,
-                 bool isBatch)
+                 bool isBatch, bool fearsPeer)
     : source_(source), party_(party), isBatch_(isBatch), known_(source.givenSizes()) {
   if (!isBatch && documents.empty()) {
     appendRow(sizes_, source.sizeNames(), known_);
@@ -70,7 +70,7 @@ Records::Records(Source &source, plan::Party party, std::span<const values::Docu
          Fault::Input});
     source.checkLimits(sizes);
     appendRow(sizes_, source.sizeNames(), sizes);
-    if (document.pad() || hidesLength)
+    if (document.pad() || hidesLength || (fearsPeer && record == 0 && !fields.empty()))
       keepPadded(record, sizes);
     if (!isBatch)
       known_ = std::move(sizes);

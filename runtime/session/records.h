@@ -12,8 +12,9 @@ class Records {
 public:
   /// Fails if there is no record, or one has the wrong shape or size. Records that hide a length
   /// are encoded now, before the parties meet, since that takes a time that follows the true one.
+  /// So is the first if it `fearsPeer`, who could else learn from which sizes make it invalid.
   Records(Source &source, plan::Party party, std::span<const values::Document> documents,
-          bool isBatch);
+          bool isBatch, bool fearsPeer = false);
 
   [[nodiscard]] plan::Party party() const { return party_; }
   [[nodiscard]] uint32_t count() const { return isBatch_ ? list_.size() : 1; }

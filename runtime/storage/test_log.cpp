@@ -27,10 +27,11 @@ TestLog::TestLog(const std::string &peer, uint32_t tolerated)
       tolerated_(tolerated) {
   if (access(folder_.path().c_str(), R_OK | W_OK) != 0)
     folder_.refuseAt(folder_.path());
-  requireFewFailures();
+  failuresAtStart_ = countFailures();
 }
 
-void TestLog::requireFewFailures() const {
+/// Fails if they are too many.
+size_t TestLog::countFailures() const {
   size_t count = 0;
   for (const auto &entry : std::filesystem::directory_iterator(folder_.path()))
     count += !entry.path().filename().string().starts_with('.') && wasLeftOpen(entry.path());
@@ -40,10 +41,32 @@ void TestLog::requireFewFailures() const {
          "each may have given a cheat one bit of this side's input, and so may the next. To go on "
          "all the same, give {}",
          count, folder_.path().string(), option("failed_tests", std::to_string(count)));
+  return count;
+}
+
+bool TestLog::takeTurn(plan::Party party) {
+  const std::filesystem::path path = folder_.path() / fmt::format(".{}", plan::keyOf(party));
+  turn_ = Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (turn_ && flock(turn_.get(), LOCK_EX | LOCK_NB) == 0)
+    return true;
+  if (errno != EWOULDBLOCK)
+    folder_.refuseAt(path);
+  return false;
+}
+
+void TestLog::allowRepeat(bool records) {
+  if (failuresAtStart_ >= tolerated_)
+    fail(Fault::Test,
+         "the peer asks again for results that have passed their test, and a cheat could so bring "
+         "new inputs; this counts as a test left open. To go on all the same, give {}",
+         option("failed_tests", std::to_string(failuresAtStart_ + 1)));
+  if (records)
+    open();
+  lock_ = Descriptor();
 }
 
 void TestLog::open() {
-  requireFewFailures();
+  std::ignore = countFailures();
   // Under a hidden name, no other run counts it before it is locked.
   std::string hidden =
       folder_.path() / fmt::format(".{:%FT%H-%M-%SZ}.XXXXXX", fmt::gmtime(std::time(nullptr)));
@@ -61,6 +84,7 @@ void TestLog::close() {
     folder_.refuseAt(open_);
   syncFolder(folder_.path());
   lock_ = Descriptor();
+  turn_ = Descriptor();
 }
 
 } // namespace wavegate::storage

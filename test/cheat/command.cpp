@@ -1,5 +1,7 @@
-// WAVEGATE_CHEAT is "flip" or "leave", a kind of message, and how many of those go out unharmed.
+// WAVEGATE_CHEAT is flip, leave or stall; a kind of message; and how many of those go unharmed.
 #include "test/cheat/tampering.h"
+
+#include <unistd.h>
 
 #include <map>
 #include <sstream>
@@ -29,6 +31,8 @@ namespace {
     }
     // It leaves only once it has what the other has to say.
     std::ignore = link.receive(type, transport::kMaxMessageBytes);
+    while (deed == "stall")
+      pause();
     hangUp();
   };
 }

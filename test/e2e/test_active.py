@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -13,8 +14,10 @@ from harness import (
     both,
     edit_distance,
     finish,
+    listening_port,
     program,
     random_dna,
+    wait_until,
     wavegate,
 )
 
@@ -46,6 +49,7 @@ def cheating(tmp_path_factory):
         ("edit_distance", random_dna(90, 1), random_dna(70, 2), ["--schedule=cross-slice"]),
         ("edit_distance", "", "", []),
         ("smith_waterman", "HEAGAWGHEE", "PAWHEAE", []),
+        ("padded_distance", "ACGT", "AGGTC", ["-DN=9", "--pad=$"]),
         ("millionaires", 7, 9, ["-O0"]),
         ("set_intersection", [5, 1, 9], [9, 2, 5, 7], []),
     ],
@@ -76,22 +80,6 @@ def test_inputs_with_guards_and_an_output_for_one(local, inputs, write):
     assert ended.outputs() == {"bob": 42}
 
 
-def test_a_job_in_portions(local, inputs, write):
-    source = program(
-        "UInt<32>[N] alice, UInt<32>[N] bob",
-        "UInt<32>[N] alice, UInt<32> bob",
-        """var Int<32> i;
-        for (i = 0 to N - 1) output.alice[i] = input.alice[i] ^ input.bob[i];
-        output.bob = input.alice[N - 1];""",
-        "const N;",
-    )
-    count = 70_000
-    assert "Portions: " in wavegate("inspect", ACTIVE, write(source), f"-DN={count}").out
-    hers, his = list(range(count)), [7 * each for each in range(count)]
-    outputs = wavegate(*local, ACTIVE, write(source), *inputs(hers, his)).outputs()
-    assert outputs == {"alice": [a ^ b for a, b in zip(hers, his, strict=True)], "bob": count - 1}
-
-
 def test_inspect_gives_the_cost(local, inputs, tmp_path):
     stats = wavegate(*local, ACTIVE, "smith_waterman", *inputs("W" * 60, "P" * 50)).json()["stats"]
     inspect = ["inspect", "smith_waterman", "-DN=60", "-DM=50"]
@@ -116,6 +104,33 @@ def test_each_side_bounds_the_sizes_of_the_other(party):
     finish(bob).error(3)
     alone = party("alice", EDIT_DISTANCE, "kitten", ACTIVE, "--max=N=9")
     assert "give -D M=VALUE or --max M=VALUE" in finish(alone).error(2)
+
+
+def test_no_size_of_the_peer_makes_an_input_invalid(party, write):
+    source = write(
+        program("UInt<M> alice, Boolean[M] bob", "UInt<1> bob", "output.bob = 1;", "const M;")
+    )
+    for width in (7, 8):
+        alice = party("alice", source, 200, ACTIVE, "--max=M=16")
+        bob = party("bob", source, [True] * width, ACTIVE)
+        assert "give -D M=VALUE" in finish(alice).error(2)
+        assert "its options are wrong" in finish(bob).error(3)
+
+
+def test_tests_with_one_peer_come_one_at_a_time(party, cheating, state_home):
+    def meet(**process):
+        alice = party("alice", MILLIONAIRES, 1, ACTIVE, via=0)
+        return alice, party("bob", MILLIONAIRES, 2, ACTIVE, via=listening_port(alice), **process)
+
+    first, staller = meet(**cheating("stall confirmation"))
+    wait_until(lambda: list(state_home.glob("wavegate/tests-1/*/2*")))
+    second, _ = meet()
+    assert second.stderr.readline().startswith("public: ")
+    with pytest.raises(subprocess.TimeoutExpired):
+        second.wait(1)
+    staller.kill()
+    assert "left open" in finish(first).error(5)
+    assert "give --failed-tests 1" in finish(second).error(5)
 
 
 @ROLES
@@ -185,7 +200,7 @@ def test_the_record_is_of_one_peer_and_of_tests_alone(party, cheating, state_hom
     alice_meets(**cheating("flip decoding")).error(5)
     assert alice_meets("stranger").status == 0
     records = state_home / "wavegate/tests-1"
-    assert [path.parent.name for path in records.glob("*/*")] == [keys["bob"][1]]
+    assert [path.parent.name for path in records.glob("*/2*")] == [keys["bob"][1]]
     shutil.rmtree(records)
     records.touch()
     assert "cannot record the tests" in finish(party("alice", MILLIONAIRES, 1, ACTIVE)).error(4)
@@ -205,8 +220,9 @@ def batch(one_party, write, tmp_path):
         hers = ["--peer-records=7", "-o", results, "--resume"]
         alice = one_party("alice", [*command, write(">a\nGATTACA\n")], *hers)
         reads = write("".join(f">r\n{read}\n" for read in READS))
-        one_party("bob", [*command, reads], *his, **process)
+        bob = one_party("bob", [*command, reads], "--timeout=3", *his, **process)
         ended = finish(alice)
+        finish(bob)
         lines = results.read_text().splitlines() if results.exists() else []
         return [json.loads(line)["outputs"]["alice"] for line in lines], ended
 
@@ -233,7 +249,17 @@ def test_more_tests_give_earlier_results(batch, cheating):
 
 def test_a_batch_goes_on_if_its_user_insists(batch, cheating):
     assert batch("--tests=7", **cheating("leave pads 2"))[0] == DISTANCES[:2]
-    assert batch("--failed-tests=1")[0] == DISTANCES
+    # This Bob has kept no results, so he asks for the first two again.
+    assert "asks again" in batch("--failed-tests=1")[1].error(5)
+    assert batch("--failed-tests=2")[0] == DISTANCES
+    assert "give --failed-tests 3" in batch("--failed-tests=2")[1].error(5)
+
+
+def test_a_batch_resumes_if_both_have_kept_their_results(batch, cheating, tmp_path):
+    his = ["-o", tmp_path / "his.jsonl", "--resume"]
+    results, ended = batch("--tests=7", his=his, **cheating("leave point 2"))
+    assert (results, ended.status) == (DISTANCES[:2], 3)
+    assert batch(his=his)[0] == DISTANCES
 
 
 def test_both_sides_need_the_same_tests(batch):

@@ -215,7 +215,7 @@ void readTest(std::string_view bytes) {
       examiner.withhold({0}, 1, [](const SecretBits &) {});
       require(false, "no fixed bytes pass a test");
     } catch (const Error &error) {
-      if (error.fault() != Fault::Test)
+      if (std::string_view(error.what()).find("the peer cheated") == std::string_view::npos)
         throw;
     }
   });
@@ -401,7 +401,6 @@ Cases testSeeds() {
     Transcript peer(choice);
     peer.addPlain(protocol::kTestPoint, somePoint());
     peer.addPlain(protocol::kConfirmation, protocol::SessionId{});
-    peer.addPlain(protocol::kPadLabels, Block{});
     seeds.push_back(peer.bytes);
   }
   return seeds;

@@ -39,13 +39,13 @@ Cases itemSeeds() {
   return {"\0\x10one\r\n\r\n Two \none"s,
           "\0\0[\"a\\u00e9\", 12]"s,
           "\0\x21# note\nTitle\nid;x\n\"a\"\"b\";1\n;2\n"s,
-          "\0\x22\"day\"\t\"id\"\n\"1\"\t5\t\n"s,
+          "\0\x22\"day\"\t\"id\"\n\"1\"\t5\tq\n"s,
           "\x20\3"
           "a,1\nb,2\n"s,
           "\0\x0c>a\nACgt\nN\n>b\n"s,
           "\0\4@a\nACGT\n+\n!!!!\n"s,
           "\0\x20"s + titles + "\nchr1\t5\t.\tCTT\tC,<DEL>\t.\t.\tEND=9\n",
-          "\0\x20"s + titles + "\tFORMAT\ta\tb\n23\t5\t.\tA\tC,*\t.\t.\t.\tGT\t./1\t2\n"};
+          "\0\x20"s + titles + "\tFORMAT\ta\tb\nX\t5\t.\tA\tC,*\t.\t.\t.\tGT\t./1\t2\n"};
 }
 
 /// The first byte picks the side and what is revealed. Then come the peer's terms, its stream and

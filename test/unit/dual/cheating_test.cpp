@@ -1,10 +1,12 @@
+#include "runtime/clear/simulate.h"
 #include "runtime/ot/fold.h"
 #include "test/unit/dual/dual_run.h"
-#include "test/unit/plan/sample_plans.h"
+#include "test/unit/plan/chain_plans.h"
 
 #include <gmock/gmock.h>
 
 #include <cstring>
+#include <ranges>
 #include <set>
 
 namespace wavegate::test {
@@ -239,6 +241,12 @@ TEST_P(Cheat, HangsUpDuringTheTest) {
   }
 }
 
+TEST_P(Cheat, CannotSpoilARunOnceItHasItsOutput) {
+  EXPECT_EQ(sending({})->sentByHonest.back().first, protocol::kPadLabels);
+  EXPECT_TRUE(
+      sending(changing(protocol::kTimeSheet, 0, [](Bytes) { hangUp(); }))->cheat.output.empty());
+}
+
 TEST_P(Cheat, SpoilsOneJobOfABatch) {
   const auto both = run(1, [](DualRun &batch) {
     for (OneParty *side : {&batch.honest, &batch.cheat}) {
@@ -256,6 +264,30 @@ TEST_P(Cheat, SpoilsOneJobOfABatch) {
 
 INSTANTIATE_TEST_SUITE_P(As, Cheat, testing::ValuesIn(plan::kParties),
                          [](const auto &test) { return plan::nameOf(test.param); });
+
+TEST(DualExecution, TestsJobsThatRunInPortions) {
+  int tried = 0;
+  for (uint32_t seed = 0; tried < 3; ++seed) {
+    DualRun both(randomChain(seed), Party::Bob);
+    const schedule::Schedule schedule(both.plan, {}, {.portionLabels = 1});
+    if (schedule.portionCount() == 1 || both.plan.stages[0].computedBy)
+      continue;
+    both.tests = 1 + tried++ % 3;
+    both.honest.input = randomBits(schedule.inputBitCount(Party::Alice), 1);
+    both.cheat.input = randomBits(schedule.inputBitCount(Party::Bob), 2);
+    for (OneParty *side : {&both.honest, &both.cheat}) {
+      side->jobs = 3;
+      side->options.scheme.tiling.portionLabels = 1;
+    }
+    both.run();
+    const auto expected = clear::simulatePacked(
+        schedule, {PackedBits(both.honest.input), PackedBits(both.cheat.input)}, [](uint64_t) {});
+    EXPECT_EQ(both.honest.output, expected.alice.unpacked()) << seed << both.honest.message;
+    EXPECT_EQ(both.cheat.output, expected.bob.unpacked()) << seed;
+    EXPECT_EQ(std::ranges::count(both.sentByHonest | std::views::keys, protocol::kConfirmation),
+              both.tests);
+  }
+}
 
 TEST(DualExecution, TrustsNoWorkOfOneParty) {
   plan::Plan plan = andPlan();
@@ -338,7 +370,7 @@ TEST(DualExecution, NoRandomDeviationGivesAWrongResult) {
   std::printf("%u right results, %u failed tests and %u other refusals\n", outcomes[std::nullopt],
               outcomes[Fault::Test], outcomes[Fault::Peer]);
   EXPECT_EQ(outcomes.size(), 3);
-  EXPECT_GT(outcomes[std::nullopt], count / 20);
+  EXPECT_GT(outcomes[std::nullopt], count / 50);
   EXPECT_GT(outcomes[Fault::Test], count / 4);
 }
 

@@ -29,9 +29,10 @@ Type listOf(const Type &item, const plan::Affine &bound) {
 }
 
 /// The other party learns the giver's input, as the guards leave it.
-plan::Plan showingPlan(const Type &type, plan::Party giver) {
+plan::Plan showingPlan(const Type &type, plan::Party giver, std::optional<char> filling = {}) {
   plan::Plan plan{.program = "Show",
                   .sizes = {{"N", 6}},
+                  .filling = filling,
                   .inputs = {{"given", giver, type}},
                   .outputs = {{"shown", otherParty(giver), type}}};
   plan.stores = plan::interfaceStores(plan.inputs, plan.outputs);
@@ -107,6 +108,25 @@ TEST(Guards, MakeAnyBitsAValueOfTheirType) {
       ASSERT_EQ(outputs.bob.unpacked(), any.meant) << plan.stores[0].name << ", seed " << seed;
     }
   }
+}
+
+TEST(Guards, EndATextAtItsFirstFilling) {
+  const auto shown = [](const char *letters, const std::vector<uint8_t> &codes) {
+    const Type text = arrayType({.kind = Type::Kind::Alphabet, .bits = 2, .letters = letters}, 4);
+    const plan::Plan plan = showingPlan(arrayType(text, 2), plan::Party::Alice, '$');
+    PackedBits given;
+    for (const uint8_t code : codes)
+      given.append(code, 2);
+    const SecretBits bits =
+        clear::simulatePacked(schedule::Schedule(plan, {0}), {given, {}}, [](uint64_t) {
+        }).bob.unpacked();
+    std::string result;
+    for (size_t i = 0; i < bits.size(); i += 2)
+      result += letters[bits[i] + 2 * bits[i + 1]];
+    return result;
+  };
+  EXPECT_EQ(shown("AC$", {1, 3, 2, 1, 0, 1, 1, 2}), "CA$$ACC$");
+  EXPECT_EQ(shown("$AC", {1, 3, 2, 1, 2, 1, 2, 1}), "A$$$CACA");
 }
 
 TEST(Guards, CostNothingWhereAllCodesAreUsed) {

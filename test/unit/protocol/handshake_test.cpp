@@ -153,6 +153,7 @@ TEST_F(Handshake, RefusesMalformedGreetingsWithoutPrintingThem) {
     greeting.put(std::array<uint8_t, 7>{});
     greeting.put(std::array<uint32_t, 3>{1, 1, 1024});
     greeting.put(LinkSpeedBits{});
+    greeting.put(uint32_t{0});
     greeting.put(SessionId{1});
     return greeting;
   };

@@ -274,6 +274,8 @@ TEST(SingleRun, NoPartyIsSentTheDecodingOfTheOthersOutput) {
   for (size_t points = 0; points < 256;)
     points += pass(toAlice, toBob, kTransfer).size() / 32;
   pass(toBob, toAlice, kTransfer);
+  EXPECT_EQ(pass(toAlice, toBob, kTransfer).size(), sizeof(Block));
+  pass(toBob, toAlice, kTransfer);
   EXPECT_EQ(pass(toAlice, toBob, kInputLabels).size(), sizeof(Block));
   in.wait(in.post(tables));
   out.post(tables);

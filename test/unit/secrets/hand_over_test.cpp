@@ -33,7 +33,8 @@ protected:
     Taps taps;
     taps.onExchange = [&](const Taps::Exchange &exchange) {
       const std::lock_guard lock(mutex);
-      if (exchange.sent.size() >= sizeof(Block)) {
+      // The seed of a check is one block.
+      if (exchange.sent.size() > sizeof(Block)) {
         Blocks &blocks =
             sent_[exchange.connection].emplace_back(exchange.sent.size() / sizeof(Block));
         std::memcpy(blocks.data(), exchange.sent.data(), blocks.size() * sizeof(Block));
