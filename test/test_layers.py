@@ -27,6 +27,9 @@ LAYERS = {
         runtime/curves/cpu/multiplier.h runtime/curves/cuda/multiplier.h""",
     "runtime/curves/cpu": "runtime/crypto runtime/device/cpu runtime/curves",
     "runtime/curves/cuda": "runtime/device/cuda runtime/curves",
+    "runtime/pairings": """runtime/crypto runtime/curves runtime/device/cpu
+        runtime/pairings/cuda/calculator.h""",
+    "runtime/pairings/cuda": "runtime/device/cuda runtime/pairings",
     "runtime/transport": "runtime/crypto",
     "runtime/device": "runtime/device/cpu/instruction_set.h",
     "runtime/device/cpu": "runtime/device runtime/crypto/constant_time.h",
@@ -69,13 +72,14 @@ LAYERS = {
     "tools/report": """runtime/plan runtime/plan/files runtime/garble runtime/plan_views
         runtime/session runtime/protocol/stats.h compiler""",
     "tools/report/page": "LLVM runtime/values runtime/plan/files compiler tools/report",
-    "tools/wavegate/bench": "runtime/clear runtime/crypto runtime/ot runtime/curves runtime/garble",
+    "tools/wavegate/bench": """runtime/clear runtime/crypto runtime/ot runtime/curves runtime/garble
+        runtime/pairings""",
     "tools/wavegate": """runtime/plan runtime/formats runtime/plan/files runtime/storage
         runtime/garble runtime/session compiler tools/report tools/report/page
         runtime/plan_views tools/wavegate/bench""",
     "tools/python/core": """runtime/plan runtime/device/cpu runtime/device/cuda runtime/plan/files
         runtime/storage runtime/garble runtime/session compiler tools/report tools/report/page
-        runtime/plan_views tools/wavegate/flag_names.h tools/wavegate/options.h""",
+        runtime/plan_views runtime/pairings tools/wavegate/flag_names.h tools/wavegate/options.h""",
 }
 
 

@@ -117,6 +117,40 @@ WAVEGATE_PORTABLE Natural<Limb, 2 * Count> wideSquare(const Natural<Limb, Count>
   return sum;
 }
 
+/// -1/odd, modulo the base of the limbs.
+template <typename Limb>
+WAVEGATE_PORTABLE constexpr Limb negatedInverseOf(Limb odd) {
+  Limb result = 1;
+  // Each of Newton's steps doubles the bits that are right.
+  for (unsigned bits = 1; bits < 8 * sizeof(Limb); bits *= 2)
+    result *= 2 + odd * result;
+  return result;
+}
+
+/// Of the 32-bit words from `first` on. Those from `end` on count as zero.
+template <typename Limb, unsigned Count>
+WAVEGATE_PORTABLE Natural<Limb, Count> naturalOfWords(const uint32_t *words, uint32_t first,
+                                                      uint32_t end) {
+  constexpr unsigned kWordsOfALimb = sizeof(Limb) / 4;
+  Natural<Limb, Count> number{};
+  WAVEGATE_UNROLLED
+  for (unsigned i = 0; i < Count * kWordsOfALimb; ++i)
+    if (first + i < end)
+      number[i / kWordsOfALimb] |= static_cast<Limb>(words[first + i]) << i % kWordsOfALimb * 32;
+  return number;
+}
+
+/// The reverse of that.
+template <typename Limb, unsigned Count>
+WAVEGATE_PORTABLE void writeWords(const Natural<Limb, Count> &number, uint32_t *words,
+                                  uint32_t first, uint32_t end) {
+  constexpr unsigned kWordsOfALimb = sizeof(Limb) / 4;
+  WAVEGATE_UNROLLED
+  for (unsigned i = 0; i < Count * kWordsOfALimb; ++i)
+    if (first + i < end)
+      words[first + i] = static_cast<uint32_t>(number[i / kWordsOfALimb] >> i % kWordsOfALimb * 32);
+}
+
 template <typename Limb>
 using Natural256 = Natural<Limb, 32 / sizeof(Limb)>;
 

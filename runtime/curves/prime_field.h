@@ -5,35 +5,19 @@
 namespace wavegate::curves {
 
 /// Arithmetic modulo an odd prime p whose top bit is clear, in Montgomery's form: an element holds
-/// x·R mod p, with R = 2^(its bits). It takes constant time. A kernel gets it as an argument.
+/// x·R mod p, with R = 2^(its bits). It takes constant time.
 template <typename Limb, unsigned Count>
-class PrimeField {
+class Modulus {
 public:
   using Number = Natural<Limb, Count>;
   struct Element {
     Number form;
   };
 
-  explicit PrimeField(const Number &prime) : prime_(prime) {
-    // Each of Newton's steps doubles the bits that are right.
-    for (unsigned bits = 1; bits < Number::kLimbBits; bits *= 2)
-      negatedInverse_ *= 2 + prime[0] * negatedInverse_;
-    for (unsigned bit = 0; bit < 2 * Count * Number::kLimbBits; ++bit)
-      squareOfR_ = sum(squareOfR_, squareOfR_);
-  }
+  WAVEGATE_PORTABLE constexpr explicit Modulus(const Number &prime)
+      : prime_(prime), negatedInverse_(negatedInverseOf(prime.limbs[0])) {}
 
-  /// `number` need not be below p.
-  [[nodiscard]] WAVEGATE_PORTABLE Element elementOf(const Number &number) const {
-    return product(squareOfR_, {number});
-  }
-  /// Of `low` + `high`·R. That of random bits is as good as uniform.
-  [[nodiscard]] WAVEGATE_PORTABLE Element elementOf(const Number &low, const Number &high) const {
-    return sum(elementOf(low), elementOf(elementOf(high).form));
-  }
-  /// It is below p.
-  [[nodiscard]] WAVEGATE_PORTABLE Number numberOf(const Element &a) const {
-    return product(a, {{{1}}}).form;
-  }
+  [[nodiscard]] WAVEGATE_PORTABLE const Number &prime() const { return prime_; }
 
   [[nodiscard]] WAVEGATE_PORTABLE Element sum(Element a, const Element &b) const {
     a.form.add(b.form);
@@ -67,9 +51,41 @@ public:
     return sum({sums[0].template part<Count>(Count)}, {sums[1].template part<Count>(Count)});
   }
 
+private:
+  Number prime_;
+  Limb negatedInverse_;
+};
+
+/// A modulus with the way into Montgomery's form and back. A kernel gets it as an argument.
+template <typename Limb, unsigned Count>
+class PrimeField : public Modulus<Limb, Count> {
+public:
+  using Number = typename Modulus<Limb, Count>::Number;
+  using Element = typename Modulus<Limb, Count>::Element;
+  using Modulus<Limb, Count>::product;
+  using Modulus<Limb, Count>::sum;
+
+  explicit PrimeField(const Number &prime) : Modulus<Limb, Count>(prime) {
+    for (unsigned bit = 0; bit < 2 * Count * Number::kLimbBits; ++bit)
+      squareOfR_ = sum(squareOfR_, squareOfR_);
+  }
+
+  /// `number` need not be below p.
+  [[nodiscard]] WAVEGATE_PORTABLE Element elementOf(const Number &number) const {
+    return product(squareOfR_, {number});
+  }
+  /// Of `low` + `high`·R. That of random bits is as good as uniform.
+  [[nodiscard]] WAVEGATE_PORTABLE Element elementOf(const Number &low, const Number &high) const {
+    return sum(elementOf(low), elementOf(elementOf(high).form));
+  }
+  /// It is below p.
+  [[nodiscard]] WAVEGATE_PORTABLE Number numberOf(const Element &a) const {
+    return product(a, {{{1}}}).form;
+  }
+
   /// By Fermat's theorem, so that of 0 is 0.
   [[nodiscard]] WAVEGATE_PORTABLE Element inverse(const Element &a) const {
-    Number exponent = prime_;
+    Number exponent = this->prime();
     exponent.subtract({{2}});
     Element power = elementOf({{1}});
     WAVEGATE_ROLLED
@@ -82,8 +98,6 @@ public:
   }
 
 private:
-  Number prime_;
-  Limb negatedInverse_ = 1; // -1/p, modulo the base of the limbs.
   Element squareOfR_ = {{{1}}};
 };
 

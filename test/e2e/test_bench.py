@@ -12,6 +12,8 @@ def test_everything_is_measured(device):
     rates = "garble_and evaluate_and triples multiplications silent_cot ot link_bytes"
     for name in rates.split():
         assert stats[f"{name}_per_s"] > 0
+    pairings = stats["pairings_per_s"]
+    assert pairings["bn254"] > pairings["composite_1024"] > pairings["composite_3072"] > 0
     first = stats["back_ends"][0]
     assert device in ("auto", first["device"])
     assert list(first["work"]) == ["gates", "aes", "alignments"]

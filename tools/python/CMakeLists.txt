@@ -13,13 +13,13 @@ set(package ${PROJECT_BINARY_DIR}/python/wavegate)
 set(component COMPONENT python EXCLUDE_FROM_ALL)
 
 nanobind_add_module(wavegate_python NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK NB_DOMAIN wavegate
-  core/call.cpp core/module.cpp core/requests.cpp core/work.cpp)
+  core/call.cpp core/module.cpp core/pairings.cpp core/requests.cpp core/work.cpp)
 get_target_property(nanobind_runtime wavegate_python LINK_LIBRARIES)
 list(FILTER nanobind_runtime INCLUDE REGEX ^nanobind)
 wavegate_configure(wavegate_python)
 add_dependencies(wavegate_python wavegate)
 target_link_libraries(wavegate_python PRIVATE
-  wavegate_options wavegate_program_source wavegate_report)
+  wavegate_options wavegate_pairings wavegate_program_source wavegate_report)
 wavegate_glue_code(wavegate_python)
 wavegate_glue_code(${nanobind_runtime})
 set_target_properties(${nanobind_runtime} PROPERTIES

@@ -129,6 +129,12 @@ void runBench(const BenchArguments &arguments) {
       print(
           fmt::format("  {:11} {}\n", "ristretto", formatQuantity(products, " multiplications/s")));
       members += fmt::format(R"(, "multiplications_per_s": {:.0f})", products);
+      std::vector<std::string> pairings;
+      for (const auto &[name, rate] : bench::timePairings(contender.backEnd->name, threads)) {
+        print(fmt::format("  {:11} {}, {}\n", "pairings", formatQuantity(rate, "/s"), name));
+        pairings.push_back(fmt::format(R"("{}": {:.2f})", name, rate));
+      }
+      members += fmt::format(R"(, "pairings_per_s": {{{}}})", fmt::join(pairings, ", "));
     }
     if (backEnds.empty())
       stats = members;

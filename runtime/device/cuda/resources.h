@@ -88,4 +88,21 @@ private:
   std::unique_ptr<CUstream_st, Release> stream_;
 };
 
+/// The same secret bytes on the host and on the GPU.
+struct Mirror {
+  explicit Mirror(size_t bytes)
+      : host(Memory::pinned(bytes, Contents::Secret)),
+        gpu(Memory::onDevice(bytes, Contents::Secret)) {}
+
+  void upload(const Stream &stream, size_t bytes) const {
+    stream.copy(gpu.as<void>(), host.as<void>(), bytes, cudaMemcpyHostToDevice);
+  }
+  void download(const Stream &stream, size_t bytes) const {
+    stream.copy(host.as<void>(), gpu.as<void>(), bytes, cudaMemcpyDeviceToHost);
+  }
+
+  Memory host;
+  Memory gpu;
+};
+
 } // namespace wavegate::device::cuda

@@ -1,6 +1,7 @@
 // The module wavegate._core. wavegate/_core.pyi is its stub.
 
 #include "runtime/support/machine.h"
+#include "tools/python/core/pairings.h"
 #include "tools/python/core/work.h"
 #include "tools/wavegate/flag_names.h"
 
@@ -263,4 +264,5 @@ NB_MODULE(_core, module) {
   bindRequests(module);
   bindWork(module);
   bindRanks(module);
+  bindPairings(module);
 }

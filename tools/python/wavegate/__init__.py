@@ -6,7 +6,7 @@
 3
 """
 
-from . import _core
+from . import _core, curves
 from ._errors import (
     CompileError,
     CompileWarning,
@@ -57,6 +57,7 @@ __all__ = [
     "UsageError",
     "__version__",
     "back_ends",
+    "curves",
     "intersect",
     "intersect_as",
     "keygen",

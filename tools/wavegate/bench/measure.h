@@ -21,6 +21,11 @@ struct GateTimes {
 /// and back.
 [[nodiscard]] double timeMultiplications(const std::string &device, unsigned threads);
 
+/// Pairings a second in each kind of group, with their final powers and the checks of their points,
+/// from the host's memory and back.
+[[nodiscard]] std::vector<std::pair<const char *, double>> timePairings(const std::string &device,
+                                                                        unsigned threads);
+
 // Below, both ends run in this process, on threads of their own, with TLS over loopback.
 // Each function fails with Fault::Machine if what arrives is wrong.
 

@@ -39,6 +39,7 @@ __device__ void __stcs(uint4 *, uint4);
 __device__ size_t __cvta_generic_to_global(const void *);
 __device__ unsigned __isGlobal(const void *);
 __device__ unsigned long long __shfl_sync(unsigned, unsigned long long, int);
+__device__ unsigned __shfl_sync(unsigned, unsigned, int, int);
 __device__ void __nanosleep(unsigned);
 __device__ void __syncwarp();
 __device__ void __barrier_sync_count(unsigned, unsigned);
