@@ -30,7 +30,8 @@ LAYERS = {
     "runtime/pairings": """runtime/crypto runtime/curves runtime/device/cpu
         runtime/pairings/cuda/calculator.h""",
     "runtime/pairings/cuda": "runtime/device/cuda runtime/pairings",
-    "runtime/transport": "runtime/crypto",
+    "runtime/membership": "runtime/crypto runtime/device/cpu runtime/pairings/bls.h",
+    "runtime/transport": "runtime/crypto runtime/membership",
     "runtime/device": "runtime/device/cpu/instruction_set.h",
     "runtime/device/cpu": "runtime/device runtime/crypto/constant_time.h",
     "runtime/device/cuda": "runtime/device",
@@ -55,7 +56,7 @@ LAYERS = {
     "runtime/session": """runtime/plan runtime/values runtime/schedule runtime/clear runtime/crypto
         runtime/transport runtime/device runtime/plan/files runtime/protocol runtime/storage
         runtime/garble runtime/plan_views runtime/share runtime/mix runtime/sets runtime/curves
-        runtime/dual""",
+        runtime/dual runtime/membership""",
     "compiler/frontend": "LLVM ANTLR runtime/plan runtime/formats",
     "compiler/interpreter": "LLVM runtime/plan compiler/frontend",
     "compiler/ir": "LLVM runtime/plan compiler/frontend",
@@ -76,7 +77,7 @@ LAYERS = {
         runtime/pairings""",
     "tools/wavegate": """runtime/plan runtime/formats runtime/plan/files runtime/storage
         runtime/garble runtime/session compiler tools/report tools/report/page
-        runtime/plan_views tools/wavegate/bench""",
+        runtime/plan_views runtime/membership tools/wavegate/bench""",
     "tools/python/core": """runtime/plan runtime/device/cpu runtime/device/cuda runtime/plan/files
         runtime/storage runtime/garble runtime/session compiler tools/report tools/report/page
         runtime/plan_views runtime/pairings tools/wavegate/flag_names.h tools/wavegate/options.h""",

@@ -43,9 +43,9 @@ Party::Party(plan::Party party, const Request &request, std::optional<Holdings> 
   figures_.read = {watch_.lap()};
 }
 
-void Party::logTestsWith(const transport::Fingerprint &peer) {
+void Party::logTestsWith(const std::string &peer) {
   if (request_.isActive())
-    testLog_.emplace(peer.format(), request_.failedTests);
+    testLog_.emplace(peer, request_.failedTests);
 }
 
 void Party::greet(transport::Link &link) {

@@ -23,7 +23,7 @@ public:
   void requireDevice() const { device_.requireUsable(); }
 
   /// Under active security, fails if tests with this peer have not passed, and records this run's.
-  void logTestsWith(const transport::Fingerprint &peer);
+  void logTestsWith(const std::string &peer);
 
   void greet(transport::Link &link);
   /// Once they have greeted.

@@ -1,8 +1,15 @@
 #include "runtime/session/route.h"
 
+#include "runtime/crypto/random.h"
+#include "runtime/membership/introduction.h"
+#include "runtime/storage/state_folder.h"
 #include "runtime/support/error.h"
+#include "runtime/support/files.h"
+#include "runtime/support/hex.h"
 #include "runtime/support/option_names.h"
 #include "runtime/transport/tls_policy.h"
+
+#include <sodium/crypto_hash_sha256.h>
 
 #include <cmath>
 
@@ -17,19 +24,55 @@ std::chrono::milliseconds timeoutOf(double seconds) {
   return std::chrono::milliseconds(std::llround(1000 * seconds));
 }
 
+/// Takes a pseudonym that no run has shown, as long as there is one.
+size_t pickUnshown(std::span<const membership::Badge> badges) {
+  const storage::StateFolder shown("pseudonyms-1", "which pseudonyms were shown");
+  for (size_t i = 0; i < badges.size(); ++i)
+    if (const std::filesystem::path mark =
+            shown.path() / sha256(as_bytes(std::span(badges[i].pseudonym)));
+        !exists(mark) && createFile({mark, "", FileContents::Readers::Owner}))
+      return i;
+  return crypto::randomBlock().low % badges.size();
+}
+
+std::shared_ptr<membership::Member> memberOf(const RouteOptions &options) {
+  using membership::SignedReader;
+  if (options.credential.empty())
+    return nullptr;
+  auto credential =
+      membership::Credential::read(SignedReader::open("credential", options.credential));
+  if (!options.revoked.empty())
+    credential.addRevoked(SignedReader::open("revocation", options.revoked));
+  return std::make_shared<membership::Member>(std::move(credential), options.peerRole, pickUnshown);
+}
+
 transport::LinkOptions linkOptionsOf(const RouteOptions &options, double timeout, Notice notice) {
-  const auto peer = transport::Fingerprint::parse(options.peer);
+  const bool pinsPeer = options.credential.empty() || !options.key.empty() || !options.peer.empty();
+  const auto peer =
+      pinsPeer ? transport::Fingerprint::parse(options.peer) : transport::Fingerprint();
   const std::chrono::milliseconds patience = timeoutOf(timeout);
-  return {.identity = transport::Identity::load(options.key),
+  return {.identity =
+              pinsPeer ? transport::Identity::load(options.key) : transport::Identity::generate(),
           .peer = peer,
           .timeout = patience,
-          .notice = std::move(notice)};
+          .notice = std::move(notice),
+          .member = memberOf(options),
+          .pinsPeer = pinsPeer};
+}
+
+transport::Identity lastingIdentityOf(const transport::LinkOptions &link) {
+  if (link.pinsPeer)
+    return link.identity;
+  const SecretVector<uint8_t> &point = link.member->credential().badges.begin()->second[0].asServer;
+  SecretVector<uint8_t> secret(crypto_hash_sha256_BYTES);
+  crypto_hash_sha256(secret.data(), point.data(), point.size());
+  return transport::Identity(secret);
 }
 
 } // namespace
 
 Route::Route(transport::Endpoint endpoint, bool listens, transport::LinkOptions link)
-    : endpoint_(std::move(endpoint)), link_(std::move(link)) {
+    : endpoint_(std::move(endpoint)), link_(std::move(link)), identity_(lastingIdentityOf(link_)) {
   if (listens)
     endpoint_ = listener_.emplace(endpoint_, link_.timeout).endpoint();
 }
@@ -52,6 +95,14 @@ plan::ByParty<Route> Route::local(double timeout) {
   return {std::move(alice), std::move(bob)};
 }
 
+std::string Route::peerName() const {
+  if (!link_.member)
+    return link_.peer.format();
+  const std::string role =
+      hexOf(as_bytes(std::span(link_.member->credential().authority))) + link_.member->peerRole();
+  return sha256(as_bytes(std::span(role)));
+}
+
 transport::Link Route::meet(std::stop_token cancel) const {
   transport::LinkOptions options = link_;
   options.cancel = std::move(cancel);
@@ -61,7 +112,12 @@ transport::Link Route::meet(std::stop_token cancel) const {
 void Route::tellOfGivingUp(transport::Reason reason) const {
   constexpr std::chrono::milliseconds kPatience{1500};
   try {
-    open({link_.identity, link_.peer, std::min(link_.timeout, kPatience)}).giveUp(reason);
+    open({.identity = link_.identity,
+          .peer = link_.peer,
+          .timeout = std::min(link_.timeout, kPatience),
+          .member = link_.member,
+          .pinsPeer = link_.pinsPeer})
+        .giveUp(reason);
   } catch (const Error &) { // NOLINT(bugprone-empty-catch): nobody was there to be told.
   }
 }

@@ -14,6 +14,10 @@ struct RouteOptions {
   std::string peer;          ///< The peer's fingerprint.
   std::string address;       ///< HOST:PORT.
   bool listens = false;      ///< At the address; else it connects there.
+  /// With a credential, the key and the fingerprint may both be empty.
+  std::filesystem::path credential;
+  std::string peerRole;
+  std::filesystem::path revoked; ///< A newer list than the credential's, or empty.
 };
 
 /// The way to the peer. A timeout is how many seconds the peer may be absent or silent.
@@ -28,8 +32,10 @@ public:
 
   /// With the port that was bound, if it listens.
   [[nodiscard]] const transport::Endpoint &endpoint() const { return endpoint_; }
-  [[nodiscard]] const transport::Identity &identity() const { return link_.identity; }
-  [[nodiscard]] const transport::Fingerprint &peer() const { return link_.peer; }
+  /// The same in each run with this key or credential, although that may use a throwaway key.
+  [[nodiscard]] const transport::Identity &identity() const { return identity_; }
+  /// What stays the same of the peer, in hexadecimal: its role, or else its fingerprint.
+  [[nodiscard]] std::string peerName() const;
 
   [[nodiscard]] transport::Link meet(std::stop_token cancel) const;
   /// For a party that cannot take part: looks briefly for a waiting peer, to tell it so.
@@ -49,6 +55,7 @@ private:
 
   transport::Endpoint endpoint_;
   transport::LinkOptions link_;
+  transport::Identity identity_;
   std::optional<transport::Listener> listener_;
 };
 

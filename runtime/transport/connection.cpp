@@ -33,8 +33,12 @@ Broken lostBy(int cause) {
 
 } // namespace
 
-TlsContext::TlsContext(const Identity &identity, const Fingerprint &peer)
-    : context_(newTlsContext(identity)), own_(identity.fingerprint()), peer_(peer) {
+TlsContext::TlsContext(const Identity &identity, const std::optional<Fingerprint> &peer,
+                       std::shared_ptr<membership::Member> member)
+    : context_(newTlsContext(identity)), own_(identity.fingerprint()), peer_(peer),
+      member_(std::move(member)) {
+  if (!peer_ && !member_)
+    throw std::logic_error("nothing would tell the peer from a stranger");
   SSL_CTX_set_cert_verify_callback(context_.get(), Connection::verifyPeer, nullptr);
 }
 
@@ -80,7 +84,7 @@ int Connection::verifyPeer(X509_STORE_CTX *store, void * /*unused*/) try {
   const EVP_PKEY *key = X509_get0_pubkey(X509_STORE_CTX_get0_cert(store));
   if (key != nullptr && EVP_PKEY_is_a(key, "ED25519")) {
     const Fingerprint found = Fingerprint::of(key);
-    if (found == self.context_.peer_)
+    if (found == self.context_.peer_.value_or(found))
       return 1;
     self.wrongKey_ = found;
   }
@@ -131,11 +135,13 @@ Broken Connection::diagnose() const {
   if (wrongKey_)
     return {Broken::Kind::Key,
             fmt::format("its key has the fingerprint {}, but this side expects {}",
-                        wrongKey_->format(), context_.peer_.format())};
+                        wrongKey_->format(), context_.peer_.value().format())};
   if (lost_)
     return lostBy(*lost_);
   switch (ERR_GET_REASON(ERR_peek_error())) {
   case SSL_R_SSLV3_ALERT_BAD_CERTIFICATE:
+    if (!context_.peer_)
+      return {Broken::Kind::Key, "it expects a key, and this side has only a credential"};
     return {Broken::Kind::Key,
             fmt::format("it refused this side's key, which has the fingerprint {}",
                         context_.own_.format())};
@@ -170,14 +176,44 @@ bool Connection::handshake() {
   established_ = established_ || SSL_do_handshake(tls_.get()) == 1;
   if (!established_ && !starved_)
     throwFailure();
-  return established_;
+  return established_ && (!context_.member_ || introduce(*context_.member_));
+}
+
+bool Connection::introduce(membership::Member &member) {
+  using State = membership::Introduction::State;
+  if (!introduction_) {
+    membership::Binding binding;
+    exportSecret("EXPORTER-Channel-Binding", binding);
+    introduction_.emplace(member, SSL_is_server(tls_.get()) == 0, binding);
+  }
+  while (true) {
+    const std::vector<uint8_t> outgoing = introduction_->takeOutgoing();
+    write(as_bytes(std::span(outgoing)));
+    if (introduction_->state() == State::Met)
+      return true;
+    if (introduction_->state() == State::Refused) {
+      flush();
+      // Another try may find both clocks in one month.
+      throw Broken(member.isNearMonthsEnd() ? Broken::Kind::Lost : Broken::Kind::Key,
+                   fmt::format("the secret handshake failed: it is no member in the role '{}', or "
+                               "does not accept this side's credential",
+                               member.peerRole()));
+    }
+    const size_t count = read(as_writable_bytes(introduction_->room()));
+    if (count == 0)
+      return false;
+    introduction_->received(count);
+  }
+}
+
+void Connection::exportSecret(std::string_view label, std::span<uint8_t> secret) const {
+  require(SSL_export_keying_material(tls_.get(), secret.data(), secret.size(), label.data(),
+                                     label.size(), nullptr, 0, 0) == 1);
 }
 
 Ticket Connection::ticket() const {
-  constexpr std::string_view kLabel = "EXPERIMENTAL wavegate ticket";
   Ticket result;
-  require(SSL_export_keying_material(tls_.get(), result.data(), result.size(), kLabel.data(),
-                                     kLabel.size(), nullptr, 0, 0) == 1);
+  exportSecret("EXPERIMENTAL wavegate ticket", result);
   return result;
 }
 

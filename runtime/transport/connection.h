@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/membership/introduction.h"
 #include "runtime/transport/socket.h"
 
 struct ssl_st;
@@ -9,17 +10,20 @@ struct x509_store_ctx_st;
 
 namespace wavegate::transport {
 
-/// TLS 1.3 with this side's key, for a peer who must prove that it has one given key.
+/// TLS 1.3 with this side's key, for a peer who must prove that it has one given key, or
+/// a credential, or both.
 class TlsContext {
 public:
   /// Fails with Fault::Machine if this machine's OpenSSL configuration forbids that.
-  TlsContext(const Identity &identity, const Fingerprint &peer);
+  TlsContext(const Identity &identity, const std::optional<Fingerprint> &peer,
+             std::shared_ptr<membership::Member> member = nullptr);
 
 private:
   friend class Connection;
   std::shared_ptr<ssl_ctx_st> context_;
   Fingerprint own_;
-  Fingerprint peer_;
+  std::optional<Fingerprint> peer_;
+  std::shared_ptr<membership::Member> member_;
 };
 
 /// A secret that only the two ends of one connection know.
@@ -39,7 +43,7 @@ public:
   Connection(const Connection &) = delete;
   Connection &operator=(const Connection &) = delete;
 
-  /// Advances the handshake, and returns whether it is over. Follow it with flush().
+  /// Advances the handshakes, and returns whether they are over. Follow it with flush().
   bool handshake();
   [[nodiscard]] Ticket ticket() const;
 
@@ -77,6 +81,8 @@ private:
   static int writeRecords(bio_st *bio, const char *bytes, int size);
   static bio_st *newBio();
 
+  bool introduce(membership::Member &member);
+  void exportSecret(std::string_view label, std::span<uint8_t> secret) const;
   bool refill();
   [[nodiscard]] Broken diagnose() const;
   [[noreturn]] void throwFailure();
@@ -93,6 +99,7 @@ private:
   bool starved_ = false;    // OpenSSL stopped for want of bytes.
   std::optional<int> lost_; // An errno value, or zero for the end of the stream.
   std::optional<Fingerprint> wrongKey_;
+  std::optional<membership::Introduction> introduction_;
   Clock::time_point lastReceived_ = Clock::now();
   Clock::time_point lastSent_ = Clock::now();
 };

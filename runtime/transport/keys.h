@@ -32,6 +32,8 @@ struct Fingerprint {
 /// It may be made before fork() and used after.
 class Identity {
 public:
+  /// Of 32 secret bytes.
+  explicit Identity(const SecretVector<uint8_t> &secret);
   [[nodiscard]] static Identity generate();
   /// Fails with Fault::Input if the file is missing, unreadable, damaged or not a key.
   [[nodiscard]] static Identity load(const std::filesystem::path &path);
@@ -43,8 +45,6 @@ public:
   [[nodiscard]] evp_pkey_st *handle() const { return key_.get(); }
 
 private:
-  explicit Identity(const SecretVector<uint8_t> &secret);
-
   std::shared_ptr<evp_pkey_st> key_;
 };
 

@@ -61,7 +61,9 @@ Reason reasonFor(const std::exception_ptr &failure) {
 }
 
 Link::State::State(LinkOptions given)
-    : options(withSaneTimeouts(std::move(given))), context(options.identity, options.peer),
+    : options(withSaneTimeouts(std::move(given))),
+      context(options.identity, options.pinsPeer ? std::optional(options.peer) : std::nullopt,
+              options.member),
       onCancel(options.cancel, [this] { raiseOwn(alarm, Reason::Interrupted); }) {}
 
 void Link::State::meet() {

@@ -12,6 +12,10 @@
 #include <span>
 #include <stop_token>
 
+namespace wavegate::membership {
+class Member;
+}
+
 namespace wavegate::transport {
 
 struct LinkOptions {
@@ -26,6 +30,10 @@ struct LinkOptions {
   std::function<void(const std::string &)> notice;
   /// A stop request makes every wait fail, in any thread.
   std::stop_token cancel;
+  /// If set, each connection starts with a secret handshake. It serves one link.
+  std::shared_ptr<membership::Member> member;
+  /// If not, the peer may have any key, and there must be a member.
+  bool pinsPeer = true;
 };
 
 /// Why a party gave up. The peer learns this and nothing more.

@@ -1,5 +1,6 @@
 import itertools
 import json
+import os
 import signal
 import socket
 
@@ -7,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import start, wavegate  # noqa: E402
+from harness import BINARY, start, wavegate  # noqa: E402
 
 # A background job ignores Ctrl-C, and the commands that it starts would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -126,6 +127,21 @@ def one_party(background, keys, port, device):
         return background(*command, *itertools.chain(*options.items()), *extra, **process)
 
     return launch
+
+
+@pytest.fixture
+def cheating(tmp_path_factory):
+    """The options of a process that deviates so, and keeps no record of it."""
+    command = BINARY.with_name("wavegate_cheat")
+    if not command.exists():
+        pytest.skip("the command that cheats is not built")
+
+    def options(deviation):
+        state = str(tmp_path_factory.mktemp("cheat"))
+        env = {**os.environ, "WAVEGATE_CHEAT": deviation, "XDG_STATE_HOME": state}
+        return {"executable": command, "env": env}
+
+    return options
 
 
 @pytest.fixture

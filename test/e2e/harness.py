@@ -17,7 +17,8 @@ EDIT_DISTANCE = ROOT / "examples/edit_distance.sfdl"
 MILLIONAIRES = ROOT / "examples/millionaires.sfdl"
 PATIENCE = 120  # Seconds before a command counts as hung.
 NOTICE = re.compile(
-    "(AND|points)/s|^public: |^protocol: |^listening on |^wavegate: (dropped a conn|running on the CPU)"
+    "(AND|points)/s|^public: |^protocol: |^listening on |"
+    "^wavegate: (dropped a conn|running on the CPU)"
 )
 IS_SANITIZED = b"san_default_options" in BINARY.read_bytes()
 NO_GPU = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}

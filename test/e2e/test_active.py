@@ -1,14 +1,12 @@
 """--security active, between honest parties and against a command that cheats."""
 
 import json
-import os
 import shutil
 import subprocess
 
 import pytest
 
 from harness import (
-    BINARY,
     EDIT_DISTANCE,
     MILLIONAIRES,
     both,
@@ -25,21 +23,6 @@ ACTIVE = "--security=active"
 BOUNDED = [ACTIVE, "--max=N=50", "--max=M=50"]
 WORDS = {"alice": "kitten", "bob": "sitting"}
 ROLES = pytest.mark.parametrize(("honest", "cheat"), [("alice", "bob"), ("bob", "alice")])
-
-
-@pytest.fixture
-def cheating(tmp_path_factory):
-    """The options of a process that deviates so, and keeps no record of it."""
-    command = BINARY.with_name("wavegate_cheat")
-    if not command.exists():
-        pytest.skip("the command that cheats is not built")
-
-    def options(deviation):
-        state = str(tmp_path_factory.mktemp("cheat"))
-        env = {**os.environ, "WAVEGATE_CHEAT": deviation, "XDG_STATE_HOME": state}
-        return {"executable": command, "env": env}
-
-    return options
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
-wavegate_library(fuzz_targets SOURCES circuits.cpp inputs.cpp peer.cpp programs.cpp sets.cpp
+wavegate_library(fuzz_targets SOURCES circuits.cpp inputs.cpp members.cpp peer.cpp programs.cpp sets.cpp
     silent.cpp stored.cpp targets.cpp
   PRIVATE wavegate_clear wavegate_program_source wavegate_formats wavegate_plan_views
-    wavegate_interpreter)
+    wavegate_interpreter wavegate_pairings)
 target_compile_definitions(wavegate_fuzz_targets PUBLIC WAVEGATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(wavegate_fuzz_targets PRIVATE -O0)
 

@@ -20,8 +20,8 @@ bool Target::accepts(std::string_view bytes) const {
 }
 
 std::vector<Target> targets() {
-  return {kPrograms, kPlans,  kShdl,    kBristol, kInputs,     kPreparations, kMessages,
-          kLink,     kSilent, kChoices, kShares,  kActiveTest, kItems,        kSets};
+  return {kPrograms, kPlans,   kShdl,   kBristol,    kInputs, kPreparations, kMessages,    kLink,
+          kSilent,   kChoices, kShares, kActiveTest, kItems,  kSets,         kCredentials, kPoints};
 }
 
 std::string contentsOf(const std::filesystem::path &path) { return readFile(path, 1 << 24); }

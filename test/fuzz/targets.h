@@ -33,6 +33,8 @@ extern const Target kLink;
 extern const Target kSilent;
 extern const Target kChoices;
 extern const Target kShares;
+extern const Target kCredentials;
+extern const Target kPoints;
 extern const Target kActiveTest;
 extern const Target kItems;
 extern const Target kSets;

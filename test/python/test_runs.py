@@ -1,6 +1,7 @@
 """Local, two-party and prepared runs."""
 
 import logging
+import queue
 import random
 import subprocess
 import sys
@@ -203,3 +204,26 @@ def test_secrets_turn_core_dumps_off(call):
         program.{call}
         print(before, is_dumpable())"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1 0\n"
+
+
+def test_members_meet_by_their_credentials(tmp_path):
+    def authority(*words):
+        command = [sys.executable, "-m", "wavegate", "authority", *words]
+        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+
+    authority("init", "folder")
+    for name in ("a", "b"):
+        authority("issue", "folder", "--role=lab", "--pseudonyms=1", "-o", name)
+    authority("revoke", "folder", "a", "-o", "list")
+    addresses = queue.Queue()
+    hers = wavegate.Link(
+        credential=tmp_path / "a", peer_role="lab", listen="127.0.0.1:0", on_listen=addresses.put
+    )
+    with ThreadPoolExecutor() as pool:
+        alice = pool.submit(wavegate.intersect_as, "alice", ["x", "y"], link=hers)
+        his = {"credential": tmp_path / "b", "peer_role": "lab"}
+        his["connect"] = addresses.get(timeout=PATIENCE)
+        with pytest.raises(wavegate.PeerError, match="secret handshake failed"):
+            wavegate.intersect_as("bob", [], link=wavegate.Link(**his, revoked=tmp_path / "list"))
+        assert wavegate.intersect_as("bob", ["y"], link=wavegate.Link(**his)).bob == 1
+        assert alice.result(PATIENCE).alice == 1

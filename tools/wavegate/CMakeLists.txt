@@ -7,7 +7,7 @@ wavegate_library(options SOURCES arguments.cpp flag_names.cpp options.cpp
 wavegate_glue_code(wavegate_options)
 
 add_executable(wavegate
-  bench.cpp child.cpp compile.cpp completion.cpp console.cpp inspect.cpp interruption.cpp
+  authority.cpp bench.cpp child.cpp compile.cpp completion.cpp console.cpp inspect.cpp interruption.cpp
   intersect.cpp local_pair.cpp main.cpp run.cpp version.cpp)
 wavegate_configure(wavegate)
 wavegate_glue_code(wavegate)

@@ -144,12 +144,16 @@ const std::vector<std::string> &RunArguments::addresses() const {
 }
 
 session::RouteOptions RunArguments::route() const {
-  if (key.empty())
-    fail(Fault::Usage, "--as needs --key FILE; 'wavegate keygen -o FILE' makes a key");
-  if (peer.empty())
+  if (credential.empty() != peerRole.empty() || (credential.empty() && !revoked.empty()))
+    fail(Fault::Usage, "a secret handshake needs both {} and {}", option("credential", "FILE"),
+         option("peer_role", "ROLE"));
+  if (key.empty() && (credential.empty() || !peer.empty()))
+    fail(Fault::Usage, "{} needs {}; 'wavegate keygen -o FILE' makes a key",
+         option(credential.empty() ? "role" : "peer"), option("key", "FILE"));
+  if (peer.empty() && !key.empty())
     fail(Fault::Usage, "{} needs {}, which the peer's 'wavegate keygen' prints", option("role"),
          option("peer", "FINGERPRINT"));
-  return {key, peer, addresses().front(), !listen.empty()};
+  return {key, peer, addresses().front(), !listen.empty(), credential, peerRole, revoked};
 }
 
 } // namespace wavegate::command

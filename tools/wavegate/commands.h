@@ -40,5 +40,7 @@ void run(const RunArguments &arguments);
 void intersect(const RunArguments &arguments);
 void runBench(const BenchArguments &arguments);
 void printVersion();
+/// Adds the subcommands of `authority`, which run themselves.
+void addAuthority(CLI::App &app);
 
 } // namespace wavegate::command

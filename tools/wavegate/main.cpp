@@ -109,6 +109,8 @@ void parseAndRun(const std::vector<std::string> &words) {
                                "and the link; or SOURCE's gates"),
            benchArguments);
   addKeygen(*app.add_subcommand("keygen", "Make a key, and print its fingerprint"), keyPath);
+  addAuthority(
+      *app.add_subcommand("authority", "Issue and revoke the credentials of a consortium"));
 
   if (words.size() == 4 && words[0] == "--complete")
     printResult(completions(app, words[1], words[2], words[3]));
@@ -117,9 +119,9 @@ void parseAndRun(const std::vector<std::string> &words) {
   else if (wantsVersion)
     printVersion();
   else if (app.get_subcommands().empty())
-    fail(Fault::Usage,
-         "give one of list, compile, inspect, simulate, run, intersect, bench and keygen; see "
-         "'wavegate --help'");
+    fail(Fault::Usage, "give one of list, compile, inspect, simulate, run, intersect, bench, "
+                       "keygen and authority; see "
+                       "'wavegate --help'");
 }
 
 } // namespace

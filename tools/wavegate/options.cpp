@@ -183,6 +183,16 @@ void addOneParty(CLI::App &app, RunArguments &arguments, RunCommand command) {
   app.add_option("--peer", arguments.peer, "What the peer's keygen printed")
       ->type_name("FINGERPRINT")
       ->needs(role);
+  app.add_option("--credential", arguments.credential,
+                 "This party's, from an authority; in place of --key, or beside it")
+      ->type_name("FILE")
+      ->needs(role);
+  app.add_option("--peer-role", arguments.peerRole, "The role that the peer's credential must have")
+      ->type_name("ROLE")
+      ->needs(role);
+  app.add_option("--revoked", arguments.revoked, "The authority's newest list of revoked members")
+      ->type_name("FILE")
+      ->needs(role);
   if (command != RunCommand::Intersect) {
     addCount(app, "--peer-records", "MAX", arguments.peerRecords, UINT32_MAX,
              "The most records or sequences that the peer may get results for; 1 by default")

@@ -67,6 +67,9 @@ struct RunArguments {
   InputArguments input;
   std::string key;
   std::string peer;
+  std::string credential;
+  std::string peerRole;
+  std::string revoked;
   uint32_t peerRecords = 1;
   uint32_t failedTests = 0;
   std::vector<std::string> listen; ///< Only wavegate-mpi takes several, as with `connect`.

@@ -310,9 +310,9 @@ void deviateAtRandom(DualRun &both, std::mt19937 &random) {
     else
       zeros[place / 4 % zeros.size()] ^= both.offset;
   };
-  constexpr std::array kTypes = {
-      protocol::kTransfer,  protocol::kTransfer,     protocol::kInputLabels, protocol::kDecoding,
-      protocol::kTestPoint, protocol::kConfirmation, protocol::kPadLabels,   protocol::kJobGroup};
+  constexpr std::array kTypes = {protocol::kTransfer, protocol::kTransfer,  protocol::kInputLabels,
+                                 protocol::kDecoding, protocol::kTestPoint, protocol::kConfirmation,
+                                 protocol::kPadLabels};
   const MessageType aim = kTypes[random() % kTypes.size()];
   switch (random() % 5) {
   case 0:

@@ -95,6 +95,9 @@ void update(Arguments &arguments, const nb::dict &settings) {
   take("role", arguments.role);
   takePath("key", arguments.key);
   take("peer", arguments.peer);
+  takePath("credential", arguments.credential);
+  take("peer_role", arguments.peerRole);
+  takePath("revoked", arguments.revoked);
   take("peer_records", arguments.peerRecords);
   take("listen", arguments.listen);
   take("connect", arguments.connect);

@@ -19,12 +19,17 @@ def keygen(path: StrPath) -> str:
 class Link:
     """How to meet the peer. It holds nothing open, and serves any number of runs.
 
-    `key` is this party's key file, and `peer` the other's fingerprint. One of `listen` and
-    `connect` is "HOST:PORT". `on_listen` gets that address once it is bound, with port 0 resolved.
+    `key` is this party's key file, and `peer` the other's fingerprint. `credential` and
+    `peer_role` stand in their place or beside them, and `revoked` is a newer list than the
+    credential's. One of `listen` and `connect` is "HOST:PORT". `on_listen` gets that address once
+    it is bound, with port 0 resolved.
     """
 
-    key: StrPath
-    peer: str
+    key: StrPath | None = None
+    peer: str | None = None
+    credential: StrPath | None = None
+    peer_role: str | None = None
+    revoked: StrPath | None = None
     listen: str | None = None
     connect: str | None = None
     on_listen: Callable[[str], object] | None = None
@@ -35,4 +40,10 @@ class Link:
 
     def _settings(self) -> dict[str, object]:
         way = "connect" if self.listen is None else "listen"
-        return {"key": fixed(self.key), "peer": self.peer, way: [getattr(self, way)]}
+        files = {"key": self.key, "credential": self.credential, "revoked": self.revoked}
+        return {
+            **{name: fixed(path) for name, path in files.items() if path is not None},
+            "peer": self.peer or "",
+            "peer_role": self.peer_role or "",
+            way: [getattr(self, way)],
+        }

@@ -10,8 +10,8 @@ from ._errors import InputError
 from ._inputs import is_of
 
 
-def is_packed(given: object) -> bool:
-    return is_of(given, "numpy", "ndarray") and getattr(given, "dtype", None) != object
+def is_packed(given: Any) -> bool:
+    return is_of(given, "numpy", "ndarray") and given.dtype.kind != "O"
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Layout:
                 raise InputError(f"{name}: a packed array has uint64 in the shape (count, {shape})")
             import numpy as np
 
-            return np.require(given, requirements="CA").reshape(-1).view("u1").data
+            return memoryview(np.require(given, requirements=["C", "A"]).reshape(-1).view("u1"))
         if not isinstance(given, Iterable):
             raise InputError(f"{name}: expected a list, but found a {type(given).__name__}")
         parts = []
