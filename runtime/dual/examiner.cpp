@@ -47,13 +47,14 @@ void Examiner::withhold(SecretBits outputs, size_t endedJobs, protocol::Release 
 void Examiner::test() {
   SecretVector<uint8_t> secret(kSecretBytes);
   crypto_hash_sha512_final(hash_.data(), secret.data());
-  const EqualityTest equality(
-      link_, terms_.party, testId_, std::span(secret).first<kSecretBytes>(), [&] {
-        for (; terms_.log != nullptr && !terms_.log->takeTurn(terms_.party); link_.check())
-          std::this_thread::sleep_for(std::chrono::milliseconds(5));
-      });
-  if (terms_.log != nullptr)
-    terms_.log->open();
+  const EqualityTest equality(link_, terms_.party, testId_, std::span(secret).first<kSecretBytes>(),
+                              [&] {
+                                for (storage::TestLog &log : terms_.logs)
+                                  for (; !log.takeTurn(terms_.party); link_.check())
+                                    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+                              });
+  for (storage::TestLog &log : terms_.logs)
+    log.open();
   try {
     if (!equality.confirm())
       fail(Fault::Test, "the test of active security failed, so the peer cheated or a machine is "
@@ -70,8 +71,8 @@ void Examiner::test() {
   }
   for (; !withheld_.empty(); withheld_.pop_front())
     withheld_.front().release(withheld_.front().outputs);
-  if (terms_.log != nullptr)
-    terms_.log->close();
+  for (storage::TestLog &log : terms_.logs)
+    log.close();
 }
 
 void Examiner::openPads() {

@@ -17,8 +17,8 @@ public:
     plan::Party party;
     protocol::SessionId id; ///< Fresh, and the same for both.
     uint64_t jobs = 1;
-    uint32_t tests = 1;              ///< They divide the jobs evenly. Each has at least one.
-    storage::TestLog *log = nullptr; ///< It may be null.
+    uint32_t tests = 1; ///< They divide the jobs evenly. Each has at least one.
+    std::span<storage::TestLog> logs;
   };
 
   /// What a party keeps of a group of jobs, to open the pads after their test.
@@ -27,7 +27,7 @@ public:
     garble::Labels toCheck; ///< Its labels for 0 of the peer's pads on its own outputs.
   };
 
-  /// The link and the log outlive this.
+  /// The link and the logs outlive this.
   Examiner(transport::Link &link, const Terms &terms);
 
   [[nodiscard]] uint32_t tests() const { return tests_; }

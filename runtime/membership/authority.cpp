@@ -10,6 +10,7 @@
 #include "runtime/support/machine.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 namespace wavegate::membership {
 namespace {
@@ -31,6 +32,8 @@ void makePrivateFolder(const fs::path &folder) {
 void requireNew(const fs::path &output) {
   if (std::error_code absent; exists(symlink_status(output, absent)))
     fail(Fault::Usage, "{} exists, and is never written over", output.string());
+  if (access((output.parent_path() / ".").c_str(), W_OK) != 0)
+    refuseToWrite(output, errno);
 }
 
 } // namespace

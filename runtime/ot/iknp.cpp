@@ -22,14 +22,11 @@ constexpr size_t kMaxWidth = 124;
 /// The width of all matrices of a call. Their last block hides the choices in the check.
 size_t widthFor(size_t transfers) { return (transfers + kBlockBits - 1) / kBlockBits + 1; }
 
-/// Gives `visit` each matrix, the number of blocks of a row before it, and its width.
+/// Gives `visit` the number of blocks of a row before each matrix, and its width.
 template <typename Visit>
-void eachMatrix(std::span<Block> matrices, const Visit &visit) {
-  const size_t total = matrices.size() / kBaseTransfers;
-  for (size_t first = 0; first < total; first += kMaxWidth) {
-    const size_t width = std::min(kMaxWidth, total - first);
-    visit(matrices.subspan(first * kBaseTransfers, width * kBaseTransfers), first, width);
-  }
+void eachMatrix(size_t total, const Visit &visit) {
+  for (size_t first = 0; first < total; first += kMaxWidth)
+    visit(first, std::min(kMaxWidth, total - first));
 }
 
 /// One for each block of a row. The last is 1.
@@ -43,14 +40,10 @@ std::vector<Block> weightsFrom(const Block &seed, size_t width) {
   return weights;
 }
 
-/// Row 0 is left out, since bit 0 of the offset is public. Its fold stays zero.
-SecretVector<Block> foldRows(std::span<Block> matrices, std::span<const Block> weights) {
-  SecretVector<Block> folds(kBaseTransfers);
-  eachMatrix(matrices, [&](std::span<Block> matrix, size_t first, size_t width) {
-    for (size_t k = 1; k < kBaseTransfers; ++k)
-      folds[k] ^= fold(weights.subspan(first, width), matrix.subspan(k * width, width));
-  });
-  return folds;
+/// Row 0 is left out, since bit 0 of the offset is public.
+void addFolds(const Block *matrix, std::span<const Block> weights, std::span<Block> folds) {
+  for (size_t k = 1; k < kBaseTransfers; ++k)
+    folds[k] ^= fold(weights, {matrix + k * weights.size(), weights.size()});
 }
 
 /// Writes the columns of a matrix to the start of `labels`, and returns the rest. Spoils the
@@ -86,33 +79,31 @@ void packBits(std::span<const uint8_t> bits, std::span<Block> row) {
     bytes[i / 8] = (bytes[i / 8] & ~(1 << i % 8)) | bits[i] << i % 8;
 }
 
-void takeAllColumns(std::span<Block> matrices, std::span<Block> labels) {
-  eachMatrix(matrices, [&](std::span<Block> matrix, size_t, size_t) {
-    labels = takeColumns(matrix, labels);
-  });
-}
-
 } // namespace
 
 void IknpSender::extend(std::span<Block> labels) {
   const size_t total = widthFor(labels.size());
-  matrices_.resize(kBaseTransfers * total);
-  eachMatrix(matrices_, [&](std::span<Block> matrix, size_t, size_t width) {
-    channel_.receive(std::as_writable_bytes(matrix));
+  // The seed stays secret until all rows have come, so each can be folded while it is in cache.
+  Block seed = crypto::randomBlock();
+  crypto::makePublic(seed);
+  const std::vector<Block> weights = weightsFrom(seed, total);
+  SecretVector<Block> folds(kBaseTransfers);
+  eachMatrix(total, [&](size_t first, size_t width) {
+    matrix_.resize(kBaseTransfers * width);
+    channel_.receive(std::as_writable_bytes(std::span(matrix_)));
+    if (first + width == total)
+      channel_.send(std::as_bytes(std::span(&seed, 1)));
     for (size_t k = 0; k < kBaseTransfers; ++k) {
-      const std::span row = matrix.subspan(k * width, width);
+      const std::span row = std::span(matrix_).subspan(k * width, width);
       const uint64_t choice = baseChoice(offset_, k);
       for (Block &block : row)
         block = block.times(choice);
       streams_[k].xorInto(row);
     }
+    addFolds(matrix_.data(), std::span(weights).subspan(first, width), folds);
+    labels = takeColumns(matrix_, labels);
   });
 
-  Block seed = crypto::randomBlock();
-  crypto::makePublic(seed);
-  channel_.send(std::as_bytes(std::span(&seed, 1)));
-  const SecretVector<Block> folds = foldRows(matrices_, weightsFrom(seed, total));
-  takeAllColumns(matrices_, labels);
   SecretVector<Block> claims(kBaseTransfers); // The fold of the choices stands for row 0.
   channel_.receive(std::as_writable_bytes(std::span(claims)));
   uint64_t difference = 0;
@@ -133,27 +124,34 @@ void IknpReceiver::extend(std::span<const uint8_t> choices, std::span<Block> lab
   packed_.resize(total);
   crypto::fillRandom(std::as_writable_bytes(std::span(packed_).last(std::min<size_t>(total, 2))));
   packBits(choices, packed_);
-  matrices_.assign(kBaseTransfers * total, {});
-  eachMatrix(matrices_, [&](std::span<Block> matrix, size_t first, size_t width) {
-    message_.resize(matrix.size());
+  const auto drawRows = [&](std::vector<crypto::Prg> &streams, size_t width) {
+    matrix_.assign(kBaseTransfers * width, {});
+    for (size_t k = 0; k < kBaseTransfers; ++k)
+      streams[k].xorInto(std::span(matrix_).subspan(k * width, width));
+  };
+  eachMatrix(total, [&](size_t first, size_t width) {
+    drawRows(zeroStreams_, width);
+    message_.resize(matrix_.size());
     for (size_t k = 0; k < kBaseTransfers; ++k) {
-      const std::span row = matrix.subspan(k * width, width);
       const std::span masked = std::span(message_).subspan(k * width, width);
-      zeroStreams_[k].xorInto(row);
       for (size_t i = 0; i < width; ++i)
-        masked[i] = row[i] ^ packed_[first + i];
+        masked[i] = matrix_[k * width + i] ^ packed_[first + i];
       oneStreams_[k].xorInto(masked);
     }
     channel_.send(std::as_bytes(std::span(message_)));
+    labels = takeColumns(matrix_, labels);
   });
 
   Block seed{};
   channel_.receive(std::as_writable_bytes(std::span(&seed, 1)));
   const std::vector<Block> weights = weightsFrom(seed, total);
-  SecretVector<Block> claims = foldRows(matrices_, weights);
+  SecretVector<Block> claims(kBaseTransfers);
   claims[0] = fold(weights, packed_);
+  eachMatrix(total, [&](size_t first, size_t width) {
+    drawRows(replayedStreams_, width);
+    addFolds(matrix_.data(), std::span(weights).subspan(first, width), claims);
+  });
   channel_.send(std::as_bytes(std::span(claims)));
-  takeAllColumns(matrices_, labels);
 }
 
 } // namespace wavegate::ot

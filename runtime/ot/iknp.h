@@ -34,14 +34,15 @@ private:
   Channel &channel_;
   const Block &offset_;
   std::vector<crypto::Prg> streams_;
-  SecretVector<Block> matrices_;
+  SecretVector<Block> matrix_;
 };
 
 class IknpReceiver {
 public:
   IknpReceiver(Channel &channel, const std::array<BaseKeys, 2> &keys)
       : channel_(channel), zeroStreams_(keys[0].begin(), keys[0].end()),
-        oneStreams_(keys[1].begin(), keys[1].end()) {}
+        oneStreams_(keys[1].begin(), keys[1].end()),
+        replayedStreams_(keys[0].begin(), keys[0].end()) {}
 
   /// Gives Q[n] ⊕ choices[n]·offset, for as many labels as there are choices.
   void extend(std::span<const uint8_t> choices, std::span<Block> labels);
@@ -50,8 +51,10 @@ private:
   Channel &channel_;
   std::vector<crypto::Prg> zeroStreams_;
   std::vector<crypto::Prg> oneStreams_;
+  /// The first again, for the check. Drawing the rows anew is faster than keeping them.
+  std::vector<crypto::Prg> replayedStreams_;
   SecretVector<Block> packed_;
-  SecretVector<Block> matrices_;
+  SecretVector<Block> matrix_;
   SecretVector<Block> message_;
 };
 

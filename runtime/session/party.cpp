@@ -43,9 +43,10 @@ Party::Party(plan::Party party, const Request &request, std::optional<Holdings> 
   figures_.read = {watch_.lap()};
 }
 
-void Party::logTestsWith(const std::string &peer) {
+void Party::logTestsWith(std::span<const std::string> namesOfPeer) {
   if (request_.isActive())
-    testLog_.emplace(peer, request_.failedTests);
+    for (const std::string &name : namesOfPeer)
+      testLogs_.emplace_back(name, request_.failedTests);
 }
 
 void Party::greet(transport::Link &link) {
@@ -84,8 +85,7 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
   Outcome outcome = list->outcome(hasRecordList_);
   if (request_.isActive())
     examiner_.emplace(link, dual::Examiner::Terms{party_, meeting_.id, outcome.totals.pairs,
-                                                  request_.tests / request_.rank.count,
-                                                  testLog_ ? &*testLog_ : nullptr});
+                                                  request_.tests / request_.rank.count, testLogs_});
   // On a link that was given, the choice is the one that `inspect` shows, for two machines.
   const auto chooser = std::make_shared<Chooser>(
       list, means(),
@@ -194,8 +194,9 @@ JobList::Terms Party::agreeOnTerms(transport::Link &link, const storage::Standin
   peerToken_ = peer.token;
   terms.tables[other] = std::move(peer.sizes);
   std::ranges::transform(done_, peer.done, std::back_inserter(terms.done), std::bit_and());
-  if (testLog_ && terms.done != done_)
-    testLog_->allowRepeat(request_.rank.number == 0);
+  if (terms.done != done_)
+    for (storage::TestLog &log : testLogs_)
+      log.allowRepeat(request_.rank.number == 0);
   return terms;
 }
 

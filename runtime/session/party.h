@@ -23,7 +23,7 @@ public:
   void requireDevice() const { device_.requireUsable(); }
 
   /// Under active security, fails if tests with this peer have not passed, and records this run's.
-  void logTestsWith(const std::string &peer);
+  void logTestsWith(std::span<const std::string> namesOfPeer);
 
   void greet(transport::Link &link);
   /// Once they have greeted.
@@ -70,8 +70,8 @@ private:
   protocol::Meeting meeting_;
   protocol::Token peerToken_{};
   Pair counts_{1, 1};
-  std::vector<uint8_t> done_; ///< For each pair, 1 if this side has its result.
-  std::optional<storage::TestLog> testLog_;
+  std::vector<uint8_t> done_;              ///< For each pair, 1 if this side has its result.
+  std::vector<storage::TestLog> testLogs_; ///< One for each name of the peer.
   std::optional<dual::Examiner> examiner_;
   Figures figures_;
   transport::Traffic trafficBefore_; ///< Of an earlier run on the link.

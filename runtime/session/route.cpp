@@ -95,12 +95,16 @@ plan::ByParty<Route> Route::local(double timeout) {
   return {std::move(alice), std::move(bob)};
 }
 
-std::string Route::peerName() const {
-  if (!link_.member)
-    return link_.peer.format();
-  const std::string role =
-      hexOf(as_bytes(std::span(link_.member->credential().authority))) + link_.member->peerRole();
-  return sha256(as_bytes(std::span(role)));
+std::vector<std::string> Route::peerNames() const {
+  std::vector<std::string> names;
+  if (link_.pinsPeer)
+    names.push_back(link_.peer.format());
+  if (link_.member) {
+    const std::string role =
+        hexOf(as_bytes(std::span(link_.member->credential().authority))) + link_.member->peerRole();
+    names.push_back(sha256(as_bytes(std::span(role))));
+  }
+  return names;
 }
 
 transport::Link Route::meet(std::stop_token cancel) const {

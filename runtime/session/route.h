@@ -34,8 +34,8 @@ public:
   [[nodiscard]] const transport::Endpoint &endpoint() const { return endpoint_; }
   /// The same in each run with this key or credential, although that may use a throwaway key.
   [[nodiscard]] const transport::Identity &identity() const { return identity_; }
-  /// What stays the same of the peer, in hexadecimal: its role, or else its fingerprint.
-  [[nodiscard]] std::string peerName() const;
+  /// What stays the same of the peer, in hexadecimal: its fingerprint, its role, or both.
+  [[nodiscard]] std::vector<std::string> peerNames() const;
 
   [[nodiscard]] transport::Link meet(std::stop_token cancel) const;
   /// For a party that cannot take part: looks briefly for a waiting peer, to tell it so.

@@ -62,7 +62,7 @@ Outcome runAs(plan::Party party, const Request &request, const Route &route,
         .emplace(party, gathering->firstRequest(party), holdings, gathering->firstObserver(),
                  &route.identity())
         .requireDevice();
-    player->logTestsWith(route.peerName());
+    player->logTestsWith(route.peerNames());
     standing = openStore(request, {&*holdings});
   } catch (...) {
     route.tellOfGivingUp(transport::reasonFor(std::current_exception()));

@@ -108,9 +108,9 @@ inline bool Arrival::readHello() {
     if (count == 0)
       return false;
     helloBytes += count;
+    if (hello.magic != Hello::kMagic)
+      throw Broken(Broken::Kind::Garbled, "it is not a Wavegate peer, or only it has a credential");
   }
-  if (hello.magic != Hello::kMagic)
-    throw Broken(Broken::Kind::Garbled, "it is not a Wavegate peer");
   return true;
 }
 

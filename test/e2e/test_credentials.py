@@ -150,6 +150,16 @@ def test_failed_tests_count_against_the_role(issue, meet, cheating):
     succeed(meet(*clinics, active, patience=30))
 
 
+def test_and_against_a_key_that_is_pinned_too(issue, meet, party, cheating, keys):
+    def side(own, peer):
+        return issue(own)[0], "lab", "--key", keys[own][0], "--peer", keys[peer][1]
+
+    active = ["run", MILLIONAIRES, "--security=active"]
+    sides = side("alice", "bob"), side("bob", "alice")
+    meet(*sides, active, patience=30, **cheating("flip decoding"))[0].error(5)
+    assert "--failed-tests 1" in finish(party("alice", MILLIONAIRES, 1, active[-1])).error(5)
+
+
 def test_files_are_private_and_never_overwritten(issue, consortium, tmp_path):
     credential, _ = issue("a")
     wavegate("authority", "revoke", consortium, "-o", tmp_path / "list")
@@ -158,6 +168,8 @@ def test_files_are_private_and_never_overwritten(issue, consortium, tmp_path):
     before = credential.read_bytes()
     for command in (["issue", consortium, "--role=x"], ["revoke", consortium, credential]):
         assert "never written over" in wavegate("authority", *command, "-o", credential).error(2)
+    nowhere = ["-o", tmp_path / "absent/list"]
+    assert "cannot write" in wavegate("authority", "revoke", consortium, credential, *nowhere).err
     assert "new or an empty folder" in wavegate("authority", "init", consortium).error(2)
     assert (credential.read_bytes(), list((consortium / "revoked").iterdir())) == (before, [])
     new = ["-o", tmp_path / "new"]
@@ -188,5 +200,6 @@ def test_files_as_they_are_saved_or_damaged(issue, meet, write, tmp_path):
         assert cause in refusal("--credential", write(content), "--peer-role=lab")
     own = ["--credential", mailed, "--peer-role=lab"]
     assert "not from the credential's" in refusal(*own, "--revoked", tmp_path / "list")
+    assert "--revoked: the value is empty" in refusal(*own, "--revoked", "", status=2)
     assert "--peer-role ROLE" in refusal(*own[:2], status=2)
     assert "--key FILE" in refusal(*own, "--peer", "ab" * 32, status=2)

@@ -193,6 +193,11 @@ void addOneParty(CLI::App &app, RunArguments &arguments, RunCommand command) {
   app.add_option("--revoked", arguments.revoked, "The authority's newest list of revoked members")
       ->type_name("FILE")
       ->needs(role);
+  // An empty value, as from a variable that is not set, must not turn a check off.
+  for (const char *flag : {"--key", "--peer", "--credential", "--peer-role", "--revoked"})
+    app.get_option(flag)->check([](const std::string &value) {
+      return std::string(value.empty() ? "the value is empty" : "");
+    });
   if (command != RunCommand::Intersect) {
     addCount(app, "--peer-records", "MAX", arguments.peerRecords, UINT32_MAX,
              "The most records or sequences that the peer may get results for; 1 by default")

@@ -26,9 +26,9 @@ Groups groupOfThreeTo(unsigned exponent, uint32_t cofactor) {
 }
 
 Words resultsOf(pairings::Calculator &calculator, const Groups &groups, Operation operation,
-                const Words &left, const Words &right) {
+                const Words &left, const Words &right, Words results = {}) {
   const pairings::Widths widths = groups.widthsOf(operation);
-  Words results(left.size() / widths.left * widths.result);
+  results.resize(left.size() / widths.left * widths.result);
   if (calculator.calculate(operation, left, right, results))
     fail(Fault::Machine, "a pairing refused a point of its group");
   return results;
@@ -60,8 +60,9 @@ double timeGroups(const Groups &groups, const std::string &device, unsigned thre
   const size_t count = calculator->portion();
   const Words ps = repeated(p, count);
   const Words qs = repeated(q, count);
+  Words room(count * zero.size());
   const Stopwatch watch;
-  const Words values = resultsOf(*calculator, groups, Operation::Pair, ps, qs);
+  const Words values = resultsOf(*calculator, groups, Operation::Pair, ps, qs, std::move(room));
   const double seconds = watch.seconds();
   if (device != "cpu" && values != repeated(resultsOf(*host, groups, Operation::Pair, p, q), count))
     fail(Fault::Machine, "a pairing differs from the CPU's");
