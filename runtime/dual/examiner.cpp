@@ -37,7 +37,8 @@ void Examiner::hear(const plan::ByParty<garble::Labels> &labels, Pads pads,
 void Examiner::withhold(SecretBits outputs, size_t endedJobs, protocol::Release release) {
   withheld_.back().outputs = std::move(outputs);
   withheld_.back().release = std::move(release);
-  if ((jobsEnded_ += endedJobs) < endOfTest_)
+  jobsEnded_ += endedJobs;
+  if (jobsEnded_ < endOfTest_)
     return;
   test();
   if (jobsEnded_ < terms_.jobs)

@@ -118,6 +118,7 @@ std::string Authority::idOf(const std::string &credential) const {
 void Authority::revoke(std::span<const std::string> credentials, const fs::path &output) const {
   requireNew(output);
   std::vector<std::string> ids;
+  ids.reserve(credentials.size());
   for (const std::string &credential : credentials)
     ids.push_back(idOf(credential));
   for (const std::string &id : ids)

@@ -103,7 +103,8 @@ void Introduction::send(std::span<const uint8_t> bytes) {
 }
 
 void Introduction::received(size_t count) {
-  if ((filled_ += count) < incoming_.size())
+  filled_ += count;
+  if (filled_ < incoming_.size())
     return;
   if (!tags_) {
     std::copy_n(incoming_.begin(), peer_.size(), peer_.begin());

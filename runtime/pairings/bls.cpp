@@ -253,7 +253,7 @@ SecretVector<uint8_t> pair(std::span<const uint8_t> first, std::span<const uint8
     return {};
   const StackWiper wiper;
   // The wiper reaches only below its own frame.
-  return [&] [[gnu::noinline]] () -> SecretVector<uint8_t> {
+  return [&]() __attribute__((noinline)) -> SecretVector<uint8_t> {
     Affine<Base> p{};
     Affine<Twisted> q{};
     uint32_t areValid = decompress(first, p) & decompress(second, q);

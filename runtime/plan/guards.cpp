@@ -202,6 +202,7 @@ private:
 
   size_t markItems(size_t length, const Affine &bound) {
     std::vector<Interval> sizes;
+    sizes.reserve(plan_.sizes.size());
     for (const Size &size : plan_.sizes)
       sizes.push_back({0, size.max});
     const uint32_t bits =

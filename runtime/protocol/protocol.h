@@ -106,6 +106,7 @@ public:
   [[nodiscard]] virtual bool releasesLast() const { return false; }
   /// Gets what Player::close() returned for each group, and how many whole jobs end with that. It
   /// may keep `use` beyond the run, and use the link's messages.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): an override keeps them.
   virtual void release(SecretBits outputs, size_t /*endedJobs*/, Release use) { use(outputs); }
 };
 

@@ -13,7 +13,7 @@ namespace {
 constexpr uint32_t kLeastPeerItems = 1000;
 constexpr uint32_t kPeerItemsForEachOwn = 4;
 
-const SetRequest &checked(const SetRequest &request, plan::Party party, bool isLocal) {
+const SetRequest *checked(const SetRequest &request, plan::Party party, bool isLocal) {
   requireOneOf(deviceNames(), "device", request.devices[party]);
   if (!request.inputs[party].load)
     fail(Fault::Usage, "{} needs a set; give {}", plan::nameOf(party),
@@ -27,7 +27,7 @@ const SetRequest &checked(const SetRequest &request, plan::Party party, bool isL
   if (request.link && !request.link->isPlausible())
     fail(Fault::Usage, "{} is not a link's rate and round trip",
          option("link", request.link->format()));
-  return request;
+  return &request;
 }
 
 /// Takes one party through an intersection. Its items are read and padded before the parties meet,
@@ -35,7 +35,7 @@ const SetRequest &checked(const SetRequest &request, plan::Party party, bool isL
 class SetParty {
 public:
   SetParty(plan::Party party, const SetRequest &request, SetObserver observer, bool isLocal)
-      : party_(party), request_(checked(request, party, isLocal)), observer_(std::move(observer)),
+      : party_(party), request_(*checked(request, party, isLocal)), observer_(std::move(observer)),
         threads_(request.threads != 0 ? request.threads : usableCores()), pool_(threads_),
         device_({request.devices[party], threads_, isLocal, false, true, observer_.notice},
                 curves::devices()) {
