@@ -24,6 +24,7 @@ template <typename Limb>
 class Carries {
 public:
 #ifdef __CUDA_ARCH__
+  // NOLINTBEGIN(bugprone-branch-clone): the check does not read assembly.
   WAVEGATE_PORTABLE Limb add(Limb a, Limb b) {
     if (start())
       asm volatile("add.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
@@ -51,6 +52,7 @@ public:
                    : "+&r"(low), "+r"(high)
                    : "r"(a), "r"(b));
   }
+  // NOLINTEND(bugprone-branch-clone)
 
 private:
   WAVEGATE_PORTABLE bool start() {

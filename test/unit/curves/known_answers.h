@@ -7,12 +7,14 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared.
 /// Declares `name` as a file of known answers, or skips the test.
 #define WAVEGATE_KNOWN_ANSWERS(name, file)                                                         \
   const auto name##Path = wavegate::test::testData("data/curves/" file);                           \
   if (!name##Path)                                                                                 \
     GTEST_SKIP() << "WAVEGATE_TEST_DATA is not set";                                               \
   const auto name = nlohmann::json::parse(wavegate::readFile(*name##Path, 1 << 24))
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace wavegate::curves::test {
 

@@ -50,12 +50,12 @@ TEST_P(Pieces, RootsAndMapsMeetTheKnownAnswers) {
     return cases[0];
   };
   for (const auto &each : known.at("from_hash"))
-    EXPECT_EQ(hexOfValue(tried(each["input"]).point), each["point"]);
+    EXPECT_EQ(hexOfValue(tried(each["input"]).point), each["point"].get<std::string>());
   for (const auto &each : known.at("root")) {
     const GroupTrial::Case result =
         tried(each["u"].get<std::string>() + each["v"].get<std::string>());
-    EXPECT_EQ(hexOfValue(result.root), each["root"]);
-    EXPECT_EQ(result.isSquare != 0, each["ok"]);
+    EXPECT_EQ(hexOfValue(result.root), each["root"].get<std::string>());
+    EXPECT_EQ(result.isSquare != 0, each["ok"].get<bool>());
   }
 }
 
@@ -73,7 +73,8 @@ TEST_P(Pieces, ExpansionMeetsTheKnownAnswers) {
                                                            sizeof only.domain);
     only.length = each["output"].get<std::string>().size() / 2;
     run(HashTrial(), cases);
-    EXPECT_EQ(hexOf(as_bytes(std::span(cases[0].expanded, cases[0].length))), each["output"]);
+    EXPECT_EQ(hexOf(as_bytes(std::span(cases[0].expanded, cases[0].length))),
+              each["output"].get<std::string>());
     ++count;
   }
   EXPECT_GT(count, 0);
@@ -141,11 +142,13 @@ TEST_P(Multiplying, MeetsTheKnownAnswers) {
   const std::string generator = known.at("multiples").at(1)["point"];
   for (const auto &each : known["multiples"]) {
     if (each["k"] != 0) {
-      EXPECT_EQ(product(Scalar(Point{each["k"].get<uint8_t>()}), generator), each["point"]);
+      EXPECT_EQ(product(Scalar(Point{each["k"].get<uint8_t>()}), generator),
+                each["point"].get<std::string>());
     }
   }
   for (const auto &each : known.at("products"))
-    EXPECT_EQ(product(Scalar(scalarBytes(each["scalar"])), each["point"]), each["product"]);
+    EXPECT_EQ(product(Scalar(scalarBytes(each["scalar"])), each["point"]),
+              each["product"].get<std::string>());
   for (const auto &each : known.at("oprf")) {
     const auto textOf = [&](const char *key) {
       const std::vector<std::byte> bytes = bytesOfHex(each[key]);
@@ -154,8 +157,10 @@ TEST_P(Multiplying, MeetsTheKnownAnswers) {
     const std::string input = textOf("input");
     const std::string_view texts[] = {input};
     const Scalar blind(scalarBytes(each["blind"]));
-    EXPECT_EQ(product({domainOf(textOf("dst")), {}, kPointBytes}, blind, {texts}), each["blinded"]);
-    EXPECT_EQ(product(Scalar(scalarBytes(each["key"])), each["blinded"]), each["evaluated"]);
+    EXPECT_EQ(product({domainOf(textOf("dst")), {}, kPointBytes}, blind, {texts}),
+              each["blinded"].get<std::string>());
+    EXPECT_EQ(product(Scalar(scalarBytes(each["key"])), each["blinded"]),
+              each["evaluated"].get<std::string>());
     const std::vector<std::byte> point = bytesOfHex(product(blind.inverse(), each["evaluated"]));
     std::string transcript =
         fmt::format("{:c}{:c}{}{:c} ", input.size() >> 8, input.size() & 255, input, 0);

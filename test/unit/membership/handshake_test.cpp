@@ -85,7 +85,7 @@ TEST(SecretHandshake, MeetsTheKnownAnswers) {
       const auto member = labs[isClient ? 0 : 1].member();
       const Badge &badge = *member->own().badge;
       EXPECT_EQ(hexOf(as_bytes(std::span(isClient ? badge.asClient : badge.asServer))),
-                side["credential"]);
+                side["credential"].get<std::string>());
       const Member::Tags tags =
           member->tagsFor(isClient, member->own(), labs[isClient ? 1 : 0].pseudonym,
                           fromHex<Binding>(each["binding"]));

@@ -20,6 +20,7 @@ TEST(Order, SortsTheWholeListAtEveryWidth) {
       for (size_t at = 0; at < count * width; ++at)
         records.all()[at] = std::byte(at % width < Entry::kKeyBytes ? random() % 3 * 127 : 0);
       std::vector<std::vector<std::byte>> expected;
+      expected.reserve(count);
       for (size_t i = 0; i < count; ++i)
         expected.emplace_back(records.part(i, 1).begin(), records.part(i, 1).end());
       std::ranges::sort(expected);
