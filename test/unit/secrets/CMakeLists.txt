@@ -34,5 +34,5 @@ else()
   add_test(NAME valgrind.ConstantTime
     COMMAND ${WAVEGATE_VALGRIND} --quiet --suppressions=${CMAKE_CURRENT_SOURCE_DIR}/valgrind.supp
       $<TARGET_FILE:secrets_test> --gtest_filter=ConstantTime*)
-  set_tests_properties(valgrind.ConstantTime PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION SKIPPED)
+  set_tests_properties(valgrind.ConstantTime PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION SKIPPED)
 endif()

@@ -64,7 +64,11 @@ SecretBits inputOf(const schedule::Schedule &schedule, Party party) {
 
 RandomSource randomSource;
 
-TwoParties::TwoParties() : plan_(withOwnWork(wavefrontPlan())) {}
+TwoParties::TwoParties() : plan_(withOwnWork(wavefrontPlan())) {
+  // Valgrind runs one thread at a time, so a party may wait long for its turn.
+  if (RUNNING_ON_VALGRIND != 0)
+    loopback_.listening.timeout = loopback_.connecting.timeout = std::chrono::minutes(5);
+}
 
 TwoParties::Outcomes TwoParties::run(Kind kind) {
   const schedule::Schedule schedule(plan_, sizes);

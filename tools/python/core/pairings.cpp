@@ -86,38 +86,48 @@ void raiseAsOwn(const std::exception_ptr &thrown, void * /*unused*/) try {
 
 void bindPairings(nanobind::module_ &module) {
   nanobind::register_exception_translator(raiseAsOwn);
+  using nanobind::arg;
   nanobind::class_<Groups>(module, "Groups")
-      .def("__init__",
-           [](Groups *groups, bool isBls) {
-             new (groups) Groups{isBls ? Groups::Family::Bls12381 : Groups::Family::Bn254};
-           })
-      .def_static("composite",
-                  [](const nanobind::bytes &n, uint32_t l) {
-                    std::vector<uint32_t> words(n.size() / sizeof(uint32_t) + 1);
-                    std::memcpy(words.data(), n.data(), n.size());
-                    return Groups::composite(words, l);
-                  })
-      .def_static("generate",
-                  [](uint32_t bits) {
-                    const pairings::Factored made = [&] {
-                      const nanobind::gil_scoped_release release;
-                      return Groups::generate(bits);
-                    }();
-                    return std::tuple(bytesOf(made.groups.n), made.groups.l, bytesOf(made.factor));
-                  })
-      .def("widths",
-           [](const Groups &groups, const std::string &name) {
-             const auto [left, right, result] = groups.widthsOf(operationNamed(name));
-             return std::tuple(4 * left, 4 * right, 4 * result);
-           })
+      .def(
+          "__init__",
+          [](Groups *groups, bool isBls) {
+            new (groups) Groups{isBls ? Groups::Family::Bls12381 : Groups::Family::Bn254};
+          },
+          arg("is_bls"))
+      .def_static(
+          "composite",
+          [](const nanobind::bytes &n, uint32_t l) {
+            std::vector<uint32_t> words(n.size() / sizeof(uint32_t) + 1);
+            std::memcpy(words.data(), n.data(), n.size());
+            return Groups::composite(words, l);
+          },
+          arg("n"), arg("cofactor"))
+      .def_static(
+          "generate",
+          [](uint32_t bits) {
+            const pairings::Factored made = [&] {
+              const nanobind::gil_scoped_release release;
+              return Groups::generate(bits);
+            }();
+            return std::tuple(bytesOf(made.groups.n), made.groups.l, bytesOf(made.factor));
+          },
+          arg("bits"))
+      .def(
+          "widths",
+          [](const Groups &groups, const std::string &name) {
+            const auto [left, right, result] = groups.widthsOf(operationNamed(name));
+            return std::tuple(4 * left, 4 * right, 4 * result);
+          },
+          arg("operation"))
       .def("generators", [](const Groups &groups) { return bytesOf(groups.generators()); })
       .def("random_curve_point",
            [](const Groups &groups) { return bytesOf(groups.randomCurvePoint()); });
   nanobind::class_<GroupCalculator>(module, "Calculator")
-      .def(nanobind::init<const Groups &, const std::string &, unsigned>(),
-           nanobind::call_guard<nanobind::gil_scoped_release>())
+      .def(nanobind::init<const Groups &, const std::string &, unsigned>(), arg("groups"),
+           arg("device"), arg("threads"), nanobind::call_guard<nanobind::gil_scoped_release>())
       .def("portion", [](const GroupCalculator &own) { return own.calculator->portion(); })
-      .def("calculate", &GroupCalculator::calculate);
+      .def("calculate", &GroupCalculator::calculate, arg("operation"), arg("left"), arg("right"),
+           arg("results"));
 }
 
 } // namespace wavegate::python
