@@ -17,6 +17,7 @@ from wavegate import _core
 def simplified(annotation):
     text = re.sub(r"str \| os.PathLike(\[str\])?|pathlib.Path", "Path", ast.unparse(annotation))
     text = re.sub(r"tuple\[(Sequence|list)\[int\], .*bool\]", "Standing", text)
+    text = re.sub(r"Annotated\[NDArray.*", "memoryview", text)
     return text.replace("dict[str, Any]", "dict").replace("tuple[Any, ...]", "tuple")
 
 
