@@ -190,6 +190,7 @@ TEST_P(Multiplying, HashesMultipliesAndTagsAsLibsodiumDoes) {
   std::vector<std::string> items;
   // On a GPU, enough for several launches of each kind: full of operands, and full of bytes.
   const size_t count = isOnGpu() ? 150'001 : 71;
+  items.reserve(count);
   for (size_t i = 0; i < count; ++i)
     items.push_back(randomText(i == 3          ? kMaxTextBytes
                                : i < count / 4 ? 3 * i % 260
