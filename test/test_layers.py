@@ -18,7 +18,7 @@ LAYERS = {
     "runtime/values": "runtime/plan",
     "runtime/formats": "runtime/plan runtime/values",
     "runtime/schedule": "runtime/plan",
-    "runtime/clear": "runtime/plan runtime/schedule",
+    "runtime/clear": "runtime/plan runtime/schedule runtime/device/cpu",
     "runtime/crypto": "",
     "runtime/ot": "runtime/crypto runtime/device/cpu runtime/ot/cpu runtime/ot/cuda/expander.h",
     "runtime/ot/cpu": "runtime/device/cpu runtime/ot",

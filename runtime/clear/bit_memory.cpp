@@ -38,7 +38,7 @@ bool hasStride(const Operand &operand, const BitMemory::Lanes &lanes, int64_t st
 } // namespace
 
 void BitMemory::load(const Operand &operand, const Lanes &lanes, std::span<const uint32_t> bits,
-                     Word *to) {
+                     Word *to) const {
   const int64_t first = operand.at(lanes.first, lanes.listed);
   const auto forEachBit = [&, bitStride = uint64_t{operand.bitStride},
                            step = lanes.wordsForABit](const auto &fill) {
@@ -127,36 +127,38 @@ void BitMemory::gather(const Operand &operand, const Lanes &lanes, std::span<con
   }
 }
 
-void BitMemory::storeAdjacent(uint64_t address, const Word *from, uint32_t count) {
+void BitMemory::storeAdjacent(uint64_t address, const Word *from, uint32_t count, Writers writers) {
   const unsigned shift = address % kWordBits;
   Word *to = &words_[address / kWordBits];
   prefetchAfter(address);
   const auto carryOf = [shift](Word word) { return word >> 1 >> (kWordBits - 1 - shift); };
-  Word carry = to[0] & ~(~Word{0} << shift);
-  for (; count > kWordBits; count -= kWordBits, ++to, ++from) {
-    *to = *from << shift | carry;
-    carry = carryOf(*from);
-  }
-  const Word mask = ~Word{0} >> (kWordBits - count);
-  const Word last = *from & mask;
-  to[0] = (to[0] & ~mask << shift) | last << shift | carry;
-  to[1] = (to[1] & ~carryOf(mask)) | carryOf(last);
+  const uint32_t last = (count - 1) / kWordBits;
+  const Word lastMask = ~Word{0} >> (kWordBits - 1 - (count - 1) % kWordBits);
+  // Only the words at the two ends hold other labels too.
+  replace(to[0], from[0] << shift, (last == 0 ? lastMask : ~Word{0}) << shift, writers);
+  for (uint32_t i = 1; i < last; ++i)
+    to[i] = from[i] << shift | carryOf(from[i - 1]);
+  if (last != 0)
+    replace(to[last], from[last] << shift | carryOf(from[last - 1]),
+            lastMask << shift | carryOf(~Word{0}), writers);
+  replace(to[last + 1], carryOf(from[last]), carryOf(lastMask), writers);
 }
 
 void BitMemory::store(const Operand &operand, const Lanes &lanes, std::span<const uint32_t> bits,
-                      const Word *from) {
+                      const Word *from, Writers writers) {
   const uint64_t bitStride = operand.bitStride;
   const size_t step = lanes.wordsForABit;
   if (lanes.count > 1 && hasStride(operand, lanes, 1)) {
     const int64_t first = operand.at(lanes.first, lanes.listed);
     for (size_t i = 0; i < bits.size(); ++i)
-      storeAdjacent(first + bits[i] * bitStride, from + i * step, lanes.count);
+      storeAdjacent(first + bits[i] * bitStride, from + i * step, lanes.count, writers);
     return;
   }
   for (uint32_t lane = 0; lane < lanes.count; ++lane)
     if (const int64_t first = operand.at(lanes.first + lane, lanes.listed); first != kNoAddress)
       for (size_t i = 0; i < bits.size(); ++i)
-        set(first + bits[i] * bitStride, from[i * step + lane / kWordBits] >> lane % kWordBits);
+        set(first + bits[i] * bitStride, from[i * step + lane / kWordBits] >> lane % kWordBits,
+            writers);
 }
 
 } // namespace wavegate::clear

@@ -3,6 +3,7 @@
 #include "runtime/schedule/operand.h"
 #include "runtime/support/words.h"
 
+#include <atomic>
 #include <span>
 
 namespace wavegate::clear {
@@ -22,22 +23,34 @@ public:
     uint32_t wordsForABit;
   };
 
+  /// Several threads may store at once to different labels, if none loads meanwhile.
+  enum class Writers { One, Several };
+
   explicit BitMemory(uint64_t bits) : words_(words::wordsFor(bits) + 2) {}
 
   [[nodiscard]] uint8_t get(uint64_t address) const { return words::bitOf(words_, address); }
   /// Takes the lowest bit of `value`.
-  void set(uint64_t address, Word value) {
-    Word &word = words_[address / kWordBits];
-    word ^= ((word >> address % kWordBits ^ value) & 1) << address % kWordBits;
+  void set(uint64_t address, Word value, Writers writers = Writers::One) {
+    replace(words_[address / kWordBits], value << address % kWordBits,
+            Word{1} << address % kWordBits, writers);
   }
 
   /// Fills the words of each of `bits` in turn. Beyond the lanes they are undefined.
   void load(const schedule::Operand &operand, const Lanes &lanes, std::span<const uint32_t> bits,
-            Word *to);
+            Word *to) const;
   void store(const schedule::Operand &operand, const Lanes &lanes, std::span<const uint32_t> bits,
-             const Word *from);
+             const Word *from, Writers writers = Writers::One);
 
 private:
+  /// Gives `word` the bits of `value` that `mask` picks.
+  static void replace(Word &word, Word value, Word mask, Writers writers) {
+    if (writers == Writers::One)
+      word ^= (word ^ value) & mask;
+    else if (const std::atomic_ref shared(word); mask != 0)
+      shared.fetch_xor((shared.load(std::memory_order_relaxed) ^ value) & mask,
+                       std::memory_order_relaxed);
+  }
+
   /// Takes the bits of `mask` from `address` on, and multiplies them by `spread`. That shifts them
   /// to their lanes, or repeats a single bit in many lanes.
   struct Move {
@@ -55,7 +68,7 @@ private:
     constexpr uint64_t kWordsAhead = 16;
     __builtin_prefetch(&words_[std::min(address / kWordBits + kWordsAhead, words_.size() - 1)]);
   }
-  void storeAdjacent(uint64_t address, const Word *from, uint32_t count);
+  void storeAdjacent(uint64_t address, const Word *from, uint32_t count, Writers writers);
 
   words::Words words_;
 };

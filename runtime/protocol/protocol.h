@@ -29,6 +29,7 @@ struct Jobs {
   /// Gets this party's outputs of the jobs from `first` on, as soon as they are released.
   std::function<void(size_t first, std::span<const PackedBits> outputs)> deliver;
   uint32_t mostInAGroup = 1 << 16; ///< Both sides must give one number.
+  unsigned threads = 1;            ///< For this party's own work.
   /// Only PortionedJobs sets it. A portion runs alone, in the memory of the one before it.
   std::function<bool(size_t job)> isPortion;
 

@@ -131,7 +131,7 @@ private:
     if (const uint64_t expected = schedule->inputBitCount(party); known_.size() != expected)
       fail(Fault::Input, "the input has {} bits, but the program takes {}", known_.size(),
            expected);
-    clear::appendDerived(*schedule, party, known_);
+    clear::appendDerived(*schedule, party, known_, whole_.threads);
     return schedule->outputBitCount(party);
   }
 

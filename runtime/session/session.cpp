@@ -4,6 +4,7 @@
 #include "runtime/session/gathering.h"
 #include "runtime/session/local_run.h"
 #include "runtime/session/party.h"
+#include "runtime/support/machine.h"
 
 #include <deque>
 #include <mutex>
@@ -172,6 +173,7 @@ Outcome simulate(const Request &request, const Observer &observer, const InputWa
   Outcome outcome = list.outcome(request.isBatch);
   const Totals &totals = outcome.totals;
   observer.start(totals);
+  const unsigned cores = usableCores();
   uint64_t gatesBefore = 0;
   const auto report = [&](uint64_t gates) {
     const double part = static_cast<double>(gatesBefore + gates) / (totals.cost.andGates + 1);
@@ -187,7 +189,7 @@ Outcome simulate(const Request &request, const Observer &observer, const InputWa
         watch(terms.common, part->sizesOf(job), {inputs.alice.unpacked(), inputs.bob.unpacked()});
       protocol::Protocol &protocol = *part->garbled();
       const auto outputs = clear::simulatePacked(*protocol.scheduleAt(part->sizesOf(job)),
-                                                 std::move(inputs), report);
+                                                 std::move(inputs), report, cores);
       gatesBefore += protocol.costAt(part->sizesOf(job)).andGates;
       part->describe(job, sides.alice.records(), outputs.alice, results.emplace_back());
       part->describe(job, sides.bob.records(), outputs.bob, results.back());

@@ -32,7 +32,8 @@ public:
       ASSERT_EQ(words::bitOf(loaded, place), bit == nullptr ? 0 : *bit) << place;
     });
     std::ranges::generate(loaded, std::ref(random_));
-    memory_.store(operand, lanes, kPlanes, loaded.data());
+    memory_.store(operand, lanes, kPlanes, loaded.data(),
+                  random_() % 2 == 0 ? BitMemory::Writers::One : BitMemory::Writers::Several);
     forEachBit(operand, lanes, [&](size_t place, uint8_t *bit) {
       if (bit != nullptr)
         *bit = words::bitOf(loaded, place);

@@ -23,6 +23,24 @@ TEST(Simulate, RunsAnyNumberOfLanes) {
   }
 }
 
+TEST(Simulate, ThreadsGiveWhatOneGives) {
+  // Lanes lie along a row, and across the rows. Each step is worth several threads.
+  for (const GridShape &shape :
+       {GridShape{{{0, 2}, {0, 20'010}}, {1, 0}, {{-1, 0}, {-1, 1}}, 2, 40, 40},
+        GridShape{{{0, 20'010}, {0, 2}}, {0, 1}, {{0, -1}, {1, -1}}, 0, 40, 40}}) {
+    const plan::Plan plan = gridPlan(shape);
+    const schedule::Schedule schedule(plan, {});
+    const auto outputOn = [&](unsigned threads) {
+      return clear::simulatePacked(schedule,
+                                   {PackedBits(randomBits(schedule.entryBitCount(Party::Alice), 1)),
+                                    PackedBits(randomBits(schedule.entryBitCount(Party::Bob), 2))},
+                                   {}, threads)
+          .bob.unpacked();
+    };
+    EXPECT_TRUE(outputOn(4) == outputOn(1));
+  }
+}
+
 TEST(Simulate, ReportsItsAndGatesUpToTheTotal) {
   const plan::Plan plan = wavefrontPlan(64, 64);
   const schedule::Schedule schedule(plan, {1, 600});
