@@ -52,12 +52,15 @@ ForeseenInputs::ForeseenInputs(Source &source, plan::Party party, const Sizes &k
   for (const int64_t guess : {largest, largest == kUsualSize ? 2 * kUsualSize : kUsualSize}) {
     try {
       learn(source, withGuess(guess));
-      return;
     } catch (const Error &error) {
       // What is wrong at both guesses is wrong with the program.
       if (std::exchange(complaint, error.what()) == error.what())
         throw;
+      continue;
     }
+    if (!followGuess(guess))
+      return;
+    break;
   }
   refuse();
 }
@@ -69,9 +72,9 @@ Sizes ForeseenInputs::withGuess(int64_t guess) const {
   return sizes;
 }
 
-bool ForeseenInputs::followGuess() const try {
-  return !guessed_.empty() &&
-         fieldsInFile(source_.exactInputs(withGuess(kUsualSize + 1)).fields, party_) != own_.fields;
+bool ForeseenInputs::followGuess(int64_t guess) const try {
+  const Sizes other = withGuess(guess == 1 ? kUsualSize : 1);
+  return fieldsInFile(source_.exactInputs(other).fields, party_) != own_.fields;
 } catch (const Error &) {
   return false;
 }
@@ -94,13 +97,9 @@ void ForeseenInputs::refuse() const {
        plan::nameOf(party_), fmt::join(options, " and "));
 }
 
-PackedBits ForeseenInputs::encode(const values::Document &record, std::optional<char> filling) const
-    try {
+PackedBits ForeseenInputs::encode(const values::Document &record,
+                                  std::optional<char> filling) const {
   return values::encodePacked(record, own_.fields, own_.sizeNames, sizes_, filling);
-} catch (const Error &) {
-  if (followGuess())
-    refuse();
-  throw;
 }
 
 void ForeseenInputs::confirm(std::span<const plan::Field> inputs,

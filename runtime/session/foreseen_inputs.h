@@ -19,8 +19,8 @@ public:
 
 private:
   [[nodiscard]] Sizes withGuess(int64_t guess) const;
-  /// Whether the fields do, so that a record's fault may be the guess's.
-  [[nodiscard]] bool followGuess() const;
+  /// Whether the fields, which were learned at `guess`, differ at another.
+  [[nodiscard]] bool followGuess(int64_t guess) const;
   void learn(Source &source, const Sizes &sizes);
   [[noreturn]] void refuse() const;
 

@@ -158,7 +158,7 @@ void JobList::takeOwn(const std::vector<Pending> &pending, const Terms &terms) {
   costs.reserve(pending.size());
   for (const Pending &each : pending)
     costs.push_back(each.shape->cost.bytes() + 1);
-  const std::vector<uint32_t> rankOf = assignRanks(costs, terms.rank.count);
+  const std::vector<uint32_t> rankOf = assignRanks(costs, terms.busyRanks());
   for (size_t i = 0; i < pending.size(); ++i) {
     const auto &[records, shape] = pending[i];
     if (rankOf[i] != terms.rank.number)

@@ -17,6 +17,11 @@ public:
     protocol::Rank rank;
     uint32_t copies = 1;           ///< Of each job, when preparing.
     Fault conflict = Fault::Input; ///< Of two records whose sizes differ.
+    uint32_t tests = 0;            ///< Of active security, for all ranks. Only so many get jobs.
+
+    [[nodiscard]] uint32_t busyRanks() const {
+      return tests == 0 ? rank.count : std::min(tests, rank.count);
+    }
   };
 
   /// The jobs that share a plan, in the order of Alice's records and then of Bob's.

@@ -71,8 +71,11 @@ void Party::greet(transport::Link &link) {
 Outcome Party::run(transport::Link &link, const storage::Standing &standing,
                    const Deliver &deliver) try {
   std::shared_ptr<const JobList> list;
+  uint32_t ownTests = 0;
   try {
-    list = compile(link, agreeOnTerms(link, standing));
+    const JobList::Terms terms = agreeOnTerms(link, standing);
+    ownTests = terms.tests / terms.busyRanks();
+    list = compile(link, terms);
   } catch (const Error &error) {
     // Unless the link has failed already, it is the peer's sizes that do not fit.
     if (error.fault() == Fault::Peer)
@@ -85,7 +88,7 @@ Outcome Party::run(transport::Link &link, const storage::Standing &standing,
   Outcome outcome = list->outcome(hasRecordList_);
   if (request_.isActive())
     examiner_.emplace(link, dual::Examiner::Terms{party_, meeting_.id, outcome.totals.pairs,
-                                                  request_.tests / request_.rank.count, testLogs_});
+                                                  ownTests, testLogs_});
   // On a link that was given, the choice is the one that `inspect` shows, for two machines.
   const auto chooser = std::make_shared<Chooser>(
       list, means(),
@@ -174,7 +177,8 @@ JobList::Terms Party::agreeOnTerms(transport::Link &link, const storage::Standin
   JobList::Terms terms{.common = adoptPeerSizes(),
                        .rank = request_.rank,
                        .copies = request_.prepare ? request_.pairs : 1,
-                       .conflict = isLocal_ ? Fault::Input : Fault::Peer};
+                       .conflict = isLocal_ ? Fault::Input : Fault::Peer,
+                       .tests = request_.isActive() ? request_.tests : 0};
   counts_ = {recordsOf(plan::Party::Alice), recordsOf(plan::Party::Bob)};
   done_.resize(protocol::countPairs(counts_.alice, counts_.bob, terms.conflict));
   for (const Pair pair : standing.done)
@@ -197,6 +201,10 @@ JobList::Terms Party::agreeOnTerms(transport::Link &link, const storage::Standin
   if (terms.done != done_)
     for (storage::TestLog &log : testLogs_)
       log.allowRepeat(request_.rank.number == 0);
+  // The pairs that are done have spent their part of the tests, or a cheat could have more tests
+  // by hanging up between two.
+  if (const uint64_t done = std::ranges::count(terms.done, 1); done < terms.done.size())
+    terms.tests -= done * terms.tests / terms.done.size();
   return terms;
 }
 
@@ -282,6 +290,7 @@ protocol::Jobs Party::jobsOf(const JobList::Part &part, const Deliver &deliver) 
   protocol::Jobs jobs = part.jobs();
   if (holdings_.draft)
     return jobs;
+  jobs.threads = request_.threads != 0 ? request_.threads : device_.machine().cores;
   jobs.inputOf = [this, &part](size_t job) { return part.encodeInput(job, holdings_.records()); };
   jobs.deliver = [this, &part, &deliver](size_t first, std::span<const PackedBits> outputs) {
     std::vector<Result> results;

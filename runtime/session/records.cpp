@@ -70,7 +70,7 @@ Records::Records(Source &source, plan::Party party, std::span<const values::Docu
          Fault::Input});
     source.checkLimits(sizes);
     appendRow(sizes_, source.sizeNames(), sizes);
-    if (document.pad() || hidesLength || (fearsPeer && record == 0 && !fields.empty()))
+    if (document.pad() || hidesLength || (fearsPeer && !fields.empty()))
       keepPadded(record, sizes);
     if (!isBatch)
       known_ = std::move(sizes);

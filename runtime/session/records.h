@@ -12,7 +12,7 @@ class Records {
 public:
   /// Fails if there is no record, or one has the wrong shape or size. Records that hide a length
   /// are encoded now, before the parties meet, since that takes a time that follows the true one.
-  /// So is the first if it `fearsPeer`, who could else learn from which sizes make it invalid.
+  /// So are all if it `fearsPeer`, who could else learn from which sizes make one invalid.
   Records(Source &source, plan::Party party, std::span<const values::Document> documents,
           bool isBatch, bool fearsPeer = false);
 

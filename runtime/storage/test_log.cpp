@@ -37,7 +37,8 @@ size_t TestLog::countFailures() const {
     count += !entry.path().filename().string().starts_with('.') && wasLeftOpen(entry.path());
   if (count > tolerated_)
     fail(Fault::Test,
-         "{} test(s) of active security with this peer failed or were left open, as {} records; "
+         "tests of active security with this peer failed or were left open, {} in all, as {} "
+         "records; "
          "each may have given a cheat one bit of this side's input, and so may the next. To go on "
          "all the same, give {}",
          count, folder_.path().string(), option("failed_tests", std::to_string(count)));

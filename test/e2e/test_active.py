@@ -93,8 +93,8 @@ def test_no_size_of_the_peer_makes_an_input_invalid(party, write):
     source = write(
         program("UInt<M> alice, Boolean[M] bob", "UInt<1> bob", "output.bob = 1;", "const M;")
     )
-    for width in (7, 8):
-        alice = party("alice", source, 200, ACTIVE, "--max=M=16")
+    for value, width in [(200, 7), (200, 8), (1, 1)]:
+        alice = party("alice", source, value, ACTIVE, "--max=M=16")
         bob = party("bob", source, [True] * width, ACTIVE)
         assert "give -D M=VALUE" in finish(alice).error(2)
         assert "its options are wrong" in finish(bob).error(3)
@@ -243,6 +243,12 @@ def test_a_batch_resumes_if_both_have_kept_their_results(batch, cheating, tmp_pa
     results, ended = batch("--tests=7", his=his, **cheating("leave point 2"))
     assert (results, ended.status) == (DISTANCES[:2], 3)
     assert batch(his=his)[0] == DISTANCES
+
+
+def test_hanging_up_between_tests_gives_no_more_of_them(batch, cheating, tmp_path):
+    options = {"his": ["-o", tmp_path / "his.jsonl", "--resume"], **cheating("leave point 1")}
+    assert batch("--tests=2", **options)[0] == DISTANCES[:4]
+    assert batch("--tests=2", **options)[0] == DISTANCES
 
 
 def test_both_sides_need_the_same_tests(batch):

@@ -201,3 +201,15 @@ def test_each_rank_of_a_host_takes_its_own_gpu():
     assert Host.from_environment(
         {"SLURM_LOCALID": "3", "SLURM_STEP_TASKS_PER_NODE": "4(x2)"}
     ) == Host(3, 4)
+
+
+def test_ranks_resume_with_the_tests_that_are_left(cluster, tmp_path):
+    active = ["--security=active", "--max=N=200", "--max=M=200", "--tests=2", "--resume", "--json"]
+    files = [tmp_path / "alice.jsonl", tmp_path / "bob.jsonl"]
+    options = [[*active, "-o", file] for file in files]
+    assert [side[0] for side in cluster(*options)] == [0, 0]
+    for file in files:
+        lines = file.read_text().splitlines(keepends=True)
+        file.write_text("".join(line for line in lines if json.loads(line)["records"]["bob"] > 2))
+    alice, _ = cluster(*options)
+    assert [rank["pairs"] for rank in json.loads(alice[1])["stats"]["ranks"]] == [2, 0]
