@@ -41,7 +41,7 @@ std::vector<std::string> optionsOf(const Terms &terms) {
 
 std::string describeShape(const ItemShape &shape) {
   return shape.kind == ItemShape::Kind::Variant ? "variants from a VCF"
-         : shape.columns == 1                   ? "single texts"
+         : shape.columns == 1                   ? "a plain list"
                                                 : fmt::format("keys of {} columns", shape.columns);
 }
 

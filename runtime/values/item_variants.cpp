@@ -9,16 +9,22 @@
 namespace wavegate::values {
 namespace {
 
-/// Only its end tells one <DEL> from another at the same place.
-std::optional<uint64_t> endOfSymbolic(const VcfFile &file, size_t allele) {
+/// What tells one symbolic allele from another at the same place: the length of an insertion, and
+/// the end of any other.
+std::optional<uint64_t> extentOfSymbolic(const VcfFile &file, size_t allele) {
   const std::string_view alt = file.alleles()[allele];
   if (!alt.starts_with('<'))
     return std::nullopt;
-  if (isAnyName(alt.substr(1, 3), {"DEL", "DUP", "INV", "CNV"}) && !file.reachesPastRef()) {
-    if (const std::optional<uint64_t> length = file.structuralLength(allele))
+  const std::optional<uint64_t> length = file.structuralLength(allele);
+  if (isAnyName(alt.substr(1, 3), {"INS"}))
+    return length;
+  if (isAnyName(alt.substr(1, 3), {"DEL", "DUP", "INV", "CNV"})) {
+    // END is that of the longest of several alleles.
+    if (length && (!file.reachesPastRef() || file.alleles().size() > 2))
       return file.position() + *length;
-    file.place().refuse("a structural variant has neither END nor SVLEN, so it would match any "
-                        "other of its kind at this place; add one");
+    if (!file.reachesPastRef())
+      file.place().refuse("a structural variant has neither END nor SVLEN, so it would match any "
+                          "other of its kind at this place; add one");
   }
   return file.reachesPastRef() ? std::optional(file.end()) : std::nullopt;
 }
@@ -72,10 +78,10 @@ private:
       if (!numberedSex_ && (chrom == "23" || chrom == "24"))
         numberedSex_ = file.place();
       const std::string_view second = pair_.second.value_or("");
-      const std::optional<uint64_t> end = endOfSymbolic(file, allele);
+      const std::optional<uint64_t> extent = extentOfSymbolic(file, allele);
       const std::string_view item =
-          end ? keep("{}:{}:{}:{}:{}", chrom, pair_.position, pair_.first, second, *end)
-              : keep("{}:{}:{}:{}", chrom, pair_.position, pair_.first, second);
+          extent ? keep("{}:{}:{}:{}:{}", chrom, pair_.position, pair_.first, second, *extent)
+                 : keep("{}:{}:{}:{}", chrom, pair_.position, pair_.first, second);
       requireUtf8(item, "the record", file.place());
       std::string_view row;
       if (sink_.options.keepsRows) {

@@ -21,15 +21,48 @@ bool isVisibleAscii(std::string_view text) {
   return isVisible;
 }
 
-/// Whether several lines all have equally many of a separator, with no space after it as in a name.
-bool linesHaveColumns(Lines lines, char separator) {
-  const auto marks = std::ranges::count(lines.skip().line(), separator);
+/// A comma or a semicolon parts columns, unless it is in quotes or stands as in "Doe, Jo".
+bool hasColumns(std::string_view line) {
+  bool isQuoted = false;
+  for (size_t at = 0; at < line.size(); ++at) {
+    isQuoted ^= line[at] == '"';
+    const std::string_view next = line.substr(at + 1, 2);
+    if (!isQuoted && (line[at] == ',' || line[at] == ';') &&
+        (!next.starts_with(' ') || holdsAny(next, "0123456789\"")))
+      return true;
+  }
+  return false;
+}
+
+bool mostLinesHaveColumns(Lines lines) {
+  constexpr size_t kSampleLines = 1000;
   size_t count = 0;
-  for (; marks != 0 && !lines.done(); lines.advance().skip(), ++count)
-    if (std::ranges::count(lines.line(), separator) != marks ||
-        lines.line().find(std::string{separator, ' '}) != std::string_view::npos)
-      return false;
-  return count > 1;
+  size_t withColumns = 0;
+  for (; count < kSampleLines && !lines.skip().done(); lines.advance(), ++count)
+    withColumns += hasColumns(lines.line());
+  return count > 1 && 2 * withColumns > count;
+}
+
+/// Whether it is what people call a column of items. Two lists that start so would share it.
+bool isUsualTitle(std::string_view line) {
+  const std::string_view lastWord = line.substr(line.find_last_of(" _.-") + 1);
+  return isAnyName(lastWord, {"id", "ids", "identifier", "rsid", "mrn", "patientid", "sampleid"}) ||
+         isAnyName(line, {"name", "key", "gene", "patient", "sample", "variant", "snp", "email"});
+}
+
+/// Fails if the lines may not all be items.
+void checkList(const Source &source, Lines lines) {
+  if (isTableComment(lines.skip().line()))
+    source.at(lines.number())
+        .refuse("this line could be a comment or an item; remove it, or give {} to keep it",
+                source.formatOption("lines"));
+  if (mostLinesHaveColumns(lines))
+    source.at(0).refuse("this could be a table or a list; give {} for its key, or {}",
+                        source.option("column", "NAME"), source.formatOption("lines"));
+  if (!source.options.header && isUsualTitle(lines.line()))
+    source.at(lines.number())
+        .refuse("this line could be a header or an item; give {} or {}",
+                source.option("header", "true"), source.option("header", "false"));
 }
 
 void readItemLines(ItemSink &sink) {
@@ -39,14 +72,8 @@ void readItemLines(ItemSink &sink) {
     sink.list.header = lines.skip().line();
     lines.advance();
   }
-  if (!source.format && !sink.options.isList && isTableComment(lines.skip().line()))
-    source.at(lines.number())
-        .refuse("this line could be a comment or an item; remove it, or give {} to keep it",
-                source.formatOption("lines"));
-  if (!source.format && !sink.options.isList &&
-      (linesHaveColumns(lines, ',') || linesHaveColumns(lines, ';')))
-    source.at(0).refuse("this could be a table or a list; give {} for its key, or {}",
-                        source.option("column", "NAME"), source.formatOption("lines"));
+  if (!source.format && !sink.options.isList)
+    checkList(source, lines);
   sink.expect(std::min<size_t>(std::ranges::count(lines.rest(), '\n') + 1, kMaxItems),
               source.at(0));
   for (; !lines.done(); lines.advance()) {

@@ -128,6 +128,8 @@ def test_items_are_text(items, intersect):
         ["ab"]
     )
     assert items("id\nx\n", "--header") == ["x"]
+    assert items("id\nx\n", "--no-header") == ["id", "x"]
+    assert items("Doe, J\nRoe, K\n") == ["Doe, J", "Roe, K"]
 
 
 @pytest.mark.parametrize(
@@ -141,6 +143,9 @@ def test_items_are_text(items, intersect):
         ('a\nb\n"c, d"\n', ":3: the item is in quotes", ['"c, d"', "a", "b"]),
         ("998\n999\n1,000\n", "grouped digits", ["1,000", "998", "999"]),
         ("id,n\na,1\n", "a table or a list", ["a,1", "id,n"]),
+        ('id,name\na,"Doe, J"\n', "a table or a list", ['a,"Doe, J"', "id,name"]),
+        ("id, n\na, 1\nb, 2\n", "a table or a list", ["a, 1", "b, 2", "id, n"]),
+        ("Patient_ID\nP1\n", ":1: this line could be a header", ["P1", "Patient_ID"]),
         ("a\u2060\n", "U+2060", ["a\u2060"]),
         ("# ids\na\n", "a comment or an item", ["# ids", "a"]),
         (">a\nAC\n", "give --kmers K", [">a", "AC"]),
@@ -161,7 +166,7 @@ def test_what_is_no_list(intersect):
 
 @pytest.mark.parametrize("ending", [".csv", ".TSV", ".csv.gz", ".CSV.GZ"])
 def test_a_header_passes_for_no_item(ending, intersect, items):
-    assert "--alice-column NAME" in intersect((ending, "id\n1\n"), "id\n").error(1)
+    assert "--alice-column NAME" in intersect((ending, "id\n1\n"), "1\n").error(1)
     assert items((ending, "id\n1\n"), "--column=id") == ["1"]
     assert items((ending, '"2"\n1\n'), "--no-header") == ["1", "2"]
 
@@ -210,7 +215,7 @@ def test_keys_of_several_columns(intersect):
     assert intersect(alice, bob, *hers, "--column=x", "--column=y").outputs() == shared
     numbers = ["--bob-no-header", "--bob-column=3", "--bob-column=1"]
     assert intersect(alice, bob, *hers, *numbers).outputs() == shared
-    assert "keys of 2 columns and Bob has single" in intersect(
+    assert "keys of 2 columns and Bob has a plain" in intersect(
         alice, bob, *hers, "--column=x"
     ).error(3)
     assert "in different orders" in intersect(
@@ -278,6 +283,11 @@ def test_variants_in_doubt(intersect, items):
         "1:70:N:<DEL>:170",
         "1:70:N:<DUP>:77",
     ]
+    several = [
+        "1 70 . N <DEL>,<DEL> . . END=570;SVLEN=-50,-500",
+        "1 9 . N <INS> . . END=9;SVLEN=40",
+    ]
+    assert items(vcf(several)) == ["1:70:N:<DEL>:120", "1:70:N:<DEL>:570", "1:9:N:<INS>:40"]
     assert "neither END nor SVLEN" in intersect(vcf(["1 70 . N <DEL> . . ."]), "").error(1)
     twice = vcf(["1 5 . A G . . . GT 0/1", "1 5 . AT GT . . . GT 1/1"], "ann")
     assert "give the variant 1:5:A:G" in intersect(twice, twice, "--reveal=rows").error(1)
@@ -296,7 +306,7 @@ def test_rows_of_variants(intersect):
 def test_variants_meet_only_their_like(intersect):
     file = vcf(["1 5 . A C . . ."])
     assert "reference genomes differ" in intersect(file, vcf(["1 5 . A C . . ."], "", 999)).error(3)
-    assert "variants from a VCF and Bob has single texts" in intersect(file, "1:5:A:C\n").error(3)
+    assert "variants from a VCF and Bob has a plain list" in intersect(file, "1:5:A:C\n").error(3)
 
 
 def kmers(sequences, k):
