@@ -30,10 +30,19 @@ void makePrivateFolder(const fs::path &folder) {
 
 /// Saving would refuse it too, but only after the authority has changed its records.
 void requireNew(const fs::path &output) {
+  if (!output.has_filename())
+    fail(Fault::Usage, "'{}' is not the name of a file", output.string());
   if (std::error_code absent; exists(symlink_status(output, absent)))
     fail(Fault::Usage, "{} exists, and is never written over", output.string());
   if (access((output.parent_path() / ".").c_str(), W_OK) != 0)
     refuseToWrite(output, errno);
+}
+
+constexpr size_t kIdDigits = 2 * sizeof(CredentialId);
+
+bool isCredentialId(std::string_view text) {
+  return text.size() == kIdDigits &&
+         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
 } // namespace
@@ -63,6 +72,10 @@ Authority::Authority(fs::path folder)
   if (std::error_code absent; !exists(folder_ / "secrets", absent))
     fail(Fault::Input, "{} is no authority's folder; 'wavegate authority init' makes one",
          folder_.string());
+  for (const char *name : {"issued", "revoked"})
+    if (std::error_code absent; !is_directory(folder_ / name, absent))
+      fail(Fault::Input, "the folder {} is missing; restore it or, if it was empty, make it again",
+           (folder_ / name).string());
   SignedReader file = SignedReader::open("authority", folder_ / "secrets");
   name_ = hexOf(as_bytes(std::span(file.authority())));
   file.takeBytes("scalar", scalar_);
@@ -106,10 +119,11 @@ std::string Authority::idOf(const std::string &credential) const {
   std::string id = credential;
   if (is_regular_file(fs::path(credential), absent)) {
     const Credential read = Credential::read(SignedReader::open("credential", credential));
-    id = hexOf(as_bytes(std::span(read.id)));
+    // Anybody can sign a file that has another member's id.
+    if (hexOf(as_bytes(std::span(read.authority))) == name_)
+      id = hexOf(as_bytes(std::span(read.id)));
   }
-  if (id.find_first_not_of("0123456789abcdef") != std::string::npos ||
-      !is_regular_file(folder_ / "issued" / id, absent))
+  if (!isCredentialId(id) || !is_regular_file(folder_ / "issued" / id, absent))
     fail(Fault::Input, "{} is neither the file nor the id of a credential from {}", credential,
          folder_.string());
   return id;
@@ -133,10 +147,10 @@ std::set<Pseudonym> Authority::revoked() const {
   const std::string oldest = formatPeriod(periodAt(std::time(nullptr)) - 1);
   std::set<Pseudonym> pseudonyms;
   for (const fs::directory_entry &entry : fs::directory_iterator(folder_ / "revoked")) {
-    if (entry.path().filename().string().starts_with('.'))
+    const std::string id = entry.path().filename().string().substr(0, kIdDigits);
+    if (!isCredentialId(id))
       continue;
-    SignedReader record =
-        SignedReader::open("record", folder_ / "issued" / entry.path().filename());
+    SignedReader record = SignedReader::open("record", folder_ / "issued" / id);
     std::ignore = record.take("role");
     while (record.isAt("month")) {
       const bool isKept = record.take("month") >= oldest;

@@ -24,7 +24,7 @@ Member::Member(Credential credential, std::string peerRole, Pick pick,
     : credential_(std::move(credential)), peerRole_(std::move(peerRole)), pick_(std::move(pick)),
       clock_(std::move(clock)) {
   checkRole(peerRole_);
-  std::ignore = own();
+  std::ignore = badgesOf(periodAt(clock_()));
 }
 
 bool Member::isNearMonthsEnd() const {
@@ -32,11 +32,7 @@ bool Member::isNearMonthsEnd() const {
   return periodAt(clock_() - kClocksDiffer) != periodAt(clock_() + kClocksDiffer);
 }
 
-Member::Own Member::own() {
-  const std::lock_guard lock(mutex_);
-  const Period now = periodAt(clock_());
-  if (own_ && (met_ || own_->period == now))
-    return *own_;
+std::span<const Badge> Member::badgesOf(Period now) const {
   const auto found = credential_.badges.find(now);
   if (found == credential_.badges.end())
     fail(Fault::Input,
@@ -44,7 +40,16 @@ Member::Own Member::own() {
          formatPeriod(credential_.badges.begin()->first),
          formatPeriod(credential_.badges.rbegin()->first),
          now > credential_.badges.begin()->first ? "has expired" : "not yet");
-  return own_.emplace(&found->second.at(pick_(found->second)), now);
+  return found->second;
+}
+
+Member::Own Member::own() {
+  const std::lock_guard lock(mutex_);
+  const Period now = periodAt(clock_());
+  if (own_ && (met_ || own_->period == now))
+    return *own_;
+  const std::span<const Badge> badges = badgesOf(now);
+  return own_.emplace(&badges[pick_(badges)], now);
 }
 
 SecretVector<uint8_t> Member::keyFor(bool isClient, const Own &own, const Pseudonym &peer) const {
@@ -78,15 +83,16 @@ Member::Tags Member::tagsFor(bool isClient, const Own &own, const Pseudonym &pee
     crypto_auth_hmacsha256(tag->data(), text.data(), text.size(), key.data());
     ++text[0];
   }
-  const Tags random{randomTag(), randomTag()};
-  return credential_.revoked.contains(peer) ? random : tags;
+  const std::pair random{randomTag(), randomTag()};
+  if (credential_.revoked.contains(peer))
+    std::tie(tags.ofServer, tags.ofClient) = random;
+  tags.key = std::move(key);
+  return tags;
 }
 
-void Member::keep(bool isClient, const Own &own, const Pseudonym &peer) {
+void Member::keep(const Own &own, const Pseudonym &peer, const Tags &tags) {
   const std::lock_guard lock(mutex_);
-  if (met_ == peer)
-    return;
-  keyOfMet_ = keyFor(isClient, own, peer);
+  keyOfMet_ = tags.key;
   own_ = own;
   met_ = peer;
 }
@@ -121,7 +127,7 @@ void Introduction::received(size_t count) {
   if (isClient_)
     send(isRight ? tags_->ofClient : randomTag());
   if (isRight)
-    member_.keep(isClient_, own_, peer_);
+    member_.keep(own_, peer_, *tags_);
   state_ = isRight ? State::Met : State::Refused;
 }
 

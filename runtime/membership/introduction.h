@@ -28,9 +28,10 @@ public:
   struct Tags {
     Tag ofServer;
     Tag ofClient;
+    SecretVector<uint8_t> key; ///< It makes the tags of every connection with this peer.
   };
 
-  /// Picks one of a period's badges, once for each period in which it is needed.
+  /// Picks one of a period's badges, once for each period in which one is shown.
   using Pick = std::function<size_t(std::span<const Badge>)>;
 
   /// Fails with Fault::Usage if the role is none, and as own() does.
@@ -49,9 +50,10 @@ public:
   [[nodiscard]] Tags tagsFor(bool isClient, const Own &own, const Pseudonym &peer,
                              const Binding &binding);
   /// The peer's tag was right. Further connections keep this period, also past its end.
-  void keep(bool isClient, const Own &own, const Pseudonym &peer);
+  void keep(const Own &own, const Pseudonym &peer, const Tags &tags);
 
 private:
+  [[nodiscard]] std::span<const Badge> badgesOf(Period now) const;
   [[nodiscard]] SecretVector<uint8_t> keyFor(bool isClient, const Own &own,
                                              const Pseudonym &peer) const;
 

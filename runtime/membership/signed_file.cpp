@@ -112,7 +112,9 @@ void SignedReader::takeBytes(std::string_view name, std::span<uint8_t> bytes) {
 
 void SignedReader::require(bool holds) const {
   if (!holds)
-    fail(Fault::Input, "{} is damaged, or was changed after it was signed", name_);
+    fail(Fault::Input,
+         "{} is damaged, or was changed after it was signed, as pasting it into a mail may do",
+         name_);
 }
 
 } // namespace wavegate::membership

@@ -24,15 +24,18 @@ std::chrono::milliseconds timeoutOf(double seconds) {
   return std::chrono::milliseconds(std::llround(1000 * seconds));
 }
 
-/// Takes a pseudonym that no run has shown, as long as there is one.
-size_t pickUnshown(std::span<const membership::Badge> badges) {
-  const storage::StateFolder shown("pseudonyms-1", "which pseudonyms were shown");
-  for (size_t i = 0; i < badges.size(); ++i)
-    if (const std::filesystem::path mark =
-            shown.path() / sha256(as_bytes(std::span(badges[i].pseudonym)));
-        !exists(mark) && createFile({mark, "", FileContents::Readers::Owner}))
+/// Takes a pseudonym that no run has shown, as long as there is one. It starts at random, since
+/// other machines and fresh containers have no record of what this one showed.
+size_t pickUnshown(const storage::StateFolder &shown, std::span<const membership::Badge> badges) {
+  const size_t start = crypto::randomBlock().low % badges.size();
+  for (size_t step = 0; step < badges.size(); ++step) {
+    const size_t i = (start + step) % badges.size();
+    const std::filesystem::path mark =
+        shown.path() / sha256(as_bytes(std::span(badges[i].pseudonym)));
+    if (!exists(mark) && createFile({mark, "", FileContents::Readers::Owner}))
       return i;
-  return crypto::randomBlock().low % badges.size();
+  }
+  return start;
 }
 
 std::shared_ptr<membership::Member> memberOf(const RouteOptions &options) {
@@ -43,7 +46,9 @@ std::shared_ptr<membership::Member> memberOf(const RouteOptions &options) {
       membership::Credential::read(SignedReader::open("credential", options.credential));
   if (!options.revoked.empty())
     credential.addRevoked(SignedReader::open("revocation", options.revoked));
-  return std::make_shared<membership::Member>(std::move(credential), options.peerRole, pickUnshown);
+  const storage::StateFolder shown("pseudonyms-1", "which pseudonyms were shown");
+  return std::make_shared<membership::Member>(std::move(credential), options.peerRole,
+                                              std::bind_front(pickUnshown, shown));
 }
 
 transport::LinkOptions linkOptionsOf(const RouteOptions &options, double timeout, Notice notice) {

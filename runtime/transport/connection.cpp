@@ -134,7 +134,8 @@ bool Connection::refill() {
 Broken Connection::diagnose() const {
   if (wrongKey_)
     return {Broken::Kind::Key,
-            fmt::format("its key has the fingerprint {}, but this side expects {}",
+            fmt::format("its key has the fingerprint {}, but this side expects {}; a peer with "
+                        "only a credential shows a new key each time",
                         wrongKey_->format(), context_.peer_.value().format())};
   if (lost_)
     return lostBy(*lost_);
@@ -194,10 +195,12 @@ bool Connection::introduce(membership::Member &member) {
     if (introduction_->state() == State::Refused) {
       flush();
       // Another try may find both clocks in one month.
-      throw Broken(member.isNearMonthsEnd() ? Broken::Kind::Lost : Broken::Kind::Key,
-                   fmt::format("the secret handshake failed: it is no member in the role '{}', or "
-                               "does not accept this side's credential",
-                               member.peerRole()));
+      throw Broken(
+          member.isNearMonthsEnd() ? Broken::Kind::Lost : Broken::Kind::Key,
+          fmt::format(
+              "the secret handshake failed: it is no member in the role '{}', is revoked, or "
+              "does not accept this side's credential",
+              member.peerRole()));
     }
     const size_t count = read(as_writable_bytes(introduction_->room()));
     if (count == 0)

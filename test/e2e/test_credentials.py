@@ -1,6 +1,7 @@
 """wavegate authority, and parties that meet by their credentials."""
 
 import json
+import shutil
 import socket
 import ssl
 import stat
@@ -106,24 +107,48 @@ def test_beside_keys_both_must_fit(issue, meet, keys):
     assert "expects a key" in meet(alice, (issue("e")[0], "lab"))[1].error(3)
 
 
-def test_a_stranger_sees_nothing_twice(issue, background, tmp_path, write):
+@pytest.fixture
+def call_as_stranger(background, tmp_path, write):
+    """Returns the certificate and the pseudonym that a new listener shows."""
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=x"]
     subprocess.run([*request, "-keyout", key, "-out", certificate], check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     context.load_cert_chain(certificate, key)
-    own = ["--as=alice", "--input", write("1"), "--credential", issue("a")[0], "--peer-role=lab"]
-    seen = set()
-    for _ in range(3):
+
+    def call(credential):
+        own = ["--as=alice", "--input", write("1"), "--credential", credential, "--peer-role=lab"]
         alice = background("run", MILLIONAIRES, *own, "--listen=127.0.0.1:0")
         address = "127.0.0.1", listening_port(alice)
         with context.wrap_socket(socket.create_connection(address)) as stranger:
             stranger.sendall(bytes(16))
-            seen |= {stranger.getpeercert(binary_form=True), stranger.recv(48)[:16]}
+            seen = stranger.getpeercert(binary_form=True), stranger.recv(48)[:16]
             stranger.sendall(bytes(32))
             assert stranger.recv(99) == b""
-    assert len(seen) == 6
+        return seen
+
+    return call
+
+
+def test_a_stranger_sees_nothing_twice(issue, call_as_stranger, tmp_path):
+    credential, _ = issue("a")
+    # A run that meets nobody shows none of the three pseudonyms.
+    own = ["--as=alice", "--input", tmp_path / "absent", "--credential", credential]
+    own += ["--peer-role=lab", "--listen=127.0.0.1:0", "--timeout=0.1"]
+    wavegate("run", MILLIONAIRES, *own).error(1)
+    assert len({part for _ in range(3) for part in call_as_stranger(credential)}) == 6
+
+
+def test_machines_with_no_record_show_different_pseudonyms(issue, call_as_stranger, state_home):
+    credential, _ = issue("a")
+
+    def pseudonym():
+        shutil.rmtree(state_home / "wavegate", ignore_errors=True)
+        return call_as_stranger(credential)[1]
+
+    first = pseudonym()
+    assert any(pseudonym() != first for _ in range(30))
 
 
 def test_a_batch_resumes_under_other_pseudonyms(issue, meet, tmp_path):
@@ -203,3 +228,29 @@ def test_files_as_they_are_saved_or_damaged(issue, meet, write, tmp_path):
     assert "--revoked: the value is empty" in refusal(*own, "--revoked", "", status=2)
     assert "--peer-role ROLE" in refusal(*own[:2], status=2)
     assert "--key FILE" in refusal(*own, "--peer", "ab" * 32, status=2)
+
+
+def test_what_else_the_folder_holds(issue, consortium, tmp_path):
+    def revoke(*arguments):
+        return wavegate("authority", "revoke", consortium, *arguments)
+
+    assert revoke(issue("gone")[1], "-o", consortium / "revoked/list").status == 0
+    assert issue("new")[0].read_text().count("\nrevoked ") == 6
+    assert "not the name of a file" in revoke("-o", "").error(2)
+    shutil.rmtree(consortium / "revoked")
+    assert "revoked is missing" in revoke("-o", tmp_path / "list").error(1)
+
+
+def test_a_foreign_file_revokes_nobody(issue, consortium, tmp_path):
+    wavegate("authority", "init", tmp_path / "other")
+    foreign, foreign_id = issue("foreign", authority=tmp_path / "other")
+    # Now it has the id of a member.
+    (consortium / "issued" / issue("member")[1]).rename(consortium / "issued" / foreign_id)
+    ended = wavegate("authority", "revoke", consortium, foreign, "-o", tmp_path / "list")
+    assert "neither the file" in ended.error(1)
+
+
+def test_a_count_with_a_zero_in_front_is_decimal(consortium, tmp_path):
+    terms = ["--role=x", "--months=010", "--pseudonyms=1", "-o", tmp_path / "a"]
+    assert wavegate("authority", "issue", consortium, *terms).status == 0
+    assert (tmp_path / "a").read_text().count("\nmonth ") == 10

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import EDIT_DISTANCE, ROOT, both, finish, wavegate
+from harness import EDIT_DISTANCE, ROOT, both, finish, listening_port, wavegate
 
 STORED = Path(__file__).parent / "stored"
 FINGERPRINTS = {
@@ -112,3 +112,19 @@ def test_keys_and_a_checkpoint_on_each_side(copy, party):
     hers, his = (file.read_text().splitlines() for file in files.values())
     assert [line.split("\t")[-1] for line in hers] == ["alice", "3", "1", "0"]
     assert [json.loads(line)["outputs"]["bob"] for line in his] == [3, 1, 0]
+
+
+def test_an_authority_and_its_files(copy, background, write):
+    folder = copy("credentials-1")
+    authority, new = folder / "authority", folder / "new"
+    revoke = ["authority", "revoke", authority, folder / "member", "-o", folder / "newer"]
+    assert wavegate(*revoke).status == 0
+    assert (authority / "revoked/62b63e270165bb07").exists()
+    issue = ["authority", "issue", authority, "--role=lab", "--pseudonyms=2", "-o", new]
+    assert wavegate(*issue).status == 0
+    run = ["run", EDIT_DISTANCE, "--credential", new, "--peer-role=lab"]
+    run += ["--revoked", folder / "list", "--input"]
+    alice = background(*run, write("kitten"), "--as=alice", "--listen=127.0.0.1:0")
+    address = f"--connect=127.0.0.1:{listening_port(alice)}"
+    bob = background(*run, write("sitting"), "--as=bob", address)
+    assert [finish(side).json() for side in (alice, bob)] == [3, 3]

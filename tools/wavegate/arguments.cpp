@@ -147,11 +147,14 @@ session::RouteOptions RunArguments::route() const {
   if (credential.empty() != peerRole.empty() || (credential.empty() && !revoked.empty()))
     fail(Fault::Usage, "a secret handshake needs both {} and {}", option("credential", "FILE"),
          option("peer_role", "ROLE"));
-  if (key.empty() && (credential.empty() || !peer.empty()))
-    fail(Fault::Usage, "{} needs {}; 'wavegate keygen -o FILE' makes a key",
-         option(credential.empty() ? "role" : "peer"), option("key", "FILE"));
+  if (key.empty() && peer.empty() && credential.empty())
+    fail(Fault::Usage, "meeting a peer needs {} or {}; 'wavegate keygen -o FILE' makes a key",
+         option("key", "FILE"), option("credential", "FILE"));
+  if (key.empty() && !peer.empty())
+    fail(Fault::Usage, "{} needs {}; 'wavegate keygen -o FILE' makes a key", option("peer"),
+         option("key", "FILE"));
   if (peer.empty() && !key.empty())
-    fail(Fault::Usage, "{} needs {}, which the peer's 'wavegate keygen' prints", option("role"),
+    fail(Fault::Usage, "{} needs {}, which the peer's 'wavegate keygen' prints", option("key"),
          option("peer", "FINGERPRINT"));
   return {key, peer, addresses().front(), !listen.empty(), credential, peerRole, revoked};
 }

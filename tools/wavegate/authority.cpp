@@ -43,16 +43,12 @@ void addAuthority(CLI::App &app) {
   issue->add_option("--role", given->terms.role, "A class of members, or one lab's name")
       ->type_name("ROLE")
       ->required();
-  issue
-      ->add_option("--months", given->terms.months,
-                   "How long it holds, with this month; 12 by default")
-      ->type_name("N")
-      ->check(CLI::Range(1U, membership::kMaxMonths).description(""));
-  issue
-      ->add_option("--pseudonyms", given->terms.pseudonyms,
-                   "The runs in a month that cannot be linked; 32 by default")
-      ->type_name("N")
-      ->check(CLI::Range(1U, membership::kMaxPseudonyms).description(""));
+  takingCount(issue->add_option("--months", given->terms.months,
+                                "How long it holds, with this month; 12 by default"),
+              "N", 1, membership::kMaxMonths);
+  takingCount(issue->add_option("--pseudonyms", given->terms.pseudonyms,
+                                "The runs in a month that cannot be linked; 32 by default"),
+              "N", 1, membership::kMaxPseudonyms);
   issue->callback([given] {
     given->terms.first = membership::periodAt(std::time(nullptr));
     printResult(Authority(given->folder).issue(given->terms, given->output) + '\n');

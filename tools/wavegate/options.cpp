@@ -57,9 +57,7 @@ void addAssignments(CLI::App &app, const char *flag, plan::SizeValues &values,
 template <typename Count>
 CLI::Option *addCount(CLI::App &app, const std::string &flag, const char *type, Count &count,
                       uint32_t most, const std::string &description) {
-  return app.add_option(flag, count, description)
-      ->type_name(type)
-      ->check(CLI::Range(uint32_t{1}, most).description(""));
+  return takingCount(app.add_option(flag, count, description), type, 1, most);
 }
 
 /// The options that settle how a file is read. One that is set already stays, so that a party's
@@ -202,9 +200,10 @@ void addOneParty(CLI::App &app, RunArguments &arguments, RunCommand command) {
     addCount(app, "--peer-records", "MAX", arguments.peerRecords, UINT32_MAX,
              "The most records or sequences that the peer may get results for; 1 by default")
         ->needs(role);
-    app.add_option("--failed-tests", arguments.failedTests,
-                   "With --security active: go on after this many with this peer; 0 by default")
-        ->type_name("MAX")
+    takingCount(app.add_option(
+                    "--failed-tests", arguments.failedTests,
+                    "With --security active: go on after this many with this peer; 0 by default"),
+                "MAX", 0, UINT32_MAX)
         ->needs(role);
   }
   for (CLI::Option *way :
@@ -217,6 +216,16 @@ void addOneParty(CLI::App &app, RunArguments &arguments, RunCommand command) {
 }
 
 } // namespace
+
+CLI::Option *takingCount(CLI::Option *option, const char *type, uint32_t least, uint32_t most) {
+  // CLI11 would read 010 as octal.
+  const auto inDecimal = [](const std::string &text) {
+    const std::optional<int64_t> value = parseInteger(text);
+    return value ? std::to_string(*value) : text;
+  };
+  return option->type_name(type)->transform(inDecimal)->check(
+      CLI::Range(least, most).description(""));
+}
 
 CLI::Option *addText(CLI::App &app, const std::string &flag, const std::string &type,
                      std::optional<std::string> &text, const std::string &description) {

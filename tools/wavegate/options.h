@@ -95,6 +95,8 @@ struct RunArguments {
 
 CLI::Option *addText(CLI::App &app, const std::string &flag, const std::string &type,
                      std::optional<std::string> &text, const std::string &description);
+/// Makes an option take a number from `least` to `most`.
+CLI::Option *takingCount(CLI::Option *option, const char *type, uint32_t least, uint32_t most);
 void addSource(CLI::App &app, SourceArguments &source, bool isRequired = true);
 void addSchedule(CLI::App &app, SourceArguments &source);
 void addGarbler(CLI::App &app, SourceArguments &source);
