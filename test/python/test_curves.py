@@ -1,5 +1,6 @@
 """wavegate.curves, against known answers and a plain model of the group law."""
 
+import copy
 import json
 import os
 import pickle
@@ -179,8 +180,9 @@ def test_points_are_checked(setting, on):
             groups.pairings([(x, y), point], [g2, None], **on)
         with pytest.raises(wavegate.InputError, match=r"qs\[0\] is not a point"):
             groups.add([(x, y)], [point], **on)
-    with pytest.raises(wavegate.InputError, match="ps has 1 items, but qs has 2"):
+    with pytest.raises(wavegate.InputError, match="ps and qs differ: 1 and 2"):
         groups.pairings([None], [g2, g2])
+    assert groups.multiply(np.array([g2], object), 1, **on) == [g2]
 
 
 @CURVES
@@ -201,7 +203,10 @@ def test_generated_groups():
     assert all(pow(2, each, each) == 2 for each in (group.p1, group.p2, group.q))
     assert all(pow(2, l * group.n - 2, l * group.n - 1) != 1 for l in range(4, group.l, 4))  # noqa: E741
     assert group.n != Composite.generate(129).n
-    assert pickle.loads(pickle.dumps(group)).p1 is None
+    with pytest.raises(wavegate.UsageError, match="leak this group's factors or lose"):
+        pickle.dumps(group)
+    assert pickle.loads(pickle.dumps(Composite(group.n, group.l))).q == group.q
+    assert copy.deepcopy(group).p1 == copy.copy(group).p1 == group.p1
     assert pickle.loads(pickle.dumps(BN254)) is BN254
     for n, cofactor, cause in [
         (group.n, group.l + 2, "multiple of 4"),

@@ -1,7 +1,6 @@
 """From a party's input in Python to what the runtime reads: a file, its content, or JSON."""
 
 import json
-import math
 import os
 import re
 import sys
@@ -9,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import date
 from decimal import Decimal
+from itertools import chain, repeat, starmap
 from pathlib import Path
 from typing import Any, cast
 
@@ -19,7 +19,7 @@ from ._options import integer
 from ._paths import fixed
 
 _DEEPEST = 64  # Twice that of any type.
-_DECIMAL_BITS = 1024
+_DECIMAL_LIMIT = 1e300  # A smaller number is finite, and Python will write it in decimal.
 _FILE_NAME = re.compile(
     r"(\.{0,2}|~)/\S*\w|[^\n]*\w\.(f(ast)?[aq]|f[afnr][ans]|fas|mfa|pro|pep|nu|seq|aln|gbk?|[sb]am"
     r"|vcf|txt|[ct]sv|jsonl?|b?gz)",
@@ -238,31 +238,37 @@ def _table_of(frame: Any, missing: str) -> str:
     """As CSV, so that its columns are picked as a file's are. Its index is left out."""
 
     def cell(value: Any, place: str) -> str:
-        if type(value) is int and value.bit_length() <= _DECIMAL_BITS:
+        if type(value) is str:
+            return '"' + value.replace('"', '""') + '"'
+        if type(value) in (int, float) and abs(value) < _DECIMAL_LIMIT:
             return str(value)
         if isinstance(value, date):
-            return missing if str(value) == "NaT" else value.isoformat().removesuffix("T00:00:00")
+            return missing if str(value) == "NaT" else str(value)
         is_number = isinstance(value, float | Decimal)
         plain = value if isinstance(value, str) else _plain(value, place, 1, _Reading(True))
         if isinstance(plain, list | dict):
             raise RefusedError(f"{place}: a cell holds one number or text, but found several")
         if isinstance(plain, str) and not is_number:
-            return '"' + plain.replace('"', '""') + '"'
+            return cell(str.__str__(plain), place)
         return missing if plain is None else str(plain)
 
-    columns = [
-        [cell(str(name), "$")] + [cell(value, f"$.{name}") for value in _from_series(series)]
-        for name, series in frame.items()
-    ]
-    return "".join(",".join(row) + "\n" for row in zip(*columns, strict=True))
+    def column(name: object, series: Any) -> Iterable[str]:
+        # As pandas writes them, times have no clock if all in their column are midnight.
+        is_times = series.dtype.kind == "M"
+        values = series.astype(str).where(series.notna()) if is_times else series
+        return chain([cell(str(name), "$")], map(cell, _from_series(values), repeat(f"$.{name}")))
+
+    rows = zip(*starmap(column, frame.items()), strict=True)
+    return "\n".join([*map(",".join, rows), ""])
 
 
 def _are_plain_numbers(items: list[Any]) -> bool:
-    """Millions of them take a tenth of the time that _plain() would take for each."""
+    """Or rows of them. Millions take a tenth of the time that _plain() would take for each."""
     types = set(map(type, items))
-    if types == {float}:
-        return all(map(math.isfinite, items))
-    return types == {int} and max(map(int.bit_length, items)) <= _DECIMAL_BITS
+    if types <= {list, tuple}:
+        items = list(chain.from_iterable(items))
+        types = set(map(type, items))
+    return types <= {bool, int, float} and all(map(_DECIMAL_LIMIT.__gt__, map(abs, items)))
 
 
 def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
@@ -275,9 +281,17 @@ def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
         return value
     if isinstance(value, int):
         # Python will not write a long integer in decimal.
-        return value if value.bit_length() <= _DECIMAL_BITS else hex(value)
+        return value if abs(value) < _DECIMAL_LIMIT else hex(value)
     if isinstance(value, float | Decimal):
         return plain_number(value)
+    if isinstance(value, Mapping):
+        if not all(isinstance(key, str) for key in value):
+            raise RefusedError(f"{place}: the keys of a dict must be strings")
+        return {
+            key: _plain(item, f"{place}.{key}", depth + 1, reading) for key, item in value.items()
+        }
+    if isinstance(value, list) and _are_plain_numbers(value):
+        return value
     is_na = value is getattr(sys.modules.get("pandas"), "NA", None)
     if value is None or is_na or is_of(value, "numpy.ma.core", "MaskedConstant"):
         return None
@@ -290,18 +304,13 @@ def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
         return _plain(rows, place, depth + 1, reading)
     if is_of(value, "numpy", "ndarray", "generic"):
-        return _plain(_from_numpy(value, place), place, depth + 1, reading)
+        values = _from_numpy(value, place)
+        if value.dtype.kind in "biu" and not is_of(value, "numpy.ma", "MaskedArray"):
+            return values
+        return _plain(values, place, depth + 1, reading)
     if (letters := letters_of(value, place)) is not None:
         reading.has_sequence = True
         return letters.upper().removesuffix("*")
-    if isinstance(value, Mapping):
-        if not all(isinstance(key, str) for key in value):
-            raise RefusedError(f"{place}: the keys of a dict must be strings")
-        return {
-            key: _plain(item, f"{place}.{key}", depth + 1, reading) for key, item in value.items()
-        }
-    if isinstance(value, list) and _are_plain_numbers(value):
-        return value
     if isinstance(value, Sequence):
         return [_plain(item, f"{place}[{i}]", depth + 1, reading) for i, item in enumerate(value)]
     raise RefusedError(

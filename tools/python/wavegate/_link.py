@@ -37,6 +37,9 @@ class Link:
     def __post_init__(self) -> None:
         if (self.listen is None) == (self.connect is None):
             raise UsageError("a Link needs exactly one of listen and connect, as 'HOST:PORT'")
+        for name in ("peer", "peer_role", "listen", "connect"):
+            if not isinstance(getattr(self, name), str | None):
+                raise UsageError(f"a Link's {name} takes a str")
         for name in ("key", "peer", "credential", "peer_role", "revoked"):
             if getattr(self, name) == "":
                 raise UsageError(f"a Link's {name} is empty")

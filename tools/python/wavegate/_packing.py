@@ -2,12 +2,18 @@
 
 import math
 import operator
-from collections.abc import Iterable
+import struct
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from itertools import chain, repeat
+from typing import Any, Literal
 
 from ._errors import InputError
 from ._inputs import is_of
+
+_ORDER: Literal["little"] = "little"
+_INFINITIES = (0, 0), ((0, 0), (0, 0))
 
 
 def is_packed(given: Any) -> bool:
@@ -24,7 +30,7 @@ class Layout:
     is_point: bool = False
     modulus: int | None = None  # Any integer is a scalar, and is reduced by this.
 
-    @property
+    @cached_property
     def size(self) -> int:
         return math.prod(self.shape) * self.width
 
@@ -52,27 +58,26 @@ class Layout:
 
     def _pack(self, item: Any) -> bytes:
         if self.modulus is not None:
-            return (operator.index(item) % self.modulus).to_bytes(self.width, "little")
+            return (operator.index(item) % self.modulus).to_bytes(self.width, _ORDER)
         if item is None and self.is_point:
             return bytes(self.size)
         numbers = item
         if len(self.shape) == 2:
             (x_re, x_im), (y_re, y_im) = item
             numbers = x_re, x_im, y_re, y_im
-        packed = b"".join([operator.index(each).to_bytes(self.width, "little") for each in numbers])
+        packed = b"".join([operator.index(each).to_bytes(self.width, _ORDER) for each in numbers])
         if len(packed) != self.size or (self.is_point and not any(numbers)):
             raise ValueError
         return packed
 
     def items_of(self, packed: memoryview) -> list[Any]:
-        data, width = bytes(packed), self.width
-        items: list[Any] = [
-            int.from_bytes(data[at : at + width], "little") for at in range(0, len(data), width)
-        ]
+        parts = chain.from_iterable(struct.iter_unpack(f"{self.width}s", packed))
+        items: Iterator[Any] = map(int.from_bytes, parts, repeat(_ORDER))
         for length in reversed(self.shape):
-            items = list(zip(*[iter(items)] * length, strict=True))
-        zeros = ((0, 0), ((0, 0), (0, 0))) if self.is_point else ()
-        return [None if item in zeros else item for item in items]
+            items = zip(*[items] * length, strict=True)
+        if self.is_point:
+            return [None if item in _INFINITIES else item for item in items]
+        return list(items)
 
     def array_of(self, packed: memoryview) -> Any:
         import numpy as np

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 
@@ -12,11 +13,11 @@ def parse_json(text: str) -> Any:
 
     The module ends each Decimal with "E0", and no other number.
     """
-    return json.loads(
-        text,
-        parse_int=lambda s: int(s) if len(s) < 600 else int(Decimal(s)),
-        parse_float=lambda s: Decimal(s) if s.endswith("E0") else float(s),
-    )
+    load = partial(json.loads, parse_float=lambda s: Decimal(s) if s.endswith("E0") else float(s))
+    try:
+        return load(text)
+    except ValueError:
+        return load(text, parse_int=lambda s: int(Decimal(s)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,7 +43,7 @@ class Result:
             shown = ", ".join(f"{party}={value!r}" for party, value in self.outputs.items())
         except ValueError:
             shown = "<integers too long to print in decimal>"
-        return f"Result({shown})"
+        return f"{type(self).__name__}({shown})"
 
 
 @dataclass(frozen=True)

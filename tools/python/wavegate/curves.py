@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import mmap
 import threading
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeGuard
 
 from . import _core
 from ._errors import InputError, MachineError, UsageError
@@ -122,9 +122,7 @@ class Groups:
             is_second = points.ndim == 4
         else:
             point = next((each for each in points if each is not None), None)
-            is_second = isinstance(point, tuple | list) and any(
-                isinstance(part, tuple | list) for part in point
-            )
+            is_second = _is_nested(point) and any(map(_is_nested, point))
         return (2, self._second) if is_second else (1, self._first)
 
     def _map(
@@ -138,7 +136,9 @@ class Groups:
         left, right = (layout.bytes_of(given, name) for name, (given, layout) in operands.items())
         counts = len(left) // layouts[0].size, len(right) // layouts[1].size
         if counts[0] != counts[1]:
-            raise InputError(f"{names[0]} has {counts[0]} items, but {names[1]} has {counts[1]}")
+            raise InputError(
+                f"the lengths of {' and '.join(names)} differ: {counts[0]} and {counts[1]}"
+            )
         results, invalid = self._run(operation, left, right, options, pairings)
         if invalid is not None:
             index, side = invalid
@@ -192,6 +192,10 @@ class Groups:
                     raise
         # Threads do not survive a fork, so none is kept.
         return _core.Calculator(self._core, "cpu", max(min(threads, count), 1))
+
+
+def _is_nested(part: Any) -> TypeGuard[Any]:
+    return isinstance(part, tuple | list) or getattr(part, "ndim", 0) > 0
 
 
 def _listed(items: Any) -> Any:
@@ -278,8 +282,18 @@ class Composite(Groups):
         return self._first.items_of(result)[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A copy has no factors."""
+        if self.p1 is not None:
+            raise UsageError(
+                "a pickle would either leak this group's factors or lose them; "
+                "pickle Composite(group.n, group.l), and keep group.p1 apart"
+            )
         return Composite, (self.n, self.l)
+
+    def __copy__(self) -> Composite:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Composite:
+        return self
 
     def __repr__(self) -> str:
         return f"<Composite of {self.n.bit_length()} bits>"
