@@ -13,7 +13,8 @@ set(package ${PROJECT_BINARY_DIR}/python/wavegate)
 set(component COMPONENT python EXCLUDE_FROM_ALL)
 
 nanobind_add_module(wavegate_python NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK NB_DOMAIN wavegate
-  core/call.cpp core/module.cpp core/pairings.cpp core/requests.cpp core/work.cpp)
+  core/call.cpp core/integer_arrays.cpp core/module.cpp core/pairings.cpp core/requests.cpp
+  core/work.cpp)
 get_target_property(nanobind_runtime wavegate_python LINK_LIBRARIES)
 list(FILTER nanobind_runtime INCLUDE REGEX ^nanobind)
 wavegate_configure(wavegate_python)

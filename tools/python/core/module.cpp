@@ -1,6 +1,7 @@
 // The module wavegate._core. wavegate/_core.pyi is its stub.
 
 #include "runtime/support/machine.h"
+#include "tools/python/core/integer_arrays.h"
 #include "tools/python/core/pairings.h"
 #include "tools/python/core/work.h"
 #include "tools/wavegate/flag_names.h"
@@ -267,5 +268,6 @@ NB_MODULE(_core, module) {
   bindRequests(module);
   bindWork(module);
   bindRanks(module);
+  bindIntegerArrays(module);
   bindPairings(module);
 }

@@ -116,7 +116,7 @@ def request_for(given: object, missing: str = "NA") -> _core.InputRequest:
             form = "none"
         else:
             form = "literal" if is_literal else "json"
-            content = json.dumps(_plain(value, "$", 0, reading), separators=(",", ":"))
+            content = _json_of(value, reading)
     except RefusedError as error:
         return refusal(str(error))
     encoded = content.encode(errors="backslashreplace") if isinstance(content, str) else content
@@ -124,6 +124,20 @@ def request_for(given: object, missing: str = "NA") -> _core.InputRequest:
     return _core.InputRequest(
         form, encoded, path, record, code, format, header, reading.has_sequence
     )
+
+
+def _json_of(value: Any, reading: _Reading) -> str | bytes:
+    if is_of(value, "pandas", "Series") and _is_unmasked(value.values, "iu"):
+        value = value.values
+    if _is_unmasked(value, "iu") and value.ndim > 0:
+        return _core.json_of_integers(value.astype(f"={value.dtype.kind}8", order="C").data)
+    return json.dumps(_plain(value, "$", 0, reading), separators=(",", ":"))
+
+
+def _is_unmasked(value: Any, kinds: str) -> bool:
+    """Whether it is a NumPy array of one of these kinds, in which nothing can be missing."""
+    is_array = is_of(value, "numpy", "ndarray") and not is_of(value, "numpy.ma", "MaskedArray")
+    return is_array and value.dtype.kind in kinds
 
 
 def refusal(reason: str) -> _core.InputRequest:
@@ -305,9 +319,7 @@ def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
         return _plain(rows, place, depth + 1, reading)
     if is_of(value, "numpy", "ndarray", "generic"):
         values = _from_numpy(value, place)
-        if value.dtype.kind in "biu" and not is_of(value, "numpy.ma", "MaskedArray"):
-            return values
-        return _plain(values, place, depth + 1, reading)
+        return values if _is_unmasked(value, "biu") else _plain(values, place, depth + 1, reading)
     if (letters := letters_of(value, place)) is not None:
         reading.has_sequence = True
         return letters.upper().removesuffix("*")
