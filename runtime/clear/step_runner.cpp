@@ -18,6 +18,8 @@ constexpr size_t kMaxListed = 1 << 15;
 /// In words of nodes. A piece is worth waking a thread, and its outputs stay in cache.
 constexpr uint64_t kPieceWork = 1 << 17;
 constexpr uint64_t kPiecesForAThread = 8;
+/// For each address in an operand's list. Counting these also bounds the memory of the lists.
+constexpr uint64_t kListingWork = 4;
 
 void loadPublic(const schedule::Operand &operand, const BitMemory::Lanes &lanes,
                 std::span<const uint32_t> bits, Word *to) {
@@ -90,6 +92,8 @@ int64_t StepRunner::add(const schedule::Run &run) {
   const uint32_t words = words::wordsFor(piece.run.lanes);
   piece.wordsForABit = words > 2 ? (words + kBlockWords - 1) / kBlockWords * kBlockWords : words;
   work_ += kWordBits + nodes * words;
+  if (words > 1)
+    work_ += kListingWork * piece.run.lanes * workers_.front().builder.countListed(piece.run);
   return piece.run.lanes;
 }
 

@@ -5,6 +5,8 @@
 
 #include <fmt/ranges.h>
 
+#include <set>
+
 namespace wavegate::session {
 namespace {
 
@@ -72,11 +74,21 @@ Sizes ForeseenInputs::withGuess(int64_t guess) const {
   return sizes;
 }
 
-bool ForeseenInputs::followGuess(int64_t guess) const try {
-  const Sizes other = withGuess(guess == 1 ? kUsualSize : 1);
-  return fieldsInFile(source_.exactInputs(other).fields, party_) != own_.fields;
-} catch (const Error &) {
-  return false;
+bool ForeseenInputs::followGuess(int64_t guess) const {
+  const auto differsAt = [&](int64_t other) {
+    try {
+      return fieldsInFile(source_.exactInputs(withGuess(other)).fields, party_) != own_.fields;
+    } catch (const Error &) {
+      return false;
+    }
+  };
+  // A program may rule some of these out, and a maximum may hold a size below the guess.
+  std::set<int64_t> others{2 * guess, kUsualSize + 1};
+  for (const std::string &name : guessed_) {
+    const int64_t size = source_.withinLimit(name, guess);
+    others.insert({std::max<int64_t>(size - 1, 0), size / 2});
+  }
+  return std::ranges::any_of(others, differsAt);
 }
 
 void ForeseenInputs::learn(Source &source, const Sizes &sizes) {

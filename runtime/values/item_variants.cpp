@@ -16,11 +16,12 @@ std::optional<uint64_t> extentOfSymbolic(const VcfFile &file, size_t allele) {
   if (!alt.starts_with('<'))
     return std::nullopt;
   const std::optional<uint64_t> length = file.structuralLength(allele);
-  if (isAnyName(alt.substr(1, 3), {"INS"}))
+  if (length && isAnyName(alt.substr(1, 3), {"INS"}))
     return length;
   if (isAnyName(alt.substr(1, 3), {"DEL", "DUP", "INV", "CNV"})) {
     // END is that of the longest of several alleles.
-    if (length && (!file.reachesPastRef() || file.alleles().size() > 2))
+    const bool hasSeveral = std::ranges::count_if(file.alleles().subspan(1), namesAllele) > 1;
+    if (length && (hasSeveral || !file.reachesPastRef()))
       return file.position() + *length;
     if (!file.reachesPastRef())
       file.place().refuse("a structural variant has neither END nor SVLEN, so it would match any "

@@ -45,8 +45,11 @@ bool mostLinesHaveColumns(Lines lines) {
 
 /// Whether it is what people call a column of items. Two lists that start so would share it.
 bool isUsualTitle(std::string_view line) {
-  const std::string_view lastWord = line.substr(line.find_last_of(" _.-") + 1);
-  return isAnyName(lastWord, {"id", "ids", "identifier", "rsid", "mrn", "patientid", "sampleid"}) ||
+  if (line.size() > 2 && line.starts_with('"') && line.ends_with('"'))
+    line = line.substr(1, line.size() - 2);
+  const std::string_view lastWord =
+      holdsAny(line, "@,") ? line : line.substr(line.find_last_of(" _.-") + 1);
+  return isAnyName(lastWord, {"id", "identifier", "rsid", "mrn", "patientid", "sampleid"}) ||
          isAnyName(line, {"name", "key", "gene", "patient", "sample", "variant", "snp", "email"});
 }
 

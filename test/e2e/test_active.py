@@ -89,11 +89,14 @@ def test_each_side_bounds_the_sizes_of_the_other(party):
     assert "give -D M=VALUE or --max M=VALUE" in finish(alone).error(2)
 
 
-def test_no_size_of_the_peer_makes_an_input_invalid(party, write):
+@pytest.mark.parametrize("rule", ["", "require M >= 2;"])
+def test_no_size_of_the_peer_makes_an_input_invalid(rule, party, write):
     source = write(
-        program("UInt<M> alice, Boolean[M] bob", "UInt<1> bob", "output.bob = 1;", "const M;")
+        program(
+            "UInt<M> alice, Boolean[M] bob", "UInt<1> bob", "output.bob = 1;", f"const M; {rule}"
+        )
     )
-    for value, width in [(200, 7), (200, 8), (1, 1)]:
+    for value, width in [(200, 7), (200, 8), (1, 16 if rule else 1)]:
         alice = party("alice", source, value, ACTIVE, "--max=M=16")
         bob = party("bob", source, [True] * width, ACTIVE)
         assert "give -D M=VALUE" in finish(alice).error(2)

@@ -129,6 +129,7 @@ def test_items_are_text(items, intersect):
     )
     assert items("id\nx\n", "--header") == ["x"]
     assert items("id\nx\n", "--no-header") == ["id", "x"]
+    assert items("a@b.ac.id\n") == ["a@b.ac.id"]
     assert items("Doe, J\nRoe, K\n") == ["Doe, J", "Roe, K"]
 
 
@@ -145,6 +146,7 @@ def test_items_are_text(items, intersect):
         ("id,n\na,1\n", "a table or a list", ["a,1", "id,n"]),
         ('id,name\na,"Doe, J"\n', "a table or a list", ['a,"Doe, J"', "id,name"]),
         ("id, n\na, 1\nb, 2\n", "a table or a list", ["a, 1", "b, 2", "id, n"]),
+        ('"id"\na\nb\n', "could be a header", ['"id"', "a", "b"]),
         ("Patient_ID\nP1\n", ":1: this line could be a header", ["P1", "Patient_ID"]),
         ("a\u2060\n", "U+2060", ["a\u2060"]),
         ("# ids\na\n", "a comment or an item", ["# ids", "a"]),
@@ -288,6 +290,8 @@ def test_variants_in_doubt(intersect, items):
         "1 9 . N <INS> . . END=9;SVLEN=40",
     ]
     assert items(vcf(several)) == ["1:70:N:<DEL>:120", "1:70:N:<DEL>:570", "1:9:N:<INS>:40"]
+    ends = ["1 7 . N <INS> . . END=90", "1 70 . N <DEL>,<NON_REF> . . END=570;SVLEN=-501"]
+    assert items(vcf(ends)) == ["1:70:N:<DEL>:570", "1:7:N:<INS>:90"]
     assert "neither END nor SVLEN" in intersect(vcf(["1 70 . N <DEL> . . ."]), "").error(1)
     twice = vcf(["1 5 . A G . . . GT 0/1", "1 5 . AT GT . . . GT 1/1"], "ann")
     assert "give the variant 1:5:A:G" in intersect(twice, twice, "--reveal=rows").error(1)

@@ -62,6 +62,7 @@ def test_a_frame_is_a_table():
     assert shared(pd.DataFrame({"id": ["a", "b"]}), ["a"]) == ["a"]
     dated = pd.DataFrame({"id": ["a", "b"], "born": pd.to_datetime(["1980-02-03", None])})
     assert shared(dated, ["1980-02-03", "NaT"], column={"alice": "born"}) == ["1980-02-03"]
+    assert shared(dated[["born"]].astype("category"), ["1980-02-03"]) == ["1980-02-03"]
     timed = pd.DataFrame({"at": pd.to_datetime(["2000-01-02 00:00", "2000-01-02 10:30"])})
     assert shared(timed, timed.to_csv(index=False).splitlines()[1:]) == [
         "2000-01-02 00:00:00",

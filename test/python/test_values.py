@@ -72,6 +72,7 @@ CYCLE.append(CYCLE)
         (DNA, SeqRecord(MutableSeq("acgt"), id="private"), "ACGT"),
         (echo("Char[2][2]"), [Seq("ab"), SeqRecord(Seq("cd*"))], ["AB", "CD"]),
         (FLOATS, np.array([0.1, 2, -np.inf]), [0.1, 2.0, -math.inf]),
+        (FLOATS, [10**301], [1e301]),
         (FLOATS, np.array([0.1], dtype="f4"), [float(np.float32(0.1))]),
         (GAPS, np.array([1, np.nan]), [1, None]),
         (GAPS, np.ma.array([1, 2], mask=[0, 1]), [1, None]),

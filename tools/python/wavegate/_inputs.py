@@ -9,6 +9,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 from itertools import chain, repeat, starmap
+from operator import gt
 from pathlib import Path
 from typing import Any, cast
 
@@ -19,7 +20,7 @@ from ._options import integer
 from ._paths import fixed
 
 _DEEPEST = 64  # Twice that of any type.
-_DECIMAL_LIMIT = 1e300  # A smaller number is finite, and Python will write it in decimal.
+_DECIMAL_LIMIT = 2**1024  # A smaller number is finite, and Python will write it in decimal.
 _FILE_NAME = re.compile(
     r"(\.{0,2}|~)/\S*\w|[^\n]*\w\.(f(ast)?[aq]|f[afnr][ans]|fas|mfa|pro|pep|nu|seq|aln|gbk?|[sb]am"
     r"|vcf|txt|[ct]sv|jsonl?|b?gz)",
@@ -268,8 +269,9 @@ def _table_of(frame: Any, missing: str) -> str:
 
     def column(name: object, series: Any) -> Iterable[str]:
         # As pandas writes them, times have no clock if all in their column are midnight.
-        is_times = series.dtype.kind == "M"
-        values = series.astype(str).where(series.notna()) if is_times else series
+        dtype = getattr(series.dtype, "categories", series).dtype
+        is_times = dtype.kind == "M"
+        values = series.astype(dtype).astype(str).where(series.notna()) if is_times else series
         return chain([cell(str(name), "$")], map(cell, _from_series(values), repeat(f"$.{name}")))
 
     rows = zip(*starmap(column, frame.items()), strict=True)
@@ -282,7 +284,7 @@ def _are_plain_numbers(items: list[Any]) -> bool:
     if types <= {list, tuple}:
         items = list(chain.from_iterable(items))
         types = set(map(type, items))
-    return types <= {bool, int, float} and all(map(_DECIMAL_LIMIT.__gt__, map(abs, items)))
+    return types <= {bool, int, float} and all(map(gt, repeat(_DECIMAL_LIMIT), map(abs, items)))
 
 
 def _plain(value: Any, place: str, depth: int, reading: _Reading) -> object:
