@@ -14,15 +14,19 @@ void disagree(transport::Link &link, const std::string &difference) {
 }
 
 void sideBySide(transport::Link &link, std::span<const std::function<void()>> actions) {
-  std::once_flag hasFailed;
+  std::mutex mutex;
   std::exception_ptr failure;
   const auto attempt = [&](const std::function<void()> &action) {
     const StackWiper wiper;
     try {
       action();
     } catch (...) {
-      std::call_once(hasFailed, [&] { failure = std::current_exception(); });
-      link.giveUp(std::current_exception());
+      const std::exception_ptr own = std::current_exception();
+      // A peer that finds a test failed hangs up, which another action may notice first.
+      if (const std::lock_guard lock(mutex);
+          !failure || transport::reasonFor(own) == transport::Reason::FailedTest)
+        failure = own;
+      link.giveUp(own);
     }
   };
   std::vector<std::jthread> others;

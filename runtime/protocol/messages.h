@@ -74,7 +74,7 @@ auto givingUpOnFailure(transport::Link &link, const Action &action) {
 }
 
 /// Runs the first action on this thread, and each other on one of its own. If any fails, the link
-/// gives up, which ends the others' waits; the first failure is then thrown.
+/// gives up, which ends the others' waits; a failed test is then thrown, or else the first failure.
 void sideBySide(transport::Link &link, std::span<const std::function<void()>> actions);
 
 /// Of 16 bytes or more.
