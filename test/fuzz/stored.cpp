@@ -75,6 +75,8 @@ Cases planSeeds() {
 /// The record, the secrets and the tables. Most inputs get a right seal, so as to reach further.
 void readPreparation(std::string_view bytes) {
   static const Scratch scratch;
+  // Whatever else has spent the stored preparation on this machine must not count.
+  setenv("XDG_STATE_HOME", (scratch.path / "state").c_str(), 1);
   const fs::path folder = scratch.path / "bob";
   if (fs::create_directory(folder))
     fs::copy(kStored / storage::kPlanFolder, folder / storage::kPlanFolder);
