@@ -107,11 +107,14 @@ def harm_runs(start, result, connections, runs, aims_well):
     print(sorted(counts.items()))
     missed = sum(counts[kind, "missed"] for kind in KINDS)
     assert missed < (max(runs / 5, 15) if aims_well else runs / 3 + 10)
-    # Where faults can miss, all of one kind may.
-    struck = {kind for kind, outcome in counts if aims_well or outcome != "missed"}
-    assert counts["pause", "right"] > 0 or "pause" not in struck
+    # All faults of one kind may miss by chance, so such a kind gets more tries.
+    for seed in range(runs, 4 * runs):
+        kind = KINDS[seed % len(KINDS)]
+        if counts[kind, "right"] + counts[kind, "error"] == 0:
+            counts[harm(seed)] += 1
+    assert counts["pause", "right"] > 0
     # A late fault does no harm, so among a few runs one kind may do none.
-    harmless = [kind for kind in struck - {"pause"} if counts[kind, "error"] == 0]
+    harmless = [kind for kind in KINDS if kind != "pause" and counts[kind, "error"] == 0]
     assert len(harmless) <= (0 if runs >= 90 and aims_well else 2), harmless
 
 

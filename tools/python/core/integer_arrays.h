@@ -4,7 +4,7 @@
 
 namespace wavegate::python {
 
-/// Binds `json_of_integers`, which writes an array ten times as fast as Python would.
+/// Binds `json_of_integers`, which writes an array without making a Python int of each number.
 void bindIntegerArrays(nanobind::module_ &module);
 
 } // namespace wavegate::python
